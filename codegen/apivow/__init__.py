@@ -1,0 +1,1 @@
+"""Spec-driven APIs. Applications import `apivow.runtime`; the rest is the command line's."""

@@ -1,0 +1,44 @@
+import json
+from pathlib import Path
+from typing import Any
+
+import click
+
+from apivow.cli.output import printable
+from apivow.contract.model import Contract
+from apivow.load import load_project
+from apivow.load.files import Folder
+
+
+@click.command()
+@click.option("--format", "format_", type=click.Choice(["text", "json"]), default="text")
+def routes(format_: str) -> None:
+    """List each method and full path as served."""
+    rows = _rows(load_project(Folder(Path())).contract)
+    if format_ == "json":
+        click.echo(json.dumps(rows, indent=2))
+        return
+    table = [[key.upper() for key in row] for row in rows[:1]]
+    table += [[printable(_cell(value)) for value in row.values()] for row in rows]
+    widths = [max(map(len, column)) for column in zip(*table, strict=True)]
+    for line in table:
+        click.echo("  ".join(map(str.ljust, line, widths)).rstrip())
+
+
+def _rows(contract: Contract) -> list[dict[str, Any]]:
+    return [
+        {
+            "method": operation.method,
+            "path": prefix + operation.path,
+            "operation": operation.id,
+            "major": major.name,
+            "scopes": list(operation.scopes),
+        }
+        for major in contract.majors.values()
+        for prefix in major.prefixes
+        for operation in major.operations
+    ]
+
+
+def _cell(value: str | list[str]) -> str:
+    return value if isinstance(value, str) else " ".join(value)

@@ -1,0 +1,40 @@
+"""The refusals that the framework makes by itself, and the registered codes they carry."""
+
+from apivow.contract.model import ErrorCode, Operation, Registries
+
+FAILURE_STATUSES = {
+    "invalid_request": 400,
+    "missing_token": 401,
+    "invalid_token": 401,
+    "missing_scope": 403,
+    "not_found": 404,
+    "method_not_allowed": 405,
+    "payload_too_large": 413,
+    "unsupported_media_type": 415,
+    "internal_error": 500,
+    "not_implemented": 501,
+}
+
+
+def failure_codes(registries: Registries) -> dict[str, ErrorCode]:
+    """A code answers a failure if it says so, or else if it has the failure's name and status."""
+    codes = [code for code in registries.http_errors.values() if not code.retired]
+    namesakes = {
+        code.name: code for code in codes if FAILURE_STATUSES.get(code.name) == code.status
+    }
+    return namesakes | {failure: code for code in codes for failure in code.answers}
+
+
+def refusals_of(operation: Operation) -> list[str]:
+    """The failures that a caller of this operation can bring about."""
+    is_secured = bool(operation.security) and all(operation.security)
+    possible = {
+        "invalid_request": operation.parameters or operation.body,
+        "missing_token": is_secured,
+        "invalid_token": is_secured,
+        "missing_scope": is_secured and operation.scopes,
+        "not_found": "{" in operation.path,
+        "payload_too_large": operation.body,
+        "unsupported_media_type": operation.body,
+    }
+    return [failure for failure, applies in possible.items() if applies]

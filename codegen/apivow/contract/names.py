@@ -1,0 +1,58 @@
+"""Readable names that stay put as a spec grows."""
+
+import re
+import unicodedata
+from collections import defaultdict
+from collections.abc import Hashable, Mapping
+from hashlib import sha256
+from typing import NamedTuple, TypeVar
+
+Key = TypeVar("Key", bound=Hashable)
+
+_WORD = re.compile(r"[^\W_]+")
+_CASE_CHANGE = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
+_SIGNS = {"+": "plus ", "-": "minus "}
+
+
+def words(text: str) -> list[str]:
+    text = re.sub(r"^[+-](?=\d|$)", lambda sign: _SIGNS[sign[0]], text)
+    text = _CASE_CHANGE.sub(" ", unicodedata.normalize("NFKC", text))
+    return [word for word in _WORD.findall(text) if f"_{word}".isidentifier()]
+
+
+def pascal(text: str) -> str:
+    return "".join(word[0].upper() + word[1:] for word in words(text))
+
+
+def snake(text: str) -> str:
+    return "_".join(words(text)).lower()
+
+
+class Claim(NamedTuple):
+    name: str
+    origin: str
+    """What is being named, spelled so that no other claim to this name shares it."""
+    rank: int = 0
+
+
+def settle(claims: Mapping[Key, Claim]) -> dict[Key, str]:
+    """Give each claim a name of its own.
+
+    The sole best-ranked claim to a name keeps it. Its rivals take a suffix made from their origin
+    rather than a counter, so that a newcomer does not renumber them.
+    """
+    rivals: defaultdict[str, list[int]] = defaultdict(list)
+    for claim in claims.values():
+        rivals[claim.name].append(claim.rank)
+    taken = set(rivals)
+    names = {}
+    for key, claim in claims.items():
+        name = claim.name
+        if sum(rank <= claim.rank for rank in rivals[name]) > 1:
+            suffix = claim.origin
+            while name in taken:
+                suffix = sha256(suffix.encode()).hexdigest()[:4]
+                name += suffix.upper() if name[:1].isupper() else f"_{suffix}"
+            taken.add(name)
+        names[key] = name
+    return names

@@ -1,0 +1,79 @@
+"""JSON values that remember where they were written."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, TypeAlias
+from urllib.parse import quote, unquote
+
+
+@dataclass(frozen=True, order=True, slots=True)
+class Position:
+    file: str
+    line: int = 1
+
+    def __str__(self) -> str:
+        return f"{self.file}:{self.line}"
+
+
+class Node(dict[str, Any]):
+    """A mapping that knows its own line and the line of each key."""
+
+    __slots__ = ("lines", "position")
+
+    def __init__(
+        self, items: Mapping[str, Any], position: Position, lines: Mapping[str, int] | None = None
+    ) -> None:
+        super().__init__(items)
+        self.position = position
+        self.lines = lines or {}
+
+    def at(self, key: str) -> Position:
+        return Position(self.position.file, self.lines.get(key, self.position.line))
+
+    def derive(self, items: Mapping[str, Any]) -> Node:
+        """Other contents at the same place."""
+        return Node(items, self.position, self.lines)
+
+    def without(self, *keys: str) -> Node:
+        return self.derive({key: value for key, value in self.items() if key not in keys})
+
+    def child(self, key: str) -> Node:
+        """The mapping under `key`, or an empty one."""
+        value = self.get(key)
+        return value if isinstance(value, Node) else Node({}, self.at(key))
+
+
+Schema: TypeAlias = Node | bool
+
+
+def copied(value: Any) -> Any:
+    if isinstance(value, Node):
+        return value.derive({key: copied(item) for key, item in value.items()})
+    if isinstance(value, list):
+        return [copied(item) for item in value]
+    return value
+
+
+def placed(value: Any, position: Position) -> Any:
+    """Plain JSON as nodes at one position. Nodes inside it keep their own."""
+    if isinstance(value, dict) and not isinstance(value, Node):
+        return Node({key: placed(item, position) for key, item in value.items()}, position)
+    if isinstance(value, list):
+        return [placed(item, position) for item in value]
+    return value
+
+
+def reference(name: str, section: str = "schemas") -> str:
+    return f"#/components/{section}/{quote(name.replace('~', '~0').replace('/', '~1'))}"
+
+
+def pointer_tokens(fragment: str) -> tuple[str, ...]:
+    tokens = unquote(fragment).split("/")[1:]
+    return tuple(token.replace("~1", "/").replace("~0", "~") for token in tokens)
+
+
+def referenced_name(ref: str) -> str:
+    """The component that a reference names. Once loaded, every reference is to a component."""
+    return pointer_tokens(ref)[-1]

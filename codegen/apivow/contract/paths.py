@@ -1,0 +1,21 @@
+"""Path keys as documents write them."""
+
+import re
+
+_VARIABLE = re.compile(r"\{([^{}]+)\}")
+
+
+def template_of(path: str) -> str:
+    """The path without any `?query` or `#fragment`."""
+    return re.split(r"[?#]", path, maxsplit=1)[0]
+
+
+def variables_of(path: str) -> list[str]:
+    return _VARIABLE.findall(template_of(path))
+
+
+def wire_form(path: str) -> str:
+    """What a request can show of a path key: no variable names, and no fragment."""
+    template, _, query = path.partition("#")[0].partition("?")
+    selector = "?" + "&".join(sorted(query.split("&"))) if query else ""
+    return _VARIABLE.sub("{}", template) + selector

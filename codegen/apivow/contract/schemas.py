@@ -1,0 +1,208 @@
+"""Questions about JSON Schemas whose references all name a component."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from apivow.contract.nodes import Node, Schema, referenced_name
+
+JSON_TYPES = frozenset({"null", "boolean", "integer", "number", "string", "array", "object"})
+CHOICES = ("oneOf", "anyOf")
+IN_PLACE = frozenset({"allOf", *CHOICES, "not", "if", "then", "else", "dependentSchemas"})
+"""Keywords whose schemas apply to the same value as their parent."""
+SCHEMA_MAPS = frozenset({"properties", "patternProperties", "dependentSchemas"})
+APPLICATORS = (
+    IN_PLACE
+    | SCHEMA_MAPS
+    | {"items", "prefixItems", "contains", "unevaluatedItems", "contentSchema"}
+    | {"additionalProperties", "propertyNames", "unevaluatedProperties"}
+)
+ASSERTIONS = frozenset(
+    {"type", "enum", "const", "format", "pattern", "minLength", "maxLength", "multipleOf"}
+    | {"minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum"}
+    | {"minItems", "maxItems", "uniqueItems", "minContains", "maxContains"}
+    | {"required", "dependentRequired", "minProperties", "maxProperties"}
+)
+
+
+def subschemas(schema: Schema) -> Iterator[tuple[str, Node]]:
+    """The schemas directly inside one, each with its keyword."""
+    if not isinstance(schema, Node):
+        return
+    for keyword, value in schema.items():
+        if keyword in APPLICATORS:
+            if keyword in SCHEMA_MAPS and isinstance(value, Node):
+                value = list(value.values())
+            for child in value if isinstance(value, list) else [value]:
+                if isinstance(child, Node):
+                    yield keyword, child
+
+
+def descendants(schema: Schema) -> Iterator[Node]:
+    """A schema and all that are written inside it. References are not followed."""
+    pending = [schema] if isinstance(schema, Node) else []
+    while pending:
+        node = pending.pop()
+        yield node
+        pending.extend(child for _, child in subschemas(node))
+
+
+def map_subschemas(schema: Node, change: Callable[[str, Any], Any]) -> Node:
+    """A copy with `change(keyword, subschema)` in place of each direct subschema."""
+    result = schema.derive(schema)
+    for keyword, value in schema.items():
+        if keyword not in APPLICATORS:
+            continue
+        if isinstance(value, list):
+            result[keyword] = [change(keyword, child) for child in value]
+        elif keyword in SCHEMA_MAPS and isinstance(value, Node):
+            result[keyword] = value.derive({k: change(keyword, v) for k, v in value.items()})
+        else:
+            result[keyword] = change(keyword, value)
+    return result
+
+
+def declared_types(schema: Node) -> frozenset[str]:
+    declared = schema.get("type", JSON_TYPES)
+    types = frozenset([declared] if isinstance(declared, str) else declared)
+    return types | {"integer"} if "number" in types else types
+
+
+def json_type(value: Any) -> str:
+    if isinstance(value, float):
+        return "integer" if value.is_integer() else "number"
+    kinds = {bool: "boolean", int: "integer", str: "string", list: "array", type(None): "null"}
+    return kinds.get(type(value), "object")
+
+
+def branches_of(schema: Node) -> list[Schema]:
+    return next((schema[keyword] for keyword in CHOICES if keyword in schema), [])
+
+
+@dataclass(frozen=True)
+class Tags:
+    """The property that tells the object branches of a union apart."""
+
+    property: str
+    values: tuple[tuple[str, ...], ...]
+    """For each branch, the tags that select it; none for a branch that is not an object."""
+    required: bool
+
+
+class Schemas:
+    """A major's named schemas."""
+
+    def __init__(self, components: Mapping[str, Schema]) -> None:
+        self.components = components
+
+    def target(self, schema: Node) -> Schema:
+        return self.components.get(referenced_name(schema["$ref"]), True)
+
+    def parts(self, *schemas: Schema) -> list[Node]:
+        """The schemas that all apply to a value, through `$ref` and `allOf`, bases first."""
+        found: dict[int, Node] = {}
+
+        def collect(schema: Schema) -> None:
+            if isinstance(schema, Node) and id(schema) not in found:
+                if "$ref" in schema:
+                    collect(self.target(schema))
+                for member in schema.get("allOf", ()):
+                    collect(member)
+                found[id(schema)] = schema
+
+        for schema in schemas:
+            collect(schema)
+        return list(found.values())
+
+    def annotation(self, keyword: str, *schemas: Schema) -> Any:
+        """The most specific value given for a keyword such as `default` or `readOnly`."""
+        parts = reversed(self.parts(*schemas))
+        return next((part[keyword] for part in parts if keyword in part), None)
+
+    def properties(self, *schemas: Schema) -> dict[str, list[Schema]]:
+        """Each declared property, with every schema that it must satisfy."""
+        found: dict[str, list[Schema]] = {}
+        for part in self.parts(*schemas):
+            for name, child in part.get("properties", {}).items():
+                found.setdefault(name, []).append(child)
+        return found
+
+    def required(self, *schemas: Schema) -> set[str]:
+        """The properties that every valid object has."""
+        names: set[str] = set()
+        for part in self.parts(*schemas):
+            names.update(part.get("required", ()))
+            if branches := branches_of(part):
+                names |= set.intersection(*(self.required(branch) for branch in branches))
+        return names
+
+    def types(self, *schemas: Schema) -> frozenset[str]:
+        """The JSON types that a valid value may have."""
+        types = frozenset() if any(schema is False for schema in schemas) else JSON_TYPES
+        for part in self.parts(*schemas):
+            types &= declared_types(part)
+            if (values := _listed_values(part)) is not None:
+                types &= {json_type(value) for value in values}
+            if branches := branches_of(part):
+                types &= frozenset().union(*(self.types(branch) for branch in branches))
+        return types
+
+    def values(self, *schemas: Schema) -> list[Any] | None:
+        """The only values that `const`, `enum` and `type` allow, if there is such a list."""
+        lists = [_listed_values(part) for part in self.parts(*schemas)]
+        given = [values for values in lists if values is not None]
+        if not given:
+            return None
+        types = self.types(*schemas)
+        return [v for v in given[0] if json_type(v) in types and all(v in o for o in given[1:])]
+
+    def reachable(self, roots: Iterable[Schema]) -> set[str]:
+        names: set[str] = set()
+        pending = list(roots)
+        while pending:
+            for node in descendants(pending.pop()):
+                if "$ref" in node and (name := referenced_name(node["$ref"])) not in names:
+                    names.add(name)
+                    pending.append(self.target(node))
+        return names
+
+    def tags(self, union: Node) -> Tags | None:
+        """How a `oneOf` or `anyOf` is tagged: by its discriminator, or by constant values."""
+        branches = branches_of(union)
+        objects = [branch for branch in branches if "object" in self.types(branch)]
+        if len(objects) < 2:
+            return None
+        discriminator = union.child("discriminator")
+        shared = set.intersection(*(self.required(branch) for branch in objects))
+        declared = discriminator.get("propertyName")
+        for name in [declared] if declared else sorted(shared):
+            tags = {id(branch): self._tags_of(branch, name, discriminator) for branch in objects}
+            every = [tag for values in tags.values() for tag in values]
+            if all(tags.values()) and len(every) == len(set(every)):
+                values = tuple(tags.get(id(branch), ()) for branch in branches)
+                return Tags(name, values, required=name in shared)
+        return None
+
+    def _tags_of(self, branch: Schema, name: str, discriminator: Node) -> tuple[str, ...]:
+        ref = branch.get("$ref") if isinstance(branch, Node) else None
+        mapped = [tag for tag, to in discriminator.child("mapping").items() if to == ref]
+        pinned = self._pinned_tags(branch, name)
+        if pinned is not None:
+            return tuple([tag for tag in mapped if tag in pinned] or pinned)
+        if mapped or not (discriminator and ref and name in self.properties(branch)):
+            return tuple(mapped)
+        return (referenced_name(ref),)
+
+    def _pinned_tags(self, schema: Schema, name: str) -> list[str] | None:
+        values = self.values(*self.properties(schema).get(name, ()))
+        if values is not None:
+            return values if all(isinstance(value, str) for value in values) else []
+        for part in self.parts(schema):
+            nested = [self._pinned_tags(branch, name) for branch in branches_of(part)]
+            if nested and all(nested):
+                return list(dict.fromkeys(tag for tags in nested for tag in tags or ()))
+        return None
+
+
+def _listed_values(schema: Node) -> list[Any] | None:
+    return [schema["const"]] if "const" in schema else schema.get("enum")

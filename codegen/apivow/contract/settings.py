@@ -1,0 +1,10 @@
+"""A project's `[tool.apivow]` table."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+
+@dataclass(frozen=True, kw_only=True)
+class Settings:
+    runtime: Mapping[str, object] = field(default_factory=dict)
+    """The runtime's settings, where the project changes them."""

@@ -1,0 +1,112 @@
+"""A major's schemas as they bind a request or a response: plain JSON Schema, no OpenAPI left."""
+
+from functools import cached_property
+from typing import Any, Literal, TypeAlias
+
+import jsonschema_rs
+
+from apivow.contract.nodes import Node, Schema, placed
+from apivow.contract.schemas import CHOICES, IN_PLACE, Schemas, declared_types, map_subschemas
+
+Direction: TypeAlias = Literal["request", "response"]
+
+HIDING_KEYWORD: dict[Direction, str] = {"request": "readOnly", "response": "writeOnly"}
+_INTEGER_BITS = {"int32": 32, "int64": 64}
+_BASE64 = "^(?:[A-Za-z0-9+/]{4})*(?:[A-Za-z0-9+/]{2}==|[A-Za-z0-9+/]{3}=)?$"
+_COMPONENTS_URI = "urn:apivow:components"
+
+
+class View:
+    """Spells out `readOnly` or `writeOnly`, discriminators, and OpenAPI's own formats."""
+
+    def __init__(self, source: Schemas, direction: Direction) -> None:
+        self._source = source
+        self._hiding_keyword = HIDING_KEYWORD[direction]
+
+    @cached_property
+    def schemas(self) -> Schemas:
+        """What the references in a viewed schema lead to."""
+        return Schemas({name: self.of(item) for name, item in self._source.components.items()})
+
+    def of(self, schema: Schema, hidden: frozenset[str] = frozenset()) -> Schema:
+        if not isinstance(schema, Node):
+            return schema
+        hidden |= self._hidden_properties(schema)
+        result = map_subschemas(
+            schema, lambda key, child: self.of(child, hidden if key in IN_PLACE else frozenset())
+        )
+        if hidden:
+            self._hide(result, hidden)
+        if "discriminator" in schema:
+            self._pin_tags(schema, result)
+        if "format" in schema:
+            _spell_out_format(result)
+        return result
+
+    def _hidden_properties(self, schema: Schema) -> frozenset[str]:
+        return frozenset(
+            name
+            for name, children in self._source.properties(schema).items()
+            if self._source.annotation(self._hiding_keyword, *children)
+        )
+
+    def _hide(self, result: Node, hidden: frozenset[str]) -> None:
+        if properties := result.child("properties"):
+            properties.update(dict.fromkeys(hidden & properties.keys(), False))
+        if "required" in result:
+            result["required"] = [name for name in result["required"] if name not in hidden]
+        if "$ref" in result:
+            target = self._source.target(result)
+            # A base may require what only this schema hides, so it needs a copy of its own.
+            if (hidden - self._hidden_properties(target)) & self._source.required(target):
+                del result["$ref"]
+                result["allOf"] = [self.of(target, hidden), *result.get("allOf", ())]
+
+    def _pin_tags(self, schema: Node, result: Node) -> None:
+        if tags := self._source.tags(schema):
+            keyword = next(keyword for keyword in CHOICES if keyword in schema)
+            for index, values in enumerate(tags.values):
+                branch = schema[keyword][index]
+                own = self._source.properties(branch).get(tags.property, ())
+                if values and self._source.values(*own) != list(values):
+                    pin = {"properties": {tags.property: {"enum": list(values)}}}
+                    pinned = {"allOf": [result[keyword][index]], **pin}
+                    result[keyword][index] = placed(pinned, branch.position)
+
+
+def _spell_out_format(schema: Node) -> None:
+    if (bits := _INTEGER_BITS.get(schema["format"])) and "integer" in declared_types(schema):
+        bound = 2 ** (bits - 1)
+        schema["minimum"] = max(schema.get("minimum", -bound), -bound)
+        schema["maximum"] = min(schema.get("maximum", bound - 1), bound - 1)
+    elif schema["format"] == "byte":
+        schema.setdefault("pattern", _BASE64)
+
+
+class Judge:
+    """Compiles validators that assert formats, as the runtime's do."""
+
+    def __init__(self, schemas: Schemas) -> None:
+        self._schemas = schemas
+
+    @cached_property
+    def _registry(self) -> jsonschema_rs.Registry:
+        document: Any = {"components": {"schemas": dict(self._schemas.components)}}
+        return jsonschema_rs.Registry([(_COMPONENTS_URI, document)], jsonschema_rs.Draft202012)
+
+    def validator(self, schema: Schema) -> jsonschema_rs.Validator:
+        return jsonschema_rs.Draft202012Validator(
+            _with_absolute_references(schema),
+            registry=self._registry,
+            validate_formats=True,
+            offline=True,
+        )
+
+
+def _with_absolute_references(schema: Any) -> Any:
+    if not isinstance(schema, Node):
+        return schema
+    result = map_subschemas(schema, lambda _, child: _with_absolute_references(child))
+    if "$ref" in result:
+        result["$ref"] = _COMPONENTS_URI + result["$ref"]
+    return result

@@ -1,0 +1,103 @@
+"""From files to a contract. Every function here raises BadSpec with all the errors it found."""
+
+import re
+from contextlib import suppress
+from dataclasses import dataclass
+
+from apivow.contract.diagnostics import CannotRun, Diagnostic, suggest
+from apivow.contract.model import Contract, Major, Policy, Registries, VersionHeaders
+from apivow.contract.nodes import Node, Position
+from apivow.contract.settings import Settings
+from apivow.load.bundling import Link
+from apivow.load.checks import check_overlaps
+from apivow.load.conformance import conforming
+from apivow.load.document import MajorFiles, read_major
+from apivow.load.files import Files
+from apivow.load.registries import read_registries
+from apivow.load.settings import read_settings
+from apivow.load.sources import AlreadyReported, Sources
+
+
+@dataclass(frozen=True)
+class Project:
+    contract: Contract
+    settings: Settings
+    warnings: tuple[Diagnostic, ...]
+
+
+@dataclass(frozen=True)
+class Document:
+    major: Major
+    links: tuple[Link, ...]
+    """Its references to other files, and theirs."""
+    warnings: tuple[Diagnostic, ...]
+
+
+def load_project(files: Files, spec: str = "spec") -> Project:
+    sources = Sources(files)
+    settings = read_settings(sources)
+    versions = _own_file(sources, spec, "versions") or Node({}, Position(spec))
+    errors, scopes = _own_file(sources, spec, "errors"), _own_file(sources, spec, "scopes")
+    registries = read_registries(errors, scopes, sources.report)
+    found = _major_files(sources, spec, versions)
+    majors = {}
+    for major_files in found:
+        with suppress(AlreadyReported):
+            majors[major_files.name] = read_major(major_files, sources, registries)[0]
+    check_overlaps(majors.values(), sources.report)
+    names = [major_files.name for major_files in found]
+    if not names and not sources.report.failed:
+        raise CannotRun(
+            f"There is no {spec}/v1/openapi.yaml here. "
+            "Run this in a project's folder, or start one with `apivow init`."
+        )
+    implemented = versions.get("implemented", next(iter(names), ""))
+    if names and implemented not in names:
+        fix = suggest(implemented, names, f"Name one of: {', '.join(names)}.")
+        message = f"`{implemented}` is not a major."
+        sources.report.error("major", versions.at("implemented"), message, fix)
+    contract = Contract(
+        majors=majors,
+        implemented=implemented,
+        policy=Policy(**versions.child("policy")),
+        headers=VersionHeaders(**versions.child("headers")),
+        registries=registries,
+    )
+    return Project(contract, settings, sources.diagnostics())
+
+
+def load_document(files: Files, path: str) -> Document:
+    """A document by itself, as the only major of a project with no registries."""
+    sources = Sources(files)
+    try:
+        alone = MajorFiles("v1", path, Node({}, Position(path)))
+        major, links = read_major(alone, sources, Registries())
+    except AlreadyReported:
+        sources.diagnostics()
+        raise
+    return Document(major, tuple(links), sources.diagnostics())
+
+
+def _own_file(sources: Sources, folder: str, stem: str) -> Node | None:
+    if path := sources.find(folder, stem):
+        with suppress(AlreadyReported):
+            return conforming(sources.read_top_file(path), path, stem, sources.report)
+    return None
+
+
+def _major_files(sources: Sources, spec: str, versions: Node) -> list[MajorFiles]:
+    entries = versions.child("majors")
+    folders = [name for name in sources.files.names(spec) if re.fullmatch(r"v[0-9]+", name)]
+    found = []
+    for name in sorted({*entries, *folders}, key=lambda name: int(name[1:])):
+        folder = f"{spec}/{name}"
+        if path := sources.find(folder, "openapi"):
+            entry = entries.child(name) if name in entries else Node({}, Position(path))
+            found.append(MajorFiles(name, path, entry, _own_file(sources, folder, "protocol")))
+            if entries and name not in entries:
+                message = f"{folder} is not listed under `majors`."
+                sources.report.error("major", versions.at("majors"), message, f"Add `{name}:`.")
+        elif name in entries:
+            message = f"{folder}/openapi.yaml does not exist."
+            sources.report.error("major", entries.at(name), message, "Create it.")
+    return found

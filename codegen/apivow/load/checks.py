@@ -1,0 +1,103 @@
+"""Checks that need more than one part of a document."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from typing import Any
+
+from apivow.contract.diagnostics import Report
+from apivow.contract.model import Major, Operation
+from apivow.contract.names import Claim, settle
+from apivow.contract.nodes import Node, Position, Schema, referenced_name
+from apivow.contract.paths import template_of, variables_of, wire_form
+from apivow.contract.schemas import Schemas, declared_types, descendants, json_type
+from apivow.contract.views import Judge
+from apivow.load.grammar import objects
+
+
+def with_unique_ids(operations: Sequence[Operation], report: Report) -> tuple[Operation, ...]:
+    """A repeated operationId is an error; a derived one gives way."""
+    declared: dict[str, Operation] = {}
+    for operation in (each for each in operations if each.node.get("operationId")):
+        if (earlier := declared.setdefault(operation.id, operation)) is not operation:
+            first = earlier.node.at("operationId")
+            message = f"The operationId `{operation.id}` is already used at {first}."
+            at = operation.node.at("operationId")
+            report.error("duplicate-operation-id", at, message, "Give each operation its own.")
+    claims = {
+        each.label: Claim(each.id, each.label, rank=not each.node.get("operationId"))
+        for each in operations
+    }
+    names = settle(claims)
+    return tuple(replace(each, id=names[each.label]) for each in operations)
+
+
+def check_paths(operations: Iterable[Operation], report: Report) -> None:
+    served: dict[tuple[str, str], Operation] = {}
+    for operation in sorted(operations, key=lambda each: "#" in each.path):
+        at, path = operation.node.position, operation.path
+        variables = variables_of(path)
+        rest = re.sub(r"\{[^{}/]+\}", "", template_of(path))
+        if "{" in rest or "}" in rest or "}{" in path or len(set(variables)) < len(variables):
+            fix = "Close each `{name}`, use it once, and keep some text between two of them."
+            report.error("path", at, f"`{path}` cannot be matched.", fix)
+        first = served.setdefault((operation.method, wire_form(path)), operation)
+        if first is not operation:
+            message = (
+                f"Nothing on the wire tells `{operation.label}` from `{first.label}`, "
+                "which is the one served."
+            )
+            report.warn("ambiguous-path", at, message, "Merge the two, or change one's path.")
+
+
+def check_overlaps(majors: Iterable[Major], report: Report) -> None:
+    owners: dict[tuple[str, str], Major] = {}
+    for major in majors:
+        for prefix in major.prefixes:
+            for operation in major.operations:
+                route = (operation.method, wire_form(prefix + operation.path))
+                if (owner := owners.setdefault(route, major)) is not major:
+                    message = f"{major.name} and {owner.name} both serve paths under `{prefix}/`."
+                    fix = "Give each major a prefix and aliases of its own in versions.yaml."
+                    report.error("prefix", major.position, message, fix)
+
+
+def check_samples(document: Node, schemas: Schemas, report: Report) -> None:
+    """Warns of examples and enum values that their schemas refuse, and drops such defaults."""
+    judge = Judge(schemas)
+
+    def accepted(kind: str, schema: Schema, value: Any, at: Position) -> bool:
+        if judge.validator(schema).is_valid(value):
+            return True
+        outcome = ", so it is ignored" if kind == "default" else ""
+        message = f"This {kind} does not fit its own schema{outcome}."
+        report.warn(f"bad-{kind}", at, message, f"Correct the {kind}, or the schema.")
+        return False
+
+    for schema in (node for root in objects(document, "schema") for node in descendants(root)):
+        if "default" in schema and not accepted(
+            "default", schema, schema["default"], schema.at("default")
+        ):
+            del schema["default"]
+        if "example" in schema:
+            accepted("example", schema, schema["example"], schema.at("example"))
+        for example in schema.get("examples", ()):
+            accepted("example", schema, example, schema.at("examples"))
+        if not {json_type(value) for value in schema.get("enum", ())} <= declared_types(schema):
+            message = "Some of these values are not of the schema's type, so they are refused."
+            report.warn("bad-enum", schema.at("enum"), message, "Quote them, or widen `type`.")
+    for holder in objects(document, "parameter", "header", "mediaType"):
+        for value, at in _examples_of(holder, document) if "schema" in holder else ():
+            accepted("example", holder["schema"], value, at)
+
+
+def _examples_of(holder: Node, document: Node) -> Iterator[tuple[Any, Position]]:
+    if "example" in holder:
+        yield holder["example"], holder.at("example")
+    for example in holder.child("examples").values():
+        at = example.position
+        while "$ref" in example:
+            shared = document.child("components").child("examples")
+            example = shared.child(referenced_name(example["$ref"]))
+        if "value" in example:
+            yield example["value"], at

@@ -1,0 +1,108 @@
+"""One OpenAPI document, with its protocol, as a major."""
+
+import re
+from typing import NamedTuple
+from urllib.parse import urlsplit
+
+from apivow.contract.diagnostics import Report
+from apivow.contract.model import Major, Registries
+from apivow.contract.nodes import Node, Position
+from apivow.load.bundling import Bundler, Link
+from apivow.load.checks import check_paths, check_samples, with_unique_ids
+from apivow.load.dialect import Dialect
+from apivow.load.grammar import objects, places
+from apivow.load.inheritance import spell_out_subtypes
+from apivow.load.loops import cut_loops
+from apivow.load.operations import OperationReader, read_deprecation
+from apivow.load.protocol import read_protocol
+from apivow.load.registries import fill_enums
+from apivow.load.repairs import repair
+from apivow.load.sources import AlreadyReported, Sources
+from apivow.load.structure import check_structure
+
+
+class MajorFiles(NamedTuple):
+    name: str
+    document: str
+    entry: Node
+    """Its entry in versions.yaml."""
+    protocol: Node | None = None
+
+
+def read_major(
+    files: MajorFiles, sources: Sources, registries: Registries, *, with_samples: bool = True
+) -> tuple[Major, list[Link]]:
+    """Raises AlreadyReported if the document cannot be read at all."""
+    report = sources.report
+    _require_openapi_3(sources.read_top_file(files.document), files.document, report)
+    bundler = Bundler(sources, files.document)
+    protocol = (
+        read_protocol(files.protocol, bundler, registries, report) if files.protocol else None
+    )
+    document = bundler.bundle()
+    _normalise(document, registries, report)
+    reader = OperationReader(document, registries, report)
+    if with_samples and not report.failed:
+        check_samples(document, reader.schemas, report)
+    operations = with_unique_ids(reader.served(), report)
+    check_paths(operations, report)
+    entry = files.entry
+    prefix = _prefix(entry["prefix"] if "prefix" in entry else _server_path(document))
+    aliases = dict.fromkeys(map(_prefix, entry.get("aliases", ())))
+    major = Major(
+        name=files.name,
+        status=entry.get("status", "stable"),
+        prefix=prefix,
+        aliases=tuple(alias for alias in aliases if alias != prefix),
+        deprecation=read_deprecation(entry.child("deprecation"), report),
+        operations=operations,
+        webhooks=reader.webhooks(),
+        schemes=reader.schemes,
+        schemas=reader.schemas,
+        protocol=protocol,
+        document=document,
+        position=entry.position,
+    )
+    return major, bundler.links
+
+
+def _require_openapi_3(document: object, file: str, report: Report) -> None:
+    node = document if isinstance(document, Node) else Node({}, Position(file))
+    if "swagger" in node:
+        fix = "Convert it to OpenAPI 3 first, for example with `npx swagger2openapi FILE`."
+        report.error("version", node.at("swagger"), "This is a Swagger 2.0 document.", fix)
+    elif not re.fullmatch(r"3\.[012](\.\S+)?", str(node.get("openapi"))):
+        message = "This is not an OpenAPI 3.0, 3.1 or 3.2 document."
+        report.error("version", node.at("openapi"), message, "Start it with `openapi: 3.1.0`.")
+    else:
+        return
+    raise AlreadyReported(file)
+
+
+def _normalise(document: Node, registries: Registries, report: Report) -> None:
+    document["openapi"] = str(document["openapi"])
+    repair(document, report)
+    dialect = Dialect(document["openapi"], report)
+    for holder, key, kind in places("document", document):
+        if kind == "schema":
+            holder[key] = dialect.upgrade(holder[key])
+    check_structure(document, report)
+    roots = list(objects(document, "schema"))
+    fill_enums(roots, registries, report)
+    spell_out_subtypes(document.child("components").child("schemas"), roots)
+    cut_loops(document, report)
+
+
+def _server_path(document: Node) -> str:
+    if not document.get("servers"):
+        return ""
+    server = document["servers"][0]
+    url = server["url"]
+    for name, variable in server.child("variables").items():
+        url = url.replace(f"{{{name}}}", variable["default"])
+    path = urlsplit(url if "//" in url or url.startswith(("/", ".")) else f"//{url}").path
+    return "" if "{" in path else path.lstrip(".")
+
+
+def _prefix(text: str | None) -> str:
+    return f"/{(text or '').strip('/')}".rstrip("/")

@@ -1,0 +1,35 @@
+"""Where a spec's files come from. Paths are relative to the project, with forward slashes."""
+
+from pathlib import Path
+from typing import Protocol
+
+MAX_FILE_BYTES = 64 * 1024 * 1024
+
+
+class OutsideProject(Exception):
+    """The path, or a link on the way to it, leads out of the project."""
+
+
+class Files(Protocol):
+    def read(self, path: str) -> bytes | None:
+        """None if there is no such file. May stop one byte past `MAX_FILE_BYTES`."""
+
+    def names(self, folder: str) -> list[str]:
+        """What a folder holds, sorted; nothing if there is no such folder."""
+
+
+class Folder:
+    def __init__(self, root: Path) -> None:
+        self._root = root.resolve()
+
+    def read(self, path: str) -> bytes | None:
+        file = (self._root / path).resolve()
+        if not file.is_relative_to(self._root):
+            raise OutsideProject(path)
+        if not file.is_file():
+            return None
+        with file.open("rb") as stream:
+            return stream.read(MAX_FILE_BYTES + 1)
+
+    def names(self, folder: str) -> list[str]:
+        return sorted(entry.name for entry in (self._root / folder).glob("*"))

@@ -1,0 +1,86 @@
+"""Which OpenAPI object holds which. `[kind]` is a list of that kind, and `{kind}` a map."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from apivow.contract.nodes import Node
+
+METHODS = ("get", "put", "post", "delete", "options", "head", "patch", "trace", "query")
+SECTIONS = {
+    "schema": "schemas",
+    "response": "responses",
+    "parameter": "parameters",
+    "example": "examples",
+    "requestBody": "requestBodies",
+    "header": "headers",
+    "securityScheme": "securitySchemes",
+    "link": "links",
+    "callback": "callbacks",
+}
+"""The kinds that stay references in a bundled document, and where under `components` they live."""
+
+_VALUE = {"schema": "schema", "content": "{mediaType}", "examples": "{example}"}
+_FIELDS = {
+    "document": {
+        "info": "info",
+        "paths": "paths",
+        "webhooks": "{pathItem}",
+        "components": "components",
+    },
+    "components": {
+        **{section: f"{{{kind}}}" for kind, section in SECTIONS.items()},
+        "pathItems": "{pathItem}",
+        "mediaTypes": "{mediaType}",
+    },
+    "pathItem": {
+        **dict.fromkeys(METHODS, "operation"),
+        "additionalOperations": "{operation}",
+        "parameters": "[parameter]",
+    },
+    "operation": {
+        "parameters": "[parameter]",
+        "requestBody": "requestBody",
+        "responses": "responses",
+        "callbacks": "{callback}",
+    },
+    "parameter": _VALUE,
+    "header": _VALUE,
+    "requestBody": {"content": "{mediaType}"},
+    "response": {"headers": "{header}", "content": "{mediaType}", "links": "{link}"},
+    "mediaType": {
+        "schema": "schema",
+        "itemSchema": "schema",
+        "examples": "{example}",
+        "encoding": "{encoding}",
+    },
+    "encoding": {"headers": "{header}"},
+}
+_EXTENSIBLE_MAPS = {"paths": "pathItem", "callback": "pathItem", "responses": "response"}
+
+
+def kind_under(kind: str, key: str | int) -> str | None:
+    if kind[0] in "[{":
+        return kind[1:-1] if isinstance(key, int) == (kind[0] == "[") else None
+    if kind in _EXTENSIBLE_MAPS:
+        return None if str(key).startswith("x-") else _EXTENSIBLE_MAPS[kind]
+    return _FIELDS.get(kind, {}).get(str(key))
+
+
+def children(kind: str, holder: Any) -> Iterator[tuple[Any, str]]:
+    """The keys of an object that hold other objects, each with their kind."""
+    for key in list(holder) if isinstance(holder, Node) else range(len(holder)):
+        if isinstance(holder[key], Node | list) and (child_kind := kind_under(kind, key)):
+            yield key, child_kind
+
+
+def places(kind: str, holder: Any) -> Iterator[tuple[Any, Any, str]]:
+    """The holder, key and kind of every object below, down to the top of each schema."""
+    for key, child_kind in children(kind, holder):
+        if isinstance(holder[key], Node):
+            yield holder, key, child_kind
+        if child_kind != "schema":
+            yield from places(child_kind, holder[key])
+
+
+def objects(document: Node, *kinds: str) -> Iterator[Node]:
+    return (holder[key] for holder, key, kind in places("document", document) if kind in kinds)

@@ -1,0 +1,232 @@
+"""Reads operations from a bundled, well-formed document."""
+
+import re
+from collections.abc import Iterator
+from datetime import date
+
+from apivow.contract.diagnostics import Report, suggest
+from apivow.contract.model import (
+    Body,
+    Content,
+    Deprecation,
+    Operation,
+    Parameter,
+    Registries,
+    Response,
+)
+from apivow.contract.names import pascal, words
+from apivow.contract.nodes import Node, referenced_name
+from apivow.contract.paths import template_of, variables_of
+from apivow.contract.schemas import Schemas
+from apivow.load.content import is_json, read_content
+from apivow.load.grammar import METHODS
+from apivow.load.registries import check_codes
+from apivow.load.security import read_requirements, read_scheme
+
+# OpenAPI describes these by other means, and says to ignore them as parameters.
+_RESERVED_HEADERS = {"accept", "content-type", "authorization"}
+_UNTELLING_SEGMENT = re.compile(r"api|v?\d.*|.*\{.*|")
+
+
+class OperationReader:
+    def __init__(self, document: Node, registries: Registries, report: Report) -> None:
+        self._document = document
+        self._components = document.child("components")
+        self._registries = registries
+        self._report = report
+        self.schemas = Schemas(self._components.child("schemas"))
+        self.schemes = {
+            name: read_scheme(name, scheme, report)
+            for name, entry in self._components.child("securitySchemes").items()
+            if (scheme := self._resolve(entry, "securitySchemes")[0])
+        }
+
+    def served(self) -> tuple[Operation, ...]:
+        return tuple(self._operations(self._document.child("paths"), is_served=True))
+
+    def webhooks(self) -> tuple[Operation, ...]:
+        return tuple(self._operations(self._document.child("webhooks"), is_served=False))
+
+    def _operations(self, items: Node, *, is_served: bool) -> Iterator[Operation]:
+        for path, item in items.items():
+            if path.startswith("x-"):
+                continue
+            nodes = {method.upper(): item[method] for method in item if method in METHODS}
+            for method, node in {**nodes, **item.child("additionalOperations")}.items():
+                node.position = item.at(method.lower()) if method in nodes else node.position
+                yield self._operation(method, path, item, node, is_served=is_served)
+
+    def _operation(
+        self, method: str, path: str, item: Node, node: Node, *, is_served: bool
+    ) -> Operation:
+        parameters = self._parameters(item) | self._parameters(node)
+        security = node.get("security", self._document.get("security", []) if is_served else [])
+        check_codes(node.get("x-errors", ()), node.at("x-errors"), self._registries, self._report)
+        callbacks = node.child("callbacks").values() if is_served else ()
+        return Operation(
+            id=node.get("operationId") or _derived_id(method, path),
+            method=method,
+            path=path,
+            tag=next(iter(node.get("tags", ())), "") or _derived_tag(path),
+            summary=node.get("summary", ""),
+            description=node.get("description", ""),
+            parameters=tuple(
+                self._matching_path(path, node, parameters) if is_served else parameters.values()
+            ),
+            body=self._body(node.child("requestBody")),
+            responses=tuple(self._responses(node.child("responses"))),
+            security=read_requirements(security, self.schemes, self._registries, self._report),
+            errors=tuple(node.get("x-errors", ())),
+            deprecated=node.get("deprecated", False) or "x-deprecation" in node,
+            deprecation=read_deprecation(node.child("x-deprecation"), self._report),
+            visibility="internal"
+            if node.get("x-internal")
+            else "hidden"
+            if node.get("x-hidden")
+            else "public",
+            max_body_bytes=node.get("x-max-body-bytes"),
+            serves=node.get("x-serves"),
+            callbacks=tuple(
+                operation
+                for callback in callbacks
+                for operation in self._operations(
+                    self._resolve(callback, "callbacks")[0], is_served=False
+                )
+            ),
+            node=node,
+        )
+
+    def _resolve(self, node: Node, section: str) -> tuple[Node, str | None]:
+        """An object and its component name. The object is empty if an error was reported."""
+        name = None
+        while "$ref" in node:
+            name = referenced_name(node["$ref"])
+            node = self._components.child(section).child(name)
+        return node, name
+
+    def _parameters(self, holder: Node) -> dict[tuple[str, str], Parameter]:
+        found: dict[tuple[str, str], Parameter] = {}
+        for entry in holder.get("parameters", ()):
+            node, component = self._resolve(entry, "parameters")
+            if not node:
+                continue
+            name = node["name"].lower() if node["in"] == "header" else node["name"]
+            if node["in"] == "header" and name in _RESERVED_HEADERS:
+                continue
+            parameter = _parameter(node["name"], node, component)
+            if earlier := found.get((node["in"], name)):
+                is_alike = (earlier.schema, earlier.required) == (
+                    parameter.schema,
+                    parameter.required,
+                )
+                tell = self._report.warn if is_alike else self._report.error
+                message = f"`{node['name']}` is already declared at {earlier.position}."
+                tell("duplicate-parameter", entry.position, message, "Keep one of the two.")
+            found[node["in"], name] = parameter
+        return found
+
+    def _matching_path(
+        self, path: str, node: Node, parameters: dict[tuple[str, str], Parameter]
+    ) -> Iterator[Parameter]:
+        variables = variables_of(path)
+        strays = {name for place, name in parameters if place == "path" and name not in variables}
+        for name in variables:
+            if ("path", name) not in parameters:
+                message = f"`{{{name}}}` in `{path}` is not declared as a parameter."
+                fix = suggest(name, strays, f"Add a parameter with `name: {name}` and `in: path`.")
+                self._report.error("path-parameter", node.position, message, fix)
+        for parameter in parameters.values():
+            if parameter.location == "path" and parameter.name in strays:
+                message = f"`{path}` has no `{{{parameter.name}}}`, so the parameter is ignored."
+                self._report.warn("stray-parameter", parameter.position, message, "Remove it.")
+            else:
+                yield parameter
+
+    def _body(self, entry: Node) -> Body | None:
+        node, component = self._resolve(entry, "requestBodies")
+        if not node.get("content"):
+            return None
+        contents = self._contents(node, is_request=True)
+        for content in contents:
+            if content.kind == "binary" and self.schemas.properties(content.schema):
+                message = f"`{content.media_type}` reaches the handler as bytes, unchecked."
+                fix = "Parse it in the handler, or remove the media type."
+                self._report.warn("unparsed-body", content.position, message, fix)
+        return Body(
+            required=node.get("required", False),
+            contents=contents,
+            description=node.get("description", ""),
+            component=component,
+            position=node.position,
+        )
+
+    def _responses(self, entries: Node) -> Iterator[Response]:
+        for status in sorted(key for key in entries if not key.startswith("x-")):
+            node, component = self._resolve(entries[status], "responses")
+            headers = {
+                name: self._resolve(header, "headers")
+                for name, header in node.child("headers").items()
+                if name.lower() != "content-type"
+            }
+            yield Response(
+                status=status,
+                description=node.get("description", ""),
+                headers=tuple(_parameter(name, *found) for name, found in headers.items()),
+                contents=() if status in ("204", "304") else self._contents(node, is_request=False),
+                component=component,
+                position=entries.at(status),
+            )
+
+    def _contents(self, holder: Node, *, is_request: bool) -> tuple[Content, ...]:
+        contents = [
+            read_content(media_type, media, self.schemas, is_request=is_request)
+            for media_type, media in holder.child("content").items()
+        ]
+        return tuple({content.media_type: content for content in contents}.values())
+
+
+def read_deprecation(node: Node, report: Report) -> Deprecation | None:
+    try:
+        days = {key: date.fromisoformat(node[key]) for key in ("since", "sunset") if key in node}
+    except ValueError as error:
+        report.error("date", node.position, f"This is not a date: {error}.", "Write YYYY-MM-DD.")
+        return None
+    if not days:
+        return None
+    return Deprecation(
+        since=days["since"],
+        sunset=days.get("sunset"),
+        link=node.get("link"),
+        position=node.position,
+    )
+
+
+def _parameter(name: str, node: Node, component: str | None) -> Parameter:
+    location = node.get("in", "header")
+    style = node.get("style", "simple" if location in ("path", "header") else "form")
+    schema = node.get("schema", True)
+    for media_type, media in node.child("content").items():
+        schema = media.get("schema", True)
+        style = "json" if is_json(media_type) else style
+    return Parameter(
+        name=name,
+        location=location,
+        required=node.get("required", False),
+        schema=schema,
+        style=style,
+        explode=node.get("explode", style in ("form", "cookie")) or style == "deepObject",
+        description=node.get("description", ""),
+        component=component,
+        position=node.position,
+    )
+
+
+def _derived_id(method: str, path: str) -> str:
+    phrase = re.sub(r"\{([^{}]*)\}", r" by \1 ", path)
+    return method.lower() + (pascal(phrase) or "Root")
+
+
+def _derived_tag(path: str) -> str:
+    segments = template_of(path).split("/")
+    telling = (each for each in segments if words(each) and not _UNTELLING_SEGMENT.fullmatch(each))
+    return next(telling, "root")

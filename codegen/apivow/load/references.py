@@ -1,0 +1,112 @@
+"""Finds what a `$ref` leads to. Nothing is ever fetched."""
+
+import posixpath
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+from urllib.parse import unquote, urlsplit
+
+from apivow.contract.diagnostics import suggest
+from apivow.contract.nodes import Node, pointer_tokens
+from apivow.load.files import OutsideProject
+from apivow.load.sources import Sources
+
+_RESOURCE_KEYWORDS = {"$id", "$recursiveAnchor"}
+
+
+class Address(NamedTuple):
+    file: str
+    tokens: tuple[str, ...] = ()
+
+
+class Unresolved(Exception):
+    def __init__(self, message: str, fix: str) -> None:
+        self.message, self.fix = message, fix
+
+
+class Resolver:
+    def __init__(self, sources: Sources) -> None:
+        self._sources = sources
+        self._indexes: dict[str, dict[int | tuple[str, str], Address]] = {}
+
+    def value(self, address: Address) -> Any:
+        value = self._sources.read(address.file)
+        for token in address.tokens:
+            if isinstance(value, list) and token in map(str, range(len(value))):
+                value = value[int(token)]
+            elif isinstance(value, Node) and token in value:
+                value = value[token]
+            else:
+                known = value if isinstance(value, Node) else ()
+                fix = suggest(token, known, "Define it, or correct the reference.")
+                raise Unresolved(f"leads nowhere: {address.file} has no `{token}` there", fix)
+        return value
+
+    def resolve(self, ref: str, holder: Node) -> Address:
+        path, _, fragment = ref.partition("#")
+        tokens = pointer_tokens(fragment)
+        base = self._file(path, holder.position.file) if path else self._base(holder, tokens)
+        if fragment and not tokens:
+            anchored = self._index(base.file).get(("$anchor", fragment))
+            if not anchored:
+                raise Unresolved("names no `$anchor`", "Start a JSON pointer with `#/`.")
+            return anchored
+        address = Address(base.file, base.tokens + tokens)
+        self.value(address)
+        return address
+
+    def _base(self, holder: Node, tokens: tuple[str, ...]) -> Address:
+        """What `#` means: the nearest schema with an `$id`, or else the file.
+
+        A schema pasted into a document often still means itself by it, as in `#/$defs/Line`.
+        """
+        file = holder.position.file
+        top = self._sources.read(file)
+        if tokens[:1] == ("components",) or not (place := self._index(file).get(id(holder.lines))):
+            return Address(file)
+        around = [Address(file, place.tokens[:end]) for end in range(len(place.tokens) + 1)]
+        around = [each for each in around if isinstance(self.value(each), Node)]
+        bases = [each for each in around[::-1] if _RESOURCE_KEYWORDS & self.value(each).keys()]
+        if tokens or "openapi" not in top:
+            bases.append(Address(file))
+        bases += [each for each in around if _starts_schema(each.tokens)]
+        fitting = (base for base in bases if not tokens or tokens[0] in self.value(base))
+        return next(fitting, Address(file))
+
+    def _file(self, path: str, file: str) -> Address:
+        outside = Unresolved("is outside the project", "Copy what it names into `spec/`.")
+        if urlsplit(path).scheme or path.startswith("/"):
+            if identified := self._index(file).get(("$id", path)):
+                return identified
+            raise outside
+        target = posixpath.normpath(posixpath.join(posixpath.dirname(file), unquote(path)))
+        try:
+            self._sources.read(target)
+        except OutsideProject:
+            raise outside from None
+        except (OSError, ValueError):
+            fix = f"Create {target}, or correct the path. It is relative to {file}."
+            raise Unresolved("names no file", fix) from None
+        return Address(target)
+
+    def _index(self, file: str) -> dict[int | tuple[str, str], Address]:
+        """Nodes by their `$id`, their `$anchor`, and their line table, which copies share."""
+        if file not in self._indexes:
+            index = self._indexes[file] = {}
+            for tokens, node in _nodes(self._sources.read(file), ()):
+                index.setdefault(id(node.lines), Address(file, tokens))
+                for keyword in ("$id", "$anchor"):
+                    if isinstance(node.get(keyword), str):
+                        index[keyword, node[keyword]] = Address(file, tokens)
+        return self._indexes[file]
+
+
+def _starts_schema(tokens: tuple[str, ...]) -> bool:
+    return tokens[-1:] in [("schema",), ("itemSchema",)] or tokens[-2:-1] == ("schemas",)
+
+
+def _nodes(value: Any, tokens: tuple[str, ...]) -> Iterator[tuple[tuple[str, ...], Node]]:
+    if isinstance(value, Node):
+        yield tokens, value
+    if isinstance(value, Node | list):
+        for key, item in value.items() if isinstance(value, Node) else enumerate(value):
+            yield from _nodes(item, (*tokens, str(key)))

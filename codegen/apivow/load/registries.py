@@ -1,0 +1,84 @@
+"""errors.yaml and scopes.yaml, and the schemas that take their values from them."""
+
+from collections.abc import Iterable
+
+from apivow.contract.diagnostics import Report, suggest
+from apivow.contract.failures import FAILURE_STATUSES
+from apivow.contract.model import ErrorCode, Registries, Scope
+from apivow.contract.nodes import Node, Position, Schema
+from apivow.contract.schemas import descendants
+
+_ENUM_SOURCES = {"x-enum-from": "enum", "x-extensible-enum-from": "x-extensible-enum"}
+
+
+def read_registries(errors: Node | None, scopes: Node | None, report: Report) -> Registries:
+    vocabularies = {name: errors.child(name) for name in errors} if errors else {}
+    return Registries(
+        errors={
+            name: {code: _error_code(entries, code, report) for code in entries}
+            for name, entries in vocabularies.items()
+        },
+        scopes=None if scopes is None else _scopes(scopes.child("scopes"), report),
+    )
+
+
+def _error_code(entries: Node, name: str, report: Report) -> ErrorCode:
+    entry = entries.child(name)
+    for failure in entry.get("answers", ()):
+        if (status := FAILURE_STATUSES[failure]) != entry["status"]:
+            message = f"`{name}` has status {entry['status']}, but `{failure}` is a {status}."
+            report.error("registry", entry.at("answers"), message, "Let another code answer it.")
+    return ErrorCode(
+        name=name,
+        description=entry.get("description", ""),
+        status=int(entry["status"]) if "status" in entry else None,
+        retry=entry.get("retry", "never"),
+        answers=tuple(entry.get("answers", ())),
+        retired=entry.get("retired", False),
+        position=entries.at(name),
+    )
+
+
+def _scopes(entries: Node, report: Report) -> dict[str, Scope]:
+    scopes = {}
+    for name in entries:
+        entry = entries.child(name)
+        scopes[name] = Scope(
+            name=name,
+            description=entry.get("description", ""),
+            sensitive=entry.get("sensitive", False),
+            default=entry.get("default", False),
+            retired=entry.get("retired", False),
+            position=entries.at(name),
+        )
+        if entry.get("sensitive") and entry.get("default"):
+            message = f"`{name}` is sensitive, yet granted by default."
+            report.warn("sensitive-default", entries.at(name), message, "Set `default: false`.")
+    return scopes
+
+
+def check_scopes(
+    names: Iterable[str], at: Position, registries: Registries, report: Report
+) -> None:
+    for name in names:
+        if registries.scopes is not None and name not in registries.scopes:
+            fix = suggest(name, registries.scopes, "Add it to scopes.yaml.")
+            report.error("unregistered", at, f"The scope `{name}` is not registered.", fix)
+
+
+def check_codes(names: Iterable[str], at: Position, registries: Registries, report: Report) -> None:
+    for name in names:
+        if name not in registries.http_errors:
+            fix = suggest(name, registries.http_errors, "Add it under `http` in errors.yaml.")
+            report.error("unregistered", at, f"The error code `{name}` is not registered.", fix)
+
+
+def fill_enums(roots: Iterable[Schema], registries: Registries, report: Report) -> None:
+    vocabularies = {**registries.errors, "scopes": registries.scopes or {}}
+    for schema in (node for root in roots for node in descendants(root)):
+        for source, keyword in _ENUM_SOURCES.items():
+            if (name := schema.get(source)) in vocabularies:
+                schema[keyword] = sorted(vocabularies[name])
+            elif name is not None:
+                fix = suggest(name, vocabularies, "Name `scopes` or a key of errors.yaml.")
+                report.error("unregistered", schema.at(source), f"`{name}` is no registry.", fix)

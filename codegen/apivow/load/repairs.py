@@ -1,0 +1,48 @@
+"""Mends the slips that real documents are full of, where only one meaning is possible."""
+
+import re
+
+from apivow.contract.diagnostics import Report
+from apivow.contract.nodes import Node, placed
+from apivow.load.grammar import places
+
+
+def repair(document: Node, report: Report) -> None:
+    info = document["info"] = document.child("info")
+    for key, fallback in (("title", "API"), ("version", "1.0.0")):
+        if not isinstance(info.get(key), str):
+            info[key] = fallback if info.get(key) is None else str(info[key])
+            message = f"`info.{key}` is missing or is not text; `{info[key]}` is used."
+            report.warn("info", info.at(key), message, "Give it as quoted text.")
+    for holder, key, kind in places("document", document):
+        node = holder[key]
+        if kind in ("parameter", "header") and "$ref" not in node:
+            _repair_parameter(node, report)
+        if kind in ("parameter", "header", "mediaType") and "examples" in node:
+            node.pop("example", None)
+        if kind == "responses":
+            holder[key] = node.derive({_status(code): each for code, each in node.items()})
+        if kind == "operation" and not node.get("responses"):
+            message = "The operation declares no response; an empty 200 is assumed."
+            report.warn("no-responses", node.position, message, "Add `responses`.")
+            node["responses"] = placed({"200": {"description": "Success"}}, node.position)
+
+
+def _status(key: str) -> str:
+    return key.upper() if re.fullmatch(r"\dxx", key, re.IGNORECASE) else key
+
+
+def _repair_parameter(node: Node, report: Report) -> None:
+    if node.get("in") == "path" and node.get("required") is not True:
+        node["required"] = True
+        message = "A path parameter is always required."
+        report.warn("optional-path-parameter", node.position, message, "Add `required: true`.")
+    if not node.keys() & {"schema", "content"}:
+        node["schema"] = placed({"type": "string"}, node.position)
+        if "type" in node:
+            del node["type"]
+            message = "`type` beside `name` is Swagger 2.0's spelling."
+            report.error("structure", node.at("type"), message, "Move it under `schema`.")
+        else:
+            message = "There is no `schema` here; any text is accepted."
+            report.warn("no-schema", node.position, message, "Add a `schema`.")

@@ -1,0 +1,24 @@
+"""`[tool.apivow]` in pyproject.toml."""
+
+import tomllib
+
+from apivow.contract.nodes import Position, placed
+from apivow.contract.settings import Settings
+from apivow.load.conformance import conforming
+from apivow.load.sources import Sources
+
+_FILE = "pyproject.toml"
+
+
+def read_settings(sources: Sources) -> Settings:
+    try:
+        text = (sources.files.read(_FILE) or b"").decode("utf-8-sig")
+        table = tomllib.loads(text).get("tool", {}).get("apivow", {})
+    except ValueError as error:
+        message = f"This is not TOML in UTF-8: {error}."
+        sources.report.error("unreadable", Position(_FILE), message, "Correct the file.")
+        return Settings()
+    sources.texts[_FILE] = text
+    line = text.partition("[tool.apivow]")[0].count("\n") + 1
+    node = conforming(placed(table, Position(_FILE, line)), _FILE, "settings", sources.report)
+    return Settings(runtime=dict(node))

@@ -1,0 +1,89 @@
+"""The files of one spec, each read once."""
+
+import json
+import re
+from dataclasses import replace
+from functools import cache
+from typing import Any
+
+from apivow.contract.diagnostics import BadSpec, Diagnostic, Report
+from apivow.contract.nodes import Position
+from apivow.load.files import MAX_FILE_BYTES, Files, OutsideProject
+from apivow.load.parsing import Unreadable, parse_json, parse_yaml
+
+SUFFIXES = (".yaml", ".yml", ".json")
+_EXCERPT_WIDTH = 160
+
+
+class AlreadyReported(Exception):
+    """The file exists, and the report says why it cannot be read."""
+
+
+class Sources:
+    def __init__(self, files: Files) -> None:
+        self.files = files
+        self.report = Report()
+        self.texts: dict[str, str] = {}
+        self._values: dict[str, Any] = {}
+        self._unreadable: set[str] = set()
+
+    def find(self, folder: str, stem: str) -> str | None:
+        """The path of `stem.yaml`, `stem.yml` or `stem.json`."""
+        names = self.files.names(folder)
+        prefix = "" if folder == "." else f"{folder}/"
+        found = [prefix + stem + suffix for suffix in SUFFIXES if stem + suffix in names]
+        if len(found) > 1:
+            message = f"{' and '.join(found)} both exist."
+            self.report.error("ambiguous-file", Position(found[1]), message, "Keep one of them.")
+        return found[0] if found else None
+
+    def read(self, path: str) -> Any:
+        """Raises FileNotFoundError, OutsideProject or AlreadyReported."""
+        if path not in self._values and path not in self._unreadable:
+            try:
+                self._values[path] = self._parse(path)
+            except Unreadable as error:
+                self._unreadable.add(path)
+                at = Position(path, error.line)
+                self.report.error("unreadable", at, error.message, error.fix)
+        if path in self._unreadable:
+            raise AlreadyReported(path)
+        return self._values[path]
+
+    def read_top_file(self, path: str) -> Any:
+        """Like `read`, for a file that no reference led to. Raises only AlreadyReported."""
+        try:
+            return self.read(path)
+        except (FileNotFoundError, OutsideProject):
+            message = "This is not a file inside the project."
+            self.report.error("unreadable", Position(path), message, "Put the file itself here.")
+            raise AlreadyReported(path) from None
+
+    def diagnostics(self) -> tuple[Diagnostic, ...]:
+        """The warnings, with their excerpts. Raises BadSpec if there is any error."""
+        lines_of = cache(lambda file: self.texts.get(file, "").split("\n"))
+
+        def excerpt(at: Position) -> str:
+            return "".join(lines_of(at.file)[at.line - 1 : at.line]).strip()[:_EXCERPT_WIDTH]
+
+        found = sorted(self.report.diagnostics)
+        diagnostics = tuple(replace(each, excerpt=excerpt(each.position)) for each in found)
+        if self.report.failed:
+            raise BadSpec(diagnostics)
+        return diagnostics
+
+    def _parse(self, path: str) -> Any:
+        data = self.files.read(path)
+        if data is None:
+            raise FileNotFoundError(path)
+        if len(data) > MAX_FILE_BYTES:
+            message = f"The file is larger than the limit of {MAX_FILE_BYTES >> 20} MiB."
+            raise Unreadable(1, message, "Split it into several files joined by `$ref`.")
+        try:
+            text = data.decode(json.detect_encoding(data))
+        except UnicodeDecodeError as error:
+            line = data.count(b"\n", 0, error.start) + 1
+            raise Unreadable(line, "The file is not UTF-8.", "Save it as UTF-8.") from None
+        text = self.texts[path] = re.sub(r"\r\n?", "\n", text)
+        parse = parse_json if path.lower().endswith(".json") else parse_yaml
+        return parse(text, path, self.report)

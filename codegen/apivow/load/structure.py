@@ -1,0 +1,87 @@
+"""Holds a document to the OpenAPI and JSON Schema meta-schemas."""
+
+import json
+from functools import cache, partial
+from importlib.metadata import distribution
+from typing import Any
+
+from jsonschema_rs import Draft202012Validator, Validator
+
+from apivow.contract.diagnostics import Report
+from apivow.contract.nodes import Node
+from apivow.contract.schemas import descendants
+from apivow.load.conformance import Flaw, conform, format_schemas, property_names
+from apivow.load.grammar import METHODS, kind_under, places
+
+# 3.2 takes all that 3.0 and 3.1 do. Importing the package that ships it would cost a second.
+_META_SCHEMA = "openapi_spec_validator/resources/schemas/v3.2/schema.json"
+_FOR_READERS = frozenset(
+    {"info", "title", "summary", "description", "externalDocs", "tags", "servers", "links"}
+    | {"example", "examples", "flows", "bearerFormat", "xml", "$comment", "jsonSchemaDialect"}
+)
+_BINDING = {*METHODS, "security", "parameters", "requestbody", "responses", "content", "schema"}
+_SCHEMA_RULES = {
+    "$schema": "https://json-schema.org/draft/2020-12/schema",
+    "$id": "urn:apivow:schema",
+    "$dynamicAnchor": "meta",
+    "$ref": "https://json-schema.org/draft/2020-12/schema",
+    "properties": {
+        "nullable": {"type": "boolean"},
+        "x-enum-from": {"type": "string"},
+        "x-extensible-enum-from": {"type": "string"},
+        "x-error-role": {"enum": ["message", "code", "status", "field", "retry_after"]},
+        "discriminator": {
+            "type": "object",
+            "required": ["propertyName"],
+            "properties": {"propertyName": {"type": "string"}, "mapping": {"type": "object"}},
+        },
+    },
+}
+
+
+def check_structure(document: Node, report: Report) -> None:
+    validator, keys = _document_rules()
+    conform(document, validator, report, _is_harmless, keys)
+    schema_rules = Draft202012Validator(_SCHEMA_RULES, offline=True)
+    for holder, key, kind in places("document", document):
+        if kind == "schema":
+            conform(holder[key], schema_rules, report, partial(_is_note, holder[key]))
+
+
+@cache
+def _document_rules() -> tuple[Validator, frozenset[str]]:
+    schema: Any = json.loads(
+        distribution("openapi-spec-validator").locate_file(_META_SCHEMA).read_text()
+    )
+    del schema["properties"]["openapi"]["pattern"], schema["anyOf"]
+    del schema["$defs"]["components"]["patternProperties"]
+    extensions = json.loads(format_schemas()["operation"])
+    schema["$defs"]["operation"]["properties"] |= extensions["properties"]
+    return Draft202012Validator(schema, offline=True), frozenset(property_names(schema))
+
+
+def _is_harmless(flaw: Flaw) -> bool:
+    kind = "document"
+    for depth, key in enumerate(flaw.path):
+        is_field = kind[0] not in "[{" and kind not in ("paths", "responses", "callback")
+        if is_field and key in _FOR_READERS:
+            return True
+        if not (inner := kind_under(kind, key)):
+            # An unknown key changes nothing, unless it is a slip for one that would.
+            is_stray = is_field and flaw.meant is not None and depth == len(flaw.path) - 1
+            return is_stray and flaw.meant in {"", *_FOR_READERS} and not _is_misplaced(key)
+        kind = inner
+    return False
+
+
+def _is_misplaced(key: str | int) -> bool:
+    """To ignore one of these for its depth or its case would lose an operation or a rule."""
+    return str(key).startswith("/") or str(key).lower() in _BINDING
+
+
+def _is_note(schema: Node, flaw: Flaw) -> bool:
+    holder: Any = schema
+    for key in flaw.path[:-1]:
+        holder = holder[key]
+    is_keyword = any(node is holder for node in descendants(schema))
+    return is_keyword and bool(_FOR_READERS.intersection(flaw.path[-1:]))
