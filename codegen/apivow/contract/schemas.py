@@ -1,5 +1,6 @@
 """Questions about JSON Schemas whose references all name a component."""
 
+import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -73,6 +74,12 @@ def json_type(value: Any) -> str:
         return "integer" if value.is_integer() else "number"
     kinds = {bool: "boolean", int: "integer", str: "string", list: "array", type(None): "null"}
     return kinds.get(type(value), "object")
+
+
+def is_file(schema: Node) -> bool:
+    is_raw = "contentEncoding" not in schema and "contentSchema" not in schema
+    is_textual = re.match(r"text/|.*json|.*xml|$", schema.get("contentMediaType", ""))
+    return schema.get("format") == "binary" or (is_raw and not is_textual)
 
 
 def branches_of(schema: Node) -> list[Schema]:
@@ -155,6 +162,17 @@ class Schemas:
             return None
         types = self.types(*schemas)
         return [v for v in given[0] if json_type(v) in types and all(v in o for o in given[1:])]
+
+    def only_value(self, *schemas: Schema) -> Any:
+        values = self.values(*schemas) or ()
+        return values[0] if len(values) == 1 else None
+
+    def default(self, *schemas: Schema) -> Any:
+        """None too where a subtype has narrowed its base's default away."""
+        default = self.annotation("default", *schemas)
+        values = self.values(*schemas)
+        fits = json_type(default) in self.types(*schemas) and (values is None or default in values)
+        return default if fits else None
 
     def reachable(self, roots: Iterable[Schema]) -> set[str]:
         names: set[str] = set()

@@ -2,7 +2,7 @@
 
 from apivow.contract.model import Content, ContentKind, Encoding, Event
 from apivow.contract.nodes import Node, Schema, placed
-from apivow.contract.schemas import JSON_TYPES, Schemas, branches_of
+from apivow.contract.schemas import JSON_TYPES, Schemas, branches_of, is_file
 
 _KINDS: dict[str, ContentKind] = {
     "application/x-www-form-urlencoded": "form",
@@ -35,7 +35,7 @@ def read_content(media_type: str, media: Node, schemas: Schemas, *, is_request: 
 
 def _kind(media_type: str, schema: Schema, schemas: Schemas, *, is_request: bool) -> ContentKind:
     types = schemas.types(schema)
-    is_binary = schemas.annotation("format", schema) == "binary"
+    is_binary = any(map(is_file, schemas.parts(schema)))
     if kind := _KINDS.get(media_type):
         return kind if is_request != (kind == "events") else "binary"
     if is_json(media_type):

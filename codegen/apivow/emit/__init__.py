@@ -1,0 +1,29 @@
+"""From a contract to the text of files. Nothing here touches the project's folder."""
+
+from dataclasses import dataclass
+
+from apivow.contract.model import Contract
+from apivow.contract.settings import Settings
+from apivow.emit.documents.openapi import openapi_json
+from apivow.emit.python.formatting import RUFF_CONFIG, formatted
+from apivow.emit.server import server_files, stub_files
+from apivow.emit.server.interface import Interface
+
+
+@dataclass(frozen=True)
+class Output:
+    generated: dict[str, str]
+    """By path under `generated/`."""
+    stubs: dict[str, str]
+    """By path from the project's folder. Each is written only if it is missing."""
+
+
+def emit(contract: Contract, settings: Settings) -> Output:
+    interfaces = {name: Interface(major, contract) for name, major in contract.majors.items()}
+    generated = {"ruff.toml": RUFF_CONFIG, **server_files(contract, settings, interfaces)}
+    for name, interface in interfaces.items():
+        document = openapi_json(interface.major, contract.registries, interface.error_bodies)
+        generated[f"{name}/openapi.json"] = document
+    stubs = stub_files(interfaces[contract.implemented], contract)
+    stubs = {f"handlers/{path}": text for path, text in stubs.items()}
+    return Output(formatted(generated), formatted(stubs))

@@ -1,0 +1,1 @@
+"""What every Python target shares: names, literals, annotations, models and formatting."""

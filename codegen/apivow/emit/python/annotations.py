@@ -1,0 +1,72 @@
+"""Shapes as type annotations."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from apivow.emit.python.names import class_names
+from apivow.emit.python.source import Code, call, literal
+from apivow.emit.shapes.model import (
+    NULL,
+    Alias,
+    Constant,
+    ListOf,
+    MapOf,
+    Record,
+    Scalar,
+    Shape,
+    TaggedUnion,
+    Union,
+    alternatives,
+)
+
+_SCALARS = {
+    "any": "Any",
+    "null": "None",
+    "boolean": "bool",
+    "integer": "int",
+    "number": "float",
+    "string": "str",
+    "date": "dt.date",
+    "date-time": "dt.datetime",
+    "uuid": "UUID",
+    "file": "UploadedFile",
+}
+_PARSED = {Scalar("date"), Scalar("date-time"), Scalar("uuid"), Scalar("file")}
+# pydantic gives 1.0 to the first member that will convert it, which must not be one of these.
+_CONVERTING = {Scalar("boolean"), *_PARSED}
+
+
+class Annotations:
+    def __init__(self, definitions: Iterable[Record | Alias]) -> None:
+        self.names = class_names({each: each.claim for each in definitions})
+
+    def of(self, shape: Shape, module: str = "") -> Code:
+        """`module` is what the models' module is called where the annotation will stand."""
+        match shape:
+            case Scalar(kind):
+                return Code(_SCALARS[kind])
+            case Constant(value):
+                return Code(f"Literal[{literal(value)}]")
+            case ListOf(item):
+                return Code(f"list[{self.of(item, module)}]")
+            case MapOf(value):
+                return Code(f"dict[str, {self.of(value, module)}]")
+            case Union(members):
+                return self._union(members, module)
+            case TaggedUnion(union, name, members):
+                tags = {tag: self.of(member, module) for tag, member in members}
+                return Code(f"Annotated[{self.of(union, module)}, {call('Tagged', name, tags)}]")
+            case Record() | Alias():
+                return Code(f"{module}.{self.names[shape]}" if module else self.names[shape])
+
+    def _union(self, members: tuple[Shape, ...], module: str) -> Code:
+        constants = [literal(each.value) for each in members if isinstance(each, Constant)]
+        others = [each for each in members if not isinstance(each, Constant)]
+        others.sort(key=lambda each: (each == NULL, each in _CONVERTING))
+        texts = [f"Literal[{', '.join(constants)}]"] if constants else []
+        return Code(" | ".join([*texts, *(self.of(each, module) for each in others)]))
+
+
+def is_own_literal(default: Any, shape: Shape) -> bool:
+    """Whether a default can be written as it is, with no need for pydantic to convert it."""
+    return not isinstance(default, list | dict) and _PARSED.isdisjoint(alternatives(shape))

@@ -1,0 +1,44 @@
+"""Drops unused imports and lays out generated source, with ruff."""
+
+import subprocess
+from collections.abc import Mapping
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from ruff import find_ruff_bin  # type: ignore[import-untyped]
+
+from apivow.contract.diagnostics import CannotRun
+
+RUFF_CONFIG = """\
+# The layout of these files does not depend on the project around them.
+target-version = "py311"
+
+[format]
+line-ending = "lf"
+
+[lint.isort]
+known-first-party = ["generated", "handlers"]
+known-third-party = ["apivow"]
+split-on-trailing-comma = false
+"""
+_STEPS = (
+    ("check", "--select=F401,I001,RUF022", "--fix", "--unsafe-fixes"),
+    ("format",),
+)
+
+
+def formatted(files: Mapping[str, str]) -> dict[str, str]:
+    sources = [path for path in files if path.endswith(".py")]
+    with TemporaryDirectory() as name:
+        folder = Path(name)
+        (folder / "ruff.toml").write_text(RUFF_CONFIG, "utf-8")
+        for path in sources:
+            (folder / path).parent.mkdir(parents=True, exist_ok=True)
+            (folder / path).write_bytes(files[path].encode())
+        for step in _STEPS:
+            command = [find_ruff_bin(), *step, "--no-cache", "--no-respect-gitignore", "--exclude="]
+            done = subprocess.run(command, cwd=folder, capture_output=True, check=False)
+            if done.returncode:
+                output = (done.stdout + done.stderr).decode(errors="replace")[:4000]
+                raise CannotRun(f"apivow wrote code that ruff refuses. This is a bug.\n{output}")
+        return {**files, **{path: (folder / path).read_bytes().decode() for path in sources}}

@@ -1,0 +1,118 @@
+"""A module of pydantic models."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from graphlib import CycleError, TopologicalSorter
+
+from apivow.emit.python.annotations import Annotations, is_own_literal
+from apivow.emit.python.names import attribute_names
+from apivow.emit.python.source import Code, call, literal, quoted
+from apivow.emit.shapes.model import (
+    NULL,
+    Alias,
+    Field,
+    Record,
+    Shape,
+    Union,
+    inner_shapes,
+    union_of,
+)
+
+_PYDANTIC_NAMES = frozenset(
+    {"construct", "copy", "from_orm", "json", "parse_file", "parse_obj", "parse_raw", "schema"}
+    | {"schema_json", "update_forward_refs", "validate", "model_computed_fields", "model_config"}
+    | {"model_construct", "model_copy", "model_dump", "model_dump_json", "model_extra"}
+    | {"model_fields", "model_fields_set", "model_json_schema", "model_parametrized_name"}
+    | {"model_post_init", "model_rebuild", "model_validate", "model_validate_json"}
+    | {"model_validate_strings", "mro", "register"}
+)
+
+
+@dataclass(frozen=True)
+class Attribute:
+    name: str
+    annotation: str
+    default: str | None = None
+    description: str = ""
+
+
+@dataclass(frozen=True)
+class Class:
+    name: str
+    base: str
+    description: str
+    attributes: list[Attribute]
+
+
+def model_classes(annotations: Annotations) -> list[Class]:
+    records = (each for each in annotations.names if isinstance(each, Record))
+    return sorted((_class(record, annotations) for record in records), key=lambda each: each.name)
+
+
+def field_names(record: Record) -> dict[str, str]:
+    return attribute_names((field.name for field in record.fields), _PYDANTIC_NAMES)
+
+
+def _class(record: Record, annotations: Annotations) -> Class:
+    names = field_names(record)
+    return Class(
+        annotations.names[record],
+        'ApiModel, extra="allow"' if record.is_open else "ApiModel",
+        record.description,
+        [_attribute(field, names[field.name], annotations) for field in record.fields],
+    )
+
+
+def _attribute(field: Field, name: str, annotations: Annotations) -> Attribute:
+    annotation: str = annotations.of(field.shape)
+    default: str | None = None
+    if field.default is not None:
+        converted = call("Field", default=literal(field.default), validate_default=True)
+        default = (
+            literal(field.default) if is_own_literal(field.default, field.shape) else converted
+        )
+    elif not field.required and field.nullable:
+        annotation = f"OmittableOrNull[{annotations.of(_without_null(field.shape))}]"
+        default = "ABSENT"
+    elif not field.required:
+        annotation, default = f"Omittable[{annotation}]", "None"
+    if name != field.name:
+        annotation = f"Annotated[{annotation}, {call('Field', alias=field.name)}]"
+    return Attribute(name, annotation, default, field.description)
+
+
+def _without_null(shape: Shape) -> Shape:
+    return union_of(m for m in shape.members if m != NULL) if isinstance(shape, Union) else shape
+
+
+def model_aliases(annotations: Annotations) -> list[Attribute]:
+    """Each after those that it uses. One of each loop comes first, as a lazy alias."""
+    names = annotations.names
+    aliases = {name: each for each, name in names.items() if isinstance(each, Alias)}
+    needs = {
+        name: sorted(names[used] for used in _aliases_in(aliases[name].shape))
+        for name in sorted(aliases)
+    }
+    lazy: set[str] = set()
+    while True:
+        try:
+            order = list(TopologicalSorter(needs).static_order())
+            break
+        except CycleError as error:
+            lazy.add(name := min(error.args[1]))
+            needs[name] = []
+
+    def definition(name: str) -> Attribute:
+        value: Code = annotations.of(aliases[name].shape)
+        if name in lazy:
+            return Attribute(name, "", call("TypeAliasType", name, quoted(value)))
+        return Attribute(name, "TypeAlias", value, aliases[name].description)
+
+    return [definition(name) for name in order]
+
+
+def _aliases_in(shape: Shape) -> Iterator[Alias]:
+    if isinstance(shape, Alias):
+        yield shape
+    for inner in inner_shapes(shape):
+        yield from _aliases_in(inner)

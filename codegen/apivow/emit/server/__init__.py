@@ -1,0 +1,117 @@
+"""The server: models, handler interfaces, routes, and the stubs that people fill in."""
+
+from collections.abc import Mapping
+
+from apivow.contract.failures import failure_codes
+from apivow.contract.model import Contract, Major, SecurityScheme
+from apivow.contract.paths import template_of
+from apivow.contract.settings import Settings
+from apivow.emit.python.models import Attribute, model_aliases, model_classes
+from apivow.emit.python.names import attribute_names
+from apivow.emit.python.source import call
+from apivow.emit.server.interface import Interface
+from apivow.emit.server.registries import enumeration, errors_module, scopes_module
+from apivow.emit.server.routes import Routes
+from apivow.emit.templating import render
+
+_DOCUMENTS = ("openapi.json",)
+
+
+def server_files(
+    contract: Contract, settings: Settings, interfaces: Mapping[str, Interface]
+) -> dict[str, str]:
+    schemes = _schemes(contract)
+    attributes = attribute_names(schemes)
+    files = {
+        "__init__.py": _render("package", summary="Everything that follows from the spec."),
+        "errors.py": errors_module(contract.registries),
+        "scopes.py": scopes_module(contract.registries.scopes or {}),
+        "app.py": _render(
+            "app",
+            contract=contract,
+            settings=call("Settings", **settings.runtime),
+            failure_codes={k: code.name for k, code in failure_codes(contract.registries).items()},
+            authenticators=[
+                _authenticator(attributes[name], each) for name, each in schemes.items()
+            ],
+        ),
+    }
+    for name, interface in interfaces.items():
+        files |= {
+            f"{name}/{path}": text for path, text in _major_files(interface, attributes).items()
+        }
+    return files
+
+
+def stub_files(interface: Interface, contract: Contract) -> dict[str, str]:
+    """A first version of each file in `handlers/`."""
+    major, tags = interface.major, interface.tags
+    schemes = list(attribute_names(_schemes(contract)).values())
+    return {
+        "__init__.py": "",
+        "app.py": _render("stub_app", tags=tags, schemes=schemes),
+        **{f"{tag.module}.py": _render("stub", major=major, tag=tag) for tag in tags},
+    }
+
+
+def _major_files(interface: Interface, scheme_attributes: dict[str, str]) -> dict[str, str]:
+    major, tags = interface.major, interface.tags
+    routes = Routes(interface, scheme_attributes)
+    files = {
+        "__init__.py": _render("package", summary=f"{major.title}, {major.name}."),
+        "models.py": render(
+            "python/templates/models.py.jinja",
+            summary=f"The schemas of {major.name}.",
+            runtime="apivow.runtime",
+            classes=model_classes(interface.annotations),
+            aliases=model_aliases(interface.annotations),
+        ),
+        "api/__init__.py": _render("package", summary="A module for each tag."),
+        **{f"api/{tag.module}.py": _render("api", tag=tag) for tag in tags},
+        "routes.py": _render(
+            "routes", major=major, tags=tags, routes=routes, documents=_own_documents(major)
+        ),
+        "schemas/request.json": routes.requests.text(),
+        "schemas/response.json": routes.responses.text(),
+    }
+    if protocol := major.protocol:
+        directions = {"Inbound": protocol.inbound, "Outbound": protocol.outbound}
+        files["messages.py"] = _render(
+            "messages",
+            enums=[enumeration(f"{name}Type", each) for name, each in directions.items()],
+            unions={
+                name: interface.annotations.of(
+                    interface.shapes.components[f"{name}Message"], "models"
+                )
+                for name, each in directions.items()
+                if each
+            },
+        )
+    return files
+
+
+def _own_documents(major: Major) -> dict[str, str]:
+    """Each goes beside the major's paths, unless the spec gives it a place or takes that one."""
+    served = {operation.serves for operation in major.operations}
+    taken = {template_of(operation.path) for operation in major.operations}
+    return {
+        f"/{file}": file for file in _DOCUMENTS if file not in served and f"/{file}" not in taken
+    }
+
+
+def _schemes(contract: Contract) -> dict[str, SecurityScheme]:
+    return {
+        name: scheme
+        for major in contract.majors.values()
+        for name, scheme in major.schemes.items()
+        if scheme.kind != "unsupported"
+    }
+
+
+def _authenticator(attribute: str, scheme: SecurityScheme) -> Attribute:
+    credential = "BasicCredentials" if (scheme.kind, scheme.key) == ("http", "basic") else "str"
+    return Attribute(attribute, f"Authenticator[{credential}, P_co] | None", "None")
+
+
+def _render(name: str, **values: object) -> str:
+    return render(f"server/templates/{name}.py.jinja", **values)

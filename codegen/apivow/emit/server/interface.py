@@ -1,0 +1,239 @@
+"""What handlers are written against: for each tag, its requests, its results and a base class."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+
+from apivow.contract.model import Content, Contract, Event, Major, Operation, Parameter, Response
+from apivow.contract.names import Claim, pascal, settle
+from apivow.emit.error_bodies import ErrorBodies
+from apivow.emit.python.annotations import Annotations, is_own_literal
+from apivow.emit.python.models import Attribute, Class
+from apivow.emit.python.names import attribute_names, identifier
+from apivow.emit.python.source import Code, literal
+from apivow.emit.shapes.major import MajorShapes, content_label, main_content, main_response
+from apivow.emit.shapes.model import ANY, NULL, Shape, alternatives, union_of
+
+_REPLY_ATTRIBUTES = frozenset({"body", "status", "media_type"})
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """One status with one media type."""
+
+    response: Response
+    content: Content | None
+    body: str
+    """The annotation of its body."""
+    headers: dict[str, Parameter]
+    """By attribute."""
+    reply: Class | None
+    is_bare: bool
+
+
+@dataclass(frozen=True)
+class Handler:
+    operation: Operation
+    method: str
+    request: Class
+    parameters: dict[str, Parameter]
+    """By attribute."""
+    outcomes: list[Outcome]
+    events: dict[str, Class]
+    """By event name."""
+    result_name: str
+
+    @property
+    def result(self) -> str:
+        bare = [each.body for each in self.outcomes if each.is_bare]
+        replies = [each.reply.name for each in self.outcomes if each.reply]
+        members = sorted([*bare, *replies], key=lambda each: each.endswith("None"))
+        return " | ".join(members) or "None"
+
+    @property
+    def has_result_alias(self) -> bool:
+        return any(each.reply or (each.content and each.content.events) for each in self.outcomes)
+
+    @property
+    def description(self) -> str:
+        operation = self.operation
+        errors = f"May raise: {', '.join(operation.errors)}." if operation.errors else ""
+        paragraphs = (operation.label, operation.summary, operation.description, errors)
+        return "\n\n".join(dict.fromkeys(each.strip() for each in paragraphs if each.strip()))
+
+
+@dataclass(frozen=True)
+class Tag:
+    module: str
+    handlers: list[Handler] = field(default_factory=list)
+
+    @property
+    def name(self) -> str:
+        return pascal(self.module)
+
+
+class Interface:
+    def __init__(self, major: Major, contract: Contract) -> None:
+        self.major = major
+        self.shapes = MajorShapes(major)
+        self.annotations = Annotations(self.shapes.definitions)
+        self.error_bodies = ErrorBodies(major)
+        self._contract = contract
+        handled = [operation for operation in major.operations if not operation.serves]
+        claims = {each.id: Claim(pascal(identifier(each.id)), each.id) for each in handled}
+        self._stems = settle(claims)
+        self._event_names = settle(
+            {
+                (operation.id, event.name): Claim(
+                    f"{self._stems[operation.id]}{pascal(event.name)}Event",
+                    f"{operation.id}/{event.name}",
+                )
+                for operation in handled
+                for event in _events(operation)
+                if event.name is not None
+            }
+        )
+        methods = attribute_names(claims)
+        tags: dict[str, Tag] = {}
+        for operation in handled:
+            module = identifier(operation.tag, reserved={"app"})
+            tag = tags.setdefault(pascal(module).lower(), Tag(module))
+            tag.handlers.append(self._handler(operation, methods[operation.id]))
+        self.tags = sorted(tags.values(), key=lambda tag: tag.module)
+
+    def annotation(self, item: Parameter | Content | Event) -> Code:
+        return self.annotations.of(self.shapes.of(item), "models")
+
+    def _handler(self, operation: Operation, method: str) -> Handler:
+        stem = self._stems[operation.id]
+        parameters = _by_attribute(operation.parameters, frozenset({"body"}))
+        attributes = [self._parameter(name, each) for name, each in parameters.items()]
+        events = {
+            event.name: Class(
+                self._event_names[operation.id, event.name],
+                f"Event[{self.annotation(event)}]",
+                f"The `{event.name}` event.",
+                [],
+            )
+            for event in _events(operation)
+            if event.name is not None
+        }
+        return Handler(
+            operation=operation,
+            method=method,
+            request=Class(f"{stem}Request", "", "", [*attributes, *self._body(operation)]),
+            parameters=parameters,
+            outcomes=list(self._outcomes(operation, events)),
+            events=events,
+            result_name=f"{stem}Result",
+        )
+
+    def _parameter(self, name: str, parameter: Parameter, *, has_default: bool = True) -> Attribute:
+        shape = self.shapes.of(parameter)
+        default = self.major.schemas.default(parameter.schema) if has_default else None
+        text = None
+        if not parameter.required and default is None:
+            shape, text = _or_null(shape), "None"
+        elif not parameter.required and is_own_literal(default, shape):
+            text = literal(default)
+        return Attribute(name, self.annotations.of(shape, "models"), text, parameter.description)
+
+    def _body(self, operation: Operation) -> list[Attribute]:
+        if not (body := operation.body):
+            return []
+        shapes = [self.shapes.of(each) for each in body.contents if each.kind != "binary"]
+        members: list[str] = [self.annotations.of(union_of(shapes), "models")] if shapes else []
+        members[:0] = ["bytes"] * (len(shapes) < len(body.contents))
+        default = None
+        if not body.required and shapes and _may_be_null(union_of(shapes)):
+            members, default = ["Absent", *members], "ABSENT"
+        elif not body.required:
+            members, default = [*members, "None"], "None"
+        return [Attribute("body", " | ".join(members), default, body.description)]
+
+    def _outcomes(self, operation: Operation, events: dict[str, Class]) -> Iterator[Outcome]:
+        raised = (
+            self.error_bodies.declared(operation) if self._contract.registries.http_errors else {}
+        )
+        versions = {name.lower() for name in vars(self._contract.headers).values()}
+        for response in operation.responses:
+            own = [each for each in response.headers if each.name.lower() not in versions]
+            if not own and raised.get(response.status, False) is self.error_bodies.usual:
+                continue
+            headers = _by_attribute(own, _REPLY_ATTRIBUTES)
+            stem = self._stems[operation.id] + pascal(response.status)
+            labels = settle(
+                {
+                    each.media_type: Claim(
+                        stem + pascal(content_label(each, response.contents)), each.media_type
+                    )
+                    for each in response.contents
+                }
+            )
+            for content in response.contents or [None]:
+                body = self._body_annotation(content, events)
+                attributes = self._reply_attributes(response, content, headers)
+                is_bare = (
+                    response is main_response(operation)
+                    and (
+                        content is main_content(response.contents)
+                        or bool(content and content.events)
+                    )
+                    and all(each.default for each in attributes if each.name != "status")
+                )
+                name = labels[content.media_type] if content else stem
+                base = f"Reply[{body}]" if content else "EmptyReply"
+                reply = Class(name, base, response.description, attributes)
+                needs_reply = attributes or not is_bare
+                yield Outcome(
+                    response, content, body, headers, reply if needs_reply else None, is_bare
+                )
+
+    def _body_annotation(self, content: Content | None, events: dict[str, Class]) -> str:
+        if content is None:
+            return "None"
+        if content.kind != "events":
+            return "bytes" if content.kind == "binary" else self.annotation(content)
+        kinds = (
+            f"Event[{self.annotation(each)}]" if each.name is None else events[each.name].name
+            for each in content.events
+        )
+        return f"AsyncIterator[{' | '.join(kinds)}]"
+
+    def _reply_attributes(
+        self, response: Response, content: Content | None, headers: dict[str, Parameter]
+    ) -> list[Attribute]:
+        attributes = [self._parameter(k, each, has_default=False) for k, each in headers.items()]
+        if content and "*" in content.media_type and content.kind != "json":
+            attributes.insert(0, Attribute("media_type", "str"))
+        if not response.status.isdigit():
+            attributes.insert(0, Attribute("status", "int"))
+        return attributes
+
+
+def _events(operation: Operation) -> list[Event]:
+    contents = (content for response in operation.responses for content in response.contents)
+    return [event for content in contents for event in content.events]
+
+
+def _may_be_null(shape: Shape) -> bool:
+    return not {ANY, NULL}.isdisjoint(alternatives(shape))
+
+
+def _or_null(shape: Shape) -> Shape:
+    return shape if _may_be_null(shape) else union_of([shape, NULL])
+
+
+def _by_attribute(
+    parameters: Sequence[Parameter], reserved: frozenset[str]
+) -> dict[str, Parameter]:
+    """Where locations share a name, the path keeps it and the others say where they are from."""
+    counts = Counter(each.name for each in parameters)
+    labels = [
+        f"{each.name} {each.location}"
+        if counts[each.name] > 1 and each.location != "path"
+        else each.name
+        for each in parameters
+    ]
+    names = attribute_names(labels, reserved)
+    return {names[label]: each for label, each in zip(labels, parameters, strict=True)}

@@ -1,0 +1,48 @@
+"""Error codes, scopes and message types as Python."""
+
+from collections.abc import Mapping
+
+from apivow.contract.model import ErrorCode, Message, Registries, Scope
+from apivow.contract.names import Claim, pascal, snake
+from apivow.emit.python.models import Attribute, Class
+from apivow.emit.python.names import class_names, constant_names
+from apivow.emit.python.source import Code, literal
+from apivow.emit.templating import render
+
+
+def enumeration(name: str, entries: Mapping[str, ErrorCode | Scope | Message]) -> Class:
+    members = [
+        Attribute(member, "", literal(value), entries[value].description)
+        for value, member in constant_names(entries).items()
+    ]
+    return Class(name, "StrEnum", "", members)
+
+
+def errors_module(registries: Registries) -> str:
+    enums = [enumeration(f"{pascal(name)}Code", codes) for name, codes in registries.errors.items()]
+    codes = {name: code for name, code in registries.http_errors.items() if not code.retired}
+    taken = {"ApiError", "StrEnum", *(each.name for each in enums)}
+    wishes = {name: pascal(snake(name)) for name in codes}
+    names = class_names(
+        {name: Claim(wish + "Error" * (wish in taken), name) for name, wish in wishes.items()}
+    )
+    errors = [_error_class(names[name], code) for name, code in codes.items()]
+    return render("server/templates/errors.py.jinja", classes=[*errors, *enums])
+
+
+def _error_class(name: str, code: ErrorCode) -> Class:
+    values = {"code": code.name, "status": code.status, "message": code.description.strip()}
+    attributes = [Attribute(key, "", literal(value)) for key, value in values.items() if value]
+    return Class(name, "ApiError", "", attributes)
+
+
+def scopes_module(scopes: Mapping[str, Scope]) -> str:
+    members = {name: Code(f"Scope.{member}") for name, member in constant_names(scopes).items()}
+    return render(
+        "server/templates/scopes.py.jinja",
+        scope=enumeration("Scope", scopes),
+        default=[
+            members[name] for name, scope in scopes.items() if scope.default and not scope.retired
+        ],
+        sensitive=[members[name] for name, scope in scopes.items() if scope.sensitive],
+    )

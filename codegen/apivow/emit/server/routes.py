@@ -1,0 +1,167 @@
+"""The declarations that tell the runtime how to serve a major."""
+
+from typing import Any
+
+from apivow.contract.model import Content, Event, Operation, Parameter, SecurityScheme
+from apivow.emit.error_bodies import ErrorBody, Slot
+from apivow.emit.python.annotations import is_own_literal
+from apivow.emit.python.source import Code, call, literal
+from apivow.emit.server.interface import Handler, Interface, Outcome, Tag
+from apivow.emit.server.schema_book import SchemaBook
+
+_DEFAULT_STYLES = ("form", "simple")
+
+
+class Routes:
+    def __init__(self, interface: Interface, scheme_attributes: dict[str, str]) -> None:
+        major = interface.major
+        self.requests = SchemaBook(major.schemas, "request")
+        self.responses = SchemaBook(major.schemas, "response")
+        self.error_bodies: dict[ErrorBody, tuple[Code, Code]] = {}
+        """The name and the value of each constant."""
+        self._interface = interface
+        usual = interface.error_bodies.usual
+        self.usual_error_body = usual and self._error_body(usual)
+        handlers = {
+            id(each.operation): (tag, each) for tag in interface.tags for each in tag.handlers
+        }
+        self.operations = [
+            self._handled(*handlers[id(each)])
+            if id(each) in handlers
+            else self._operation(each, serves=each.serves)
+            for each in major.operations
+        ]
+        self.schemes = {
+            name: _scheme(scheme, scheme_attributes[name])
+            for name, scheme in major.schemes.items()
+            if scheme.kind != "unsupported"
+        }
+
+    def _operation(self, operation: Operation, **keywords: Any) -> Code:
+        bodies = self._interface.error_bodies
+        declared = bodies.declared(operation)
+        is_usual = all(body is bodies.usual for body in declared.values())
+        error_bodies = {} if is_usual else {k: self._error_body(v) for k, v in declared.items()}
+        arguments = (operation.id, operation.method, operation.path)
+        return call(
+            "Operation",
+            *arguments,
+            security=operation.security,
+            **keywords,
+            error_bodies=error_bodies,
+        )
+
+    def _handled(self, tag: Tag, handler: Handler) -> Code:
+        operation, module = handler.operation, f"{tag.module}_api"
+        body = operation.body and call(
+            "Body",
+            [
+                self._content(each, self.requests, operation.id, "body")
+                for each in operation.body.contents
+            ],
+            required=operation.body.required or None,
+            max_bytes=operation.max_body_bytes,
+        )
+        return self._operation(
+            operation,
+            handler=f"{tag.module}.{handler.method}",
+            request=Code(f"{module}.{handler.request.name}"),
+            parameters=[
+                self._parameter(each, name, self.requests, operation.id)
+                for name, each in handler.parameters.items()
+            ],
+            body=body,
+            responses=[self._response(each, handler, module) for each in handler.outcomes],
+        )
+
+    def _parameter(
+        self, parameter: Parameter, attribute: str, book: SchemaBook, *label: str
+    ) -> Code:
+        default = self._interface.major.schemas.default(parameter.schema)
+        is_on_the_class = is_own_literal(default, self._interface.shapes.of(parameter))
+        return call(
+            "Parameter",
+            parameter.location,
+            parameter.name,
+            attribute,
+            self._interface.annotation(parameter),
+            book.add(parameter.schema, *label, attribute),
+            required=parameter.required or None,
+            style=None if parameter.style in _DEFAULT_STYLES else parameter.style,
+            explode=parameter.explode or None,
+            default=None if default is None or is_on_the_class else literal(default),
+        )
+
+    def _content(self, content: Content, book: SchemaBook, *label: str) -> Code:
+        if content.kind == "binary":
+            parts = self._interface.major.schemas.parts(content.schema)
+            lengths = {
+                k: part[k] for part in parts for k in ("minLength", "maxLength") if k in part
+            }
+            key = book.add(parts[0].derive(lengths), *label, "bytes") if lengths else None
+            return call("Content", content.media_type, content.kind, schema=key)
+        encodings = {
+            name: call("Encoding", "json" if each.is_json else each.style, each.explode)
+            for name, each in content.encodings.items()
+            if each.is_json or (each.style, each.explode) != ("form", True)
+        }
+        typed = (
+            self._interface.annotation(content),
+            book.add(content.schema, *label, content.kind),
+        )
+        return call("Content", content.media_type, content.kind, *typed, encodings=encodings)
+
+    def _response(self, outcome: Outcome, handler: Handler, module: str) -> Code:
+        label = (handler.operation.id, outcome.response.status)
+        contents = []
+        if (content := outcome.content) and content.kind == "events":
+            events = [self._event(each, handler, module) for each in content.events]
+            contents.append(call("Content", content.media_type, content.kind, events=events))
+        elif content:
+            contents.append(self._content(content, self.responses, *label))
+        return call(
+            "Response",
+            outcome.response.status,
+            *contents,
+            headers=[
+                self._parameter(each, name, self.responses, *label)
+                for name, each in outcome.headers.items()
+            ],
+            reply=outcome.reply and Code(f"{module}.{outcome.reply.name}"),
+            is_bare=outcome.is_bare or None,
+        )
+
+    def _event(self, event: Event, handler: Handler, module: str) -> Code:
+        return call(
+            "EventKind",
+            event.name,
+            Code("Event" if event.name is None else f"{module}.{handler.events[event.name].name}"),
+            self._interface.annotation(event),
+            self.responses.add(event.schema, handler.operation.id, "event", event.name or ""),
+            is_json=None if event.is_json else False,
+        )
+
+    def _error_body(self, body: ErrorBody) -> Code:
+        if body not in self.error_bodies:
+            name = Code(f"_ERROR_BODY_{len(self.error_bodies) + 1}")
+            key = self.responses.add(body.schema, "error", "body")
+            value = call("ErrorBody", body.media_type, key, _with_slots(body.template))
+            self.error_bodies[body] = (name, value)
+        return self.error_bodies[body][0]
+
+
+def _with_slots(template: Any) -> Any:
+    match template:
+        case Slot(role, otherwise):
+            return call("Slot", role) if otherwise is ... else call("Slot", role, otherwise)
+        case dict():
+            return {key: _with_slots(value) for key, value in template.items()}
+        case list():
+            return [_with_slots(value) for value in template]
+        case _:
+            return template
+
+
+def _scheme(scheme: SecurityScheme, attribute: str) -> Code:
+    location = "authorization" if scheme.kind == "http" else scheme.location
+    return call("Scheme", attribute, location, scheme.key)

@@ -1,0 +1,108 @@
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import Any, Literal, TypeAlias
+
+from apivow.contract.names import Claim
+
+ScalarKind: TypeAlias = Literal[
+    "any", "null", "boolean", "integer", "number", "string", "date", "date-time", "uuid", "file"
+]
+
+
+@dataclass(frozen=True)
+class Scalar:
+    kind: ScalarKind
+
+
+@dataclass(frozen=True)
+class Constant:
+    value: str | int | bool
+    type: type
+    """Keeps `1` and `true` apart, which Python takes for equal."""
+
+
+@dataclass(frozen=True)
+class ListOf:
+    item: Shape
+
+
+@dataclass(frozen=True)
+class MapOf:
+    value: Shape
+
+
+@dataclass(frozen=True)
+class Union:
+    members: tuple[Shape, ...]
+
+
+@dataclass(frozen=True)
+class TaggedUnion:
+    union: Shape
+    property: str
+    members: tuple[tuple[str, Shape], ...]
+
+
+@dataclass(frozen=True)
+class Field:
+    name: str
+    shape: Shape
+    required: bool = False
+    nullable: bool = False
+    default: Any = None
+    """For a required field, its only value. A default of null counts as none."""
+    description: str = ""
+
+
+@dataclass(eq=False)
+class Record:
+    claim: Claim
+    description: str
+    is_open: bool = False
+    """Whether it keeps properties that it does not declare."""
+    fields: list[Field] = field(default_factory=list, repr=False)
+
+
+@dataclass(eq=False)
+class Alias:
+    claim: Claim
+    description: str
+    shape: Shape = field(default=Scalar("any"), repr=False)
+
+
+Shape: TypeAlias = Scalar | Constant | ListOf | MapOf | Union | TaggedUnion | Record | Alias
+
+ANY = Scalar("any")
+NULL = Scalar("null")
+
+
+def union_of(shapes: Iterable[Shape]) -> Shape:
+    flat = (m for shape in shapes for m in (shape.members if isinstance(shape, Union) else [shape]))
+    members = tuple(dict.fromkeys(flat))
+    if ANY in members or not members:
+        return ANY
+    return members[0] if len(members) == 1 else Union(members)
+
+
+def inner_shapes(shape: Shape) -> tuple[Shape, ...]:
+    """Those written inside a shape. A record or an alias is only a name."""
+    match shape:
+        case ListOf(inner) | MapOf(inner) | TaggedUnion(inner):
+            return (inner,)
+        case Union(members):
+            return members
+        case _:
+            return ()
+
+
+def alternatives(shape: Shape) -> list[Shape]:
+    """What a value may be, looking through unions and aliases."""
+    match shape:
+        case Union(members):
+            return [each for member in members for each in alternatives(member)]
+        case TaggedUnion(union=inner) | Alias(shape=inner):
+            return alternatives(inner)
+        case _:
+            return [shape]

@@ -1,0 +1,79 @@
+"""Schemas together with where they were written, which is what their types are named after."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from apivow.contract.nodes import Node, Schema, referenced_name
+from apivow.contract.schemas import CHOICES, IN_PLACE, Schemas, subschemas
+
+SHAPING = frozenset(
+    {"properties", "additionalProperties", "patternProperties", "items", "prefixItems"}
+    | {"enum", "const", "then", "else", "dependentSchemas", *CHOICES}
+)
+"""Keywords that make a type of their own, where the others only narrow one."""
+
+
+class Place(NamedTuple):
+    steps: tuple[str, ...]
+    is_shared: bool = False
+    """Whether it is under a component, which requests and responses may both use."""
+
+    def then(self, step: str) -> Place:
+        return Place((*self.steps, step), self.is_shared) if step else self
+
+
+class Site(NamedTuple):
+    schema: Schema
+    place: Place
+
+
+class Part(NamedTuple):
+    node: Node
+    place: Place
+
+
+def component_site(name: str, schemas: Schemas) -> Site:
+    return Site(schemas.components[name], Place((name,), is_shared=True))
+
+
+def parts_of(sites: Iterable[Site], schemas: Schemas, *, follow: bool = True) -> list[Part]:
+    """As `Schemas.parts`, with places. `follow` is whether to go through references."""
+    found: dict[int, Part] = {}
+
+    def collect(schema: Schema, place: Place) -> None:
+        if isinstance(schema, Node) and id(schema) not in found:
+            if follow and "$ref" in schema:
+                collect(*component_site(referenced_name(schema["$ref"]), schemas))
+            for member in schema.get("allOf", ()):
+                collect(member, place)
+            found[id(schema)] = Part(schema, place)
+
+    for site in sites:
+        collect(*site)
+    return list(found.values())
+
+
+def sole_component(sites: list[Site], schemas: Schemas) -> str | None:
+    """The component that some schemas come down to, if they add nothing to its type."""
+    own = [part.node for part in parts_of(sites, schemas, follow=False)]
+    names = {referenced_name(node["$ref"]) for node in own if "$ref" in node}
+    if len(names) != 1 or any(SHAPING & node.keys() for node in own):
+        return None
+    name = names.pop()
+    required = {key for node in own for key in node.get("required", ())}
+    is_declared = not required or required <= schemas.properties(schemas.components[name]).keys()
+    return name if is_declared else None
+
+
+def mentioned_properties(schema: Schema, schemas: Schemas, chosen: frozenset[int]) -> list[str]:
+    """Properties declared anywhere for this value, bar the branches of the `chosen` unions."""
+    names: list[str] = []
+    for part in schemas.parts(schema):
+        names += part.get("properties", ())
+        for keyword, child in subschemas(part):
+            is_settled = keyword in CHOICES and id(part[keyword]) in chosen
+            if keyword in IN_PLACE - {"allOf", "not"} and not is_settled:
+                names += mentioned_properties(child, schemas, chosen)
+    return names

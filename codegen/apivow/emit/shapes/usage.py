@@ -1,0 +1,52 @@
+"""How a major's schemas are used, where that changes their types."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+
+from apivow.contract.nodes import Node, Schema, referenced_name
+from apivow.contract.schemas import Schemas, descendants
+from apivow.contract.views import HIDING_KEYWORD
+
+
+class Usage:
+    def __init__(self, schemas: Schemas, request_schemas: list[Schema]) -> None:
+        self._schemas = schemas
+        sent = [*request_schemas, *map(schemas.components.get, schemas.reachable(request_schemas))]
+        self._sent = {id(node) for root in sent for node in descendants(root or False)}
+        self._directional = self._directional_components()
+
+    def is_sent(self, schema: Node) -> bool:
+        """Whether any request can hold it."""
+        return id(schema) in self._sent
+
+    def is_directional(self, schemas: Iterable[Schema]) -> bool:
+        """Whether `readOnly` or `writeOnly` makes a request's type differ from a response's."""
+        return any(
+            self._hides_a_property(node)
+            or ("$ref" in node and referenced_name(node["$ref"]) in self._directional)
+            for schema in schemas
+            for node in descendants(schema)
+        )
+
+    def _hides_a_property(self, schema: Node) -> bool:
+        return any(
+            part.get(keyword)
+            for part in self._schemas.parts(*schema.get("properties", {}).values())
+            for keyword in HIDING_KEYWORD.values()
+        )
+
+    def _directional_components(self) -> set[str]:
+        users: defaultdict[str, set[str]] = defaultdict(set)
+        pending = []
+        for name, schema in self._schemas.components.items():
+            for node in descendants(schema):
+                if "$ref" in node:
+                    users[referenced_name(node["$ref"])].add(name)
+                if self._hides_a_property(node):
+                    pending.append(name)
+        found: set[str] = set()
+        while pending:
+            if (name := pending.pop()) not in found:
+                found.add(name)
+                pending += users[name]
+        return found

@@ -1,0 +1,17 @@
+"""The files that a new project starts with. Its owner edits them from then on."""
+
+from apivow.emit.templating import render_folder
+
+
+def starter_files(name: str, requirement: str, adopted_prefix: str | None) -> dict[str, str]:
+    """With no adopted document, the project gets a small working API."""
+    is_adopted = adopted_prefix is not None
+    values = {
+        "name": name,
+        "requirement": requirement,
+        "status": "stable" if is_adopted else "draft",
+        "prefix": adopted_prefix if is_adopted else "/api/v1",
+        "aliases": [] if is_adopted else ["/api"],
+    }
+    folders = ("starter/common", "starter/adopted" if is_adopted else "starter/example")
+    return {path: text for each in folders for path, text in render_folder(each, **values).items()}

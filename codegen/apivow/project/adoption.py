@@ -1,0 +1,67 @@
+"""An existing document and the files that it refers to, as a project's first major."""
+
+import posixpath
+import re
+from dataclasses import dataclass
+from json import detect_encoding
+from pathlib import Path
+from urllib.parse import quote
+
+from apivow.contract.diagnostics import CannotRun
+from apivow.load import load_document
+from apivow.load.bundling import Link
+from apivow.load.files import Folder
+
+_HOME = "spec/v1"
+
+
+@dataclass(frozen=True)
+class Adoption:
+    files: dict[str, bytes]
+    prefix: str
+
+
+def adopt(document: Path, root: Path | None = None) -> Adoption:
+    """References may lead anywhere under `root`: by default its repository, or else its folder."""
+    document = document.resolve()
+    repositories = (folder for folder in document.parents if (folder / ".git").exists())
+    root = root.resolve() if root else next(repositories, document.parent)
+    if not document.is_relative_to(root):
+        raise CannotRun(f"{document} is not under {root}.")
+    main = document.relative_to(root).as_posix()
+    loaded = load_document(Folder(root), main)
+    sources = sorted({main, *(link.file for link in loaded.links)})
+    homes = {source: _home(source, main) for source in sources}
+    files = {}
+    for source, home in homes.items():
+        links = {link for link in loaded.links if link.position.file == source}
+        files[home] = _relinked((root / source).read_bytes(), links, homes)
+    return Adoption(files, loaded.major.prefix)
+
+
+def _home(source: str, main: str) -> str:
+    if source == main:
+        return f"{_HOME}/openapi{'.json' if main.lower().endswith('.json') else '.yaml'}"
+    relative = posixpath.relpath(source, posixpath.dirname(main) or ".")
+    is_reserved = relative.partition(".")[0] in ("openapi", "protocol")
+    return (
+        f"{_HOME}/shared/{source}"
+        if relative.startswith("../") or is_reserved
+        else f"{_HOME}/{relative}"
+    )
+
+
+def _relinked(data: bytes, links: set[Link], homes: dict[str, str]) -> bytes:
+    """The file as it is, but for references whose targets have moved in relation to it."""
+    moved = {}
+    for link in links:
+        source, old = link.position.file, link.ref.partition("#")[0]
+        new = posixpath.relpath(homes[link.file], posixpath.dirname(homes[source]))
+        if ":" not in old and new != posixpath.relpath(link.file, posixpath.dirname(source) or "."):
+            moved[old] = quote(new)
+    if not moved:
+        return data
+    paths = "|".join(map(re.escape, moved))
+    value = re.compile(rf"""(:\s*(?:[>|]-?\s+)?["']?)({paths})(?=[#"',}}\s]|$)""")
+    text = data.decode(detect_encoding(data))
+    return value.sub(lambda found: found[1] + moved[found[2]], text).encode()

@@ -1,0 +1,99 @@
+"""Replaces `generated/` in one step, and only what apivow wrote there."""
+
+import shutil
+import signal
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+
+from filelock import FileLock
+
+from apivow.contract.diagnostics import CannotRun
+
+MANIFEST = ".apivow-files"
+_MANIFEST_HEADER = "# The files that apivow wrote here. It removes no others.\n"
+
+
+class Tree:
+    def __init__(self, folder: Path, files: Mapping[str, str]) -> None:
+        self._folder = folder.resolve()
+        self._scratch = self._folder.with_name(".apivow")
+        manifest = _MANIFEST_HEADER + "".join(f"{path}\n" for path in sorted(files))
+        self._files = {path: text.encode() for path, text in {**files, MANIFEST: manifest}.items()}
+
+    def drift(self) -> dict[str, str]:
+        """How each file that is out of date differs: `missing`, `changed` or `left over`."""
+        drift = {}
+        for path, data in self._files.items():
+            if not (file := self._folder / path).is_file():
+                drift[path] = "missing"
+            # Git on Windows may have changed the line ends.
+            elif file.read_bytes().replace(b"\r\n", b"\n") != data:
+                drift[path] = "changed"
+        stale = (
+            path for path in self._owned() - self._files.keys() if (self._folder / path).is_file()
+        )
+        return dict(sorted((drift | dict.fromkeys(stale, "left over")).items()))
+
+    def write(self) -> dict[str, str]:
+        """Returns the drift that it mended."""
+        self._scratch.mkdir(exist_ok=True)
+        (self._scratch / ".gitignore").write_text("*\n")
+        with FileLock(self._scratch / "lock"):
+            new, old = self._scratch / "new", self._scratch / "old"
+            if old.exists() and not self._folder.exists():
+                old.rename(self._folder)
+            for leftover in (new, old):
+                shutil.rmtree(leftover, ignore_errors=True)
+            if drift := self.drift():
+                self._refuse_to_overwrite(drift)
+                self._stage(new)
+                with _uninterrupted():
+                    if self._folder.exists():
+                        self._folder.rename(old)
+                    new.rename(self._folder)
+                shutil.rmtree(old, ignore_errors=True)
+        return drift
+
+    def _owned(self) -> set[str]:
+        manifest = self._folder / MANIFEST
+        return (
+            {MANIFEST, *manifest.read_text("utf-8").splitlines()[1:]}
+            if manifest.is_file()
+            else set()
+        )
+
+    def _refuse_to_overwrite(self, drift: Mapping[str, str]) -> None:
+        foreign = {path for path, how in drift.items() if how == "changed"} - self._owned()
+        if foreign:
+            raise CannotRun(
+                f"{self._folder.name}/{min(foreign)} is in the way, and apivow did not write it. "
+                "Move or delete it, then generate again."
+            )
+
+    def _stage(self, new: Path) -> None:
+        owned = self._owned() | self._files.keys()
+        for file in self._folder.rglob("*"):
+            path = file.relative_to(self._folder)
+            is_kept = path.as_posix() not in owned and "__pycache__" not in path.parts
+            if is_kept and (file.is_symlink() or not file.is_dir()):
+                (new / path).parent.mkdir(parents=True, exist_ok=True)
+                shutil.copy2(file, new / path, follow_symlinks=False)
+        for name, data in self._files.items():
+            (new / name).parent.mkdir(parents=True, exist_ok=True)
+            (new / name).write_bytes(data)
+
+
+@contextmanager
+def _uninterrupted() -> Iterator[None]:
+    """Holds Ctrl-C and `kill` until the end. After `kill -9`, the next run puts the tree back."""
+    held: list[int] = []
+    signals = (signal.SIGINT, signal.SIGTERM)
+    before = {each: signal.signal(each, lambda number, _: held.append(number)) for each in signals}
+    try:
+        yield
+    finally:
+        for each, handler in before.items():
+            signal.signal(each, handler)
+        for number in held:
+            signal.raise_signal(number)

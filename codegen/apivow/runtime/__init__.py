@@ -1,0 +1,38 @@
+"""What handlers and generated code import."""
+
+from apivow.runtime.app import App
+from apivow.runtime.context import Context
+from apivow.runtime.errors import ApiError, Unimplemented
+from apivow.runtime.models import (
+    ABSENT,
+    Absent,
+    ApiModel,
+    Omittable,
+    OmittableOrNull,
+    Tagged,
+    UploadedFile,
+)
+from apivow.runtime.replies import EmptyReply, Event, Reply
+from apivow.runtime.security import Authenticator, BasicCredentials, Principal
+from apivow.runtime.settings import Settings
+
+__all__ = [
+    "ABSENT",
+    "Absent",
+    "ApiError",
+    "ApiModel",
+    "App",
+    "Authenticator",
+    "BasicCredentials",
+    "Context",
+    "EmptyReply",
+    "Event",
+    "Omittable",
+    "OmittableOrNull",
+    "Principal",
+    "Reply",
+    "Settings",
+    "Tagged",
+    "Unimplemented",
+    "UploadedFile",
+]

@@ -1,0 +1,91 @@
+"""Request bodies, of every media type."""
+
+import re
+from typing import Any
+
+from falcon import parse_header
+
+from apivow.runtime.codecs import Codec, SchemaBook
+from apivow.runtime.declarations import Body, Content
+from apivow.runtime.errors import Invalid, UnsupportedMediaType
+from apivow.runtime.forms import form_fields, multipart_fields
+from apivow.runtime.jsontext import read_json
+from apivow.runtime.request import Request, escaped
+from apivow.runtime.settings import Settings
+from apivow.runtime.styles import Fields
+from apivow.runtime.textual import TextShape
+
+# Python has codecs, such as `punycode`, that no client should get to choose.
+_CHARSETS = re.compile(r"utf-?(8|16|32)([lb]e)?|(us-)?ascii|iso-8859-\d+|latin-?1|windows-125\d")
+
+
+class BodyReader:
+    def __init__(self, body: Body, book: SchemaBook, settings: Settings) -> None:
+        self._required = body.required
+        self._max_bytes = body.max_bytes or settings.max_body_bytes
+        self._readers = {
+            content.media_type: _ContentReader(content, book, settings.max_nesting)
+            for content in body.contents
+        }
+
+    async def read_into(self, values: dict[str, Any], req: Request) -> None:
+        data = await req.read_body(self._max_bytes)
+        if not data and not self._required:
+            return
+        content_type = req.content_type or ""
+        try:
+            if not data and not content_type:
+                raise Invalid("it is required")
+            reader = self._readers.get(content_type) or self._reader_for(content_type)
+            values["body"] = reader.read(data, content_type)
+        except Invalid as error:
+            raise error.refusal("body field" if error.path else "body") from None
+
+    def _reader_for(self, content_type: str) -> "_ContentReader":
+        essence = content_type.partition(";")[0].strip().lower() or "application/octet-stream"
+        kind, _, subtype = essence.partition("/")
+        suffixed = f"{kind}/*+{subtype.rpartition('+')[2]}"
+        for pattern in (essence, suffixed, f"{kind}/*", "*/*"):
+            if pattern in self._readers:
+                return self._readers[pattern]
+        raise UnsupportedMediaType(f"The Content-Type must be {' or '.join(self._readers)}.")
+
+
+class _ContentReader:
+    def __init__(self, content: Content, book: SchemaBook, max_nesting: int) -> None:
+        self._content = content
+        self._max_nesting = max_nesting
+        self._codec = Codec(book, content.schema, content.type) if content.schema else None
+        schemas = [] if content.kind == "json" else [book.definitions.get(content.schema)]
+        self._shape = TextShape(schemas, book.definitions, max_nesting)
+
+    def read(self, data: bytes, content_type: str) -> Any:
+        codec, shape = self._codec, self._shape
+        if codec is None:
+            return data
+        match self._content.kind:
+            case "json":
+                if not data:
+                    raise Invalid("it is required")
+                return codec.decode(read_json(data, self._max_nesting))
+            case "binary":
+                codec.check(data.decode("latin-1"))
+                return data
+            case "text":
+                return codec.build(shape.fit(_text(data, content_type), codec))
+            case "multipart":
+                fields = multipart_fields(data, content_type, shape)
+            case _:
+                fields = Fields.of_query(escaped(data))
+        sent = form_fields(fields, shape, self._content.encodings, self._max_nesting)
+        return codec.build(shape.fit(sent, codec))
+
+
+def _text(data: bytes, content_type: str) -> str:
+    charset = parse_header(content_type)[1].get("charset", "utf-8").lower()
+    try:
+        return data.decode(charset if _CHARSETS.fullmatch(charset) else "unsupported")
+    except LookupError:
+        raise UnsupportedMediaType("The charset is not supported; send UTF-8.") from None
+    except UnicodeDecodeError:
+        raise Invalid(f"it is not {charset}") from None

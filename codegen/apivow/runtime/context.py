@@ -1,0 +1,45 @@
+"""What a handler knows of a call, beside the request itself."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Generic
+
+import falcon.asgi
+from typing_extensions import TypeVar
+
+from apivow.runtime.errors import MissingScope, MissingToken
+from apivow.runtime.security import Principal
+
+P_co = TypeVar("P_co", bound=Principal, default=Principal, covariant=True)
+P_contra = TypeVar("P_contra", bound=Principal, default=Principal, contravariant=True)
+
+
+@dataclass(slots=True)
+class Context(Generic[P_co]):
+    operation: str
+    major: str
+    """The major that the caller is using."""
+    principals: Mapping[str, P_co]
+    """The caller by security scheme. Empty for an anonymous call."""
+    http_request: falcon.asgi.Request
+    http_response: falcon.asgi.Response
+    """For cookies and other headers that the spec does not declare."""
+
+    @property
+    def principal(self) -> P_co:
+        """The caller. Asking for it refuses an anonymous call with a 401."""
+        for principal in self.principals.values():
+            return principal
+        raise MissingToken
+
+    def has_scope(self, scope: str) -> bool:
+        return any(scope in frozenset(each.scopes) for each in self.principals.values())
+
+    def require(self, *scopes: str) -> None:
+        """For scopes that depend on what the request holds."""
+        if lacking := [scope for scope in scopes if not self.has_scope(scope)]:
+            raise MissingScope(lacking) if self.principals else MissingToken()
+
+    def prefers(self, first: str, *others: str) -> str:
+        """The media type that the Accept header favours; `first` if it favours none."""
+        return self.http_request.client_prefers([first, *others]) or first

@@ -1,0 +1,141 @@
+"""What a generated `routes.py` is written in. A `schema` is a key of `schemas.json`."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass, field
+from pathlib import Path
+from typing import Any, Literal, TypeAlias
+
+Location: TypeAlias = Literal["path", "query", "querystring", "header", "cookie"]
+
+
+@dataclass(frozen=True)
+class Parameter:
+    """A request parameter or a response header."""
+
+    location: Location
+    name: str
+    attribute: str
+    type: Any
+    schema: str
+    _: KW_ONLY
+    required: bool = False
+    style: str = "form"
+    """Outside the query and cookies, `form` is OpenAPI's `simple`."""
+    explode: bool = False
+    default: Any = None
+    """As JSON. A scalar default is on the request class instead."""
+
+
+@dataclass(frozen=True)
+class Encoding:
+    style: str
+    explode: bool = True
+
+
+@dataclass(frozen=True)
+class EventKind:
+    name: str | None
+    event: Any
+    type: Any
+    schema: str
+    is_json: bool = True
+
+
+@dataclass(frozen=True)
+class Content:
+    media_type: str
+    kind: Literal["json", "form", "multipart", "text", "binary", "events"]
+    type: Any = bytes
+    schema: str = ""
+    _: KW_ONLY
+    encodings: Mapping[str, Encoding] = field(default_factory=dict)
+    events: Sequence[EventKind] = ()
+
+
+@dataclass(frozen=True)
+class Body:
+    contents: Sequence[Content]
+    _: KW_ONLY
+    required: bool = False
+    max_bytes: int | None = None
+
+
+@dataclass(frozen=True)
+class Response:
+    status: str
+    content: Content | None = None
+    _: KW_ONLY
+    headers: Sequence[Parameter] = ()
+    reply: type | None = None
+    """The class that a handler returns to choose this response."""
+    is_bare: bool = False
+    """Whether the body alone chooses it."""
+
+
+@dataclass(frozen=True)
+class Slot:
+    """A place in an error body. With nothing to fill it, it takes `otherwise` or is left out."""
+
+    role: str
+    otherwise: Any = ...
+
+
+@dataclass(frozen=True)
+class ErrorBody:
+    media_type: str
+    schema: str
+    template: Any
+
+
+@dataclass(frozen=True)
+class Scheme:
+    attribute: str
+    """Of the `Authenticators` class."""
+    location: Location | Literal["authorization"]
+    key: str
+
+
+@dataclass(frozen=True)
+class Operation:
+    id: str
+    method: str
+    path: str
+    _: KW_ONLY
+    handler: str = ""
+    """Its path from the `Handlers` class."""
+    serves: str | None = None
+    """The generated document that answers in place of a handler."""
+    request: Callable[..., Any] = dict
+    security: Sequence[Mapping[str, Sequence[str]]] = ()
+    parameters: Sequence[Parameter] = ()
+    body: Body | None = None
+    responses: Sequence[Response] = ()
+    error_bodies: Mapping[str, ErrorBody] = field(default_factory=dict)
+    """By status, where they differ from the major's."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Major:
+    name: str
+    version: str
+    prefixes: Sequence[str]
+    folder: Path
+    schemes: Mapping[str, Scheme]
+    error_body: ErrorBody | None
+    operations: Sequence[Operation]
+    documents: Mapping[str, str]
+    """Generated documents that no operation serves, by path."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Service:
+    majors: Sequence[Major]
+    implemented: str
+    failure_codes: Mapping[str, str]
+    api_version_header: str
+    server_version_header: str
+
+
+def status_keys(status: int) -> tuple[str, str, str]:
+    """The keys that may describe a status, the most exact first."""
+    return str(status), f"{status // 100}XX", "default"

@@ -1,0 +1,83 @@
+"""URL-encoded and multipart forms."""
+
+from collections.abc import Mapping
+from io import BytesIO
+from typing import Any
+
+import falcon
+from falcon.media.multipart import BodyPart, MultipartFormHandler, MultipartParseOptions
+
+from apivow.runtime.declarations import Encoding
+from apivow.runtime.errors import Invalid
+from apivow.runtime.models import UploadedFile
+from apivow.runtime.styles import BRACKETS, MAX_FIELDS, Fields, unchanged
+from apivow.runtime.textual import Parsed, TextShape
+
+_PLAIN = Encoding("form")
+
+
+def form_fields(
+    fields: Fields, shape: TextShape, encodings: Mapping[str, Encoding], max_nesting: int
+) -> dict[str, Any]:
+    """Each property as it was sent. An object may come in brackets, as JSON, or exploded."""
+    groups: dict[str, Fields] = {}
+    for key, values in fields.values.items():
+        name = _property_for(key, shape)
+        groups.setdefault(name, Fields({}, fields.decode)).values[key] = values
+    sent: dict[str, Any] = {}
+    for name, group in groups.items():
+        encoding = encodings.get(name, _PLAIN)
+        try:
+            sent[name] = group.take(name, encoding.style, encoding.explode, shape.property(name))
+            if tree := group.bracketed(name, (), max_nesting):
+                if sent[name] is not None:
+                    raise Invalid("it is given both a value and members")
+                sent[name] = tree
+        except Invalid as error:
+            raise Invalid(error.reason, name, *error.path) from None
+    for name in sorted(shape.properties - sent.keys()):
+        if encodings.get(name, _PLAIN) == _PLAIN and (member := shape.property(name)).is_object:
+            keys = (member.properties - shape.properties) & sent.keys()
+            if keys:
+                sent[name] = {key: sent.pop(key) for key in sorted(keys)}
+    return sent
+
+
+def _property_for(key: str, shape: TextShape) -> str:
+    name = key.partition("[")[0]
+    is_member = key not in shape.properties and name and BRACKETS.fullmatch(key, len(name))
+    return name if is_member else key
+
+
+def multipart_fields(data: bytes, content_type: str, shape: TextShape) -> Fields:
+    options = MultipartParseOptions()
+    options.max_body_part_count = MAX_FIELDS
+    options.max_body_part_buffer_size = len(data)
+    values: dict[str, list[Any]] = {}
+    try:
+        for part in MultipartFormHandler(options).deserialize(
+            BytesIO(data), content_type, len(data)
+        ):
+            name = part.name or ""
+            try:
+                value = _part_value(part, shape.property(_property_for(name, shape)))
+            except Invalid as error:
+                raise Invalid(error.reason, name) from None
+            values.setdefault(name, []).append(value)
+    except falcon.HTTPBadRequest as error:
+        raise Invalid(f"it is not a multipart form: {error.description}") from None
+    except ValueError:
+        raise Invalid("a part's headers cannot be read") from None
+    return Fields(values, unchanged)
+
+
+def _part_value(part: BodyPart, shape: TextShape) -> Any:
+    kinds = shape.item.types if "array" in shape.types else shape.types
+    if shape.is_file or (part.filename is not None and not kinds):
+        return Parsed(UploadedFile(part.data, part.filename, part.content_type))
+    try:
+        text = part.data.decode()
+    except UnicodeDecodeError:
+        raise Invalid("it is not UTF-8") from None
+    is_json = part.content_type.partition(";")[0].strip().endswith(("/json", "+json"))
+    return Parsed(shape.json(text)) if is_json and shape.types != {"string"} else text

@@ -1,0 +1,60 @@
+"""Middleware for the headers that every response carries, errors included."""
+
+from collections.abc import Callable, Sequence
+from string import punctuation
+from typing import Any
+from urllib.parse import quote
+
+import falcon
+import falcon.asgi
+
+from apivow.runtime.declarations import Service
+from apivow.runtime.endpoint import Served
+from apivow.runtime.request import Request
+from apivow.runtime.settings import Settings
+
+_ALWAYS_EXPOSED = ("ETag", "Retry-After", "WWW-Authenticate")
+
+
+class VersionHeaders:
+    def __init__(
+        self, service: Service, release: str | None, served_for: Callable[[Request], Served]
+    ) -> None:
+        self._served_for = served_for
+        released = [(service.server_version_header, release)] if release else []
+        self._headers = {
+            major.name: [(service.api_version_header, _header_safe(major.version)), *released]
+            for major in service.majors
+        }
+
+    async def process_response(self, req: Request, resp: falcon.asgi.Response, *_: Any) -> None:
+        resp.set_headers(self._headers[self._served_for(req).major.name])
+
+
+def _header_safe(text: str) -> str:
+    return quote(text.strip(), punctuation + " ")
+
+
+class _VaryByOrigin:
+    async def process_response(self, req: Request, resp: falcon.asgi.Response, *_: Any) -> None:
+        resp.append_header("Vary", "Origin")
+
+
+def cors_middleware(service: Service, settings: Settings) -> Sequence[Any]:
+    if not settings.cors_origins:
+        return []
+    declared = {
+        header.name
+        for major in service.majors
+        for operation in major.operations
+        for response in operation.responses
+        for header in response.headers
+    }
+    versions = (service.api_version_header, service.server_version_header)
+    named = set(settings.cors_origins) - {"*"}
+    cors: falcon.CORSMiddleware[Any, Any] = falcon.CORSMiddleware(
+        allow_origins="*" if "*" in settings.cors_origins else named,
+        expose_headers=sorted({*_ALWAYS_EXPOSED, *versions, *declared}),
+        allow_credentials=named if settings.cors_credentials else None,
+    )
+    return [_VaryByOrigin(), cors]

@@ -1,0 +1,70 @@
+"""Request parameters, from every location."""
+
+from collections.abc import Container, Mapping
+from typing import Any
+
+from apivow.runtime.codecs import Codec, SchemaBook
+from apivow.runtime.declarations import Parameter
+from apivow.runtime.errors import Invalid
+from apivow.runtime.forms import form_fields
+from apivow.runtime.request import Request
+from apivow.runtime.styles import Fields, from_text, percent_decoded
+from apivow.runtime.textual import TextShape
+
+
+class ParameterReader:
+    def __init__(
+        self, parameter: Parameter, book: SchemaBook, claimed: Container[str], max_nesting: int
+    ) -> None:
+        """`claimed` are the names that belong to the other parameters in this location."""
+        self._parameter = parameter
+        self._claimed = claimed
+        self._max_nesting = max_nesting
+        self._codec = Codec(book, parameter.schema, parameter.type)
+        self._shape = TextShape([book.definitions[parameter.schema]], book.definitions, max_nesting)
+
+    def read_into(self, values: dict[str, Any], req: Request, captures: Mapping[str, str]) -> None:
+        parameter = self._parameter
+        try:
+            if (sent := self._sent(req, captures)) is not None:
+                values[parameter.attribute] = self._codec.build(self._shape.fit(sent, self._codec))
+            elif parameter.required:
+                raise Invalid("it is required")
+            elif parameter.default is not None:
+                values[parameter.attribute] = self._codec.build(parameter.default)
+        except Invalid as error:
+            raise error.refusal(f"{parameter.location} parameter", parameter.name) from None
+
+    def _sent(self, req: Request, captures: Mapping[str, str]) -> Any:
+        name, style, explode = self._parameter.name, self._parameter.style, self._parameter.explode
+        match self._parameter.location:
+            case "path":
+                return from_text(captures[name], name, style, explode, self._shape, percent_decoded)
+            case "query":
+                return self._among(req.query_fields)
+            case "cookie":
+                fields = req.cookie_fields
+                return self._among(Fields(fields.values, str) if style == "cookie" else fields)
+            case "header":
+                if (text := req.get_header(name)) is None:
+                    return None
+                return from_text(text, name, style, explode, self._shape, str.strip)
+            case "querystring":
+                if not req.query_string:
+                    return None
+                if self._shape.is_object and style != "json":
+                    return form_fields(req.query_fields, self._shape, {}, self._max_nesting)
+                return from_text(req.query_string, name, style, False, self._shape, percent_decoded)
+
+    def _among(self, fields: Fields) -> Any:
+        name, style, explode = self._parameter.name, self._parameter.style, self._parameter.explode
+        if style == "deepObject":
+            if tree := fields.bracketed(name, self._claimed, self._max_nesting):
+                return tree
+        elif explode and self._shape.is_object and style != "json":
+            members = fields.exploded(self._shape, self._claimed)
+            return members if members or self._parameter.required else None
+        sent = fields.take(name, style, explode, self._shape)
+        if sent is None and explode and style == "form" and self._shape.properties:
+            return fields.exploded(self._shape, self._claimed) or None
+        return sent

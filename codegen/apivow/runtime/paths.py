@@ -1,0 +1,58 @@
+"""Matches paths as they were sent, so that `%2F` stays inside its parameter."""
+
+from __future__ import annotations
+
+import re
+from typing import Generic, TypeVar
+from urllib.parse import quote, unquote
+
+T = TypeVar("T")
+VARIABLE = re.compile(r"\{([^{}]+)\}")
+
+
+class PathTree(Generic[T]):
+    """At each segment, plain text wins over `{name}.json`, which wins over `{name}`."""
+
+    def __init__(self) -> None:
+        self.entries: list[T] = []
+        self._literals: dict[str, PathTree[T]] = {}
+        self._patterns: dict[tuple[str, ...], PathTree[T]] = {}
+
+    def add(self, template: str, entry: T) -> None:
+        node = self
+        for segment in template.split("/"):
+            texts = VARIABLE.split(segment)[::2]
+            if len(texts) == 1:
+                node = node._literals.setdefault(unquote(segment), PathTree())
+            else:
+                pattern = tuple(quote(text, "!$%&'()*+,:;=@") for text in texts)
+                child = node._patterns.setdefault(pattern, PathTree())
+                ranked = sorted(node._patterns.items(), key=lambda item: -len("".join(item[0])))
+                node._patterns, node = dict(ranked), child
+        node.entries.append(entry)
+
+    def find(self, segments: list[str], start: int = 0) -> tuple[list[T], list[str]] | None:
+        """The entries for a path, and its variables, still escaped."""
+        if start == len(segments):
+            return (self.entries, []) if self.entries else None
+        segment = segments[start]
+        child = self._literals.get(unquote(segment) if "%" in segment else segment)
+        if child and (found := child.find(segments, start + 1)):
+            return found
+        for pattern, child in self._patterns.items():
+            captures = [segment] if pattern == ("", "") else _captures(segment, pattern)
+            if captures and all(captures) and (found := child.find(segments, start + 1)):
+                return found[0], captures + found[1]
+        return None
+
+
+def _captures(segment: str, pattern: tuple[str, ...]) -> list[str]:
+    first, *between, last = pattern
+    rest = segment.removeprefix(first).removesuffix(last)
+    if len(first) + len(rest) + len(last) != len(segment):
+        return []
+    captures: list[str] = []
+    for text in reversed(between):
+        rest, _, value = rest.rpartition(text)
+        captures.insert(0, value)
+    return [rest, *captures]

@@ -1,0 +1,95 @@
+"""A Falcon router for the spec's operations. Routes that users add go to Falcon's own."""
+
+from dataclasses import dataclass
+from string import punctuation
+from typing import Any
+from urllib.parse import parse_qsl, quote
+
+import falcon.asgi
+from falcon.routing import CompiledRouter
+
+from apivow.runtime.endpoint import Endpoint
+from apivow.runtime.errors import MethodNotAllowed, NotFound
+from apivow.runtime.paths import VARIABLE, PathTree
+from apivow.runtime.request import Request, escaped
+
+
+@dataclass(frozen=True)
+class _Route:
+    method: str
+    template: str
+    variables: list[str]
+    selector: list[tuple[str, str]]
+    """What the query must hold, for a path key such as `/files?uploads=resumable`."""
+    endpoint: Endpoint
+
+    def is_selected_by(self, req: Request) -> bool:
+        return all(
+            key in req.params and ("{" in value or value in (req.get_param_as_list(key) or ()))
+            for key, value in self.selector
+        )
+
+
+class Router(CompiledRouter):
+    def __init__(self) -> None:
+        super().__init__()
+        self._tree = PathTree[_Route]()
+        self._has_own_routes = False
+
+    def add_endpoint(self, prefix: str, endpoint: Endpoint) -> None:
+        """Of two endpoints that a request could mean, the first added is served."""
+        path, _, query = endpoint.operation.path.partition("#")[0].partition("?")
+        selector = parse_qsl(query, keep_blank_values=True)
+        method = endpoint.operation.method
+        route = _Route(method, prefix + path, VARIABLE.findall(path), selector, endpoint)
+        self._tree.add(prefix + path, route)
+        if prefix and path == "/":
+            self._tree.add(prefix, route)
+
+    def add_route(self, uri_template: str, resource: object, **options: Any) -> None:
+        super().add_route(uri_template, resource, **options)
+        self._has_own_routes = True
+
+    def find(self, uri: str, req: Any = None) -> Any:
+        found = self._tree.find(_raw_path(req).split("/")) if req else None
+        if self._has_own_routes and (own := super().find(uri)):
+            is_more_exact = found and found[1] and not own[2]
+            if not found or is_more_exact:
+                return own
+        if not found:
+            return None
+        routes, captures = found
+        for route in () if _is_preflight(req) else routes:
+            if route.method == req.method and (not route.selector or route.is_selected_by(req)):
+                req.endpoint = endpoint = route.endpoint
+                params = dict(zip(route.variables, captures, strict=True))
+                return endpoint, {req.method: endpoint.respond}, params, route.template
+        others = _OtherMethods({route.method for route in routes})
+        return others, {req.method: others.respond}, {}, routes[0].template
+
+
+@dataclass(frozen=True)
+class _OtherMethods:
+    declared: set[str]
+
+    async def respond(self, req: Request, resp: falcon.asgi.Response) -> None:
+        allow = {"Allow": ", ".join(sorted(self.declared))}
+        if _is_preflight(req):
+            resp.status = 204
+            resp.set_headers(allow)
+        elif req.method in self.declared:
+            raise NotFound("No operation has this path and query.")
+        else:
+            raise MethodNotAllowed(headers=allow)
+
+
+def _is_preflight(req: Request) -> bool:
+    return req.method == "OPTIONS" and bool(req.get_header("Access-Control-Request-Method"))
+
+
+def _raw_path(req: Request) -> str:
+    raw = req.scope.get("raw_path")
+    if raw and req.path == req.scope["path"]:
+        return escaped(raw)
+    # Middleware has rewritten the path, or the server keeps no raw one.
+    return quote(req.path, punctuation.replace("%", ""))

@@ -1,0 +1,124 @@
+"""Who is calling, and whether they may."""
+
+from base64 import b64decode
+from collections.abc import Awaitable, Callable, Mapping, Sequence
+from collections.abc import Set as AbstractSet
+from dataclasses import dataclass, field
+from typing import Any, TypeAlias, TypeVar
+
+import falcon.asgi
+
+from apivow.runtime.declarations import Scheme
+from apivow.runtime.errors import ApiError, Invalid, InvalidToken, MissingScope, MissingToken
+from apivow.runtime.request import Request
+
+
+@dataclass(frozen=True, kw_only=True)
+class Principal:
+    """The caller. Subclass it to carry more to your handlers."""
+
+    subject: str
+    scopes: AbstractSet[str] = frozenset()
+    client: str | None = None
+    """The app or key that is calling, for logs."""
+
+
+@dataclass(frozen=True)
+class BasicCredentials:
+    username: str
+    password: str = field(repr=False)
+
+
+Credential = TypeVar("Credential", str, BasicCredentials)
+P = TypeVar("P", bound=Principal)
+Authenticator: TypeAlias = Callable[[Credential, falcon.asgi.Request], Awaitable[P | None]]
+"""Returns the caller, or None to refuse the credential."""
+
+
+class Guard:
+    """One operation's security: any one alternative, with all of its schemes."""
+
+    def __init__(
+        self,
+        alternatives: Sequence[Mapping[str, Sequence[str]]],
+        schemes: Mapping[str, Scheme],
+        authenticators: object,
+    ) -> None:
+        # Anonymous access comes last, so that a caller who does sign in is known.
+        self._alternatives = sorted(alternatives, key=lambda alternative: not alternative)
+        names = [name for alternative in alternatives for name in alternative if name in schemes]
+        self._schemes = {name: schemes[name] for name in names}
+        self._authenticators = {
+            name: getattr(authenticators, schemes[name].attribute, None) for name in names
+        }
+
+    async def admit(self, req: Request) -> dict[str, Principal]:
+        """The caller under each scheme of the first alternative that is met."""
+        outcomes: dict[str, Principal | ApiError] = {}
+        refusals: list[ApiError] = []
+        for alternative in self._alternatives:
+            principals = {}
+            for name in alternative:
+                if name not in outcomes:
+                    outcomes[name] = await self._authenticate(name, req)
+                if isinstance(outcome := outcomes[name], ApiError):
+                    refusals.append(outcome)
+                    break
+                principals[name] = outcome
+            else:
+                lacking = [
+                    scope
+                    for name, scopes in alternative.items()
+                    for scope in scopes
+                    if scope not in frozenset(principals[name].scopes)
+                ]
+                if not lacking:
+                    return principals
+                refusals.append(MissingScope(lacking))
+        # The refusal that got furthest is the one that the caller can act on.
+        raise max(refusals, key=lambda each: (each.status, not isinstance(each, MissingToken)))
+
+    def challenge(self, error: ApiError) -> str:
+        """The WWW-Authenticate header for a refusal, or nothing."""
+        keys = [each.key for each in self._schemes.values() if each.location == "authorization"]
+        if isinstance(error, MissingScope) and "bearer" in keys:
+            scopes = " ".join(
+                scope for scope in error.scopes if scope.isascii() and scope.isprintable()
+            )
+            scopes = scopes.replace("\\", "\\\\").replace('"', '\\"')
+            return f'Bearer error="insufficient_scope", scope="{scopes}"'
+        if error.status != 401:
+            return ""
+        cause = ', error="invalid_token"' if isinstance(error, InvalidToken) else ""
+        return ", ".join(
+            f'{key.title()} realm="api"{cause if key == "bearer" else ""}'
+            for key in dict.fromkeys(keys or ["apikey"])
+        )
+
+    async def _authenticate(self, name: str, req: Request) -> Principal | ApiError:
+        try:
+            credential = _credential(self._schemes[name], req) if name in self._schemes else None
+        except (ValueError, Invalid):
+            return InvalidToken()
+        if not credential:
+            return MissingToken()
+        authenticate = self._authenticators[name]
+        principal = await authenticate(credential, req) if authenticate else None
+        if principal is not None and not isinstance(principal, Principal):
+            raise TypeError(f"The authenticator for {name} must return a Principal or None.")
+        return principal or InvalidToken()
+
+
+def _credential(scheme: Scheme, req: Request) -> Any:
+    if scheme.location == "header":
+        return req.get_header(scheme.key)
+    if scheme.location != "authorization":
+        fields = req.query_fields if scheme.location == "query" else req.cookie_fields
+        return fields.decode(fields.values.get(scheme.key, [""])[0])
+    word, _, token = (req.get_header("Authorization") or "").partition(" ")
+    if word.lower() != scheme.key:
+        return None
+    if scheme.key != "basic":
+        return token.strip()
+    username, password = b64decode(token.strip(), validate=True).decode().split(":", 1)
+    return BasicCredentials(username, password)

@@ -1,0 +1,13 @@
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True, kw_only=True)
+class Settings:
+    """Set in `[tool.apivow]`, or passed to `create_app`."""
+
+    cors_origins: Sequence[str] = ()
+    cors_credentials: bool = False
+    max_body_bytes: int = 16 * 1024 * 1024
+    max_nesting: int = 64
+    heartbeat_seconds: float = 15

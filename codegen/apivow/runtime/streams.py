@@ -1,0 +1,96 @@
+"""Server-sent events."""
+
+import asyncio
+import re
+from collections.abc import AsyncGenerator, AsyncIterator, Sequence
+from typing import Any
+
+from apivow.runtime.codecs import Codec, SchemaBook
+from apivow.runtime.declarations import EventKind
+from apivow.runtime.errors import BrokenContract, Invalid
+from apivow.runtime.jsontext import write_json
+from apivow.runtime.replies import Event
+from apivow.runtime.request import Request
+
+_HEARTBEAT = b": keep-alive\n\n"
+_LINE_END = re.compile(rb"\r\n|\r|\n")
+
+
+class EventWriter:
+    def __init__(self, kinds: Sequence[EventKind], book: SchemaBook) -> None:
+        self._kinds = {kind.event: (kind, Codec(book, kind.schema, kind.type)) for kind in kinds}
+
+    def frame(self, event: Event[Any]) -> bytes:
+        if type(event) not in self._kinds:
+            raise BrokenContract(f"{type(event).__name__} is not an event of this stream.")
+        kind, codec = self._kinds[type(event)]
+        try:
+            value = codec.encode(event.data)
+        except Invalid as error:
+            raise BrokenContract(error.sentence("event")) from None
+        fields = {"event": kind.name or event.name, "id": event.id, "retry": event.retry_ms}
+        lines = [f"{key}: {text}".encode() for key, text in fields.items() if text is not None]
+        if any(re.search(rb"[\r\n\0]", line) for line in lines):
+            raise BrokenContract("An event's name and id must each be one line.")
+        data = write_json(value) if kind.is_json else value.encode()
+        lines += [b"data: " + line for line in _LINE_END.split(data)]
+        return b"\n".join(lines) + b"\n\n"
+
+
+class EventStream:
+    """A handler's events as bytes, with heartbeats. The handler stops when the client goes.
+
+    If the handler fails, the connection is cut, so that no client takes the stream for complete.
+    """
+
+    def __init__(
+        self, events: AsyncIterator[Any], writer: EventWriter, req: Request, heartbeat: float
+    ) -> None:
+        self._events = events
+        self._writer = writer
+        self._req = req
+        self._heartbeat = heartbeat
+        self._frames: asyncio.Queue[bytes | None] = asyncio.Queue()
+        self._chunks = self._chunks_until_done()
+
+    def __aiter__(self) -> AsyncIterator[bytes]:
+        return self._chunks
+
+    async def close(self) -> None:
+        """Falcon calls this however the response ends."""
+        await self._chunks.aclose()
+
+    async def _chunks_until_done(self) -> AsyncGenerator[bytes]:
+        producer = asyncio.create_task(self._produce())
+        watcher = asyncio.create_task(self._req.disconnection())
+        producer.add_done_callback(lambda _: self._frames.put_nowait(None))
+        watcher.add_done_callback(lambda _: producer.cancelling() or producer.cancel())
+        try:
+            # Some servers and proxies hold the headers back until there is a body.
+            yield _HEARTBEAT
+            while (chunk := await self._next_chunk()) is not None:
+                yield chunk
+        finally:
+            watcher.cancel()
+            await asyncio.wait([producer])
+        if not producer.cancelled():
+            producer.result()
+
+    async def _next_chunk(self) -> bytes | None:
+        try:
+            async with asyncio.timeout(self._heartbeat):
+                frame = await self._frames.get()
+        except TimeoutError:
+            return _HEARTBEAT
+        self._frames.task_done()
+        return frame
+
+    async def _produce(self) -> None:
+        """One task runs the handler's iterator throughout, so its context managers work."""
+        try:
+            async for event in self._events:
+                self._frames.put_nowait(self._writer.frame(event))
+                await self._frames.join()
+        finally:
+            if close := getattr(self._events, "aclose", None):
+                await close()

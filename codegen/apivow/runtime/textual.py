@@ -1,0 +1,165 @@
+"""Reads text from URLs, headers and forms as the JSON that a schema expects."""
+
+from __future__ import annotations
+
+import math
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from apivow.runtime.codecs import Codec
+from apivow.runtime.errors import Invalid
+from apivow.runtime.jsontext import read_json
+from apivow.runtime.models import UploadedFile
+
+_NUMBER = re.compile(r"-?[0-9]{1,400}(?P<inexact>(?:\.[0-9]+)?(?:[eE][-+]?[0-9]+)?)")
+_INDEX = re.compile(r"[0-9]{1,9}")
+_WORDS = {"true": ("boolean", True), "false": ("boolean", False), "null": ("null", None)}
+_JSON_TYPES = {str: "string", bool: "boolean", int: "integer", float: "number", list: "array"}
+_SCALARS = {"string", "number", "integer", "boolean"}
+
+
+@dataclass(frozen=True)
+class Parsed:
+    """A value that needs no more reading: a file, or a part that was sent as JSON."""
+
+    value: Any
+
+
+class TextShape:
+    """What any of some schemas may accept. It errs towards more, and the validator decides."""
+
+    def __init__(self, schemas: list[Any], definitions: Mapping[str, Any], max_nesting: int):
+        self._definitions = definitions
+        self._max_nesting = max_nesting
+        self._parts = [part for schema in schemas for part in self._flattened(schema)]
+        self._children: dict[str | None, TextShape] = {}
+        self.types = {name for part in self._parts for name in _types_named_by(part)}
+        """Empty if the schemas say nothing of it."""
+
+    @cached_property
+    def properties(self) -> set[str]:
+        return {name for part in self._parts for name in part.get("properties", ())}
+
+    @cached_property
+    def takes_any_key(self) -> bool:
+        keywords = ("additionalProperties", "patternProperties")
+        explicit = any(
+            part.get(key, False) is not False for part in self._parts for key in keywords
+        )
+        return explicit or not self.properties
+
+    @cached_property
+    def is_file(self) -> bool:
+        own = any(part.get("format") == "binary" for part in self._parts)
+        return own or any(part.get("format") == "binary" for part in self.item._parts)
+
+    @cached_property
+    def is_object(self) -> bool:
+        return self.types - {"null"} == {"object"}
+
+    @cached_property
+    def item(self) -> TextShape:
+        parts = self._parts
+        listed = [schema for part in parts for schema in part.get("prefixItems", ())]
+        return self._of([*listed, *(part.get("items") for part in parts)])
+
+    def property(self, name: str) -> TextShape:
+        key = name if name in self.properties else None
+        if key not in self._children:
+            schemas = [part.get("properties", {}).get(key) for part in self._parts]
+            for part in self._parts if key is None else ():
+                schemas.append(part.get("additionalProperties"))
+                schemas += part.get("patternProperties", {}).values()
+            self._children[key] = self._of(schemas)
+        return self._children[key]
+
+    def fit(self, sent: Any, codec: Codec) -> Any:
+        """The reading of what was sent that the schema accepts."""
+        if codec.is_valid(_without_files(value := self.read(sent))):
+            return value
+        if not codec.is_valid(_without_files(other := self.read(sent, literally=True))):
+            codec.check(_without_files(value))
+        return other
+
+    def read(self, sent: Any, *, literally: bool = False) -> Any:
+        """`sent` is text, a list of the times a name was given, or a dict of either.
+
+        Where `5` could be a number or text, or one value could be a list, the first reading takes
+        the number and the lone value. Reading `literally` takes the others.
+        """
+        if isinstance(sent, str):
+            return self._scalar(sent, literally)
+        if isinstance(sent, Parsed):
+            return sent.value
+        if isinstance(sent, dict):
+            if "array" not in self.types or not all(map(_INDEX.fullmatch, sent)):
+                return {k: self.property(k).read(v, literally=literally) for k, v in sent.items()}
+            return [self.item.read(sent[k], literally=literally) for k in sorted(sent, key=int)]
+        if len(sent) == 1 and not self._wants_list(sent[0], literally):
+            return self.read(sent[0], literally=literally)
+        return [self.item.read(each, literally=literally) for each in sent]
+
+    def _wants_list(self, only: Any, literally: bool) -> bool:
+        if "array" not in self.types or isinstance(getattr(only, "value", None), list):
+            return False
+        if isinstance(only, str) and only.startswith("[") and self.item.is_object:
+            return False
+        return literally or not self.types & _SCALARS
+
+    def _scalar(self, text: str, literally: bool) -> Any:
+        types = self.types
+        if not types or ("string" in types and literally):
+            return text
+        if text in _WORDS:
+            kind, value = _WORDS[text]
+            if kind in types and not (value is None and "string" in types):
+                return value
+        elif ("integer" in types or "number" in types) and (match := _NUMBER.fullmatch(text)):
+            if not match["inexact"]:
+                return int(text)
+            if math.isfinite(number := float(text)):
+                return number
+        elif text.startswith(("{", "[")) and "string" not in types and types & {"object", "array"}:
+            return self.json(text)
+        return text
+
+    def json(self, text: str) -> Any:
+        return read_json(text.encode(), self._max_nesting)
+
+    def _of(self, schemas: list[Any]) -> TextShape:
+        return TextShape(schemas, self._definitions, self._max_nesting)
+
+    def _flattened(self, schema: Any) -> Iterator[dict[str, Any]]:
+        if isinstance(schema, dict):
+            yield schema
+            if "$ref" in schema:
+                yield from self._flattened(self._definitions[schema["$ref"].rpartition("/")[2]])
+            members = [each for key in ("allOf", "anyOf", "oneOf") for each in schema.get(key, ())]
+            for member in (*members, schema.get("then"), schema.get("else")):
+                yield from self._flattened(member)
+
+
+def _types_named_by(schema: dict[str, Any]) -> list[str]:
+    if declared := schema.get("type"):
+        return [declared] if isinstance(declared, str) else list(declared)
+    values = [schema["const"]] if "const" in schema else schema.get("enum", ())
+    return [_JSON_TYPES.get(type(value), "null" if value is None else "object") for value in values]
+
+
+def _without_files(value: Any) -> Any:
+    """To a schema, a file is a string of one character for each byte."""
+    if isinstance(value, dict):
+        return {key: _without_files(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_without_files(item) for item in value]
+    return value.data.decode("latin-1") if isinstance(value, UploadedFile) else value
+
+
+def alternating(pieces: list[str]) -> dict[str, str]:
+    """An object written as `key,value,key,value`."""
+    if len(pieces) % 2:
+        raise Invalid("a key has no value")
+    return dict(zip(pieces[::2], pieces[1::2], strict=True))

@@ -1,0 +1,37 @@
+"""`uv run nox` runs the quick checks. Name a slow one with `-s`."""
+
+import nox
+
+# `uv run` has already made the environment.
+nox.options.default_venv_backend = "none"
+
+
+@nox.session
+def lint(session: nox.Session) -> None:
+    """Style, types, the direction of imports, and that generated/ is current."""
+    session.run("ruff", "check")
+    session.run("ruff", "format", "--check")
+    session.run("mypy")
+    session.run("lint-imports", "--no-cache")
+    session.run("apivow", "generate", "--check")
+
+
+@nox.session
+def tests(session: nox.Session) -> None:
+    """The tests that need nothing outside this repository."""
+    session.run("pytest", "-q", "-n", "auto", "-m", "not packaging", *session.posargs)
+
+
+@nox.session(default=False)
+def packaging(session: nox.Session) -> None:
+    """Installs a built wheel, and the last commit, outside the checkout."""
+    session.run("pytest", "-q", "-m", "packaging", "tests/test_packaging.py")
+
+
+@nox.session(default=False)
+def corpus(session: nox.Session) -> None:
+    """Real documents and outside test suites: `nox -s corpus -- FOLDER [pytest options]`."""
+    if not session.posargs:
+        session.error("Name the corpus folder: nox -s corpus -- FOLDER")
+    folder, *options = session.posargs
+    session.run("pytest", "-q", "-n", "auto", "tests/corpus", f"--corpus={folder}", *options)
