@@ -6,6 +6,7 @@ import click
 
 from apivow.cli.output import printable
 from apivow.contract.model import Contract
+from apivow.contract.paths import full_path
 from apivow.load import load_project
 from apivow.load.files import Folder
 
@@ -29,7 +30,7 @@ def _rows(contract: Contract) -> list[dict[str, Any]]:
     return [
         {
             "method": operation.method,
-            "path": prefix + operation.path,
+            "path": full_path(prefix, operation.path),
             "operation": operation.id,
             "major": major.name,
             "scopes": list(operation.scopes),

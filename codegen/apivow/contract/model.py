@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from datetime import date
 from typing import Literal, TypeAlias
 
+from apivow.contract.names import is_major_name
 from apivow.contract.nodes import Node, Position, Schema
 from apivow.contract.schemas import Schemas
 
@@ -169,6 +170,8 @@ class Protocol:
 
 @dataclass(frozen=True, kw_only=True)
 class Major:
+    """One document as it is served: a REST major, or a surface that stands outside them."""
+
     name: str
     status: Status
     prefix: str
@@ -183,6 +186,10 @@ class Major:
     """The whole document in one piece, its schemas in JSON Schema 2020-12."""
     position: Position
     """Its entry in versions.yaml, or else the top of its document."""
+
+    @property
+    def is_surface(self) -> bool:
+        return not is_major_name(self.name)
 
     @property
     def title(self) -> str:
@@ -245,6 +252,7 @@ class VersionHeaders:
 @dataclass(frozen=True, kw_only=True)
 class Contract:
     majors: Mapping[str, Major]
+    """The REST majors, oldest first, and then the surfaces."""
     implemented: str
     policy: Policy
     headers: VersionHeaders

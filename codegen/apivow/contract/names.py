@@ -28,6 +28,10 @@ def snake(text: str) -> str:
     return "_".join(words(text)).lower()
 
 
+def is_major_name(name: str) -> bool:
+    return bool(re.fullmatch(r"v[0-9]+", name))
+
+
 class Claim(NamedTuple):
     name: str
     origin: str

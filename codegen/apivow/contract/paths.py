@@ -10,6 +10,11 @@ def template_of(path: str) -> str:
     return re.split(r"[?#]", path, maxsplit=1)[0]
 
 
+def full_path(prefix: str, path: str) -> str:
+    """The path `/` is the prefix itself."""
+    return prefix if prefix and path == "/" else prefix + path
+
+
 def variables_of(path: str) -> list[str]:
     return _VARIABLE.findall(template_of(path))
 

@@ -24,6 +24,6 @@ def emit(contract: Contract, settings: Settings) -> Output:
     for name, interface in interfaces.items():
         document = openapi_json(interface.major, contract.registries, interface.error_bodies)
         generated[f"{name}/openapi.json"] = document
-    stubs = stub_files(interfaces[contract.implemented], contract)
+    stubs = stub_files(interfaces, contract)
     stubs = {f"handlers/{path}": text for path, text in stubs.items()}
     return Output(formatted(generated), formatted(stubs))

@@ -1,15 +1,15 @@
 """From files to a contract. Every function here raises BadSpec with all the errors it found."""
 
-import re
 from contextlib import suppress
 from dataclasses import dataclass
 
 from apivow.contract.diagnostics import CannotRun, Diagnostic, suggest
 from apivow.contract.model import Contract, Major, Policy, Registries, VersionHeaders
+from apivow.contract.names import is_major_name
 from apivow.contract.nodes import Node, Position
 from apivow.contract.settings import Settings
 from apivow.load.bundling import Link
-from apivow.load.checks import check_overlaps
+from apivow.load.checks import check_overlaps, surface_names
 from apivow.load.conformance import conforming
 from apivow.load.document import MajorFiles, read_major
 from apivow.load.files import Files
@@ -45,7 +45,7 @@ def load_project(files: Files, spec: str = "spec") -> Project:
         with suppress(AlreadyReported):
             majors[major_files.name] = read_major(major_files, sources, registries)[0]
     check_overlaps(majors.values(), sources.report)
-    names = [major_files.name for major_files in found]
+    names = [each.name for each in found if is_major_name(each.name)]
     if not names and not sources.report.failed:
         raise CannotRun(
             f"There is no {spec}/v1/openapi.yaml here. "
@@ -86,11 +86,12 @@ def _own_file(sources: Sources, folder: str, stem: str) -> Node | None:
 
 
 def _major_files(sources: Sources, spec: str, versions: Node) -> list[MajorFiles]:
-    entries = versions.child("majors")
-    folders = [name for name in sources.files.names(spec) if re.fullmatch(r"v[0-9]+", name)]
+    majors, surfaces = versions.child("majors"), versions.child("surfaces")
+    folders = [name for name in sources.files.names(spec) if is_major_name(name)]
+    names = sorted({*majors, *folders}, key=lambda name: int(name[1:]))
     found = []
-    for name in sorted({*entries, *folders}, key=lambda name: int(name[1:])):
-        folder = f"{spec}/{name}"
+    for name in (*names, *surface_names(surfaces, sources.report)):
+        folder, entries = f"{spec}/{name}", majors if is_major_name(name) else surfaces
         if path := sources.find(folder, "openapi"):
             entry = entries.child(name) if name in entries else Node({}, Position(path))
             found.append(MajorFiles(name, path, entry, _own_file(sources, folder, "protocol")))

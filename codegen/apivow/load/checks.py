@@ -1,5 +1,6 @@
 """Checks that need more than one part of a document."""
 
+import keyword
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
@@ -7,12 +8,27 @@ from typing import Any
 
 from apivow.contract.diagnostics import Report
 from apivow.contract.model import Major, Operation
-from apivow.contract.names import Claim, settle
+from apivow.contract.names import Claim, is_major_name, settle
 from apivow.contract.nodes import Node, Position, Schema, referenced_name
 from apivow.contract.paths import template_of, variables_of, wire_form
 from apivow.contract.schemas import Schemas, declared_types, descendants, json_type
 from apivow.contract.views import Judge
 from apivow.load.grammar import objects
+
+# A surface is a package in `generated/` and a keyword of `create_app`, beside these.
+_TAKEN_NAMES = frozenset(
+    {"app", "editor", "errors", "scopes", "sdk", "sdks", "tests", *keyword.kwlist}
+    | {"authenticators", "handlers", "middleware", "release", "settings"}
+)
+
+
+def surface_names(surfaces: Node, report: Report) -> Iterator[str]:
+    for name in sorted(surfaces):
+        if name in _TAKEN_NAMES or is_major_name(name):
+            message = f"A surface cannot be called `{name}`: generated code uses that name."
+            report.error("surface", surfaces.at(name), message, "Rename it and its folder.")
+        else:
+            yield name
 
 
 def with_unique_ids(operations: Sequence[Operation], report: Report) -> tuple[Operation, ...]:
@@ -58,7 +74,7 @@ def check_overlaps(majors: Iterable[Major], report: Report) -> None:
                 route = (operation.method, wire_form(prefix + operation.path))
                 if (owner := owners.setdefault(route, major)) is not major:
                     message = f"{major.name} and {owner.name} both serve paths under `{prefix}/`."
-                    fix = "Give each major a prefix and aliases of its own in versions.yaml."
+                    fix = "Give each a prefix and aliases of its own in versions.yaml."
                     report.error("prefix", major.position, message, fix)
 
 

@@ -71,11 +71,13 @@ class App(falcon.asgi.App[Request, falcon.asgi.Response]):
     def _served_for(self, req: Request) -> Served:
         if req.endpoint:
             return req.endpoint.served
+        if req.served:
+            return req.served
         owners = {
             prefix: served
             for served in self._served.values()
             for prefix in served.major.prefixes
-            if f"{req.path}/".startswith(f"{prefix}/")
+            if prefix and f"{req.path}/".startswith(f"{prefix}/")
         }
         return owners[max(owners, key=len)] if owners else self._served[self.service.implemented]
 

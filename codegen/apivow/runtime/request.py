@@ -14,7 +14,7 @@ from apivow.runtime.errors import Invalid, InvalidRequest, PayloadTooLarge
 from apivow.runtime.styles import Fields, percent_decoded
 
 if TYPE_CHECKING:
-    from apivow.runtime.endpoint import Endpoint
+    from apivow.runtime.endpoint import Endpoint, Served
 
 
 def escaped(raw: bytes) -> str:
@@ -25,6 +25,8 @@ def escaped(raw: bytes) -> str:
 class Request(falcon.asgi.Request):
     endpoint: Endpoint | None = None
     """Set once the request is routed to an operation."""
+    served: Served | None = None
+    """Set once its path is known, even if no operation there has its method."""
     _is_disconnected = False
 
     def __init__(

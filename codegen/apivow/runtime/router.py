@@ -64,6 +64,7 @@ class Router(CompiledRouter):
                 req.endpoint = endpoint = route.endpoint
                 params = dict(zip(route.variables, captures, strict=True))
                 return endpoint, {req.method: endpoint.respond}, params, route.template
+        req.served = routes[0].endpoint.served
         others = _OtherMethods({route.method for route in routes})
         return others, {req.method: others.respond}, {}, routes[0].template
 

@@ -29,6 +29,7 @@ def server_files(
         "app.py": _render(
             "app",
             contract=contract,
+            surfaces=[name for name, major in contract.majors.items() if major.is_surface],
             settings=call("Settings", **settings.runtime),
             failure_codes={k: code.name for k, code in failure_codes(contract.registries).items()},
             authenticators=[
@@ -43,15 +44,26 @@ def server_files(
     return files
 
 
-def stub_files(interface: Interface, contract: Contract) -> dict[str, str]:
+def stub_files(interfaces: Mapping[str, Interface], contract: Contract) -> dict[str, str]:
     """A first version of each file in `handlers/`."""
-    major, tags = interface.major, interface.tags
+    implemented = interfaces[contract.implemented]
+    surfaces = [each for each in interfaces.values() if each.major.is_surface]
     schemes = list(attribute_names(_schemes(contract)).values())
-    return {
-        "__init__.py": "",
-        "app.py": _render("stub_app", tags=tags, schemes=schemes),
-        **{f"{tag.module}.py": _render("stub", major=major, tag=tag) for tag in tags},
+    files = {
+        "app.py": _render("stub_app", tags=implemented.tags, surfaces=surfaces, schemes=schemes),
+        **_tag_stubs(implemented, ""),
     }
+    for each in surfaces:
+        files |= {"surfaces/__init__.py": "", **_tag_stubs(each, f"surfaces/{each.major.name}/")}
+    return files
+
+
+def _tag_stubs(interface: Interface, folder: str) -> dict[str, str]:
+    stubs = {
+        f"{folder}{tag.module}.py": _render("stub", major=interface.major, tag=tag)
+        for tag in interface.tags
+    }
+    return {f"{folder}__init__.py": "", **stubs}
 
 
 def _major_files(interface: Interface, scheme_attributes: dict[str, str]) -> dict[str, str]:
@@ -92,6 +104,8 @@ def _major_files(interface: Interface, scheme_attributes: dict[str, str]) -> dic
 
 def _own_documents(major: Major) -> dict[str, str]:
     """Each goes beside the major's paths, unless the spec gives it a place or takes that one."""
+    if major.is_surface:
+        return {}
     served = {operation.serves for operation in major.operations}
     taken = {template_of(operation.path) for operation in major.operations}
     return {

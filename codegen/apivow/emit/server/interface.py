@@ -96,7 +96,7 @@ class Interface:
         methods = attribute_names(claims)
         tags: dict[str, Tag] = {}
         for operation in handled:
-            module = identifier(operation.tag, reserved={"app"})
+            module = identifier(operation.tag, reserved={"app", "adapters", "surfaces"})
             tag = tags.setdefault(pascal(module).lower(), Tag(module))
             tag.handlers.append(self._handler(operation, methods[operation.id]))
         self.tags = sorted(tags.values(), key=lambda tag: tag.module)
