@@ -1,0 +1,1 @@
+"""What the Companion does, whatever the transport."""

@@ -1,0 +1,94 @@
+# yaml-language-server: $schema=../generated/editor/errors.json
+# Codes are only ever added.
+http:
+  missing_token:
+    status: 401
+    description: The request has no bearer token.
+  invalid_token:
+    status: 401
+    retry: after_reauth
+    description: The token is unknown, revoked or expired.
+  missing_scope:
+    status: 403
+    description: The token lacks a scope that this needs.
+  invalid_request:
+    status: 400
+    description: The request does not fit the contract.
+  session_not_found:
+    status: 404
+    description: This token has no session with this id. Open one first.
+  turn_pending:
+    status: 409
+    description: A turn is waiting for tool results. Send them, or end the session.
+  no_pending_tools:
+    status: 409
+    description: No tool call is waiting for a result.
+  unknown_call:
+    status: 404
+    description: The paused turn made no tool call with this id.
+  payload_too_large:
+    status: 413
+    description: The body or an image is over its limit.
+  rate_limited:
+    status: 429
+    retry: after_delay
+    description: The burst ceiling or the daily budget is reached.
+  forbidden:
+    status: 403
+    description: This kind of token may not do this.
+  unavailable:
+    status: 503
+    retry: with_backoff
+    description: The database or a provider is down, or is not configured.
+  confirm_not_found:
+    status: 404
+    description: The confirmation is unknown or has expired.
+  confirm_resolved:
+    status: 409
+    description: The confirmation was already approved or denied.
+  step_up_required:
+    status: 401
+    description: The action needs a passkey assertion.
+  step_up_failed:
+    status: 401
+    description: The passkey assertion did not verify.
+  quota_exhausted:
+    status: 402
+    description: The monthly allowance is spent. It renews on the 1st, UTC.
+  not_found:
+    status: 404
+    description: Nothing that this token can see has this id.
+
+# Carried by `control.error` on the event stream.
+stream:
+  agent_error:
+    description: A turn failed after its input was accepted.
+  call_mint_failed:
+    description: The voice provider gave no credential for the call.
+
+# Reserved for clients to raise. The server never sends these.
+sdk:
+  reply_timeout:
+    description: No reply came within the time allowed.
+  needs_event_stream:
+    description: The turn paused for tools, and no event stream is open to finish it.
+  not_connected:
+    description: The client was used before it opened a session.
+  missing_option:
+    description: A required client option is not set.
+  not_representative:
+    description: A visitor can be paired only in a representative session.
+  aborted:
+    description: The caller cancelled the request.
+  queued_offline:
+    description: The client is offline and has queued the request.
+  request_timeout:
+    description: The response headers did not arrive in time.
+  stream_unauthorized:
+    description: The event stream refused the token for good.
+  call_unsupported:
+    description: This platform cannot hold a voice call.
+  call_connect_failed:
+    description: The connection to the voice provider failed.
+  call_dependency_missing:
+    description: The voice provider's client library is not installed.

@@ -1,0 +1,12 @@
+# yaml-language-server: $schema=../generated/editor/versions.json
+implemented: v1
+policy:
+  min_deprecation_days: 90
+headers:
+  api_version: X-Pouchy-Api-Version
+  server_version: Companion-Server-Version
+majors:
+  v1:
+    status: draft
+    prefix: /api/v1
+    aliases: [/api]
