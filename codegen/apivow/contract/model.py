@@ -176,6 +176,7 @@ class Major:
     status: Status
     prefix: str
     aliases: tuple[str, ...]
+    released: date | None
     deprecation: Deprecation | None
     operations: tuple[Operation, ...]
     webhooks: tuple[Operation, ...]
@@ -241,6 +242,18 @@ class Registries:
 @dataclass(frozen=True, kw_only=True)
 class Policy:
     min_deprecation_days: int = 90
+    min_months_after_successor: int = 0
+    min_minors_after_successor: int = 0
+    max_backdating_days: int = 1
+
+
+@dataclass(frozen=True, kw_only=True)
+class Waiver:
+    rule: str
+    subject: str
+    reason: str
+    major: str | None = None
+    position: Position
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -255,5 +268,6 @@ class Contract:
     """The REST majors, oldest first, and then the surfaces."""
     implemented: str
     policy: Policy
+    waivers: tuple[Waiver, ...]
     headers: VersionHeaders
     registries: Registries

@@ -8,3 +8,8 @@ from dataclasses import dataclass, field
 class Settings:
     runtime: Mapping[str, object] = field(default_factory=dict)
     """The runtime's settings, where the project changes them."""
+
+    @property
+    def max_body_bytes(self) -> int:
+        limit = self.runtime.get("max_body_bytes")
+        return int(limit) if isinstance(limit, int | float) else 16 * 1024 * 1024

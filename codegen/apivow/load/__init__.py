@@ -4,7 +4,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from apivow.contract.diagnostics import CannotRun, Diagnostic, suggest
-from apivow.contract.model import Contract, Major, Policy, Registries, VersionHeaders
+from apivow.contract.model import Contract, Major, Policy, Registries, VersionHeaders, Waiver
 from apivow.contract.names import is_major_name
 from apivow.contract.nodes import Node, Position
 from apivow.contract.settings import Settings
@@ -33,8 +33,14 @@ class Document:
     warnings: tuple[Diagnostic, ...]
 
 
-def load_project(files: Files, spec: str = "spec") -> Project:
-    sources = Sources(files)
+class NoSpec(CannotRun):
+    pass
+
+
+def load_project(files: Files, spec: str = "spec", *, to_compare: bool = False) -> Project:
+    """`to_compare` checks no examples or defaults, and returns `unregistered` errors as it does
+    warnings, since the removal of a registry entry is a finding."""
+    sources = Sources(files, to_compare=to_compare)
     settings = read_settings(sources)
     versions = _own_file(sources, spec, "versions") or Node({}, Position(spec))
     errors, scopes = _own_file(sources, spec, "errors"), _own_file(sources, spec, "scopes")
@@ -47,7 +53,7 @@ def load_project(files: Files, spec: str = "spec") -> Project:
     check_overlaps(majors.values(), sources.report)
     names = [each.name for each in found if is_major_name(each.name)]
     if not names and not sources.report.failed:
-        raise CannotRun(
+        raise NoSpec(
             f"There is no {spec}/v1/openapi.yaml here. "
             "Run this in a project's folder, or start one with `apivow init`."
         )
@@ -60,15 +66,18 @@ def load_project(files: Files, spec: str = "spec") -> Project:
         majors=majors,
         implemented=implemented,
         policy=Policy(**versions.child("policy")),
+        waivers=tuple(
+            Waiver(**each, position=each.position) for each in versions.get("waivers", ())
+        ),
         headers=VersionHeaders(**versions.child("headers")),
         registries=registries,
     )
     return Project(contract, settings, sources.diagnostics())
 
 
-def load_document(files: Files, path: str) -> Document:
+def load_document(files: Files, path: str, *, to_compare: bool = False) -> Document:
     """A document by itself, as the only major of a project with no registries."""
-    sources = Sources(files)
+    sources = Sources(files, to_compare=to_compare)
     try:
         alone = MajorFiles("v1", path, Node({}, Position(path)))
         major, links = read_major(alone, sources, Registries())

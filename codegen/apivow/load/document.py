@@ -1,6 +1,7 @@
 """One OpenAPI document, with its protocol, as a major."""
 
 import re
+from datetime import date
 from typing import NamedTuple
 from urllib.parse import urlsplit
 
@@ -30,7 +31,7 @@ class MajorFiles(NamedTuple):
 
 
 def read_major(
-    files: MajorFiles, sources: Sources, registries: Registries, *, with_samples: bool = True
+    files: MajorFiles, sources: Sources, registries: Registries
 ) -> tuple[Major, list[Link]]:
     """Raises AlreadyReported if the document cannot be read at all."""
     report = sources.report
@@ -42,7 +43,7 @@ def read_major(
     document = bundler.bundle()
     _normalise(document, registries, report)
     reader = OperationReader(document, registries, report)
-    if with_samples and not report.failed:
+    if not sources.to_compare and not report.failed:
         check_samples(document, reader.schemas, report)
     operations = with_unique_ids(reader.served(), report)
     check_paths(operations, report)
@@ -54,6 +55,7 @@ def read_major(
         status=entry.get("status", "stable"),
         prefix=prefix,
         aliases=tuple(alias for alias in aliases if alias != prefix),
+        released=date.fromisoformat(entry["released"]) if "released" in entry else None,
         deprecation=read_deprecation(entry.child("deprecation"), report),
         operations=operations,
         webhooks=reader.webhooks(),

@@ -33,3 +33,9 @@ class Folder:
 
     def names(self, folder: str) -> list[str]:
         return sorted(entry.name for entry in (self._root / folder).glob("*"))
+
+
+def reach_of(document: Path) -> Path:
+    """How far a lone document's references may lead: its repository, or else its folder."""
+    repositories = (folder for folder in document.parents if (folder / ".git").exists())
+    return next(repositories, document.parent)

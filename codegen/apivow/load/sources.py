@@ -20,8 +20,9 @@ class AlreadyReported(Exception):
 
 
 class Sources:
-    def __init__(self, files: Files) -> None:
+    def __init__(self, files: Files, *, to_compare: bool = False) -> None:
         self.files = files
+        self.to_compare = to_compare
         self.report = Report()
         self.texts: dict[str, str] = {}
         self._values: dict[str, Any] = {}
@@ -68,7 +69,8 @@ class Sources:
 
         found = sorted(self.report.diagnostics)
         diagnostics = tuple(replace(each, excerpt=excerpt(each.position)) for each in found)
-        if self.report.failed:
+        tolerated = "unregistered" if self.to_compare else None
+        if any(each.is_error and each.rule != tolerated for each in diagnostics):
             raise BadSpec(diagnostics)
         return diagnostics
 

@@ -10,7 +10,7 @@ from urllib.parse import quote
 from apivow.contract.diagnostics import CannotRun
 from apivow.load import load_document
 from apivow.load.bundling import Link
-from apivow.load.files import Folder
+from apivow.load.files import Folder, reach_of
 
 _HOME = "spec/v1"
 
@@ -24,8 +24,7 @@ class Adoption:
 def adopt(document: Path, root: Path | None = None) -> Adoption:
     """References may lead anywhere under `root`: by default its repository, or else its folder."""
     document = document.resolve()
-    repositories = (folder for folder in document.parents if (folder / ".git").exists())
-    root = root.resolve() if root else next(repositories, document.parent)
+    root = root.resolve() if root else reach_of(document)
     if not document.is_relative_to(root):
         raise CannotRun(f"{document} is not under {root}.")
     main = document.relative_to(root).as_posix()

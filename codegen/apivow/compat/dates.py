@@ -1,0 +1,57 @@
+"""The rules on dates: notice is given in good time, and never taken back."""
+
+from calendar import monthrange
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import date
+
+from apivow.compat import rules
+from apivow.compat.findings import Finding
+from apivow.contract.model import Deprecation, Policy
+from apivow.contract.nodes import Position
+
+
+@dataclass(frozen=True)
+class Calendar:
+    today: date
+    policy: Policy
+    is_live: bool = True
+    """Whether the change is being made today. Two documents may be of any age."""
+
+    def deprecation_changes(
+        self, old: Deprecation | None, new: Deprecation | None, subject: str
+    ) -> Iterator[Finding]:
+        if not new or (old and (old.since, old.sunset) == (new.since, new.sunset)):
+            return
+        at, announced = new.position, old.sunset if old else None
+        found = [*self.backdating(old.since if old else None, new.since, subject, "since", at)]
+        if new.sunset and announced and new.sunset < announced:
+            change = f"has its sunset moved from {announced} to {new.sunset}"
+            found.append(Finding(rules.SUNSET_MOVED_EARLIER, subject, change, at))
+        elif new.sunset and not (old and announced and old.since == new.since):
+            notice, least = (new.sunset - new.since).days, self.policy.min_deprecation_days
+            if self.is_live and old and not announced:  # The date itself is news only now.
+                notice = min(
+                    notice, (new.sunset - self.today).days + self.policy.max_backdating_days
+                )
+            if notice < least:
+                change = f"gives {notice} days' notice of its sunset; the policy asks for {least}"
+                found.append(Finding(rules.SUNSET_TOO_SOON, subject, change, at))
+        change = f"is deprecated since {new.since}"
+        change += f", with a sunset on {new.sunset}" if new.sunset else ""
+        yield from found or [Finding(rules.DEPRECATION_ANNOUNCED, subject, change, at)]
+
+    def backdating(
+        self, old: date | None, new: date | None, subject: str, key: str, at: Position
+    ) -> Iterator[Finding]:
+        is_earlier = self.is_live and new and not (old and old <= new)
+        if new and is_earlier and (self.today - new).days > self.policy.max_backdating_days:
+            change = f"gives {new} as `{key}`, but today is {self.today}"
+            yield Finding(rules.DATE_BACKDATED, subject, change, at)
+
+
+def months_after(day: date, months: int) -> date:
+    year, month = divmod(day.year * 12 + day.month - 1 + months, 12)
+    if year > date.max.year:
+        return date.max
+    return date(year, month + 1, min(day.day, monthrange(year, month + 1)[1]))

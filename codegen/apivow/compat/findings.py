@@ -1,0 +1,72 @@
+"""What the gate has to say of a change."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from typing import Any, Literal, TypeAlias
+
+from apivow.compat.rules import Rule
+from apivow.contract.nodes import Position
+
+Verdict: TypeAlias = Literal["breaking", "undecided", "additive"]
+VERDICTS: tuple[Verdict, ...] = ("breaking", "undecided", "additive")
+
+
+@dataclass(frozen=True)
+class Witness:
+    """A value that one contract accepts and the other refuses, as the validator has confirmed."""
+
+    value: Any
+    operation: str
+    place: str
+    """Such as `application/json body` or `query parameter limit`."""
+    was_valid: bool
+
+
+@dataclass(frozen=True)
+class Finding:
+    rule: Rule
+    subject: str
+    """What changed, in the words that a waiver uses."""
+    change: str
+    """What happened to it: the rest of a sentence that starts with the subject."""
+    position: Position
+    operations: tuple[str, ...] = ()
+    witness: Witness | None = None
+    major: str | None = None
+    is_undecided: bool = False
+    is_enforced: bool = True
+    waived_for: str | None = None
+    """The reason given by a waiver."""
+
+    @property
+    def verdict(self) -> Verdict:
+        if not (self.rule.is_breaking and self.is_enforced):
+            return "additive"
+        return "undecided" if self.is_undecided else "breaking"
+
+    @property
+    def fails(self) -> bool:
+        return self.verdict != "additive" and self.waived_for is None
+
+    @property
+    def message(self) -> str:
+        return f"`{self.subject}` {self.change}."
+
+
+def merged(findings: Iterable[Finding]) -> list[Finding]:
+    """One finding for each cause, with all its operations; the gravest first."""
+    causes: dict[object, list[Finding]] = {}
+    for each in findings:
+        causes.setdefault((each.major, each.rule, each.subject, each.change), []).append(each)
+    result = [
+        replace(
+            min(group, key=lambda each: (each.is_undecided, each.witness is None)),
+            operations=tuple(sorted({label for each in group for label in each.operations})),
+        )
+        for group in causes.values()
+    ]
+    return sorted(result, key=_order)
+
+
+def _order(finding: Finding) -> tuple[int, Position, str, str]:
+    return VERDICTS.index(finding.verdict), finding.position, finding.rule.id, finding.message

@@ -1,0 +1,44 @@
+"""The whole comparison of an old contract with a new one."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from datetime import date
+
+from apivow.compat import rules
+from apivow.compat.dates import Calendar
+from apivow.compat.findings import Finding, merged
+from apivow.compat.lifecycle import lifecycle_changes
+from apivow.compat.registries import registry_changes
+from apivow.compat.surface import Surface
+from apivow.compat.waivers import with_waivers
+from apivow.contract.model import Contract, Major, Policy
+
+
+def compare_contracts(
+    old: Contract, new: Contract, today: date, body_limits: tuple[int, int]
+) -> list[Finding]:
+    """The old contract's policy and waivers judge. `body_limits` are the two projects' settings."""
+    calendar = Calendar(today, old.policy)
+    found = [
+        *registry_changes(old, new),
+        *lifecycle_changes(old, new, calendar),
+        *_promised_surfaces(old, new, calendar, body_limits),
+    ]
+    return merged(with_waivers(merged(found), old.waivers, new.waivers))
+
+
+def compare_documents(old: Major, new: Major, today: date, body_limit: int) -> list[Finding]:
+    """Two documents by themselves, which promise nothing of SDKs or versions."""
+    calendar = Calendar(today, Policy(), is_live=False)
+    found = Surface(old, new, calendar, (body_limit, body_limit)).findings()
+    return merged(replace(e, is_enforced=e.rule is not rules.SDK_NAME_CHANGED) for e in found)
+
+
+def _promised_surfaces(
+    old: Contract, new: Contract, calendar: Calendar, body_limits: tuple[int, int]
+) -> Iterator[Finding]:
+    for name, was in old.majors.items():
+        now = new.majors.get(name)
+        if now and was.status not in ("draft", "retired") and now.status != "retired":
+            found = Surface(was, now, calendar, body_limits).findings()
+            yield from (replace(each, major=name) for each in found)

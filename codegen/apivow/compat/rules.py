@@ -1,0 +1,210 @@
+"""Every rule of the gate. An id is permanent: waivers and tools depend on it.
+
+To add one: declare it here, yield a `Finding` with it, store a case that fires and one that does
+not under tests/compat/cases, and run `python -m apivow.compat.reference > docs/rules.md`.
+"""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Rule:
+    id: str
+    topic: str
+    fires_when: str
+    way_out: str
+    """Empty for a rule that only reports."""
+    is_waivable: bool
+
+    @property
+    def is_breaking(self) -> bool:
+        return bool(self.way_out)
+
+
+RULES: dict[str, Rule] = {}
+
+
+@dataclass(frozen=True)
+class _Topic:
+    name: str
+
+    def __call__(self, id: str, fires_when: str, way_out: str = "", waivable: bool = True) -> Rule:
+        RULES[id] = Rule(id, self.name, fires_when, way_out, waivable and bool(way_out))
+        return RULES[id]
+
+
+_MAJOR = "or start a major."
+
+_rule = _Topic("Values")
+REQUEST_NARROWED = _rule(
+    "request-narrowed",
+    "A value that a client could send is now refused.",
+    f"Keep accepting it (make a new field optional), {_MAJOR}",
+)
+RESPONSE_WIDENED = _rule(
+    "response-widened",
+    "A client may now receive a value that was ruled out.",
+    f"Keep the old limits and put the new values in a new field, {_MAJOR}",
+)
+FIELD_REMOVED = _rule(
+    "field-removed",
+    "A declared property is removed or renamed, or becomes `readOnly` or `writeOnly`.",
+    f"Keep it and mark it deprecated, {_MAJOR}",
+)
+DEFAULT_CHANGED = _rule(
+    "default-changed",
+    "The default of an optional request field or parameter is added, changed or removed.",
+    f"Restore the default, {_MAJOR}",
+)
+KNOWN_VALUE_REMOVED = _rule(
+    "known-value-removed",
+    "A value that clients could send leaves an `x-extensible-enum` list.",
+    f"Keep it in the list, {_MAJOR}",
+)
+REQUEST_WIDENED = _rule("request-widened", "A client may send more than before.")
+RESPONSE_NARROWED = _rule("response-narrowed", "A client is promised more than before.")
+FIELD_ADDED = _rule("field-added", "An optional request field, or a response field, is added.")
+VALUE_ADDED = _rule("value-added", "An open enum or an open union grows.")
+
+_rule = _Topic("Operations")
+OPERATION_REMOVED = _rule(
+    "operation-removed",
+    "An operation, webhook or callback is removed or moved before its sunset.",
+    f"Deprecate it with `x-deprecation` and remove it after the sunset, {_MAJOR}",
+)
+OPERATION_MADE_INTERNAL = _rule(
+    "operation-made-internal",
+    "A promised operation is marked `x-internal` before its sunset.",
+    "Mark it `x-hidden` instead, or deprecate it and wait for the sunset.",
+)
+PREFIX_REMOVED = _rule(
+    "prefix-removed",
+    "A major's prefix, or one of its aliases, no longer serves it.",
+    "Keep it under `aliases` in versions.yaml.",
+)
+PARAMETER_REMOVED = _rule(
+    "parameter-removed",
+    "A parameter or a response header is removed or renamed.",
+    f"Keep it and mark it deprecated, {_MAJOR}",
+)
+PRESENCE_CHANGED = _rule(
+    "presence-changed",
+    "A client must now send a parameter or body, or can no longer count on receiving one.",
+    f"Make what clients send optional and keep what they receive required, {_MAJOR}",
+)
+STYLE_CHANGED = _rule(
+    "style-changed",
+    "A parameter, header, form field or event is written differently on the wire.",
+    f"Restore its `style`, `explode` or `content`, {_MAJOR}",
+)
+CONTENT_REMOVED = _rule(
+    "content-removed",
+    "A body, one of its media types, or a stream's event is removed.",
+    f"Keep it beside the new one, {_MAJOR}",
+)
+STATUS_CHANGED = _rule(
+    "status-changed",
+    "A status below 400 is added or removed, or a status that a webhook took is removed.",
+    f"Answer with the statuses that clients know, {_MAJOR}",
+)
+SECURITY_TIGHTENED = _rule(
+    "security-tightened",
+    "Credentials or scopes that were enough for an operation or a message no longer are.",
+    f"Offer the new requirement as an alternative to the old, {_MAJOR}",
+)
+BODY_LIMIT_LOWERED = _rule(
+    "body-limit-lowered",
+    "An operation's largest body, by `x-max-body-bytes` or the project's setting, is smaller.",
+    f"Restore the limit, {_MAJOR}",
+)
+SDK_NAME_CHANGED = _rule(
+    "sdk-name-changed",
+    "An operationId, first tag or schema name changes. That breaks SDK source and no request, so "
+    "`diff` on two files only reports it.",
+    f"Restore the name, waive this if no SDK is published, {_MAJOR}",
+)
+OPERATION_ADDED = _rule("operation-added", "An operation, webhook or callback is added.")
+OPERATION_RETIRED = _rule("operation-retired", "An operation is removed after its sunset.")
+PREFIX_ADDED = _rule("prefix-added", "A major gains an alias.")
+PARAMETER_ADDED = _rule("parameter-added", "An optional parameter, or a response header, is added.")
+PRESENCE_RELAXED = _rule(
+    "presence-relaxed", "A client may now omit a parameter or body, or is sure to receive one."
+)
+CONTENT_ADDED = _rule("content-added", "A body, a media type or a named event is added.")
+ERROR_STATUS_CHANGED = _rule("error-status-changed", "An error status is added or removed.")
+SECURITY_RELAXED = _rule("security-relaxed", "An operation or a message admits more callers.")
+
+_rule = _Topic("Registries")
+ENTRY_REMOVED = _rule(
+    "registry-entry-removed",
+    "An error code of any vocabulary, a scope or a message type is removed or renamed, even in a "
+    "draft.",
+    "Put it back, with `retired: true` if it is no longer used.",
+    waivable=False,
+)
+CODE_CHANGED = _rule(
+    "code-changed",
+    "A code's status or retry advice changes, or it stops answering one of the framework's "
+    "failures.",
+    "Restore it, and register a new code for the new meaning.",
+)
+SCOPE_WEAKENED = _rule(
+    "scope-weakened",
+    "A scope loses `sensitive`, or becomes a default.",
+    "Restore it, or waive this once the people who grant it have been told.",
+)
+SCOPE_WITHDRAWN = _rule(
+    "scope-withdrawn",
+    "A scope stops being a default, so clients that ask for none lose it.",
+    "Keep it a default, or waive this once clients ask for it by name.",
+)
+ENTRY_ADDED = _rule("registry-entry-added", "A code, a scope or a message type is added.")
+ENTRY_RETIRED = _rule("registry-entry-retired", "An entry is marked `retired`.")
+
+_rule = _Topic("Policy")
+STATUS_REVERSED = _rule(
+    "major-status-reversed",
+    "A major's status moves back along draft, stable, deprecated, retired.",
+    "Restore the status, and do the new work in a new draft major.",
+)
+RETIRED_EARLY = _rule(
+    "major-retired-early",
+    "A released major is retired or deleted before its sunset, or before its successor has been "
+    "out for the policy's months and minor versions.",
+    "Deprecate it with a sunset, and keep serving it until the policy lets it go.",
+)
+VERSION_MISMATCH = _rule(
+    "version-mismatch",
+    "`info.version` does not start with its major's number. A major that was released with such "
+    "a version, as an adopted document may be, keeps its own numbering.",
+    "Number it as its major is: 2.0.0 for v2.",
+)
+VERSION_DECREASED = _rule(
+    "version-decreased", "`info.version` goes back.", "Give it the old version or a later one."
+)
+SUNSET_TOO_SOON = _rule(
+    "sunset-too-soon",
+    "A sunset gives less notice than the policy asks.",
+    "Move the sunset later.",
+)
+SUNSET_MOVED_EARLIER = _rule(
+    "sunset-moved-earlier", "An announced sunset is moved earlier.", "Restore the date."
+)
+DATE_BACKDATED = _rule(
+    "date-backdated",
+    "A new or changed `since` or `released` lies in the past.",
+    "Give the day on which this change ships.",
+)
+VERSION_HEADER_RENAMED = _rule(
+    "version-header-renamed",
+    "A version header of versions.yaml is renamed while a major is released.",
+    "Restore the name.",
+)
+MAJOR_ADVANCED = _rule("major-advanced", "A major is added, released, deprecated or retired.")
+DEPRECATION_ANNOUNCED = _rule(
+    "deprecation-announced", "An operation or a major is deprecated, or given a new sunset."
+)
+POLICY_CHANGED = _rule(
+    "policy-changed", "A policy setting changes, or a waiver is added. It binds later changes."
+)
+WAIVER_STALE = _rule("waiver-stale", "A waiver matches no finding.")

@@ -1,0 +1,105 @@
+"""Why one pair accepts other values than it did, taking the pairs below it as unchanged."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from apivow.compat.schemas.members import Members, variants_of
+from apivow.compat.schemas.pairs import Pair
+from apivow.compat.schemas.wording import allows, format_change, keyword_change, variant_name
+from apivow.compat.values.logic import (
+    IMPOSSIBLE,
+    UNKNOWN,
+    All,
+    Field,
+    Found,
+    Has,
+    Not,
+    Outcome,
+    TooHard,
+    first_found,
+)
+from apivow.compat.values.shapes import ONLY, Part, kinds_of
+from apivow.compat.values.solver import Solver
+from apivow.contract.nodes import Position
+from apivow.contract.schemas import json_type
+
+
+class Cause(NamedTuple):
+    pair: Pair
+    lost: bool
+    """Whether the value was valid and is not, or the other way round."""
+    outcome: Outcome
+    subject: str
+    position: Position
+    change: str
+
+
+def causes_in(pair: Pair, solver: Solver, *, lost: bool) -> list[Cause]:
+    try:
+        return list((_variant_causes if pair.is_union else _keyword_causes)(pair, solver, lost))
+    except TooHard:
+        return [vague_cause(pair, UNKNOWN, lost=lost)]
+
+
+def vague_cause(pair: Pair, outcome: Outcome, *, lost: bool) -> Cause:
+    change = f"{allows(lost=lost)} some values"
+    return Cause(pair, lost, outcome, pair.label, pair.position, change)
+
+
+def _variant_causes(pair: Pair, solver: Solver, lost: bool) -> Iterator[Cause]:
+    accepting, refusing = pair.sides(lost=lost)
+    trust = pair.trust(lost=lost)
+    matched = {old if lost else new for old, new in pair.below}
+    union = next(part for part in (*pair.new, *pair.old) if part.branches)
+    for variant in variants_of(accepting):
+        outcome = solver.find(All((*variant, *accepting, Not(All(refusing)))), trust)
+        if outcome is not IMPOSSIBLE:
+            kind = json_type(outcome.value) if isinstance(outcome, Found) else "value"
+            name = (
+                variant_name(variant) if kinds_of(variant) <= ONLY.get(kind, union).kinds else None
+            )
+            if name and variant in matched:
+                name = f"some values of {name}"
+            name = "null" if kind == "null" else name or f"some {kind}s"
+            place = pair.place(union.label, union.role)
+            yield Cause(pair, lost, outcome, *place, f"{allows(lost=lost)} {name}")
+
+
+def _keyword_causes(pair: Pair, solver: Solver, lost: bool) -> Iterator[Cause]:
+    accepting, refusing = pair.sides(lost=lost)
+    trust, required = pair.trust(lost=lost), Members(accepting).required
+    kinds = [kind for kind in ONLY if kind in kinds_of(accepting)]
+    for part in refusing:
+        if any(solver.likeness.of_parts(each, part) for each in accepting):
+            continue
+        broken: dict[str, Outcome] = {}
+        for kind in kinds:
+            for keyword, formula in solver.meanings.clauses(part, kind):
+                is_settled = isinstance(formula, Field) and formula.name in pair.settled_fields
+                is_settled |= isinstance(formula, Has) and formula.name in required
+                if is_settled or isinstance(broken.get(keyword), Found):
+                    continue
+                outcome = solver.find(All((*accepting, Not(formula), Not(part))), trust, kind)
+                if outcome is not IMPOSSIBLE and isinstance(formula, Has):
+                    yield _requirement(pair, part, formula.name, outcome, lost)
+                elif outcome is not IMPOSSIBLE:
+                    broken[keyword] = outcome
+        if broken:
+            yield _keyword_cause(pair, part, broken, lost)
+
+
+def _requirement(pair: Pair, part: Part, name: str, outcome: Outcome, lost: bool) -> Cause:
+    owners = [each for each in (*pair.old, *pair.new) if name in each.get("properties", ())]
+    subject = f"{(owners or [part])[-1].label}.{name}"
+    change = "is now required" if lost else "is no longer required"
+    return Cause(pair, lost, outcome, subject, pair.place(part.label, "required")[1], change)
+
+
+def _keyword_cause(pair: Pair, part: Part, broken: dict[str, Outcome], lost: bool) -> Cause:
+    keywords = [key for key, each in broken.items() if isinstance(each, Found)] or [*broken]
+    changes = (keyword_change(key, pair.old, pair.new, lost=lost) for key in keywords)
+    change = ", and ".join(changes)
+    if {*keywords} == {"minimum", "maximum"}:
+        change = format_change(pair.old, pair.new) or change
+    outcome = first_found(broken.values())
+    return Cause(pair, lost, outcome, *pair.place(part.label, keywords[0]), change)

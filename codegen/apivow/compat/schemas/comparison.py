@@ -1,0 +1,171 @@
+"""The one comparison: what clients send may only widen, and what they receive only narrow."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+from apivow.compat import rules
+from apivow.compat.findings import Finding, Witness, merged
+from apivow.compat.schemas.causes import Cause, causes_in
+from apivow.compat.schemas.declarations import Declarations
+from apivow.compat.schemas.lifting import Lifted, Lifter
+from apivow.compat.schemas.members import MarkingView
+from apivow.compat.schemas.pairing import Pairing
+from apivow.compat.schemas.pairs import Pair
+from apivow.compat.schemas.text import readings_of, sendable_as_text
+from apivow.compat.schemas.unchanged import Unchanged
+from apivow.compat.values.logic import Found
+from apivow.compat.values.shapes import Shape, Space
+from apivow.compat.values.solver import Solver
+from apivow.contract.nodes import Position, Schema
+from apivow.contract.schemas import Schemas
+from apivow.contract.views import Direction
+
+_RULES = {
+    ("request", True): rules.REQUEST_NARROWED,
+    ("request", False): rules.REQUEST_WIDENED,
+    ("response", True): rules.RESPONSE_NARROWED,
+    ("response", False): rules.RESPONSE_WIDENED,
+}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Use:
+    """Where a schema is used."""
+
+    label: str
+    """The subject of findings about the schema, unless it has a name of its own."""
+    position: Position
+    operation: str = ""
+    place: str = "value"
+    is_text: bool = False
+    """Whether its values travel as bare text, as a parameter's do."""
+    is_optional: bool = False
+    """Whether its default can take effect."""
+    event: str | None = None
+
+
+class _Side:
+    def __init__(self, source: Schemas, direction: Direction) -> None:
+        self._view = MarkingView(source, direction)
+        self._viewed: dict[int, tuple[Schema, Schema]] = {}
+
+    @cached_property
+    def space(self) -> Space:
+        return Space(self._view.schemas)
+
+    def viewed(self, schema: Schema) -> Schema:
+        if id(schema) not in self._viewed:
+            self._viewed[id(schema)] = schema, self._view.of(schema)
+        return self._viewed[id(schema)][1]
+
+    def shape(self, schema: Schema, use: Use) -> Shape:
+        return self.space.shape(self.viewed(schema), use.label, use.position)
+
+
+class SchemaComparison:
+    """`add` each use of a schema, then ask for the `findings`. Shared schemas are compared once.
+
+    The direction is `request` for whatever clients send, and `response` for whatever they receive.
+    """
+
+    def __init__(self, old: Schemas, new: Schemas, direction: Direction) -> None:
+        self._direction = direction
+        self._unchanged = Unchanged(old, new)
+        self._old, self._new = _Side(old, direction), _Side(new, direction)
+        self._solver = Solver()
+        self._declarations = Declarations(self._solver.meanings.allowances, direction)
+        self._pairing = Pairing(self._solver, self._declarations, direction)
+        self._uses: dict[Pair, list[tuple[Use, Schema, Schema]]] = {}
+        self._defaults: list[Finding] = []
+
+    def add(self, old: Schema, new: Schema, use: Use) -> None:
+        if self._unchanged.holds(old, new):
+            return
+        before, after = self._old.shape(old, use), self._new.shape(new, use)
+        if use.is_optional:
+            changes = self._declarations.default_changes(before, after, use.label, use.position)
+            self._defaults += [replace(each, operations=(use.operation,)) for each in changes]
+        if use.is_text:
+            only = sendable_as_text(after if self._direction == "request" else before, self._solver)
+            before, after = before + only, after + only
+        if pair := self._pairing.pair(before, after, use.label, use.position):
+            self._uses.setdefault(pair, []).append((use, old, new))
+
+    def findings(self) -> list[Finding]:
+        self._pairing.walk()
+        found = [*self._defaults, *self._notes()]
+        for lost in (True, False):
+            found += self._value_changes(lost)
+        return merged(_without_echoes(found))
+
+    def _notes(self) -> Iterator[Finding]:
+        for pair in self._pairing.pairs.values():
+            operations = self._operations(list(pair.ancestors())) if pair.notes else ()
+            yield from (replace(note, operations=operations) for note in pair.notes)
+
+    def _value_changes(self, lost: bool) -> Iterator[Finding]:
+        lifter = Lifter(self._solver, self._uses)
+        causes = [
+            cause
+            for pair in self._pairing.pairs.values()
+            for cause in causes_in(pair, self._solver, lost=lost)
+        ]
+        results = [(cause, lifted) for cause in causes if (lifted := lifter.lift(cause))]
+        explained: set[Pair] = set()
+        if any(lifted.cause is not cause for cause, lifted in results):
+            shown = (
+                c for c, each in results if each.cause is c and isinstance(each.outcome, Found)
+            )
+            explained = {pair for cause in shown for pair in cause.pair.ancestors()}
+        for cause, lifted in results:
+            if lifted.cause is cause or lifted.cause.pair not in explained:
+                yield from self._finding(lifted, lifter.roots_above(lifted.cause))
+
+    def _finding(self, lifted: Lifted, roots: list[Pair]) -> Iterator[Finding]:
+        cause = lifted.cause
+        rule = _RULES[self._direction, cause.lost]
+        finding = Finding(
+            rule, cause.subject, cause.change, cause.position, self._operations(roots)
+        )
+        outcome = lifted.outcome
+        if not rule.is_breaking:
+            yield from [finding] if isinstance(outcome, Found) else ()
+        elif isinstance(outcome, Found) and (witness := self._verified(lifted, outcome.value)):
+            yield replace(finding, witness=witness)
+        elif roots:
+            yield replace(finding, is_undecided=True)
+
+    def _verified(self, lifted: Lifted, value: Any) -> Witness | None:
+        cause: Cause = lifted.cause
+        use, old, new = self._uses[lifted.root][0]
+        before, after = (
+            self._declarations.judge(side.space.schemas).validator(side.viewed(schema))
+            for side, schema in ((self._old, old), (self._new, new))
+        )
+        accepting, refusing = (before, after) if cause.lost else (after, before)
+        readings = readings_of(value) if use.is_text else [value]
+        if not accepting.is_valid(value) or any(map(refusing.is_valid, readings)):
+            return None
+        whole = value if use.event is None else {"event": use.event, "data": value}
+        return Witness(whole, use.operation, use.place, was_valid=cause.lost)
+
+    def _operations(self, pairs: list[Pair]) -> tuple[str, ...]:
+        uses = (use for pair in pairs for use, _, _ in self._uses.get(pair, ()))
+        return tuple({use.operation for use in uses if use.operation})
+
+
+def _without_echoes(findings: list[Finding]) -> Iterator[Finding]:
+    """That a field came or went says all there is to say of the values that it allows."""
+    removals = {each.subject: each for each in findings if each.rule is rules.FIELD_REMOVED}
+    told = {
+        each.subject for each in findings if each.rule in (rules.FIELD_ADDED, rules.VALUE_ADDED)
+    }
+    for each in findings:
+        if each.rule not in _RULES.values():
+            yield each
+        elif removal := removals.get(each.subject):
+            yield replace(removal, witness=each.witness, operations=each.operations)
+        elif each.rule.is_breaking or each.subject not in told:
+            yield each

@@ -1,0 +1,84 @@
+"""Words for values, keywords and variants."""
+
+import json
+from collections.abc import Sequence
+from typing import Any
+
+from apivow.compat.schemas.members import Members
+from apivow.compat.values.shapes import ONLY, Shape, kinds_of, listed_by
+from apivow.contract.schemas import APPLICATORS, JSON_TYPES
+
+_WIDTH = 60
+_VALUES_LISTED = 5
+
+
+def shown(value: Any) -> str:
+    text = json.dumps(value, ensure_ascii=False)
+    return text if len(text) <= _WIDTH else f"{text[: _WIDTH - 3]}..."
+
+
+def listing(values: Sequence[Any]) -> str:
+    more = len(values) - _VALUES_LISTED
+    return ", ".join(map(shown, values[:_VALUES_LISTED])) + (f" and {more} more" * (more > 0))
+
+
+def allows(*, lost: bool) -> str:
+    return "no longer allows" if lost else "now allows"
+
+
+def keyword_change(keyword: str, old: Shape, new: Shape, *, lost: bool) -> str:
+    """How a keyword came to refuse other values."""
+    accepting, refusing = (old, new) if lost else (new, old)
+    if keyword == "type":
+        return f"changed type from {_types(old)} to {_types(new)}"
+    if keyword in ("enum", "const"):
+        wide, narrow = listed_by(accepting), listed_by(refusing) or {}
+        if wide is not None and (values := [v for key, v in wide.items() if key not in narrow]):
+            return f"{allows(lost=lost)} {listing(values)}"
+        if not narrow:
+            return "is no longer allowed" if lost else "is new, and the old schema ruled it out"
+        return f"is {'now' if lost else 'no longer'} limited to {listing([*narrow.values()])}"
+    before, after = (_setting(keyword, side) for side in (old, new))
+    is_brief = keyword not in APPLICATORS or isinstance(after if lost else before, bool)
+    if before is None or after is None:
+        value = f": {shown(after if before is None else before)}" if is_brief else ""
+        return f"{'gained' if before is None else 'lost'} `{keyword}{value}`"
+    if keyword in APPLICATORS or before == after:
+        return f"{allows(lost=lost)} some values, by its `{keyword}`"
+    return f"changed `{keyword}` from {shown(before)} to {shown(after)}"
+
+
+def format_change(old: Shape, new: Shape) -> str | None:
+    """`int32` and `int64` reach the comparison as bounds, which nobody wrote."""
+    formats = [_setting("format", side) for side in (old, new)]
+    if formats[0] != formats[1] and {"int32", "int64"} & {*formats}:
+        return keyword_change("format", old, new, lost=True)
+    return None
+
+
+def variant_name(variant: Shape) -> str | None:
+    if values := listed_by(variant):
+        return listing([*values.values()])
+    if kinds_of(variant) == {"null"}:
+        return "null"
+    for part in reversed(variant):
+        named = part.space.schemas.components.get(part.label)
+        if named and part in part.space.shape(named, part.label):
+            return f"`{part.label}`"
+    members = Members(variant)
+    for name in members.declarers:
+        if len(tags := listed_by(members.field(name)) or {}) == 1:
+            return f"the variant whose `{name}` is {listing([*tags.values()])}"
+    return None
+
+
+def _setting(keyword: str, shape: Shape) -> Any:
+    return next((part.node[keyword] for part in shape[::-1] if keyword in part.node), None)
+
+
+def _types(shape: Shape) -> str:
+    kinds = kinds_of(tuple(part for part in shape if part.label))
+    if kinds == JSON_TYPES:
+        return "any"
+    names = [kind for kind in ONLY if kind in kinds - ({"integer"} if "number" in kinds else set())]
+    return " or ".join(names) or "nothing"

@@ -1,0 +1,66 @@
+"""Whoever was admitted must still be."""
+
+from collections.abc import Iterator, Mapping, Sequence
+
+from apivow.compat import rules
+from apivow.compat.findings import Finding
+from apivow.contract.model import Major, Operation, Requirement, SecurityScheme
+
+
+class Security:
+    def __init__(self, old: Major, new: Major) -> None:
+        self._old = {name: _wire(scheme) for name, scheme in old.schemes.items()}
+        self._new = {name: _wire(scheme) for name, scheme in new.schemes.items()}
+        self._document = new.document
+
+    def compare(
+        self, old: Operation, new: Operation, label: str, *, is_served: bool
+    ) -> Iterator[Finding]:
+        before, after = _usable(old.security, self._old), _usable(new.security, self._new)
+        lost = any(not any(self._meets(was, now) for now in after) for was in before)
+        gained = any(not any(self._meets(now, was, back=True) for was in before) for now in after)
+        if not (lost or gained):
+            return
+        is_own = "security" in old.node or "security" in new.node
+        position = (new.node if is_own else self._document).at("security")
+        was, now = _described(old.security), _described(new.security)
+        change = f"needed {was}, and now needs {now}"
+        if was == now:
+            change = f"needs {now}, whose definition changed"
+        breaks = lost if is_served else gained
+        rule = rules.SECURITY_TIGHTENED if breaks else rules.SECURITY_RELAXED
+        yield Finding(rule, label if is_own else "security", change, position, (label,))
+
+    def _meets(self, held: Requirement, asked: Requirement, *, back: bool = False) -> bool:
+        return all(
+            any(
+                self._is_same(*((wanted, name) if back else (name, wanted))) and {*needs} <= {*has}
+                for name, has in held.items()
+            )
+            for wanted, needs in asked.items()
+        )
+
+    def _is_same(self, old: str, new: str) -> bool:
+        """Two schemes that look the same on the wire may still take different tokens."""
+        is_renamed = old not in self._new and new not in self._old
+        return (old == new or is_renamed) and self._old[old] == self._new[new]
+
+
+def _wire(scheme: SecurityScheme) -> tuple[str, str, str]:
+    key = scheme.key.lower() if scheme.location == "header" else scheme.key
+    return scheme.kind, scheme.location, key
+
+
+def _usable(
+    alternatives: Sequence[Requirement], schemes: Mapping[str, object]
+) -> list[Requirement]:
+    """An alternative that names an undefined scheme admits nobody."""
+    return [each for each in alternatives or [{}] if each.keys() <= schemes.keys()]
+
+
+def _described(alternatives: Sequence[Requirement]) -> str:
+    def scheme(name: str, scopes: tuple[str, ...]) -> str:
+        return f"`{name}`" + (f" ({', '.join(sorted(scopes))})" if scopes else "")
+
+    each = (" and ".join(scheme(*item) for item in sorted(one.items())) for one in alternatives)
+    return " or ".join(sorted(text or "no credentials" for text in each)) or "no credentials"

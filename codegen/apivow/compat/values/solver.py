@@ -1,0 +1,193 @@
+"""The search: gather facts, build a value from them, and split on a choice that it fails."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Mapping, Sequence
+from functools import partial
+from typing import Any, NamedTuple, TypeAlias
+
+from apivow.compat.values.arrays import ArraySearch
+from apivow.compat.values.likeness import Likeness
+from apivow.compat.values.logic import (
+    IMPOSSIBLE,
+    UNKNOWN,
+    All,
+    Facts,
+    Finder,
+    Formula,
+    Found,
+    Listed,
+    Not,
+    Outcome,
+    Some,
+    TooHard,
+    first_found,
+)
+from apivow.compat.values.meanings import Meanings
+from apivow.compat.values.numbers import find_number
+from apivow.compat.values.objects import ObjectSearch
+from apivow.compat.values.shapes import ONLY, Part, Shape, kinds_of
+from apivow.compat.values.strings import find_string
+
+MAX_STEPS = 50_000
+MAX_DEPTH = 48
+
+_Goal: TypeAlias = tuple[Formula, bool]
+_CONSTANTS: dict[str, list[Any]] = {"null": [None], "boolean": [True, False]}
+
+
+class Trust(NamedTuple):
+    """Comparisons that are made elsewhere: a part is met by whatever has one of these shapes."""
+
+    in_place: Mapping[Part, Sequence[Shape]] = {}
+    of_members: Mapping[Part, Sequence[Shape]] = {}
+
+
+class _Choice(NamedTuple):
+    is_negated: bool
+    options: Sequence[Formula]
+
+
+class _State(NamedTuple):
+    parts: Mapping[Part, bool] = {}
+    facts: Facts = Facts()
+    choices: tuple[_Choice, ...] = ()
+
+
+class Solver:
+    def __init__(self) -> None:
+        self.meanings = Meanings()
+        self.likeness = Likeness()
+        self._known: dict[object, Outcome] = {}
+        self._was_assumed: dict[object, bool] = {}
+        self._steps = 0
+
+    def find(self, formula: Formula, trust: Trust | None = None, kind: str = "") -> Outcome:
+        """A value that makes the formula true."""
+        self._steps = 0
+        try:
+            return first_found(
+                self._search(formula, each, trust or Trust()) for each in ([kind] if kind else ONLY)
+            )
+        except (TooHard, RecursionError):
+            return UNKNOWN
+
+    def _member(self, trust: Trust, shape: Shape, barred: tuple[Shape, ...]) -> Outcome:
+        self._spend()
+        given = dict.fromkeys(shape)
+        barred = tuple(
+            tuple(part for part in each if not self._follows(part, given, trust.of_members))
+            for each in barred
+        )
+        if not all(barred):
+            return IMPOSSIBLE
+        key = (frozenset(shape), frozenset(barred))
+        if key in self._known:
+            return self._known[key]
+        if key in self._was_assumed:  # The smallest such value holds no other inside it.
+            self._was_assumed[key] = True
+            return IMPOSSIBLE
+        if len(self._was_assumed) >= MAX_DEPTH:
+            return UNKNOWN
+        self._was_assumed[key], known_before = False, len(self._known)
+        formula = All((*shape, *(Not(All(each)) for each in barred)))
+        kinds = [kind for kind in ONLY if kind in kinds_of(shape)]
+        outcome: Outcome = UNKNOWN
+        try:
+            outcome = first_found(self._search(formula, kind, Trust()) for kind in kinds)
+        finally:
+            if self._was_assumed.pop(key) and outcome is not IMPOSSIBLE:
+                since = [self._known.popitem() for _ in range(len(self._known) - known_before)]
+                self._known.update(each for each in since if isinstance(each[1], Found))
+        self._known[key] = outcome
+        return outcome
+
+    def _search(self, formula: Formula, kind: str, trust: Trust) -> Outcome:
+        failure = IMPOSSIBLE
+        pending: list[tuple[_State, _Goal]] = [(_State({ONLY[kind]: True}), (formula, True))]
+        while pending:
+            self._spend()
+            if not (state := self._extended(*pending.pop(), kind, trust)):
+                continue
+            outcome = self._build(kind, state.facts, partial(self._member, trust))
+            if outcome is IMPOSSIBLE:
+                continue
+            if self.meanings.allowances.excuse(state.facts):
+                unmet = [choice for choice in state.choices if not choice.is_negated]
+            elif isinstance(outcome, Found) and self.meanings.bears_out(state.facts, outcome.value):
+                unmet = self._unmet(state, outcome.value, trust)
+                if not unmet:
+                    return outcome
+            elif not (unmet := list(state.choices)):
+                failure = UNKNOWN
+            if unmet:
+                choice = min(unmet, key=lambda each: (each.is_negated, len(each.options)))
+                rest = state._replace(choices=tuple(c for c in state.choices if c is not choice))
+                pending += [(rest, (each, not choice.is_negated)) for each in choice.options[::-1]]
+        return failure
+
+    def _unmet(self, state: _State, value: Any, trust: Trust) -> list[_Choice]:
+        given = {part for part, wanted in state.parts.items() if wanted}
+        assumed = {
+            part for part, shapes in trust.in_place.items() if any(map(given.issuperset, shapes))
+        }
+        return [
+            choice
+            for choice in state.choices
+            if not any(
+                self.meanings.meets(each, not choice.is_negated, value, assumed)
+                for each in choice.options
+            )
+        ]
+
+    def _extended(self, state: _State, goal: _Goal, kind: str, trust: Trust) -> _State | None:
+        """The state with all that the goal implies outright. None if that is a contradiction."""
+        parts, choices = dict(state.parts), list(state.choices)
+        facts = {True: list(state.facts.true), False: list(state.facts.false)}
+        goals = [goal]
+        for formula, wanted in goals:
+            if isinstance(formula, Not):
+                goals.append((formula.item, not wanted))
+            elif isinstance(formula, Part):
+                if formula not in parts:
+                    goals.append((self.meanings.of(formula, wanted, kind), wanted))
+                if parts.setdefault(formula, wanted) != wanted:
+                    return None
+            elif not isinstance(formula, All | Some):
+                facts[wanted].append(formula)
+            elif isinstance(formula, All) == wanted or len(formula.items) == 1:
+                goals += [(item, wanted) for item in formula.items]
+            elif formula.items:
+                choices.append(_Choice(not wanted, formula.items))
+            else:
+                return None
+        given = dict.fromkeys(part for part, wanted in parts.items() if wanted)
+        if any(self._follows(part, given, trust.in_place) for part in parts if part not in given):
+            return None
+        return _State(parts, Facts(tuple(facts[True]), tuple(facts[False])), tuple(choices))
+
+    def _follows(
+        self, part: Part, given: Collection[Part], trusted: Mapping[Part, Sequence[Shape]]
+    ) -> bool:
+        if any(all(each in given for each in shape) for shape in trusted.get(part, ())):
+            return True
+        return any(self.likeness.of_parts(each, part) for each in given)
+
+    def _build(self, kind: str, facts: Facts, find: Finder) -> Outcome:
+        lists = [list(fact.values.values()) for fact in facts.of(Listed)[0]]
+        if kind in _CONSTANTS or lists:
+            values = min(lists, key=len) if lists else _CONSTANTS[kind]
+            return next((Found(v) for v in values if self.meanings.bears_out(facts, v)), IMPOSSIBLE)
+        match kind:
+            case "string":
+                return find_string(facts)
+            case "object":
+                return ObjectSearch(facts, find).run()
+            case "array":
+                return ArraySearch(facts, find).run()
+        return find_number(facts, is_integer=kind == "integer")
+
+    def _spend(self) -> None:
+        self._steps += 1
+        if self._steps > MAX_STEPS:
+            raise TooHard

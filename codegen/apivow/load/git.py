@@ -1,0 +1,139 @@
+"""A project as a git commit holds it, and the commit that a change should be compared with."""
+
+import os
+import posixpath
+import subprocess
+from dataclasses import dataclass
+from pathlib import Path
+
+from apivow.contract.diagnostics import CannotRun
+from apivow.load.files import MAX_FILE_BYTES, OutsideProject
+
+_UNSHALLOW = (
+    "This is a shallow clone. Run `git fetch --unshallow`, or on GitHub Actions check out with "
+    "`fetch-depth: 0`."
+)
+
+
+@dataclass(frozen=True)
+class Baseline:
+    commit: str | None
+    """None where there is no earlier commit."""
+    name: str
+
+
+class Repository:
+    def __init__(self, project: Path) -> None:
+        self._project = project
+        try:
+            found = self._run("rev-parse", "--show-prefix")
+        except FileNotFoundError:
+            raise CannotRun("git is not installed, and the baseline comes from it.") from None
+        if found.returncode:
+            raise CannotRun(
+                f"The baseline comes from git, which says: {os.fsdecode(found.stderr).strip()}\n"
+                "Run `git init`, or compare two folders with `apivow diff`."
+            )
+        self.prefix = os.fsdecode(found.stdout).removesuffix("\n")
+        """The project's folder within the repository."""
+
+    def baseline(self, ref: str | None) -> Baseline:
+        is_shallow = self._ask("rev-parse", "--is-shallow-repository") == "true"
+        if ref is None and is_shallow:
+            raise CannotRun(f"{_UNSHALLOW} Or fetch a baseline and name it with `--against`.")
+        if ref is None:
+            return self._default_baseline()
+        if commit := self._commit(ref):
+            return Baseline(commit, ref)
+        name = ref.removeprefix("origin/")
+        fetch = f"Fetch it: `git fetch origin {name}:refs/remotes/origin/{name}`."
+        raise CannotRun(f"`{ref}` is not a commit here. {_UNSHALLOW if is_shallow else fetch}")
+
+    def output(self, *arguments: str, given: str = "") -> bytes:
+        done = self._run(*arguments, given=given)
+        if done.returncode:
+            raise CannotRun(f"git {arguments[0]} failed: {os.fsdecode(done.stderr).strip()}")
+        return done.stdout
+
+    def _default_baseline(self) -> Baseline:
+        if not (head := self._commit("HEAD")):
+            return Baseline(None, "the start of the repository")
+        current = self._ask("symbolic-ref", "--quiet", "--short", "HEAD")
+        branch, tips = self._default_branch(current)
+        if current != branch:
+            if not (base := self._ask("merge-base", head, *tips)):
+                raise CannotRun(f"HEAD shares no commit with {branch}. Name one with `--against`.")
+            if current or base != head:  # CI checks the default branch out detached.
+                return Baseline(base, f"the merge base with {branch}")
+        if self.output("status", "--porcelain", "--untracked-files=all", "--", "spec"):
+            return Baseline(head, "HEAD")
+        parent = self._commit("HEAD^")
+        return Baseline(parent, "the parent commit" if parent else "the start of the repository")
+
+    def _default_branch(self, current: str) -> tuple[str, list[str]]:
+        """Its name, and its local and remote tips."""
+        remote = self._ask("symbolic-ref", "--quiet", "--short", "refs/remotes/origin/HEAD")
+        names = [remote.removeprefix("origin/"), "main", "master"]
+        names.append(self._ask("config", "init.defaultBranch"))
+        if self._ask("for-each-ref", "--format=%(refname:short)", "refs/heads") == current:
+            names += [] if self._ask("remote") else [current]
+        for name in filter(None, names):
+            refs = (f"refs/heads/{name}", f"refs/remotes/origin/{name}")
+            if tips := [tip for ref in refs if (tip := self._commit(ref))]:
+                return name, tips
+        raise CannotRun(
+            "The default branch is not here. Run `git fetch origin main:refs/remotes/origin/main`, "
+            "or name a baseline with `--against`."
+        )
+
+    def _commit(self, ref: str) -> str | None:
+        arguments = ("--verify", "--quiet", "--end-of-options", f"{ref}^{{commit}}")
+        return self._ask("rev-parse", *arguments) or None
+
+    def _ask(self, *arguments: str) -> str:
+        """Empty if git has no answer."""
+        done = self._run(*arguments)
+        return "" if done.returncode else os.fsdecode(done.stdout).strip()
+
+    def _run(self, *arguments: str, given: str = "") -> subprocess.CompletedProcess[bytes]:
+        command, text = ["git", *arguments], os.fsencode(given)
+        return subprocess.run(
+            command, cwd=self._project, input=text, capture_output=True, check=False
+        )
+
+
+class Commit:
+    """The `Files` of a project at one commit."""
+
+    def __init__(self, repository: Repository, commit: str) -> None:
+        self._repository = repository
+        self._commit = commit
+
+    def read(self, path: str) -> bytes | None:
+        blob = self._object(path, "blob")
+        return (
+            self._repository.output("cat-file", "blob", blob)[: MAX_FILE_BYTES + 1]
+            if blob
+            else None
+        )
+
+    def names(self, folder: str) -> list[str]:
+        if tree := self._object(folder, "tree"):
+            listing = self._repository.output("ls-tree", "--full-tree", "--name-only", "-z", tree)
+            return sorted(os.fsdecode(listing).split("\0")[:-1])
+        if self._repository.output("ls-tree", self._commit, "--", folder).startswith(b"160000"):
+            raise CannotRun(
+                f"{folder} is a submodule. Check out its baseline and use `apivow diff`."
+            )
+        return []
+
+    def _object(self, path: str, kind: str) -> str | None:
+        path = posixpath.normpath(path)
+        if path.split("/")[0] in ("..", ""):
+            raise OutsideProject(path)
+        name = f"{self._commit}:{self._repository.prefix}{'' if path == '.' else path}\n"
+        arguments = ("cat-file", "--batch-check=%(objecttype) %(objectname)", "--follow-symlinks")
+        found, _, rest = os.fsdecode(self._repository.output(*arguments, given=name)).partition(" ")
+        if found == "symlink":
+            raise OutsideProject(path)
+        return rest.strip() if found == kind else None
