@@ -46,8 +46,8 @@ class ArraySearch:
     def __init__(self, facts: Facts, find: Finder) -> None:
         self._find = find
         self._least, self._most = facts.sizes()
-        self._rules, broken = facts.of(Items)
-        self._contained, self._caps = facts.of(Contains)
+        self._rules, broken = (dict.fromkeys(each) for each in facts.of(Items))
+        self._contained, self._caps = (dict.fromkeys(each) for each in facts.of(Contains))
         self._is_unique, self._has_twins = map(bool, facts.of(Unique))
         self._never = tuple(cap.shape for cap in self._caps if cap.count == 1)
         self._demands = [_Demand(_Slot((), (each.shape,)), each) for each in broken]

@@ -34,14 +34,17 @@ class ObjectSearch:
         fields, self._broken_fields = facts.of(Field)
         self._groups, broken_groups = facts.of(Fields)
         names, broken_names = facts.of(Names)
-        self._demands: list[Names | Fields] = [*broken_names, *broken_groups]
+        self._demands: list[Names | Fields] = [
+            *dict.fromkeys(broken_names),
+            *dict.fromkeys(broken_groups),
+        ]
         self._name_shape = tuple(part for each in names for part in each.shape)
         self._declared: dict[str, Shape] = {}
         for field in fields:
             self._declared[field.name] = self._declared.get(field.name, ()) + field.shape
         self._all_groups = [*self._groups, *broken_groups]
         # Names are picked one demand at a time, which can miss a name that serves two.
-        self._failure = UNKNOWN if len(broken_names) > 1 else IMPOSSIBLE
+        self._failure = UNKNOWN if len({*broken_names}) > 1 else IMPOSSIBLE
 
     def run(self) -> Outcome:
         plan: _Plan = {}
