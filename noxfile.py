@@ -19,7 +19,15 @@ def lint(session: nox.Session) -> None:
 @nox.session
 def tests(session: nox.Session) -> None:
     """The tests that need nothing outside this repository."""
-    session.run("pytest", "-q", "-n", "auto", "-m", "not packaging", *session.posargs)
+    quick = "not packaging and not outside_tools"
+    session.run("pytest", "-q", "-n", "auto", "-m", quick, *session.posargs)
+
+
+@nox.session(default=False)
+def outside_tools(session: nox.Session) -> None:
+    """Pages in Chromium, and the published documents in other makers' tools. Needs Node."""
+    session.run("npm", "install", "--no-package-lock", "--prefix", "tests/documents")
+    session.run("pytest", "-q", "-m", "outside_tools", *session.posargs)
 
 
 @nox.session(default=False)

@@ -177,6 +177,8 @@ class Major:
     prefix: str
     aliases: tuple[str, ...]
     released: date | None
+    serves_documents: bool
+    """Whether the documents that no operation claims are served beside its paths."""
     deprecation: Deprecation | None
     operations: tuple[Operation, ...]
     webhooks: tuple[Operation, ...]

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from apivow.contract.model import Contract
 from apivow.contract.settings import Settings
-from apivow.emit.documents.openapi import openapi_json
+from apivow.emit.documents import documents
 from apivow.emit.python.formatting import RUFF_CONFIG, formatted
 from apivow.emit.server import server_files, stub_files
 from apivow.emit.server.interface import Interface
@@ -22,8 +22,8 @@ def emit(contract: Contract, settings: Settings) -> Output:
     interfaces = {name: Interface(major, contract) for name, major in contract.majors.items()}
     generated = {"ruff.toml": RUFF_CONFIG, **server_files(contract, settings, interfaces)}
     for name, interface in interfaces.items():
-        document = openapi_json(interface.major, contract.registries, interface.error_bodies)
-        generated[f"{name}/openapi.json"] = document
+        published = documents(interface.major, contract, interface.error_bodies)
+        generated |= {f"{name}/{file}": text for file, text in published.items()}
     stubs = stub_files(interfaces, contract)
     stubs = {f"handlers/{path}": text for path, text in stubs.items()}
     return Output(formatted(generated), formatted(stubs))

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from dataclasses import dataclass
+from fnmatch import fnmatchcase
 from typing import Any
 
 from apivow.contract.model import Major, Operation, Response
@@ -50,11 +51,28 @@ class ErrorBodies:
     def __init__(self, major: Major) -> None:
         self._schemas = major.schemas
         self._known: dict[tuple[str, str], ErrorBody | None] = {}
-        used = Counter(body for each in major.operations for body in self.declared(each).values())
+        public = (each for each in major.operations if each.visibility == "public")
+        used = Counter(body for each in public for body in self._own(each).values())
         self.usual = next((body for body, _ in used.most_common(1)), None)
         """The one for failures that an operation says nothing of."""
 
-    def declared(self, operation: Operation) -> dict[str, ErrorBody]:
+    def declared(self, operation: Operation) -> dict[str, ErrorBody | None]:
+        """By status. None, for problem details, where any other body would pass for the spec's."""
+        bodies: dict[str, ErrorBody | None] = {**self._own(operation)}
+        for response in reversed(operation.responses):
+            if response.is_error and response.status not in bodies:
+                body = self.at(response.status, bodies)
+                patterns = (content.media_type for content in response.contents)
+                if body and any(fnmatchcase(body.media_type, each) for each in patterns):
+                    bodies[response.status] = None
+        return bodies
+
+    def at(self, status: str, declared: dict[str, ErrorBody | None]) -> ErrorBody | None:
+        """The body that the runtime picks."""
+        keys = (status, f"{status[0]}XX", "default")
+        return next((declared[key] for key in keys if key in declared), self.usual)
+
+    def _own(self, operation: Operation) -> dict[str, ErrorBody]:
         errors = (
             r for r in operation.responses if r.is_error and r is not main_response(operation)
         )

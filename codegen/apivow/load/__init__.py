@@ -9,7 +9,7 @@ from apivow.contract.names import is_major_name
 from apivow.contract.nodes import Node, Position
 from apivow.contract.settings import Settings
 from apivow.load.bundling import Link
-from apivow.load.checks import check_overlaps, surface_names
+from apivow.load.checks import check_overlaps, check_served_documents, surface_names
 from apivow.load.conformance import conforming
 from apivow.load.document import MajorFiles, read_major
 from apivow.load.files import Files
@@ -50,6 +50,8 @@ def load_project(files: Files, spec: str = "spec", *, to_compare: bool = False) 
     for major_files in found:
         with suppress(AlreadyReported):
             majors[major_files.name] = read_major(major_files, sources, registries)[0]
+    for major in majors.values():
+        check_served_documents(major, sources.report)
     check_overlaps(majors.values(), sources.report)
     names = [each.name for each in found if is_major_name(each.name)]
     if not names and not sources.report.failed:

@@ -5,10 +5,10 @@ from collections import deque
 from pathlib import PurePosixPath
 from typing import Any, NamedTuple
 
+from apivow.contract.grammar import SECTIONS, children
 from apivow.contract.names import Claim, pascal, settle
 from apivow.contract.nodes import Node, Position, copied, reference
 from apivow.contract.schemas import subschemas
-from apivow.load.grammar import SECTIONS, children
 from apivow.load.references import Address, Resolver, Unresolved
 from apivow.load.sources import AlreadyReported, Sources
 

@@ -7,13 +7,13 @@ from dataclasses import replace
 from typing import Any
 
 from apivow.contract.diagnostics import Report
+from apivow.contract.grammar import objects
 from apivow.contract.model import Major, Operation
 from apivow.contract.names import Claim, is_major_name, settle
 from apivow.contract.nodes import Node, Position, Schema, referenced_name
 from apivow.contract.paths import template_of, variables_of, wire_form
 from apivow.contract.schemas import Schemas, declared_types, descendants, json_type
 from apivow.contract.views import Judge
-from apivow.load.grammar import objects
 
 # A surface is a package in `generated/` and a keyword of `create_app`, beside these.
 _TAKEN_NAMES = frozenset(
@@ -64,6 +64,14 @@ def check_paths(operations: Iterable[Operation], report: Report) -> None:
                 "which is the one served."
             )
             report.warn("ambiguous-path", at, message, "Merge the two, or change one's path.")
+
+
+def check_served_documents(major: Major, report: Report) -> None:
+    for operation in major.operations:
+        if operation.serves == "asyncapi.json" and not major.protocol:
+            message = f"{major.name} has no protocol.yaml, so it has no asyncapi.json."
+            at = operation.node.at("x-serves")
+            report.error("no-document", at, message, "Add the protocol, or remove `x-serves`.")
 
 
 def check_overlaps(majors: Iterable[Major], report: Report) -> None:

@@ -6,18 +6,18 @@ from typing import NamedTuple
 from urllib.parse import urlsplit
 
 from apivow.contract.diagnostics import Report
+from apivow.contract.grammar import objects, places
 from apivow.contract.model import Major, Registries
 from apivow.contract.nodes import Node, Position
 from apivow.load.bundling import Bundler, Link
 from apivow.load.checks import check_paths, check_samples, with_unique_ids
 from apivow.load.dialect import Dialect
-from apivow.load.grammar import objects, places
 from apivow.load.inheritance import spell_out_subtypes
 from apivow.load.loops import cut_loops
 from apivow.load.operations import OperationReader, read_deprecation
 from apivow.load.protocol import read_protocol
 from apivow.load.registries import fill_enums
-from apivow.load.repairs import repair
+from apivow.load.repairs import repair, restore_backports
 from apivow.load.sources import AlreadyReported, Sources
 from apivow.load.structure import check_structure
 
@@ -40,6 +40,7 @@ def read_major(
     protocol = (
         read_protocol(files.protocol, bundler, registries, report) if files.protocol else None
     )
+    restore_backports(bundler.document)
     document = bundler.bundle()
     _normalise(document, registries, report)
     reader = OperationReader(document, registries, report)
@@ -56,6 +57,7 @@ def read_major(
         prefix=prefix,
         aliases=tuple(alias for alias in aliases if alias != prefix),
         released=date.fromisoformat(entry["released"]) if "released" in entry else None,
+        serves_documents=entry.get("serve_documents", True),
         deprecation=read_deprecation(entry.child("deprecation"), report),
         operations=operations,
         webhooks=reader.webhooks(),

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from graphlib import CycleError, TopologicalSorter
 
 from apivow.contract.diagnostics import Report
+from apivow.contract.grammar import SECTIONS
 from apivow.contract.nodes import Node, reference, referenced_name
 from apivow.contract.schemas import IN_PLACE, subschemas
-from apivow.load.grammar import SECTIONS
 
 MAX_REFERENCE_CHAIN = 100
 

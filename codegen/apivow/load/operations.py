@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from datetime import date
 
 from apivow.contract.diagnostics import Report, suggest
+from apivow.contract.grammar import METHODS
 from apivow.contract.model import (
     Body,
     Content,
@@ -19,7 +20,6 @@ from apivow.contract.nodes import Node, referenced_name
 from apivow.contract.paths import template_of, variables_of
 from apivow.contract.schemas import Schemas
 from apivow.load.content import is_json, read_content
-from apivow.load.grammar import METHODS
 from apivow.load.registries import check_codes
 from apivow.load.security import read_requirements, read_scheme
 

@@ -3,8 +3,13 @@
 import re
 
 from apivow.contract.diagnostics import Report
+from apivow.contract.grammar import places
 from apivow.contract.nodes import Node, placed
-from apivow.load.grammar import places
+
+_BACKPORTS = {
+    "pathItem": ("query", "additionalOperations"),
+    "parameter": ("in", "style", "content"),
+}
 
 
 def repair(document: Node, report: Report) -> None:
@@ -26,6 +31,17 @@ def repair(document: Node, report: Report) -> None:
             message = "The operation declares no response; an empty 200 is assumed."
             report.warn("no-responses", node.position, message, "Add `responses`.")
             node["responses"] = placed({"200": {"description": "Success"}}, node.position)
+
+
+def restore_backports(document: Node) -> None:
+    """Reads back what a published document keeps of OpenAPI 3.2 under `x-oai-` keys."""
+    for holder, key, kind in places("document", document):
+        node = holder[key]
+        for name in _BACKPORTS.get(kind, ()):
+            if f"x-oai-{name}" in node:
+                node[name] = node.pop(f"x-oai-{name}")
+                if name == "content":
+                    holder[key] = node.without("schema")
 
 
 def _status(key: str) -> str:

@@ -8,10 +8,10 @@ from typing import Any
 from jsonschema_rs import Draft202012Validator, Validator
 
 from apivow.contract.diagnostics import Report
+from apivow.contract.grammar import METHODS, kind_under, places
 from apivow.contract.nodes import Node
 from apivow.contract.schemas import descendants
 from apivow.load.conformance import Flaw, conform, format_schemas, property_names
-from apivow.load.grammar import METHODS, kind_under, places
 
 # 3.2 takes all that 3.0 and 3.1 do. Importing the package that ships it would cost a second.
 _META_SCHEMA = "openapi_spec_validator/resources/schemas/v3.2/schema.json"

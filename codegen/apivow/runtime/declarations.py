@@ -110,8 +110,8 @@ class Operation:
     parameters: Sequence[Parameter] = ()
     body: Body | None = None
     responses: Sequence[Response] = ()
-    error_bodies: Mapping[str, ErrorBody] = field(default_factory=dict)
-    """By status, where they differ from the major's."""
+    error_bodies: Mapping[str, ErrorBody | None] = field(default_factory=dict)
+    """By status, where they differ from the major's. None stands for problem details."""
 
 
 @dataclass(frozen=True, kw_only=True)

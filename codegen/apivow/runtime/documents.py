@@ -6,7 +6,13 @@ from pathlib import Path
 
 import falcon.asgi
 
-_MEDIA_TYPES = {".json": "application/json"}
+_MEDIA_TYPES = {".json": "application/json", ".html": "text/html; charset=utf-8"}
+# The page has its own policy, but a page cannot forbid framing.
+_HEADERS = {
+    "Cache-Control": "no-cache",
+    "Content-Security-Policy": "frame-ancestors 'none'",
+    "X-Content-Type-Options": "nosniff",
+}
 
 
 class Document:
@@ -20,6 +26,7 @@ class Document:
 
     async def respond(self, req: falcon.asgi.Request, resp: falcon.asgi.Response) -> None:
         data, resp.etag = self._content
+        resp.set_headers(_HEADERS)
         if {self._content[1], "*"}.intersection(req.if_none_match or ()):
             resp.status = 304
         else:

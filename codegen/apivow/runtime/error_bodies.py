@@ -28,12 +28,14 @@ def error_content(
             "status_text": str(error.status),
             "fields": [error.field] if error.field else None,
         }
-        roles |= {f"details.{key}": value for key, value in details.items()}
-        content = _filled(body.template, roles)
-        if book.validator(body.schema).is_valid(content):
-            return body.media_type, content
-        log.warning("A %s does not fit the error body %s.", code or error.status, body.schema)
-    problem = {"type": "about:blank", **known, "detail": error.message, **details}
+        detailed = roles | {f"details.{key}": value for key, value in details.items()}
+        for attempt in (detailed, roles) if details else (roles,):
+            content = _filled(body.template, attempt)
+            if book.validator(body.schema).is_valid(content):
+                return body.media_type, content
+            log.warning("A %s does not fit the error body %s.", code or error.status, body.schema)
+    problem = {"type": "about:blank", **known, "detail": error.message}
+    problem |= {key: value for key, value in details.items() if key not in problem}
     return "application/problem+json", {k: v for k, v in problem.items() if v is not None}
 
 

@@ -11,7 +11,7 @@ import falcon.asgi
 
 from apivow.runtime.codecs import Codec, SchemaBook
 from apivow.runtime.declarations import Parameter, Response, status_keys
-from apivow.runtime.errors import BrokenContract, Invalid
+from apivow.runtime.errors import ApiError, BrokenContract, Invalid
 from apivow.runtime.jsontext import write_json
 from apivow.runtime.request import Request
 from apivow.runtime.settings import Settings
@@ -72,6 +72,9 @@ class _ResponseWriter:
         status = self._fixed_status or self._chosen_status(reply)
         media_type = self._media_type(reply)
         headers = self._header_values(reply) if reply else ()
+        if status >= 400 and not self.kind:
+            # The published document promises an error body wherever the spec names none.
+            raise ApiError(status=status, headers=dict(headers))
         if self.kind != "events":
             resp.data = self._encoded(body)
         elif isinstance(body, AsyncIterator):

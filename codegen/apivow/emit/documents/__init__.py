@@ -1,1 +1,28 @@
-"""What partners read."""
+"""What a major publishes: its OpenAPI and AsyncAPI documents, and its reference page."""
+
+import json
+from typing import Any
+
+import msgspec
+
+from apivow.contract.model import Contract, Major
+from apivow.emit.documents.asyncapi import asyncapi_document
+from apivow.emit.documents.openapi import openapi_document
+from apivow.emit.documents.publication import Publication
+from apivow.emit.documents.reference import reference_page
+from apivow.emit.error_bodies import ErrorBodies
+
+
+def documents(major: Major, contract: Contract, error_bodies: ErrorBodies) -> dict[str, str]:
+    publication = Publication(major, contract, error_bodies)
+    files = {"openapi.json": _text(openapi_document(publication))}
+    if not major.is_surface or any(each.serves == "reference.html" for each in major.operations):
+        files["reference.html"] = reference_page(publication)
+    if major.protocol:
+        files["asyncapi.json"] = _text(asyncapi_document(publication, major.protocol))
+    return files
+
+
+def _text(document: dict[str, Any]) -> str:
+    # The standard library can only indent in pure Python, which is ten times slower.
+    return msgspec.json.format(json.dumps(document, ensure_ascii=False), indent=2) + "\n"

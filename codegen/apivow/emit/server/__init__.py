@@ -3,9 +3,9 @@
 from collections.abc import Mapping
 
 from apivow.contract.failures import failure_codes
-from apivow.contract.model import Contract, Major, SecurityScheme
-from apivow.contract.paths import template_of
+from apivow.contract.model import Contract, SecurityScheme
 from apivow.contract.settings import Settings
+from apivow.emit.documents.places import unclaimed_documents
 from apivow.emit.python.models import Attribute, model_aliases, model_classes
 from apivow.emit.python.names import attribute_names
 from apivow.emit.python.source import call
@@ -13,8 +13,6 @@ from apivow.emit.server.interface import Interface
 from apivow.emit.server.registries import enumeration, errors_module, scopes_module
 from apivow.emit.server.routes import Routes
 from apivow.emit.templating import render
-
-_DOCUMENTS = ("openapi.json",)
 
 
 def server_files(
@@ -81,7 +79,7 @@ def _major_files(interface: Interface, scheme_attributes: dict[str, str]) -> dic
         "api/__init__.py": _render("package", summary="A module for each tag."),
         **{f"api/{tag.module}.py": _render("api", tag=tag) for tag in tags},
         "routes.py": _render(
-            "routes", major=major, tags=tags, routes=routes, documents=_own_documents(major)
+            "routes", major=major, tags=tags, routes=routes, documents=unclaimed_documents(major)
         ),
         "schemas/request.json": routes.requests.text(),
         "schemas/response.json": routes.responses.text(),
@@ -100,17 +98,6 @@ def _major_files(interface: Interface, scheme_attributes: dict[str, str]) -> dic
             },
         )
     return files
-
-
-def _own_documents(major: Major) -> dict[str, str]:
-    """Each goes beside the major's paths, unless the spec gives it a place or takes that one."""
-    if major.is_surface:
-        return {}
-    served = {operation.serves for operation in major.operations}
-    taken = {template_of(operation.path) for operation in major.operations}
-    return {
-        f"/{file}": file for file in _DOCUMENTS if file not in served and f"/{file}" not in taken
-    }
 
 
 def _schemes(contract: Contract) -> dict[str, SecurityScheme]:

@@ -41,7 +41,7 @@ class Routes:
         bodies = self._interface.error_bodies
         declared = bodies.declared(operation)
         is_usual = all(body is bodies.usual for body in declared.values())
-        error_bodies = {} if is_usual else {k: self._error_body(v) for k, v in declared.items()}
+        error_bodies = {k: v and self._error_body(v) for k, v in declared.items() if not is_usual}
         arguments = (operation.id, operation.method, operation.path)
         return call(
             "Operation",

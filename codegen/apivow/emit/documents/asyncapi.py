@@ -1,0 +1,83 @@
+"""The message protocol as AsyncAPI 3, from the server's side."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from apivow.contract.model import Message, Protocol
+from apivow.contract.nodes import Node, reference, referenced_name
+from apivow.contract.schemas import map_subschemas
+from apivow.emit.documents.component_names import plain_names
+from apivow.emit.documents.publication import Publication, given, notice
+
+_OPENAPI_ONLY = ("discriminator", "example", "externalDocs", "xml")
+
+
+def asyncapi_document(publication: Publication, protocol: Protocol) -> dict[str, Any]:
+    major = publication.major
+    directions = {"receive": protocol.inbound.values(), "send": protocol.outbound.values()}
+    messages = [message for each in directions.values() for message in each]
+    roots = {message.component: major.schemas.components[message.component] for message in messages}
+    names = plain_names(sorted({*roots, *major.schemas.reachable(roots.values())}))
+    path = protocol.node.get("path")
+    info = given(
+        title=major.title,
+        version=major.version,
+        description=protocol.node.get("description"),
+        **{"x-deprecation": notice(major.deprecation)},
+    )
+    return {
+        "asyncapi": "3.0.0",
+        "info": info,
+        "defaultContentType": "application/json",
+        "channels": {
+            "messages": {
+                "address": path and major.prefix + path,
+                "messages": {names[each.component]: _message(each, names) for each in messages},
+            }
+        },
+        "operations": {
+            f"{action}{names[message.component]}": {
+                "action": action,
+                "channel": {"$ref": "#/channels/messages"},
+                "messages": [{"$ref": f"#/channels/messages/messages/{names[message.component]}"}],
+            }
+            for action, each in directions.items()
+            for message in each
+        },
+        "components": {
+            "schemas": {
+                new: _draft_7(major.schemas.components[old], names, publication)
+                for old, new in names.items()
+            }
+        },
+    }
+
+
+def _message(message: Message, names: Mapping[str, str]) -> dict[str, Any]:
+    return given(
+        name=message.type,
+        description=message.description,
+        deprecated=message.retired,
+        payload={"$ref": reference(names[message.component])},
+        **{"x-scopes": list(message.scopes)},
+    )
+
+
+def _draft_7(schema: Any, names: Mapping[str, str], publication: Publication) -> Any:
+    """AsyncAPI's schemas are JSON Schema draft 7."""
+    if not isinstance(schema, Node):
+        return schema
+    result = map_subschemas(schema, lambda _, child: _draft_7(child, names, publication))
+    result = result.without(*_OPENAPI_ONLY)
+    publication.fold_registry(result)
+    if "$ref" in result:
+        result["$ref"] = reference(names[referenced_name(result["$ref"])])
+        if len(result) > 1:
+            result["allOf"] = [{"$ref": result.pop("$ref")}, *result.get("allOf", ())]
+    if "prefixItems" in result:
+        result["additionalItems"] = result.get("items", True)
+        result["items"] = result.pop("prefixItems")
+    needs = {name: {"required": each} for name, each in result.pop("dependentRequired", {}).items()}
+    for dependencies in filter(None, (needs, result.pop("dependentSchemas", None))):
+        result["allOf"] = [*result.get("allOf", ()), {"dependencies": dependencies}]
+    return result

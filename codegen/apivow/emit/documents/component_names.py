@@ -1,0 +1,47 @@
+"""The loader takes any name for a component; OpenAPI and AsyncAPI take only plain ones."""
+
+import re
+from collections.abc import Iterable
+
+from apivow.contract.grammar import SECTIONS, objects
+from apivow.contract.names import Claim, settle
+from apivow.contract.nodes import Node, pointer_tokens, reference
+from apivow.contract.schemas import branches_of, descendants
+
+
+def plain_names(names: Iterable[str]) -> dict[str, str]:
+    plain = {name: re.sub(r"[^A-Za-z0-9._-]+", "_", name) or "_" for name in names}
+    return settle({name: Claim(new, name, rank=new != name) for name, new in plain.items()})
+
+
+def rename_components(document: Node) -> None:
+    components = document.child("components")
+    names = {
+        each: plain_names(components[each]) for each in SECTIONS.values() if each in components
+    }
+    if all(old == new for section in names.values() for old, new in section.items()):
+        return
+
+    def renamed(ref: str) -> str:
+        _, section, name = pointer_tokens(ref)
+        return reference(names[section][name], section)
+
+    nodes = [node for root in objects(document, "schema") for node in descendants(root)]
+    for union in (node for node in nodes if "discriminator" in node):
+        mapping = union["discriminator"].child("mapping")
+        for ref in (each.get("$ref") for each in branches_of(union) if isinstance(each, Node)):
+            # Without a mapping, the name is the tag.
+            if ref and renamed(ref) != ref and ref not in mapping.values():
+                mapping[pointer_tokens(ref)[-1]] = ref
+        if mapping:
+            union["discriminator"]["mapping"] = {tag: renamed(to) for tag, to in mapping.items()}
+    nodes += objects(document, *SECTIONS.keys() - {"schema"})
+    for node in {id(node): node for node in nodes if "$ref" in node}.values():
+        node["$ref"] = renamed(node["$ref"])
+    schemes = names.get("securitySchemes", {})
+    for holder in (document, *objects(document, "operation")):
+        for need in holder.get("security", ()):
+            need.update({schemes.get(name, name): need.pop(name) for name in list(need)})
+    for section, new in names.items():
+        entries = components[section]
+        components[section] = entries.derive({new[name]: entries[name] for name in entries})

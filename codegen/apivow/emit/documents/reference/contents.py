@@ -1,0 +1,186 @@
+"""What the page shows, as JSON. Each `html` is safe markup; everything else is text."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from apivow.contract.model import Content, Message, Operation, Parameter, Response
+from apivow.contract.nodes import Node, placed, referenced_name
+from apivow.contract.schemas import ASSERTIONS, CHOICES, map_subschemas
+from apivow.emit.documents.places import public_places
+from apivow.emit.documents.publication import Publication, given, notice, public, server_url
+from apivow.emit.documents.reference.curl import curl_command
+from apivow.emit.documents.reference.prose import prose
+from apivow.emit.documents.reference.samples import sample
+from apivow.emit.documents.responses import PROBLEM, PROBLEM_TYPE
+from apivow.emit.shapes.major import main_content, main_response
+
+LOCAL_ORIGIN = "http://localhost:8000"
+"""For a document that names no host. The page puts its own origin in its place."""
+
+_SHOWN = (
+    ASSERTIONS
+    | {"$ref", "allOf", *CHOICES, "properties", "additionalProperties", "items", "prefixItems"}
+    | {"title", "default", "deprecated", "readOnly", "writeOnly"}
+    | {"x-extensible-enum", "x-extensible-enum-from", "x-enum-from"}
+)
+
+
+class Contents:
+    def __init__(self, publication: Publication) -> None:
+        self._publication = publication
+        self._major = publication.major
+        self._pending: set[str] = set()
+        url = server_url(publication.servers()[0]).rstrip("/")
+        self._base_url = url if "://" in url else LOCAL_ORIGIN + self._major.prefix
+
+    def data(self) -> dict[str, Any]:
+        publication, major = self._publication, self._major
+        protocol = major.protocol
+        tags = {each.tag for each in publication.operations}
+        declared = {tag["name"]: tag for tag in major.document.get("tags", ())}
+        data = {
+            "title": major.title,
+            "version": major.version,
+            "major": major.name,
+            "html": prose(major.document["info"].get("description", "")),
+            "baseUrl": self._base_url,
+            "localOrigin": LOCAL_ORIGIN,
+            "documents": public_places(major),
+            "majors": publication.majors(),
+            "schemes": self._schemes(),
+            "tags": [
+                {"name": name, "html": prose(declared.get(name, {}).get("description", ""))}
+                for name in dict.fromkeys([*declared, *(e.tag for e in publication.operations)])
+                if name in tags
+            ],
+            "operations": [self._served(each) for each in publication.operations],
+            "webhooks": [self._operation(each) for each in publication.webhooks],
+            "protocol": protocol and prose(protocol.node.get("description", "")),
+            "messages": [
+                *self._messages(protocol.inbound.values() if protocol else (), "inbound"),
+                *self._messages(protocol.outbound.values() if protocol else (), "outbound"),
+            ],
+            "errorBody": self._error_body(),
+            "errors": [
+                {"vocabulary": vocabulary, **_entry(name, code)}
+                for vocabulary, codes in publication.errors().items()
+                for name, code in codes.items()
+            ],
+            "scopes": [_entry(name, scope) for name, scope in publication.scopes().items()],
+        }
+        return {**data, "schemas": self._referenced_schemas()}
+
+    def _schemes(self) -> list[dict[str, Any]]:
+        needs = (need for each in self._publication.operations for need in each.security)
+        used = {name for need in needs for name in need}
+        nodes = self._major.document.child("components").child("securitySchemes")
+        return [
+            {
+                "name": name,
+                "kind": scheme.kind,
+                "location": scheme.location,
+                "key": scheme.key,
+                "html": prose(nodes[name].get("description", "")),
+            }
+            for name, scheme in self._major.schemes.items()
+            if name in used
+        ]
+
+    def _served(self, operation: Operation) -> dict[str, Any]:
+        response = main_response(operation)
+        content = response and main_content(response.contents)
+        is_json = content and content.kind == "json"
+        return self._operation(operation) | given(
+            tag=operation.tag,
+            errors=self._publication.errors_of(operation),
+            callbacks=[self._operation(each) for each in public(operation.callbacks)],
+            examples={"curl": curl_command(operation, self._major, self._base_url)},
+            result=content and is_json and sample(self._major.schemas, "response", content.schema),
+        )
+
+    def _operation(self, operation: Operation) -> dict[str, Any]:
+        body = operation.body
+        return given(
+            id=operation.id,
+            method=operation.method,
+            path=operation.path,
+            summary=operation.summary,
+            html=prose(operation.description),
+            deprecated=operation.deprecated,
+            deprecation=notice(operation.deprecation),
+            security=operation.security,
+            parameters=[self._parameter(each) for each in operation.parameters],
+            body=body
+            and given(
+                required=body.required,
+                html=prose(body.description),
+                contents=[self._content(each) for each in body.contents],
+            ),
+            responses=[self._response(each) for each in operation.responses],
+        )
+
+    def _parameter(self, parameter: Parameter) -> dict[str, Any]:
+        return given(
+            name=parameter.name,
+            location=parameter.location,
+            required=parameter.required,
+            html=prose(parameter.description),
+            schema=self._schema(parameter.schema),
+        )
+
+    def _response(self, response: Response) -> dict[str, Any]:
+        return given(
+            status=response.status,
+            html=prose(response.description),
+            headers=[self._parameter(each) for each in response.headers],
+            contents=[self._content(each) for each in response.contents],
+        )
+
+    def _content(self, content: Content) -> dict[str, Any]:
+        events = [given(name=e.name, schema=self._schema(e.schema)) for e in content.events]
+        schema = None if events else self._schema(content.schema)
+        return given(type=content.media_type, schema=schema, events=events)
+
+    def _messages(self, messages: Iterable[Message], direction: str) -> list[dict[str, Any]]:
+        schemas = self._major.schemas
+        return [
+            given(
+                name=message.type,
+                direction=direction,
+                html=prose(message.description),
+                scopes=message.scopes,
+                retired=message.retired,
+                schema=self._schema(schemas.components[message.component]),
+                example=sample(schemas, "request", schemas.components[message.component]),
+            )
+            for message in messages
+        ]
+
+    def _error_body(self) -> dict[str, Any]:
+        if usual := self._publication.error_bodies.usual:
+            return {"type": usual.media_type, "schema": self._schema(usual.schema)}
+        return {"type": PROBLEM_TYPE, "schema": self._schema(placed(PROBLEM, self._major.position))}
+
+    def _schema(self, schema: Any) -> Any:
+        if not isinstance(schema, Node):
+            return schema
+        shown = schema.derive({key: value for key, value in schema.items() if key in _SHOWN})
+        result = map_subschemas(shown, lambda _, child: self._schema(child))
+        self._publication.fold_registry(result)
+        if "$ref" in result:
+            result["$ref"] = referenced_name(result["$ref"])
+            self._pending.add(result["$ref"])
+        if description := schema.get("description"):
+            result["html"] = prose(description)
+        return result
+
+    def _referenced_schemas(self) -> dict[str, Any]:
+        found: dict[str, Any] = {}
+        while self._pending:
+            if (name := self._pending.pop()) not in found:
+                found[name] = self._schema(self._major.schemas.components[name])
+        return dict(sorted(found.items()))
+
+
+def _entry(name: str, fields: dict[str, Any]) -> dict[str, Any]:
+    return {"name": name, "html": prose(fields.pop("description", "")), **fields}

@@ -1,0 +1,125 @@
+// Schemas as nested lists of fields.
+
+const LIMITS = {
+  minimum: "≥",
+  exclusiveMinimum: ">",
+  maximum: "≤",
+  exclusiveMaximum: "<",
+  multipleOf: "multiple of",
+  minLength: "min length",
+  maxLength: "max length",
+  minItems: "min items",
+  maxItems: "max items",
+  pattern: "pattern",
+};
+const MANY_VALUES = 12;
+
+/** One schema with its `$ref` and `allOf` merged in, and "or null" lifted out of a union. */
+function flatten(schema) {
+  if (typeof schema !== "object") return schema === false ? { type: "never" } : {};
+  const { $ref, allOf = [], ...own } = schema;
+  const parts = allOf.map(flatten);
+  if ($ref !== undefined) parts.unshift({ ...flatten(api.schemas[$ref]), name: $ref });
+  const branches = own.oneOf ?? own.anyOf ?? [];
+  const others = branches.filter((branch) => branch.type !== "null");
+  if (others.length === 1) {
+    parts.push({ ...flatten(others[0]), nullable: branches.length > 1 });
+    delete own.oneOf;
+    delete own.anyOf;
+  }
+  parts.push(own);
+  const properties = new Map();
+  for (const [name, child] of parts.flatMap((part) => Object.entries(part.properties ?? {}))) {
+    properties.set(name, properties.has(name) ? { allOf: [properties.get(name), child] } : child);
+  }
+  return {
+    ...Object.assign({}, ...parts),
+    properties: Object.fromEntries(properties),
+    required: parts.flatMap((part) => part.required ?? []),
+  };
+}
+
+const branchesOf = (flat) => flat.oneOf ?? flat.anyOf ?? [];
+const hasFields = (flat) => Object.keys(flat.properties ?? {}).length > 0;
+
+function typeName(flat, depth = 0) {
+  const inner = (schema) => (depth > 2 ? "…" : typeName(flatten(schema), depth + 1));
+  const types = [flat.type ?? []].flat().map((type) => {
+    if (type === "array" && flat.items) return `array of ${inner(flat.items)}`;
+    if (type === "object") return flat.name ?? type;
+    return flat.format && type !== "null" ? `${type} (${flat.format})` : type;
+  });
+  if (!types.length) {
+    const names = [...new Set(branchesOf(flat).map(inner))];
+    types.push(names.length && names.length < 4 ? names.join(" or ") : (flat.name ?? "any"));
+  }
+  return [...new Set([...types, ...(flat.nullable ? ["null"] : [])])].join(" or ");
+}
+
+function facts(flat) {
+  const json = (value) => code(JSON.stringify(value));
+  const values = "const" in flat ? [flat.const] : (flat.enum ?? flat["x-extensible-enum"] ?? []);
+  const label = flat["x-extensible-enum"] ? "Known values; more may be added" : "Values";
+  const list = () => joined(values.map(json), " ");
+  const limits = Object.keys(LIMITS).filter((key) => key in flat);
+  const notes = limits.map((key) => [`${LIMITS[key]} `, code(flat[key])]);
+  if ("default" in flat) notes.unshift(["default ", json(flat.default)]);
+  return [
+    notes.length && el("p.facts", joined(notes, " · ")),
+    values.length > MANY_VALUES
+      ? disclosure(`${label} (${values.length})`, () => el("p.facts", list()))
+      : values.length && el("p.facts", "const" in flat ? "Always " : `${label}: `, list()),
+  ];
+}
+
+/** What lies inside a value: its fields, its alternatives, or those of its items. */
+function insides(flat, hidden) {
+  for (let depth = 0; depth < 4 && !hasFields(flat); depth++) {
+    const element = flat.items ?? flat.additionalProperties;
+    if (typeof element === "object") flat = flatten(element);
+  }
+  const fields = Object.entries(flat.properties ?? {}).filter(([, each]) => !flatten(each)[hidden]);
+  const branches = branchesOf(flat).map(flatten);
+  if (!fields.length && branches.every((branch) => Object.keys(branch).length <= 3)) return null;
+  return () => [
+    fields.map(([name, schema]) =>
+      field({ name, schema, required: flat.required.includes(name) }, hidden),
+    ),
+    branches.length && el("p.facts", flat.oneOf ? "One of:" : "Any of:"),
+    branches.map((branch) =>
+      disclosure(branch.title ?? typeName(branch), () => described(branch, hidden)),
+    ),
+  ];
+}
+
+/** `hidden` is `readOnly` in a request, and `writeOnly` in a response. */
+function field({ name, schema, required, html }, hidden) {
+  const flat = flatten(schema);
+  const inside = insides(flat, hidden);
+  return el(
+    "div.field",
+    el(
+      "div.signature",
+      el("code.name", name),
+      el("span.type", typeName(flat)),
+      required && el("span.required", "required"),
+      flat.deprecated && badge("deprecated", "warning"),
+    ),
+    prose(html ?? flat.html),
+    facts(flat),
+    flat.items && facts(flatten(flat.items)),
+    inside && disclosure(branchesOf(flat).length ? "Alternatives" : "Fields", inside),
+  );
+}
+
+const described = (flat, hidden) => [prose(flat.html), facts(flat), insides(flat, hidden)?.()];
+
+function contentView({ type, schema, events }, hidden) {
+  if (!events) {
+    const flat = flatten(schema);
+    const heading = el("p.facts", code(type), " ", el("span.type", typeName(flat)));
+    return [heading, facts(flat), insides(flat, hidden)?.()];
+  }
+  const fields = events.map((event) => field({ ...event, name: event.name ?? "data" }, hidden));
+  return [el("p.facts", code(type), " with these events:"), fields];
+}

@@ -1,0 +1,164 @@
+"""Completes an operation's responses, so that they describe whatever the server can send."""
+
+from functools import cache
+from typing import Any
+
+from apivow.contract.model import Content, Event, Operation
+from apivow.contract.nodes import Node, copied, placed, reference, referenced_name
+from apivow.contract.schemas import Schemas
+from apivow.contract.views import Judge, View
+from apivow.emit.documents.publication import Publication, given
+from apivow.emit.error_bodies import ErrorBody, Slot
+from apivow.emit.shapes.major import main_response
+
+PROBLEM_TYPE = "application/problem+json"
+PROBLEM = {
+    "description": "Problem details, as in RFC 9457.",
+    "type": "object",
+    "required": ["type", "title", "status", "detail"],
+    "properties": {
+        "type": {"type": "string"},
+        "title": {"type": "string"},
+        "status": {"type": "integer"},
+        "detail": {"type": "string"},
+        "code": {"type": "string", "description": "Absent if no registered code applies."},
+        "field": {"type": "string", "description": "The parameter or property at fault."},
+    },
+}
+_BARE_ERROR = {"message": "?", "title": "?", "status": 400, "status_text": "400"}
+_FULL_ERROR = {
+    **dict.fromkeys(["message", "title", "code", "field"], "Any `text`, é. " * 1000),
+    "status": 599,
+    "status_text": "599",
+    "retry_after": 10**9,
+    "fields": ["?"],
+}
+
+
+class Responses:
+    def __init__(self, document: Node, publication: Publication) -> None:
+        self._document = document
+        self._publication = publication
+        self._bodies = publication.error_bodies
+        self._error_schemas = cache(self._schemas_for)
+
+    def complete(self, operation: Operation, responses: Node) -> None:
+        for response in operation.responses:
+            for content in response.contents:
+                if content.kind == "events":
+                    _describe_frames(self._resolved(responses[response.status]), content)
+        if operation.serves:
+            self._describe_document(operation.serves, responses)
+        self._describe_errors(operation, responses)
+
+    def _describe_errors(self, operation: Operation, responses: Node) -> None:
+        added = {}
+        for number, names in self._publication.errors_of(operation).items():
+            if not operation.response_for(number):
+                listed = " or ".join(f"`{name}`" for name in names)
+                added[str(number)] = f"Refused, with the code {listed}." if listed else "Refused."
+        main = main_response(operation)
+        if "default" not in responses:
+            added["default"] = "Any other error."
+        elif main and main.status == "default" and not main.contents:
+            added |= {key: "An error." for key in ("4XX", "5XX") if key not in responses}
+        for status, description in added.items():
+            responses[status] = placed({"description": description}, responses.position)
+        declared = self._bodies.declared(operation)
+        for status in responses:
+            is_empty_success = main and main.status == status and not main.contents
+            if (status[0] in "45" or status == "default") and not is_empty_success:
+                body = self._bodies.at(status, declared)
+                is_own = body is not None and declared.get(status) is body
+                for media_type, schema in self._error_schemas(body)[is_own:]:
+                    self._add_content(responses, status, media_type, schema)
+
+    def _schemas_for(self, body: ErrorBody | None) -> list[tuple[str, Any]]:
+        """The body itself, and the problem details that stand in when an error does not fit it."""
+        problem = [(PROBLEM_TYPE, PROBLEM)]
+        if body is None:
+            return problem
+        schemas = self._publication.major.schemas
+        used = {name: schemas.components[name] for name in schemas.reachable([body.schema])}
+        view = View(Schemas(used), "response")
+        validator = Judge(view.schemas).validator(view.of(body.schema))
+        samples = (_filled(body.template, roles) for roles in (_BARE_ERROR, _FULL_ERROR))
+        always_fits = all(map(validator.is_valid, samples))
+        return [(body.media_type, body.schema), *([] if always_fits else problem)]
+
+    def _add_content(self, responses: Node, status: str, media_type: str, schema: Any) -> None:
+        at = responses.position
+        if schema is PROBLEM:
+            schema = self._shared("apivow.Problem", self._problem())
+        elif isinstance(schema, Node) and "$ref" not in schema and self._is_usual(schema):
+            schema = self._shared("apivow.Error", schema)
+        response = responses[status] = copied(self._resolved(responses[status]))
+        contents = response["content"] = response.child("content")
+        schema = placed(copied(schema), at)
+        if media_type in contents and "schema" in contents[media_type]:
+            schema = placed({"anyOf": [contents[media_type]["schema"], schema]}, at)
+        contents.setdefault(media_type, Node({}, at))["schema"] = schema
+
+    def _is_usual(self, schema: Node) -> bool:
+        return self._bodies.usual is not None and schema is self._bodies.usual.schema
+
+    def _problem(self) -> Node:
+        problem: Node = placed(PROBLEM, self._document.position)
+        codes = sorted(self._publication.errors().get("http", ()))
+        problem["properties"]["code"] |= given(**{"x-extensible-enum": codes})
+        return problem
+
+    def _shared(self, name: str, schema: Node) -> dict[str, str]:
+        components = self._document["components"] = self._document.child("components")
+        schemas = components["schemas"] = components.child("schemas")
+        if name not in schemas:
+            schemas[name] = copied(schema)
+        return {"$ref": reference(name)}
+
+    def _describe_document(self, file: str, responses: Node) -> None:
+        at = responses.position
+        responses.setdefault("200", placed({"description": "The document."}, at))
+        responses.setdefault("304", placed({"description": "Unchanged since `If-None-Match`."}, at))
+        response = responses["200"] = copied(self._resolved(responses["200"]))
+        contents = response["content"] = response.child("content")
+        is_page = file.endswith(".html")
+        media_type, kind = ("text/html", "string") if is_page else ("application/json", "object")
+        contents.setdefault(media_type, placed({"schema": {"type": kind}}, at))
+
+    def _resolved(self, response: Node) -> Node:
+        while "$ref" in response:
+            response = self._document["components"]["responses"][referenced_name(response["$ref"])]
+        return response
+
+
+def _describe_frames(response: Node, content: Content) -> None:
+    """Before OpenAPI 3.2, tools take a stream's `schema` for that of each whole event."""
+    frames = [_frame(event) for event in content.events]
+    for media_type, media in response["content"].items():
+        if media_type.lower().startswith(content.media_type):
+            schema = frames[0] if len(frames) == 1 else {"anyOf": frames}
+            media["schema"] = placed(schema, media.position)
+
+
+def _frame(event: Event) -> dict[str, Any]:
+    data: Any = copied(event.schema)
+    if event.is_json:
+        data = {"type": "string", "contentMediaType": "application/json", "contentSchema": data}
+    return {
+        "type": "object",
+        "required": ["event", "data"] if event.name else ["data"],
+        "properties": {"event": given(type="string", const=event.name), "data": data},
+    }
+
+
+def _filled(template: Any, roles: dict[str, Any]) -> Any:
+    match template:
+        case Slot(role, otherwise):
+            return roles.get(role, otherwise)
+        case list():
+            return [_filled(item, roles) for item in template]
+        case dict():
+            filled = {key: _filled(item, roles) for key, item in template.items()}
+            return {key: item for key, item in filled.items() if item is not ...}
+        case _:
+            return template

@@ -1,0 +1,84 @@
+import pytest
+from openapi_spec_validator import validate
+
+SPEC = """
+tags: [{name: open}, {name: secret-tag}]
+x-tagGroups: [{name: Secret group, tags: [secret-tag]}, {name: Open, tags: [open]}]
+security: [secretKey: []]
+paths:
+  /things:
+    get:
+      tags: [open]
+      security: [oauth: [read]]
+      callbacks:
+        done:
+          '{$url}/secret-callback':
+            post: {MARK: true, responses: {200: {description: Fine}}}
+      responses:
+        200:
+          description: Fine
+          links:
+            byId: {operationId: secretDelete}
+            byPath: {operationRef: '#/paths/~1secret/get'}
+            shared: {$ref: '#/components/links/secretLink'}
+          content:
+            application/json: {schema: {$ref: '#/components/schemas/Shared'}}
+    delete:
+      MARK: true
+      operationId: secretDelete
+      tags: [secret-tag]
+      x-errors: [secret_code]
+      security: [oauth: [secret.scope]]
+      responses: {200: {$ref: '#/components/responses/SecretResponse'}}
+  /secret:
+    summary: A secret path
+    parameters: [$ref: '#/components/parameters/SecretParameter']
+    get: {MARK: true, responses: {400: {$ref: '#/components/responses/SecretError'}}}
+webhooks:
+  secretHook:
+    post: {MARK: true, responses: {200: {description: Fine}}}
+components:
+  links:
+    secretLink: {operationId: secretDelete}
+  parameters:
+    SecretParameter: {name: secret, in: query, schema: {type: string}}
+  responses:
+    SecretResponse:
+      description: A secret
+      content:
+        application/json: {schema: {$ref: '#/components/schemas/Secret'}}
+    SecretError:
+      description: A secret error
+      content:
+        application/json: {schema: {properties: {message: {type: string}, secret: {}}}}
+  schemas:
+    Shared:
+      properties:
+        code: {type: string, x-extensible-enum-from: http}
+        scope: {type: string, x-extensible-enum-from: scopes}
+    Secret: {properties: {shared: {$ref: '#/components/schemas/Shared'}}}
+    Unused: {items: {$ref: '#/components/schemas/Secret'}}
+  securitySchemes:
+    secretKey: {type: apiKey, in: header, name: X-Secret}
+    oauth:
+      type: oauth2
+      flows: {clientCredentials: {tokenUrl: /token, scopes: {read: Read, secret.scope: Secret}}}
+"""
+PROTOCOL = """
+outbound:
+  hello: {payload: {$ref: 'openapi.yaml#/components/schemas/Shared'}}
+"""
+
+
+@pytest.mark.parametrize("mark", ["x-internal", "x-hidden"])
+def test_nothing_of_an_unpublished_operation_is_in_any_document(project, mark):
+    project.spec(
+        SPEC.replace("MARK", mark),
+        errors="http: {clash: {status: 409}, secret_code: {status: 409}}",
+        scopes="scopes: {read: {}, secret.scope: {}}",
+    ).write({"spec/v1/protocol.yaml": PROTOCOL})
+    validate(project.generate().document())
+    for file in ("openapi.json", "asyncapi.json", "reference.html"):
+        text = project.read(f"generated/v1/{file}")
+        assert [line for line in text.splitlines() if "secret" in line.lower()] == []
+        assert all(word in text for word in ("Shared", "clash", "hello"))
