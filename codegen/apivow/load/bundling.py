@@ -154,7 +154,7 @@ class Bundler:
             address = self._resolver.resolve(ref, holder)
         except Unresolved as error:
             subject = f"The reference `{ref}`" if ref else "The reference"
-            self._report.error("reference", at, f"{subject} {error.message}.", error.fix)
+            self._report.error(error.rule, at, f"{subject} {error.message}.", error.fix)
         except AlreadyReported:
             pass
         else:

@@ -87,7 +87,8 @@ def _flaws(value: Node, validator: Validator, known_keys: frozenset[str]) -> lis
             flaws += _described(error, path, _at(value, path), known_keys)
         elif rule == "additionalProperties" or tuple(error.instance_path) not in troubled:
             for key in error.kind.as_dict()["unexpected"]:
-                meant = nearest(key, known_keys - _at(value, path).keys() - {key})
+                holder = _at(value, path)
+                meant = nearest(key, known_keys - holder.keys() - {key})
                 fix = (
                     f"Did you mean `{meant}`?" if meant else "Remove it, or check its indentation."
                 )
@@ -123,6 +124,12 @@ def _described(error: ValidationError, path: Path, found: Any, keys: frozenset[s
             types = " or ".join(details["types"])
             fix = "Quote it." if types == "string" and found is not None else f"Make it {types}."
             return [Flaw(path, f"{subject} must be of type {types}, not {shown}.", fix)]
+        case "minimum" | "maximum" as bound:
+            fix = f"Make it at {'least' if bound == 'minimum' else 'most'} {details['limit']}."
+            return [Flaw(path, f"{subject} cannot be {shown}.", fix)]
+        case "pattern":
+            fix = f"Make it match `{details['pattern']}`."
+            return [Flaw(path, f"{subject} cannot be {shown}.", fix)]
         case "propertyNames":
             name = details["error"].instance
             return [Flaw((*path, name), f"`{name}` cannot be a name here.", "Rename it.")]

@@ -32,7 +32,7 @@ _JSON_TOKEN = re.compile(
 )
 _SURROGATE_ESCAPE = re.compile(r"\\u[dD][89a-fA-F]")
 # `version: 1.10` is not the number 1.1.
-_KEPT_AS_WRITTEN = {("openapi",), ("swagger",), ("info", "version"), ("info", "title")}
+_KEPT_AS_WRITTEN = {("openapi",), ("version",), ("info", "version"), ("info", "title")}
 
 
 class Unreadable(Exception):
@@ -61,6 +61,12 @@ def parse_json(text: str, file: str, report: Report) -> Any:
     # The decoder closes objects in the order that the scan does, which pairs them up.
     places = iter(list(_json_places(text)))
 
+    spellings: dict[int, str] = {}
+
+    def number(text: str) -> float:
+        spellings[id(value := float(text))] = text
+        return value
+
     def node(pairs: list[tuple[str, Any]]) -> Node:
         line, key_lines = next(places)
         lines: dict[str, int] = {}
@@ -71,10 +77,14 @@ def parse_json(text: str, file: str, report: Report) -> Any:
         return Node(dict(pairs), Position(file, line), lines)
 
     try:
-        return json.loads(text, object_pairs_hook=node)
+        value = json.loads(text, object_pairs_hook=node, parse_float=number)
     except json.JSONDecodeError as error:
         fix = f"Correct the JSON at column {error.colno}. It allows no comment or trailing comma."
         raise Unreadable(error.lineno, f"This is not JSON: {error.msg}.", fix) from None
+    info = value.child("info") if isinstance(value, Node) else {}
+    if isinstance(info.get("version"), float):
+        info["version"] = spellings[id(info["version"])]
+    return value
 
 
 def _json_places(text: str) -> Iterator[tuple[int, list[int]]]:
@@ -114,6 +124,8 @@ def parse_yaml(text: str, file: str, report: Report) -> Any:
         return _YamlReader(text, file, report).document()
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
+        if "nesting depth" in str(error):
+            raise _too_deep(line) from None
         message = f"This is not YAML: {' '.join(filter(None, [error.problem, error.context]))}."
         fix = "Indent with spaces, and quote text that holds `: `, ` #` or starts with a symbol."
         raise Unreadable(line, message, fix) from None

@@ -19,18 +19,21 @@ class Address(NamedTuple):
 
 
 class Unresolved(Exception):
-    def __init__(self, message: str, fix: str) -> None:
-        self.message, self.fix = message, fix
+    def __init__(self, message: str, fix: str, rule: str = "reference") -> None:
+        self.message, self.fix, self.rule = message, fix, rule
 
 
 class Resolver:
     def __init__(self, sources: Sources) -> None:
         self._sources = sources
         self._indexes: dict[str, dict[int | tuple[str, str], Address]] = {}
+        self._passing: set[int] = set()
 
     def value(self, address: Address) -> Any:
         value = self._sources.read(address.file)
         for token in address.tokens:
+            if isinstance(value, Node) and token not in value:
+                value = self._beyond(value)
             if isinstance(value, list) and token in map(str, range(len(value))):
                 value = value[int(token)]
             elif isinstance(value, Node) and token in value:
@@ -54,6 +57,16 @@ class Resolver:
         self.value(address)
         return address
 
+    def _beyond(self, node: Node) -> Any:
+        """A pointer may pass through a reference, such as `schemas: {$ref: schemas.yaml}`."""
+        if not isinstance(node.get("$ref"), str) or id(node) in self._passing:
+            return node
+        self._passing.add(id(node))
+        try:
+            return self.value(self.resolve(node["$ref"], node))
+        finally:
+            self._passing.remove(id(node))
+
     def _base(self, holder: Node, tokens: tuple[str, ...]) -> Address:
         """What `#` means: the nearest schema with an `$id`, or else the file.
 
@@ -73,7 +86,9 @@ class Resolver:
         return next(fitting, Address(file))
 
     def _file(self, path: str, file: str) -> Address:
-        outside = Unresolved("is outside the project", "Copy what it names into `spec/`.")
+        outside = Unresolved(
+            "is outside the project", "Copy what it names into `spec/`.", "outside"
+        )
         if urlsplit(path).scheme or path.startswith("/"):
             if identified := self._index(file).get(("$id", path)):
                 return identified

@@ -41,7 +41,7 @@ _SCHEMA_RULES = {
 
 def check_structure(document: Node, report: Report) -> None:
     validator, keys = _document_rules()
-    conform(document, validator, report, _is_harmless, keys)
+    conform(document, validator, report, partial(_is_harmless, document), keys)
     schema_rules = Draft202012Validator(_SCHEMA_RULES, offline=True)
     for holder, key, kind in places("document", document):
         if kind == "schema":
@@ -60,23 +60,26 @@ def _document_rules() -> tuple[Validator, frozenset[str]]:
     return Draft202012Validator(schema, offline=True), frozenset(property_names(schema))
 
 
-def _is_harmless(flaw: Flaw) -> bool:
+def _is_harmless(document: Node, flaw: Flaw) -> bool:
     kind = "document"
+    value: Any = document
     for depth, key in enumerate(flaw.path):
+        value = value[key]
         is_field = kind[0] not in "[{" and kind not in ("paths", "responses", "callback")
         if is_field and key in _FOR_READERS:
             return True
         if not (inner := kind_under(kind, key)):
             # An unknown key changes nothing, unless it is a slip for one that would.
             is_stray = is_field and flaw.meant is not None and depth == len(flaw.path) - 1
-            return is_stray and flaw.meant in {"", *_FOR_READERS} and not _is_misplaced(key)
+            return is_stray and flaw.meant in {"", *_FOR_READERS} and not _binds(key, value)
         kind = inner
     return False
 
 
-def _is_misplaced(key: str | int) -> bool:
-    """To ignore one of these for its depth or its case would lose an operation or a rule."""
-    return str(key).startswith("/") or str(key).lower() in _BINDING
+def _binds(key: str | int, value: Any) -> bool:
+    """Whether ignoring a misspelled or misplaced key would lose an operation or a rule."""
+    holds_rules = isinstance(value, Node) and not _BINDING.isdisjoint(value)
+    return holds_rules or str(key).startswith("/") or str(key).lower() in _BINDING
 
 
 def _is_note(schema: Node, flaw: Flaw) -> bool:

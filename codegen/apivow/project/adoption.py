@@ -2,12 +2,12 @@
 
 import posixpath
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from json import detect_encoding
 from pathlib import Path
 from urllib.parse import quote
 
-from apivow.contract.diagnostics import CannotRun
+from apivow.contract.diagnostics import BadSpec, CannotRun
 from apivow.load import load_document
 from apivow.load.bundling import Link
 from apivow.load.files import Folder, reach_of
@@ -28,7 +28,14 @@ def adopt(document: Path, root: Path | None = None) -> Adoption:
     if not document.is_relative_to(root):
         raise CannotRun(f"{document} is not under {root}.")
     main = document.relative_to(root).as_posix()
-    loaded = load_document(Folder(root), main)
+    try:
+        loaded = load_document(Folder(root), main)
+    except BadSpec as bad:
+        fix = "Name a folder that holds both files with `--root`, or copy a remote file there."
+        raise BadSpec(
+            replace(found, fix=fix) if found.rule == "outside" else found
+            for found in bad.diagnostics
+        ) from None
     sources = sorted({main, *(link.file for link in loaded.links)})
     homes = {source: _home(source, main) for source in sources}
     files = {}

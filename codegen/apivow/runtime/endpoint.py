@@ -12,7 +12,7 @@ from apivow.runtime.context import Context
 from apivow.runtime.declarations import Major, Operation
 from apivow.runtime.documents import Document
 from apivow.runtime.errors import Unimplemented
-from apivow.runtime.parameters import ParameterReader
+from apivow.runtime.parameters import ParameterReader, parameter_readers
 from apivow.runtime.request import Request
 from apivow.runtime.responses import ResultWriter
 from apivow.runtime.security import Guard
@@ -73,18 +73,13 @@ class Endpoint:
 
     @cached_property
     def _parameters(self) -> list[ParameterReader]:
-        served, parameters = self.served, self.operation.parameters
-        names: list[tuple[str, str]] = [(each.location, each.name) for each in parameters]
-        names += [(each.location, each.key) for each in served.major.schemes.values()]
-        return [
-            ParameterReader(
-                parameter,
-                served.requests,
-                {name for place, name in names if place == parameter.location} - {parameter.name},
-                served.settings.max_nesting,
-            )
-            for parameter in parameters
-        ]
+        served = self.served
+        return parameter_readers(
+            self.operation.parameters,
+            served.major.schemes.values(),
+            served.requests,
+            served.settings.max_nesting,
+        )
 
     @cached_property
     def _body(self) -> BodyReader | None:

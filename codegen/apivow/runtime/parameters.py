@@ -1,10 +1,11 @@
 """Request parameters, from every location."""
 
-from collections.abc import Container, Mapping
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from apivow.runtime.codecs import Codec, SchemaBook
-from apivow.runtime.declarations import Parameter
+from apivow.runtime.declarations import Parameter, Scheme
 from apivow.runtime.errors import Invalid
 from apivow.runtime.forms import form_fields
 from apivow.runtime.request import Request
@@ -12,16 +13,27 @@ from apivow.runtime.styles import Fields, from_text, percent_decoded
 from apivow.runtime.textual import TextShape
 
 
+def parameter_readers(
+    parameters: Iterable[Parameter], schemes: Iterable[Scheme], book: SchemaBook, max_nesting: int
+) -> list["ParameterReader"]:
+    claimed: defaultdict[str, set[str]] = defaultdict(set)
+    for scheme in schemes:
+        claimed[scheme.location].add(scheme.key)
+    return [ParameterReader(each, book, claimed[each.location], max_nesting) for each in parameters]
+
+
 class ParameterReader:
     def __init__(
-        self, parameter: Parameter, book: SchemaBook, claimed: Container[str], max_nesting: int
+        self, parameter: Parameter, book: SchemaBook, claimed: set[str], max_nesting: int
     ) -> None:
-        """`claimed` are the names that belong to the other parameters in this location."""
+        """`claimed` gathers the keys in this location that a free-form object must leave alone."""
         self._parameter = parameter
         self._claimed = claimed
         self._max_nesting = max_nesting
         self._codec = Codec(book, parameter.schema, parameter.type)
         self._shape = TextShape([book.definitions[parameter.schema]], book.definitions, max_nesting)
+        is_spread = parameter.explode and parameter.style == "form" and self._shape.is_object
+        claimed |= self._shape.properties if is_spread else {parameter.name}
 
     def read_into(self, values: dict[str, Any], req: Request, captures: Mapping[str, str]) -> None:
         parameter = self._parameter

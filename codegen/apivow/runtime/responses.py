@@ -95,7 +95,10 @@ class _ResponseWriter:
         return status
 
     def _media_type(self, reply: Any) -> str | None:
-        declared = self._declared_type
+        # Left to itself, Falcon would call an empty body JSON.
+        declared = self._declared_type or (
+            None if self._fixed_status in (204, 304) else "text/plain"
+        )
         if declared and "*" in declared:
             if self.kind == "json":
                 return "application/json"

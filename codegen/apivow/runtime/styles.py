@@ -60,7 +60,7 @@ def _split(text: str, separator: str, shape: TextShape, decode: Callable[[str], 
         return decode(text)
     if shape.item.types and "string" not in shape.item.types:
         # A number holds no comma, so an escaped one can only be a careless client's delimiter.
-        text, decode = decode(text), unchanged
+        text, decode = decode(text), str.strip
     pieces = [decode(piece) for piece in text.split(separator)] if text else []
     return alternating(pieces) if shape.is_object else pieces
 
@@ -100,7 +100,8 @@ class Fields:
         return {
             key: [self.decode(each) for each in sent]
             for key, sent in self.values.items()
-            if key in shape.properties or (shape.takes_any_key and key not in claimed)
+            if key in shape.properties
+            or (shape.takes_any_key and key not in claimed and key.partition("[")[0] not in claimed)
         }
 
     def bracketed(self, name: str, claimed: Container[str], max_nesting: int) -> dict[str, Any]:

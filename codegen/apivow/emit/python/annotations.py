@@ -24,7 +24,7 @@ _SCALARS = {
     "null": "None",
     "boolean": "bool",
     "integer": "int",
-    "number": "float",
+    "number": "int | float",
     "string": "str",
     "date": "dt.date",
     "date-time": "dt.datetime",
@@ -62,6 +62,8 @@ class Annotations:
     def _union(self, members: tuple[Shape, ...], module: str) -> Code:
         constants = [literal(each.value) for each in members if isinstance(each, Constant)]
         others = [each for each in members if not isinstance(each, Constant)]
+        if Scalar("number") in others:
+            others = [each for each in others if each != Scalar("integer")]
         others.sort(key=lambda each: (each == NULL, each in _CONVERTING))
         texts = [f"Literal[{', '.join(constants)}]"] if constants else []
         return Code(" | ".join([*texts, *(self.of(each, module) for each in others)]))

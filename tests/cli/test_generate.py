@@ -1,0 +1,110 @@
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+
+from tests.support.projects import Project
+
+SPEC = "paths: {/pets: {get: {tags: [pets]}}, /toys: {get: {tags: [toys]}}}"
+OTHER = SPEC.replace("toys", "cats")
+
+
+def snapshot(folder):
+    files = (file for file in folder.rglob("*") if file.is_file())
+    return {file.relative_to(folder): file.read_bytes() for file in files}
+
+
+def test_the_same_spec_gives_the_same_bytes_anywhere(tmp_path):
+    first, second = Project(tmp_path / "a"), Project(tmp_path / "elsewhere" / "b")
+    for project, seed, locale in ((first, "1", "C"), (second, "2", "C.UTF-8")):
+        shutil.copytree(Path(__file__).parents[2] / "spec", project.root / "spec")
+        project.write({"ruff.toml": f"line-length = {seed}00"})
+        project.run("generate", env=os.environ | {"PYTHONHASHSEED": seed, "LC_ALL": locale})
+
+    assert snapshot(first.root / "generated") == snapshot(second.root / "generated") != {}
+
+
+def test_check_reports_drift_and_writes_nothing(project):
+    project.spec(SPEC).run("generate")
+    assert project.run("generate", "--check").returncode == 0
+    project.spec(OTHER).write({"generated/errors.py": "edited"})
+    before = snapshot(project.root)
+
+    result = project.run("generate", "--check")
+
+    assert result.returncode == 1
+    assert "generated/errors.py: changed" in result.stdout
+    assert "generated/v1/api/cats.py: missing" in result.stdout
+    assert "generated/v1/api/toys.py: left over" in result.stdout
+    assert snapshot(project.root) == before
+
+
+def test_a_bad_spec_is_shown_and_changes_nothing(project):
+    project.spec(SPEC).generate()
+    project.spec("components: {schemas: {A: {type: strng}}}")
+    before = snapshot(project.root)
+
+    result = project.run("generate")
+
+    assert result.returncode == 2
+    assert result.stderr == (
+        'spec/v1/openapi.yaml:3: error: `type` cannot be "strng".\n'
+        "      3 | components: {schemas: {A: {type: strng}}}\n"
+        "    fix: Did you mean `string`?\n\n"
+        "1 error in the spec. Nothing was written.\n"
+    )
+    assert snapshot(project.root) == before
+
+
+@pytest.mark.parametrize("command", ["generate", "routes", "serve", "dev"])
+def test_outside_a_project_a_command_says_so(project, command):
+    result = project.run(command)
+
+    assert (result.returncode, result.stderr.startswith("error: There is no")) == (2, True)
+
+
+def test_only_files_that_apivow_wrote_are_replaced_or_removed(project):
+    project.spec(SPEC).generate()
+    mine = {"generated/v1/api/mine.txt": "mine", "handlers/pets.py": "mine", "precious": "mine"}
+    manifest = project.read("generated/.apivow-files") + "../precious\n"
+    project.spec(OTHER).write(mine | {"generated/.apivow-files": manifest})
+
+    result = project.run("generate")
+
+    assert {path: project.read(path) for path in mine} == mine
+    assert not (project.root / "generated/v1/api/toys.py").exists()
+    assert (project.root / "handlers/toys.py").exists()
+    assert "handlers/cats.py: a new stub" in result.stdout
+
+
+def test_someone_elses_file_is_not_overwritten(project):
+    result = project.spec(SPEC).write({"generated/app.py": "mine"}).run("generate")
+
+    assert (result.returncode, project.read("generated/app.py")) == (2, "mine")
+
+
+@pytest.mark.parametrize(("method", "calls"), [("write_bytes", 5), ("rename", 1), ("rename", 2)])
+def test_a_run_that_dies_leaves_no_half_written_tree(project, method, calls):
+    project.spec(SPEC).generate()
+    project.spec(OTHER).write({"generated/mine.txt": "mine"})
+    before = snapshot(project.root / "generated")
+    dying = f"""
+        import os, pathlib
+        from apivow.cli import main
+
+        real, seen = pathlib.Path.{method}, []
+
+        def dying(path, argument):
+            seen.extend([path] * (".apivow" in f"{{path}} {{argument}}"[:500].split("/")))
+            return os._exit(9) if len(seen) == {calls} else real(path, argument)
+
+        pathlib.Path.{method} = dying
+        main(["generate"])
+    """
+
+    assert project.write({"dying.py": dying}).run(module="dying").returncode == 9
+    assert snapshot(project.root / "generated") in (before, {})
+    project.generate()
+    assert project.read("generated/mine.txt") == "mine"
+    assert (project.root / "generated/v1/api/cats.py").exists()

@@ -1,0 +1,182 @@
+import copy
+import json
+
+import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+
+from apivow.contract.diagnostics import BadSpec
+from tests.support.schemas import echo, echo_document, record
+
+BAD = """
+    openapi: 3.1.0
+    info: {title: Test, version: 1.0.0}
+    paths:
+      /pets/{petId}:
+        get:
+          operationId: getPet
+          secuirty: [{key: []}]
+          x-errors: [not_fuond]
+          responses:
+            200:
+              description: A pet
+              content:
+                application/json:
+                  schema: {$ref: "#/components/schemas/Pett"}
+      /pets:
+        get:
+          operationId: getPet
+          security: [{key: [pets.raed]}]
+          parameters:
+            - {name: a, in: body, schema: {type: string}}
+          responses: {200: {description: Pets}}
+    components:
+      securitySchemes:
+        key: {type: http, scheme: bearer}
+      schemas:
+        Pet:
+          properties:
+            name: {type: strng}
+            tag: {type: string, pattern: "("}
+"""
+
+
+def test_every_error_comes_in_one_run_with_its_place_and_fix(project):
+    project.spec(
+        BAD,
+        errors="http:\n  not_found: {status: 404}\n  odd: {status: 200}",
+        scopes="scopes:\n  pets.read: {sensitve: true}",
+        versions="implemented: v2",
+    )
+
+    found = [(str(e.position).rpartition("/")[2], e.fix) for e in project.errors()]
+
+    assert found == [
+        ("errors.yaml:3", "Make it at least 400."),
+        ("scopes.yaml:2", "Did you mean `sensitive`?"),
+        ("openapi.yaml:5", "Add a parameter with `name: petId` and `in: path`."),
+        ("openapi.yaml:7", "Did you mean `security`?"),
+        ("openapi.yaml:8", "Did you mean `not_found`?"),
+        ("openapi.yaml:14", "Did you mean `Pet`?"),
+        ("openapi.yaml:17", "Give each operation its own."),
+        ("openapi.yaml:18", "Did you mean `pets.read`?"),
+        ("openapi.yaml:20", "Use one of: query, querystring, header, path, cookie."),
+        ("openapi.yaml:28", "Did you mean `string`?"),
+        ("openapi.yaml:29", "Write it in ECMA-262 syntax."),
+        ("versions.yaml:1", "Name one of: v1."),
+    ]
+    assert project.errors()[-3].excerpt == "name: {type: strng}"
+
+
+@pytest.mark.parametrize(
+    "paths",
+    [
+        "{pets: {get: {responses: {200: {description: x}}}}}",
+        "{/pets: {GET: {responses: {200: {description: x}}}}}",
+        "{/pets: {gte: {responses: {200: {description: x}}}}}",
+        "{/pets: {get: }}",
+        "{/pets: {/cats: {get: {}}}}",
+        "{/pets: {get: {post: {}}}}",
+        "{/pets: {security: [{key: []}], get: {}}}",
+        "{'/pets/{a': {get: {}}}",
+    ],
+)
+def test_no_operation_or_rule_is_dropped_silently(project, paths):
+    assert project.spec(f"paths: {paths}").errors()
+
+
+@pytest.mark.parametrize(
+    ("operation", "rule"),
+    [
+        ("{colour: red}", "structure"),
+        ("{description: [1]}", "structure"),
+        ("{externalDocs: {description: no url}}", "structure"),
+        ("{parameters: [{name: a, in: query}]}", "no-schema"),
+        ("{parameters: [{name: a, in: path, required: true, schema: {}}]}", "stray-parameter"),
+        ("{parameters: [{name: a, in: query, schema: {maxLenght: 1}}]}", "unknown-keyword"),
+        ("{parameters: [{name: a, in: query, schema: {examples: {a: 1}}}]}", "structure"),
+        ("{parameters: [{name: a, in: query, schema: {type: string, enum: [1]}}]}", "bad-enum"),
+        (
+            "{parameters: [{name: a, in: query, example: x, schema: {type: integer}}]}",
+            "bad-example",
+        ),
+        ("{security: [{ghost: []}]}", "undefined-scheme"),
+    ],
+)
+def test_a_flaw_that_leaves_the_contract_clear_is_a_warning(project, operation, rule):
+    loaded = project.spec(f"paths: {{/a: {{get: {operation}}}}}").load()
+
+    assert {warning.rule for warning in loaded.warnings} == {rule, "no-responses"}
+    assert len(loaded.contract.majors["v1"].operations) == 1
+
+
+def test_a_default_or_example_that_its_schema_refuses_is_a_warning(project):
+    size = {"type": "integer", "minimum": 1, "default": 0, "example": "big"}
+    project.spec(echo_document(record(size=size)))
+
+    assert {warning.rule for warning in project.load().warnings} == {"bad-default", "bad-example"}
+    assert project.generate().client(echo).post("/echo", json={}).json == {}
+
+
+def test_an_unknown_setting_is_an_error(project):
+    project.spec("paths: {}").write({"pyproject.toml": "\n[tool.apivow]\nmax_body_byte = 1"})
+
+    [error] = project.errors()
+    assert (error.position.file, error.fix) == ("pyproject.toml", "Did you mean `max_body_bytes`?")
+
+
+WHOLE = json.loads("""{
+ "openapi": "3.0.3", "info": {"title": "T", "version": "1"}, "security": [{"k": ["s"]}],
+ "servers": [{"url": "https://{h}/v1", "variables": {"h": {"default": "example.com"}}}],
+ "paths": {"/a/{id}": {
+  "parameters": [{"$ref": "#/components/parameters/Id"}],
+  "post": {"operationId": "a", "tags": ["t"], "x-deprecation": {"since": "2027-01-01"},
+   "requestBody": {"content": {"multipart/form-data": {
+    "schema": {"$ref": "#/components/schemas/A"}, "encoding": {"b": {"style": "form"}},
+    "examples": {"e": {"$ref": "#/components/examples/E"}}}}},
+   "callbacks": {"c": {"{$url}": {"post": {"responses": {"200": {"description": "x"}}}}}},
+   "responses": {"200": {"description": "x", "headers": {"H": {"schema": {"type": "integer"}}},
+    "content": {"text/event-stream": {"schema": {"$ref": "#/components/schemas/U"}}}},
+    "400": {"content": {"application/json": {"schema": {"$ref": "#/components/schemas/B"}}}}}}}},
+ "components": {
+  "examples": {"E": {"value": {}}},
+  "securitySchemes": {"k": {"type": "apiKey", "in": "header", "name": "K"}},
+  "parameters": {"Id": {"name": "id", "in": "path", "required": true, "schema": {"enum": ["x"]}}},
+  "schemas": {
+   "A": {"type": "object", "nullable": true, "required": ["b"], "properties": {
+    "b": {"type": "array", "items": {"type": "string", "format": "date"}, "default": []}}},
+   "B": {"allOf": [{"$ref": "#/components/schemas/A"}, {"properties": {"message": {}}}]},
+   "U": {"oneOf": [{"$ref": "#/components/schemas/A"}, {"$ref": "#/components/schemas/B"}],
+    "discriminator": {"propertyName": "b", "mapping": {"a": "A"}}}}}
+}""")
+GARBAGE = [..., None, True, 0, "", "x", [], [None], [{}], {}, {"$ref": "#"}, {"$ref": 1}, {"a": []}]
+
+
+def places_in(value, path=()):
+    yield path
+    if isinstance(value, dict | list):
+        for key in value if isinstance(value, dict) else range(len(value)):
+            yield from places_in(value[key], (*path, key))
+
+
+def damaged(path, garbage):
+    holder = document = copy.deepcopy(WHOLE)
+    for key in path[:-1]:
+        holder = holder[key]
+    if garbage is ...:
+        del holder[path[-1]]
+    else:
+        holder[path[-1]] = garbage
+    return document
+
+
+@settings(max_examples=300, suppress_health_check=[HealthCheck.function_scoped_fixture])
+@given(st.sampled_from(list(places_in(WHOLE))[1:]), st.sampled_from(GARBAGE))
+def test_a_damaged_document_loads_or_is_explained(project, path, garbage):
+    project.write({"spec/v1/openapi.json": damaged(path, garbage)})
+    try:
+        diagnostics = project.load().warnings
+    except BadSpec as bad:
+        diagnostics = bad.diagnostics
+
+    assert all(found.message and found.fix and found.excerpt for found in diagnostics)

@@ -1,0 +1,166 @@
+import datetime as dt
+
+import pytest
+from pydantic_core import to_jsonable_python
+
+from tests.support.schemas import json_content, record
+
+TEXT, WHOLE = {"type": "string"}, {"type": "integer"}
+TEXTS, WHOLES = {"type": "array", "items": TEXT}, {"type": "array", "items": WHOLE}
+POINT = record(x=WHOLE, y=TEXT)
+NESTED = record(at=POINT, ids=WHOLES, rows={"type": "array", "items": POINT})
+XY = {"x": 1, "y": "a"}
+REFUSED = object()
+
+# The location, the parameter's other keys, its schema, what is sent, and what a handler gets.
+CASES = [
+    ("path", {}, TEXT, "a%2Fb%20c+d", "a/b c+d"),
+    ("path", {}, TEXT, "%FF", REFUSED),
+    ("path", {}, TEXTS, "a%2Cb,c", ["a,b", "c"]),
+    ("path", {}, POINT, "x,1,y,a", XY),
+    ("path", {}, POINT, "x,1,y", REFUSED),
+    ("path", {"explode": True}, POINT, "x=1,y=a", XY),
+    ("path", {"style": "label"}, {"type": "number"}, ".1.5", 1.5),
+    ("path", {"style": "label"}, WHOLE, "5", REFUSED),
+    ("path", {"style": "label"}, WHOLES, ".1,2", [1, 2]),
+    ("path", {"style": "label", "explode": True}, WHOLES, ".1.2", [1, 2]),
+    ("path", {"style": "label", "explode": True}, POINT, ".x=1.y=a", XY),
+    ("path", {"style": "matrix"}, WHOLE, ";p=5", 5),
+    ("path", {"style": "matrix"}, WHOLE, ";q=5", REFUSED),
+    ("path", {"style": "matrix"}, POINT, ";p=x,1,y,a", XY),
+    ("path", {"style": "matrix", "explode": True}, WHOLES, ";p=1;p=2", [1, 2]),
+    ("path", {"style": "matrix", "explode": True}, POINT, ";x=1;y=a", XY),
+    ("query", {}, TEXTS, "p=x,y&p=z", ["x,y", "z"]),
+    ("query", {}, TEXTS, "p=x", ["x"]),
+    ("query", {"explode": False}, TEXTS, "p=a%2Cb,c", ["a,b", "c"]),
+    ("query", {"explode": False}, WHOLES, "p=1%2C2", [1, 2]),
+    ("query", {"explode": False}, TEXTS, "p=", []),
+    ("query", {"explode": False}, TEXT, "p=a,b", "a,b"),
+    ("query", {"explode": False}, POINT, "p=x,1,y,a", XY),
+    ("query", {}, POINT, "x=1&y=a&other=1", XY),
+    ("query", {}, POINT, "other=1", None),
+    ("query", {}, {"type": "object", "additionalProperties": WHOLE}, "a=1&b=2", {"a": 1, "b": 2}),
+    ("query", {"style": "spaceDelimited"}, TEXTS, "p=a%20b+c", ["a", "b", "c"]),
+    ("query", {"style": "pipeDelimited"}, WHOLES, "p=1|2%7C3", [1, 2, 3]),
+    ("query", {"style": "deepObject"}, POINT, "p[x]=1&p%5By%5D=a&px=2", XY),
+    (
+        "query",
+        {"style": "deepObject"},
+        NESTED,
+        "p[at][x]=1&p[ids][]=1&p[ids][]=2&p[rows][10][x]=2&p[rows][9][x]=1",
+        {"at": {"x": 1}, "ids": [1, 2], "rows": [{"x": 1}, {"x": 2}]},
+    ),
+    ("query", {"style": "deepObject"}, NESTED, "p[at]=1&p[at][x]=1", REFUSED),
+    ("query", {"style": "deepObject"}, {"type": "object"}, "p" + "[a]" * 100 + "=1", REFUSED),
+    ("query", {"style": "deepObject"}, {"anyOf": [POINT, WHOLE]}, "p=5", 5),
+    ("query", {"name": "ids[]"}, WHOLES, "ids[]=1&ids%5B%5D=2", [1, 2]),
+    ("query", json_content(POINT), None, "p=%7B%22x%22:1%7D", {"x": 1}),
+    ("query", json_content(POINT), None, "p=%7B%22x%22:%221%22%7D", REFUSED),
+    ("query", {}, WHOLE, "p=9223372036854775807", 2**63 - 1),
+    ("query", {}, WHOLE, "p=1.0", 1),
+    *(
+        ("query", {}, WHOLE, f"p={text}", REFUSED)
+        for text in ("1_0", "%D9%A3", "", "1.5", "true", "%201", "1%0A", "0x1", "1&p=2", "9" * 5000)
+    ),
+    *(("query", {}, {"type": "number"}, f"p={t}", REFUSED) for t in ("NaN", "inf", "1e999")),
+    ("query", {}, WHOLE | {"format": "int32"}, "p=2147483648", REFUSED),
+    ("query", {}, {"type": "boolean"}, "p=false", False),
+    ("query", {}, {"type": "boolean"}, "p=1", REFUSED),
+    ("query", {}, TEXT, "p=007+%C3%A9", "007 é"),
+    ("query", {}, TEXT, "p=%C3", REFUSED),
+    ("query", {}, {"type": ["string", "null"]}, "p=null", "null"),
+    ("query", {}, {}, "p=5", "5"),
+    ("query", {}, {"anyOf": [WHOLE | {"minimum": 9}, TEXT]}, "p=5", "5"),
+    ("query", {}, {"enum": [1, "a"]}, "p=1", 1),
+    ("query", {}, TEXT | {"format": "uuid"}, "p=nope", REFUSED),
+    ("query", {}, TEXT | {"format": "email"}, "p=nope", REFUSED),
+    ("query", {}, TEXT | {"format": "byte"}, "p=a", REFUSED),
+    ("query", {}, TEXT | {"format": "date"}, "p=2027-02-30", REFUSED),
+    ("query", {"required": True}, TEXT, "", REFUSED),
+    ("query", {}, WHOLE | {"default": 20}, "", 20),
+    ("query", {}, WHOLES | {"default": [1]}, "", [1]),
+    (
+        "querystring",
+        {"content": {"application/x-www-form-urlencoded": {"schema": POINT}}},
+        None,
+        "x=1&y=a",
+        XY,
+    ),
+    ("header", {}, WHOLES, "1, 2", [1, 2]),
+    ("header", {}, TEXT, "a,b%20", "a,b%20"),
+    ("header", {"explode": True}, POINT, "x=1,y=a", XY),
+    ("cookie", {}, TEXT, "other=1; p=a%20b", "a b"),
+    ("cookie", {"style": "cookie"}, TEXT, "p=a%20b", "a%20b"),
+    ("cookie", {"explode": False}, WHOLES, "p=1,2", [1, 2]),
+    ("cookie", {}, POINT, "x=1; y=a", XY),
+]
+
+
+@pytest.fixture(scope="module")
+def generated(module_project):
+    paths = {}
+    for index, (location, keys, schema, _, _) in enumerate(CASES):
+        parameter = {"name": "p", "in": location, "required": location == "path", **keys}
+        parameter |= {} if schema is None else {"schema": schema}
+        paths[f"/c/{index}" + "/{p}" * (location == "path")] = {"get": {"parameters": [parameter]}}
+    return module_project.spec({"paths": paths}).generate()
+
+
+@pytest.mark.parametrize("index", range(len(CASES)), ids=[str(case[3])[:40] for case in CASES])
+def test_a_parameter_is_read_by_its_style(generated, index):
+    location, _, _, sent, expected = CASES[index]
+    options = {
+        "header": {"headers": {"P": sent}},
+        "cookie": {"headers": {"Cookie": sent}},
+        "path": {},
+    }.get(location, {"query_string": sent})
+
+    got = generated.received("GET", f"/c/{index}" + f"/{sent}" * (location == "path"), **options)
+
+    if expected is REFUSED:
+        assert (got.status_code, got.json["field"][0]) == (400, "p")
+    else:
+        [value] = vars(got).values()
+        assert repr(to_jsonable_python(value)) == repr(expected)
+
+
+def test_the_declarations_pass_ruff_and_mypy(generated, module_project):
+    assert module_project.lint_findings() == ""
+
+
+def test_an_operation_overrides_its_path_items_parameters(project):
+    generated = project.spec("""
+        paths:
+          /a:
+            parameters:
+              - {name: limit, in: query, required: true, schema: {type: string}}
+              - {name: X-Day, in: header, schema: {type: string}}
+              - {name: kept, in: query, schema: {type: boolean}}
+            get:
+              parameters:
+                - {name: limit, in: query, schema: {type: integer, default: 3}}
+                - {name: x-day, in: header, schema: {type: string, format: date}}
+    """).generate()
+
+    request = generated.received("GET", "/a?kept=true", headers={"X-DAY": "2027-01-01"})
+
+    assert vars(request) == {"limit": 3, "x_day": dt.date(2027, 1, 1), "kept": True}
+
+
+def test_a_free_form_object_leaves_other_parameters_and_keys_alone(project):
+    generated = project.spec("""
+        paths:
+          /a:
+            get:
+              parameters:
+                - {name: filter, in: query, schema: {type: object}}
+                - {name: limit, in: query, schema: {type: integer}}
+                - {name: page, in: query, style: deepObject, schema: {type: object}}
+                - {name: at, in: query, schema: {properties: {x: {type: integer}}}}
+        components:
+          securitySchemes: {key: {type: apiKey, in: query, name: key}}
+    """).generate()
+
+    request = generated.received("GET", "/a?limit=1&colour=red&key=secret&page[n]=2&x=1")
+
+    assert request.filter == {"colour": "red"}
