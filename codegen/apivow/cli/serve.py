@@ -1,15 +1,22 @@
+import sys
 import traceback
+from contextlib import suppress
 from copy import deepcopy
+from importlib import import_module
 from pathlib import Path
+from typing import Any
 
 import click
-import uvicorn
-from uvicorn.config import LOGGING_CONFIG
+from uvicorn import Config, Server
+from uvicorn.config import LOGGING_CONFIG, STARTUP_FAILURE
+from uvicorn.supervisors import Multiprocess
 
 from apivow.contract.diagnostics import CannotRun
 
 # An event stream never ends by itself, so a shutdown cannot wait for every response.
 _SHUTDOWN_SECONDS = 5
+# A worker that is importing a large API on a busy machine is not hung.
+_WORKER_SILENCE_SECONDS = 60
 
 host_option = click.option("--host", default="127.0.0.1", show_default=True)
 port_option = click.option("--port", type=click.IntRange(0, 65535), default=8000, show_default=True)
@@ -23,24 +30,49 @@ def serve(host: str, port: int, workers: int) -> None:
     """Serve handlers.app."""
     if not (Path("handlers/app.py").is_file() and Path("generated/app.py").is_file()):
         raise CannotRun("There is nothing to serve here. In a project, run `apivow generate`.")
+    config = Config(
+        f"{__name__}:load_app",
+        factory=True,
+        host=host,
+        port=port,
+        workers=workers,
+        log_config=_logging(),
+        # Its lines would show API keys that are sent in the query.
+        access_log=False,
+        server_header=False,
+        timeout_graceful_shutdown=_SHUTDOWN_SECONDS,
+        timeout_worker_healthcheck=_WORKER_SILENCE_SECONDS,
+    )
+    if not _run(config):
+        raise CannotRun("The server could not start; the lines above say why.")
+
+
+def load_app() -> Any:
+    sys.path.insert(0, str(Path.cwd()))
+    try:
+        return import_module("handlers.app").app
+    except Exception as error:
+        traceback.print_exc()
+        # With any other status, a worker would be started again and again.
+        raise SystemExit(STARTUP_FAILURE) from error
+
+
+def _run(config: Config) -> bool:
+    """Whether it started."""
+    with suppress(SystemExit):
+        if config.workers == 1:
+            server = Server(config)
+            with suppress(KeyboardInterrupt):
+                server.run()
+            return server.started
+        supervisor = Multiprocess(config, sockets=[config.bind_socket()])
+        supervisor.run()
+        return all(worker.exitcode != STARTUP_FAILURE for worker in supervisor.processes)
+    return False
+
+
+def _logging() -> dict[str, Any]:
     logging = deepcopy(LOGGING_CONFIG)
     logging["root"] = {"handlers": ["default"], "level": "WARNING"}
     logging["loggers"] |= {name: {"level": "INFO"} for name in ("apivow", "handlers")}
-    try:
-        uvicorn.run(
-            "handlers.app:app",
-            app_dir=".",
-            host=host,
-            port=port,
-            workers=workers,
-            log_config=logging,
-            # Its lines would show API keys that are sent in the query.
-            access_log=False,
-            server_header=False,
-            timeout_graceful_shutdown=_SHUTDOWN_SECONDS,
-        )
-    except SystemExit as stop:
-        raise SystemExit(2 if stop.code else 0) from None
-    except Exception as error:
-        traceback.print_exc()
-        raise CannotRun(f"handlers.app could not start: {error}") from error
+    return logging

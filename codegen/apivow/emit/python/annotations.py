@@ -65,8 +65,13 @@ class Annotations:
         if Scalar("number") in others:
             others = [each for each in others if each != Scalar("integer")]
         others.sort(key=lambda each: (each == NULL, each in _CONVERTING))
-        texts = [f"Literal[{', '.join(constants)}]"] if constants else []
-        return Code(" | ".join([*texts, *(self.of(each, module) for each in others)]))
+        texts: list[str] = [self.of(each, module) for each in others]
+        if constants:
+            # `Literal[True]` would take 1 from an `int` that came after it.
+            is_last = not {"True", "False"}.isdisjoint(constants)
+            place = len(texts) - (NULL in others) if is_last else 0
+            texts.insert(place, f"Literal[{', '.join(constants)}]")
+        return Code(" | ".join(texts))
 
 
 def is_own_literal(default: Any, shape: Shape) -> bool:
