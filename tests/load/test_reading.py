@@ -30,6 +30,7 @@ SAVED = {
     "utf-16": ("yaml", CLEAN.encode("utf-16")),
     "crlf": ("yaml", CLEAN.replace("\n", "\r\n").encode()),
     "markers": ("yaml", f"%YAML 1.2\n---\n{CLEAN}---\n".encode()),
+    "capitals": ("YAML", CLEAN.encode()),
     "yml": ("yml", CLEAN.encode()),
     "json": ("json", json.dumps(yaml.safe_load(CLEAN), indent="\t").encode()),
     "json with a bom": ("json", json.dumps(yaml.safe_load(CLEAN)).encode("utf-8-sig")),

@@ -54,7 +54,7 @@ def _is_source(change: Change, path: str) -> bool:
     file = Path(path)
     is_generated = file.is_relative_to(Path("generated").absolute())
     is_hidden = any(part.startswith(".") for part in file.parts[len(Path.cwd().parts) :])
-    is_read = file.suffix in (".py", ".toml", *SUFFIXES)
+    is_read = file.suffix.lower() in (".py", ".toml", *SUFFIXES)
     return is_read and not is_generated and not is_hidden and DefaultFilter()(change, path)
 
 

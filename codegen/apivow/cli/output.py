@@ -16,8 +16,8 @@ _PATIENCE_SECONDS = 2
 
 
 def printable(text: str) -> str:
-    """A spec's text must not drive the terminal."""
-    return re.sub(r"[\x00-\x08\x0a-\x1f\x7f-\x9f]", lambda found: ascii(found[0])[1:-1], text)
+    """A spec's text must not drive the terminal, nor a no-break space pass for a space."""
+    return re.sub(r"[\x00-\x08\x0a-\x1f\x7f-\xa0]", lambda found: ascii(found[0])[1:-1], text)
 
 
 def counted(count: int, noun: str) -> str:

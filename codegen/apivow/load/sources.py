@@ -29,10 +29,10 @@ class Sources:
         self._unreadable: set[str] = set()
 
     def find(self, folder: str, stem: str) -> str | None:
-        """The path of `stem.yaml`, `stem.yml` or `stem.json`."""
-        names = self.files.names(folder)
+        """The path of `stem.yaml`, `stem.yml` or `stem.json`, in any letter case."""
+        wanted = {stem + suffix for suffix in SUFFIXES}
         prefix = "" if folder == "." else f"{folder}/"
-        found = [prefix + stem + suffix for suffix in SUFFIXES if stem + suffix in names]
+        found = [prefix + name for name in self.files.names(folder) if name.lower() in wanted]
         if len(found) > 1:
             message = f"{' and '.join(found)} both exist."
             self.report.error("ambiguous-file", Position(found[1]), message, "Keep one of them.")
