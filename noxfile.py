@@ -31,6 +31,12 @@ def outside_tools(session: nox.Session) -> None:
 
 
 @nox.session(default=False)
+def fuzz(session: nox.Session) -> None:
+    """schemathesis against the Companion: `nox -s fuzz -- [options of apivow fuzz]`."""
+    session.run("apivow", "fuzz", *session.posargs)
+
+
+@nox.session(default=False)
 def packaging(session: nox.Session) -> None:
     """Installs a built wheel, and the last commit, outside the checkout."""
     session.run("pytest", "-q", "-m", "packaging", "tests/test_packaging.py")

@@ -17,7 +17,7 @@ from apivow.contract.views import Judge
 
 # A surface is a package in `generated/` and a keyword of `create_app`, beside these.
 _TAKEN_NAMES = frozenset(
-    {"app", "editor", "errors", "scopes", "sdk", "sdks", "tests", *keyword.kwlist}
+    {"app", "editor", "errors", "scopes", "sdk", "sdks", "test_drift", *keyword.kwlist}
     | {"authenticators", "handlers", "middleware", "release", "settings"}
 )
 

@@ -55,12 +55,12 @@ class App(falcon.asgi.App[Request, falcon.asgi.Response]):
     ) -> None:
         """`handlers` has a `Handlers` object for each major, by name."""
         self.service = service
-        self._served = {
+        self.served = {
             major.name: Served(major, handlers.get(major.name), authenticators, settings)
             for major in service.majors
         }
-        router = Router()
-        for served in self._served.values():
+        self.router = router = Router()
+        for served in self.served.values():
             _mount(served, router)
         versions = VersionHeaders(service, release, self._served_for)
         middleware = [versions, *cors_middleware(service, settings), *middleware]
@@ -75,11 +75,11 @@ class App(falcon.asgi.App[Request, falcon.asgi.Response]):
             return req.served
         owners = {
             prefix: served
-            for served in self._served.values()
+            for served in self.served.values()
             for prefix in served.major.prefixes
             if prefix and f"{req.path}/".startswith(f"{prefix}/")
         }
-        return owners[max(owners, key=len)] if owners else self._served[self.service.implemented]
+        return owners[max(owners, key=len)] if owners else self.served[self.service.implemented]
 
     async def _answer_error(
         self,
@@ -101,6 +101,7 @@ class App(falcon.asgi.App[Request, falcon.asgi.Response]):
         body = next(bodies, served.major.error_body)
         codes = self.service.failure_codes
         code = codes.get(error.kind) if isinstance(error, Failure) else error.code
+        req.scope["apivow.error"] = error, code
         resp.content_type, content = error_content(error, code, body, served.responses)
         resp.status, resp.data, resp.stream = error.status, write_json(content), None
         if endpoint and endpoint.guard and (challenge := endpoint.guard.challenge(error)):

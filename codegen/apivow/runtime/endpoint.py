@@ -36,6 +36,12 @@ class Served:
     def responses(self) -> SchemaBook:
         return SchemaBook(self.major.folder, "response")
 
+    def handler_at(self, path: str) -> Any:
+        """None if its tag was left out."""
+        tag, method = path.split(".")
+        handlers = getattr(self.handlers, tag, None)
+        return None if handlers is None else getattr(handlers, method)
+
 
 class Endpoint:
     """Its parts are built by its first request, so that a large API starts quickly."""
@@ -66,10 +72,9 @@ class Endpoint:
 
     @cached_property
     def _handler(self) -> Any:
-        tag, method = self.operation.handler.split(".")
-        if (handlers := getattr(self.served.handlers, tag, None)) is None:
+        if (handler := self.served.handler_at(self.operation.handler)) is None:
             raise Unimplemented
-        return getattr(handlers, method)
+        return handler
 
     @cached_property
     def _parameters(self) -> list[ParameterReader]:

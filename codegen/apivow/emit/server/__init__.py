@@ -22,6 +22,7 @@ def server_files(
     attributes = attribute_names(schemes)
     files = {
         "__init__.py": _render("package", summary="Everything that follows from the spec."),
+        "test_drift.py": _render("test_drift"),
         "errors.py": errors_module(contract.registries),
         "scopes.py": scopes_module(contract.registries.scopes or {}),
         "app.py": _render(

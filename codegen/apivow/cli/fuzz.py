@@ -1,0 +1,113 @@
+import shlex
+import textwrap
+import traceback
+from pathlib import Path
+
+import click
+
+from apivow.cli.output import counted, printable, progress
+from apivow.contract.diagnostics import CannotRun, suggest
+from apivow.contract.model import Contract, Major
+from apivow.load import load_project
+from apivow.load.files import Folder
+from apivow.testing.fixture import FIXTURE_FILE
+from apivow.testing.fuzzing import Outcome, Plan, fuzz_prefix
+from apivow.testing.subject import running
+
+
+@click.command()
+@click.option("--seed", type=click.IntRange(min=0), default=1, show_default=True)
+@click.option(
+    "--examples",
+    type=click.IntRange(min=1),
+    default=15,
+    show_default=True,
+    help="Random cases for each operation, beside its boundary cases.",
+)
+@click.option("--seconds", type=click.IntRange(min=1), help="Go on this long at each prefix.")
+@click.option("--major", "majors", multiple=True, help="Only this major or surface.")
+@click.option("--prefix", "prefixes", multiple=True, help="Only this prefix or alias.")
+@click.option("--operation", "operations", multiple=True, help="Only this operationId.")
+@click.option("--url", help="The origin of a running server, in place of the app in this process.")
+def fuzz(
+    seed: int,
+    examples: int,
+    seconds: int | None,
+    majors: tuple[str, ...],
+    prefixes: tuple[str, ...],
+    operations: tuple[str, ...],
+    url: str | None,
+) -> None:
+    """Run schemathesis against every alias of every major. It writes and deletes data."""
+    contract = load_project(Folder(Path())).contract
+    targets = _targets(contract, majors, prefixes, operations)
+    plan = Plan(seed=seed, examples=examples, seconds=seconds, operations=operations, origin=url)
+    faults = 0
+    try:
+        with running(Path.cwd(), contract) as subject:
+            for major, prefix in targets:
+                with progress(f"Fuzzing {major.name} at {prefix or '/'}"):
+                    outcome = fuzz_prefix(subject, major, prefix, plan)
+                _show(outcome, major, prefix, plan)
+                faults += len(outcome.faults)
+    except (CannotRun, OSError):
+        raise
+    except Exception as error:
+        traceback.print_exc()
+        raise CannotRun(f"The app could not be fuzzed: {error}") from error
+    click.echo(f"{counted(faults, 'fault')}.")
+    raise SystemExit(1 if faults else 0)
+
+
+def _targets(
+    contract: Contract,
+    majors: tuple[str, ...],
+    prefixes: tuple[str, ...],
+    operations: tuple[str, ...],
+) -> list[tuple[Major, str]]:
+    _require_known("major", majors, set(contract.majors))
+    chosen = [each for each in contract.majors.values() if each.name in (majors or [each.name])]
+    targets = [(major, prefix) for major in chosen for prefix in major.prefixes]
+    _require_known("prefix", prefixes, {prefix or "/" for _, prefix in targets})
+    targets = [each for each in targets if not prefixes or (each[1] or "/") in prefixes]
+    _require_known("operation", operations, {e.id for m, _ in targets for e in m.operations})
+    return targets
+
+
+def _require_known(kind: str, names: tuple[str, ...], known: set[str]) -> None:
+    for name in (name for name in names if name not in known):
+        fix = suggest(name, known, "`apivow routes` lists what is served.")
+        raise CannotRun(f"There is no {kind} `{name}` to fuzz. {fix}")
+
+
+def _show(outcome: Outcome, major: Major, prefix: str, plan: Plan) -> None:
+    click.echo(
+        f"{major.name} at {prefix or '/'}: {counted(outcome.requests, 'request')} to "
+        f"{counted(len(outcome.statuses), 'operation')}, {outcome.links_followed:,} by links, "
+        f"{counted(len(outcome.faults), 'fault')}"
+    )
+    for heading, labels in (
+        ("Not implemented", outcome.unimplemented),
+        (f"Never succeeded (links, or {FIXTURE_FILE}, may help)", outcome.never_succeeded),
+    ):
+        if labels:
+            _indented("\n  ".join([f"{heading}:", *labels]), 2)
+    for fault in outcome.faults.values():
+        click.echo()
+        _indented(f"FAULT {fault.operation}: {fault.title}", 2)
+        _indented(f"{fault.detail}\n{fault.requests}".strip(), 4)
+        _indented(f"Reproduce with: {_command(major, prefix, plan)}", 4)
+
+
+def _indented(text: str, spaces: int) -> None:
+    click.echo(textwrap.indent("\n".join(map(printable, text.split("\n"))), " " * spaces))
+
+
+def _command(major: Major, prefix: str, plan: Plan) -> str:
+    options = [
+        *[("seed", plan.seed), ("examples", plan.examples), ("seconds", plan.seconds)],
+        *[("major", major.name), ("prefix", prefix or "/"), ("url", plan.origin)],
+        *(("operation", each) for each in plan.operations),
+    ]
+    given = (f"--{name}={value}" for name, value in options if value is not None)
+    return shlex.join(["apivow", "fuzz", *given])

@@ -1,0 +1,71 @@
+"""A major as schemathesis sees it."""
+
+import json
+from dataclasses import replace
+from typing import Any
+
+import schemathesis
+from schemathesis.specs.openapi.schemas import OpenApiSchema
+
+from apivow.contract.grammar import objects
+from apivow.contract.model import Contract, Major
+from apivow.contract.nodes import copied
+from apivow.emit.documents.openapi import openapi_document
+from apivow.emit.documents.publication import Publication
+from apivow.emit.error_bodies import ErrorBodies
+from apivow.testing.subject import ORIGIN, TIMEOUT_SECONDS, Subject, reachable
+
+_CASE_ATTRIBUTES = {"headers": "headers", "params": "query", "cookies": "cookies"}
+
+
+def whole_document(major: Major, contract: Contract) -> dict[str, Any]:
+    """The published document, as it would be if no operation were withheld from it."""
+    document = copied(major.document)
+    for node in objects(document, "operation"):
+        for key in ("x-hidden", "x-internal", "servers"):
+            node.pop(key, None)
+    for node in objects(document, "pathItem"):
+        node.pop("servers", None)
+    public = tuple(replace(each, visibility="public") for each in major.operations)
+    major = replace(major, operations=public, document=document)
+    contract = replace(contract, majors={**contract.majors, major.name: major})
+    whole = openapi_document(Publication(major, contract, ErrorBodies(major)))
+    return dict(json.loads(json.dumps(whole)))
+
+
+def schema_at(
+    subject: Subject, major: Major, prefix: str, origin: str | None = None, **settings: Any
+) -> OpenApiSchema:
+    """Its cases carry credentials, and go to `origin`, or else to the app in this process."""
+    config = schemathesis.Config.from_dict(
+        {
+            "base-url": (origin or ORIGIN).rstrip("/") + prefix,
+            "request-timeout": TIMEOUT_SECONDS,
+            "max-redirects": 0,
+            "auth": {"auto-signup": False},
+            "cache": {"enabled": False},
+            **settings,
+        }
+    )
+    document = whole_document(major, subject.contract)
+    schema = schemathesis.openapi.from_dict(document, config=config)
+    schema.app = None if origin else subject.probe
+    operations = {each.label: each for each in reachable(major)}
+
+    @schema.auth(refresh_interval=None, retry_on=[])
+    class _Provider:
+        def get(self, case: schemathesis.Case[Any], _: Any) -> Any:
+            operation = operations.get(case.operation.label)
+            return operation and (subject.credentials.admitting(major, operation) or None)
+
+        def set(self, case: schemathesis.Case[Any], carried: Any, _: Any) -> None:
+            for keyword, values in carried.items():
+                getattr(case, _CASE_ATTRIBUTES[keyword]).update(values)
+
+    @schema.hook
+    def after_call(_: Any, case: schemathesis.Case[Any], response: schemathesis.Response) -> None:
+        is_positive = case.meta and case.meta.generation.mode.is_positive
+        if is_positive and response.status_code == 401:
+            subject.credentials.forget()
+
+    return schema

@@ -1,0 +1,42 @@
+"""What a project supplies to the drift tests and the fuzzer."""
+
+import runpy
+from collections.abc import Awaitable, Callable, Collection
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import KW_ONLY, dataclass
+from importlib import import_module
+from pathlib import Path
+from typing import TypeAlias
+
+from apivow.contract.diagnostics import CannotRun
+from apivow.runtime import App, BasicCredentials
+
+FIXTURE_FILE = "tests/apivow_fixture.py"
+
+Credential: TypeAlias = str | BasicCredentials | None
+
+
+@dataclass(frozen=True)
+class Fixture:
+    """Yielded by the context manager `fixture` in tests/apivow_fixture.py."""
+
+    app: App
+    """It is sent writes and deletes, so give it storage that can be thrown away."""
+    credential: Callable[[str, frozenset[str]], Credential | Awaitable[Credential]] | None = None
+    """Given a security scheme's name and scopes, makes a credential with just those scopes, or
+    returns None if there can be none. It is called once the app has started."""
+    _: KW_ONLY
+    undeclared: Collection[str] = ()
+    """Routes that are added to the app by hand, and are meant to stay out of the spec."""
+    quiet_seconds: float = 0.1
+    """The silence after which an event stream is taken to have no more to say."""
+
+
+def project_fixture(root: Path) -> AbstractContextManager[Fixture]:
+    if not (root / FIXTURE_FILE).is_file():
+        return nullcontext(Fixture(import_module("handlers.app").app))
+    names = runpy.run_path(str(root / FIXTURE_FILE))
+    if "fixture" not in names:
+        raise CannotRun(f"{FIXTURE_FILE} must define a context manager called `fixture`.")
+    manager: AbstractContextManager[Fixture] = names["fixture"]()
+    return manager

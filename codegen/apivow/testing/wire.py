@@ -1,0 +1,133 @@
+"""What the running app answers, against what the spec declares. Each check yields its problems."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import Any
+from urllib.parse import unquote
+
+import requests
+from falcon.inspect import inspect_compiled_router
+
+from apivow.contract.failures import FAILURE_STATUSES, failure_codes
+from apivow.contract.model import Major, Operation, Requirement
+from apivow.contract.paths import full_path
+from apivow.testing.probe import CODE_HEADER, FAILURE_HEADER
+from apivow.testing.subject import Subject, some_url
+
+
+def route_problems(subject: Subject) -> Iterator[str]:
+    app = subject.fixture.app
+    declared, served = _routes(subject.contract.majors.values()), _routes(app.service.majors)
+    yield from (f"{route} is declared, but not served." for route in sorted(declared - served))
+    served |= {
+        route.path
+        for route in inspect_compiled_router(app.router)
+        if route.path not in subject.fixture.undeclared
+    }
+    yield from (f"{route} is served, but not declared." for route in sorted(served - declared))
+    methods: defaultdict[str, set[str]] = defaultdict(set)
+    for major, operation in subject.operations():
+        for prefix in major.prefixes:
+            methods[some_url(prefix, operation)].add(operation.method)
+    for url, expected in methods.items():
+        response = subject.send("OPTIONS", url, headers={"Access-Control-Request-Method": "GET"})
+        allowed = response.headers.get("Allow", "").split(", ")
+        yield from (f"{each} {url} reaches no operation." for each in expected - set(allowed))
+
+
+def _routes(majors: Any) -> set[str]:
+    return {
+        f"{each.method} {full_path(prefix, each.path)} ({major.name} {each.id})"
+        for major in majors
+        for prefix in major.prefixes
+        for each in major.operations
+    }
+
+
+def document_problems(subject: Subject) -> Iterator[str]:
+    header = subject.contract.headers.api_version
+    for served in subject.fixture.app.service.majors:
+        major = subject.contract.majors[served.name]
+        places: dict[str, Any] = {
+            path: {} for path, file in served.documents.items() if file == "openapi.json"
+        }
+        for each in (each for each in major.operations if each.serves == "openapi.json"):
+            places[some_url("", each)] = subject.credentials.admitting(major, each)
+        committed = (subject.root / "generated" / major.name / "openapi.json").read_bytes()
+        for prefix in major.prefixes:
+            for path, carried in places.items():
+                if carried is None:
+                    continue
+                response = subject.send("GET", prefix + path, **carried)
+                if response.content != committed:
+                    yield f"{prefix + path} is not generated/{major.name}/openapi.json."
+                    continue
+                version = response.json()["info"]["version"].strip()
+                if (sent := unquote(response.headers.get(header, ""))) != version:
+                    yield f"{prefix + path} has the version {version}, but {header} is `{sent}`."
+
+
+def anonymous_problems(subject: Subject) -> Iterator[str]:
+    for major, operation in subject.operations():
+        if operation.security and all(operation.security):
+            yield from _unless_refused(subject, major, operation, {}, "missing_token", "a token")
+
+
+def scope_trials(subject: Subject) -> Iterator[tuple[Major, Operation, str, Requirement]]:
+    """For each scope that an operation asks for, credentials that fall short by just that."""
+    for major, operation in subject.operations():
+        for requirement in operation.security:
+            for scheme, scopes in requirement.items():
+                for scope in scopes:
+                    short = {**requirement, scheme: tuple(s for s in scopes if s != scope)}
+                    if not any(_meets(short, each) for each in operation.security):
+                        yield major, operation, scope, short
+
+
+def scope_problems(subject: Subject) -> Iterator[str]:
+    for major, operation, scope, short in scope_trials(subject):
+        if carried := subject.credentials.exactly(major, short):
+            lack = f"`{scope}`"
+            yield from _unless_refused(subject, major, operation, carried, "missing_scope", lack)
+
+
+def _meets(held: Requirement, asked: Requirement) -> bool:
+    return all(name in held and set(scopes) <= set(held[name]) for name, scopes in asked.items())
+
+
+def _unless_refused(
+    subject: Subject, major: Major, operation: Operation, carried: Any, failure: str, lack: str
+) -> Iterator[str]:
+    code = failure_codes(subject.contract.registries).get(failure)
+    expected = (FAILURE_STATUSES[failure], code.name if code else failure)
+    for prefix in major.prefixes:
+        response = subject.send(operation.method, url := some_url(prefix, operation), **carried)
+        headers = response.headers
+        found = (response.status_code, headers.get(CODE_HEADER) or headers.get(FAILURE_HEADER, ""))
+        if found != expected:
+            yield f"Without {lack}, {operation.method} {url} answers {found}, not {expected}."
+
+
+def alias_problems(subject: Subject) -> Iterator[str]:
+    for major, operation in subject.operations():
+        # A write is sent only where it is sure to be refused, so that both calls meet one state.
+        is_read = operation.method in ("GET", "HEAD")
+        is_guarded = bool(operation.security) and all(operation.security)
+        if not (is_read or is_guarded or (operation.body and operation.body.required)):
+            continue
+        carried = subject.credentials.admitting(major, operation) if is_read else None
+        for alias in major.aliases:
+            before, aliased, after = (
+                _facts(subject.send(operation.method, some_url(each, operation), **carried or {}))
+                for each in (major.prefix, alias, major.prefix)
+            )
+            # What differs between two calls of one URL, such as a time, is no fault of the alias.
+            for key in sorted({*before, *aliased}):
+                if before.get(key) == after.get(key) != aliased.get(key):
+                    yield f"{operation.label} has another {key} under `{alias}/`."
+
+
+def _facts(response: requests.Response) -> dict[str, object]:
+    headers = {f"{name.lower()} header": value for name, value in response.headers.items()}
+    headers.pop("content-length header", None)
+    return {"status": response.status_code, "body": response.content, **headers}
