@@ -9,15 +9,17 @@ from apivow.runtime import App, Authenticator, Settings
 from apivow.runtime.context import P_co
 from apivow.runtime.declarations import Service
 
+from .platform import routes as platform_routes
 from .v1 import routes as v1_routes
 from .v1.routes import Handlers
 
 __all__ = ["SERVICE", "SETTINGS", "Authenticators", "Handlers", "create_app"]
 
-SETTINGS = Settings()
+SETTINGS = Settings(cors_origins=["*"], max_body_bytes=1048576)
 SERVICE = Service(
     majors=[
         v1_routes.MAJOR,
+        platform_routes.MAJOR,
     ],
     implemented="v1",
     failure_codes={
@@ -38,12 +40,14 @@ class Authenticators(Generic[P_co]):
     """A security scheme that is left out admits nobody."""
 
     token: Authenticator[str, P_co] | None = None
+    secret_key: Authenticator[str, P_co] | None = None
 
 
 def create_app(
     handlers: Handlers[P_co],
     authenticators: Authenticators[P_co] | None = None,
     *,
+    platform: platform_routes.Handlers[P_co] | None = None,
     middleware: Iterable[Any] = (),
     settings: Settings = SETTINGS,
     release: str | None = None,
@@ -53,6 +57,7 @@ def create_app(
         SERVICE,
         {
             "v1": handlers,
+            "platform": platform,
         },
         authenticators,
         settings=settings,

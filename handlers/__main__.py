@@ -1,34 +1,77 @@
 """The operator's commands: `python -m handlers`."""
 
 import asyncio
+from collections.abc import Awaitable, Callable
+from typing import TypeVar
 
 import click
 
+from apivow.runtime import ApiError
 from generated.scopes import DEFAULT_SCOPES, Scope
-from handlers.app import database, tokens
-from handlers.core.tokens import MODALITIES
+from handlers.config import BadSetting, Config
+from handlers.core.templates import Templates
+from handlers.core.tokens import create_owner
+from handlers.storage.database import Database
+
+T = TypeVar("T")
+
+
+def _scopes(text: str) -> set[str]:
+    scopes = set(text.replace(",", " ").split())
+    if unknown := scopes - set(Scope):
+        raise ValueError(f"{', '.join(sorted(unknown))} is not among: {', '.join(Scope)}.")
+    return scopes
+
+
+def _name(text: str) -> str:
+    if not (text.strip() and text.isprintable() and len(text) <= 128):
+        raise ValueError("A name is 1 to 128 printable characters.")
+    return text
+
+
+def _run(work: Callable[[Database], Awaitable[T]]) -> T:
+    async def connected() -> T:
+        database = Database(Config.from_environment())
+        try:
+            await database.migrate()
+            return await work(database)
+        finally:
+            await database.close()
+
+    try:
+        return asyncio.run(connected())
+    except (ApiError, BadSetting) as error:
+        raise click.ClickException(str(error)) from None
 
 
 @click.group()
 def main() -> None:
-    """Administer the Companion's database."""
+    """Administer the database that COMPANION_DATABASE_URL names."""
 
 
 @main.command()
-@click.option("--user", required=True)
-@click.option("--scopes", default=",".join(sorted(DEFAULT_SCOPES)), help="Separated by commas.")
-def key(user: str, scopes: str) -> None:
-    """Print a new token for a user."""
-    if unknown := set(scopes.split(",")) - set(Scope):
-        raise click.BadParameter(f"No such scope: {', '.join(sorted(unknown))}.")
+@click.option("--user", type=_name, required=True, metavar="NAME", help="Created if new.")
+@click.option("--scopes", type=_scopes, metavar="A,B", help="In place of the default scopes.")
+def key(user: str, scopes: set[str] | None) -> None:
+    """Print a new token for a user. It can manage the user's keys."""
+    granted = DEFAULT_SCOPES if scopes is None else scopes
+    click.echo(_run(lambda database: create_owner(database, user, granted)))
 
-    async def mint() -> str:
-        await database.process_startup()
-        made = await tokens.mint(user, "owner", "command line", scopes.split(","), MODALITIES)
-        await database.process_shutdown()
-        return made.token
 
-    click.echo(asyncio.run(mint()))
+@main.command()
+@click.option("--name", type=_name, required=True, metavar="NAME")
+@click.option("--persona", default="", help="Who the companion is, as the model is told it.")
+@click.option("--scopes", type=_scopes, default="", metavar="A,B", help="Beside the default ones.")
+def agent(name: str, persona: str, scopes: set[str]) -> None:
+    """Create an agent template, or replace its persona and scopes."""
+    _run(lambda database: Templates(database).save(name, persona, scopes))
+
+
+@main.command()
+@click.option("--agent", "name", type=_name, required=True, metavar="NAME")
+def secret(name: str) -> None:
+    """Print a new secret key for a template. Its earlier one stops working."""
+    click.echo(_run(lambda database: Templates(database).replace_secret(name)))
 
 
 main()

@@ -1,21 +1,87 @@
-"""The wiring: `apivow serve` serves `app`."""
+"""The wiring: `apivow serve` serves `app`. Nothing is opened until the server starts."""
 
+from functools import partial
+
+from apivow.runtime import App
 from generated.app import Authenticators, Handlers, create_app
+from generated.platform import routes as platform
+from handlers.config import Config
+from handlers.confirmations import ConfirmationsHandlers
+from handlers.core.confirmations import Confirmations
+from handlers.core.consolidation import Consolidation
+from handlers.core.events import Events
+from handlers.core.limits import Limits
+from handlers.core.memory import Memory
+from handlers.core.model import Model
+from handlers.core.notes import Notes
+from handlers.core.retention import prune
+from handlers.core.sessions import Sessions
+from handlers.core.tasks import Tasks
+from handlers.core.templates import Templates
 from handlers.core.tokens import Tokens
+from handlers.core.turns.admission import Turns
+from handlers.core.turns.agent import Agent
+from handlers.core.world import World
+from handlers.events import EventsHandlers
+from handlers.inbox import InboxHandlers
 from handlers.keys import KeysHandlers
+from handlers.lifecycle import Chore, Lifecycle
+from handlers.memory import MemoryHandlers
 from handlers.service import RELEASE, ServiceHandlers
 from handlers.sessions import SessionsHandlers
 from handlers.storage.database import Database
+from handlers.surfaces.platform.sessions import SessionsHandlers as PlatformHandlers
+from handlers.turns import TurnsHandlers
+from handlers.world import WorldHandlers
 
-database = Database()
-tokens = Tokens(database)
-app = create_app(
-    Handlers(
-        keys=KeysHandlers(tokens),
-        service=ServiceHandlers(database),
-        sessions=SessionsHandlers(database),
-    ),
-    Authenticators(token=tokens.authenticate),
-    middleware=[database],
-    release=RELEASE,
-)
+
+class Companion:
+    """All the behaviour, for any transport to call."""
+
+    def __init__(self, config: Config) -> None:
+        self.database = database = Database(config)
+        self.limits = limits = Limits(config)
+        model, tasks = Model(config), Tasks()
+        self.tokens = Tokens(database, limits)
+        self.templates = Templates(database)
+        self.events = Events(database)
+        self.memory = Memory(database, limits)
+        self.notes = Notes(database)
+        self.actions = [self.notes.action]
+        self.confirmations = Confirmations(database, tasks, self.actions)
+        self.consolidation = Consolidation(database, model, limits, tasks)
+        self.sessions = Sessions(database, limits, self.consolidation)
+        self.turns = Turns(database, limits, Agent(database, model, limits, tasks, self.actions))
+        self.world = World(database, limits, self.turns)
+        chores: list[Chore] = [
+            (5, self.turns.recover),
+            (5, self.confirmations.recover),
+            (15, self.consolidation.catch_up),
+            (300, partial(prune, database)),
+        ]
+        self.lifecycle = Lifecycle(database, model, tasks, chores)
+
+
+def serve(companion: Companion) -> App:
+    return create_app(
+        Handlers(
+            confirmations=ConfirmationsHandlers(companion.confirmations),
+            events=EventsHandlers(companion.events),
+            inbox=InboxHandlers(companion.notes),
+            keys=KeysHandlers(companion.tokens),
+            memory=MemoryHandlers(companion.memory),
+            service=ServiceHandlers(companion.database),
+            sessions=SessionsHandlers(companion.sessions),
+            turns=TurnsHandlers(companion.turns),
+            world=WorldHandlers(companion.world),
+        ),
+        Authenticators(
+            token=companion.tokens.authenticate, secret_key=companion.templates.authenticate
+        ),
+        platform=platform.Handlers(sessions=PlatformHandlers(companion.templates)),
+        middleware=[companion.lifecycle],
+        release=RELEASE,
+    )
+
+
+app = serve(Companion(Config.from_environment()))

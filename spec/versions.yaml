@@ -10,3 +10,7 @@ majors:
     status: draft
     prefix: /api/v1
     aliases: [/api]
+surfaces:
+  platform:
+    status: draft
+    prefix: /v1

@@ -1,24 +1,39 @@
 """The Companion as the drift tests and `apivow fuzz` call it."""
 
 import os
-import runpy
 from contextlib import contextmanager
 from tempfile import TemporaryDirectory
-from unittest.mock import patch
 
 from apivow.testing import Fixture
-from handlers.core.tokens import MODALITIES
+from handlers.app import Companion, serve
+from handlers.config import Config
+from handlers.core.tokens import create_owner
+from tests.support.scripted_model import calls, says, scripted_model
+
+NO_LIMITS = {name: 10**9 for name in Config.model_fields if "_per_" in name}
+
+
+def _reply(request):
+    """Calls one of the app's tools if it has any, so that some turns pause."""
+    names = [tool["function"]["name"] for tool in request.get("tools", [])]
+    if names and request["messages"][-1]["role"] == "user":
+        return calls((names[0], {"to": "tester", "text": "Hello"}))
+    return says("Hello")
 
 
 @contextmanager
 def fixture():
-    with TemporaryDirectory() as folder:
-        with patch.dict(os.environ, COMPANION_DATABASE_URL=f"sqlite:///{folder}/companion.db"):
-            # Run afresh: an app that is already imported has another database.
-            wiring = runpy.run_module("handlers.app")
+    with TemporaryDirectory() as folder, scripted_model() as model:
+        model.otherwise = _reply
+        # Never COMPANION_DATABASE_URL, which may name data that matters.
+        url = os.environ.get("FUZZ_DATABASE_URL", f"sqlite:///{folder}/companion.db")
+        config = Config(database_url=url, model_url=model.url, model="scripted", **NO_LIMITS)
+        companion = Companion(config)
 
-        async def credential(_scheme, scopes):
-            made = await wiring["tokens"].mint("tester", "owner", "tests", scopes, MODALITIES)
-            return made.token
+        async def credential(scheme, scopes):
+            if scheme == "secretKey":
+                await companion.templates.save("tests", "", [])
+                return await companion.templates.replace_secret("tests")
+            return await create_owner(companion.database, "tester", scopes)
 
-        yield Fixture(wiring["app"], credential)
+        yield Fixture(serve(companion), credential)

@@ -11,6 +11,9 @@ settings.load_profile("seeded")
 
 def pytest_addoption(parser):
     parser.addoption("--corpus", type=Path, help="The folder of outside documents and cases.")
+    parser.addoption(
+        "--postgres", action="store_true", help="Put the Companion on the server that PGHOST names."
+    )
 
 
 def pytest_ignore_collect(collection_path, config):

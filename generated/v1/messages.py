@@ -6,17 +6,31 @@ from typing import TypeAlias
 
 from . import models
 
-Inbound: TypeAlias = models.HelloMessage
+Inbound: TypeAlias = models.InboundMessage
 Outbound: TypeAlias = models.OutboundMessage
 
 
 class InboundType(StrEnum):
     HELLO = "hello"
     """Opens a session, or resumes one."""
+    INPUT_TEXT = "input.text"
+    """Starts a turn."""
+    TOOL_RESULT = "tool.result"
+    """Answers a `companion.tool_call`."""
+    CONTEXT_EVENT = "context.event"
+    """Says what is happening in the app."""
 
 
 class OutboundType(StrEnum):
     HELLO_ACK = "hello.ack"
     """Answers `hello`."""
+    COMPANION_MESSAGE = "companion.message"
+    """What the companion says."""
+    COMPANION_TOOL_CALL = "companion.tool_call"
+    """Asks the app to run a tool that it declared."""
+    COMPANION_CONFIRM_REQUEST = "companion.confirm_request"
+    """A sensitive action waits for approval."""
+    COMPANION_CONFIRM_RESULT = "companion.confirm_result"
+    """A sensitive action was run or denied."""
     CONTROL_ERROR = "control.error"
     """Something failed after its request was accepted."""

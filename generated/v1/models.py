@@ -3,10 +3,137 @@
 
 from __future__ import annotations
 
-from typing import Annotated, Literal, TypeAlias
+import datetime as dt
+from typing import Annotated, Any, Literal, TypeAlias
 
-from apivow.runtime import ApiModel, Omittable, Tagged
+from apivow.runtime import ABSENT, ApiModel, Omittable, OmittableOrNull, Tagged
 from pydantic import Field
+
+
+class Abandoned(ApiModel):
+    """Answers a repeat for a turn that will never have a reply."""
+
+    ok: Ok = True
+    kind: Literal["abandoned"] = "abandoned"
+    duplicate: bool = False
+
+
+class Accepted(ApiModel):
+    ok: Ok = True
+    accepted: int
+    duplicates: int
+    """How many of those were replays."""
+
+
+class CompanionConfirmRequestMessage(ApiModel):
+    """A sensitive action waits for approval."""
+
+    v: Literal[1] = 1
+    """The protocol's version."""
+    id: str
+    """Chosen by the sender."""
+    session: Omittable[str] = None
+    seq: Omittable[int] = None
+    """Its number in the session's event log."""
+    ts: int
+    """Unix time in milliseconds. Never a cursor."""
+    type: Literal["companion.confirm_request"] = "companion.confirm_request"
+    payload: Confirmation
+
+
+class CompanionConfirmResultMessage(ApiModel):
+    """A sensitive action was run or denied."""
+
+    v: Literal[1] = 1
+    """The protocol's version."""
+    id: str
+    """Chosen by the sender."""
+    session: Omittable[str] = None
+    seq: Omittable[int] = None
+    """Its number in the session's event log."""
+    ts: int
+    """Unix time in milliseconds. Never a cursor."""
+    type: Literal["companion.confirm_result"] = "companion.confirm_result"
+    payload: Resolution
+
+
+class CompanionMessageMessage(ApiModel):
+    """What the companion says."""
+
+    v: Literal[1] = 1
+    """The protocol's version."""
+    id: str
+    """Chosen by the sender."""
+    session: Omittable[str] = None
+    seq: Omittable[int] = None
+    """Its number in the session's event log."""
+    ts: int
+    """Unix time in milliseconds. Never a cursor."""
+    type: Literal["companion.message"] = "companion.message"
+    payload: CompanionMessagePayload
+
+
+class CompanionMessagePayload(ApiModel):
+    text: str
+    reply_to: Annotated[Omittable[str], Field(alias="replyTo")] = None
+    """The input that it answers."""
+    trigger: Omittable[str] = None
+    """The kind of world event that prompted it."""
+
+
+class CompanionToolCallMessage(ApiModel):
+    """Asks the app to run a tool that it declared."""
+
+    v: Literal[1] = 1
+    """The protocol's version."""
+    id: str
+    """Chosen by the sender."""
+    session: Omittable[str] = None
+    seq: Omittable[int] = None
+    """Its number in the session's event log."""
+    ts: int
+    """Unix time in milliseconds. Never a cursor."""
+    type: Literal["companion.tool_call"] = "companion.tool_call"
+    payload: ToolCall
+
+
+class Confirmation(ApiModel):
+    """A sensitive action that waits for approval."""
+
+    id: str
+    session: str
+    action: str
+    summary: str
+    """What would happen, for the user to read."""
+    args: dict[str, Any]
+    expires_at: Annotated[int, Field(alias="expiresAt")]
+
+
+class ConfirmationList(ApiModel):
+    ok: Ok = True
+    pending: list[Confirmation]
+
+
+class ContextEventMessage(ApiModel):
+    """Says what is happening in the app."""
+
+    v: Literal[1] = 1
+    """The protocol's version."""
+    id: str
+    """Chosen by the sender."""
+    session: Omittable[str] = None
+    seq: Omittable[int] = None
+    """Its number in the session's event log."""
+    ts: int
+    """Unix time in milliseconds. Never a cursor."""
+    type: Literal["context.event"] = "context.event"
+    payload: WorldEvent
+
+
+class ContextKind(ApiModel):
+    kind: str
+    mode: Literal["ambient", "trigger"]
+    """A trigger's transient events prompt a message from a salience of 0.5, and an ambient kind's never do. A kind declared without a mode does from 0.8."""
 
 
 class ControlErrorMessage(ApiModel):
@@ -15,8 +142,10 @@ class ControlErrorMessage(ApiModel):
     v: Literal[1] = 1
     """The protocol's version."""
     id: str
-    """Chosen by the sender. A repeat is not applied again."""
+    """Chosen by the sender."""
     session: Omittable[str] = None
+    seq: Omittable[int] = None
+    """Its number in the session's event log."""
     ts: int
     """Unix time in milliseconds. Never a cursor."""
     type: Literal["control.error"] = "control.error"
@@ -26,31 +155,110 @@ class ControlErrorMessage(ApiModel):
 class ControlErrorPayload(ApiModel):
     code: str
     message: str
+    reply_to: Annotated[Omittable[str], Field(alias="replyTo")] = None
+    """The input whose turn failed."""
+
+
+class Decision(ApiModel):
+    id: str
+    decision: Literal["approve", "deny"]
+
+
+class Delta(ApiModel):
+    """A piece of the reply. The text in `done` is the one that counts."""
+
+    text: str
 
 
 class Done(ApiModel):
     ok: Ok = True
 
 
+class Ended(ApiModel):
+    ok: Ok = True
+    abandoned: bool
+    """Whether a paused turn was given up."""
+    remembered: int
+    """The facts stored so far. If the model is slow or down, the rest follow later."""
+
+
 class Error(ApiModel):
     ok: Literal[False] = False
     error: str
+    """What went wrong, for people."""
     code: Omittable[str] = None
+    """Absent if no registered code applies."""
     field: Omittable[str] = None
+    """The parameter or property at fault."""
     retry_after_sec: Annotated[Omittable[int], Field(alias="retryAfterSec")] = None
     hint: Omittable[str] = None
+    """What to do about it."""
+
+
+class EventFrameMessage(ApiModel):
+    event: Literal["message"] = "message"
+    id: str
+    """The event's number."""
+    data: str
+
+
+class EventFrameReconnect(ApiModel):
+    event: Literal["reconnect"] = "reconnect"
+    data: str
+
+
+class EventPage(ApiModel):
+    ok: Ok = True
+    events: list[OutboundMessage]
+    cursor: int
+
+
+class Fact(ApiModel):
+    id: str
+    text: str
+    namespace: Namespace
+    created_at: Annotated[int, Field(alias="createdAt")]
+
+
+class FactList(ApiModel):
+    ok: Ok = True
+    facts: list[Fact]
+
+
+class FactRequest(ApiModel):
+    text: str
+    namespace: Namespace = "app"
+
+
+class Goodbye(ApiModel):
+    transcript: Omittable[list[Utterance]] = None
+    """What to draw memories from, in place of the session's own log."""
 
 
 class Hello(ApiModel):
-    modalities: Omittable[list[Modality]] = None
+    """When a session is resumed, what is left out stays as it was."""
+
+    session: Omittable[str] = None
+    """The session to resume."""
+    modalities: Omittable[Modalities] = None
+    tools: Omittable[list[Tool]] = None
+    """What the companion may ask the app to do. Of two with one name, the last counts."""
+    handles: Omittable[list[str]] = None
+    """Stored as a hint. It declares no tool."""
+    context_kinds: Annotated[
+        Omittable[list[str | ContextKind]], Field(alias="contextKinds")
+    ] = None
+    """The kinds of world state that the app sends. The last one that matches counts."""
 
 
 class HelloAck(ApiModel):
     ok: Ok = True
     session: str
-    granted_scopes: Annotated[list[str], Field(alias="grantedScopes")]
-    modalities: list[Modality]
+    granted_scopes: Annotated[GrantedScopes, Field(alias="grantedScopes")]
+    modalities: Modalities
     resume_cursor: Annotated[int, Field(alias="resumeCursor")]
+    """The number of the session's newest event."""
+    pending_tool_calls: Annotated[list[ToolCall], Field(alias="pendingToolCalls")]
 
 
 class HelloAckMessage(ApiModel):
@@ -59,8 +267,10 @@ class HelloAckMessage(ApiModel):
     v: Literal[1] = 1
     """The protocol's version."""
     id: str
-    """Chosen by the sender. A repeat is not applied again."""
+    """Chosen by the sender."""
     session: Omittable[str] = None
+    seq: Omittable[int] = None
+    """Its number in the session's event log."""
     ts: int
     """Unix time in milliseconds. Never a cursor."""
     type: Literal["hello.ack"] = "hello.ack"
@@ -73,19 +283,57 @@ class HelloMessage(ApiModel):
     v: Literal[1] = 1
     """The protocol's version."""
     id: str
-    """Chosen by the sender. A repeat is not applied again."""
+    """Chosen by the sender."""
     session: Omittable[str] = None
+    seq: Omittable[int] = None
+    """Its number in the session's event log."""
     ts: int
     """Unix time in milliseconds. Never a cursor."""
     type: Literal["hello"] = "hello"
     payload: Hello
 
 
+class Inbox(ApiModel):
+    ok: Ok = True
+    messages: list[Note]
+
+
+class Input(ApiModel):
+    text: str
+    id: Omittable[str] = None
+    """Makes a retry safe. A repeat gets the first answer, or carries on a failed turn."""
+    stream: bool = False
+    instructions: Omittable[str] = None
+    """For this turn alone. Needs `chat.instructions`."""
+    images: Omittable[list[str]] = None
+    """Data URLs, of at most 5 MiB each once decoded. Needs `files`."""
+
+
+class InputTextMessage(ApiModel):
+    """Starts a turn."""
+
+    v: Literal[1] = 1
+    """The protocol's version."""
+    id: str
+    """Chosen by the sender."""
+    session: Omittable[str] = None
+    seq: Omittable[int] = None
+    """Its number in the session's event log."""
+    ts: int
+    """Unix time in milliseconds. Never a cursor."""
+    type: Literal["input.text"] = "input.text"
+    payload: Input
+
+
 class Key(ApiModel):
     id: str
     name: str
-    scopes: list[str]
-    modalities: list[Modality]
+    app: str
+    """Keys with the same app share sessions and app memory."""
+    scopes: GrantedScopes
+    modalities: Modalities
+    created_at: Annotated[int, Field(alias="createdAt")]
+    expires_at: Annotated[Omittable[int], Field(alias="expiresAt")] = None
 
 
 class KeyList(ApiModel):
@@ -95,35 +343,13 @@ class KeyList(ApiModel):
 
 class KeyRequest(ApiModel):
     name: str = ""
-    scopes: Omittable[
-        list[
-            Literal[
-                "call",
-                "chat",
-                "chat.instructions",
-                "data.activity",
-                "events.subscribe",
-                "expose:facts",
-                "expose:knowledge",
-                "files",
-                "memory.read:app",
-                "memory.read:core",
-                "memory.write:app",
-                "memory.write:core",
-                "represent",
-                "represent:pair",
-                "represent:remember",
-                "skills.execute",
-                "social.message",
-                "ui.render",
-                "voice",
-                "wallet.read",
-                "wallet.spend",
-                "worldstate.write",
-            ]
-        ]
-    ] = None
-    modalities: Omittable[list[Modality]] = None
+    scopes: Omittable[AskedScopes] = None
+    """Left out, the default scopes that the caller has."""
+    modalities: Omittable[Modalities] = None
+    """Left out, the caller's."""
+    expires_in_sec: Annotated[Omittable[int], Field(alias="expiresInSec")] = None
+    app: Omittable[str] = None
+    """An earlier key's `app`, to take over its sessions and memory."""
 
 
 class NewKey(ApiModel):
@@ -133,24 +359,254 @@ class NewKey(ApiModel):
     key: Key
 
 
+class Note(ApiModel):
+    """A message from another user."""
+
+    id: str
+    sender: str
+    text: str
+    created_at: Annotated[int, Field(alias="createdAt")]
+
+
+class Paused(ApiModel):
+    """The turn waits for a result for each of these calls."""
+
+    ok: Ok = True
+    kind: Literal["paused"] = "paused"
+    calls: list[ToolCall]
+    text: Omittable[str] = None
+    """What the companion said as it made the calls."""
+    duplicate: bool = False
+
+
+class Reconnect(ApiModel):
+    cursor: int
+    code: Omittable[str] = None
+    """Why the stream closed early, if it did."""
+
+
+class Replied(ApiModel):
+    """The turn is over."""
+
+    ok: Ok = True
+    kind: Literal["message"] = "message"
+    seq: int
+    """The message's number in the event log."""
+    text: str
+    envelope: CompanionMessageMessage
+    usage: Omittable[Usage] = None
+    confirmations: Omittable[list[Confirmation]] = None
+    """The session's actions that were waiting for approval, if any."""
+    duplicate: bool = False
+
+
+class Resolution(ApiModel):
+    ok: Ok = True
+    id: str
+    status: Literal["done", "failed", "denied"]
+    outcome: str
+    """What happened, for the user to read."""
+
+
+class Tool(ApiModel):
+    name: str
+    description: str = ""
+    parameters: Omittable[dict[str, Any]] = None
+    """A JSON Schema for the arguments."""
+
+
+class ToolCall(ApiModel):
+    id: str
+    name: str
+    """As the app declared it."""
+    args: str
+    """The model's JSON, unparsed."""
+
+
+class ToolResult(ApiModel):
+    call_id: Annotated[str, Field(alias="callId")]
+    ok: bool = True
+    result: OmittableOrNull[Any] = ABSENT
+    """Any JSON, for the model to read."""
+
+
+class ToolResultMessage(ApiModel):
+    """Answers a `companion.tool_call`."""
+
+    v: Literal[1] = 1
+    """The protocol's version."""
+    id: str
+    """Chosen by the sender."""
+    session: Omittable[str] = None
+    seq: Omittable[int] = None
+    """Its number in the session's event log."""
+    ts: int
+    """Unix time in milliseconds. Never a cursor."""
+    type: Literal["tool.result"] = "tool.result"
+    payload: ToolResult
+
+
+class TurnFrameDelta(ApiModel):
+    event: Literal["delta"] = "delta"
+    data: str
+
+
+class TurnFrameDone(ApiModel):
+    event: Literal["done"] = "done"
+    data: str
+
+
+class Usage(ApiModel):
+    """Sums over the whole turn. Absent from a repeat, or if the provider gives no counts."""
+
+    prompt_tokens: Annotated[int, Field(alias="promptTokens")]
+    completion_tokens: Annotated[int, Field(alias="completionTokens")]
+    cached_tokens: Annotated[int, Field(alias="cachedTokens")]
+    reasoning_tokens: Annotated[Omittable[int], Field(alias="reasoningTokens")] = None
+    """Part of `completionTokens`."""
+    model: Omittable[str] = None
+
+
+class Utterance(ApiModel):
+    role: Literal["user", "assistant"]
+    text: str
+
+
 class Version(ApiModel):
     ok: Ok = True
     server_version: str
 
 
+class WorldEvent(ApiModel):
+    """A CloudEvent, which may leave out `specversion`, `id` and `source`."""
+
+    specversion: Literal["1.0"] = "1.0"
+    id: Omittable[str] = None
+    """Without one, no replay is seen."""
+    source: str = "app"
+    type: str
+    """The kind, as `game.player.hp`."""
+    time: OmittableOrNull[dt.datetime] = ABSENT
+    data: OmittableOrNull[Any] = ABSENT
+    """Any JSON."""
+    retained: bool = False
+    """True for a current value, which replaces the last of its kind."""
+    ttl: Omittable[int] = None
+    """How many milliseconds it matters for, up to an hour."""
+    salience: str | int | float = 0.5
+    """How much it matters, from 0 to 1. CloudEvents has no fractions, so text will do."""
+    voice_relevant: Annotated[bool, Field(alias="voiceRelevant")] = False
+    """Worth saying during a call."""
+    voicerelevant: bool = False
+    """The same, as CloudEvents spells it."""
+
+
+class WorldUpdate(ApiModel):
+    events: WorldEvents
+
+
+Answer: TypeAlias = Annotated[
+    Replied | Paused | Abandoned,
+    Tagged("kind", {"message": Replied, "paused": Paused, "abandoned": Abandoned}),
+]
+
+AskedScopes: TypeAlias = list[
+    Literal[
+        "call",
+        "chat",
+        "chat.instructions",
+        "data.activity",
+        "events.subscribe",
+        "expose:facts",
+        "expose:knowledge",
+        "files",
+        "memory.read:app",
+        "memory.read:core",
+        "memory.write:app",
+        "memory.write:core",
+        "represent",
+        "represent:pair",
+        "represent:remember",
+        "skills.execute",
+        "social.message",
+        "ui.render",
+        "voice",
+        "wallet.read",
+        "wallet.spend",
+        "worldstate.write",
+    ]
+]
+
+Cursor: TypeAlias = int
+"""The number of the last event received, or 0."""
+
+Duplicate: TypeAlias = bool
+"""Whether this answers a repeat, which changed nothing."""
+
+EventFrame: TypeAlias = Annotated[
+    EventFrameMessage | EventFrameReconnect,
+    Tagged("event", {"message": EventFrameMessage, "reconnect": EventFrameReconnect}),
+]
+
+GrantedScopes: TypeAlias = list[str]
+
 Id: TypeAlias = str
 
-InboundMessage: TypeAlias = HelloMessage
+InboundMessage: TypeAlias = Annotated[
+    HelloMessage | InputTextMessage | ToolResultMessage | ContextEventMessage,
+    Tagged(
+        "type",
+        {
+            "hello": HelloMessage,
+            "input.text": InputTextMessage,
+            "tool.result": ToolResultMessage,
+            "context.event": ContextEventMessage,
+        },
+    ),
+]
 """Any inbound message. More types may be added."""
 
+KindPattern: TypeAlias = str
+"""A kind and all below it. `game.event` and `game.event.*` match `game.event.won`."""
+
 Modality: TypeAlias = Literal["text", "voice", "call", "files"]
+
+Namespace: TypeAlias = Literal["app", "core"]
+"""`app` is this app's own. `core` is shared by all the user's apps."""
 
 Ok: TypeAlias = Literal[True]
 
 OutboundMessage: TypeAlias = Annotated[
-    HelloAckMessage | ControlErrorMessage,
+    HelloAckMessage
+    | CompanionMessageMessage
+    | CompanionToolCallMessage
+    | CompanionConfirmRequestMessage
+    | CompanionConfirmResultMessage
+    | ControlErrorMessage,
     Tagged(
-        "type", {"hello.ack": HelloAckMessage, "control.error": ControlErrorMessage}
+        "type",
+        {
+            "hello.ack": HelloAckMessage,
+            "companion.message": CompanionMessageMessage,
+            "companion.tool_call": CompanionToolCallMessage,
+            "companion.confirm_request": CompanionConfirmRequestMessage,
+            "companion.confirm_result": CompanionConfirmResultMessage,
+            "control.error": ControlErrorMessage,
+        },
     ),
 ]
 """Any outbound message. More types may be added."""
+
+Timestamp: TypeAlias = int
+"""Unix time in milliseconds."""
+
+TurnFrame: TypeAlias = Annotated[
+    TurnFrameDelta | TurnFrameDone,
+    Tagged("event", {"delta": TurnFrameDelta, "done": TurnFrameDone}),
+]
+
+WorldEvents: TypeAlias = list[WorldEvent]
+
+TurnOutcome: TypeAlias = Answer | Error
+
+Modalities: TypeAlias = list[Modality]

@@ -12,6 +12,7 @@ from apivow.runtime.declarations import (
     Body,
     Content,
     ErrorBody,
+    EventKind,
     Major,
     Operation,
     Parameter,
@@ -21,18 +22,30 @@ from apivow.runtime.declarations import (
 )
 
 from . import models
+from .api import confirmations as confirmations_api
+from .api import events as events_api
+from .api import inbox as inbox_api
 from .api import keys as keys_api
+from .api import memory as memory_api
 from .api import service as service_api
 from .api import sessions as sessions_api
+from .api import turns as turns_api
+from .api import world as world_api
 
 
 @dataclass(frozen=True, kw_only=True)
 class Handlers(Generic[P_contra]):
     """The operations of a tag that is left out answer 501."""
 
+    confirmations: confirmations_api.ConfirmationsApi[P_contra] | None = None
+    events: events_api.EventsApi[P_contra] | None = None
+    inbox: inbox_api.InboxApi[P_contra] | None = None
     keys: keys_api.KeysApi[P_contra] | None = None
+    memory: memory_api.MemoryApi[P_contra] | None = None
     service: service_api.ServiceApi[P_contra] | None = None
     sessions: sessions_api.SessionsApi[P_contra] | None = None
+    turns: turns_api.TurnsApi[P_contra] | None = None
+    world: world_api.WorldApi[P_contra] | None = None
 
 
 _ERROR_BODY_1 = ErrorBody(
@@ -164,6 +177,329 @@ MAJOR = Major(
                 Response(
                     "200",
                     Content("application/json", "json", models.HelloAck, "HelloAck"),
+                    is_bare=True,
+                )
+            ],
+        ),
+        Operation(
+            "endSession",
+            "POST",
+            "/companion/session/{sessionId}/end",
+            security=[{"token": []}],
+            handler="sessions.end_session",
+            request=sessions_api.EndSessionRequest,
+            parameters=[
+                Parameter("path", "sessionId", "session_id", str, "Id", required=True)
+            ],
+            body=Body([Content("application/json", "json", models.Goodbye, "Goodbye")]),
+            responses=[
+                Response(
+                    "200",
+                    Content("application/json", "json", models.Ended, "Ended"),
+                    is_bare=True,
+                )
+            ],
+        ),
+        Operation(
+            "sendInput",
+            "POST",
+            "/companion/session/{sessionId}/input",
+            security=[{"token": ["chat"]}],
+            handler="turns.send_input",
+            request=turns_api.SendInputRequest,
+            parameters=[
+                Parameter("path", "sessionId", "session_id", str, "Id", required=True)
+            ],
+            body=Body(
+                [Content("application/json", "json", models.Input, "Input")],
+                required=True,
+                max_bytes=31457280,
+            ),
+            responses=[
+                Response(
+                    "200",
+                    Content("application/json", "json", models.Answer, "Answer"),
+                    is_bare=True,
+                ),
+                Response(
+                    "200",
+                    Content(
+                        "text/event-stream",
+                        "events",
+                        events=[
+                            EventKind(
+                                "delta",
+                                turns_api.SendInputDeltaEvent,
+                                models.Delta,
+                                "Delta",
+                            ),
+                            EventKind(
+                                "done",
+                                turns_api.SendInputDoneEvent,
+                                models.TurnOutcome,
+                                "TurnOutcome",
+                            ),
+                        ],
+                    ),
+                    is_bare=True,
+                ),
+            ],
+        ),
+        Operation(
+            "sendToolResult",
+            "POST",
+            "/companion/session/{sessionId}/tool-result",
+            security=[{"token": ["chat"]}],
+            handler="turns.send_tool_result",
+            request=turns_api.SendToolResultRequest,
+            parameters=[
+                Parameter("path", "sessionId", "session_id", str, "Id", required=True)
+            ],
+            body=Body(
+                [Content("application/json", "json", models.ToolResult, "ToolResult")],
+                required=True,
+            ),
+            responses=[
+                Response(
+                    "200",
+                    Content("application/json", "json", models.Answer, "Answer"),
+                    is_bare=True,
+                )
+            ],
+        ),
+        Operation(
+            "sendContext",
+            "POST",
+            "/companion/session/{sessionId}/context",
+            security=[{"token": ["worldstate.write"]}],
+            handler="world.send_context",
+            request=world_api.SendContextRequest,
+            parameters=[
+                Parameter("path", "sessionId", "session_id", str, "Id", required=True)
+            ],
+            body=Body(
+                [
+                    Content(
+                        "application/json", "json", models.WorldUpdate, "WorldUpdate"
+                    ),
+                    Content(
+                        "application/cloudevents+json",
+                        "json",
+                        models.WorldEvent,
+                        "WorldEvent",
+                    ),
+                    Content(
+                        "application/cloudevents-batch+json",
+                        "json",
+                        models.WorldEvents,
+                        "WorldEvents",
+                    ),
+                ],
+                required=True,
+            ),
+            responses=[
+                Response(
+                    "200",
+                    Content("application/json", "json", models.Accepted, "Accepted"),
+                    is_bare=True,
+                )
+            ],
+        ),
+        Operation(
+            "getEvents",
+            "GET",
+            "/companion/session/{sessionId}/events",
+            security=[{"token": ["events.subscribe"]}],
+            handler="events.get_events",
+            request=events_api.GetEventsRequest,
+            parameters=[
+                Parameter("path", "sessionId", "session_id", str, "Id", required=True),
+                Parameter("query", "cursor", "cursor", int, "Cursor", explode=True),
+                Parameter("header", "Last-Event-ID", "last_event_id", int, "Cursor"),
+                Parameter(
+                    "query", "wait", "wait", int | float, "getEvents:wait", explode=True
+                ),
+            ],
+            responses=[
+                Response(
+                    "200",
+                    Content("application/json", "json", models.EventPage, "EventPage"),
+                    is_bare=True,
+                ),
+                Response(
+                    "200",
+                    Content(
+                        "text/event-stream",
+                        "events",
+                        events=[
+                            EventKind(
+                                "message",
+                                events_api.GetEventsMessageEvent,
+                                models.OutboundMessage,
+                                "OutboundMessage",
+                            ),
+                            EventKind(
+                                "reconnect",
+                                events_api.GetEventsReconnectEvent,
+                                models.Reconnect,
+                                "Reconnect",
+                            ),
+                        ],
+                    ),
+                    is_bare=True,
+                ),
+            ],
+        ),
+        Operation(
+            "listConfirmations",
+            "GET",
+            "/companion/session/{sessionId}/confirm",
+            security=[{"token": []}],
+            handler="confirmations.list_confirmations",
+            request=confirmations_api.ListConfirmationsRequest,
+            parameters=[
+                Parameter("path", "sessionId", "session_id", str, "Id", required=True)
+            ],
+            responses=[
+                Response(
+                    "200",
+                    Content(
+                        "application/json",
+                        "json",
+                        models.ConfirmationList,
+                        "ConfirmationList",
+                    ),
+                    is_bare=True,
+                )
+            ],
+        ),
+        Operation(
+            "resolveConfirmation",
+            "POST",
+            "/companion/session/{sessionId}/confirm",
+            security=[{"token": []}],
+            handler="confirmations.resolve_confirmation",
+            request=confirmations_api.ResolveConfirmationRequest,
+            parameters=[
+                Parameter("path", "sessionId", "session_id", str, "Id", required=True)
+            ],
+            body=Body(
+                [Content("application/json", "json", models.Decision, "Decision")],
+                required=True,
+            ),
+            responses=[
+                Response(
+                    "200",
+                    Content(
+                        "application/json", "json", models.Resolution, "Resolution"
+                    ),
+                    is_bare=True,
+                )
+            ],
+        ),
+        Operation(
+            "getInbox",
+            "GET",
+            "/companion/inbox",
+            security=[{"token": ["social.message"]}],
+            handler="inbox.get_inbox",
+            request=inbox_api.GetInboxRequest,
+            parameters=[
+                Parameter(
+                    "query", "limit", "limit", int, "getInbox:limit", explode=True
+                ),
+                Parameter(
+                    "query", "offset", "offset", int, "getInbox:offset", explode=True
+                ),
+            ],
+            responses=[
+                Response(
+                    "200",
+                    Content("application/json", "json", models.Inbox, "Inbox"),
+                    is_bare=True,
+                )
+            ],
+        ),
+        Operation(
+            "searchMemory",
+            "GET",
+            "/companion/memory",
+            security=[{"token": ["memory.read:app"]}, {"token": ["memory.read:core"]}],
+            handler="memory.search_memory",
+            request=memory_api.SearchMemoryRequest,
+            parameters=[
+                Parameter("query", "q", "q", str, "searchMemory:q", explode=True),
+                Parameter(
+                    "query",
+                    "namespace",
+                    "namespace",
+                    models.Namespace,
+                    "Namespace",
+                    explode=True,
+                ),
+                Parameter(
+                    "query", "limit", "limit", int, "searchMemory:limit", explode=True
+                ),
+                Parameter(
+                    "query",
+                    "offset",
+                    "offset",
+                    int,
+                    "searchMemory:offset",
+                    explode=True,
+                ),
+            ],
+            responses=[
+                Response(
+                    "200",
+                    Content("application/json", "json", models.FactList, "FactList"),
+                    is_bare=True,
+                )
+            ],
+        ),
+        Operation(
+            "remember",
+            "POST",
+            "/companion/memory",
+            security=[
+                {"token": ["memory.write:app"]},
+                {"token": ["memory.write:core"]},
+            ],
+            handler="memory.remember",
+            request=memory_api.RememberRequest,
+            body=Body(
+                [
+                    Content(
+                        "application/json", "json", models.FactRequest, "FactRequest"
+                    )
+                ],
+                required=True,
+            ),
+            responses=[
+                Response(
+                    "200",
+                    Content("application/json", "json", models.FactList, "FactList"),
+                    is_bare=True,
+                )
+            ],
+        ),
+        Operation(
+            "forget",
+            "DELETE",
+            "/companion/memory/{factId}",
+            security=[
+                {"token": ["memory.write:app"]},
+                {"token": ["memory.write:core"]},
+            ],
+            handler="memory.forget",
+            request=memory_api.ForgetRequest,
+            parameters=[
+                Parameter("path", "factId", "fact_id", str, "Id", required=True)
+            ],
+            responses=[
+                Response(
+                    "200",
+                    Content("application/json", "json", models.Done, "Done"),
                     is_bare=True,
                 )
             ],

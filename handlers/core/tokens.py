@@ -3,69 +3,116 @@
 import secrets
 from collections.abc import Iterable
 from dataclasses import dataclass
-from hashlib import sha256
-from typing import Literal, get_args
 
-from apivow.runtime import Principal
+from sqlalchemy import ColumnElement, select
+
 from generated import errors
+from generated.scopes import DEFAULT_SCOPES
 from generated.v1 import models
-from handlers.storage.database import Database
+from handlers.core import clock, users
+from handlers.core.callers import MODALITIES, Caller, Kind
+from handlers.core.ids import digest, new_id
+from handlers.core.limits import Limits
+from handlers.storage.database import Database, Transaction
 from handlers.storage.tables import tokens
 
-MODALITIES: tuple[models.Modality, ...] = get_args(models.Modality)
 
-
-@dataclass(frozen=True, kw_only=True)
-class Caller(Principal):
-    kind: str
-    modalities: list[models.Modality]
-
-
+@dataclass
 class Tokens:
-    def __init__(self, database: Database) -> None:
-        self._engine = database.engine
+    database: Database
+    limits: Limits
 
-    async def mint(
-        self,
-        user: str,
-        kind: Literal["owner", "key"],
-        name: str,
-        scopes: Iterable[str],
-        modalities: Iterable[models.Modality],
-    ) -> models.NewKey:
-        token = f"pchy_{secrets.token_urlsafe(32)}"
-        key = models.Key(
-            id=f"key_{secrets.token_hex(12)}",
-            name=name,
-            scopes=sorted(scopes),
-            modalities=list(modalities),
-        )
-        row = {"digest": _digest(token), "user": user, "kind": kind, **key.model_dump()}
-        async with self._engine.begin() as connection:
-            await connection.execute(tokens.insert().values(row))
-        return models.NewKey(token=token, key=key)
-
-    async def authenticate(self, token: str, _request: object) -> Caller | None:
-        query = tokens.select().where(tokens.c.digest == _digest(token))
-        async with self._engine.begin() as connection:
-            row = (await connection.execute(query)).first()
+    async def authenticate(self, token: str, _request: object = None) -> Caller | None:
+        async with self.database.read() as tx:
+            row = await tx.first(tokens.select().where(tokens.c.digest == digest(token), _live()))
         if row is None:
             return None
         return Caller(
-            subject=row.user, scopes=set(row.scopes), kind=row.kind, modalities=row.modalities
+            subject=row.user_id,
+            client=row.id,
+            kind=row.kind,
+            app=row.app,
+            scopes=frozenset(row.scopes),
+            modalities=frozenset(row.modalities),
+            expires_at=row.expires_at,
         )
 
-    async def keys_of(self, user: str) -> list[models.Key]:
-        async with self._engine.begin() as connection:
-            rows = await connection.execute(tokens.select().where(tokens.c.user == user))
-        return [models.Key(**row) for row in rows.mappings()]
+    async def create_key(self, owner: Caller, asked: models.KeyRequest) -> models.NewKey:
+        _require_owner(owner)
+        scopes = owner.scopes & DEFAULT_SCOPES if asked.scopes is None else asked.scopes
+        owner.require(*scopes)
+        owner.require_modalities(*asked.modalities or ())
+        async with self.database.write() as tx:
+            await self.limits.writes.spend(tx, owner.subject)
+            return await mint(
+                tx,
+                owner.subject,
+                "key",
+                scopes,
+                owner.narrowed(asked.modalities),
+                name=asked.name,
+                app=asked.app,
+                seconds=asked.expires_in_sec,
+            )
 
-    async def revoke(self, user: str, key: str) -> None:
-        async with self._engine.begin() as connection:
-            query = tokens.delete().where(tokens.c.user == user, tokens.c.id == key)
-            if not (await connection.execute(query)).rowcount:
+    async def list_keys(self, owner: Caller) -> list[models.Key]:
+        _require_owner(owner)
+        query = tokens.select().where(tokens.c.user_id == owner.subject, _live())
+        async with self.database.read() as tx:
+            return [models.Key(**row._asdict()) for row in await tx.all(query.order_by("id"))]
+
+    async def revoke(self, owner: Caller, key_id: str) -> None:
+        _require_owner(owner)
+        query = tokens.delete().where(tokens.c.user_id == owner.subject, tokens.c.id == key_id)
+        async with self.database.write() as tx:
+            if not await tx.run(query):
                 raise errors.NotFound
+            tx.notify(key_id)
 
 
-def _digest(token: str) -> str:
-    return sha256(token.encode()).hexdigest()
+async def create_owner(database: Database, user_name: str, scopes: Iterable[str]) -> str:
+    async with database.write() as tx:
+        user_id = await users.ensure(tx, user_name)
+        return (await mint(tx, user_id, "owner", scopes, MODALITIES, name="command line")).token
+
+
+async def mint(
+    tx: Transaction,
+    user_id: str,
+    kind: Kind,
+    scopes: Iterable[str],
+    modalities: Iterable[models.Modality],
+    *,
+    name: str = "",
+    app: str | None = None,
+    seconds: int | None = None,
+) -> models.NewKey:
+    token, key_id = f"pchy_{secrets.token_urlsafe(32)}", new_id("key")
+    key = models.Key(
+        id=key_id,
+        name=name,
+        app=app or key_id,
+        scopes=sorted(set(scopes)),
+        modalities=sorted(modalities),
+        created_at=clock.now(),
+        expires_at=seconds and clock.now() + seconds * clock.SECOND,
+    )
+    await tx.run(
+        tokens.insert().values(digest=digest(token), user_id=user_id, kind=kind, **dict(key))
+    )
+    return models.NewKey(token=token, key=key)
+
+
+async def require_live(tx: Transaction, caller: Caller) -> None:
+    """For a connection that outlasts its authentication."""
+    if not await tx.first(select(tokens.c.id).where(tokens.c.id == caller.client, _live())):
+        raise errors.InvalidToken
+
+
+def _live() -> ColumnElement[bool]:
+    return tokens.c.expires_at.is_(None) | (tokens.c.expires_at > clock.now())
+
+
+def _require_owner(caller: Caller) -> None:
+    if caller.kind != "owner":
+        raise errors.Forbidden("An app's token cannot manage keys.")

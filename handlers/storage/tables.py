@@ -1,22 +1,229 @@
-from sqlalchemy import JSON, Column, MetaData, String, Table
+"""The tables. Times are Unix milliseconds. A change here needs a migration."""
+
+import json
+from typing import Any
+
+from sqlalchemy import (
+    JSON,
+    BigInteger,
+    Boolean,
+    Column,
+    Dialect,
+    ForeignKey,
+    ForeignKeyConstraint,
+    Index,
+    Integer,
+    MetaData,
+    String,
+    Table,
+    TypeDecorator,
+    UniqueConstraint,
+)
 
 metadata = MetaData()
+
+
+class Text(TypeDecorator[str]):
+    """Stored with JSON's escapes, because PostgreSQL cannot hold a NUL character."""
+
+    impl = String
+    cache_ok = True
+
+    def process_bind_param(self, value: str | None, dialect: Dialect) -> str | None:
+        return value and json.dumps(value, ensure_ascii=False)[1:-1]
+
+    def process_result_value(self, value: str | None, dialect: Dialect) -> str | None:
+        return value and json.loads(f'"{value}"')
+
+
+def _key(name: str, kind: Any = Text) -> Column[Any]:
+    return Column(name, kind, primary_key=True)
+
+
+def _required(name: str, kind: Any = Text, **options: Any) -> Column[Any]:
+    return Column(name, kind, nullable=False, **options)
+
+
+def _part_of(name: str, parent: str, **options: Any) -> Column[Any]:
+    return Column(name, Text, ForeignKey(parent, ondelete="CASCADE"), nullable=False, **options)
+
+
+agents = Table(
+    "agents",
+    metadata,
+    _key("id"),
+    _required("name", unique=True),
+    _required("persona"),
+    _required("scopes", JSON),
+    Column("secret_digest", Text, unique=True),
+)
+
+users = Table(
+    "users",
+    metadata,
+    _key("id"),
+    # Empty for a first-party user, and the agent's id for a platform's.
+    _required("realm"),
+    _required("name"),
+    UniqueConstraint("realm", "name"),
+)
 
 tokens = Table(
     "tokens",
     metadata,
-    Column("id", String, primary_key=True),
-    Column("digest", String, nullable=False, unique=True),
-    Column("user", String, nullable=False),
-    Column("kind", String, nullable=False),
-    Column("name", String, nullable=False),
-    Column("scopes", JSON, nullable=False),
-    Column("modalities", JSON, nullable=False),
+    _key("id"),
+    _required("digest", unique=True),
+    _part_of("user_id", "users.id", index=True),
+    _required("app"),
+    _required("kind"),
+    _required("name"),
+    _required("scopes", JSON),
+    _required("modalities", JSON),
+    _required("created_at", BigInteger),
+    Column("expires_at", BigInteger, index=True),
+)
+
+counters = Table(
+    "counters",
+    metadata,
+    _part_of("user_id", "users.id", primary_key=True),
+    _key("meter"),
+    _required("used", BigInteger),
+    _required("resets_at", BigInteger),
 )
 
 sessions = Table(
     "sessions",
     metadata,
-    Column("id", String, primary_key=True),
-    Column("user", String, nullable=False),
+    _key("id"),
+    _part_of("user_id", "users.id", index=True),
+    _required("app"),
+    _required("hello", JSON),
+    _required("world", JSON, default=[]),
+    _required("last_seq", BigInteger, default=0),
+    _required("consolidated_seq", BigInteger, default=0),
+    _required("reacted_at", BigInteger, default=0),
+    _required("active_at", BigInteger, index=True),
+)
+
+events = Table(
+    "events",
+    metadata,
+    _part_of("session_id", "sessions.id", primary_key=True),
+    _key("seq", BigInteger),
+    _required("envelope", JSON),
+    _required("created_at", BigInteger, index=True),
+)
+
+exchanges = Table(
+    "exchanges",
+    metadata,
+    _part_of("session_id", "sessions.id", primary_key=True),
+    _key("seq", BigInteger),
+    _required("said"),
+    _required("replied"),
+    _required("created_at", BigInteger, index=True),
+)
+
+turns = Table(
+    "turns",
+    metadata,
+    _part_of("session_id", "sessions.id", primary_key=True),
+    _key("id"),
+    _required("state"),
+    _required("lease"),
+    _required("lease_until", BigInteger),
+    _required("started_at", BigInteger, index=True),
+    Column("progress", JSON),
+    Column("answer", JSON),
+    Index("ix_turns_session_state", "session_id", "state"),
+    Index("ix_turns_state_lease", "state", "lease_until"),
+)
+
+tool_calls = Table(
+    "tool_calls",
+    metadata,
+    _key("id"),
+    _required("session_id"),
+    _required("turn_id"),
+    _required("position", Integer),
+    _required("name"),
+    _required("args"),
+    _required("is_answered", Boolean, default=False),
+    ForeignKeyConstraint(
+        ["session_id", "turn_id"], ["turns.session_id", "turns.id"], ondelete="CASCADE"
+    ),
+    Index("ix_tool_calls_turn", "session_id", "turn_id"),
+)
+
+replays = Table(
+    "replays",
+    metadata,
+    _part_of("session_id", "sessions.id", primary_key=True),
+    _key("digest"),
+    _required("seen_at", BigInteger, index=True),
+)
+
+facts = Table(
+    "facts",
+    metadata,
+    _key("id"),
+    _required("shelf"),
+    _required("namespace"),
+    _required("digest"),
+    _required("text"),
+    _required("created_at", BigInteger),
+    UniqueConstraint("shelf", "digest"),
+    Index("ix_facts_shelf_age", "shelf", "created_at"),
+)
+
+fact_terms = Table(
+    "fact_terms",
+    metadata,
+    _key("shelf"),
+    _key("term"),
+    _part_of("fact_id", "facts.id", primary_key=True, index=True),
+)
+
+consolidations = Table(
+    "consolidations",
+    metadata,
+    _key("id"),
+    _part_of("user_id", "users.id"),
+    _required("app"),
+    _required("transcript"),
+    _required("created_at", BigInteger),
+    _required("due_at", BigInteger, index=True),
+)
+
+confirmations = Table(
+    "confirmations",
+    metadata,
+    _key("id"),
+    _part_of("session_id", "sessions.id", index=True),
+    _part_of("user_id", "users.id", index=True),
+    _required("action"),
+    _required("summary"),
+    _required("args", JSON),
+    _required("state"),
+    # While pending, when it expires. Once approved, when its worker is taken for dead.
+    _required("deadline", BigInteger),
+    Index("ix_confirmations_state", "state", "deadline"),
+)
+
+notes = Table(
+    "notes",
+    metadata,
+    _key("id"),
+    _part_of("recipient_id", "users.id", index=True),
+    _required("sender"),
+    _required("text"),
+    _required("created_at", BigInteger),
+)
+
+notices = Table(
+    "notices",
+    metadata,
+    _key("id", Integer),
+    _required("topic"),
 )

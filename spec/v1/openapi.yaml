@@ -61,24 +61,26 @@ paths:
           description: The keys, oldest first.
           content:
             application/json:
-              schema: {$ref: "#/components/schemas/KeyList"}
+              schema: {$ref: schemas/keys.yaml#/KeyList}
     post:
       operationId: createKey
       tags: [keys]
       summary: Make a key for an app.
       description: It can be no wider than the caller's token, and cannot manage keys itself.
-      x-errors: [forbidden, missing_scope, unavailable]
+      x-errors: [forbidden, missing_scope, rate_limited, unavailable]
       requestBody:
         required: true
         content:
           application/json:
-            schema: {$ref: "#/components/schemas/KeyRequest"}
+            schema: {$ref: schemas/keys.yaml#/KeyRequest}
       responses:
         "200":
           description: The key, and its token.
           content:
             application/json:
-              schema: {$ref: "#/components/schemas/NewKey"}
+              schema: {$ref: schemas/keys.yaml#/NewKey}
+          links:
+            revoke: {operationId: revokeKey, parameters: {keyId: $response.body#/key/id}}
   /companion/keys/{keyId}:
     delete:
       operationId: revokeKey
@@ -86,95 +88,292 @@ paths:
       summary: Revoke a key.
       x-errors: [forbidden, not_found, unavailable]
       parameters:
-        - {name: keyId, in: path, required: true, schema: {$ref: "schemas.yaml#/Id"}}
+        - {name: keyId, in: path, required: true, schema: {$ref: ../common.yaml#/Id}}
       responses:
         "200": {$ref: "#/components/responses/Done"}
   /companion/session:
     post:
       operationId: openSession
       tags: [sessions]
-      summary: Open a session.
-      x-errors: [unavailable]
+      summary: Open a session, or resume one.
+      x-errors: [session_not_found, rate_limited, unavailable]
       requestBody:
         content:
           application/json:
-            schema: {$ref: "schemas.yaml#/Hello"}
+            schema: {$ref: schemas/sessions.yaml#/Hello}
       responses:
         "200":
           description: The session.
           content:
             application/json:
-              schema: {$ref: "schemas.yaml#/HelloAck"}
+              schema: {$ref: schemas/sessions.yaml#/HelloAck}
+          links:
+            input: {operationId: sendInput, parameters: {sessionId: $response.body#/session}}
+            tools: {operationId: sendToolResult, parameters: {sessionId: $response.body#/session}}
+            context: {operationId: sendContext, parameters: {sessionId: $response.body#/session}}
+            events: {operationId: getEvents, parameters: {sessionId: $response.body#/session}}
+            pending: {operationId: listConfirmations, parameters: {sessionId: $response.body#/session}}
+            confirm: {operationId: resolveConfirmation, parameters: {sessionId: $response.body#/session}}
+            end: {operationId: endSession, parameters: {sessionId: $response.body#/session}}
+  /companion/session/{sessionId}/end:
+    parameters:
+      - $ref: "#/components/parameters/SessionId"
+    post:
+      operationId: endSession
+      tags: [sessions]
+      summary: Give up a paused turn, and remember the conversation.
+      description: The session can be used again afterwards.
+      x-errors: [session_not_found, rate_limited, unavailable]
+      requestBody:
+        content:
+          application/json:
+            schema: {$ref: schemas/sessions.yaml#/Goodbye}
+      responses:
+        "200":
+          description: What ending it did.
+          content:
+            application/json:
+              schema: {$ref: schemas/sessions.yaml#/Ended}
+  /companion/session/{sessionId}/input:
+    parameters:
+      - $ref: "#/components/parameters/SessionId"
+    post:
+      operationId: sendInput
+      tags: [turns]
+      summary: Say something to the companion.
+      description: If another turn of the session is running, this one waits for it.
+      security:
+        - token: [chat]
+      x-errors:
+        [session_not_found, turn_pending, forbidden, rate_limited, quota_exhausted, unavailable]
+      x-max-body-bytes: 31457280
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {$ref: schemas/turns.yaml#/Input}
+      responses:
+        "200":
+          description: The answer. With `stream`, `delta` frames and then `done`.
+          content:
+            application/json:
+              schema: {$ref: schemas/turns.yaml#/Answer}
+            text/event-stream:
+              itemSchema: {$ref: schemas/turns.yaml#/TurnFrame}
+  /companion/session/{sessionId}/tool-result:
+    parameters:
+      - $ref: "#/components/parameters/SessionId"
+    post:
+      operationId: sendToolResult
+      tags: [turns]
+      summary: Answer a tool call.
+      description: The turn resumes once every call has a result. A repeat is safe.
+      security:
+        - token: [chat]
+      x-errors:
+        [session_not_found, no_pending_tools, unknown_call, rate_limited, quota_exhausted, unavailable]
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {$ref: schemas/turns.yaml#/ToolResult}
+      responses:
+        "200":
+          description: The resumed turn's answer, or the calls that still wait.
+          content:
+            application/json:
+              schema: {$ref: schemas/turns.yaml#/Answer}
+  /companion/session/{sessionId}/context:
+    parameters:
+      - $ref: "#/components/parameters/SessionId"
+    post:
+      operationId: sendContext
+      tags: [world]
+      summary: Say what is happening in the app.
+      security:
+        - token: [worldstate.write]
+      x-errors: [session_not_found, rate_limited, unavailable]
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {$ref: schemas/world.yaml#/WorldUpdate}
+          application/cloudevents+json:
+            schema: {$ref: schemas/world.yaml#/WorldEvent}
+          application/cloudevents-batch+json:
+            schema: {$ref: schemas/world.yaml#/WorldEvents}
+      responses:
+        "200":
+          description: The events are stored.
+          content:
+            application/json:
+              schema: {$ref: schemas/world.yaml#/Accepted}
+  /companion/session/{sessionId}/events:
+    parameters:
+      - $ref: "#/components/parameters/SessionId"
+    get:
+      operationId: getEvents
+      tags: [events]
+      summary: Follow the session's events.
+      description: A stream, or a long poll if `Accept` favours JSON.
+      security:
+        - token: [events.subscribe]
+      x-errors: [session_not_found, unavailable]
+      parameters:
+        - name: cursor
+          in: query
+          description: Events after this one. Left out, all that are kept.
+          schema: {$ref: schemas/sessions.yaml#/Cursor}
+        - name: Last-Event-ID
+          in: header
+          description: Overrides `cursor`.
+          schema: {$ref: schemas/sessions.yaml#/Cursor}
+        - name: wait
+          in: query
+          description: The seconds that a stream stays open (55), or that a long poll waits (25).
+          schema: {type: number, minimum: 0, maximum: 300}
+      responses:
+        "200":
+          description: The events, in order. A stream closes with `reconnect`.
+          content:
+            application/json:
+              schema: {$ref: schemas/sessions.yaml#/EventPage}
+            text/event-stream:
+              itemSchema: {$ref: schemas/sessions.yaml#/EventFrame}
+  /companion/session/{sessionId}/confirm:
+    parameters:
+      - $ref: "#/components/parameters/SessionId"
+    get:
+      operationId: listConfirmations
+      tags: [confirmations]
+      summary: List the actions that wait for approval.
+      x-errors: [session_not_found, unavailable]
+      responses:
+        "200":
+          description: The actions, oldest first.
+          content:
+            application/json:
+              schema: {$ref: schemas/confirmations.yaml#/ConfirmationList}
+    post:
+      operationId: resolveConfirmation
+      tags: [confirmations]
+      summary: Approve or deny an action.
+      description: Only a platform session's token can approve. Any token can deny.
+      x-errors: [session_not_found, confirm_not_found, confirm_resolved, forbidden, unavailable]
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {$ref: schemas/confirmations.yaml#/Decision}
+      responses:
+        "200":
+          description: What happened.
+          content:
+            application/json:
+              schema: {$ref: schemas/confirmations.yaml#/Resolution}
+  /companion/inbox:
+    get:
+      operationId: getInbox
+      tags: [inbox]
+      summary: Read the messages that other users sent.
+      security:
+        - token: [social.message]
+      x-errors: [unavailable]
+      parameters:
+        - $ref: "#/components/parameters/Limit"
+        - $ref: "#/components/parameters/Offset"
+      responses:
+        "200":
+          description: The messages, newest first.
+          content:
+            application/json:
+              schema: {$ref: schemas/confirmations.yaml#/Inbox}
+  /companion/memory:
+    get:
+      operationId: searchMemory
+      tags: [memory]
+      summary: Search what the companion remembers.
+      security:
+        - token: ["memory.read:app"]
+        - token: ["memory.read:core"]
+      x-errors: [unavailable]
+      parameters:
+        - name: q
+          in: query
+          description: Words to look for. Left out, every fact matches.
+          schema: {type: string, maxLength: 2000, default: ""}
+        - name: namespace
+          in: query
+          description: Left out, each one that the token can read.
+          schema: {$ref: schemas/memory.yaml#/Namespace}
+        - $ref: "#/components/parameters/Limit"
+        - $ref: "#/components/parameters/Offset"
+      responses:
+        "200":
+          description: The facts, best match first and then newest first.
+          content:
+            application/json:
+              schema: {$ref: schemas/memory.yaml#/FactList}
+    post:
+      operationId: remember
+      tags: [memory]
+      summary: Store a fact.
+      description: The same text twice is stored once.
+      security:
+        - token: ["memory.write:app"]
+        - token: ["memory.write:core"]
+      x-errors: [rate_limited, unavailable]
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {$ref: schemas/memory.yaml#/FactRequest}
+      responses:
+        "200":
+          description: The stored fact.
+          content:
+            application/json:
+              schema: {$ref: schemas/memory.yaml#/FactList}
+          links:
+            forget: {operationId: forget, parameters: {factId: $response.body#/facts/0/id}}
+  /companion/memory/{factId}:
+    delete:
+      operationId: forget
+      tags: [memory]
+      summary: Delete a fact.
+      security:
+        - token: ["memory.write:app"]
+        - token: ["memory.write:core"]
+      x-errors: [not_found, unavailable]
+      parameters:
+        - {name: factId, in: path, required: true, schema: {$ref: ../common.yaml#/Id}}
+      responses:
+        "200": {$ref: "#/components/responses/Done"}
 components:
   securitySchemes:
     token: {type: http, scheme: bearer, description: A token that starts with `pchy_`.}
+  parameters:
+    SessionId: {name: sessionId, in: path, required: true, schema: {$ref: ../common.yaml#/Id}}
+    Limit: {name: limit, in: query, schema: {type: integer, minimum: 1, maximum: 500, default: 100}}
+    Offset:
+      name: offset
+      in: query
+      schema: {type: integer, minimum: 0, maximum: 1000000000, default: 0}
   responses:
     Done:
       description: It is done.
       content:
         application/json:
-          schema: {$ref: "#/components/schemas/Done"}
+          schema: {$ref: ../common.yaml#/Done}
     Error:
       description: The request failed.
       content:
         application/json:
-          schema: {$ref: "#/components/schemas/Error"}
+          schema: {$ref: ../common.yaml#/Error}
   schemas:
-    Done:
-      type: object
-      required: [ok]
-      properties:
-        ok: {$ref: "schemas.yaml#/Ok"}
-    Error:
-      type: object
-      required: [ok, error]
-      properties:
-        ok: {type: boolean, const: false}
-        error: {type: string}
-        code: {type: string, x-extensible-enum-from: http}
-        field: {type: string}
-        retryAfterSec: {type: integer}
-        hint: {type: string}
     Version:
       type: object
       required: [ok, server_version]
       properties:
-        ok: {$ref: "schemas.yaml#/Ok"}
+        ok: {$ref: ../common.yaml#/Ok}
         server_version: {type: string}
-    KeyRequest:
-      type: object
-      properties:
-        name: {type: string, maxLength: 100, default: ""}
-        scopes:
-          type: array
-          items: {type: string, x-enum-from: scopes}
-        modalities:
-          type: array
-          items: {$ref: "schemas.yaml#/Modality"}
-    Key:
-      type: object
-      required: [id, name, scopes, modalities]
-      properties:
-        id: {$ref: "schemas.yaml#/Id"}
-        name: {type: string}
-        scopes:
-          type: array
-          items: {type: string, x-extensible-enum-from: scopes}
-        modalities:
-          type: array
-          items: {$ref: "schemas.yaml#/Modality"}
-    KeyList:
-      type: object
-      required: [ok, keys]
-      properties:
-        ok: {$ref: "schemas.yaml#/Ok"}
-        keys:
-          type: array
-          items: {$ref: "#/components/schemas/Key"}
-    NewKey:
-      type: object
-      required: [ok, token, key]
-      properties:
-        ok: {$ref: "schemas.yaml#/Ok"}
-        token: {type: string, description: Shown this once.}
-        key: {$ref: "#/components/schemas/Key"}

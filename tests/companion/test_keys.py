@@ -1,23 +1,110 @@
-import os
-import subprocess
-import sys
+import pytest
 
-from tests.support.projects import REPOSITORY
-from tests.support.servers import serving
+from generated import errors
+from generated.scopes import DEFAULT_SCOPES, SENSITIVE_SCOPES, Scope
+from handlers.core import clock
+from handlers.storage.tables import agents, tokens
+from tests.support.companion import Platform, User, ok, refusal
 
 
-def test_a_key_works_until_it_is_revoked(tmp_path):
-    env = os.environ | {"COMPANION_DATABASE_URL": f"sqlite:///{tmp_path}/companion.db"}
-    command = [sys.executable, "-m", "handlers", "key", "--user", "alice"]
-    token = subprocess.check_output(command, cwd=REPOSITORY, env=env, text=True).strip()
-    owner = {"Authorization": f"Bearer {token}"}
-    with serving(REPOSITORY, env=env) as client:
-        for path in ("version", "ping", "health", "companion/openapi.json"):
-            assert client.get(f"/api/{path}").status_code == 200
-        made = client.post("/api/companion/keys", json={}, headers=owner).json()
-        app = {"Authorization": f"Bearer {made['token']}"}
+def test_a_key_works_until_it_is_revoked(user):
+    made = ok(user.post("/keys", name="game"))
+    app = User(user.client, made["token"])
 
-        assert client.get("/api/companion/keys", headers=app).json()["code"] == "forbidden"
-        assert made["key"] in client.get("/api/companion/keys", headers=owner).json()["keys"]
-        client.delete(f"/api/companion/keys/{made['key']['id']}", headers=owner)
-        assert client.post("/api/companion/session", headers=app).json()["code"] == "invalid_token"
+    assert made["token"].startswith("pchy_")
+    assert made["key"] in ok(user.get("/keys"))["keys"]
+    ok(app.post("/session"))
+    ok(user.delete(f"/keys/{made['key']['id']}"))
+    assert refusal(app.post("/session")) == (401, "invalid_token")
+    assert made["key"] not in ok(user.get("/keys"))["keys"]
+
+
+def test_a_key_expires(user, travel):
+    app = user.app(expiresInSec=60)
+    ok(app.post("/session"))
+    travel(clock.MINUTE)
+
+    assert refusal(app.post("/session")) == (401, "invalid_token")
+
+
+def test_no_token_or_secret_is_stored(server, user):
+    secret = server.platform().secret
+
+    async def dump(companion):
+        async with companion.database.read() as tx:
+            return repr([await tx.all(table.select()) for table in (tokens, agents)])
+
+    stored = server.elsewhere(dump)
+    assert "command line" in stored
+    assert user.token[-20:] not in stored
+    assert secret[-20:] not in stored
+
+
+def test_sensitive_scopes_are_granted_only_by_name(server):
+    owner = server.user(scopes=Scope)
+
+    assert not SENSITIVE_SCOPES.intersection(ok(owner.post("/keys"))["key"]["scopes"])
+    assert ok(owner.post("/keys", scopes=["wallet.spend"]))["key"]["scopes"] == ["wallet.spend"]
+    assert ok(owner.post("/keys", scopes=[]))["key"]["scopes"] == []
+
+
+def test_a_key_is_no_wider_than_its_maker(server):
+    owner = server.user(scopes=["chat"])
+
+    assert refusal(owner.post("/keys", scopes=["chat", "voice"])) == (403, "missing_scope")
+    assert ok(owner.post("/keys"))["key"]["scopes"] == ["chat"]
+
+
+def test_only_the_users_own_token_manages_keys(server, user):
+    for other in (user.app(), server.platform().user("ada")):
+        for response in (other.get("/keys"), other.post("/keys"), other.delete("/keys/key_1")):
+            assert refusal(response) == (403, "forbidden")
+
+
+def test_modalities_are_negotiated_and_enforced(user):
+    app = user.app(modalities=["voice", "call"])
+
+    assert ok(app.post("/session", modalities=["text", "call"]))["modalities"] == ["call"]
+    assert refusal(app.session().post("/input", text="Hi")) == (403, "forbidden")
+
+
+def test_a_replacement_key_takes_over_an_apps_memory(user):
+    first = ok(user.post("/keys"))
+    User(user.client, first["token"]).post("/memory", text="Likes tea")
+
+    assert user.app(app=first["key"]["app"]).facts() == ["Likes tea"]
+
+
+def test_a_platform_token_has_no_scope_beyond_the_defaults_and_its_template(server):
+    everything = list(Scope)
+
+    assert set(ok(server.platform().mint("ada", scopes=everything))["scopes"]) == DEFAULT_SCOPES
+    granted = ok(server.platform("chat.instructions").mint("ada", scopes=["chat", "wallet.spend"]))
+    assert granted["scopes"] == ["chat", "chat.instructions"]
+    with pytest.raises(errors.Forbidden):
+        server.platform("wallet.spend")
+
+
+def test_a_platforms_user_keeps_their_memory_and_hears_the_persona(server, model):
+    platform = server.platform(persona="You are a parrot.")
+    platform.user("ada").post("/memory", text="Likes tea")
+    platform.user("ada").session().say()
+
+    assert model.system.startswith("You are a parrot.")
+    assert "Likes tea" in model.system
+    assert platform.user("bob").facts() == []
+    assert server.platform().user("ada").facts() == []
+
+
+def test_a_platform_token_lasts_an_hour(server, travel):
+    ada = server.platform().user("ada")
+    travel(clock.HOUR)
+
+    assert refusal(ada.post("/session")) == (401, "invalid_token")
+
+
+def test_secrets_and_tokens_do_not_stand_in_for_each_other(server, user):
+    as_token = User(server.client, server.platform().secret)
+
+    assert refusal(as_token.post("/session")) == (401, "invalid_token")
+    assert refusal(Platform(server.client, user.token).mint("ada")) == (401, "invalid_token")

@@ -1,5 +1,4 @@
 import json
-import os
 import re
 import shlex
 import subprocess
@@ -7,17 +6,16 @@ import sys
 
 import pytest
 
+from tests.support.companion import environment
 from tests.support.projects import REPOSITORY
 from tests.support.servers import serving
 
 
 @pytest.fixture(scope="module")
-def run_example(tmp_path_factory):
-    example = re.search(
-        r"```sh\n(TOKEN=.*?)```", (REPOSITORY / "README.md").read_text(), re.DOTALL
-    )[1]
-    database = tmp_path_factory.mktemp("readme") / "companion.db"
-    env = os.environ | {"COMPANION_DATABASE_URL": f"sqlite:///{database}", "no_proxy": "127.0.0.1"}
+def run_example(new_database):
+    readme = (REPOSITORY / "README.md").read_text()
+    example = re.search(r"```sh\n(TOKEN=.*?)```", readme, re.DOTALL)[1]
+    env = environment(database_url=new_database()) | {"no_proxy": "127.0.0.1"}
 
     with serving(REPOSITORY, env=env) as client:
 

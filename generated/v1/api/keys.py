@@ -50,7 +50,7 @@ class KeysApi(Generic[P_contra]):
 
         It can be no wider than the caller's token, and cannot manage keys itself.
 
-        May raise: forbidden, missing_scope, unavailable.
+        May raise: forbidden, missing_scope, rate_limited, unavailable.
         """
         raise Unimplemented
 

@@ -17,6 +17,12 @@ class OpenSessionRequest:
     body: models.Hello | None = None
 
 
+@dataclass(kw_only=True)
+class EndSessionRequest:
+    session_id: str
+    body: models.Goodbye | None = None
+
+
 class SessionsApi(Generic[P_contra]):
     """Subclass this. An operation that is not overridden answers 501."""
 
@@ -25,8 +31,21 @@ class SessionsApi(Generic[P_contra]):
     ) -> models.HelloAck:
         """POST /companion/session
 
-        Open a session.
+        Open a session, or resume one.
 
-        May raise: unavailable.
+        May raise: session_not_found, rate_limited, unavailable.
+        """
+        raise Unimplemented
+
+    async def end_session(
+        self, request: EndSessionRequest, context: Context[P_contra]
+    ) -> models.Ended:
+        """POST /companion/session/{sessionId}/end
+
+        Give up a paused turn, and remember the conversation.
+
+        The session can be used again afterwards.
+
+        May raise: session_not_found, rate_limited, unavailable.
         """
         raise Unimplemented

@@ -1,0 +1,27 @@
+from dataclasses import dataclass
+
+from typing_extensions import override
+
+from apivow.runtime import Context
+from generated.v1 import models
+from generated.v1.api import confirmations as api
+from handlers.core.callers import Caller
+from handlers.core.confirmations import Confirmations
+
+
+@dataclass
+class ConfirmationsHandlers(api.ConfirmationsApi[Caller]):
+    confirmations: Confirmations
+
+    @override
+    async def list_confirmations(
+        self, request: api.ListConfirmationsRequest, context: Context[Caller]
+    ) -> models.ConfirmationList:
+        pending = await self.confirmations.pending(context.principal, request.session_id)
+        return models.ConfirmationList(pending=pending)
+
+    @override
+    async def resolve_confirmation(
+        self, request: api.ResolveConfirmationRequest, context: Context[Caller]
+    ) -> models.Resolution:
+        return await self.confirmations.resolve(context.principal, request.session_id, request.body)

@@ -1,0 +1,35 @@
+"""What a sensitive action is. To add one, give it to `Confirmations` in app.py."""
+
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+from typing import Any
+
+
+class ActionFailed(Exception):
+    """Its message is the outcome that the user reads."""
+
+
+@dataclass(frozen=True)
+class Approval:
+    id: str
+    """The same on every attempt."""
+    user_id: str
+    args: dict[str, Any]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Action:
+    """A tool that the model can ask for, and that runs only once the user approves."""
+
+    name: str
+    description: str
+    parameters: dict[str, Any]
+    """A JSON Schema for an object. The model's arguments are checked against it."""
+    scope: str
+    summarize: Callable[[dict[str, Any]], str]
+    """What the user is asked to approve."""
+    perform: Callable[[Approval], Awaitable[str]]
+    """Returns the outcome, or raises ActionFailed."""
+    is_idempotent: bool = False
+    """Whether it has one effect for each approval id. Only then is it run again after a crash."""
+    seconds: float = 60

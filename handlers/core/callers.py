@@ -1,0 +1,38 @@
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Literal, TypeAlias, get_args
+
+from apivow.runtime import Principal
+from apivow.runtime.errors import MissingScope
+from generated import errors
+from generated.v1.models import Modality
+
+MODALITIES: frozenset[Modality] = frozenset(get_args(Modality))
+
+Kind: TypeAlias = Literal["owner", "key", "platform", "secret"]
+"""The user's own token, an app's, a platform user's, or a platform's secret key."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Caller(Principal):
+    """`subject` is the user's id, and `client` the token's."""
+
+    client: str
+    kind: Kind
+    app: str
+    """With the user, it owns sessions and app memory."""
+    modalities: frozenset[Modality] = MODALITIES
+    expires_at: int | None = None
+
+    def require(self, *scopes: str) -> None:
+        if lacking := [scope for scope in scopes if scope not in self.scopes]:
+            raise MissingScope(lacking)
+
+    def require_modalities(self, *modalities: Modality) -> None:
+        if lacking := set(modalities) - self.modalities:
+            raise errors.Forbidden(f"The token lacks a modality: {', '.join(sorted(lacking))}.")
+
+    def narrowed(self, asked: Iterable[Modality] | None) -> list[Modality]:
+        """The modalities that it has, of those asked for."""
+        wanted = self.modalities.intersection(MODALITIES if asked is None else asked)
+        return [each for each in get_args(Modality) if each in wanted]

@@ -1,0 +1,171 @@
+"""Sensitive actions wait for approval, and then run once."""
+
+import asyncio
+import json
+import logging
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import jsonschema_rs
+import msgspec
+from sqlalchemy import ColumnElement
+
+from generated import errors
+from generated.v1 import models
+from handlers.core import clock, events, history, session_rows
+from handlers.core.actions import Action, ActionFailed, Approval
+from handlers.core.callers import Caller
+from handlers.core.ids import new_id
+from handlers.core.session_rows import Session
+from handlers.core.tasks import Tasks
+from handlers.storage.database import Database, Row, Transaction
+from handlers.storage.tables import confirmations
+
+log = logging.getLogger(__name__)
+
+_LIFETIME = 15 * clock.MINUTE
+_GRACE_SECONDS = 5
+_INTERRUPTED = "The action was interrupted, and may or may not have happened."
+
+
+@dataclass
+class Confirmations:
+    database: Database
+    tasks: Tasks
+    actions: list[Action]
+
+    async def pending(self, caller: Caller, session_id: str) -> list[models.Confirmation]:
+        async with self.database.read() as tx:
+            await session_rows.find(tx, caller, session_id)
+            return await pending(tx, session_id)
+
+    async def resolve(
+        self, caller: Caller, session_id: str, decision: models.Decision
+    ) -> models.Resolution:
+        """A decision made with an app's token."""
+        async with self.database.read() as tx:
+            await session_rows.find(tx, caller, session_id)
+            row = await _undecided(tx, session_id, decision.id)
+        if decision.decision == "approve":
+            if caller.kind != "platform":
+                raise errors.Forbidden("An app's token cannot approve a first-party user's action.")
+            caller.require(self._action(row).scope)
+        return await self.decide(session_id, decision)
+
+    async def decide(self, session_id: str, decision: models.Decision) -> models.Resolution:
+        """A decision that is known to be the user's own."""
+        async with self.database.write() as tx:
+            session = await session_rows.lock_any(tx, session_id)
+            row = await _undecided(tx, session_id, decision.id)
+            if decision.decision == "deny":
+                return await _settle(tx, session, row, "denied", "The user denied it.")
+            await _claim(tx, self._action(row), confirmations.c.id == row.id)
+        return await asyncio.shield(self.tasks.spawn(self._perform(row)))
+
+    async def recover(self) -> None:
+        """Finishes approved actions whose worker died."""
+        orphaned = (confirmations.c.state == "approved") & (confirmations.c.deadline < clock.now())
+        async with self.database.read() as tx:
+            rows = await tx.all(confirmations.select().where(orphaned))
+        repeatable = {action.name: action for action in self.actions if action.is_idempotent}
+        for row in rows:
+            if action := repeatable.get(row.action):
+                async with self.database.write() as tx:
+                    is_ours = await _claim(tx, action, orphaned & (confirmations.c.id == row.id))
+                if is_ours:
+                    await self._perform(row)
+            else:
+                await self._finish(row, "failed", _INTERRUPTED)
+
+    async def _perform(self, row: Row) -> models.Resolution:
+        action = self._action(row)
+        try:
+            async with asyncio.timeout(action.seconds):
+                outcome = await action.perform(Approval(row.id, row.user_id, row.args))
+        except ActionFailed as error:
+            return await self._finish(row, "failed", str(error))
+        except Exception as error:
+            if action.is_idempotent and isinstance(error, errors.Unavailable | TimeoutError):
+                raise errors.Unavailable("It is approved, and will run when it can.") from error
+            log.exception("The action %s failed.", action.name)
+            return await self._finish(row, "failed", _INTERRUPTED)
+        return await self._finish(row, "done", outcome)
+
+    async def _finish(
+        self, row: Row, status: Literal["done", "failed"], outcome: str
+    ) -> models.Resolution:
+        async with self.database.write() as tx:
+            session = await session_rows.lock_any(tx, row.session_id)
+            return await _settle(tx, session, row, status, outcome)
+
+    def _action(self, row: Row) -> Action:
+        for action in self.actions:
+            if action.name == row.action:
+                return action
+        raise errors.Unavailable("This action is no longer offered.")
+
+
+async def request(tx: Transaction, session: Session, action: Action, arguments: str) -> str:
+    """Files the model's call for approval, and returns what the model is told."""
+    try:
+        args = msgspec.json.decode(arguments, type=dict[str, Any])
+        jsonschema_rs.validate(action.parameters, args, offline=True)
+    except (msgspec.DecodeError, jsonschema_rs.ValidationError, RecursionError) as error:
+        return json.dumps({"ok": False, "error": f"Invalid arguments: {error}"[:300]})
+    waiting = await pending(tx, session.id)
+    if not any((each.action, each.args) == (action.name, args) for each in waiting):
+        row = await tx.one(
+            confirmations.insert()
+            .values(id=new_id("cfm"), session_id=session.id, user_id=session.user_id, args=args)
+            .values(action=action.name, summary=action.summarize(args))
+            .values(state="pending", deadline=clock.now() + _LIFETIME)
+            .returning(confirmations)
+        )
+        await events.append(tx, session, models.CompanionConfirmRequestMessage, _shown(row))
+    return json.dumps({"status": "Not done yet. The user has been asked to approve it."})
+
+
+async def pending(tx: Transaction, session_id: str) -> list[models.Confirmation]:
+    query = confirmations.select().where(
+        confirmations.c.session_id == session_id,
+        confirmations.c.state == "pending",
+        confirmations.c.deadline > clock.now(),
+    )
+    return [_shown(row) for row in await tx.all(query.order_by(confirmations.c.id))]
+
+
+async def _undecided(tx: Transaction, session_id: str, confirmation_id: str) -> Row:
+    query = confirmations.select().where(confirmations.c.session_id == session_id)
+    row = await tx.first(query.where(confirmations.c.id == confirmation_id))
+    if row and row.state != "pending":
+        raise errors.ConfirmResolved
+    if row is None or row.deadline <= clock.now():
+        raise errors.ConfirmNotFound
+    return row
+
+
+async def _claim(tx: Transaction, action: Action, which: ColumnElement[bool]) -> bool:
+    deadline = clock.now() + round((action.seconds + _GRACE_SECONDS) * clock.SECOND)
+    claim = confirmations.update().where(which).values(state="approved", deadline=deadline)
+    return bool(await tx.run(claim))
+
+
+async def _settle(
+    tx: Transaction,
+    session: Session,
+    row: Row,
+    status: Literal["done", "failed", "denied"],
+    outcome: str,
+) -> models.Resolution:
+    resolution = models.Resolution(id=row.id, status=status, outcome=outcome)
+    is_open = confirmations.c.state.in_(["pending", "approved"])
+    settle = confirmations.update().where(confirmations.c.id == row.id, is_open)
+    if await tx.run(settle.values(state=status)):
+        await events.append(tx, session, models.CompanionConfirmResultMessage, resolution)
+        verdict = "Denied" if status == "denied" else "Approved"
+        await history.record(tx, session, f"[{verdict}] {row.summary}", outcome)
+    return resolution
+
+
+def _shown(row: Row) -> models.Confirmation:
+    return models.Confirmation(session=row.session_id, expires_at=row.deadline, **row._asdict())

@@ -1,0 +1,134 @@
+"""Turns a finished conversation into facts. The work is queued, so an outage only delays it."""
+
+import asyncio
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+
+from sqlalchemy import select
+
+from generated import errors
+from generated.scopes import Scope
+from generated.v1 import models
+from handlers.core import clock, history, memory
+from handlers.core.callers import Caller
+from handlers.core.ids import new_id
+from handlers.core.limits import Limits
+from handlers.core.model import Model
+from handlers.core.session_rows import Session
+from handlers.core.tasks import Tasks
+from handlers.storage.database import Database, Transaction
+from handlers.storage.tables import consolidations
+
+_REQUEST = (
+    "Read the conversation. List what is worth remembering about the user in later ones: who they "
+    "are, what they like and what they plan. Write one short, complete fact on each line, and "
+    "nothing else. If there is nothing, write NONE."
+)
+_PART_CHARACTERS = 8_000
+_MOST_EXCHANGES = 2_500
+_MOST_FACTS = 30
+_LONGEST_FACT = 500
+_PATIENCE_SECONDS = 20
+_FIRST_RETRY = clock.MINUTE
+
+
+@dataclass
+class Consolidation:
+    database: Database
+    model: Model
+    limits: Limits
+    tasks: Tasks
+
+    async def queue(
+        self,
+        tx: Transaction,
+        caller: Caller,
+        session: Session,
+        transcript: Sequence[models.Utterance] | None,
+    ) -> list[str]:
+        """Returns the ids of the new jobs."""
+        if Scope.MEMORY_WRITE_APP not in caller.scopes:
+            return []
+        if transcript:
+            await self.limits.writes.spend(tx, caller.subject)
+            lines = [f"{each.role}: {each.text}\n" for each in transcript]
+        else:
+            log = await history.latest(tx, session.id, _MOST_EXCHANGES, session.consolidated_seq)
+            lines = [f"user: {each.said}\nassistant: {each.replied}\n" for each in log]
+        await session.update(tx, consolidated_seq=session.last_seq)
+        now = clock.now()
+        shared = {"user_id": caller.subject, "app": caller.app, "created_at": now, "due_at": now}
+        jobs = {new_id("job"): part for part in _parts(lines)}
+        for job_id, part in jobs.items():
+            await tx.run(consolidations.insert().values(id=job_id, transcript=part, **shared))
+        return list(jobs)
+
+    async def attend(self, job_ids: Sequence[str]) -> int:
+        """Starts the jobs, waits a while, and returns how many facts are stored by then."""
+        counts: list[int] = []
+
+        async def work() -> None:
+            for job_id in job_ids:
+                counts.append(await self._run(job_id))
+
+        await asyncio.wait([self.tasks.spawn(work())], timeout=_PATIENCE_SECONDS)
+        return sum(counts)
+
+    async def catch_up(self) -> None:
+        overdue = consolidations.c.due_at < clock.now() - _PATIENCE_SECONDS * clock.SECOND
+        query = select(consolidations.c.id).where(overdue).order_by(consolidations.c.due_at)
+        async with self.database.read() as tx:
+            rows = await tx.all(query.limit(20))
+        for row in rows:
+            await self._run(row.id)
+
+    async def _run(self, job_id: str) -> int:
+        self.model.require()
+        now, this_job = clock.now(), consolidations.c.id == job_id
+        # Putting it off by its age both claims it and backs off if this attempt fails.
+        retry_at = now + _FIRST_RETRY + (now - consolidations.c.created_at)
+        claim = consolidations.update().where(this_job, consolidations.c.due_at <= now)
+        async with self.database.write() as tx:
+            job = await tx.first(claim.values(due_at=retry_at).returning(consolidations))
+        if job is None or not await self._is_affordable(job.user_id):
+            return 0
+        answer = await self.model.complete(
+            [{"role": "system", "content": _REQUEST}, {"role": "user", "content": job.transcript}]
+        )
+        found = _facts_in(answer.text)
+        async with self.database.write() as tx:
+            if not await tx.run(consolidations.delete().where(this_job)):
+                return 0
+            for text in found:
+                await memory.store(tx, job.user_id, job.app, models.FactRequest(text=text))
+        return len(found)
+
+    async def _is_affordable(self, user_id: str) -> bool:
+        try:
+            async with self.database.write() as tx:
+                await self.limits.consolidations.spend(tx, user_id)
+        except errors.RateLimited:
+            return False
+        return True
+
+
+def _parts(lines: Iterable[str]) -> Iterator[str]:
+    """Pieces that fit a small model, cut between lines where a line is short enough."""
+    part = ""
+    for line in lines:
+        for start in range(0, len(line), _PART_CHARACTERS):
+            piece = line[start : start + _PART_CHARACTERS]
+            if len(part) + len(piece) > _PART_CHARACTERS:
+                yield part
+                part = ""
+            part += piece
+    if part:
+        yield part
+
+
+def _facts_in(answer: str) -> list[str]:
+    lines = (re.sub(r"^([-*•]|\d+[.)])\s+", "", line.strip()) for line in answer.splitlines())
+    facts = (line for line in lines if line.rstrip(".").upper() not in ("", "NONE"))
+    kept = dict.fromkeys(fact[:_LONGEST_FACT] for fact in facts if not fact.endswith(":"))
+    return list(kept)[:_MOST_FACTS]

@@ -1,0 +1,90 @@
+"""Each session's event log, numbered from 1 without gaps, and its delivery."""
+
+import asyncio
+from collections.abc import AsyncGenerator
+from contextlib import aclosing
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+from pydantic import TypeAdapter
+from sqlalchemy import func, select
+
+from apivow.runtime import ApiModel
+from generated import errors
+from generated.v1 import models
+from handlers.core import clock, session_rows, tokens
+from handlers.core.callers import Caller
+from handlers.core.ids import new_id
+from handlers.core.session_rows import Session
+from handlers.storage.database import Database, Transaction
+from handlers.storage.tables import events
+
+PAGE_SIZE = 200
+
+M = TypeVar("M", bound=ApiModel)
+_ENVELOPE: TypeAdapter[models.OutboundMessage] = TypeAdapter(models.OutboundMessage)
+
+
+async def append(tx: Transaction, session: Session, kind: type[M], payload: ApiModel) -> M:
+    """The session must be locked, so that events commit in the order of their numbers."""
+    await session.update(tx, last_seq=session.last_seq + 1)
+    seq, now = session.last_seq, clock.now()
+    fields: dict[str, Any] = {"id": new_id("msg"), "session": session.id, "seq": seq, "ts": now}
+    envelope = kind.model_validate(fields | {"payload": payload})
+    stored = envelope.model_dump(mode="json")
+    await tx.run(
+        events.insert().values(session_id=session.id, seq=seq, envelope=stored, created_at=now)
+    )
+    tx.notify(session.id)
+    return envelope
+
+
+@dataclass
+class Events:
+    database: Database
+
+    async def start(self, caller: Caller, session_id: str, cursor: int | None) -> int:
+        """The cursor to follow from. One that would miss events is refused."""
+        oldest = select(func.min(events.c.seq)).where(events.c.session_id == session_id)
+        async with self.database.read() as tx:
+            last = (await session_rows.find(tx, caller, session_id)).last_seq
+            first = (await tx.one(oldest))[0]
+        lowest: int = first - 1 if first else last
+        if cursor is not None and not lowest <= cursor <= last:
+            message = f"The cursor must be from {lowest} to {last}: the log holds no other events."
+            raise errors.InvalidRequest(message, field="cursor")
+        return lowest if cursor is None else cursor
+
+    async def follow(
+        self, caller: Caller, session_id: str, cursor: int, seconds: float
+    ) -> AsyncGenerator[models.EventPage]:
+        """The events after a cursor from `start`, until the time or the token runs out."""
+        loop = asyncio.get_running_loop()
+        closes_at = loop.time() + seconds
+        with self.database.notices.subscribe(session_id, caller.client) as notices:
+            while True:
+                page = await self._page(caller, session_id, cursor)
+                if page.events:
+                    cursor = page.cursor
+                    yield page
+                if len(page.events) == PAGE_SIZE:
+                    continue
+                if (left := closes_at - loop.time()) <= 0:
+                    return
+                if caller.expires_at:
+                    left = min(left, (caller.expires_at - clock.now()) / clock.SECOND)
+                await notices.wait(left)
+
+    async def poll(
+        self, caller: Caller, session_id: str, cursor: int, seconds: float
+    ) -> models.EventPage:
+        async with aclosing(self.follow(caller, session_id, cursor, seconds)) as pages:
+            return await anext(pages, models.EventPage(events=[], cursor=cursor))
+
+    async def _page(self, caller: Caller, session_id: str, cursor: int) -> models.EventPage:
+        query = events.select().where(events.c.session_id == session_id, events.c.seq > cursor)
+        async with self.database.read() as tx:
+            rows = await tx.all(query.order_by(events.c.seq).limit(PAGE_SIZE))
+            await tokens.require_live(tx, caller)
+        found = [_ENVELOPE.validate_python(row.envelope) for row in rows]
+        return models.EventPage(events=found, cursor=rows[-1].seq if rows else cursor)

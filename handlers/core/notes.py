@@ -1,0 +1,59 @@
+"""Messages between users. A platform's users can reach only each other."""
+
+from dataclasses import dataclass
+
+from generated.scopes import Scope
+from generated.v1 import models
+from handlers.core import clock
+from handlers.core.actions import Action, ActionFailed, Approval
+from handlers.core.callers import Caller
+from handlers.storage.database import Database
+from handlers.storage.tables import notes, users
+
+_PARAMETERS = {
+    "type": "object",
+    "required": ["to", "text"],
+    "properties": {
+        "to": {"type": "string", "maxLength": 128, "description": "The other user's name."},
+        "text": {"type": "string", "minLength": 1, "maxLength": 1500},
+    },
+}
+
+
+@dataclass
+class Notes:
+    database: Database
+
+    @property
+    def action(self) -> Action:
+        return Action(
+            name="send_message",
+            description="Send a message to another user, on this user's behalf.",
+            parameters=_PARAMETERS,
+            scope=Scope.SOCIAL_MESSAGE,
+            summarize=lambda args: f"Send {args['to']!r} this message: {args['text']}",
+            perform=self._send,
+            is_idempotent=True,
+            seconds=10,
+        )
+
+    async def inbox(self, caller: Caller, limit: int, offset: int) -> list[models.Note]:
+        query = notes.select().where(notes.c.recipient_id == caller.subject)
+        query = query.order_by(notes.c.created_at.desc(), notes.c.id.desc())
+        async with self.database.read() as tx:
+            rows = await tx.all(query.limit(limit).offset(offset))
+        return [models.Note(**row._asdict()) for row in rows]
+
+    async def _send(self, approval: Approval) -> str:
+        name, text = approval.args["to"], approval.args["text"]
+        async with self.database.write() as tx:
+            sender = await tx.one(users.select().where(users.c.id == approval.user_id))
+            named = users.select().where(users.c.realm == sender.realm, users.c.name == name)
+            if (recipient := await tx.first(named)) is None:
+                raise ActionFailed(f"No user is called {name!r}.")
+            note = models.Note(
+                id=approval.id, sender=sender.name, text=text, created_at=clock.now()
+            )
+            insert = tx.insert(notes).values(recipient_id=recipient.id, **dict(note))
+            await tx.run(insert.on_conflict_do_nothing())
+        return f"The message was sent to {name!r}."

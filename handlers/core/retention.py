@@ -1,0 +1,32 @@
+"""How long things are kept. Facts and messages between users stay until they are deleted."""
+
+from sqlalchemy import Column, ColumnElement, select, true, tuple_
+
+from handlers.core import clock
+from handlers.core.world import REPLAY_WINDOW
+from handlers.storage import tables
+from handlers.storage.database import Database
+
+_BATCH = 1_000
+_WEEK, _MONTH = 7 * clock.DAY, 30 * clock.DAY
+_RULES: list[tuple[Column[int], int, ColumnElement[bool]]] = [
+    (tables.replays.c.seen_at, REPLAY_WINDOW, true()),
+    (tables.tokens.c.expires_at, 0, true()),
+    (tables.events.c.created_at, _WEEK, true()),
+    (tables.turns.c.started_at, _WEEK, tables.turns.c.state.not_in(["running", "paused"])),
+    (tables.confirmations.c.deadline, _WEEK, true()),
+    (tables.consolidations.c.created_at, _MONTH, true()),
+    (tables.exchanges.c.created_at, _MONTH, true()),
+    (tables.sessions.c.active_at, _MONTH, true()),
+]
+
+
+async def prune(database: Database) -> None:
+    """Oldest first and in batches, so that a log keeps no gap and no writer waits long."""
+    for time, kept, condition in _RULES:
+        key, is_old = time.table.primary_key.columns, (time < clock.now() - kept) & condition
+        batch = select(*key).where(is_old).order_by(time, *key).limit(_BATCH)
+        deleted = _BATCH
+        while deleted == _BATCH:
+            async with database.write() as tx:
+                deleted = await tx.run(time.table.delete().where(tuple_(*key).in_(batch), is_old))

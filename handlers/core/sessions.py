@@ -1,0 +1,49 @@
+"""Opening, resuming and ending a session."""
+
+from dataclasses import dataclass
+
+from generated.v1 import models
+from handlers.core import clock, session_rows
+from handlers.core.callers import Caller
+from handlers.core.consolidation import Consolidation
+from handlers.core.ids import new_id
+from handlers.core.limits import Limits
+from handlers.core.turns import records
+from handlers.storage.database import Database
+from handlers.storage.tables import sessions
+
+
+@dataclass
+class Sessions:
+    database: Database
+    limits: Limits
+    consolidation: Consolidation
+
+    async def open(self, caller: Caller, hello: models.Hello) -> models.HelloAck:
+        session_id = hello.session or new_id("sess")
+        declared = hello.model_dump(mode="json", exclude={"session"})
+        async with self.database.write() as tx:
+            if hello.session:
+                session = await session_rows.lock(tx, caller, session_id)
+                declared = session.hello | declared
+                await session.update(tx, hello=declared)
+                cursor, pending = session.last_seq, await records.pending_calls(tx, session)
+            else:
+                await self.limits.writes.spend(tx, caller.subject)
+                owner = {"user_id": caller.subject, "app": caller.app, "active_at": clock.now()}
+                await tx.run(sessions.insert().values(id=session_id, hello=declared, **owner))
+                cursor, pending = 0, []
+        return models.HelloAck(
+            session=session_id,
+            granted_scopes=sorted(caller.scopes),
+            modalities=caller.narrowed(declared.get("modalities")),
+            resume_cursor=cursor,
+            pending_tool_calls=pending,
+        )
+
+    async def end(self, caller: Caller, session_id: str, goodbye: models.Goodbye) -> models.Ended:
+        async with self.database.write() as tx:
+            session = await session_rows.lock(tx, caller, session_id)
+            abandoned = await records.abandon(tx, session)
+            jobs = await self.consolidation.queue(tx, caller, session, goodbye.transcript)
+        return models.Ended(abandoned=abandoned, remembered=await self.consolidation.attend(jobs))

@@ -1,0 +1,1 @@
+"""A turn: admitted (`admission`), run (`agent`) and stored (`records`)."""

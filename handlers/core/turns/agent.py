@@ -1,0 +1,158 @@
+"""The agent loop: ask the model, act on its tool calls, and ask again."""
+
+import asyncio
+import json
+import logging
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
+from dataclasses import dataclass
+
+from apivow.runtime import ApiError
+from generated import errors
+from generated.v1 import models
+from handlers.core import clock, confirmations, session_rows
+from handlers.core.actions import Action
+from handlers.core.callers import Caller
+from handlers.core.ids import new_id
+from handlers.core.limits import Limits
+from handlers.core.model import Call, Completion, Message, Model, Refused
+from handlers.core.session_rows import Session
+from handlers.core.tasks import Tasks, every
+from handlers.core.turns import records
+from handlers.core.turns.prompt import Prompt
+from handlers.core.turns.records import Turn
+from handlers.core.turns.run import Run
+from handlers.core.turns.toolbox import Toolbox
+from handlers.storage.database import Database, Transaction
+
+log = logging.getLogger(__name__)
+
+_MOST_HOPS = 25
+_RENEW_SECONDS = records.LEASE / clock.SECOND / 4
+
+
+@dataclass
+class Agent:
+    database: Database
+    model: Model
+    limits: Limits
+    tasks: Tasks
+    actions: list[Action]
+
+    def start(self, caller: Caller, session: Session, turn: Turn) -> Run:
+        run = Run()
+        self.tasks.spawn(self._see_through(caller, session, turn, run))
+        return run
+
+    async def _see_through(self, caller: Caller, session: Session, turn: Turn, run: Run) -> None:
+        renewing = asyncio.create_task(every(_RENEW_SECONDS, lambda: self._renew(turn)))
+        try:
+            run.end(await self._loop(caller, session, turn, run))
+        except errors.Unavailable as error:
+            await self._fail(turn, run, error)
+        except asyncio.CancelledError:
+            await self._fail(turn, run, errors.Unavailable(records.INTERRUPTED))
+            raise
+        except Exception:
+            log.exception("A turn failed.")
+            await self._fail(turn, run, ApiError("The turn failed."))
+        finally:
+            renewing.cancel()
+
+    async def _loop(self, caller: Caller, session: Session, turn: Turn, run: Run) -> models.Answer:
+        allowed = [action for action in self.actions if action.scope in caller.scopes]
+        toolbox = Toolbox(session.declared.tools or (), allowed)
+        progress = turn.progress
+        async with self.database.read() as tx:
+            prompt = await Prompt.gather(tx, caller, session, progress)
+        while sum(step["role"] == "assistant" for step in progress.steps) < _MOST_HOPS:
+            completion = await self._complete(prompt, toolbox, run)
+            progress.usage = _sum(progress.usage, completion.usage)
+            async with self._holding(turn) as (tx, locked):
+                if not completion.calls:
+                    return await records.finish(tx, locked, turn, completion.text)
+                if paused := await _act(tx, locked, turn, completion, toolbox):
+                    return paused
+        raise errors.Unavailable(f"The model called tools {_MOST_HOPS} times without answering.")
+
+    async def _complete(self, prompt: Prompt, toolbox: Toolbox, run: Run) -> Completion:
+        """A history too long for the model would otherwise fail every later turn."""
+        while True:
+            try:
+                return await self.model.complete(prompt.messages, toolbox.offered, run.say)
+            except Refused:
+                if not prompt.shorten():
+                    raise
+
+    async def _fail(self, turn: Turn, run: Run, error: ApiError) -> None:
+        """If the database is down too, the lease lapses and the turn is failed later."""
+        try:
+            with suppress(errors.Unavailable):
+                async with self._holding(turn) as (tx, session):
+                    # As stored: the one in hand may hold steps that were rolled back.
+                    stored = await records.get(tx, session, turn.id)
+                    await records.fail(tx, session, stored, error.message, self.limits)
+        finally:
+            run.end(error)
+
+    @asynccontextmanager
+    async def _holding(self, turn: Turn) -> AsyncIterator[tuple[Transaction, Session]]:
+        async with self.database.write() as tx:
+            session = await session_rows.lock_any(tx, turn.session_id)
+            if not await records.renew(tx, turn):
+                raise errors.Unavailable(records.INTERRUPTED)
+            yield tx, session
+
+    async def _renew(self, turn: Turn) -> None:
+        async with self.database.write() as tx:
+            await records.renew(tx, turn)
+
+
+async def _act(
+    tx: Transaction, session: Session, turn: Turn, completion: Completion, toolbox: Toolbox
+) -> models.Paused | None:
+    """Answers the calls that the server can, and pauses for those that are the app's."""
+    steps, relayed = turn.progress.steps, []
+    calls = [Call(each.id or new_id("call"), each.name, each.args) for each in completion.calls]
+    steps.append(_asking(completion.text, calls))
+    for call in calls:
+        match toolbox.by_alias.get(call.name):
+            case models.Tool(name=name):
+                # Our own id, since a provider's need not be unique.
+                relayed.append(
+                    (len(steps), models.ToolCall(id=new_id("tc"), name=name, args=call.args))
+                )
+                result = ""
+            case Action() as action:
+                result = await confirmations.request(tx, session, action, call.args)
+            case _:
+                result = json.dumps({"ok": False, "error": "There is no such tool."})
+        steps.append({"role": "tool", "tool_call_id": call.id, "content": result})
+    if not relayed:
+        await turn.save(tx, "running")
+        return None
+    await records.pause(tx, session, turn, relayed)
+    return models.Paused(calls=[call for _, call in relayed], text=completion.text or None)
+
+
+def _asking(text: str, calls: list[Call]) -> Message:
+    asked = [
+        {"id": each.id, "type": "function", "function": {"name": each.name, "arguments": each.args}}
+        for each in calls
+    ]
+    return {"role": "assistant", "content": text, "tool_calls": asked}
+
+
+def _sum(earlier: models.Usage | None, later: models.Usage | None) -> models.Usage | None:
+    if not (earlier and later):
+        return earlier or later
+    reasoning = [
+        each.reasoning_tokens for each in (earlier, later) if each.reasoning_tokens is not None
+    ]
+    return models.Usage(
+        prompt_tokens=earlier.prompt_tokens + later.prompt_tokens,
+        completion_tokens=earlier.completion_tokens + later.completion_tokens,
+        cached_tokens=earlier.cached_tokens + later.cached_tokens,
+        reasoning_tokens=sum(reasoning) if reasoning else None,
+        model=later.model or earlier.model,
+    )

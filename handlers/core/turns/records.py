@@ -1,0 +1,205 @@
+"""A turn as it is stored, and each change of its state. The session must be locked.
+
+    running -> done | failed | paused        paused -> running | abandoned        failed -> running
+
+A running turn belongs to the worker that holds its lease. If the lease lapses, the turn fails.
+"""
+
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Literal, TypeAlias
+
+from pydantic import BaseModel
+from sqlalchemy import ColumnElement, Select, select
+
+from apivow.runtime import ABSENT
+from generated.errors import StreamCode
+from generated.v1 import models
+from handlers.core import clock, confirmations, events, history
+from handlers.core.ids import new_id
+from handlers.core.limits import Limits
+from handlers.core.model import Message
+from handlers.core.session_rows import Session
+from handlers.storage.database import Row, Transaction
+from handlers.storage.tables import tool_calls, turns
+
+LEASE = 10 * clock.SECOND
+INTERRUPTED = "The server stopped during the turn. Send the same input id to carry on."
+
+State: TypeAlias = Literal["running", "paused", "done", "failed", "abandoned"]
+
+
+class Progress(BaseModel):
+    """All that another worker needs to carry the turn on."""
+
+    text: str
+    images: list[str] = []
+    instructions: str = ""
+    trigger: str | None = None
+    steps: list[Message] = []
+    """The model's tool calls so far, and their results."""
+    usage: models.Usage | None = None
+
+
+@dataclass
+class Turn:
+    session_id: str
+    id: str
+    state: State
+    lease: str
+    lease_until: int
+    started_at: int
+    progress: Progress
+    answer: dict[str, Any] | None
+
+    @property
+    def row(self) -> ColumnElement[bool]:
+        return (turns.c.session_id == self.session_id) & (turns.c.id == self.id)
+
+    @property
+    def held(self) -> ColumnElement[bool]:
+        return self.row & (turns.c.lease == self.lease) & (turns.c.state == "running")
+
+    @property
+    def reply_to(self) -> str | None:
+        return None if self.progress.trigger else self.id
+
+    async def save(self, tx: Transaction, state: State, **values: Any) -> None:
+        vars(self).update(values, state=state)
+        is_over = state in ("done", "abandoned")
+        progress = None if is_over else self.progress.model_dump(mode="json")
+        await tx.run(
+            turns.update().where(self.row).values(state=state, progress=progress, **values)
+        )
+        tx.notify(self.session_id)
+
+
+async def create(tx: Transaction, session: Session, turn_id: str, progress: Progress) -> Turn:
+    values = {"session_id": session.id, "id": turn_id, "started_at": clock.now(), **_new_lease()}
+    stored = progress.model_dump(mode="json")
+    await tx.run(turns.insert().values(state="running", progress=stored, **values))
+    return Turn(state="running", progress=progress, answer=None, **values)
+
+
+async def find(tx: Transaction, session: Session, turn_id: str) -> Turn | None:
+    return _turn(await tx.first(_of(session).where(turns.c.id == turn_id)))
+
+
+async def get(tx: Transaction, session: Session, turn_id: str) -> Turn:
+    turn = await find(tx, session, turn_id)
+    assert turn
+    return turn
+
+
+async def open_turn(tx: Transaction, session: Session, limits: Limits) -> Turn | None:
+    """The one that is running or paused. One whose worker has died is failed here."""
+    turn = _turn(await tx.first(_of(session).where(turns.c.state.in_(["running", "paused"]))))
+    if turn and turn.state == "running" and turn.lease_until <= clock.now():
+        await fail(tx, session, turn, INTERRUPTED, limits)
+        return None
+    return turn
+
+
+async def is_latest(tx: Transaction, session: Session, turn: Turn) -> bool:
+    later = _of(session).where(turns.c.started_at > turn.started_at)
+    return not await tx.first(later.with_only_columns(turns.c.id).limit(1))
+
+
+async def lapsed_sessions(tx: Transaction) -> list[str]:
+    lapsed = (turns.c.state == "running") & (turns.c.lease_until <= clock.now())
+    return [row.session_id for row in await tx.all(select(turns.c.session_id).where(lapsed))]
+
+
+async def renew(tx: Transaction, turn: Turn) -> bool:
+    """Whether this worker still holds the turn. It needs no lock."""
+    return bool(
+        await tx.run(turns.update().where(turn.held).values(lease_until=clock.now() + LEASE))
+    )
+
+
+async def resume(tx: Transaction, turn: Turn) -> Turn:
+    await turn.save(tx, "running", started_at=clock.now(), **_new_lease())
+    return turn
+
+
+async def finish(tx: Transaction, session: Session, turn: Turn, text: str) -> models.Replied:
+    progress = turn.progress
+    said = models.CompanionMessagePayload(
+        text=text, reply_to=turn.reply_to, trigger=progress.trigger
+    )
+    envelope = await events.append(tx, session, models.CompanionMessageMessage, said)
+    await history.record(tx, session, progress.text + " [image]" * len(progress.images), text)
+    answer = models.Replied(
+        seq=session.last_seq,
+        text=text,
+        envelope=envelope,
+        usage=progress.usage,
+        confirmations=await confirmations.pending(tx, session.id) or None,
+    )
+    await turn.save(tx, "done", answer=answer.model_dump(mode="json", exclude={"usage"}))
+    return answer
+
+
+async def fail(tx: Transaction, session: Session, turn: Turn, message: str, limits: Limits) -> None:
+    code = StreamCode.AGENT_ERROR
+    error = models.ControlErrorPayload(code=code, message=message, reply_to=turn.reply_to)
+    await events.append(tx, session, models.ControlErrorMessage, error)
+    await turn.save(tx, "failed")
+    if not turn.progress.steps:
+        await limits.refund_turn(tx, session.user_id, turn.started_at)
+
+
+async def pause(
+    tx: Transaction, session: Session, turn: Turn, calls: Sequence[tuple[int, models.ToolCall]]
+) -> None:
+    """Each call comes with the place in `steps` that waits for its result."""
+    for position, call in calls:
+        place = {"session_id": session.id, "turn_id": turn.id, "position": position}
+        await tx.run(tool_calls.insert().values(**place, **dict(call)))
+        await events.append(tx, session, models.CompanionToolCallMessage, call)
+    await turn.save(tx, "paused")
+
+
+async def find_call(tx: Transaction, session: Session, call_id: str) -> Row | None:
+    query = tool_calls.select().where(tool_calls.c.session_id == session.id)
+    return await tx.first(query.where(tool_calls.c.id == call_id))
+
+
+async def answer_call(tx: Transaction, turn: Turn, call: Row, result: models.ToolResult) -> None:
+    content = {"ok": result.ok} | ({} if result.result is ABSENT else {"result": result.result})
+    turn.progress.steps[call.position]["content"] = json.dumps(content, ensure_ascii=False)
+    await tx.run(tool_calls.update().where(tool_calls.c.id == call.id).values(is_answered=True))
+    await turn.save(tx, "paused")
+
+
+async def pending_calls(tx: Transaction, session: Session) -> list[models.ToolCall]:
+    query = tool_calls.select().where(_unanswered(session)).order_by(tool_calls.c.position)
+    return [models.ToolCall(**row._asdict()) for row in await tx.all(query)]
+
+
+async def abandon(tx: Transaction, session: Session) -> bool:
+    """Gives up the paused turn, if there is one."""
+    if turn := _turn(await tx.first(_of(session).where(turns.c.state == "paused"))):
+        await tx.run(tool_calls.delete().where(_unanswered(session)))
+        await turn.save(tx, "abandoned")
+    return turn is not None
+
+
+def _of(session: Session) -> Select[*tuple[Any, ...]]:
+    return turns.select().where(turns.c.session_id == session.id)
+
+
+def _unanswered(session: Session) -> ColumnElement[bool]:
+    return (tool_calls.c.session_id == session.id) & ~tool_calls.c.is_answered
+
+
+def _new_lease() -> dict[str, Any]:
+    return {"lease": new_id("lease"), "lease_until": clock.now() + LEASE}
+
+
+def _turn(row: Row | None) -> Turn | None:
+    if row is None:
+        return None
+    fields = row._asdict()
+    return Turn(progress=Progress.model_validate(fields.pop("progress") or {"text": ""}), **fields)

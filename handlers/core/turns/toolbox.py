@@ -1,0 +1,45 @@
+"""The tools of a turn, under names that providers allow."""
+
+import re
+from collections.abc import Iterable
+from typing import Any
+
+from generated.v1 import models
+from handlers.core.actions import Action
+from handlers.core.ids import digest
+
+_LONGEST_NAME = 64
+_NO_PARAMETERS = {"type": "object", "properties": {}}
+
+
+class Toolbox:
+    def __init__(self, declared: Iterable[models.Tool], actions: Iterable[Action]) -> None:
+        tools: list[models.Tool | Action] = [
+            *{each.name: each for each in declared}.values(),
+            *actions,
+        ]
+        self.by_alias: dict[str, models.Tool | Action] = {}
+        # A name that is already legal keeps itself, so those choose first.
+        for tool in sorted(tools, key=lambda tool: _legal(tool.name) != tool.name):
+            alias = _legal(tool.name)
+            while alias in self.by_alias:
+                alias = f"{alias[: _LONGEST_NAME - 9]}_{digest(tool.name + alias)[:8]}"
+            self.by_alias[alias] = tool
+
+    @property
+    def offered(self) -> list[Any]:
+        return [
+            {
+                "type": "function",
+                "function": {
+                    "name": alias,
+                    "description": tool.description,
+                    "parameters": tool.parameters or _NO_PARAMETERS,
+                },
+            }
+            for alias, tool in self.by_alias.items()
+        ]
+
+
+def _legal(name: str) -> str:
+    return re.sub(r"[^A-Za-z0-9_-]", "_", name)[:_LONGEST_NAME]

@@ -1,0 +1,12 @@
+from handlers.core.ids import new_id
+from handlers.storage.database import Transaction
+from handlers.storage.tables import users
+
+FIRST_PARTY = ""
+
+
+async def ensure(tx: Transaction, name: str, realm: str = FIRST_PARTY) -> str:
+    """The id of the user with this name, who is created if new."""
+    insert = tx.insert(users).values(id=new_id("user"), realm=realm, name=name)
+    keep = insert.on_conflict_do_update(index_elements=["realm", "name"], set_={"name": name})
+    return str((await tx.one(keep.returning(users.c.id))).id)

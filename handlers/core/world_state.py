@@ -1,0 +1,100 @@
+"""What a session knows of the app's world, and the bounded digest that the model reads."""
+
+import json
+import math
+from collections.abc import Iterable, Sequence
+from typing import Any, TypeAlias
+
+from apivow.runtime import ABSENT
+from generated.v1 import models
+from handlers.core import clock
+
+DIGEST_CHARACTERS = 2_000
+_LINE_CHARACTERS = 240
+_MOST_VALUES = 100
+_MOST_MOMENTS = 8
+_VALUE_TTL = 10 * clock.MINUTE
+_MOMENT_TTL = clock.MINUTE
+_LONGEST_TTL = clock.HOUR
+_TRIGGER_SALIENCE = {"trigger": 0.5, None: 0.8}
+
+Entry: TypeAlias = dict[str, Any]
+
+
+def merged(known: Iterable[Entry], news: Iterable[models.WorldEvent], now: int) -> list[Entry]:
+    """The latest value of each retained kind and the most salient moments, oldest first."""
+    entries = [*known, *(_entry(event, now) for event in news)]
+    latest: dict[tuple[bool, str], Entry] = {}
+    for entry in entries:
+        key = (entry["retained"], entry["kind"] if entry["retained"] else entry["line"])
+        latest.pop(key, None)
+        latest[key] = entry
+    values, moments = _ranked(latest.values(), now)
+    return [*values[:_MOST_VALUES], *moments[:_MOST_MOMENTS]][::-1]
+
+
+def digest(known: Iterable[Entry], now: int) -> str:
+    values, moments = _ranked(known, now)
+    happened = within([f"- just now: {each['line']}\n" for each in moments], DIGEST_CHARACTERS // 2)
+    room = DIGEST_CHARACTERS - len(happened)
+    return (within([f"- {each['line']}\n" for each in values], room) + happened).rstrip()
+
+
+def trigger(
+    news: Iterable[models.WorldEvent], declared: Sequence[str | models.ContextKind]
+) -> models.WorldEvent | None:
+    """The most salient event that should prompt a message."""
+    moments = (event for event in news if not event.retained)
+    prompting = [each for each in moments if _salience(each) >= _threshold(each.type, declared)]
+    return max(prompting, key=_salience, default=None)
+
+
+def line(event: models.WorldEvent) -> str:
+    """One line, whatever the event holds."""
+    data = "" if event.data is ABSENT or event.data is None else f" {_compact(event.data)}"
+    text = _compact(event.type)[1:-1] + data
+    return text if len(text) <= _LINE_CHARACTERS else f"{text[: _LINE_CHARACTERS - 1]}…"
+
+
+def _entry(event: models.WorldEvent, now: int) -> Entry:
+    usual = _VALUE_TTL if event.retained else _MOMENT_TTL
+    return {
+        "kind": event.type,
+        "line": line(event),
+        "retained": event.retained,
+        "salience": _salience(event),
+        "expires_at": now + min(usual if event.ttl is None else event.ttl, _LONGEST_TTL),
+    }
+
+
+def _ranked(entries: Iterable[Entry], now: int) -> tuple[list[Entry], list[Entry]]:
+    """The live values and the live moments, each most salient first and then newest first."""
+    live = [entry for entry in entries if entry["expires_at"] > now]
+    live = sorted(live, key=lambda entry: entry["salience"])[::-1]
+    return [each for each in live if each["retained"]], [
+        each for each in live if not each["retained"]
+    ]
+
+
+def within(lines: Iterable[str], room: int) -> str:
+    text = ""
+    for each in lines:
+        if len(text) + len(each) <= room:
+            text += each
+    return text
+
+
+def _threshold(kind: str, declared: Sequence[str | models.ContextKind]) -> float:
+    for each in reversed(declared):
+        pattern, mode = (each, None) if isinstance(each, str) else (each.kind, each.mode)
+        if pattern == "*" or f"{kind}.".startswith(pattern.removesuffix(".*") + "."):
+            return _TRIGGER_SALIENCE.get(mode, math.inf)
+    return math.inf
+
+
+def _salience(event: models.WorldEvent) -> float:
+    return float(event.salience)
+
+
+def _compact(value: object) -> str:
+    return json.dumps(value, ensure_ascii=False, separators=(",", ":"))

@@ -1,0 +1,21 @@
+from dataclasses import dataclass
+
+from typing_extensions import override
+
+from apivow.runtime import Context
+from generated.v1 import models
+from generated.v1.api import inbox as api
+from handlers.core.callers import Caller
+from handlers.core.notes import Notes
+
+
+@dataclass
+class InboxHandlers(api.InboxApi[Caller]):
+    notes: Notes
+
+    @override
+    async def get_inbox(
+        self, request: api.GetInboxRequest, context: Context[Caller]
+    ) -> models.Inbox:
+        messages = await self.notes.inbox(context.principal, request.limit, request.offset)
+        return models.Inbox(messages=messages)

@@ -1,0 +1,27 @@
+from dataclasses import dataclass
+
+from typing_extensions import override
+
+from apivow.runtime import Context
+from generated.v1 import models
+from generated.v1.api import world as api
+from handlers.core.callers import Caller
+from handlers.core.world import World
+
+
+@dataclass
+class WorldHandlers(api.WorldApi[Caller]):
+    world: World
+
+    @override
+    async def send_context(
+        self, request: api.SendContextRequest, context: Context[Caller]
+    ) -> models.Accepted:
+        match request.body:
+            case models.WorldUpdate() as update:
+                events = update.events
+            case models.WorldEvent() as event:
+                events = [event]
+            case batch:
+                events = batch
+        return await self.world.ingest(context.principal, request.session_id, events)

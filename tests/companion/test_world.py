@@ -1,0 +1,140 @@
+import json
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from generated.v1 import models
+from handlers.core import clock, world_state
+from tests.support.companion import ok, refusal
+from tests.support.scripted_model import says
+
+BOSS = {"type": "game.event.boss", "salience": 0.9, "data": {"boss": "Dragon"}}
+
+
+def hp(value, **more):
+    return {"type": "game.player.hp", "retained": True, "data": {"hp": value}, **more}
+
+
+def test_the_model_reads_only_the_latest_value(session, model):
+    session.tell(*map(hp, range(100)))
+    session.tell(hp(7))
+    session.say()
+
+    assert model.system.count("game.player.hp") == 1
+    assert 'game.player.hp {"hp":7}' in model.system
+
+
+def test_values_and_moments_expire(session, model, travel):
+    session.tell(hp(7, ttl=30_000), BOSS, {"type": "game.scene", "retained": True})
+    travel(clock.MINUTE)
+    session.say()
+
+    assert model.system.endswith(":\n- game.scene")
+
+
+def test_the_most_salient_moments_are_kept(session, model):
+    session.tell(BOSS, *({"type": "game.step", "salience": 0.1, "data": n} for n in range(50)))
+    session.say()
+
+    assert "Dragon" in model.system
+    assert "game.step 49" in model.system
+    assert model.system.count("game.step") == 7
+
+
+@given(
+    st.lists(
+        st.builds(
+            models.WorldEvent,
+            type=st.text(min_size=1, max_size=128),
+            retained=st.booleans(),
+            data=st.text().map(lambda text: text * 100),
+        ),
+        max_size=30,
+    )
+)
+def test_the_digest_is_bounded_and_an_event_cannot_add_a_line(events):
+    digest = world_state.digest(world_state.merged([], events, 0), 0)
+
+    assert len(digest) <= world_state.DIGEST_CHARACTERS
+    assert digest.count("\n") <= max(len(events) - 1, 0)
+
+
+def test_a_replay_is_found_by_source_and_id_for_an_hour(session, model, travel):
+    assert session.tell(hp(1, id="a"), hp(2, id="a"), hp(3), hp(3))["duplicates"] == 1
+    session.tell(hp(4, id="b"))
+    travel(59 * clock.MINUTE)
+    assert session.tell(hp(5, id="a", source="other"), hp(1, id="a")) == {
+        "ok": True,
+        "accepted": 2,
+        "duplicates": 1,
+    }
+    session.say()
+    assert '{"hp":5}' in model.system
+    travel(clock.MINUTE)
+    assert session.tell(hp(1, id="a"))["duplicates"] == 0
+
+
+@pytest.mark.parametrize("is_batch", [False, True])
+def test_cloudevents_are_taken_by_their_media_types(session, model, is_batch):
+    event = {"specversion": "1.0", "id": "1", "source": "game://a", "time": None, **BOSS}
+    event |= {"salience": "0.9", "voicerelevant": True}
+    media_type = f"application/cloudevents{'-batch' * is_batch}+json"
+    body = json.dumps([event] if is_batch else event)
+
+    ok(session.request("POST", "/context", {"Content-Type": media_type}, content=body))
+    session.say()
+    assert "Dragon" in model.system
+
+
+def test_a_bad_event_is_named_and_none_of_its_batch_is_kept(session, model):
+    response = session.post("/context", events=[hp(1), {"type": "a", "salience": 2}])
+
+    assert (refusal(response), response.json()["field"]) == (
+        (400, "invalid_request"),
+        "events[1].salience",
+    )
+    session.say()
+    assert "game.player.hp" not in model.system
+
+
+def test_a_trigger_prompts_one_message_in_each_interval(user, model, travel):
+    session = user.session(contextKinds=["game.event.*"])
+    model.will(says("Heal up!"))
+    session.tell(BOSS)
+
+    assert session.events(wait=30)[0]["payload"] == {"text": "Heal up!", "trigger": BOSS["type"]}
+    assert "Dragon" in model.messages[-1]["content"]
+    session.tell(BOSS)
+    assert session.say()["seq"] == 2
+    travel(15 * clock.SECOND)
+    session.tell(BOSS)
+    assert session.events(cursor=2, wait=30)[0]["payload"]["trigger"] == BOSS["type"]
+
+
+def test_a_token_that_cannot_chat_triggers_nothing(user, model):
+    app = user.app(scopes=["worldstate.write", "events.subscribe"])
+    session = app.session(contextKinds=["game"])
+    session.tell(BOSS)
+
+    assert session.events(wait=0.2) == model.requests == []
+
+
+@pytest.mark.parametrize(
+    ("declared", "event", "is_trigger"),
+    [
+        (["game.event.*"], {}, True),
+        (["game"], {}, True),
+        (["gam"], {}, False),
+        ([], {}, False),
+        (["game"], {"salience": 0.5}, False),
+        (["game"], {"retained": True}, False),
+        ([{"kind": "game", "mode": "trigger"}], {"salience": 0.5}, True),
+        ([{"kind": "game", "mode": "trigger"}], {"salience": 0.4}, False),
+        (["*", {"kind": "game.event", "mode": "ambient"}], {"salience": 1}, False),
+    ],
+)
+def test_what_triggers(declared, event, is_trigger):
+    kinds = models.Hello(contextKinds=declared).context_kinds
+
+    assert bool(world_state.trigger([models.WorldEvent(**BOSS | event)], kinds)) is is_trigger
