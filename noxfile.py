@@ -1,5 +1,7 @@
 """`uv run nox` runs the quick checks. Name a slow one with `-s`."""
 
+import os
+
 import nox
 
 # `uv run` has already made the environment.
@@ -19,7 +21,7 @@ def lint(session: nox.Session) -> None:
 @nox.session
 def tests(session: nox.Session) -> None:
     """The tests that need nothing outside this repository."""
-    quick = "not packaging and not outside_tools"
+    quick = "not packaging and not outside_tools and not conformance"
     session.run("pytest", "-q", "-n", "auto", "-m", quick, *session.posargs)
 
 
@@ -34,6 +36,17 @@ def outside_tools(session: nox.Session) -> None:
 def fuzz(session: nox.Session) -> None:
     """schemathesis against the Companion: `nox -s fuzz -- [options of apivow fuzz]`."""
     session.run("apivow", "fuzz", *session.posargs)
+
+
+@nox.session(default=False)
+def conformance(session: nox.Session) -> None:
+    """The official MCP suite. It needs Node 22, which micromamba fetches."""
+    node = session.cache_dir.resolve() / "node22"
+    if not node.exists():
+        session.run("micromamba", "create", "-qy", "-p", node, "-c", "conda-forge", "nodejs=22")
+    env = {"PATH": f"{node / 'bin'}{os.pathsep}{os.environ['PATH']}"}
+    session.run("npm", "install", "--no-package-lock", "--prefix", "tests/mcp", env=env)
+    session.run("pytest", "-q", "-m", "conformance", "tests/mcp", *session.posargs, env=env)
 
 
 @nox.session(default=False)

@@ -27,7 +27,7 @@ def routes(format_: str) -> None:
 
 
 def _rows(contract: Contract) -> list[dict[str, Any]]:
-    return [
+    rows = [
         {
             "method": operation.method,
             "path": full_path(prefix, operation.path),
@@ -39,6 +39,10 @@ def _rows(contract: Contract) -> list[dict[str, Any]]:
         for prefix in major.prefixes
         for operation in major.operations
     ]
+    if mcp := contract.mcp:
+        shared = {"operation": "mcp", "major": "mcp", "scopes": []}
+        rows += [{"method": "POST", "path": path, **shared} for path in mcp.paths]
+    return rows
 
 
 def _cell(value: str | list[str]) -> str:

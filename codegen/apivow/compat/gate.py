@@ -10,6 +10,7 @@ from apivow.compat.findings import Finding, merged
 from apivow.compat.lifecycle import lifecycle_changes
 from apivow.compat.registries import registry_changes
 from apivow.compat.surface import Surface
+from apivow.compat.tools import tool_changes
 from apivow.compat.waivers import with_waivers
 from apivow.contract.model import Contract, Major, Policy
 
@@ -24,6 +25,7 @@ def compare_contracts(
         *lifecycle_changes(old, new, calendar),
         *_promised_surfaces(old, new, calendar, body_limits),
     ]
+    found += [*tool_changes(old, new, today, found)]
     return merged(with_waivers(merged(found), old.waivers, new.waivers))
 
 

@@ -134,6 +134,20 @@ CONTENT_ADDED = _rule("content-added", "A body, a media type or a named event is
 ERROR_STATUS_CHANGED = _rule("error-status-changed", "An error status is added or removed.")
 SECURITY_RELAXED = _rule("security-relaxed", "An operation or a message admits more callers.")
 
+_rule = _Topic("MCP")
+TOOL_REMOVED = _rule(
+    "tool-removed",
+    "A tool is removed or renamed before its sunset. Its arguments, result and security are held "
+    "to the rules above.",
+    "Keep its name with `x-mcp: {name: ...}`, or deprecate its operation and wait for the sunset.",
+)
+MCP_ENDPOINT_NARROWED = _rule(
+    "mcp-endpoint-narrowed",
+    "The MCP endpoint loses a path, stops being `lenient`, or takes smaller batches.",
+    "Restore it in mcp.yaml.",
+)
+TOOL_ADDED = _rule("tool-added", "A tool is added.")
+
 _rule = _Topic("Registries")
 ENTRY_REMOVED = _rule(
     "registry-entry-removed",

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from apivow.contract.model import Contract
 from apivow.contract.settings import Settings
 from apivow.emit.documents import documents
+from apivow.emit.mcp import mcp_json
 from apivow.emit.python.formatting import RUFF_CONFIG, formatted
 from apivow.emit.server import server_files, stub_files
 from apivow.emit.server.interface import Interface
@@ -24,6 +25,8 @@ def emit(contract: Contract, settings: Settings) -> Output:
     for name, interface in interfaces.items():
         published = documents(interface.major, contract, interface.error_bodies)
         generated |= {f"{name}/{file}": text for file, text in published.items()}
+    if contract.mcp:
+        generated["mcp.json"] = mcp_json(contract.mcp, contract)
     stubs = stub_files(interfaces, contract)
     stubs = {f"handlers/{path}": text for path, text in stubs.items()}
     return Output(formatted(generated), formatted(stubs))

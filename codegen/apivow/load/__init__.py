@@ -16,6 +16,7 @@ from apivow.load.files import Files
 from apivow.load.registries import read_registries
 from apivow.load.settings import read_settings
 from apivow.load.sources import AlreadyReported, Sources
+from apivow.load.tools import read_mcp
 
 
 @dataclass(frozen=True)
@@ -73,6 +74,7 @@ def load_project(files: Files, spec: str = "spec", *, to_compare: bool = False) 
         ),
         headers=VersionHeaders(**versions.child("headers")),
         registries=registries,
+        mcp=read_mcp(_own_file(sources, spec, "mcp"), majors, sources.report),
     )
     return Project(contract, settings, sources.diagnostics())
 

@@ -1,43 +1,20 @@
 """A Falcon application that serves a generated service."""
 
-import logging
 from collections.abc import Iterable, Mapping
 from typing import Any
 
 import falcon
 import falcon.asgi
 
-from apivow.runtime.declarations import Operation, Service, status_keys
+from apivow.runtime.declarations import Operation, Service
 from apivow.runtime.endpoint import Endpoint, Served
-from apivow.runtime.error_bodies import error_content
-from apivow.runtime.errors import (
-    ApiError,
-    Failure,
-    InternalError,
-    InvalidRequest,
-    MethodNotAllowed,
-    NotFound,
-    PayloadTooLarge,
-    UnsupportedMediaType,
-)
 from apivow.runtime.headers import VersionHeaders, cors_middleware
 from apivow.runtime.jsontext import write_json
+from apivow.runtime.mcp import McpEndpoint
+from apivow.runtime.refusals import refusal_of
 from apivow.runtime.request import Request
 from apivow.runtime.router import Router
 from apivow.runtime.settings import Settings
-
-log = logging.getLogger("apivow")
-
-_FAILURES_BY_STATUS = {
-    failure.status: failure
-    for failure in (
-        InvalidRequest,
-        NotFound,
-        MethodNotAllowed,
-        PayloadTooLarge,
-        UnsupportedMediaType,
-    )
-}
 
 
 class App(falcon.asgi.App[Request, falcon.asgi.Response]):
@@ -65,6 +42,10 @@ class App(falcon.asgi.App[Request, falcon.asgi.Response]):
         versions = VersionHeaders(service, release, self._served_for)
         middleware = [versions, *cors_middleware(service, settings), *middleware]
         super().__init__(request_type=Request, router=router, middleware=middleware)
+        if service.mcp:
+            mcp = McpEndpoint(service, self.served)
+            for path in mcp.paths:
+                self.add_route(path, mcp)
         self.add_error_handler(Exception, self._answer_error)
         self.add_error_handler(falcon.HTTPError, self._answer_error)
 
@@ -90,25 +71,19 @@ class App(falcon.asgi.App[Request, falcon.asgi.Response]):
         *,
         ws: falcon.asgi.WebSocket | None = None,
     ) -> None:
-        error = _as_api_error(ex, req)
+        endpoint, codes = req.endpoint, self.service.failure_codes
+        error, code, media_type, content = refusal_of(
+            ex, req, self._served_for(req), endpoint, codes
+        )
         if ws:
             await ws.close(3000 + error.status)
         if not resp:
             return
-        served, endpoint = self._served_for(req), req.endpoint
-        declared = endpoint.operation.error_bodies if endpoint else {}
-        bodies = (declared[key] for key in status_keys(error.status) if key in declared)
-        body = next(bodies, served.major.error_body)
-        codes = self.service.failure_codes
-        code = codes.get(error.kind) if isinstance(error, Failure) else error.code
         req.scope["apivow.error"] = error, code
-        resp.content_type, content = error_content(error, code, body, served.responses)
-        resp.status, resp.data, resp.stream = error.status, write_json(content), None
-        if endpoint and endpoint.guard and (challenge := endpoint.guard.challenge(error)):
-            resp.set_header("WWW-Authenticate", challenge)
-        if error.retry_after is not None:
-            resp.set_header("Retry-After", str(error.retry_after))
-        resp.set_headers(error.headers)
+        resp.status, resp.content_type = error.status, media_type
+        resp.data, resp.stream = write_json(content), None
+        guard = endpoint and endpoint.guard
+        resp.set_headers(error.headers_with(guard.challenge(error) if guard else ""))
 
 
 def _mount(served: Served, router: Router) -> None:
@@ -123,15 +98,3 @@ def _mount(served: Served, router: Router) -> None:
         endpoint = Endpoint(operation, served)
         for prefix in served.major.prefixes:
             router.add_endpoint(prefix, endpoint)
-
-
-def _as_api_error(error: Exception, req: Request) -> ApiError:
-    if isinstance(error, ApiError):
-        return error
-    if isinstance(error, falcon.HTTPError):
-        failure = _FAILURES_BY_STATUS.get(error.status_code, ApiError)
-        headers = dict(error.headers or {})
-        return failure(error.description or "", status=error.status_code, headers=headers)
-    subject = req.endpoint.operation.id if req.endpoint else f"{req.method} {req.path!r}"
-    log.error("%s failed: %s", subject, error, exc_info=error)
-    return InternalError()

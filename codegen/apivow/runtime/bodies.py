@@ -9,8 +9,9 @@ from apivow.runtime.codecs import Codec, SchemaBook
 from apivow.runtime.declarations import Body, Content
 from apivow.runtime.errors import Invalid, UnsupportedMediaType
 from apivow.runtime.forms import form_fields, multipart_fields
-from apivow.runtime.jsontext import read_json
-from apivow.runtime.request import Request, escaped
+from apivow.runtime.jsontext import read_json, write_json
+from apivow.runtime.models import ABSENT
+from apivow.runtime.request import Request, escaped, too_large
 from apivow.runtime.settings import Settings
 from apivow.runtime.styles import Fields
 from apivow.runtime.textual import TextShape
@@ -41,6 +42,18 @@ class BodyReader:
         except Invalid as error:
             raise error.refusal("body field" if error.path else "body") from None
 
+    def take_into(self, values: dict[str, Any], media_type: str | None, body: Any) -> None:
+        try:
+            if body is ABSENT or media_type is None:
+                if self._required:
+                    raise Invalid("it is required")
+            elif len(write_json(body)) > self._max_bytes:
+                raise too_large(self._max_bytes)
+            else:
+                values["body"] = self._readers[media_type].take(body)
+        except Invalid as error:
+            raise error.refusal("argument" if error.path else "body") from None
+
     def _reader_for(self, content_type: str) -> "_ContentReader":
         essence = content_type.partition(";")[0].strip().lower() or "application/octet-stream"
         kind, _, subtype = essence.partition("/")
@@ -58,6 +71,10 @@ class _ContentReader:
         self._codec = Codec(book, content.schema, content.type) if content.schema else None
         schemas = [] if content.kind == "json" else [book.definitions.get(content.schema)]
         self._shape = TextShape(schemas, book.definitions, max_nesting)
+
+    def take(self, value: Any) -> Any:
+        assert self._codec
+        return self._codec.decode(value)
 
     def read(self, data: bytes, content_type: str) -> Any:
         codec, shape = self._codec, self._shape

@@ -43,3 +43,10 @@ class Context(Generic[P_co]):
     def prefers(self, first: str, *others: str) -> str:
         """The media type that the Accept header favours; `first` if it favours none."""
         return self.http_request.client_prefers([first, *others]) or first
+
+
+class ToolContext(Context[P_co]):
+    """Of an MCP tool call. `http_request` is the MCP request, and `http_response` is not sent."""
+
+    def prefers(self, first: str, *others: str) -> str:
+        return next((each for each in (first, *others) if each.endswith("json")), first)

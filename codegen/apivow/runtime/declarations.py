@@ -134,6 +134,8 @@ class Service:
     failure_codes: Mapping[str, str]
     api_version_header: str
     server_version_header: str
+    mcp: Path | None = None
+    """The generated `mcp.json`."""
 
 
 def status_keys(status: int) -> tuple[str, str, str]:

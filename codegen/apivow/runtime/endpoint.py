@@ -1,5 +1,6 @@
 """One operation, from request to response."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -8,14 +9,14 @@ import falcon.asgi
 
 from apivow.runtime.bodies import BodyReader
 from apivow.runtime.codecs import SchemaBook
-from apivow.runtime.context import Context
+from apivow.runtime.context import Context, ToolContext
 from apivow.runtime.declarations import Major, Operation
 from apivow.runtime.documents import Document
 from apivow.runtime.errors import Unimplemented
 from apivow.runtime.parameters import ParameterReader, parameter_readers
 from apivow.runtime.request import Request
 from apivow.runtime.responses import ResultWriter
-from apivow.runtime.security import Guard
+from apivow.runtime.security import Guard, Outcomes, Principal
 from apivow.runtime.settings import Settings
 
 
@@ -57,8 +58,7 @@ class Endpoint:
         self._document = operation.serves and Document(served.major.folder / operation.serves)
 
     async def respond(self, req: Request, resp: falcon.asgi.Response, /, **captures: str) -> None:
-        operation = self.operation
-        principals = await self.guard.admit(req) if self.guard else {}
+        principals = await self.admit(req, {})
         values: dict[str, Any] = {}
         for parameter in self._parameters:
             parameter.read_into(values, req, captures)
@@ -66,9 +66,38 @@ class Endpoint:
             await self._body.read_into(values, req)
         if self._document:
             return await self._document.respond(req, resp)
-        context = Context(operation.id, self.served.major.name, principals, req, resp)
-        result = await self._handler(operation.request(**values), context)
-        return self._results.write(result, req, resp)
+        return await self._run(values, Context, principals, req, resp)
+
+    async def admit(self, req: Request, outcomes: Outcomes) -> Mapping[str, Principal]:
+        return await self.guard.admit(req, outcomes) if self.guard else {}
+
+    async def call(
+        self,
+        principals: Mapping[str, Principal],
+        parameters: Mapping[tuple[str, str], Any],
+        body: tuple[str | None, Any],
+        req: Request,
+        resp: falcon.asgi.Response,
+    ) -> None:
+        """For values that came as JSON: parameters by location and name, and a body by type."""
+        values: dict[str, Any] = {}
+        for parameter in self._parameters:
+            parameter.take_into(values, parameters)
+        if self._body:
+            self._body.take_into(values, *body)
+        await self._run(values, ToolContext, principals, req, resp)
+
+    async def _run(
+        self,
+        values: dict[str, Any],
+        kind: type[Context],
+        principals: Mapping[str, Principal],
+        req: Request,
+        resp: falcon.asgi.Response,
+    ) -> None:
+        context = kind(self.operation.id, self.served.major.name, principals, req, resp)
+        result = await self._handler(self.operation.request(**values), context)
+        self._results.write(result, req, resp)
 
     @cached_property
     def _handler(self) -> Any:

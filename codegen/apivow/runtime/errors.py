@@ -35,6 +35,11 @@ class ApiError(Exception):
         self.details = details
         super().__init__(self.message)
 
+    def headers_with(self, challenge: str) -> dict[str, str]:
+        delay = "" if self.retry_after is None else str(self.retry_after)
+        usual = {"WWW-Authenticate": challenge, "Retry-After": delay}
+        return {name: value for name, value in usual.items() if value} | self.headers
+
 
 class Failure(ApiError):
     """One of the framework's own. It has a code only if the registry gives its kind one."""

@@ -40,12 +40,28 @@ class ParameterReader:
         try:
             if (sent := self._sent(req, captures)) is not None:
                 values[parameter.attribute] = self._codec.build(self._shape.fit(sent, self._codec))
-            elif parameter.required:
-                raise Invalid("it is required")
-            elif parameter.default is not None:
-                values[parameter.attribute] = self._codec.build(parameter.default)
+            else:
+                self._default_into(values)
         except Invalid as error:
             raise error.refusal(f"{parameter.location} parameter", parameter.name) from None
+
+    def take_into(self, values: dict[str, Any], given: Mapping[tuple[str, str], Any]) -> None:
+        parameter = self._parameter
+        try:
+            if (key := (parameter.location, parameter.name)) not in given:
+                self._default_into(values)
+            elif parameter.location == "path" and given[key] == "":
+                raise Invalid("it is empty")
+            else:
+                values[parameter.attribute] = self._codec.decode(given[key])
+        except Invalid as error:
+            raise error.refusal("argument", parameter.name) from None
+
+    def _default_into(self, values: dict[str, Any]) -> None:
+        if self._parameter.required:
+            raise Invalid("it is required")
+        if self._parameter.default is not None:
+            values[self._parameter.attribute] = self._codec.build(self._parameter.default)
 
     def _sent(self, req: Request, captures: Mapping[str, str]) -> Any:
         name, style, explode = self._parameter.name, self._parameter.style, self._parameter.explode

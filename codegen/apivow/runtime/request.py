@@ -22,6 +22,10 @@ def escaped(raw: bytes) -> str:
     return raw.decode() if raw.isascii() else quote(raw, punctuation + " ")
 
 
+def too_large(limit: int) -> PayloadTooLarge:
+    return PayloadTooLarge(f"The body is larger than the limit of {limit:,} bytes.")
+
+
 class Request(falcon.asgi.Request):
     endpoint: Endpoint | None = None
     """Set once the request is routed to an operation."""
@@ -65,7 +69,7 @@ class Request(falcon.asgi.Request):
             if self._is_disconnected:
                 raise InvalidRequest("The body was cut short.")
         if data is None or len(data) > limit:
-            raise PayloadTooLarge(f"The body is larger than the limit of {limit:,} bytes.")
+            raise too_large(limit)
         return data
 
     async def disconnection(self) -> None:

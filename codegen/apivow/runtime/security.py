@@ -33,6 +33,8 @@ Credential = TypeVar("Credential", str, BasicCredentials)
 P = TypeVar("P", bound=Principal)
 Authenticator: TypeAlias = Callable[[Credential, falcon.asgi.Request], Awaitable[P | None]]
 """Returns the caller, or None to refuse the credential."""
+Outcomes: TypeAlias = dict[str, Principal | ApiError]
+"""What each scheme made of one request."""
 
 
 class Guard:
@@ -52,9 +54,8 @@ class Guard:
             name: getattr(authenticators, schemes[name].attribute, None) for name in names
         }
 
-    async def admit(self, req: Request) -> dict[str, Principal]:
+    async def admit(self, req: Request, outcomes: Outcomes) -> dict[str, Principal]:
         """The caller under each scheme of the first alternative that is met."""
-        outcomes: dict[str, Principal | ApiError] = {}
         refusals: list[ApiError] = []
         for alternative in self._alternatives:
             principals = {}
@@ -82,11 +83,7 @@ class Guard:
         """The WWW-Authenticate header for a refusal, or nothing."""
         keys = [each.key for each in self._schemes.values() if each.location == "authorization"]
         if isinstance(error, MissingScope) and "bearer" in keys:
-            scopes = " ".join(
-                scope for scope in error.scopes if scope.isascii() and scope.isprintable()
-            )
-            scopes = scopes.replace("\\", "\\\\").replace('"', '\\"')
-            return f'Bearer error="insufficient_scope", scope="{scopes}"'
+            return f'Bearer error="insufficient_scope", {scope_parameter(error.scopes)}'
         if error.status != 401:
             return ""
         cause = ', error="invalid_token"' if isinstance(error, InvalidToken) else ""
@@ -107,6 +104,11 @@ class Guard:
         if principal is not None and not isinstance(principal, Principal):
             raise TypeError(f"The authenticator for {name} must return a Principal or None.")
         return principal or InvalidToken()
+
+
+def scope_parameter(scopes: Sequence[str]) -> str:
+    text = " ".join(scope for scope in scopes if scope.isascii() and scope.isprintable())
+    return 'scope="' + text.replace("\\", "\\\\").replace('"', '\\"') + '"'
 
 
 def _credential(scheme: Scheme, req: Request) -> Any:

@@ -11,3 +11,5 @@ class Settings:
     max_body_bytes: int = 16 * 1024 * 1024
     max_nesting: int = 64
     heartbeat_seconds: float = 15
+    public_origin: str | None = None
+    mcp_modern: bool = True

@@ -18,12 +18,14 @@ from apivow.testing.subject import Subject, some_url
 def route_problems(subject: Subject) -> Iterator[str]:
     app = subject.fixture.app
     declared, served = _routes(subject.contract.majors.values()), _routes(app.service.majors)
-    yield from (f"{route} is declared, but not served." for route in sorted(declared - served))
+    if mcp := subject.contract.mcp:
+        declared |= set(mcp.paths)
     served |= {
         route.path
         for route in inspect_compiled_router(app.router)
         if route.path not in subject.fixture.undeclared
     }
+    yield from (f"{route} is declared, but not served." for route in sorted(declared - served))
     yield from (f"{route} is served, but not declared." for route in sorted(served - declared))
     methods: defaultdict[str, set[str]] = defaultdict(set)
     for major, operation in subject.operations():

@@ -1,0 +1,126 @@
+"""`mcp.json`: the endpoint, and each tool as clients list it and as the runtime calls it."""
+
+import json
+from typing import Any
+
+from apivow.contract.model import Contract, Major, Mcp, Tool
+from apivow.contract.nodes import Node, Schema, referenced_name
+from apivow.contract.schemas import APPLICATORS, ASSERTIONS, Schemas, descendants, map_subschemas
+from apivow.contract.views import Direction, View
+from apivow.emit.documents.component_names import plain_names
+from apivow.emit.documents.publication import given
+
+_NOTES = frozenset({"description", "default", "examples", "deprecated"})
+_HINTS = {
+    **{method: {"readOnlyHint": True} for method in ("GET", "HEAD", "OPTIONS", "QUERY")},
+    **{method: {"idempotentHint": True} for method in ("PUT", "DELETE")},
+}
+
+
+def mcp_json(mcp: Mcp, contract: Contract) -> str:
+    source = contract.majors[mcp.major]
+    listers = {
+        name: (_Lister(major.schemas, "request"), _Lister(major.schemas, "response"))
+        for name, major in contract.majors.items()
+    }
+    manifest = {
+        "paths": mcp.paths,
+        "major": mcp.major,
+        "server": {"name": source.title, "version": source.version},
+        "instructions": mcp.instructions,
+        "is_lenient": mcp.is_lenient,
+        "max_batch": mcp.max_batch,
+        "scopes": _usual_scopes(mcp, contract),
+        "tools": [
+            _entry(tool, contract.majors[tool.major], *listers[tool.major])
+            for tool in mcp.tools.values()
+        ],
+    }
+    return json.dumps(manifest, indent=2, ensure_ascii=False) + "\n"
+
+
+def _usual_scopes(mcp: Mcp, contract: Contract) -> list[str]:
+    """Enough for each tool. A sensitive scope is asked for only when a call is refused for it."""
+    registered = contract.registries.scopes or {}
+    needs = (need for tool in mcp.tools.values() for need in tool.operation.security[:1])
+    scopes = {scope for need in needs for each in need.values() for scope in each}
+    return sorted(scopes - {name for name, scope in registered.items() if scope.sensitive})
+
+
+def _entry(tool: Tool, major: Major, inputs: "_Lister", outputs: "_Lister") -> dict[str, Any]:
+    operation = tool.operation
+    definition = given(
+        name=tool.name,
+        title=operation.summary.removesuffix("."),
+        description=_description(tool, major),
+        inputSchema=inputs.whole(tool.arguments),
+        outputSchema=tool.result is not None and outputs.whole(tool.result),
+        annotations=_HINTS.get(operation.method),
+    )
+    return given(
+        major=tool.major,
+        operation=operation.id,
+        parameters={name: [each.location, each.name] for name, each in tool.parameters.items()},
+        body_type=tool.body and tool.body.media_type,
+        is_body_spread=tool.is_body_spread,
+        omitted=tool.omitted,
+        definition=definition,
+    )
+
+
+def _description(tool: Tool, major: Major) -> str:
+    """MCP has no field for a deprecation, so it is said here."""
+    operation = tool.operation
+    own = [tool.description] if tool.description else [operation.summary, operation.description]
+    notice = operation.deprecation or major.deprecation
+    if notice or operation.deprecated:
+        sunset = notice and notice.sunset
+        own.append(f"Deprecated: it may be gone from {sunset}." if sunset else "Deprecated.")
+    return "\n\n".join(filter(None, own)) or operation.label
+
+
+class _Lister:
+    """Writes a schema that stands alone: clients fetch nothing, and many follow `$ref` badly."""
+
+    def __init__(self, schemas: Schemas, direction: Direction) -> None:
+        self._view = View(schemas, direction)
+        self._names = plain_names(schemas.components)
+
+    def whole(self, schema: Schema) -> dict[str, Any]:
+        pending: set[str] = set()
+        top = self._listed(self._view.of(schema), pending, is_top=True)
+        definitions: dict[str, Any] = {}
+        while pending:
+            if self._names[name := pending.pop()] not in definitions:
+                component = self._view.schemas.components[name]
+                definitions[self._names[name]] = self._listed(component, pending)
+        return {**top, "type": "object", **given(**{"$defs": dict(sorted(definitions.items()))})}
+
+    def _listed(self, schema: Any, pending: set[str], *, is_top: bool = False) -> Any:
+        if not isinstance(schema, Node):
+            return schema
+        while "$ref" in schema and self._can_inline(schema, is_top):
+            target = self._view.schemas.target(schema)
+            assert isinstance(target, Node)
+            schema = schema.derive({**target, **schema.without("$ref")})
+        kept = APPLICATORS | ASSERTIONS | _NOTES | {"$ref"}
+        result = schema.derive({key: value for key, value in schema.items() if key in kept})
+        result = map_subschemas(result, lambda _, child: self._listed(child, pending))
+        if "$ref" in result:
+            pending.add(name := referenced_name(result["$ref"]))
+            result["$ref"] = f"#/$defs/{self._names[name]}"
+        if "properties" in result:
+            properties = result["properties"].items()
+            # Older revisions take no `true` or `false` for a property.
+            result["properties"] = {
+                name: {} if each is True else {"not": {}} if each is False else each
+                for name, each in properties
+                if not (is_top and each is False)
+            }
+        return result
+
+    def _can_inline(self, schema: Node, is_top: bool) -> bool:
+        target = self._view.schemas.target(schema)
+        if not isinstance(target, Node) or schema.keys() & (APPLICATORS | ASSERTIONS):
+            return False
+        return is_top or not any("$ref" in node for node in descendants(target))

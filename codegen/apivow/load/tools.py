@@ -1,0 +1,152 @@
+"""mcp.yaml, and the operations that `x-mcp` makes tools of."""
+
+import re
+from collections.abc import Iterable, Mapping
+
+from apivow.contract.diagnostics import Report, suggest
+from apivow.contract.model import Content, Major, Mcp, Operation, Parameter, Tool
+from apivow.contract.nodes import Node, Schema, placed
+from apivow.contract.paths import full_path
+from apivow.contract.schemas import APPLICATORS, ASSERTIONS, Schemas
+
+_CARRIED_KINDS = ("json", "form", "text")
+_PLAIN_KEYWORDS = {"type", "properties", "required", "allOf", "additionalProperties"}
+
+
+def read_mcp(node: Node | None, majors: Mapping[str, Major], report: Report) -> Mcp | None:
+    """None if there is no mcp.yaml and no operation is marked."""
+    live = {name: major for name, major in majors.items() if major.status != "retired"}
+    names = [name for name, major in live.items() if not major.is_surface]
+    if not names:
+        return None
+    source = node.get("major", names[0]) if node else names[0]
+    if node and source not in names:
+        fix = suggest(source, names, f"Name one of: {', '.join(names)}.")
+        report.error("major", node.at("major"), f"`{source}` is not a major that is served.", fix)
+        return None
+    tools: dict[str, Tool] = {}
+    for major in (each for each in live.values() if each.is_surface or each.name == source):
+        for operation in (e for e in major.operations if e.node.get("x-mcp", False) is not False):
+            tool = _tool(operation, major, report)
+            if (first := tools.setdefault(tool.name, tool)) is not tool:
+                message = f"The tool name `{tool.name}` is already used at {first.position}."
+                report.error("tool", tool.position, message, "Give `x-mcp` a `name`.")
+    if node is None and not tools:
+        return None
+    node = node if node is not None else Node({}, next(iter(tools.values())).position)
+    mcp = Mcp(
+        paths=tuple(node.get("paths", ["/mcp"])),
+        major=source,
+        instructions=node.get("instructions", ""),
+        is_lenient=node.get("lenient", False),
+        max_batch=int(node.get("max_batch", 100)),
+        tools=tools,
+        position=node.position,
+    )
+    _check_paths(mcp, majors.values(), report)
+    return mcp
+
+
+def _check_paths(mcp: Mcp, majors: Iterable[Major], report: Report) -> None:
+    for major in majors:
+        for operation in major.operations:
+            for path in {full_path(each, operation.path) for each in major.prefixes} & {*mcp.paths}:
+                message = f"`{path}` is also a path of the MCP endpoint."
+                fix = "Give the endpoint other `paths` in mcp.yaml."
+                report.error("prefix", operation.node.position, message, fix)
+
+
+def _tool(operation: Operation, major: Major, report: Report) -> Tool:
+    marks, at = operation.node.child("x-mcp"), operation.node.at("x-mcp")
+    contents = operation.body.contents if operation.body else ()
+    body = next((each for kind in _CARRIED_KINDS for each in contents if each.kind == kind), None)
+    if obstacle := _obstacle(operation, body):
+        message = f"`{operation.id}` cannot be a tool: {obstacle}."
+        report.error("tool", at, message, "Remove `x-mcp`.")
+    parameters = _by_argument(operation.parameters, has_body=bool(body))
+    arguments: dict[str, Schema] = {name: _described(each) for name, each in parameters.items()}
+    required = [name for name, each in parameters.items() if each.required]
+    is_spread, is_open = False, False
+    if body and operation.body:
+        fields, needed = major.schemas.properties(body.schema), major.schemas.required(body.schema)
+        is_spread = _is_plain_object(body.schema, major.schemas) and not fields.keys() & parameters
+        is_spread = is_spread and (operation.body.required or not needed)
+        if is_spread:
+            arguments |= {name: _all_of(each, body) for name, each in fields.items()}
+            required += sorted(needed)
+            is_open = major.schemas.annotation("additionalProperties", body.schema) is not False
+        else:
+            arguments["body"] = body.schema
+            required += ["body"] if operation.body.required else []
+    omitted = tuple(marks.get("omit", ()))
+    for name in omitted:
+        if name in required or arguments.pop(name, None) is None:
+            fix = suggest(name, arguments.keys() - {*required}, "Name an optional one.")
+            report.error("tool", marks.at("omit"), f"`{name}` is no optional argument.", fix)
+    schema = {"type": "object", "properties": arguments, "required": required}
+    return Tool(
+        name=marks.get("name") or re.sub(r"[^A-Za-z0-9_-]+", "_", operation.id)[:128],
+        description=marks.get("description", ""),
+        major=major.name,
+        operation=operation,
+        parameters={name: each for name, each in parameters.items() if name not in omitted},
+        body=body,
+        is_body_spread=is_spread,
+        omitted=omitted,
+        arguments=placed(schema if is_open else {**schema, "additionalProperties": False}, at),
+        result=_result_schema(operation, major.schemas),
+        position=at,
+    )
+
+
+def _obstacle(operation: Operation, body: Content | None) -> str | None:
+    successes = [each for each in operation.responses if not each.is_error]
+    kinds = {content.kind for each in successes for content in each.contents}
+    if operation.visibility == "internal":
+        return "it is internal, and a tool is a promise"
+    if operation.serves:
+        return "it serves a document"
+    if operation.body and operation.body.required and not body:
+        return "its body is not JSON, a form or text"
+    return "it answers only with a stream" if kinds == {"events"} else None
+
+
+def _by_argument(parameters: Iterable[Parameter], *, has_body: bool) -> dict[str, Parameter]:
+    named: dict[str, Parameter] = {}
+    for each in sorted(parameters, key=lambda each: each.location != "path"):
+        name = each.name
+        while name in named or (has_body and name == "body"):
+            name = f"{each.location}_{name}"
+        named[name] = each
+    return named
+
+
+def _described(parameter: Parameter) -> Schema:
+    schema = parameter.schema
+    if isinstance(schema, Node) and parameter.description:
+        return schema.derive({**schema, "description": parameter.description})
+    return schema
+
+
+def _all_of(schemas: list[Schema], body: Content) -> Schema:
+    return schemas[0] if len(schemas) == 1 else Node({"allOf": schemas}, body.position)
+
+
+def _is_plain_object(schema: Schema, schemas: Schemas) -> bool:
+    """Whether its properties, and which are required, say all there is to say of it."""
+    parts = schemas.parts(schema)
+    keywords = {key for part in parts for key in part} & (APPLICATORS | ASSERTIONS)
+    has_map = any(isinstance(part.get("additionalProperties"), Node) for part in parts)
+    is_object = schemas.types(schema) == {"object"} and bool(schemas.properties(schema))
+    return is_object and keywords <= _PLAIN_KEYWORDS and not has_map
+
+
+def _result_schema(operation: Operation, schemas: Schemas) -> Schema | None:
+    responses = [each for each in operation.responses if not each.is_error]
+    responses = responses or [each for each in operation.responses if each.status == "default"]
+    contents = [each for r in responses for each in r.contents if each.kind != "events"]
+    are_objects = all(e.kind == "json" and schemas.types(e.schema) == {"object"} for e in contents)
+    if not (contents and are_objects and all(each.contents for each in responses)):
+        return None
+    results = [each.schema for each in contents]
+    return results[0] if len(results) == 1 else Node({"anyOf": results}, contents[0].position)

@@ -1,0 +1,105 @@
+"""The MCP methods."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from apivow.runtime.errors import ApiError
+from apivow.runtime.jsontext import write_json
+from apivow.runtime.mcp.eras import LEGACY_VERSIONS, MODERN_VERSIONS, Eras
+from apivow.runtime.mcp.manifest import Manifest
+from apivow.runtime.mcp.rpc import (
+    INVALID_PARAMS,
+    METHOD_NOT_FOUND,
+    SERVER_ERROR,
+    Message,
+    RpcError,
+)
+from apivow.runtime.mcp.tools import Tool, text_block
+from apivow.runtime.refusals import Refusal, refusal_of
+from apivow.runtime.request import Request
+from apivow.runtime.security import Outcomes
+
+_CAPABILITIES: dict[str, Any] = {"tools": {}}
+# What a caller is shown depends on its token.
+_CACHING = {"ttlMs": 60_000, "cacheScope": "private"}
+_TOKEN_FAILURES = ("missing_token", "invalid_token", "missing_scope")
+
+
+class Server:
+    def __init__(
+        self, manifest: Manifest, tools: Sequence[Tool], eras: Eras, codes: Mapping[str, str]
+    ) -> None:
+        """`codes` are those that the framework's failures carry."""
+        self._manifest = manifest
+        self._tools = {tool.name: tool for tool in tools}
+        self._eras = eras
+        self._codes = codes
+        self._instructions = {"instructions": text} if (text := manifest.instructions) else {}
+
+    async def result_of(
+        self, message: Message, req: Request, outcomes: Outcomes, *, is_modern: bool
+    ) -> dict[str, Any]:
+        result: dict[str, Any]
+        match message.method:
+            case "initialize" if not is_modern:
+                result = self._initialized(message.params.get("protocolVersion"))
+            case "server/discover" if self._eras.has_modern:
+                offer = {"supportedVersions": MODERN_VERSIONS, "capabilities": _CAPABILITIES}
+                result, is_modern = {**offer, **self._instructions, **_CACHING}, True
+            case "ping" if self._eras.is_lenient or not is_modern:
+                result = {}
+            case "tools/list":
+                result = await self._listed(message.params, req, outcomes)
+                result |= _CACHING if is_modern else {}
+            case "tools/call":
+                result = await self._called(message.params, req, outcomes)
+            case method:
+                status = 404 if is_modern else 200
+                raise RpcError(METHOD_NOT_FOUND, f"There is no method `{method[:128]}`.", status)
+        if is_modern:
+            identity = {"io.modelcontextprotocol/serverInfo": self._manifest.server}
+            result |= {"resultType": "complete", "_meta": identity}
+        return result
+
+    def rpc_error(self, refusal: Refusal) -> RpcError:
+        """MCP keeps -32000 to -32099 for itself, so the code is the HTTP status."""
+        error = refusal.error
+        code = SERVER_ERROR if self._eras.is_lenient else error.status
+        return RpcError(code, error.message, error.status, refusal.content, error)
+
+    def _initialized(self, version: object) -> dict[str, Any]:
+        return {
+            "protocolVersion": version if version in LEGACY_VERSIONS else LEGACY_VERSIONS[0],
+            "capabilities": _CAPABILITIES,
+            "serverInfo": self._manifest.server,
+            **self._instructions,
+        }
+
+    async def _listed(
+        self, params: dict[str, Any], req: Request, outcomes: Outcomes
+    ) -> dict[str, Any]:
+        if params.get("cursor"):
+            raise RpcError(INVALID_PARAMS, "The list has one page, and no cursor.", 200)
+        tools = self._tools.values()
+        return {"tools": [each.definition for each in tools if await each.admits(req, outcomes)]}
+
+    async def _called(
+        self, params: dict[str, Any], req: Request, outcomes: Outcomes
+    ) -> dict[str, Any]:
+        name, arguments = params.get("name"), params.get("arguments")
+        if not isinstance(name, str) or not isinstance(arguments, dict | None):
+            raise RpcError(INVALID_PARAMS, "`name` must be text, and `arguments` an object.", 200)
+        if not (tool := self._tools.get(name)):
+            raise RpcError(INVALID_PARAMS, f"There is no tool `{name[:128]}`.", 200)
+        try:
+            return await tool.call(arguments or {}, req, outcomes)
+        except Exception as error:  # noqa: BLE001
+            refusal = refusal_of(error, req, tool.endpoint.served, tool.endpoint, self._codes)
+        if self._is_for_the_client(refusal.error, refusal.code):
+            raise self.rpc_error(refusal)
+        return {"content": [text_block(write_json(refusal.content).decode())], "isError": True}
+
+    def _is_for_the_client(self, error: ApiError, code: str | None) -> bool:
+        """A model can mend its arguments, but only the client can sign in again, or wait."""
+        carries_one = code is not None and code in map(self._codes.get, _TOKEN_FAILURES)
+        return carries_one or getattr(error, "kind", "") in _TOKEN_FAILURES or error.status == 429

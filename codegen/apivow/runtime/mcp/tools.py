@@ -1,0 +1,80 @@
+"""From a tool's arguments to its operation, and from the operation's response to a result."""
+
+from base64 import b64encode
+from http.client import responses as reason_phrases
+from typing import Any
+
+import falcon.asgi
+import msgspec
+
+from apivow.runtime.endpoint import Endpoint
+from apivow.runtime.errors import ApiError, Invalid, InvalidRequest
+from apivow.runtime.mcp.manifest import ToolEntry
+from apivow.runtime.models import ABSENT
+from apivow.runtime.request import Request
+from apivow.runtime.security import Outcomes
+from apivow.runtime.streams import EventStream
+
+
+class Tool:
+    def __init__(self, entry: ToolEntry, endpoint: Endpoint) -> None:
+        self.name: str = entry.definition["name"]
+        self.definition = entry.definition
+        self.endpoint = endpoint
+        self._entry = entry
+
+    async def admits(self, req: Request, outcomes: Outcomes) -> bool:
+        try:
+            await self.endpoint.admit(req, outcomes)
+        except ApiError:
+            return False
+        return True
+
+    async def call(
+        self, arguments: dict[str, Any], req: Request, outcomes: Outcomes
+    ) -> dict[str, Any]:
+        entry, resp = self._entry, falcon.asgi.Response()
+        principals = await self.endpoint.admit(req, outcomes)
+        parameters = {
+            to: arguments[name] for name, to in entry.parameters.items() if name in arguments
+        }
+        body = self._body({k: v for k, v in arguments.items() if k not in entry.parameters})
+        await self.endpoint.call(principals, parameters, (entry.body_type, body), req, resp)
+        if isinstance(resp.stream, EventStream):
+            await resp.stream.close()
+            raise InvalidRequest("The call was made, but a tool cannot answer with its stream.")
+        return self._result(resp)
+
+    def _body(self, rest: dict[str, Any]) -> Any:
+        entry = self._entry
+        for name in rest:
+            is_taken = entry.is_body_spread or (name == "body" and entry.body_type)
+            if not is_taken or name in entry.omitted:
+                raise Invalid("it is not allowed", name).refusal("argument")
+        if not entry.is_body_spread:
+            return rest.get("body", ABSENT)
+        is_required = self.endpoint.operation.body and self.endpoint.operation.body.required
+        return rest if rest or is_required else ABSENT
+
+    def _result(self, resp: falcon.asgi.Response) -> dict[str, Any]:
+        status, data = resp.status_code, resp.data
+        media_type = (resp.content_type or "").partition(";")[0]
+        result: dict[str, Any] = {"isError": status >= 400}
+        if not data:
+            block = text_block(f"{status} {reason_phrases.get(status, '')}".strip())
+        elif media_type.endswith(("/json", "+json")):
+            block = text_block(data.decode())
+            if status < 400 and data.startswith(b"{"):
+                result["structuredContent"] = msgspec.Raw(data)
+        elif media_type.startswith("text/") or "charset" in str(resp.content_type):
+            block = text_block(data.decode(errors="replace"))
+        elif (kind := media_type.partition("/")[0]) in ("image", "audio"):
+            block = {"type": kind, "mimeType": media_type, "data": b64encode(data).decode()}
+        else:
+            file = {"uri": f"tool:{self.name}", "mimeType": media_type}
+            block = {"type": "resource", "resource": {**file, "blob": b64encode(data).decode()}}
+        return {"content": [block], **result}
+
+
+def text_block(text: str) -> dict[str, Any]:
+    return {"type": "text", "text": text}

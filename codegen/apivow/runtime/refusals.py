@@ -1,0 +1,69 @@
+"""From anything raised while serving a request to the error that the caller is given."""
+
+import logging
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+import falcon
+
+from apivow.runtime.declarations import status_keys
+from apivow.runtime.endpoint import Endpoint, Served
+from apivow.runtime.error_bodies import error_content
+from apivow.runtime.errors import (
+    ApiError,
+    Failure,
+    InternalError,
+    InvalidRequest,
+    MethodNotAllowed,
+    NotFound,
+    PayloadTooLarge,
+    UnsupportedMediaType,
+)
+from apivow.runtime.request import Request
+
+log = logging.getLogger("apivow")
+
+_FAILURES_BY_STATUS = {
+    failure.status: failure
+    for failure in (
+        InvalidRequest,
+        NotFound,
+        MethodNotAllowed,
+        PayloadTooLarge,
+        UnsupportedMediaType,
+    )
+}
+
+
+class Refusal(NamedTuple):
+    error: ApiError
+    code: str | None
+    media_type: str
+    content: Any
+
+
+def refusal_of(
+    raised: Exception,
+    req: Request,
+    served: Served,
+    endpoint: Endpoint | None,
+    failure_codes: Mapping[str, str],
+) -> Refusal:
+    subject = endpoint.operation.id if endpoint else f"{req.method} {req.path!r}"
+    error = _as_api_error(raised, subject)
+    declared = endpoint.operation.error_bodies if endpoint else {}
+    bodies = (declared[key] for key in status_keys(error.status) if key in declared)
+    body = next(bodies, served.major.error_body)
+    code = failure_codes.get(error.kind) if isinstance(error, Failure) else error.code
+    return Refusal(error, code, *error_content(error, code, body, served.responses))
+
+
+def _as_api_error(error: Exception, subject: str) -> ApiError:
+    if isinstance(error, ApiError):
+        return error
+    if isinstance(error, falcon.HTTPError):
+        failure = _FAILURES_BY_STATUS.get(error.status_code, ApiError)
+        headers = dict(error.headers or {})
+        return failure(error.description or "", status=error.status_code, headers=headers)
+    log.error("%s failed: %s", subject, error, exc_info=error)
+    return InternalError()

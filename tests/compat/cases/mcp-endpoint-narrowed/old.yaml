@@ -1,0 +1,4 @@
+mcp: {lenient: true}
+v1:
+  paths:
+    /orders: {get: {tags: [orders], operationId: list, x-mcp: true}}

@@ -1,0 +1,4 @@
+mcp: {lenient: true, paths: [/mcp, /tools]}
+v1:
+  paths:
+    /orders: {get: {tags: [orders], operationId: list, x-mcp: true}}

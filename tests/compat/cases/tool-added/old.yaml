@@ -1,0 +1,3 @@
+v1:
+  paths:
+    /orders: {get: {tags: [orders], operationId: list}}
