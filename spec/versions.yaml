@@ -2,6 +2,8 @@
 implemented: v1
 policy:
   min_deprecation_days: 90
+  min_months_after_successor: 6
+  min_minors_after_successor: 2
 headers:
   api_version: X-Pouchy-Api-Version
   server_version: Companion-Server-Version

@@ -60,6 +60,8 @@ def _reason_to_stay(major: Major, baseline: Contract, calendar: Calendar) -> str
         return "no sunset has been announced"
     if calendar.today < sunset:
         return f"its sunset is {sunset}"
+    if major.is_surface:
+        return None
     policy, successors = calendar.policy, _successors(major, baseline)
     months, minors = policy.min_months_after_successor, policy.min_minors_after_successor
     if not successors:
@@ -76,15 +78,19 @@ def _reason_to_stay(major: Major, baseline: Contract, calendar: Calendar) -> str
 
 
 def _successors(major: Major, contract: Contract) -> list[Major]:
-    later = (each for each in contract.majors.values() if _number(each) > _number(major))
+    later = (each for each in contract.majors.values() if _follows(each, major))
     return [each for each in later if each.status != "draft"]
+
+
+def _follows(one: Major, other: Major) -> bool:
+    return not (one.is_surface or other.is_surface) and _number(one) > _number(other)
 
 
 def _date_changes(
     old: Major | None, new: Major, contract: Contract, calendar: Calendar
 ) -> Iterator[Finding]:
     name, at = new.name, new.position
-    if any(_number(each) < _number(new) for each in contract.majors.values()):
+    if any(_follows(new, each) for each in contract.majors.values()):
         yield from calendar.backdating(
             old.released if old else None, new.released, name, "released", at
         )
@@ -110,7 +116,7 @@ def _version_changes(old: Major | None, new: Major) -> Iterator[Finding]:
 
 
 def _is_numbered_as_its_major(major: Major) -> bool:
-    return _numbers(major.version)[:1] == [_number(major)]
+    return major.is_surface or _numbers(major.version)[:1] == [_number(major)]
 
 
 def _is_later(one: str, other: str) -> bool:

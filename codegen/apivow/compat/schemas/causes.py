@@ -11,6 +11,7 @@ from apivow.compat.values.logic import (
     UNKNOWN,
     All,
     Field,
+    Formula,
     Found,
     Has,
     Not,
@@ -32,6 +33,8 @@ class Cause(NamedTuple):
     subject: str
     position: Position
     change: str
+    focus: Formula
+    """What the values that show it have in common, among those of the outcome's JSON type."""
 
 
 def causes_in(pair: Pair, solver: Solver, *, lost: bool) -> list[Cause]:
@@ -43,26 +46,29 @@ def causes_in(pair: Pair, solver: Solver, *, lost: bool) -> list[Cause]:
 
 def vague_cause(pair: Pair, outcome: Outcome, *, lost: bool) -> Cause:
     change = f"{allows(lost=lost)} some values"
-    return Cause(pair, lost, outcome, pair.label, pair.position, change)
+    return Cause(pair, lost, outcome, pair.label, pair.position, change, pair.difference(lost=lost))
 
 
 def _variant_causes(pair: Pair, solver: Solver, lost: bool) -> Iterator[Cause]:
-    accepting, refusing = pair.sides(lost=lost)
+    accepting = pair.sides(lost=lost)[0]
     trust = pair.trust(lost=lost)
     matched = {old if lost else new for old, new in pair.below}
     union = next(part for part in (*pair.new, *pair.old) if part.branches)
+    place = pair.place(union.label, union.role)
+    has_overlap = False
     for variant in variants_of(accepting):
-        outcome = solver.find(All((*variant, *accepting, Not(All(refusing)))), trust)
-        if outcome is not IMPOSSIBLE:
-            kind = json_type(outcome.value) if isinstance(outcome, Found) else "value"
-            name = (
-                variant_name(variant) if kinds_of(variant) <= ONLY.get(kind, union).kinds else None
-            )
-            if name and variant in matched:
-                name = f"some values of {name}"
-            name = "null" if kind == "null" else name or f"some {kind}s"
-            place = pair.place(union.label, union.role)
-            yield Cause(pair, lost, outcome, *place, f"{allows(lost=lost)} {name}")
+        if has_overlap and variant in matched:  # One loose branch overlaps many: say it once.
+            continue
+        focus = All((*variant, pair.difference(lost=lost)))
+        outcome = solver.find(focus, trust)
+        if outcome is IMPOSSIBLE:
+            continue
+        kind = json_type(outcome.value) if isinstance(outcome, Found) else "value"
+        name = variant_name(variant) if kinds_of(variant) <= ONLY.get(kind, union).kinds else None
+        if name and variant in matched:
+            name, has_overlap = f"some values of {name}", isinstance(outcome, Found)
+        name = "null" if kind == "null" else name or f"some {kind}s"
+        yield Cause(pair, lost, outcome, *place, f"{allows(lost=lost)} {name}", focus)
 
 
 def _keyword_causes(pair: Pair, solver: Solver, lost: bool) -> Iterator[Cause]:
@@ -91,8 +97,9 @@ def _keyword_causes(pair: Pair, solver: Solver, lost: bool) -> Iterator[Cause]:
 def _requirement(pair: Pair, part: Part, name: str, outcome: Outcome, lost: bool) -> Cause:
     owners = [each for each in (*pair.old, *pair.new) if name in each.get("properties", ())]
     subject = f"{(owners or [part])[-1].label}.{name}"
+    focus = All((pair.difference(lost=lost), Not(Has(name))))
     change = "is now required" if lost else "is no longer required"
-    return Cause(pair, lost, outcome, subject, pair.place(part.label, "required")[1], change)
+    return Cause(pair, lost, outcome, subject, pair.place(part.label, "required")[1], change, focus)
 
 
 def _keyword_cause(pair: Pair, part: Part, broken: dict[str, Outcome], lost: bool) -> Cause:
@@ -102,4 +109,5 @@ def _keyword_cause(pair: Pair, part: Part, broken: dict[str, Outcome], lost: boo
     if {*keywords} == {"minimum", "maximum"}:
         change = format_change(pair.old, pair.new) or change
     outcome = first_found(broken.values())
-    return Cause(pair, lost, outcome, *pair.place(part.label, keywords[0]), change)
+    focus = All((pair.difference(lost=lost), Not(part)))
+    return Cause(pair, lost, outcome, *pair.place(part.label, keywords[0]), change, focus)

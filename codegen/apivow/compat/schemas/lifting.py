@@ -8,12 +8,14 @@ from apivow.compat.schemas.causes import Cause, vague_cause
 from apivow.compat.schemas.pairs import Pair, Step
 from apivow.compat.values.logic import (
     IMPOSSIBLE,
+    UNKNOWN,
     All,
     Formula,
     Found,
     Items,
     Not,
     Outcome,
+    TooHard,
 )
 from apivow.compat.values.shapes import made
 from apivow.compat.values.solver import Solver
@@ -48,29 +50,36 @@ class Lifter:
             while down := above[pair]:
                 route.append((pair, down[1]))
                 pair = down[0]
-            if lifted := self._along(route[::-1], cause, root):
-                return lifted
+            try:
+                if lifted := self._along(route[::-1], cause, root):
+                    return lifted
+            except TooHard:
+                return Lifted(cause, root, UNKNOWN)
 
     def _along(self, route: list[tuple[Pair, Step]], cause: Cause, root: Pair) -> Lifted | None:
-        outcome = cause.outcome
+        outcome, focus = cause.outcome, cause.focus
         for pair, step in route:
-            accepting, refusing = pair.sides(lost=cause.lost)
-            difference = All((*accepting, Not(All(refusing))))
+            difference = pair.difference(lost=cause.lost)
             if isinstance(outcome, Found):
-                holding, kind = _holding(step, outcome.value)
-                outcome = self._solver.find(All((holding, difference)), kind=kind)
+                outcome, focus = self._step_up(step, outcome.value, focus, difference)
             if outcome is IMPOSSIBLE:
-                outcome = self._solver.find(difference)
+                outcome, focus = self._solver.find(difference), difference
                 if outcome is IMPOSSIBLE:
                     self._cleared[cause.lost].add(pair)
                     return None
                 cause = vague_cause(pair, outcome, lost=cause.lost)
         return Lifted(cause, root, outcome)
 
-
-def _holding(step: Step, value: Any) -> tuple[Formula, str]:
-    """What it takes to have a value at the end of a step, and the JSON type that can."""
-    if step is None:
-        return All(made({"const": value})), json_type(value)
-    somewhere = Not(replace(step, shape=made({"not": {"const": value}})))
-    return somewhere, "array" if isinstance(step, Items) else "object"
+    def _step_up(
+        self, step: Step, value: Any, focus: Formula, difference: Formula
+    ) -> tuple[Outcome, Formula]:
+        if step is not None:
+            holding = Not(replace(step, shape=made({"not": {"const": value}})))
+            focus = All((holding, difference))
+            return self._solver.find(
+                focus, kind="array" if isinstance(step, Items) else "object"
+            ), focus
+        if self._solver.meanings.meets(difference, True, value):
+            return Found(value), focus
+        # Another variant takes this value. One that is much like it may still do.
+        return self._solver.find(All((focus, difference)), kind=json_type(value)), focus

@@ -110,7 +110,8 @@ class Pairing:
                 return
         pair.settled_fields.add(name)
         if self._direction == "response" and name in old.hidden:
-            pair.below.append((before, after))  # To show it is to add a response field.
+            # To show it is to add a response field.
+            pair.below.append((tuple(part for part in before if not part.kinds), after))
         else:
             self._link(pair, Field(name, ()), before, after, label, position)
 

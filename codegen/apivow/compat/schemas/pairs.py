@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple, TypeAlias
 
 from apivow.compat.findings import Finding
-from apivow.compat.values.logic import Field, Fields, Items
+from apivow.compat.values.logic import All, Field, Fields, Formula, Items, Not
 from apivow.compat.values.shapes import Part, Shape
 from apivow.compat.values.solver import Trust
 from apivow.contract.nodes import Position
@@ -40,6 +40,10 @@ class Pair:
     def sides(self, *, lost: bool) -> tuple[Shape, Shape]:
         """The shape that accepts a value that was lost, or gained, and the one that refuses it."""
         return (self.old, self.new) if lost else (self.new, self.old)
+
+    def difference(self, *, lost: bool) -> Formula:
+        accepting, refusing = self.sides(lost=lost)
+        return All((*accepting, Not(All(refusing))))
 
     def trust(self, *, lost: bool) -> Trust:
         trusted: dict[Part, list[Shape]] = {}

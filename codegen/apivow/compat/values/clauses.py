@@ -1,6 +1,6 @@
 """Each JSON Schema keyword as a formula."""
 
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from functools import lru_cache
 from typing import Any, NamedTuple
 
@@ -26,7 +26,7 @@ from apivow.compat.values.logic import (
     Unique,
     exact,
 )
-from apivow.compat.values.shapes import Part, kinds_of, made
+from apivow.compat.values.shapes import Part, Shape, kinds_of, listed_by, made
 from apivow.compat.values.unevaluated import unevaluated_items, unevaluated_properties
 from apivow.contract.schemas import CHOICES, declared_types, json_type
 
@@ -56,16 +56,32 @@ def clauses_of(part: Part, kind: str) -> list[Clause]:
 
 
 def _choice(part: Part, kind: str) -> Formula:
-    branches = [All(branch) for branch in part.branches if kind in kinds_of(branch)]
-    if part.role == "anyOf" or len(branches) < 2 or (kind == "object" and _is_tagged(part)):
+    shapes = [branch for branch in part.branches if kind in kinds_of(branch)]
+    branches = [All(shape) for shape in shapes]
+    if part.role == "anyOf":
         return Some(branches)
-    overlaps = [All((each, Some(branches[at + 1 :]))) for at, each in enumerate(branches[:-1])]
+    tags = [_tags(shape) if kind == "object" else {} for shape in shapes]
+    overlaps = []
+    for at, branch in enumerate(branches):
+        later = range(at + 1, len(branches))
+        if rivals := [branches[each] for each in later if not _exclude(tags[at], tags[each])]:
+            overlaps.append(All((branch, Some(rivals))))
     return All((Some(branches), Not(Some(overlaps))))
 
 
-def _is_tagged(part: Part) -> bool:
-    tags = part.space.schemas.tags(part.node.without("discriminator"))
-    return tags is not None and tags.required
+def _tags(shape: Shape) -> dict[str, set[Hashable]]:
+    """The required properties whose values are listed."""
+    required = {name for part in shape for name in part.get("required", ())}
+    return {
+        name: set(values)
+        for part in shape
+        for name in part.get("properties", ())
+        if name in required and (values := listed_by(part.child("properties", name))) is not None
+    }
+
+
+def _exclude(one: dict[str, set[Hashable]], other: dict[str, set[Hashable]]) -> bool:
+    return any(name in other and values.isdisjoint(other[name]) for name, values in one.items())
 
 
 def _any_kind(part: Part, kind: str) -> Iterator[Clause]:

@@ -37,9 +37,10 @@ class Meanings:
         self.allowances = Allowances()
         """Fill these before the first search for an object or an array."""
         self.clauses = cache(clauses_of)
+        self._whole = cache(lambda *key: All([clause.formula for clause in self.clauses(*key)]))
 
     def of(self, part: Part, wanted: bool, kind: str) -> Formula:
-        meaning = All([clause.formula for clause in self.clauses(part, kind)])
+        meaning = self._whole(part, kind)
         newcomers = () if wanted else self.allowances.newcomers.get(part, ())
         return Some((meaning, *map(All, newcomers))) if newcomers else meaning
 
@@ -50,16 +51,18 @@ class Meanings:
         self, formula: Formula, wanted: bool, value: Any, assumed: Collection[Part] = ()
     ) -> bool:
         """The `assumed` parts are taken to accept the value."""
+        if isinstance(formula, Field) and formula.name not in value:
+            return wanted
         if isinstance(formula, Not):
             return self.meets(formula.item, not wanted, value, assumed)
         if isinstance(formula, Part):
             if formula in assumed and not wanted:
                 return False
             return self.meets(self.of(formula, wanted, json_type(value)), wanted, value, assumed)
-        if isinstance(formula, All | Some):
+        if isinstance(formula, (All, Some)):
             results = (self.meets(item, wanted, value, assumed) for item in formula.items)
             return all(results) if isinstance(formula, All) == wanted else any(results)
-        if isinstance(formula, Field | Fields | Items | Names):
+        if isinstance(formula, (Field, Fields, Items, Names)):
             results = (self.meets(All(formula.shape), wanted, v) for v in _members(formula, value))
             return all(results) if wanted else any(results)
         return self._is_true(formula, value) == wanted

@@ -112,33 +112,33 @@ class Solver:
             outcome = self._build(kind, state.facts, partial(self._member, trust))
             if outcome is IMPOSSIBLE:
                 continue
-            if self.meanings.allowances.excuse(state.facts):
-                unmet = [choice for choice in state.choices if not choice.is_negated]
+            choices = sorted(state.choices, key=lambda each: (each.is_negated, len(each.options)))
+            if self.meanings.allowances.excuse(state.facts):  # Unless a branch declares the field.
+                choice = next((each for each in choices if not each.is_negated), None)
             elif isinstance(outcome, Found) and self.meanings.bears_out(state.facts, outcome.value):
-                unmet = self._unmet(state, outcome.value, trust)
-                if not unmet:
+                if not (choice := self._first_unmet(choices, outcome.value, state, trust)):
                     return outcome
-            elif not (unmet := list(state.choices)):
+            elif not (choice := next(iter(choices), None)):
                 failure = UNKNOWN
-            if unmet:
-                choice = min(unmet, key=lambda each: (each.is_negated, len(each.options)))
-                rest = state._replace(choices=tuple(c for c in state.choices if c is not choice))
+            if choice:
+                rest = state._replace(choices=tuple(each for each in choices if each is not choice))
                 pending += [(rest, (each, not choice.is_negated)) for each in choice.options[::-1]]
         return failure
 
-    def _unmet(self, state: _State, value: Any, trust: Trust) -> list[_Choice]:
+    def _first_unmet(
+        self, choices: list[_Choice], value: Any, state: _State, trust: Trust
+    ) -> _Choice | None:
         given = {part for part, wanted in state.parts.items() if wanted}
         assumed = {
             part for part, shapes in trust.in_place.items() if any(map(given.issuperset, shapes))
         }
-        return [
-            choice
-            for choice in state.choices
+        for choice in choices:
+            wanted = not choice.is_negated
             if not any(
-                self.meanings.meets(each, not choice.is_negated, value, assumed)
-                for each in choice.options
-            )
-        ]
+                self.meanings.meets(each, wanted, value, assumed) for each in choice.options
+            ):
+                return choice
+        return None
 
     def _extended(self, state: _State, goal: _Goal, kind: str, trust: Trust) -> _State | None:
         """The state with all that the goal implies outright. None if that is a contradiction."""

@@ -1,6 +1,7 @@
 """A short, plain string of a given length, pattern and format."""
 
 from collections.abc import Iterator
+from itertools import product
 
 import jsonschema_rs
 from jsonschema_rs.canonical import Satisfiability
@@ -31,6 +32,7 @@ _SAMPLES = {
     "relative-json-pointer": ("0/*", "0"),
 }
 _PLAIN = ("*", "#", "A*", "Aa1!*", "* a", "é*", "(\\ {*", "")
+_LENGTHS = (0, 8, 12, 20)
 _FORMAT_PATTERNS = {"uuid": "^[0-9a-fA-F]{8}(-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}$"}
 """Formats that a pattern says exactly."""
 
@@ -63,8 +65,8 @@ def find_string(facts: Facts) -> Outcome:
 def _samples(wanted: list[Text], least: int, taken: int) -> Iterator[str]:
     formats = [text.rule for text in wanted if text.keyword == "format"]
     samples = [*(sample for name in formats for sample in _SAMPLES.get(name, ())), *_PLAIN]
-    for sample in samples:
-        stretch = max(least - len(sample) + 1, 1)
+    for length, sample in product(sorted({max(least, each) for each in _LENGTHS}), samples):
+        stretch = max(length - len(sample) + 1, 1)
         yield sample.replace("*", "a" * stretch).replace("#", "1" * stretch)
     for number in range(2, taken + 2):
         stretch = max(least - len(samples[0]) + 1, 2)

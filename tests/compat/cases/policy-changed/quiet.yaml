@@ -1,0 +1,11 @@
+versions:
+  policy: {}
+  majors:
+    v1: {prefix: /v1, status: stable}
+    v2: {prefix: /v2, status: draft}
+v1:
+  info: {title: Shop, version: 1.10.0}
+  paths: {/orders: {get: {}}}
+v2:
+  info: {title: Shop, version: 2.0.0}
+  paths: {/carts: {get: {}}}

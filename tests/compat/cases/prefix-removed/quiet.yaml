@@ -1,0 +1,6 @@
+versions:
+  majors:
+    v1: {prefix: /api, aliases: [/api/v1]}
+v1:
+  paths:
+    /orders: {get: {operationId: list, tags: [orders]}}

@@ -1,0 +1,31 @@
+v1:
+  paths:
+    /orders:
+      parameters:
+        - {name: limit, in: query, schema: {type: integer, maximum: 100}}
+      post:
+        operationId: order
+        requestBody:
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/Order"}
+        responses:
+          200:
+            description: Done
+  components:
+    schemas:
+      Order:
+        type: object
+        required: [quantity, note]
+        properties:
+          quantity: {type: integer, maximum: 1000}
+          note: {type: [string, "null"]}
+          pet: {$ref: "#/components/schemas/Pet"}
+      Cat:
+        required: [kind]
+        properties: {kind: {const: cat}, lives: {type: integer, maximum: 9}}
+      Dog:
+        required: [kind]
+        properties: {kind: {const: dog}}
+      Pet:
+        oneOf: [{$ref: "#/components/schemas/Cat"}, {$ref: "#/components/schemas/Dog"}]

@@ -1,0 +1,19 @@
+v1:
+  paths:
+    /orders:
+      post:
+        operationId: order
+        responses:
+          200:
+            description: Done
+            content:
+              application/json:
+                schema: {$ref: "#/components/schemas/Order"}
+  components:
+    schemas:
+      Order:
+        type: object
+        required: [quantity, note]
+        properties:
+          quantity: {type: integer, maximum: 1000}
+          note: {type: [string, "null"]}

@@ -1,0 +1,3 @@
+versions:
+  headers: {api_version: shop-version}
+v1: {}

@@ -1,0 +1,8 @@
+versions:
+  waivers:
+    - {rule: operation-removed, subject: GET /orders, reason: Nobody calls it}
+    - {rule: registry-entry-removed, subject: stream.lost, reason: Never sent}
+v1:
+  paths: {/orders: {get: {}}}
+errors:
+  stream: {lost: {}}
