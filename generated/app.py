@@ -3,6 +3,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any, Generic
 
 from apivow.runtime import App, Authenticator, Settings
@@ -32,6 +33,7 @@ SERVICE = Service(
     },
     api_version_header="X-Pouchy-Api-Version",
     server_version_header="Companion-Server-Version",
+    mcp=Path(__file__).with_name("mcp.json"),
 )
 
 

@@ -1,9 +1,10 @@
 """The wiring: `apivow serve` serves `app`. Nothing is opened until the server starts."""
 
+from dataclasses import replace
 from functools import partial
 
 from apivow.runtime import App
-from generated.app import Authenticators, Handlers, create_app
+from generated.app import SETTINGS, Authenticators, Handlers, create_app
 from generated.platform import routes as platform
 from handlers.config import Config
 from handlers.confirmations import ConfirmationsHandlers
@@ -39,6 +40,7 @@ class Companion:
     """All the behaviour, for any transport to call."""
 
     def __init__(self, config: Config) -> None:
+        self.config = config
         self.database = database = Database(config)
         self.limits = limits = Limits(config)
         model, tasks = Model(config), Tasks()
@@ -80,6 +82,7 @@ def serve(companion: Companion) -> App:
         ),
         platform=platform.Handlers(sessions=PlatformHandlers(companion.templates)),
         middleware=[companion.lifecycle],
+        settings=replace(SETTINGS, mcp_modern=companion.config.mcp_modern),
         release=RELEASE,
     )
 

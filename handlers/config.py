@@ -2,7 +2,7 @@
 
 from typing import Self
 
-from pydantic import HttpUrl, PositiveFloat, PositiveInt, SecretStr, ValidationError
+from pydantic import Field, HttpUrl, PositiveFloat, PositiveInt, SecretStr, ValidationError
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 
@@ -24,13 +24,17 @@ class Config(BaseSettings):
     turns_per_month: PositiveInt = 30_000
     world_events_per_minute: PositiveInt = 12_000
     writes_per_minute: PositiveInt = 6_000
+    mcp_modern: bool = Field(default=True, validation_alias="POUCHY_MCP_INBOUND_MODERN")
 
     @classmethod
     def from_environment(cls) -> Self:
         try:
             return cls()
         except ValidationError as error:
-            faults = (
-                f"COMPANION_{each['loc'][0]}: ".upper() + each["msg"] for each in error.errors()
-            )
+            faults = (f"{_variable(str(each['loc'][0]))}: {each['msg']}" for each in error.errors())
             raise BadSetting(". ".join(faults)) from None
+
+
+def _variable(name: str) -> str:
+    """A setting with a variable of its own is reported under that."""
+    return name if name.isupper() else f"COMPANION_{name.upper()}"

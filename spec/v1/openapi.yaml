@@ -94,6 +94,7 @@ paths:
   /companion/session:
     post:
       operationId: openSession
+      x-mcp: {name: open_session, omit: [tools, handles]}
       tags: [sessions]
       summary: Open a session, or resume one.
       x-errors: [session_not_found, rate_limited, unavailable]
@@ -139,6 +140,7 @@ paths:
       - $ref: "#/components/parameters/SessionId"
     post:
       operationId: sendInput
+      x-mcp: {name: chat, omit: [stream]}
       tags: [turns]
       summary: Say something to the companion.
       description: If another turn of the session is running, this one waits for it.
@@ -188,6 +190,7 @@ paths:
       - $ref: "#/components/parameters/SessionId"
     post:
       operationId: sendContext
+      x-mcp: {name: update_world_state}
       tags: [world]
       summary: Say what is happening in the app.
       security:
@@ -291,6 +294,7 @@ paths:
   /companion/memory:
     get:
       operationId: searchMemory
+      x-mcp: {name: recall}
       tags: [memory]
       summary: Search what the companion remembers.
       security:
@@ -316,6 +320,7 @@ paths:
               schema: {$ref: schemas/memory.yaml#/FactList}
     post:
       operationId: remember
+      x-mcp: true
       tags: [memory]
       summary: Store a fact.
       description: The same text twice is stored once.
@@ -339,6 +344,7 @@ paths:
   /companion/memory/{factId}:
     delete:
       operationId: forget
+      x-mcp: true
       tags: [memory]
       summary: Delete a fact.
       security:
