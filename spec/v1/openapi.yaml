@@ -95,6 +95,7 @@ paths:
     post:
       operationId: openSession
       x-mcp: {name: open_session, omit: [tools, handles]}
+      x-sdk-name: create
       tags: [sessions]
       summary: Open a session, or resume one.
       x-errors: [session_not_found, rate_limited, unavailable]
@@ -141,6 +142,10 @@ paths:
     post:
       operationId: sendInput
       x-mcp: {name: chat, omit: [stream]}
+      x-sdk-name: send
+      x-sdk-timeout: 310
+      x-idempotency: {field: id}
+      x-stream: {end_events: [done]}
       tags: [turns]
       summary: Say something to the companion.
       description: If another turn of the session is running, this one waits for it.
@@ -167,6 +172,8 @@ paths:
       - $ref: "#/components/parameters/SessionId"
     post:
       operationId: sendToolResult
+      x-sdk-timeout: 310
+      x-idempotency: true
       tags: [turns]
       summary: Answer a tool call.
       description: The turn resumes once every call has a result. A repeat is safe.
@@ -191,6 +198,8 @@ paths:
     post:
       operationId: sendContext
       x-mcp: {name: update_world_state}
+      x-sdk-name: send
+      x-idempotency: {field: events.*.id}
       tags: [world]
       summary: Say what is happening in the app.
       security:
@@ -216,6 +225,8 @@ paths:
       - $ref: "#/components/parameters/SessionId"
     get:
       operationId: getEvents
+      x-sdk-name: list
+      x-stream: {reconnect_event: reconnect, cursor_field: cursor, endless: true}
       tags: [events]
       summary: Follow the session's events.
       description: A stream, or a long poll if `Accept` favours JSON.
@@ -259,6 +270,7 @@ paths:
               schema: {$ref: schemas/confirmations.yaml#/ConfirmationList}
     post:
       operationId: resolveConfirmation
+      x-sdk-timeout: 65
       tags: [confirmations]
       summary: Approve or deny an action.
       description: Only a platform session's token can approve. Any token can deny.

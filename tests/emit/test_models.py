@@ -205,7 +205,7 @@ def test_messages_and_registries_are_typed(project):
 
     assert request.body == models.HelloMessage(payload=models.HelloPayload(want="chat"))
     assert refusal.json["field"] == "payload.want"
-    assert generated.module("v1.messages").Outbound is models.OutboundPingMessage
+    assert generated.module("v1.messages").Outbound.__origin__ is models.OutboundPingMessage
     assert list(generated.module("v1.messages").InboundType) == ["ping", "hello"]
     assert generated.module("errors").StreamCode.AGENT_ERROR == "agent_error"
     assert ({"chat"}, {"wallet.spend"}) == (scopes.DEFAULT_SCOPES, scopes.SENSITIVE_SCOPES)

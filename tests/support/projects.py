@@ -20,6 +20,7 @@ from apivow.project.generation import Generation
 
 REPOSITORY = Path(__file__).parents[2]
 HEAD = "openapi: 3.1.0\ninfo: {title: Test, version: 1.0.0}\n"
+NO_SDKS = "[tool.apivow]\npython_sdk = false\ntypescript_sdk = false\n"
 
 
 class Project:
@@ -37,13 +38,18 @@ class Project:
         return self
 
     def spec(self, document, **others):
-        """`document` is YAML or a dict, and gets `openapi` and `info` if it has none."""
+        """`document` is YAML or a dict, and gets `openapi` and `info` if it has none.
+
+        SDKs are left out, unless the project has a pyproject.toml of its own.
+        """
         if isinstance(document, dict):
             head = {"openapi": "3.1.0", "info": {"title": "Test", "version": "1.0.0"}}
             files = {"spec/v1/openapi.json": head | document}
         else:
             text = textwrap.dedent(document).lstrip("\n")
             files = {"spec/v1/openapi.yaml": text if "openapi:" in text else HEAD + text}
+        if not (self.root / "pyproject.toml").exists():
+            files["pyproject.toml"] = NO_SDKS
         return self.write(files | {f"spec/{name}.yaml": text for name, text in others.items()})
 
     def load(self):

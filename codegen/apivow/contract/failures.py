@@ -14,6 +14,22 @@ FAILURE_STATUSES = {
     "internal_error": 500,
     "not_implemented": 501,
 }
+SDK_FAILURES = {
+    "connection_failed": "The server could not be reached, or the connection broke.",
+    "request_timeout": "The server took too long.",
+    "aborted": "The caller cancelled the request.",
+    "invalid_response": "The response does not fit the contract.",
+    "stream_interrupted": "A stream was cut, and could not be resumed.",
+}
+"""What an SDK can fail with by itself."""
+
+
+def sdk_codes(registries: Registries) -> dict[str, str]:
+    """The code for each. A refused stream has one of its own only if the registry gives it."""
+    codes = [code for code in registries.errors.get("sdk", {}).values() if not code.retired]
+    namesakes = [*SDK_FAILURES, *(c.name for c in codes if c.name == "stream_unauthorized")]
+    stated = {failure: code.name for code in codes for failure in code.answers}
+    return {name: name for name in namesakes} | stated
 
 
 def failure_codes(registries: Registries) -> dict[str, ErrorCode]:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import date
 from typing import Literal, TypeAlias
@@ -98,6 +98,31 @@ class Deprecation:
 
 
 @dataclass(frozen=True, kw_only=True)
+class StreamRules:
+    """`x-stream`: how a client tells the end of a stream, and how it resumes one."""
+
+    resume: bool = False
+    cursor_parameter: str | None = None
+    reconnect_event: str | None = None
+    cursor_field: str | None = None
+    end_events: Sequence[str] = ()
+    end_data: str | None = None
+    endless: bool = False
+
+
+@dataclass(frozen=True, kw_only=True)
+class SdkKeys:
+    name: str | None
+    timeout: float | None
+    idempotent: bool
+    """Whether it may be repeated as it is."""
+    id_header: str | None
+    id_field: tuple[str, ...]
+    """The way to the body's idempotency id, where `*` is each item."""
+    stream: StreamRules
+
+
+@dataclass(frozen=True, kw_only=True)
 class Operation:
     id: str
     """The operationId, or a name made from the method and path."""
@@ -120,6 +145,7 @@ class Operation:
     max_body_bytes: int | None
     serves: str | None
     """The generated document that answers it, in place of a handler."""
+    sdk: SdkKeys
     callbacks: tuple[Operation, ...]
     node: Node = field(repr=False, compare=False)
 

@@ -188,7 +188,8 @@ class Schemas:
         """How a `oneOf` or `anyOf` is tagged: by its discriminator, or by constant values."""
         branches = branches_of(union)
         objects = [branch for branch in branches if "object" in self.types(branch)]
-        if len(objects) < 2:
+        is_growing = "discriminator" in union or union.get("x-extensible-union")
+        if len(objects) < (1 if is_growing else 2):
             return None
         discriminator = union.child("discriminator")
         shared = set.intersection(*(self.required(branch) for branch in objects))

@@ -5,9 +5,18 @@ from dataclasses import dataclass, field
 
 
 @dataclass(frozen=True, kw_only=True)
+class SdkSettings:
+    enabled: bool = True
+    package: str | None = None
+    """None to name it after the API's title."""
+
+
+@dataclass(frozen=True, kw_only=True)
 class Settings:
     runtime: Mapping[str, object] = field(default_factory=dict)
     """The runtime's settings, where the project changes them."""
+    python_sdk: SdkSettings = SdkSettings()
+    typescript_sdk: SdkSettings = SdkSettings()
 
     @property
     def max_body_bytes(self) -> int:

@@ -7,6 +7,7 @@ from apivow.contract.settings import Settings
 from apivow.emit.documents import documents
 from apivow.emit.mcp import mcp_json
 from apivow.emit.python.formatting import RUFF_CONFIG, formatted
+from apivow.emit.sdk import sdk_files, sdk_plans
 from apivow.emit.server import server_files, stub_files
 from apivow.emit.server.interface import Interface
 
@@ -22,6 +23,8 @@ class Output:
 def emit(contract: Contract, settings: Settings) -> Output:
     interfaces = {name: Interface(major, contract) for name, major in contract.majors.items()}
     generated = {"ruff.toml": RUFF_CONFIG, **server_files(contract, settings, interfaces)}
+    plans = sdk_plans(contract, settings, interfaces)
+    generated |= sdk_files(plans, settings)
     for name, interface in interfaces.items():
         published = documents(interface.major, contract, interface.error_bodies)
         generated |= {f"{name}/{file}": text for file, text in published.items()}

@@ -18,6 +18,7 @@ from apivow.load.operations import OperationReader, read_deprecation
 from apivow.load.protocol import read_protocol
 from apivow.load.registries import fill_enums
 from apivow.load.repairs import repair, restore_backports
+from apivow.load.sdk_keys import check_sdk_keys
 from apivow.load.sources import AlreadyReported, Sources
 from apivow.load.structure import check_structure
 
@@ -48,6 +49,8 @@ def read_major(
         check_samples(document, reader.schemas, report)
     operations = with_unique_ids(reader.served(), report)
     check_paths(operations, report)
+    if not sources.to_compare and not report.failed:
+        check_sdk_keys(operations, reader.schemas, report)
     entry = files.entry
     prefix = _prefix(entry["prefix"] if "prefix" in entry else _server_path(document))
     aliases = dict.fromkeys(map(_prefix, entry.get("aliases", ())))

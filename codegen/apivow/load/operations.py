@@ -21,6 +21,7 @@ from apivow.contract.paths import template_of, variables_of
 from apivow.contract.schemas import Schemas
 from apivow.load.content import is_json, read_content
 from apivow.load.registries import check_codes
+from apivow.load.sdk_keys import read_sdk_keys
 from apivow.load.security import read_requirements, read_scheme
 
 # OpenAPI describes these by other means, and says to ignore them as parameters.
@@ -86,6 +87,7 @@ class OperationReader:
             else "public",
             max_body_bytes=node.get("x-max-body-bytes"),
             serves=node.get("x-serves"),
+            sdk=read_sdk_keys(node, method, {name for at, name in parameters if at == "header"}),
             callbacks=tuple(
                 operation
                 for callback in callbacks

@@ -25,7 +25,7 @@ def read_registries(errors: Node | None, scopes: Node | None, report: Report) ->
 def _error_code(entries: Node, name: str, report: Report) -> ErrorCode:
     entry = entries.child(name)
     for failure in entry.get("answers", ()):
-        if (status := FAILURE_STATUSES[failure]) != entry["status"]:
+        if (status := FAILURE_STATUSES.get(failure)) and status != entry["status"]:
             message = f"`{name}` has status {entry['status']}, but `{failure}` is a {status}."
             report.error("registry", entry.at("answers"), message, "Let another code answer it.")
     return ErrorCode(

@@ -3,7 +3,7 @@
 import tomllib
 
 from apivow.contract.nodes import Position, placed
-from apivow.contract.settings import Settings
+from apivow.contract.settings import SdkSettings, Settings
 from apivow.load.conformance import conforming
 from apivow.load.sources import Sources
 
@@ -21,4 +21,10 @@ def read_settings(sources: Sources) -> Settings:
     sources.texts[_FILE] = text
     line = text.partition("[tool.apivow]")[0].count("\n") + 1
     node = conforming(placed(table, Position(_FILE, line)), _FILE, "settings", sources.report)
-    return Settings(runtime=dict(node))
+    python, typescript = (
+        SdkSettings(
+            enabled=node.pop(f"{each}_sdk", True), package=node.pop(f"{each}_package", None)
+        )
+        for each in ("python", "typescript")
+    )
+    return Settings(runtime=dict(node), python_sdk=python, typescript_sdk=typescript)

@@ -1,0 +1,84 @@
+"""The Python SDK: sync and async clients on httpx2 and pydantic."""
+
+import json
+from importlib.resources import files
+from typing import NamedTuple
+
+from apivow.contract.settings import SdkSettings
+from apivow.emit.python.models import model_aliases, model_classes
+from apivow.emit.python.source import Code, literal
+from apivow.emit.sdk.cores import core_sources
+from apivow.emit.sdk.declarations import api_facts, package_name, package_version, vocabularies
+from apivow.emit.sdk.plan import Plan
+from apivow.emit.sdk.python.annotations import SdkAnnotations
+from apivow.emit.sdk.python.examples import python_example
+from apivow.emit.sdk.python.methods import PythonMethod, resource_attribute, resource_class
+from apivow.emit.server.registries import enumeration, scopes_module
+from apivow.emit.templating import render
+
+_SHARED = "apivow.runtime.models"
+"""The server's models and the SDK's are made of the same parts."""
+
+
+class _Resource(NamedTuple):
+    attribute: str
+    module: str
+    name: str
+    methods: list[PythonMethod]
+
+
+def import_name(plan: Plan, settings: SdkSettings) -> str:
+    return package_name(plan.major, settings).replace("-", "_")
+
+
+def python_files(plan: Plan, settings: SdkSettings) -> dict[str, str]:
+    major, package = plan.major, import_name(plan, settings)
+    name, version = package_name(major, settings), package_version(major)
+    annotations = SdkAnnotations(plan.shapes.names)
+    resources = [
+        _Resource(
+            resource_attribute(resource),
+            # pytest would collect a module called `test_clocks` or `load_test`.
+            f"_{resource}_resource",
+            resource_class(resource),
+            [PythonMethod(each, plan, annotations) for each in methods],
+        )
+        for resource, methods in plan.resources.items()
+    ]
+    facts = {"user_agent": f"{name}/{version}", **api_facts(plan)}
+    api = Code(f"Api({', '.join(f'{key}={literal(value)}' for key, value in facts.items())})")
+    codes = [enumeration(*each) for each in vocabularies(plan).items()]
+    modules = {
+        "__init__.py": _render("package.py", major=major, version=version),
+        "_client.py": _render("client.py", major=major, api=api, resources=resources),
+        "codes.py": _render("codes.py", classes=codes),
+        "scopes.py": scopes_module(plan.contract.registries.scopes or {}),
+        "models.py": _render(
+            "models.py", classes=model_classes(annotations), aliases=model_aliases(annotations)
+        ),
+        "py.typed": "",
+        **{f"{each.module}.py": _render("resource.py", resource=each) for each in resources},
+        **{f"_core/{path}": text for path, text in _core().items()},
+    }
+    example = next((python_example(each, major.schemas) for each in plan.methods.values()), "")
+    values = {"major": major, "name": name, "package": package, "version": version}
+    summary = json.dumps(" ".join(f"A client for {major.title}.".split()), ensure_ascii=False)
+    return {
+        "pyproject.toml": _render("pyproject.toml", summary=summary, **values),
+        "README.md": _render("README.md", example=example, resources=resources, **values),
+        **{f"{package}/{path}": text for path, text in modules.items()},
+    }
+
+
+def _core() -> dict[str, str]:
+    sources = {
+        path: text.replace(f"import {_SHARED} as", "from . import models as").replace(
+            f"from {_SHARED} ", "from .models "
+        )
+        for path, text in core_sources("python", ".py").items()
+    }
+    return sources | {"models.py": (files("apivow") / "runtime/models.py").read_text("utf-8")}
+
+
+def _render(name: str, /, **values: object) -> str:
+    return render(f"sdk/python/templates/{name}.jinja", **values)

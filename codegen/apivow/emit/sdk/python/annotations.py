@@ -1,0 +1,70 @@
+"""Open shapes as annotations."""
+
+from collections.abc import Mapping
+
+from apivow.emit.python.annotations import Annotations
+from apivow.emit.python.source import Code, literal
+from apivow.emit.sdk.open_shapes import UNKNOWN
+from apivow.emit.sdk.plan import FILE, Result
+from apivow.emit.shapes.model import (
+    ANY,
+    NULL,
+    Alias,
+    Constant,
+    ListOf,
+    MapOf,
+    Record,
+    Shape,
+    TaggedUnion,
+    Union,
+    alternatives,
+    union_of,
+)
+
+_PLAIN_RESULTS = {"text": "str", "location": "str", "bytes": "bytes", "nothing": "None"}
+_NUMBER = "int | float"
+_DICT = "Mapping[str, Any]"
+
+
+class SdkAnnotations(Annotations):
+    def __init__(self, names: Mapping[Record | Alias, str]) -> None:
+        self.names = dict(names)
+
+    def of(self, shape: Shape, module: str = "") -> Code:
+        if shape is UNKNOWN:
+            return Code("_core.Unknown")
+        if isinstance(shape, TaggedUnion) and not shape.members:
+            return Code(f"Annotated[{self.of(shape.union, module)}, Tagged()]")
+        return super().of(shape, module)
+
+    def result(self, result: Result) -> str:
+        if isinstance(result, str):
+            return _PLAIN_RESULTS[result]
+        return self.of(result.union if isinstance(result, TaggedUnion) else result, "models")
+
+    def event(self, name: str, data: Result) -> str:
+        return f"Event[{f'Literal[{literal(name)}]' if name else 'str'}, {self.result(data)}]"
+
+    def argument(self, shape: Shape, within: tuple[Shape, ...] = ()) -> list[str]:
+        """The members of a union. A dict stands in for a model, and any sequence for a list."""
+        if shape in within:
+            return ["Any"]
+        members = [each for each in alternatives(shape) if each is not UNKNOWN]
+        if ANY in members:
+            return ["Any"]
+        constants = [each for each in members if isinstance(each, Constant)]
+        texts: list[str] = [self.of(union_of(constants))] if constants else []
+        for each in members:
+            match each:
+                case ListOf(inner) | MapOf(inner):
+                    item = " | ".join(self.argument(inner, (*within, shape)))
+                    is_list = isinstance(each, ListOf)
+                    texts.append(f"Sequence[{item}]" if is_list else f"Mapping[str, {item}]")
+                case Constant() | Union():
+                    pass
+                case _ if each != NULL:
+                    texts.append("FileInput" if each == FILE else self.of(each, "models"))
+        if _NUMBER in texts:
+            texts = [each for each in texts if each not in (_NUMBER, "int")] + ["float"]
+        texts += [_DICT] * any(isinstance(each, Record) for each in members)
+        return list(dict.fromkeys([*texts, *["None"] * (NULL in members)]))

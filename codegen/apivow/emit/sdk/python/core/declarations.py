@@ -1,0 +1,90 @@
+"""What generated code says about an API and its operations."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple, TypedDict
+
+
+class Options(TypedDict, total=False):
+    """What every method takes beside its own arguments."""
+
+    timeout: float
+    """The longest wait, in seconds, for the server's next bytes."""
+    max_retries: int
+    content_type: str
+    """Of a body that is sent as bytes or text."""
+    extra_headers: Mapping[str, str]
+    extra_query: Mapping[str, Any]
+    extra_body: Mapping[str, Any]
+
+
+class Parameter(NamedTuple):
+    argument: str
+    location: str
+    name: str
+    style: str = "form"
+    explode: bool = False
+    type: Any = None
+    """Only where it holds a model."""
+
+
+class Body(NamedTuple):
+    media_type: str
+    kind: str
+    type: Any = None
+    fields: Mapping[str, str] | None = None
+    """Each argument's property. None where the one argument `body` is all of it."""
+    nullable: Sequence[str] = ()
+    """The arguments for which None is null, rather than absent."""
+    required: bool = False
+    encodings: Mapping[str, Sequence[Any]] = {}
+    """The style of a form's field, and whether it is exploded."""
+
+
+class Streaming(NamedTuple):
+    events: Mapping[str, Any]
+    """The type of each event's JSON, or `"text"`. Under `""` is the one for any other name."""
+    switch: str | None = None
+    """Where `stream=True` is sent: `body` or `query`."""
+    resume: bool = False
+    cursor_parameter: str | None = None
+    reconnect_event: str | None = None
+    cursor_field: str | None = None
+    end_events: Sequence[str] = ()
+    end_data: str | None = None
+    endless: bool = False
+
+
+class Operation(NamedTuple):
+    name: str
+    method: str
+    path: str
+    parameters: Sequence[Parameter] = ()
+    body: Body | None = None
+    accept: str = "application/json"
+    results: Mapping[str, Any] = {}
+    """By status: the type of the JSON, or `"text"`, `"bytes"`, `"location"` or `"nothing"`."""
+    stream: Streaming | None = None
+    security: Sequence[Sequence[str]] = ()
+    idempotent: bool = False
+    id_header: str | None = None
+    id_field: Sequence[str] = ()
+    timeout: float | None = None
+    deprecation: Mapping[str, str] | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Api:
+    user_agent: str
+    prefixes: Sequence[str]
+    origin: str | None
+    schemes: Mapping[str, Sequence[str]]
+    """Where each credential goes, and under which name."""
+    token_schemes: Sequence[str]
+    error_fields: Sequence[Mapping[str, Sequence[str | int]]]
+    """For each form of error body, the way to its `message`, `code` and `retry_after`."""
+    retries: Mapping[str, str]
+    """The registry's advice, by code."""
+    own_codes: Mapping[str, str]
+    """The code for each of the SDK's own failures."""
+    warned: set[str] = field(default_factory=set)

@@ -1,0 +1,50 @@
+"""A successful response as a method's result."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, Generic, TypeVar
+
+import httpx2
+
+from .calls import Call
+from .declarations import Api
+from .errors import invalid_response, json_or_text
+from .values import typed
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class RawResponse(Generic[T]):
+    data: T
+    status: int
+    headers: Mapping[str, str]
+    http_response: httpx2.Response = field(repr=False)
+
+
+def result_of(api: Api, call: Call, response: httpx2.Response) -> Any:
+    results, status = call.operation.results, str(response.status_code)
+    key = next((each for each in (status, f"{status[0]}XX", "default") if each in results), None)
+    try:
+        return _read(results[key or next(iter(results))], response)
+    except (ValueError, RecursionError) as error:
+        if key is None:
+            return json_or_text(response.text) if response.content else None
+        if "accept" in map(str.lower, call.options.get("extra_headers", ())):
+            return response.content
+        raise invalid_response(api, response, error, response.text) from error
+
+
+def _read(result: Any, response: httpx2.Response) -> Any:
+    match result:
+        case "nothing":
+            return None
+        case "text":
+            return response.text
+        case "bytes":
+            return response.content
+        case "location":
+            return str(response.url.join(response.headers.get("location", "")))
+        case _:
+            return typed(json.loads(response.content), result, by_name=False)

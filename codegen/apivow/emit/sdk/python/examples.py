@@ -1,0 +1,29 @@
+"""An example call in Python."""
+
+from apivow.contract.schemas import Schemas
+from apivow.emit.python.source import Code, literal
+from apivow.emit.sdk.plan import Input, Method, Payload
+from apivow.emit.sdk.python.methods import arguments_of, method_name, resource_attribute
+from apivow.emit.sdk.samples import sample_body, sample_input
+
+_WIDTH = 48
+
+
+def python_example(method: Method, schemas: Schemas) -> str:
+    body = sample_body(method, schemas, Code('b"..."'))
+    texts = []
+    for each in arguments_of(method):
+        label = "" if each.is_positional else f"{each.name}="
+        if isinstance(each.source, Input):
+            texts += [label + literal(sample_input(each.source, schemas))] if each.required else []
+        elif isinstance(each.source, Payload):
+            texts.append(label + literal(body))
+        elif each.source.name in body:
+            texts.append(label + literal(body[each.source.name]))
+    listed = ", ".join(texts)
+    if len(listed) > _WIDTH:
+        listed = "\n" + "".join(f"    {text},\n" for text in texts)
+    call = f"client.{resource_attribute(method.name.resource)}.{method_name(method)}({listed})"
+    if not method.results:
+        return f"with {call} as events:\n    for event in events:\n        print(event.data)"
+    return call if set(method.results.values()) == {"nothing"} else f"result = {call}"

@@ -1,0 +1,115 @@
+/** What callers choose, and what generated code says about an API and its operations. */
+
+import type { Shape } from "./shapes.js";
+
+type Table<T> = Readonly<Record<string, T>>;
+
+export interface ClientOptions {
+  /** The API's origin, such as `https://api.example.com`. */
+  baseUrl?: string | undefined;
+  /** The bearer token, or the credential of the API's only scheme. */
+  token?: string | undefined;
+  /** By security scheme. For Basic, `user:password`. */
+  credentials?: Table<string>;
+  /** Returns a new token when the server refuses the last one. */
+  renewToken?: () => string | Promise<string>;
+  headers?: Table<string>;
+  /** The longest wait for the server's next bytes: 60 s, unless the operation has its own. */
+  timeoutMs?: number;
+  /** 2 by default. */
+  maxRetries?: number;
+  /** A longer `Retry-After` is thrown instead of waited for. 30 s by default. */
+  maxRetryDelayMs?: number;
+  /** How often in a row a stream tries to reconnect. 10 by default. */
+  maxReconnects?: number;
+  /** For a proxy, or to send a browser's cookies. */
+  fetch?: (url: string, init: RequestInit) => Promise<Response>;
+}
+
+export interface RequestOptions {
+  signal?: AbortSignal | undefined;
+  /** The longest wait for the server's next bytes. */
+  timeoutMs?: number;
+  maxRetries?: number;
+  /** Of a body that is sent as bytes or text. */
+  contentType?: string;
+  extraHeaders?: Table<string>;
+  extraQuery?: Table<unknown>;
+  extraBody?: Table<unknown>;
+}
+
+export interface Parameter {
+  /** Its key in `params`. Those of the path have none, and come in order. */
+  key?: string;
+  in: "path" | "query" | "querystring" | "header" | "cookie";
+  name: string;
+  style?: string;
+  explode?: boolean;
+}
+
+export interface Body {
+  mediaType: string;
+  kind: "json" | "form" | "multipart" | "text" | "binary";
+  /** Whether its properties are in `params` themselves, rather than under `body`. */
+  spread?: boolean;
+  required?: boolean;
+  /** The style of a form's field, and whether it is exploded. */
+  encodings?: Table<readonly [string, boolean]>;
+}
+
+export type Result = "text" | "bytes" | "location" | "nothing" | { json: Shape };
+
+export interface Streaming {
+  /** By name. Under `""` is the one for any other name. */
+  events: Table<Result>;
+  /** Where `stream: true` is sent. */
+  switch?: "body" | "query";
+  resume?: boolean;
+  cursorParameter?: string;
+  reconnectEvent?: string;
+  cursorField?: string;
+  endEvents?: readonly string[];
+  endData?: string;
+  endless?: boolean;
+}
+
+export interface Operation {
+  name: string;
+  method: string;
+  path: string;
+  parameters?: readonly Parameter[];
+  body?: Body;
+  accept?: string;
+  /** By status. Absent for an operation that only streams. */
+  results?: Table<Result>;
+  stream?: Streaming;
+  security?: readonly (readonly string[])[];
+  idempotent?: boolean;
+  idHeader?: string;
+  idField?: readonly string[];
+  /** In seconds. */
+  timeout?: number;
+  deprecation?: { sunset?: string; link?: string };
+}
+
+export type Failure =
+  | "connection_failed"
+  | "request_timeout"
+  | "aborted"
+  | "invalid_response"
+  | "stream_interrupted"
+  | "stream_unauthorized";
+
+export interface Api {
+  prefixes: readonly string[];
+  origin: string | null;
+  /** Where each credential goes, and under which name. */
+  schemes: Table<readonly [string, string]>;
+  tokenSchemes: readonly string[];
+  /** For each form of error body, the way to its `message`, `code` and `retry_after`. */
+  errorFields: readonly Table<readonly (string | number)[]>[];
+  /** The registry's advice, by code. */
+  retries: Table<string>;
+  ownCodes: Partial<Record<Failure, string>>;
+  shapes: Table<Shape>;
+}

@@ -1,0 +1,28 @@
+"""An example call in TypeScript."""
+
+from apivow.contract.schemas import Schemas
+from apivow.emit.python.source import Code
+from apivow.emit.sdk.plan import Method
+from apivow.emit.sdk.samples import sample_body, sample_input
+from apivow.emit.sdk.typescript.methods import keyed_inputs, member_name
+from apivow.emit.sdk.typescript.source import key, literal
+
+_WIDTH = 48
+
+
+def typescript_example(method: Method, schemas: Schemas) -> str:
+    in_path = (each for each in method.inputs if each.parameter.location == "path")
+    texts = [literal(sample_input(each, schemas)) for each in in_path]
+    keyed = keyed_inputs(method).items()
+    params = {name: sample_input(each, schemas) for name, each in keyed if each.required}
+    body = sample_body(method, schemas, Code('new Blob(["..."])'))
+    params |= {"body": body} if method.payload and method.payload.fields is None else body
+    if len(literal(params)) > _WIDTH:
+        lines = "".join(f"  {key(name)}: {literal(value)},\n" for name, value in params.items())
+        texts.append(f"{{\n{lines}}}")
+    elif params:
+        texts.append(literal(params))
+    call = f"await client.{'.'.join(map(member_name, method.name))}({', '.join(texts)})"
+    if not method.results:
+        return f"for await (const event of {call}) {{\n  console.log(event.data);\n}}"
+    return f"{call};" if set(method.results.values()) == {"nothing"} else f"const result = {call};"

@@ -1,0 +1,164 @@
+"""A resource's methods: their signatures, and the declarations that they hand to the core."""
+
+from typing import Any
+
+from apivow.contract.names import Claim, pascal, settle
+from apivow.emit.sdk.declarations import (
+    deprecation_facts,
+    encoding_facts,
+    operation_facts,
+    stream_facts,
+)
+from apivow.emit.sdk.plan import Input, Method, Plan, Result
+from apivow.emit.sdk.typescript.source import camel, camel_keys, comment, key, literal, variable
+from apivow.emit.sdk.typescript.types import Types
+from apivow.emit.shapes.model import Scalar, Shape
+
+_OWN_VARIABLES = frozenset({"params", "options", "core", "models"})
+_LOCATIONS = ("query", "querystring", "header", "cookie")
+
+
+def member_name(text: str) -> str:
+    """An object with a `then` would be taken for a promise."""
+    name = camel(text)
+    return f"{name}_" if name in ("constructor", "then") else name
+
+
+def resource_class(resource: str) -> str:
+    name = camel(resource)
+    return f"{name[0].upper()}{name[1:]}Resource"
+
+
+def keyed_inputs(method: Method) -> dict[str, Input]:
+    """By key in `params`. One that is taken says where its parameter goes."""
+    payload = method.payload
+    fields = (each.name for each in payload.fields or ()) if payload else ()
+    taken = {*fields, *["body"] * bool(payload and payload.fields is None)}
+    taken |= {"stream"} if method.events else set()
+    claims = {}
+    for rank, location in enumerate(_LOCATIONS):
+        for index, each in enumerate(method.inputs):
+            if each.parameter.location == location:
+                text = each.parameter.name
+                name = text if location == "query" else camel(text)
+                wish = location + pascal(name) if name in taken else name
+                claims[index] = Claim(wish, f"{location}/{text}", rank)
+        taken |= {claim.name for claim in claims.values()}
+    return {name: method.inputs[index] for index, name in settle(claims).items()}
+
+
+class TypeScriptMethod:
+    def __init__(self, method: Method, plan: Plan, types: Types) -> None:
+        self.name = member_name(method.name.method)
+        self.constant = f"${self.name}"
+        self._method = method
+        self._plan = plan
+        self._types = types
+        self._keyed = keyed_inputs(method)
+        in_path = [each for each in method.inputs if each.parameter.location == "path"]
+        texts = [each.parameter.name for each in in_path]
+        names = settle({text: Claim(variable(text, _OWN_VARIABLES), text) for text in texts})
+        self.positional = dict(zip(names.values(), in_path, strict=True))
+
+    @property
+    def comment(self) -> str:
+        described = self.positional.items()
+        tags = [
+            f"@param {k} {it.parameter.description}"
+            for k, it in described
+            if it.parameter.description
+        ]
+        tags += ["@deprecated"] * (deprecation_facts(self._method, self._plan) is not None)
+        return comment("\n\n".join([self._method.description, "\n".join(tags)]), 2)
+
+    @property
+    def signatures(self) -> list[str]:
+        """Any overloads, and then the implementation."""
+        method, types = self._method, self._types
+        whole = " | ".join(dict.fromkeys(map(types.result, method.results.values())))
+        events = [
+            f"core.StreamEvent<{literal(name) if name else 'string'}, {types.result(data)}>"
+            for name, data in method.delivered.items()
+        ]
+        unknown = [] if "" in method.events else ["core.UnknownEvent"]
+        stream = f"core.Stream<{' | '.join([*events, *unknown])}>"
+        if not method.is_dual:
+            return [self._signature(whole or stream)]
+        return [
+            self._signature(whole, "stream?: false"),
+            self._signature(stream, "stream: true"),
+            self._signature(f"{stream} | {whole}", "stream?: boolean"),
+        ]
+
+    def _signature(self, result: str, flag: str = "") -> str:
+        payload = self._method.payload
+        members = [
+            (name, each.shape, each.required, each.parameter.description)
+            for name, each in self._keyed.items()
+        ]
+        parts: list[str] = []
+        is_needed = flag.endswith("true")
+        if payload and payload.fields is None:
+            members.append(("body", payload.shape, payload.required, payload.description))
+        elif payload and payload.fields is not None:
+            name = self._types.of(payload.shape, "models.")
+            parts.append(name if payload.required else f"Partial<{name}>")
+            is_needed |= payload.required and any(each.required for each in payload.fields)
+        is_needed |= any(required for _, _, required, _ in members)
+        lines = [
+            f"{comment(text, 6)}      {key(name)}{'?' * (not required)}: {self._input(shape)};\n"
+            for name, shape, required, text in members
+        ]
+        lines += [f"      {flag};\n"] if flag else []
+        parts += [f"{{\n{''.join(lines)}    }}"] if lines else []
+        parameters = [
+            *(f"{name}: {self._input(each.shape)}" for name, each in self.positional.items()),
+            f"params{'?' * (not is_needed)}: {' & '.join(parts) or 'core.NoParams'}",
+            "options?: core.RequestOptions",
+        ]
+        listed = "".join(f"    {each},\n" for each in parameters)
+        return f"{self.name}(\n{listed}  ): core.ApiPromise<{result}>"
+
+    def _input(self, shape: Shape) -> str:
+        return self._types.of(shape, "models.") + " | bigint" * (shape == Scalar("integer"))
+
+    @property
+    def declaration(self) -> dict[str, str]:
+        method, payload = self._method, self._method.payload
+        inputs = [*((None, each) for each in self.positional.values()), *self._keyed.items()]
+        body = payload and {
+            "mediaType": payload.content.media_type,
+            "kind": payload.content.kind,
+            "spread": payload.fields is not None,
+            "required": payload.required,
+            "encodings": encoding_facts(payload.content),
+        }
+        events = {name: self._result(each) for name, each in method.delivered.items()}
+        facts = _given(
+            name=f"{member_name(method.name.resource)}.{self.name}",
+            method=method.operation.method,
+            path=method.path,
+            parameters=[_parameter(*each) for each in inputs],
+            body=body and _given(**body),
+            results={status: self._result(each) for status, each in method.results.items()},
+            stream=method.events and {"events": events, **camel_keys(stream_facts(method))},
+            **camel_keys(operation_facts(method, self._plan)),
+        )
+        if (deprecation := deprecation_facts(method, self._plan)) is not None:
+            facts["deprecation"] = deprecation
+        return {name: literal(value) for name, value in facts.items()}
+
+    def _result(self, result: Result) -> Any:
+        return result if isinstance(result, str) else {"json": self._types.check(result)}
+
+
+def _parameter(name: str | None, source: Input) -> dict[str, Any]:
+    parameter = source.parameter
+    style = None if parameter.style in ("form", "simple") else parameter.style
+    own = {"in": parameter.location, "name": parameter.name}
+    keyed = {} if name is None else {"key": name}
+    return {**keyed, **own, **_given(style=style, explode=parameter.explode)}
+
+
+def _given(**facts: Any) -> dict[str, Any]:
+    return {name: value for name, value in facts.items() if value}

@@ -1,0 +1,75 @@
+"""The keys on an operation that tell SDKs how to call it."""
+
+from collections.abc import Iterable, Iterator
+
+from apivow.contract.calls import CallName, call_names, wished_name
+from apivow.contract.diagnostics import Report, suggest
+from apivow.contract.model import Operation, SdkKeys, StreamRules
+from apivow.contract.nodes import Node, Schema
+from apivow.contract.schemas import Schemas, branches_of
+
+_IDEMPOTENT_METHODS = {"GET", "HEAD", "OPTIONS", "TRACE", "QUERY", "PUT", "DELETE"}
+
+
+def read_sdk_keys(node: Node, method: str, headers: set[str]) -> SdkKeys:
+    """`headers` are the operation's header parameters, in lower case."""
+    idempotency, stream = node.child("x-idempotency"), node.child("x-stream")
+    usual_header = "x-idempotency" not in node and "idempotency-key" in headers
+    stated = node.get("x-idempotency")
+    resumes = "last-event-id" in headers or stream.keys() & {"cursor_parameter", "reconnect_event"}
+    return SdkKeys(
+        name=node.get("x-sdk-name"),
+        timeout=node.get("x-sdk-timeout"),
+        idempotent=stated if isinstance(stated, bool) else method in _IDEMPOTENT_METHODS,
+        id_header="Idempotency-Key" if usual_header else idempotency.get("header"),
+        id_field=tuple(idempotency["field"].split(".")) if "field" in idempotency else (),
+        stream=StreamRules(**{"resume": bool(resumes), **stream}),
+    )
+
+
+def check_sdk_keys(operations: Iterable[Operation], schemas: Schemas, report: Report) -> None:
+    public = [each for each in operations if each.visibility == "public"]
+    names = call_names(public)
+    owners: dict[CallName, Operation] = {names[each.id]: each for each in public}
+    for each in public:
+        if (wish := wished_name(each)) != names[each.id]:
+            tell = report.error if each.sdk.name else report.warn
+            message = f"`{owners[wish].label}` is `{wish}` in SDKs, so this is `{names[each.id]}`."
+            tell("sdk-name", each.node.position, message, "Give each an `x-sdk-name` of its own.")
+        for key, name, known in _references(each, schemas):
+            if name not in known:
+                fix = suggest(name, known, "Declare it, or remove the key.")
+                report.error("sdk-key", each.node.at(key), f"`{name}` is not declared.", fix)
+
+
+def _references(operation: Operation, schemas: Schemas) -> Iterator[tuple[str, str, set[str]]]:
+    """Each name that a key uses, with those that it may use."""
+    rules = operation.sdk.stream
+    contents = [content for response in operation.responses for content in response.contents]
+    events = {event.name: event.schema for content in contents for event in content.events}
+    if None not in events:
+        for name in filter(None, (rules.reconnect_event, *rules.end_events)):
+            yield "x-stream", name, set(filter(None, events))
+    if rules.cursor_field and rules.reconnect_event in events:
+        members = _members([events[rules.reconnect_event]], schemas)
+        yield "x-stream", rules.cursor_field, set(members)
+    if rules.cursor_parameter:
+        queries = {each.name for each in operation.parameters if each.location == "query"}
+        yield "x-stream", rules.cursor_parameter, queries
+    value = [each.schema for each in operation.body.contents] if operation.body else []
+    for step in operation.sdk.id_field:
+        members = _members(value, schemas)
+        yield "x-idempotency", step, set(members)
+        if not (value := members.get(step, [])):
+            break
+
+
+def _members(value: list[Schema], schemas: Schemas) -> dict[str, list[Schema]]:
+    """The properties of any branch, and under `*` the items."""
+    found: dict[str, list[Schema]] = {}
+    for part in schemas.parts(*value):
+        own = {name: [child] for name, child in part.get("properties", {}).items()}
+        own |= {"*": [part["items"]]} if "items" in part else {}
+        for name, children in (*own.items(), *_members(branches_of(part), schemas).items()):
+            found.setdefault(name, []).extend(children)
+    return found

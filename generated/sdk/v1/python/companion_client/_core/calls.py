@@ -1,0 +1,122 @@
+"""A method's arguments as the parts of a request. Every attempt sends the same ones."""
+
+import re
+from collections.abc import Mapping
+from typing import Any
+from uuid import uuid4
+
+from .bodies import body_value, encoded, fill_ids, form_text
+from .declarations import Operation, Options, Parameter
+from .models import ABSENT
+from .styles import as_pairs, as_text, escaped
+from .values import plain, typed
+
+
+class Call:
+    def __init__(self, operation: Operation, arguments: Mapping[str, Any]) -> None:
+        self.operation = operation
+        self.options: Options = arguments["options"]
+        if unknown := self.options.keys() - Options.__annotations__.keys():
+            raise TypeError(f"{operation.name}() has no argument {min(unknown)!r}.")
+        self.is_stream = bool(
+            operation.stream and arguments.get("stream", not operation.results)
+        )
+        self.is_repeatable = operation.idempotent
+        self.headers = {
+            "accept": "text/event-stream" if self.is_stream else operation.accept
+        }
+        self.query: list[tuple[str, str]] = []
+        self.cookies: list[tuple[str, str]] = []
+        self.content: bytes | None = None
+        self._variables: dict[str, str] = {}
+        for parameter in operation.parameters:
+            self._add(parameter, arguments[parameter.argument])
+        template, _, selector = operation.path.partition("?")
+        self.path = "/".join(map(self._segment, template.split("/")))
+        for name, _, text in (
+            each.partition("=") for each in selector.split("&") if each
+        ):
+            self.set_query(name, text)
+        for name, value in self.options.get("extra_query", {}).items():
+            self.set_query(name, value)
+        switch = (
+            operation.stream.switch if operation.stream and self.is_stream else None
+        )
+        if switch == "query":
+            self.set_query("stream", True)
+        self._add_body(arguments, {"stream": True} if switch == "body" else {})
+        self.headers |= {
+            k.lower(): v for k, v in self.options.get("extra_headers", {}).items()
+        }
+        if operation.id_header:
+            self.headers.setdefault(operation.id_header.lower(), str(uuid4()))
+            self.is_repeatable = True
+
+    def set_query(self, name: str, value: Any) -> None:
+        self.query = [pair for pair in self.query if pair[0] != escaped(name)]
+        self.query += (
+            as_pairs(name, plain(value), "form", True) if value is not None else ()
+        )
+
+    def _add(self, parameter: Parameter, value: Any) -> None:
+        _, location, name, style, explode, python_type = parameter
+        if value is None:
+            return
+        value = plain(typed(value, python_type, by_name=True) if python_type else value)
+        match location:
+            case "path":
+                self._variables[name] = as_text(name, value, style, explode, escaped)
+            case "header":
+                self.headers[name.lower()] = as_text(name, value, style, explode, str)
+            case "query":
+                self.query += as_pairs(name, value, style, explode)
+            case "cookie":
+                escape = _cookie_safe if style == "cookie" else escaped
+                self.cookies += as_pairs(name, value, style, explode, escape)
+            case _ if isinstance(value, dict) and style != "json":
+                self.query.append((form_text(value, {}), ""))
+            case _:
+                self.query.append((as_text(name, value, style, explode, escaped), ""))
+
+    @property
+    def query_string(self) -> str:
+        is_whole = any(
+            each.location == "querystring" for each in self.operation.parameters
+        )
+        return "&".join(
+            key if is_whole and not text else f"{key}={text}"
+            for key, text in self.query
+        )
+
+    def _segment(self, template: str) -> str:
+        def filled(variable: re.Match[str]) -> str:
+            if not (text := self._variables.get(variable[1])):
+                raise ValueError(
+                    f"{self.operation.name}() needs a value for {variable[1]!r}."
+                )
+            return text
+
+        segment = re.sub(r"\{([^{}]+)\}", filled, template)
+        return segment.replace(".", "%2E") if segment in (".", "..") else segment
+
+    def _add_body(self, arguments: Mapping[str, Any], extra: Mapping[str, Any]) -> None:
+        body, id_field = self.operation.body, self.operation.id_field
+        value = body_value(body, arguments) if body else ABSENT
+        if extra := {**extra, **self.options.get("extra_body", {})}:
+            if not (body and (value is ABSENT or isinstance(value, dict))):
+                raise TypeError(
+                    f"{self.operation.name}() sends no object to add extra_body to."
+                )
+            value = (value or {}) | plain(extra)
+        if body and value is not ABSENT:
+            self.is_repeatable |= bool(id_field) and fill_ids(value, id_field)
+            content_type = self.options.get("content_type")
+            self.headers["content-type"], self.content = encoded(
+                body, value, content_type
+            )
+
+
+def _cookie_safe(text: str) -> str:
+    if ";" in text:
+        raise ValueError("A cookie that is sent unescaped cannot hold a semicolon.")
+    return text

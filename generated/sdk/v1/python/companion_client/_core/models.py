@@ -1,0 +1,103 @@
+"""What generated models are made of. They give the types; JSON Schema decides what is valid."""
+
+import sys
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from enum import Enum
+from functools import partial
+from operator import is_
+from typing import Annotated, Any, Final, Literal, TypeAlias, TypeVar
+
+from pydantic import BaseModel, ConfigDict, Field, GetCoreSchemaHandler
+from pydantic_core import CoreSchema, core_schema
+
+T = TypeVar("T")
+_FRAMES_FOR_BUILDING = 50_000
+
+
+class Absent(Enum):
+    ABSENT = object()
+
+    def __bool__(self) -> Literal[False]:
+        return False
+
+    def __repr__(self) -> str:
+        return "ABSENT"
+
+
+ABSENT: Final = Absent.ABSENT
+
+Omittable: TypeAlias = Annotated[T | None, Field(exclude_if=partial(is_, None))]
+"""An optional property that cannot be null: None means that it is absent."""
+
+OmittableOrNull: TypeAlias = Annotated[
+    T | Absent | None, Field(exclude_if=partial(is_, ABSENT))
+]
+"""An optional property that can be null: None is null, and ABSENT is absent."""
+
+
+@contextmanager
+def room_to_build() -> Iterator[None]:
+    """pydantic recurses through every model that one refers to, and large APIs have hundreds."""
+    limit = sys.getrecursionlimit()
+    sys.setrecursionlimit(max(limit, _FRAMES_FOR_BUILDING))
+    try:
+        yield
+    finally:
+        sys.setrecursionlimit(limit)
+
+
+class ApiModel(BaseModel):
+    model_config = ConfigDict(
+        defer_build=True,
+        validate_by_name=True,
+        serialize_by_alias=True,
+        protected_namespaces=(),
+    )
+
+    @classmethod
+    def model_rebuild(cls, **options: Any) -> bool | None:
+        with room_to_build():
+            return super().model_rebuild(**options)
+
+
+@dataclass(frozen=True, eq=False)
+class Tagged:
+    """Picks a union's member by the value of one property."""
+
+    property: str
+    members: Mapping[str, Any]
+
+    def __get_pydantic_core_schema__(
+        self, union: Any, handler: GetCoreSchemaHandler
+    ) -> CoreSchema:
+        def pick(value: Any) -> str | int:
+            tag = value.get(self.property) if isinstance(value, dict) else None
+            return tag if isinstance(tag, str) and tag in self.members else 0
+
+        members = {
+            tag: handler.generate_schema(member) for tag, member in self.members.items()
+        }
+        return core_schema.tagged_union_schema({0: handler(union), **members}, pick)
+
+
+@dataclass(frozen=True)
+class UploadedFile:
+    data: bytes = field(repr=False)
+    filename: str | None = None
+    """As the client gave it. Never use it as a path."""
+    content_type: str = "application/octet-stream"
+
+    @classmethod
+    def __get_pydantic_core_schema__(
+        cls, _: Any, handler: GetCoreSchemaHandler
+    ) -> CoreSchema:
+        # A schema that a multipart body shares with a JSON one has text in this place.
+        return core_schema.no_info_before_validator_function(
+            lambda value: cls(value.encode()) if isinstance(value, str) else value,
+            core_schema.is_instance_schema(cls),
+            serialization=core_schema.plain_serializer_function_ser_schema(
+                lambda file: file.data.decode(), when_used="json"
+            ),
+        )

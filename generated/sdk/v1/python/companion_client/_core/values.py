@@ -1,0 +1,186 @@
+"""Types that keep what is newer than the SDK, and their way to and from plain JSON."""
+
+import mimetypes
+import operator
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from functools import cache, reduce
+from os import PathLike
+from pathlib import Path
+from typing import IO, TYPE_CHECKING, Any, TypeAlias, get_args
+
+from pydantic import GetCoreSchemaHandler, TypeAdapter, ValidationError
+from pydantic_core import CoreSchema, core_schema, to_jsonable_python
+
+from . import models as closed
+
+_DATA = object()
+_OMITTED = (None, closed.ABSENT)
+
+
+class ApiModel(closed.ApiModel, extra="allow"):
+    """Properties that are newer than the SDK are in `model_extra`."""
+
+    def model_post_init(self, context: Any, /) -> None:
+        """A constant is filled in for the constructor alone. Data that lacks it is not this."""
+        for name in _constants(type(self)):
+            if context is _DATA and name not in self.model_fields_set:
+                raise ValueError(f"{name} is required")
+            self.model_fields_set.add(name)
+
+
+@cache
+def _constants(model: type[ApiModel]) -> list[str]:
+    fields = model.model_fields.items()
+    return [
+        name
+        for name, info in fields
+        if not info.is_required() and info.default not in _OMITTED
+    ]
+
+
+class Unknown(ApiModel):
+    """A variant that is newer than the SDK. Its properties keep the names they were sent with."""
+
+    if TYPE_CHECKING:
+
+        def __getattr__(self, name: str) -> Any: ...
+
+
+@dataclass(frozen=True, eq=False)
+class Tagged:
+    """Opens a union. A known tag must fit its variant; what fits no variant is kept."""
+
+    property: str = ""
+    members: Mapping[str, Any] = field(default_factory=dict)
+
+    def __get_pydantic_core_schema__(
+        self, union: Any, handler: GetCoreSchemaHandler
+    ) -> CoreSchema:
+        def pick(value: Any) -> str | int:
+            tag = (
+                value.get(self.property)
+                if self.members and isinstance(value, dict)
+                else None
+            )
+            return 0 if not isinstance(tag, str) else tag if tag in self.members else 1
+
+        known = reduce(
+            operator.or_, (each for each in get_args(union) if each is not Unknown)
+        )
+        choices: dict[Any, CoreSchema] = {
+            0: core_schema.no_info_wrap_validator_function(_or_kept, handler(known)),
+            1: handler.generate_schema(Unknown),
+            **{
+                tag: handler.generate_schema(member)
+                for tag, member in self.members.items()
+            },
+        }
+        as_it_is = core_schema.plain_serializer_function_ser_schema(
+            _dumped, info_arg=True
+        )
+        return core_schema.tagged_union_schema(choices, pick, serialization=as_it_is)
+
+
+def _or_kept(value: Any, validate: Callable[[Any], Any]) -> Any:
+    try:
+        return validate(value)
+    except ValidationError:
+        return Unknown.model_validate(value) if isinstance(value, dict) else value
+
+
+def _dumped(value: Any, info: core_schema.SerializationInfo[Any]) -> Any:
+    """A model that was built only as part of another has no serializer until it is asked."""
+    if isinstance(value, list):
+        return [_dumped(item, info) for item in value]
+    if isinstance(value, dict):
+        return {key: _dumped(item, info) for key, item in value.items()}
+    if not isinstance(value, ApiModel):
+        return value
+    options = (
+        "mode",
+        "by_alias",
+        "include",
+        "exclude",
+        "exclude_unset",
+        "exclude_none",
+    )
+    return value.model_dump(**{name: getattr(info, name) for name in options})
+
+
+class UploadedFile(closed.UploadedFile):
+    """A file with a name and a media type of your choice."""
+
+    @classmethod
+    def of(cls, source: "FileInput | str") -> "UploadedFile":
+        """Reads all of it now, so that a retry sends the same bytes."""
+        if isinstance(source, cls):
+            return source
+        content: Any = (
+            Path(source).read_bytes() if isinstance(source, PathLike) else source
+        )
+        content = content.read() if hasattr(content, "read") else content
+        if not isinstance(content, str | bytes | bytearray | memoryview):
+            raise TypeError(
+                "A file must be bytes, a path, an open file or an UploadedFile."
+            )
+        name = getattr(source, "name", None)
+        filename = Path(name).name if isinstance(name, str) else None
+        return cls(
+            content.encode() if isinstance(content, str) else bytes(content),
+            filename,
+            mimetypes.guess_type(filename or "")[0] or cls.content_type,
+        )
+
+    @classmethod
+    def __get_pydantic_core_schema__(
+        cls, _: Any, handler: GetCoreSchemaHandler
+    ) -> CoreSchema:
+        return core_schema.no_info_before_validator_function(
+            lambda value: (
+                cls.of(value) if isinstance(value, str) or _is_file(value) else value
+            ),
+            super().__get_pydantic_core_schema__(_, handler),
+        )
+
+
+def _is_file(value: Any) -> bool:
+    return isinstance(value, UploadedFile | bytes | PathLike) or hasattr(value, "read")
+
+
+FileInput: TypeAlias = UploadedFile | bytes | PathLike[str] | IO[bytes]
+
+# By identity, as `A | B` equals `B | A`. Holding the type keeps its id taken.
+_adapters: dict[int, tuple[Any, TypeAdapter[Any]]] = {}
+
+
+def typed(value: Any, python_type: Any, *, by_name: bool) -> Any:
+    """`by_name` is whether a key may be a Python name as well as the API's own."""
+    if id(python_type) not in _adapters:
+        with closed.room_to_build():
+            adapter = TypeAdapter[Any](python_type)
+            adapter.rebuild()
+        _adapters[id(python_type)] = (python_type, adapter)
+    return _adapters[id(python_type)][1].validate_python(
+        value, by_name=by_name, context=_DATA
+    )
+
+
+def plain(value: Any) -> Any:
+    """A copy as JSON, but for its files."""
+    if isinstance(value, ApiModel):
+        if not value.__pydantic_complete__:
+            value.model_rebuild()
+        declared = {
+            info.alias if info.alias is not None else name: getattr(value, name)
+            for name, info in type(value).model_fields.items()
+            if not (info.exclude_if and info.exclude_if(getattr(value, name)))
+        }
+        return plain(declared | (value.model_extra or {}))
+    if isinstance(value, Mapping):
+        return {
+            key: plain(item) for key, item in value.items() if item is not closed.ABSENT
+        }
+    if isinstance(value, list | tuple | set | frozenset):
+        return [plain(item) for item in value]
+    return UploadedFile.of(value) if _is_file(value) else to_jsonable_python(value)
