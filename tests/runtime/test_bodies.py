@@ -2,6 +2,7 @@ import httpx2
 import pytest
 
 from apivow.runtime import ABSENT, Settings, UploadedFile
+from tests.support.schemas import echo_document, record, ref
 from tests.support.servers import serving_app
 
 SPEC = """
@@ -197,3 +198,18 @@ def test_text_and_binary_bodies(generated):
     assert post(generated, "/other", "a", "text/plain; charset=punycode").status_code == 415
     assert post(generated, "/other", b"\x89PNG", "image/png").body == b"\x89PNG"
     assert post(generated, "/other", b"\x89PNG!", "image/png").status_code == 400
+
+
+def test_a_fault_deep_in_an_untagged_union_is_named(project):
+    """Gathering the errors of every branch would take 2**30 steps."""
+    kids = {"type": "array", "items": ref("Tree")}
+    tree = {"oneOf": [record(key, kids=kids, **{key: {"type": "string"}}) for key in "ab"]}
+    generated = project.spec(echo_document(ref("Tree"), Tree=tree)).generate()
+
+    def refusal(body):
+        for _ in range(30):
+            body = {"kids": [body], "b": "x"}
+        return generated.received("POST", "/echo", json=body).json
+
+    assert refusal({"b": 5})["field"] == "kids[0]." * 30 + "b"
+    assert "more than one" in refusal({"a": "x", "b": "x"})["detail"]

@@ -42,14 +42,38 @@ class SchemaBook:
             )
         return self._validators[key]
 
+    def first_error(self, key: str, value: Any) -> jsonschema_rs.ValidationError | None:
+        try:
+            self.validator(key).validate(value)
+        except jsonschema_rs.ValidationError as error:
+            return error
+        return None
+
+    def branches_behind(self, error: jsonschema_rs.ValidationError) -> list[str]:
+        """The keys of a union's branches, if it is a union that has failed."""
+        holder, _, keyword = str(error.absolute_keyword_location).rpartition("/")
+        if keyword != "else":
+            return []
+        choice = choice_in(self._registry.resolver(_URI).lookup(holder).contents)
+        key = holder.removeprefix(f"{_URI}#/$defs/")
+        return [f"{key}/if/{word}/{n}" for word in choice for n in range(len(choice[word]))]
+
+
+def choice_in(schema: Any) -> dict[str, list[Any]]:
+    """The book writes each union as `{"if": {"anyOf": [...]}, "else": false}`."""
+    condition = schema.get("if") if schema.get("else") is False else None
+    keywords = ("anyOf", "oneOf") if isinstance(condition, dict) else ()
+    return {word: schema["if"][word] for word in keywords if word in schema["if"]}
+
 
 class Codec:
     """Every method raises Invalid for a value that does not fit."""
 
     def __init__(self, book: SchemaBook, key: str, python_type: Any) -> None:
-        self._validator = book.validator(key)
+        self._book = book
+        self._key = key
         self._type = python_type
-        self.is_valid = self._validator.is_valid
+        self.is_valid = book.validator(key).is_valid
 
     @cached_property
     def _adapter(self) -> TypeAdapter[Any]:
@@ -64,10 +88,8 @@ class Codec:
         return self.build(value)
 
     def check(self, value: Any) -> None:
-        try:
-            self._validator.validate(value)
-        except jsonschema_rs.ValidationError as error:
-            raise _explained(error) from None
+        if error := self._book.first_error(self._key, value):
+            raise _explained(error, self._book)
 
     def build(self, value: Any) -> Any:
         """The typed form of a value that the schema has accepted."""
@@ -101,15 +123,16 @@ def _with_whole_numbers(value: Any) -> Any:
     return int(value) if isinstance(value, float) and value.is_integer() else value
 
 
-def _explained(error: jsonschema_rs.ValidationError) -> Invalid:
-    while error.kind.name in ("anyOf", "oneOf"):
-        branches = error.kind.as_dict()["context"]
-        if not all(branches):
-            break
-        # The branch that got furthest is the one that the sender meant.
-        causes = (cause for branch in branches for cause in branch)
-        error = max(causes, key=lambda cause: (len(cause.instance_path), cause.kind.name != "type"))
+def _explained(error: jsonschema_rs.ValidationError, book: SchemaBook) -> Invalid:
     path = error.instance_path
+    while branches := book.branches_behind(error):
+        value = error.instance
+        causes = [cause for key in branches if (cause := book.first_error(key, value))]
+        if len(causes) < len(branches):
+            return Invalid("it fits more than one of the `oneOf` alternatives", *path)
+        # The branch that got furthest is the one that the sender meant.
+        error = max(causes, key=lambda cause: (len(cause.instance_path), cause.kind.name != "type"))
+        path = [*path, *error.instance_path]
     match error.kind.name:
         case "required":
             return Invalid("it is required", *path, error.kind.as_dict()["property"])

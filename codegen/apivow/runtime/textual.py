@@ -7,9 +7,10 @@ import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain
 from typing import Any
 
-from apivow.runtime.codecs import Codec
+from apivow.runtime.codecs import Codec, choice_in
 from apivow.runtime.errors import Invalid
 from apivow.runtime.jsontext import read_json
 from apivow.runtime.models import UploadedFile
@@ -137,7 +138,7 @@ class TextShape:
             yield schema
             if "$ref" in schema:
                 yield from self._flattened(self._definitions[schema["$ref"].rpartition("/")[2]])
-            members = [each for key in ("allOf", "anyOf", "oneOf") for each in schema.get(key, ())]
+            members = chain(schema.get("allOf", ()), *choice_in(schema).values())
             for member in (*members, schema.get("then"), schema.get("else")):
                 yield from self._flattened(member)
 

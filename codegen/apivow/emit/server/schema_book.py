@@ -65,6 +65,9 @@ class SchemaBook:
         if is_file(schema):
             result["format"] = "binary"
         self._dispatch_on_tag(schema, result)
+        for keyword in CHOICES:
+            if keyword in result:
+                result["allOf"] = [*result.get("allOf", ()), _choice(keyword, result.pop(keyword))]
         return result
 
     def _dispatch_on_tag(self, schema: Node, result: Node) -> None:
@@ -88,9 +91,14 @@ class SchemaBook:
         dispatch = {
             "if": {"type": "object"},
             "then": {**has_tag([tag for values in tags.values for tag in values]), "allOf": cases},
-            "else": {keyword: others} if others else {"type": "object"},
+            "else": _choice(keyword, others) if others else {"type": "object"},
         }
         result["allOf"] = [*result.get("allOf", ()), dispatch]
+
+
+def _choice(keyword: str, branches: list[Any]) -> dict[str, Any]:
+    """Fails with one error. A bare `anyOf` gathers every error of every branch, at any cost."""
+    return {"if": {keyword: branches}, "else": False}
 
 
 def _safe(text: str) -> str:
