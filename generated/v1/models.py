@@ -6,7 +6,14 @@ from __future__ import annotations
 import datetime as dt
 from typing import Annotated, Any, Literal, TypeAlias
 
-from apivow.runtime import ABSENT, ApiModel, Omittable, OmittableOrNull, Tagged
+from apivow.runtime import (
+    ABSENT,
+    ApiModel,
+    Omittable,
+    OmittableOrNull,
+    Tagged,
+    Untagged,
+)
 from pydantic import Field
 
 
@@ -607,6 +614,6 @@ TurnFrame: TypeAlias = Annotated[
 
 WorldEvents: TypeAlias = list[WorldEvent]
 
-TurnOutcome: TypeAlias = Answer | Error
+TurnOutcome: TypeAlias = Annotated[Answer | Error, Untagged]
 
 Modalities: TypeAlias = list[Modality]

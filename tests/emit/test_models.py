@@ -10,7 +10,9 @@ from apivow.runtime import ABSENT
 from tests.support.schemas import echo, echo_document, echo_path, record, ref
 
 TEXT, WHOLE = {"type": "string"}, {"type": "integer"}
+DAY = {"type": "string", "format": "date"}
 COMPONENTS = {
+    "Filter": {"anyOf": [record(key, **{key: ref("Filter")}) for key in ("all", "not")] + [TEXT]},
     "Base": record("id", id=WHOLE, meta=record(a=TEXT)),
     "Json": {"anyOf": [TEXT, {"type": "array", "items": ref("Json")}, ref("JsonMap")]},
     "JsonMap": {"type": "object", "additionalProperties": ref("Json")},
@@ -23,9 +25,9 @@ COMPONENTS = {
     "Line": {"allOf": [ref("Shape"), record(length=WHOLE)]},
     "Sum": {"oneOf": [record("op", op={"const": op}, of=ref("Sum")) for op in "abcdefgh"]},
 }
-DEEP = {"op": "h"}
+DEEP, FILTER = {"op": "h"}, "x"
 for _ in range(60):
-    DEEP = {"op": "h", "of": DEEP}
+    DEEP, FILTER = {"op": "h", "of": DEEP}, {"not": FILTER}
 CASES = {
     "allOf": (
         {"allOf": [ref("Base"), record(meta=record(b=TEXT), name=TEXT)]},
@@ -52,6 +54,24 @@ CASES = {
     "the base type": (ref("Pet"), {"kind": "Pet"}),
     "a union that its members extend": (ref("Shape"), {"t": "Line", "length": 2}),
     "a deep tagged union": (ref("Sum"), DEEP),
+    "a deep untagged union": (ref("Filter"), FILTER),
+    "a branch that would convert text": (
+        {"oneOf": [record("a", a={"type": "boolean"}, b=TEXT), record("a", a=TEXT)]},
+        {"a": "true"},
+    ),
+    "a model beside a map": ({"anyOf": [record(a=TEXT), {"type": "object"}]}, {"a": "a", "z": 1}),
+    "branches that differ further down": (
+        {"anyOf": [record(m=record(a=TEXT)), record(m=record(b=TEXT))]},
+        {"m": {"b": "b"}},
+    ),
+    "a day or a moment": (
+        {"type": "array", "items": {"anyOf": [DAY, DAY | {"format": "date-time"}]}},
+        ["2027-01-01", "2027-01-01T00:00:00+05:00"],
+    ),
+    "lists of days or of text": (
+        {"anyOf": [{"type": "array", "items": each} for each in (DAY, TEXT)]},
+        ["0"],
+    ),
     "a mixed enum": ({"type": "array", "items": {"enum": [1, True, None, 2.5, []]}}, [True, 1, []]),
     "text that looks like a number": ({"type": ["integer", "string"]}, "5"),
     "a whole number as a number": ({"type": "array", "items": {"type": "number"}}, [2**63 - 1, 1]),
@@ -85,6 +105,29 @@ def test_nothing_is_lost(generated, index):
 
 def test_the_models_pass_ruff_and_mypy(generated, module_project):
     assert module_project.lint_findings() == ""
+
+
+@pytest.mark.parametrize(
+    ("sent", "model"),
+    [
+        ({"id": "usr_1"}, "User"),
+        ({"id": "org_1"}, "Team"),
+        ({"id": "true", "note": "Only Switch declares this."}, "Word"),
+    ],
+)
+def test_a_value_becomes_a_member_that_the_schema_accepts(project, sent, model):
+    members = {
+        "Switch": record("id", id={"type": "boolean"}, note=TEXT),
+        "User": record("id", id=TEXT | {"pattern": "^usr_"}),
+        "Team": record("id", id=TEXT | {"pattern": "^org_"}),
+        "Word": record("id", id=TEXT | {"maxLength": 4}),
+    }
+    union = {"oneOf": [ref(name) for name in members]}
+    generated = project.spec(echo_document(union, **members)).generate()
+
+    body = generated.received("POST", "/echo", json=sent).body
+
+    assert (type(body).__name__, body.id) == (model, sent["id"])
 
 
 def test_models_build_on_first_use(project):

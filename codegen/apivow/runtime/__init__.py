@@ -9,12 +9,12 @@ from apivow.runtime.models import (
     ApiModel,
     Omittable,
     OmittableOrNull,
-    Tagged,
     UploadedFile,
 )
 from apivow.runtime.replies import EmptyReply, Event, Reply
 from apivow.runtime.security import Authenticator, BasicCredentials, Principal
 from apivow.runtime.settings import Settings
+from apivow.runtime.unions import Tagged, Untagged
 
 __all__ = [
     "ABSENT",
@@ -34,5 +34,6 @@ __all__ = [
     "Settings",
     "Tagged",
     "Unimplemented",
+    "Untagged",
     "UploadedFile",
 ]

@@ -11,6 +11,7 @@ from pydantic_core import PydanticSerializationError
 
 from apivow.runtime.errors import Invalid
 from apivow.runtime.models import room_to_build
+from apivow.runtime.unions import Choices
 
 _URI = "urn:apivow:schemas"
 
@@ -41,6 +42,11 @@ class SchemaBook:
                 offline=True,
             )
         return self._validators[key]
+
+    def accepts(self, model: type, value: Any) -> bool:
+        """Only a model that has rivals in a union has a schema of its own here."""
+        key = f"model:{model.__name__}"
+        return key not in self.definitions or self.validator(key).is_valid(value)
 
     def first_error(self, key: str, value: Any) -> jsonschema_rs.ValidationError | None:
         try:
@@ -96,10 +102,11 @@ class Codec:
         # By wire name alone: a key spelled like a Python name has passed no check.
         build = self._adapter.validator.validate_python
         try:
-            return build(value, by_name=False)
+            return build(value, by_name=False, context=Choices(self._book.accepts))
         except ValidationError:
             try:
-                return build(_with_whole_numbers(value), by_name=False)
+                value = _with_whole_numbers(value)
+                return build(value, by_name=False, context=Choices(self._book.accepts))
             except ValidationError as error:
                 first = error.errors()[0]
                 raise Invalid(first["msg"], *first["loc"]) from None

@@ -1,7 +1,7 @@
 """What generated models are made of. They give the types; JSON Schema decides what is valid."""
 
 import sys
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from enum import Enum
@@ -55,22 +55,6 @@ class ApiModel(BaseModel):
     def model_rebuild(cls, **options: Any) -> bool | None:
         with room_to_build():
             return super().model_rebuild(**options)
-
-
-@dataclass(frozen=True, eq=False)
-class Tagged:
-    """Picks a union's member by the value of one property."""
-
-    property: str
-    members: Mapping[str, Any]
-
-    def __get_pydantic_core_schema__(self, union: Any, handler: GetCoreSchemaHandler) -> CoreSchema:
-        def pick(value: Any) -> str | int:
-            tag = value.get(self.property) if isinstance(value, dict) else None
-            return tag if isinstance(tag, str) and tag in self.members else 0
-
-        members = {tag: handler.generate_schema(member) for tag, member in self.members.items()}
-        return core_schema.tagged_union_schema({0: handler(union), **members}, pick)
 
 
 @dataclass(frozen=True)

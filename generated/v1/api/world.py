@@ -4,9 +4,9 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import Generic
+from typing import Annotated, Generic
 
-from apivow.runtime import Context, Unimplemented
+from apivow.runtime import Context, Unimplemented, Untagged
 from apivow.runtime.context import P_contra
 
 from .. import models
@@ -15,7 +15,9 @@ from .. import models
 @dataclass(kw_only=True)
 class SendContextRequest:
     session_id: str
-    body: models.WorldUpdate | models.WorldEvent | models.WorldEvents
+    body: Annotated[
+        models.WorldUpdate | models.WorldEvent | models.WorldEvents, Untagged
+    ]
 
 
 class WorldApi(Generic[P_contra]):

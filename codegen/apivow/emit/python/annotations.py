@@ -18,6 +18,7 @@ from apivow.emit.shapes.model import (
     Union,
     alternatives,
 )
+from apivow.emit.shapes.rivalry import has_rivals
 
 _SCALARS = {
     "any": "Any",
@@ -51,11 +52,14 @@ class Annotations:
                 return Code(f"list[{self.of(item, module)}]")
             case MapOf(value):
                 return Code(f"dict[str, {self.of(value, module)}]")
+            case Union(members) if has_rivals(shape):
+                return Code(f"Annotated[{self._union(members, module)}, Untagged]")
             case Union(members):
                 return self._union(members, module)
             case TaggedUnion(union, name, members):
                 tags = {tag: self.of(member, module) for tag, member in members}
-                return Code(f"Annotated[{self.of(union, module)}, {call('Tagged', name, tags)}]")
+                plain = self._union(union.members if isinstance(union, Union) else (union,), module)
+                return Code(f"Annotated[{plain}, {call('Tagged', name, tags)}]")
             case Record() | Alias():
                 return Code(f"{module}.{self.names[shape]}" if module else self.names[shape])
 

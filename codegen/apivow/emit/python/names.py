@@ -16,6 +16,7 @@ _UNUSABLE = {*keyword.kwlist, "self", *_TYPE_NAMES}
 _IMPORTED = frozenset(
     {"ABSENT", "Annotated", "Any", "ApiModel", "Field", "Literal", "Omittable", "OmittableOrNull"}
     | {"Tagged", "TypeAlias", "TypeAliasType", "UUID", "UploadedFile", "None", "True", "False"}
+    | {"Untagged"}
 )
 
 

@@ -8,6 +8,7 @@ from apivow.emit.python.annotations import is_own_literal
 from apivow.emit.python.source import Code, call, literal
 from apivow.emit.server.interface import Handler, Interface, Outcome, Tag
 from apivow.emit.server.schema_book import SchemaBook
+from apivow.emit.shapes.rivalry import rival_records
 
 _DEFAULT_STYLES = ("form", "simple")
 
@@ -31,6 +32,8 @@ class Routes:
             else self._operation(each, serves=each.serves)
             for each in major.operations
         ]
+        for record in rival_records(interface.shapes.sent):
+            self.requests.add_model(interface.annotations.names[record], record.schemas)
         self.schemes = {
             name: _scheme(scheme, scheme_attributes[name])
             for name, scheme in major.schemes.items()

@@ -43,6 +43,10 @@ class SchemaBook:
             key += "_"
         return key
 
+    def add_model(self, name: str, schemas: list[Schema]) -> None:
+        """Lets the runtime ask whether a value is one of this model's."""
+        self._entries[f"model:{name}"] = {"allOf": [self._lean(self._view.of(s)) for s in schemas]}
+
     def text(self) -> str:
         while self._pending:
             name = self._pending.pop()

@@ -235,6 +235,7 @@ class Lowering:
         if not isinstance(record := self.definitions.get(key), Record):
             is_open = any(part.node.get(k, False) is not False for part in parts for k in _OPENING)
             record = self.definitions[key] = Record(claim, self._description(value.sites), is_open)
+            record.schemas = value.schemas
             self._unfilled.append((record, fields))
         return record
 

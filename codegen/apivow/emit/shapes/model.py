@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any, Literal, TypeAlias
 
 from apivow.contract.names import Claim
+from apivow.contract.nodes import Schema
 
 ScalarKind: TypeAlias = Literal[
     "any", "null", "boolean", "integer", "number", "string", "date", "date-time", "uuid", "file"
@@ -63,6 +64,8 @@ class Record:
     is_open: bool = False
     """Whether it keeps properties that it does not declare."""
     fields: list[Field] = field(default_factory=list, repr=False)
+    schemas: list[Schema] = field(default_factory=list, repr=False)
+    """All apply to its values."""
 
 
 @dataclass(eq=False)

@@ -35,6 +35,8 @@ class SdkAnnotations(Annotations):
             return Code("_core.Unknown")
         if isinstance(shape, TaggedUnion) and not shape.members:
             return Code(f"Annotated[{self.of(shape.union, module)}, Tagged()]")
+        if isinstance(shape, Union):
+            return self._union(shape.members, module)
         return super().of(shape, module)
 
     def result(self, result: Result) -> str:
