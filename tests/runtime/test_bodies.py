@@ -52,7 +52,7 @@ SPEC = """
             name: {type: string}
             tags: {type: array, items: {type: string}}
             csv: {type: array, items: {type: integer}}
-            meta: {properties: {size: {type: integer}}}
+            meta: {properties: {size: {type: integer}, icon: {type: string, format: binary}}}
             file: {type: string, format: binary, maxLength: 4}
             files: {type: array, items: {contentMediaType: image/png}}
 """
@@ -181,6 +181,23 @@ def test_multipart_has_fields_json_parts_and_files(generated):
     assert (body.count, body.tags, body.meta.size) == (1, ["a", "b"], 3)
     assert body.file == UploadedFile(b"\xff\0\r\n", "é.bin", "application/x-thing")
     assert [file.data for file in body.files] == [b"a"]
+
+
+def test_a_part_may_be_a_nested_file_or_text_in_another_charset(generated):
+    parts = {
+        "meta[icon]": ("a.ico", b"\xff", "image/x-icon"),
+        "name": (None, b"\xe9", "text/plain; charset=ISO-8859-1"),
+    }
+
+    body = post_multipart(generated, files=parts).body
+
+    assert (body.meta.icon, body.name) == (UploadedFile(b"\xff", "a.ico", "image/x-icon"), "é")
+
+
+def test_a_file_input_left_empty_is_no_file(generated):
+    sent = '--b\r\nContent-Disposition: form-data; name="file"; filename=""\r\n\r\n\r\n--b--\r\n'
+
+    assert post(generated, "/form", sent, "multipart/form-data; boundary=b").body.file is None
 
 
 def test_bad_multipart_is_refused(generated):

@@ -1,23 +1,17 @@
 """Request bodies, of every media type."""
 
-import re
 from typing import Any
-
-from falcon import parse_header
 
 from apivow.runtime.codecs import Codec, SchemaBook
 from apivow.runtime.declarations import Body, Content
 from apivow.runtime.errors import Invalid, UnsupportedMediaType
-from apivow.runtime.forms import form_fields, multipart_fields
+from apivow.runtime.forms import decoded_text, form_fields, multipart_fields
 from apivow.runtime.jsontext import read_json, write_json
 from apivow.runtime.models import ABSENT
 from apivow.runtime.request import Request, escaped, too_large
 from apivow.runtime.settings import Settings
 from apivow.runtime.styles import Fields
 from apivow.runtime.textual import TextShape
-
-# Python has codecs, such as `punycode`, that no client should get to choose.
-_CHARSETS = re.compile(r"utf-?(8|16|32)([lb]e)?|(us-)?ascii|iso-8859-\d+|latin-?1|windows-125\d")
 
 
 class BodyReader:
@@ -89,20 +83,10 @@ class _ContentReader:
                 codec.check(data.decode("latin-1"))
                 return data
             case "text":
-                return codec.build(shape.fit(_text(data, content_type), codec))
+                return codec.build(shape.fit(decoded_text(data, content_type), codec))
             case "multipart":
                 fields = multipart_fields(data, content_type, shape)
             case _:
                 fields = Fields.of_query(escaped(data))
         sent = form_fields(fields, shape, self._content.encodings, self._max_nesting)
         return codec.build(shape.fit(sent, codec))
-
-
-def _text(data: bytes, content_type: str) -> str:
-    charset = parse_header(content_type)[1].get("charset", "utf-8").lower()
-    try:
-        return data.decode(charset if _CHARSETS.fullmatch(charset) else "unsupported")
-    except LookupError:
-        raise UnsupportedMediaType("The charset is not supported; send UTF-8.") from None
-    except UnicodeDecodeError:
-        raise Invalid(f"it is not {charset}") from None

@@ -1,5 +1,6 @@
 """URL-encoded and multipart forms."""
 
+import re
 from collections.abc import Mapping
 from io import BytesIO
 from typing import Any
@@ -8,12 +9,14 @@ import falcon
 from falcon.media.multipart import BodyPart, MultipartFormHandler, MultipartParseOptions
 
 from apivow.runtime.declarations import Encoding
-from apivow.runtime.errors import Invalid
+from apivow.runtime.errors import Invalid, UnsupportedMediaType
 from apivow.runtime.models import UploadedFile
 from apivow.runtime.styles import BRACKETS, MAX_FIELDS, Fields, unchanged
 from apivow.runtime.textual import Parsed, TextShape
 
 _PLAIN = Encoding("form")
+# Python has codecs, such as `punycode`, that no client should get to choose.
+_CHARSETS = re.compile(r"utf-?(8|16|32)([lb]e)?|(us-)?ascii|iso-8859-\d+|latin-?1|windows-125\d")
 
 
 def form_fields(
@@ -49,6 +52,15 @@ def _property_for(key: str, shape: TextShape) -> str:
     return name if is_member else key
 
 
+def _shape_for(key: str, form: TextShape) -> TextShape:
+    """Of what a key such as `photos[0][file]` names."""
+    name = _property_for(key, form)
+    shape = form.property(name)
+    for step in key[len(name) + 1 : -1].split("][") if key != name else ():
+        shape = shape.item if "array" in shape.types else shape.property(step)
+    return shape
+
+
 def multipart_fields(data: bytes, content_type: str, shape: TextShape) -> Fields:
     options = MultipartParseOptions()
     options.max_body_part_count = MAX_FIELDS
@@ -59,8 +71,10 @@ def multipart_fields(data: bytes, content_type: str, shape: TextShape) -> Fields
             BytesIO(data), content_type, len(data)
         ):
             name = part.name or ""
+            if part.filename == "" and not part.data:
+                continue  # A browser sends this for a file input that was left empty.
             try:
-                value = _part_value(part, shape.property(_property_for(name, shape)))
+                value = _part_value(part, _shape_for(name, shape))
             except Invalid as error:
                 raise Invalid(error.reason, name) from None
             values.setdefault(name, []).append(value)
@@ -75,9 +89,16 @@ def _part_value(part: BodyPart, shape: TextShape) -> Any:
     kinds = shape.item.types if "array" in shape.types else shape.types
     if shape.is_file or (part.filename is not None and not kinds):
         return Parsed(UploadedFile(part.data, part.filename, part.content_type))
-    try:
-        text = part.data.decode()
-    except UnicodeDecodeError:
-        raise Invalid("it is not UTF-8") from None
+    text = decoded_text(part.data, part.content_type)
     is_json = part.content_type.partition(";")[0].strip().endswith(("/json", "+json"))
     return Parsed(shape.json(text)) if is_json and shape.types != {"string"} else text
+
+
+def decoded_text(data: bytes, content_type: str) -> str:
+    charset = falcon.parse_header(content_type)[1].get("charset", "utf-8").lower()
+    try:
+        return data.decode(charset if _CHARSETS.fullmatch(charset) else "unsupported")
+    except LookupError:
+        raise UnsupportedMediaType("The charset is not supported; send UTF-8.") from None
+    except UnicodeDecodeError:
+        raise Invalid(f"it is not {charset}") from None
