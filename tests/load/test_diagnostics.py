@@ -101,6 +101,7 @@ def test_no_operation_or_rule_is_dropped_silently(project, paths):
             "bad-example",
         ),
         ("{security: [{ghost: []}]}", "undefined-scheme"),
+        ("{parameters: }", "blank"),
     ],
 )
 def test_a_flaw_that_leaves_the_contract_clear_is_a_warning(project, operation, rule):

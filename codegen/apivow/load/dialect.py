@@ -1,13 +1,11 @@
 """Respells schemas of any OpenAPI version as JSON Schema 2020-12."""
 
-import re
 from typing import Any
-
-import jsonschema_rs
 
 from apivow.contract.diagnostics import Report, nearest
 from apivow.contract.nodes import Node, placed
 from apivow.contract.schemas import APPLICATORS, ASSERTIONS, CHOICES, IN_PLACE, map_subschemas
+from apivow.load.patterns import mend_patterns
 
 ANNOTATIONS = frozenset(
     {"title", "description", "example", "examples", "externalDocs", "xml", "$comment"}
@@ -77,16 +75,14 @@ class Dialect:
                 schema["items"] = schema.pop("additionalItems")
         if schema.get("type") == "file":
             schema.update(type="string", format="binary")
+        if isinstance(tag := schema.get("discriminator"), str):
+            schema["discriminator"] = placed({"propertyName": tag}, schema.at("discriminator"))
         if isinstance(types := schema.get("type"), list):
             schema["type"] = ["null" if name is None else name for name in types]
         if isinstance(names := schema.get("required"), list):
             schema["required"] = list({repr(name): name for name in names}.values())
         self._gather_required(schema)
-        if isinstance(schema.get("pattern"), str):
-            schema["pattern"] = self._usable_pattern(schema, "pattern", schema["pattern"])
-        if patterns := schema.child("patternProperties"):
-            usable = {self._usable_pattern(patterns, key, key): v for key, v in patterns.items()}
-            schema["patternProperties"] = patterns.derive(usable)
+        mend_patterns(schema, self._report)
 
     def _gather_required(self, schema: Node) -> None:
         for name, child in schema.child("properties").items():
@@ -96,19 +92,6 @@ class Dialect:
                 self._report.warn("required-flag", child.at("required"), message, fix)
                 if child.pop("required") and isinstance(schema.setdefault("required", []), list):
                     schema["required"] += [] if name in schema["required"] else [name]
-
-    def _usable_pattern(self, holder: Node, key: str, pattern: str) -> str:
-        # Browsers take `[\w-.]` and `[^]`, so documents are full of them.
-        strict = re.sub(r"(\\[wds])-(?!\])", r"\1\\-", pattern, flags=re.IGNORECASE)
-        for spelling in (pattern, strict.replace("[^]", r"[\s\S]")):
-            try:
-                jsonschema_rs.Draft202012Validator({"pattern": spelling})
-            except ValueError:
-                continue
-            return spelling
-        message = f"`{pattern}` is not a regular expression that can be enforced."
-        self._report.error("pattern", holder.at(key), message, "Write it in ECMA-262 syntax.")
-        return ""
 
 
 def _or_null(schema: Node) -> Node:

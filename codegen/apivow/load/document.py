@@ -3,7 +3,6 @@
 import re
 from datetime import date
 from typing import NamedTuple
-from urllib.parse import urlsplit
 
 from apivow.contract.diagnostics import Report
 from apivow.contract.grammar import objects, places
@@ -17,7 +16,7 @@ from apivow.load.loops import cut_loops
 from apivow.load.operations import OperationReader, read_deprecation
 from apivow.load.protocol import read_protocol
 from apivow.load.registries import fill_enums
-from apivow.load.repairs import repair, restore_backports
+from apivow.load.repairs import adopt_azure_paths, repair, restore_backports
 from apivow.load.sdk_keys import check_sdk_keys
 from apivow.load.sources import AlreadyReported, Sources
 from apivow.load.structure import check_structure
@@ -42,6 +41,7 @@ def read_major(
         read_protocol(files.protocol, bundler, registries, report) if files.protocol else None
     )
     restore_backports(bundler.document)
+    adopt_azure_paths(bundler.document, report)
     document = bundler.bundle()
     _normalise(document, registries, report)
     reader = OperationReader(document, registries, report)
@@ -107,7 +107,8 @@ def _server_path(document: Node) -> str:
     url = server["url"]
     for name, variable in server.child("variables").items():
         url = url.replace(f"{{{name}}}", variable["default"])
-    path = urlsplit(url if "//" in url or url.startswith(("/", ".")) else f"//{url}").path
+    # Not `urlsplit`, which refuses a placeholder such as `[host]`.
+    path = re.sub(r"^(?:[^/]*//[^/]*|[^/.][^/]*)|[?#].*", "", url)
     return "" if "{" in path else path.lstrip(".")
 
 

@@ -10,6 +10,8 @@ _BACKPORTS = {
     "pathItem": ("query", "additionalOperations"),
     "parameter": ("in", "style", "content"),
 }
+_BLANKABLE = ("parameters", "headers", "components", "schemas", "securitySchemes")
+_ANY_METHOD = "x-amazon-apigateway-any-method"
 
 
 def repair(document: Node, report: Report) -> None:
@@ -19,8 +21,15 @@ def repair(document: Node, report: Report) -> None:
             info[key] = fallback if info.get(key) is None else str(info[key])
             message = f"`info.{key}` is missing or is not text; `{info[key]}` is used."
             report.warn("info", info.at(key), message, "Give it as quoted text.")
+    _drop_blanks(document, report)
     for holder, key, kind in places("document", document):
         node = holder[key]
+        if kind in ("components", "pathItem", "operation", "response"):
+            _drop_blanks(node, report)
+        if kind == "pathItem" and _ANY_METHOD in node:
+            message = f"`{_ANY_METHOD}` is not served."
+            fix = "Write an operation for each method that this path takes."
+            report.warn("any-method", node.at(_ANY_METHOD), message, fix)
         if kind in ("parameter", "header") and "$ref" not in node:
             _repair_parameter(node, report)
         if kind in ("parameter", "header", "mediaType") and "examples" in node:
@@ -42,6 +51,24 @@ def restore_backports(document: Node) -> None:
                 node[name] = node.pop(f"x-oai-{name}")
                 if name == "content":
                     holder[key] = node.without("schema")
+
+
+def adopt_azure_paths(document: Node, report: Report) -> None:
+    """Azure keeps the paths that have a query under `x-ms-paths`."""
+    extra, paths = document.child("x-ms-paths"), document.child("paths")
+    if extra and isinstance(document.get("paths", paths), Node):
+        for path in sorted(extra.keys() & paths.keys()):
+            message = f"`{path}` is already declared at {paths.at(path)}."
+            report.error("path", extra.at(path), message, "Merge the two.")
+        document["paths"] = Node(paths | extra, paths.position, {**paths.lines, **extra.lines})
+        del document["x-ms-paths"]
+
+
+def _drop_blanks(node: Node, report: Report) -> None:
+    for key in _BLANKABLE:
+        if key in node and node[key] is None:
+            del node[key]
+            report.warn("blank", node.at(key), f"`{key}` has nothing under it.", "Remove it.")
 
 
 def _status(key: str) -> str:

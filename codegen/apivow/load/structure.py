@@ -71,7 +71,9 @@ def _is_harmless(document: Node, flaw: Flaw) -> bool:
         if not (inner := kind_under(kind, key)):
             # An unknown key changes nothing, unless it is a slip for one that would.
             is_stray = is_field and flaw.meant is not None and depth == len(flaw.path) - 1
-            return is_stray and flaw.meant in {"", *_FOR_READERS} and not _binds(key, value)
+            # A security scheme has no optional key that binds, so a slip there leaves a gap.
+            is_slip = flaw.meant not in {"", *_FOR_READERS} and kind != "securityScheme"
+            return is_stray and not is_slip and not _binds(key, value)
         kind = inner
     return False
 

@@ -1,0 +1,62 @@
+"""What frameworks and clouds really export."""
+
+import pytest
+
+from apivow.contract.views import Judge
+from tests.support.schemas import echo_document, record, ref
+
+
+@pytest.mark.parametrize(
+    ("pattern", "good", "bad"),
+    [
+        (r"\A[a-z]+\Z", "ab", "ab1"),
+        (r"^{[a-z]{2}}$", "{ab}", "ab"),
+        (r"^[^\0]*$", "0", "\0"),
+        (r"^[\u0020-\uD7FF\uD800\uDC00-\uDBFF\uDFFF]*$", "a\U0001f600", "\n"),
+        (r"^[\p{L}\p{N}]{1,4096}$", "é" * 4096, "é" * 4097),
+        (r"^[\p{L}\p{N}]{1,4096}$", "é", "é!"),
+    ],
+    ids=lambda text: ascii(text[:20]),
+)
+def test_a_pattern_of_another_engine_is_enforced(project, pattern, good, bad):
+    project.spec(echo_document(ref("Text"), Text={"type": "string", "pattern": pattern}))
+    schemas = project.load().contract.majors["v1"].schemas
+
+    validator = Judge(schemas).validator(schemas.components["Text"])
+
+    assert (validator.is_valid(good), validator.is_valid(bad)) == (True, False)
+
+
+@pytest.mark.parametrize(
+    "url", ["http://[host]:8080/v1", "//host/v1?a=/b", "host:80/v1", "/v1/", "./v1", "{root}/v1"]
+)
+def test_the_prefix_is_the_path_of_any_server(project, url):
+    assert project.spec({"servers": [{"url": url}]}).load().contract.majors["v1"].prefix == "/v1"
+
+
+def test_an_api_key_may_keep_the_keys_of_a_bearer_scheme(project):
+    key = {"type": "apiKey", "in": "header", "name": "X-Key", "scheme": "Bearer"}
+
+    loaded = project.spec({"components": {"securitySchemes": {"key": key}}}).load()
+
+    assert loaded.contract.majors["v1"].schemes["key"].key == "X-Key"
+
+
+def test_a_discriminator_may_be_a_name_alone(project):
+    pet = record("kind", kind={"type": "string"}) | {"discriminator": "kind"}
+    dog = {"allOf": [ref("Pet"), record(barks={"type": "boolean"})]}
+    generated = project.spec(echo_document(ref("Pet"), Pet=pet, Dog=dog)).generate()
+
+    assert generated.received("POST", "/echo", json={"kind": "Dog", "barks": True}).body.barks
+
+
+def test_operations_under_extension_keys_are_not_dropped_silently(project):
+    loaded = project.spec("""
+        paths:
+          /any: {x-amazon-apigateway-any-method: {}}
+        x-ms-paths:
+          /blobs?comp=list: {get: {responses: {200: {description: Fine}}}}
+    """).load()
+
+    assert [each.path for each in loaded.contract.majors["v1"].operations] == ["/blobs?comp=list"]
+    assert [warning.rule for warning in loaded.warnings] == ["any-method"]
