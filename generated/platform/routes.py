@@ -47,6 +47,7 @@ MAJOR = Major(
     name="platform",
     version="1.0.0",
     prefixes=["/v1"],
+    is_surface=True,
     folder=Path(__file__).parent,
     documents={},
     schemes={"secretKey": Scheme("secret_key", "authorization", "bearer")},

@@ -67,7 +67,12 @@ def _targets(
 ) -> list[tuple[Major, str]]:
     _require_known("major", majors, set(contract.majors))
     chosen = [each for each in contract.majors.values() if each.name in (majors or [each.name])]
-    targets = [(major, prefix) for major in chosen for prefix in major.prefixes]
+    targets = [
+        (major, prefix)
+        for major in chosen
+        if major.status != "retired"
+        for prefix in major.prefixes
+    ]
     _require_known("prefix", prefixes, {prefix or "/" for _, prefix in targets})
     targets = [each for each in targets if not prefixes or (each[1] or "/") in prefixes]
     _require_known("operation", operations, {e.id for m, _ in targets for e in m.operations})

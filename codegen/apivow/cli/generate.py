@@ -33,13 +33,15 @@ def write(root: Path, *, every_warning: bool = False) -> None:
         click.echo(f"handlers/: {counted(len(stubs), 'file')} to fill in.")
         return
     for path in (path for path in stubs if not path.endswith("__init__.py")):
-        click.echo(f"{path}: a new stub. Pass its class as `{_wiring(path)}` in handlers/app.py.")
+        click.echo(f"{path}: a new stub. Pass it as `{_wiring(path)}` in handlers/app.py.")
 
 
 def _wiring(stub: str) -> str:
     match PurePosixPath(stub).with_suffix("").parts:
         case (_, "surfaces", surface, tag):
             return f"{surface}=Handlers({tag}=...)"
+        case (_, "adapters", major, method):
+            return f"{major}=Adapters({method}={method}.adapt)"
         case parts:
             return f"{parts[-1]}="
 

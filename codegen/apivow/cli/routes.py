@@ -9,6 +9,7 @@ from apivow.contract.model import Contract
 from apivow.contract.paths import full_path
 from apivow.load import load_project
 from apivow.load.files import Folder
+from apivow.project.pairing import adaptations, service_of
 
 
 @click.command()
@@ -27,12 +28,14 @@ def routes(format_: str) -> None:
 
 
 def _rows(contract: Contract) -> list[dict[str, Any]]:
+    adapted = adaptations(contract)
     rows = [
         {
             "method": operation.method,
             "path": full_path(prefix, operation.path),
             "operation": operation.id,
             "major": major.name,
+            "served": service_of(major, operation, adapted),
             "scopes": list(operation.scopes),
         }
         for major in contract.majors.values()
@@ -40,7 +43,7 @@ def _rows(contract: Contract) -> list[dict[str, Any]]:
         for operation in major.operations
     ]
     if mcp := contract.mcp:
-        shared = {"operation": "mcp", "major": "mcp", "scopes": []}
+        shared = {"operation": "mcp", "major": "mcp", "served": "direct", "scopes": []}
         rows += [{"method": "POST", "path": path, **shared} for path in mcp.paths]
     return rows
 

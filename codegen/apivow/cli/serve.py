@@ -26,7 +26,8 @@ port_option = click.option("--port", type=click.IntRange(0, 65535), default=8000
 @host_option
 @port_option
 @click.option("--workers", type=click.IntRange(min=1), default=1, show_default=True)
-def serve(host: str, port: int, workers: int) -> None:
+@click.option("--access-log/--no-access-log", default=True, help="Log a line for each request.")
+def serve(host: str, port: int, workers: int, access_log: bool) -> None:
     """Serve handlers.app."""
     if not (Path("handlers/app.py").is_file() and Path("generated/app.py").is_file()):
         raise CannotRun("There is nothing to serve here. In a project, run `apivow generate`.")
@@ -36,7 +37,7 @@ def serve(host: str, port: int, workers: int) -> None:
         host=host,
         port=port,
         workers=workers,
-        log_config=_logging(),
+        log_config=_logging(access_log),
         # Its lines would show API keys that are sent in the query.
         access_log=False,
         server_header=False,
@@ -71,8 +72,9 @@ def _run(config: Config) -> bool:
     return False
 
 
-def _logging() -> dict[str, Any]:
+def _logging(access_log: bool) -> dict[str, Any]:
     logging = deepcopy(LOGGING_CONFIG)
     logging["root"] = {"handlers": ["default"], "level": "WARNING"}
     logging["loggers"] |= {name: {"level": "INFO"} for name in ("apivow", "handlers")}
+    logging["loggers"]["apivow.access"] = {"level": "INFO" if access_log else "WARNING"}
     return logging

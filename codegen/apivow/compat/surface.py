@@ -68,15 +68,15 @@ class Surface:
         by_route = {_route(each): each for each in reversed(news)}
         by_label = {each.label: each for each in news}
         kept = set()
-        for old in (each for each in olds if each.visibility != "internal"):
+        for old in filter(_is_promised, olds):
             new = by_label.get(old.label) or by_route.get(_route(old))
-            if new and new.visibility != "internal":
+            if new and _is_promised(new):
                 kept.add(new.label)
                 yield from self._operation(old, new, label_of(new), is_served=is_served)
             else:
                 yield self._departure(old, new, label_of(old))
         for new in news:
-            if new.label not in kept and new.visibility != "internal":
+            if new.label not in kept and _is_promised(new):
                 label = label_of(new)
                 yield Finding(
                     rules.OPERATION_ADDED, label, "was added", new.node.position, (label,)
@@ -85,7 +85,9 @@ class Surface:
     def _departure(self, old: Operation, new: Operation | None, label: str) -> Finding:
         at = new.node.at("x-internal") if new else self._new.document.at("paths")
         rule, change = rules.OPERATION_REMOVED, "was removed"
-        if new:
+        if new and new.retired:
+            at, change = new.node.at("x-retired"), "was retired"
+        elif new:
             rule, change = rules.OPERATION_MADE_INTERNAL, "is now internal"
         if sunset := old.deprecation and old.deprecation.sunset:
             is_due = sunset <= self._calendar.today
@@ -146,6 +148,10 @@ class Surface:
             at = self._new.document.child("components").at("schemas")
             for name in gone & old.reachable(self._surviving_schemas):
                 yield Finding(rules.SDK_NAME_CHANGED, name, "is no longer a schema's name", at)
+
+
+def _is_promised(operation: Operation) -> bool:
+    return operation.visibility != "internal" and not operation.retired
 
 
 def _route(operation: Operation, prefix: str = "") -> tuple[str, str]:

@@ -9,6 +9,7 @@ FAILURE_STATUSES = {
     "missing_scope": 403,
     "not_found": 404,
     "method_not_allowed": 405,
+    "retired": 410,
     "payload_too_large": 413,
     "unsupported_media_type": 415,
     "internal_error": 500,

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import date
 from typing import Literal, TypeAlias
 
@@ -141,6 +141,10 @@ class Operation:
     """The HTTP error codes that its handler may raise."""
     deprecated: bool
     deprecation: Deprecation | None
+    retired: bool
+    """It answers 410, and has no handler."""
+    meaning_changed_in: tuple[str, ...]
+    """The majors in which it came to mean something else, whatever its shapes."""
     visibility: Visibility
     max_body_bytes: int | None
     serves: str | None
@@ -232,6 +236,18 @@ class Major:
     def prefixes(self) -> tuple[str, ...]:
         return (self.prefix, *self.aliases)
 
+    def deprecation_of(self, operation: Operation) -> Deprecation | None:
+        """Where both it and its major have one, the earlier dates hold."""
+        own, whole = operation.deprecation, self.deprecation
+        if not (own and whole):
+            return own or whole
+        return replace(
+            own,
+            since=min(own.since, whole.since),
+            sunset=min(filter(None, (own.sunset, whole.sunset)), default=None),
+            link=own.link or whole.link,
+        )
+
 
 @dataclass(frozen=True, kw_only=True)
 class ErrorCode:
@@ -273,6 +289,7 @@ class Policy:
     min_months_after_successor: int = 0
     min_minors_after_successor: int = 0
     max_backdating_days: int = 1
+    deprecation_header: Literal["date", "true", True] = "date"
 
 
 @dataclass(frozen=True, kw_only=True)

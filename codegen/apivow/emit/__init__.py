@@ -9,6 +9,7 @@ from apivow.emit.mcp import mcp_json
 from apivow.emit.python.formatting import RUFF_CONFIG, formatted
 from apivow.emit.sdk import sdk_files, sdk_plans
 from apivow.emit.server import server_files, stub_files
+from apivow.emit.server.adapters import Adaptations
 from apivow.emit.server.interface import Interface
 
 
@@ -20,9 +21,12 @@ class Output:
     """By path from the project's folder. Each is written only if it is missing."""
 
 
-def emit(contract: Contract, settings: Settings) -> Output:
+def emit(contract: Contract, settings: Settings, adaptations: Adaptations) -> Output:
     interfaces = {name: Interface(major, contract) for name, major in contract.majors.items()}
-    generated = {"ruff.toml": RUFF_CONFIG, **server_files(contract, settings, interfaces)}
+    generated = {
+        "ruff.toml": RUFF_CONFIG,
+        **server_files(contract, settings, interfaces, adaptations),
+    }
     plans = sdk_plans(contract, settings, interfaces)
     generated |= sdk_files(plans, settings)
     for name, interface in interfaces.items():
@@ -30,6 +34,6 @@ def emit(contract: Contract, settings: Settings) -> Output:
         generated |= {f"{name}/{file}": text for file, text in published.items()}
     if contract.mcp:
         generated["mcp.json"] = mcp_json(contract.mcp, contract)
-    stubs = stub_files(interfaces, contract)
+    stubs = stub_files(interfaces, contract, adaptations)
     stubs = {f"handlers/{path}": text for path, text in stubs.items()}
     return Output(formatted(generated), formatted(stubs))

@@ -65,6 +65,10 @@ def load_project(files: Files, spec: str = "spec", *, to_compare: bool = False) 
         fix = suggest(implemented, names, f"Name one of: {', '.join(names)}.")
         message = f"`{implemented}` is not a major."
         sources.report.error("major", versions.at("implemented"), message, fix)
+    elif implemented in majors and majors[implemented].status == "retired":
+        message = f"`{implemented}` is retired, so handlers cannot be written against it."
+        fix = "Move `implemented` to a later major first."
+        sources.report.error("major", versions.at("implemented"), message, fix)
     contract = Contract(
         majors=majors,
         implemented=implemented,

@@ -11,7 +11,7 @@ from apivow.contract.grammar import objects
 from apivow.contract.model import Major, Operation
 from apivow.contract.names import Claim, is_major_name, settle
 from apivow.contract.nodes import Node, Position, Schema, referenced_name
-from apivow.contract.paths import template_of, variables_of, wire_form
+from apivow.contract.paths import full_path, template_of, variables_of, wire_form
 from apivow.contract.schemas import Schemas, declared_types, descendants, json_type
 from apivow.contract.views import Judge
 
@@ -79,7 +79,7 @@ def check_overlaps(majors: Iterable[Major], report: Report) -> None:
     for major in majors:
         for prefix in major.prefixes:
             for operation in major.operations:
-                route = (operation.method, wire_form(prefix + operation.path))
+                route = (operation.method, wire_form(full_path(prefix, operation.path)))
                 if (owner := owners.setdefault(route, major)) is not major:
                     message = f"{major.name} and {owner.name} both serve paths under `{prefix}/`."
                     fix = "Give each a prefix and aliases of its own in versions.yaml."

@@ -78,12 +78,14 @@ class OperationReader:
             responses=tuple(self._responses(node.child("responses"))),
             security=read_requirements(security, self.schemes, self._registries, self._report),
             errors=tuple(node.get("x-errors", ())),
-            deprecated=node.get("deprecated", False) or "x-deprecation" in node,
+            deprecated=any(map(node.get, ("deprecated", "x-deprecation", "x-retired"))),
             deprecation=read_deprecation(node.child("x-deprecation"), self._report),
+            retired=node.get("x-retired", False),
+            meaning_changed_in=tuple(node.get("x-meaning-changed-in", ())),
             visibility="internal"
             if node.get("x-internal")
             else "hidden"
-            if node.get("x-hidden")
+            if node.get("x-hidden") or node.get("x-retired")
             else "public",
             max_body_bytes=node.get("x-max-body-bytes"),
             serves=node.get("x-serves"),

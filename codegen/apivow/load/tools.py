@@ -26,7 +26,8 @@ def read_mcp(node: Node | None, majors: Mapping[str, Major], report: Report) -> 
         return None
     tools: dict[str, Tool] = {}
     for major in (each for each in live.values() if each.is_surface or each.name == source):
-        for operation in (e for e in major.operations if e.node.get("x-mcp", False) is not False):
+        marked = (each for each in major.operations if each.node.get("x-mcp", False) is not False)
+        for operation in (each for each in marked if not each.retired):
             tool = _tool(operation, major, report)
             if (first := tools.setdefault(tool.name, tool)) is not tool:
                 message = f"The tool name `{tool.name}` is already used at {first.position}."

@@ -2,6 +2,7 @@
 
 from apivow.runtime.app import App
 from apivow.runtime.context import Context
+from apivow.runtime.conversion import converted
 from apivow.runtime.errors import ApiError, Unimplemented
 from apivow.runtime.models import (
     ABSENT,
@@ -36,4 +37,5 @@ __all__ = [
     "Unimplemented",
     "Untagged",
     "UploadedFile",
+    "converted",
 ]

@@ -7,13 +7,14 @@ import falcon
 import falcon.asgi
 
 from apivow.runtime.declarations import Operation, Service
-from apivow.runtime.endpoint import Endpoint, Served
+from apivow.runtime.endpoint import Endpoint
 from apivow.runtime.headers import VersionHeaders, cors_middleware
 from apivow.runtime.jsontext import write_json
 from apivow.runtime.mcp import McpEndpoint
 from apivow.runtime.refusals import refusal_of
 from apivow.runtime.request import Request
 from apivow.runtime.router import Router
+from apivow.runtime.served import Served, served_majors
 from apivow.runtime.settings import Settings
 
 
@@ -30,12 +31,9 @@ class App(falcon.asgi.App[Request, falcon.asgi.Response]):
         middleware: Iterable[Any] = (),
         release: str | None = None,
     ) -> None:
-        """`handlers` has a `Handlers` object for each major, by name."""
+        """`handlers` has each major's `Handlers` or `Adapted` by name, if it needs any."""
         self.service = service
-        self.served = {
-            major.name: Served(major, handlers.get(major.name), authenticators, settings)
-            for major in service.majors
-        }
+        self.served = served_majors(service, handlers, authenticators, settings)
         self.router = router = Router()
         for served in self.served.values():
             _mount(served, router)

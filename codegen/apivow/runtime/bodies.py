@@ -32,6 +32,7 @@ class BodyReader:
             if not data and not content_type:
                 raise Invalid("it is required")
             reader = self._readers.get(content_type) or self._reader_for(content_type)
+            req.body_type = reader.media_type
             values["body"] = reader.read(data, content_type)
         except Invalid as error:
             raise error.refusal("body field" if error.path else "body") from None
@@ -60,6 +61,7 @@ class BodyReader:
 
 class _ContentReader:
     def __init__(self, content: Content, book: SchemaBook, max_nesting: int) -> None:
+        self.media_type = content.media_type
         self._content = content
         self._max_nesting = max_nesting
         self._codec = Codec(book, content.schema, content.type) if content.schema else None

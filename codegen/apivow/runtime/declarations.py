@@ -96,6 +96,16 @@ class Scheme:
 
 
 @dataclass(frozen=True)
+class Notice:
+    """The values of the headers that announce a deprecation."""
+
+    deprecation: str
+    _: KW_ONLY
+    sunset: str | None = None
+    link: str | None = None
+
+
+@dataclass(frozen=True)
 class Operation:
     id: str
     method: str
@@ -103,8 +113,13 @@ class Operation:
     _: KW_ONLY
     handler: str = ""
     """Its path from the `Handlers` class."""
+    is_adapted: bool = False
+    """Outside the implemented major: whether an adapter answers it, and not a bridge."""
     serves: str | None = None
     """The generated document that answers in place of a handler."""
+    notice: Notice | None = None
+    """Where it differs from the major's."""
+    is_retired: bool = False
     request: Callable[..., Any] = dict
     security: Sequence[Mapping[str, Sequence[str]]] = ()
     parameters: Sequence[Parameter] = ()
@@ -119,6 +134,9 @@ class Major:
     name: str
     version: str
     prefixes: Sequence[str]
+    notice: Notice | None = None
+    is_retired: bool = False
+    is_surface: bool = False
     folder: Path
     schemes: Mapping[str, Scheme]
     error_body: ErrorBody | None

@@ -1,47 +1,21 @@
 """One operation, from request to response."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
 import falcon.asgi
 
 from apivow.runtime.bodies import BodyReader
-from apivow.runtime.codecs import SchemaBook
 from apivow.runtime.context import Context, ToolContext
-from apivow.runtime.declarations import Major, Operation
+from apivow.runtime.declarations import Operation
 from apivow.runtime.documents import Document
-from apivow.runtime.errors import Unimplemented
+from apivow.runtime.errors import Retired, Unimplemented
 from apivow.runtime.parameters import ParameterReader, parameter_readers
 from apivow.runtime.request import Request
 from apivow.runtime.responses import ResultWriter
 from apivow.runtime.security import Guard, Outcomes, Principal
-from apivow.runtime.settings import Settings
-
-
-@dataclass(frozen=True)
-class Served:
-    """A major, with all that its operations share."""
-
-    major: Major
-    handlers: object
-    authenticators: object
-    settings: Settings
-
-    @cached_property
-    def requests(self) -> SchemaBook:
-        return SchemaBook(self.major.folder, "request")
-
-    @cached_property
-    def responses(self) -> SchemaBook:
-        return SchemaBook(self.major.folder, "response")
-
-    def handler_at(self, path: str) -> Any:
-        """None if its tag was left out."""
-        tag, method = path.split(".")
-        handlers = getattr(self.handlers, tag, None)
-        return None if handlers is None else getattr(handlers, method)
+from apivow.runtime.served import Served
 
 
 class Endpoint:
@@ -55,6 +29,8 @@ class Endpoint:
             if operation.security
             else None
         )
+        self.notice = operation.notice or served.major.notice
+        self._is_retired = operation.is_retired or served.major.is_retired
         self._document = operation.serves and Document(served.major.folder / operation.serves)
 
     async def respond(self, req: Request, resp: falcon.asgi.Response, /, **captures: str) -> None:
@@ -69,7 +45,10 @@ class Endpoint:
         return await self._run(values, Context, principals, req, resp)
 
     async def admit(self, req: Request, outcomes: Outcomes) -> Mapping[str, Principal]:
-        return await self.guard.admit(req, outcomes) if self.guard else {}
+        if self._is_retired:
+            raise Retired("This operation", self.notice)
+        req.principals = await self.guard.admit(req, outcomes) if self.guard else {}
+        return req.principals
 
     async def call(
         self,
@@ -85,6 +64,7 @@ class Endpoint:
             parameter.take_into(values, parameters)
         if self._body:
             self._body.take_into(values, *body)
+            req.body_type = body[0] or ""
         await self._run(values, ToolContext, principals, req, resp)
 
     async def _run(
@@ -101,7 +81,7 @@ class Endpoint:
 
     @cached_property
     def _handler(self) -> Any:
-        if (handler := self.served.handler_at(self.operation.handler)) is None:
+        if (handler := self.served.handler_for(self.operation)) is None:
             raise Unimplemented
         return handler
 

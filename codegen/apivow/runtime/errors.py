@@ -4,6 +4,8 @@ from collections.abc import Mapping
 from http.client import responses as reason_phrases
 from typing import ClassVar
 
+from apivow.runtime.declarations import Notice
+
 
 class ApiError(Exception):
     """An error response. `generated.errors` has a subclass for each registered code.
@@ -73,6 +75,14 @@ class NotFound(Failure):
 
 class MethodNotAllowed(Failure):
     kind, status, message = "method_not_allowed", 405, "This path does not take this method."
+
+
+class Retired(Failure):
+    kind, status = "retired", 410
+
+    def __init__(self, subject: str, notice: Notice | None) -> None:
+        link = notice and notice.link
+        super().__init__(f"{subject} has been retired." + (f" See {link}" if link else ""))
 
 
 class PayloadTooLarge(Failure):

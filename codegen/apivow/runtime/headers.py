@@ -1,5 +1,6 @@
 """Middleware for the headers that every response carries, errors included."""
 
+import logging
 from collections.abc import Callable, Sequence
 from string import punctuation
 from typing import Any
@@ -8,12 +9,13 @@ from urllib.parse import quote
 import falcon
 import falcon.asgi
 
-from apivow.runtime.declarations import Service
-from apivow.runtime.endpoint import Served
+from apivow.runtime import access
+from apivow.runtime.declarations import Notice, Service
 from apivow.runtime.request import Request
+from apivow.runtime.served import Served
 from apivow.runtime.settings import Settings
 
-_ALWAYS_EXPOSED = ("ETag", "Retry-After", "WWW-Authenticate")
+_ALWAYS_EXPOSED = ("ETag", "Retry-After", "WWW-Authenticate", "Deprecation", "Sunset", "Link")
 
 
 class VersionHeaders:
@@ -28,7 +30,21 @@ class VersionHeaders:
         }
 
     async def process_response(self, req: Request, resp: falcon.asgi.Response, *_: Any) -> None:
-        resp.set_headers(self._headers[self._served_for(req).major.name])
+        major = self._served_for(req).major
+        resp.set_headers(self._headers[major.name])
+        if notice := req.endpoint.notice if req.endpoint else major.notice:
+            _announce(notice, resp)
+        # Here, as a middleware of its own would cost each request an await even when silent.
+        if access.log.isEnabledFor(logging.INFO):
+            access.log_access(req, resp, major, deprecated=bool(notice))
+
+
+def _announce(notice: Notice, resp: falcon.asgi.Response) -> None:
+    resp.set_header("Deprecation", notice.deprecation)
+    if notice.sunset:
+        resp.set_header("Sunset", notice.sunset)
+    if notice.link:
+        resp.append_header("Link", f'<{notice.link}>; rel="deprecation"')
 
 
 def _header_safe(text: str) -> str:

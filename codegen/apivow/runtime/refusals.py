@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import falcon
 
 from apivow.runtime.declarations import status_keys
-from apivow.runtime.endpoint import Endpoint, Served
+from apivow.runtime.endpoint import Endpoint
 from apivow.runtime.error_bodies import error_content
 from apivow.runtime.errors import (
     ApiError,
@@ -17,9 +17,11 @@ from apivow.runtime.errors import (
     MethodNotAllowed,
     NotFound,
     PayloadTooLarge,
+    Retired,
     UnsupportedMediaType,
 )
 from apivow.runtime.request import Request
+from apivow.runtime.served import Served
 
 log = logging.getLogger("apivow")
 
@@ -51,6 +53,8 @@ def refusal_of(
 ) -> Refusal:
     subject = endpoint.operation.id if endpoint else f"{req.method} {req.path!r}"
     error = _as_api_error(raised, subject)
+    if served.major.is_retired and not endpoint and error.status in (404, 405):
+        error = Retired(served.major.name, served.major.notice)
     declared = endpoint.operation.error_bodies if endpoint else {}
     bodies = (declared[key] for key in status_keys(error.status) if key in declared)
     body = next(bodies, served.major.error_body)

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Mapping
 from functools import cached_property
 from string import punctuation
+from types import MappingProxyType
 from typing import TYPE_CHECKING, Any
 from urllib.parse import quote
 
@@ -14,7 +15,9 @@ from apivow.runtime.errors import Invalid, InvalidRequest, PayloadTooLarge
 from apivow.runtime.styles import Fields, percent_decoded
 
 if TYPE_CHECKING:
-    from apivow.runtime.endpoint import Endpoint, Served
+    from apivow.runtime.endpoint import Endpoint
+    from apivow.runtime.security import Principal
+    from apivow.runtime.served import Served
 
 
 def escaped(raw: bytes) -> str:
@@ -31,6 +34,9 @@ class Request(falcon.asgi.Request):
     """Set once the request is routed to an operation."""
     served: Served | None = None
     """Set once its path is known, even if no operation there has its method."""
+    principals: Mapping[str, Principal] = MappingProxyType({})
+    body_type = ""
+    """The declared media type that its body was read as."""
     _is_disconnected = False
 
     def __init__(

@@ -22,7 +22,7 @@ def whole_document(major: Major, contract: Contract) -> dict[str, Any]:
     """The published document, as it would be if no operation were withheld from it."""
     document = copied(major.document)
     for node in objects(document, "operation"):
-        for key in ("x-hidden", "x-internal", "servers"):
+        for key in ("x-hidden", "x-internal", "x-retired", "servers"):
             node.pop(key, None)
     for node in objects(document, "pathItem"):
         node.pop("servers", None)

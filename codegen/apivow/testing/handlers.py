@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any, get_args, get_type_hints
 
 from apivow.contract.model import Major, Operation
+from apivow.runtime.bridges import Adapted
 from apivow.testing.source import is_unimplemented
 from apivow.testing.subject import Subject
 
@@ -25,19 +26,29 @@ class Binding:
 def bindings(subject: Subject) -> Iterator[Binding]:
     for name, served in subject.fixture.app.served.items():
         major = subject.contract.majors[name]
-        paths = {each.id: each.handler for each in served.major.operations}
-        for operation in major.operations:
-            if path := paths.get(operation.id):
-                yield Binding(major, operation, served.handler_at(path))
+        for operation in major.operations if major.status != "retired" else ():
+            if (declared := served.operations.get(operation.id)) and declared.handler:
+                yield Binding(major, operation, served.author_of(declared))
 
 
 def interface_problems(subject: Subject) -> Iterator[str]:
     for served in subject.fixture.app.served.values():
+        if isinstance(served.handlers, Adapted):
+            yield from _adapter_problems(served.handlers.adapters)
+            continue
         containers = get_type_hints(type(served.handlers)) if served.handlers else {}
         for tag, annotation in containers.items():
             if (handlers := getattr(served.handlers, tag)) is not None:
                 interface = get_args(annotation)[0].__origin__
                 yield from _class_problems(handlers, interface)
+
+
+def _adapter_problems(adapters: object) -> Iterator[str]:
+    for name, annotation in get_type_hints(type(adapters)).items():
+        (request, *_), result = get_args(annotation)
+        if inspect.isroutine(function := getattr(adapters, name)):
+            found = _differences(function, ("request", "context", "handlers"), request, result)
+            yield from (f"The adapter for {name} {each}." for each in found)
 
 
 def _class_problems(handlers: object, interface: type) -> Iterator[str]:
@@ -49,29 +60,32 @@ def _class_problems(handlers: object, interface: type) -> Iterator[str]:
         if name.startswith("_"):
             continue
         if declared := vars(interface).get(name):
-            yield from (f"{owner}.{name} {each}." for each in _differences(function, declared))
+            hints, method = get_type_hints(declared), getattr(handlers, name)
+            found = _differences(method, ("request", "context"), hints["request"], hints["return"])
+            yield from (f"{owner}.{name} {each}." for each in found)
         elif list(inspect.signature(function).parameters)[1:] == ["request", "context"]:
             yield f"{owner}.{name} answers no operation."
 
 
-def _differences(function: Any, declared: Any) -> Iterator[str]:
+def _differences(
+    function: Any, arguments: tuple[str, ...], request: type, result: Any
+) -> Iterator[str]:
     if not inspect.iscoroutinefunction(function):
         yield "must be an `async def` that returns its result, or an iterator of its events"
     signature = inspect.signature(function)
     try:
-        signature.bind("self", "request", "context")
+        signature.bind(*arguments)
         hints = get_type_hints(function)
     except NameError:  # Imported only for type checkers, which will judge it.
         return
     except (TypeError, AttributeError) as error:
         yield f"does not fit its interface: {error}"
         return
-    expected = get_type_hints(declared)
-    request = list(signature.parameters)[1]
-    for own, key, verb in ((request, "request", "takes"), ("return", "return", "returns")):
-        known = tuple(_classes(expected[key]))
+    first = next(iter(signature.parameters))
+    for own, expected, verb in ((first, request, "takes"), ("return", result, "returns")):
+        known = tuple(_classes(expected))
         for each in _classes(hints.get(own)):
-            is_generated = each.__module__.split(".")[0] == declared.__module__.split(".")[0]
+            is_generated = each.__module__.split(".")[0] == request.__module__.split(".")[0]
             if is_generated and not issubclass(each, known):
                 yield f"{verb} {each.__module__}.{each.__name__}, which its interface does not"
 

@@ -68,11 +68,11 @@ def running(root: Path, contract: Contract) -> Iterator[Subject]:
 
 
 def reachable(major: Major) -> list[Operation]:
-    """Without those that nothing on the wire tells from another."""
+    """Without those that are retired, or that nothing on the wire tells from another."""
     served: dict[tuple[str, str], Operation] = {}
     for each in sorted(major.operations, key=lambda each: "#" in each.path):
         served.setdefault((each.method, wire_form(each.path)), each)
-    return list(served.values())
+    return [each for each in served.values() if not (each.retired or major.status == "retired")]
 
 
 def some_url(prefix: str, operation: Operation) -> str:

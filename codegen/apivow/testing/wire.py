@@ -12,7 +12,7 @@ from apivow.contract.failures import FAILURE_STATUSES, failure_codes
 from apivow.contract.model import Major, Operation, Requirement
 from apivow.contract.paths import full_path
 from apivow.testing.probe import CODE_HEADER, FAILURE_HEADER
-from apivow.testing.subject import Subject, some_url
+from apivow.testing.subject import Subject, reachable, some_url
 
 
 def route_problems(subject: Subject) -> Iterator[str]:
@@ -35,6 +35,11 @@ def route_problems(subject: Subject) -> Iterator[str]:
         response = subject.send("OPTIONS", url, headers={"Access-Control-Request-Method": "GET"})
         allowed = response.headers.get("Allow", "").split(", ")
         yield from (f"{each} {url} reaches no operation." for each in expected - set(allowed))
+    for major in subject.contract.majors.values():
+        for each in (e for e in major.operations if e.retired or major.status == "retired"):
+            url = some_url(major.prefix, each)
+            if (status := subject.send(each.method, url).status_code) != 410:
+                yield f"{each.method} {url} is retired, but answers {status}."
 
 
 def _routes(majors: Any) -> set[str]:
@@ -48,12 +53,12 @@ def _routes(majors: Any) -> set[str]:
 
 def document_problems(subject: Subject) -> Iterator[str]:
     header = subject.contract.headers.api_version
-    for served in subject.fixture.app.service.majors:
+    for served in (each for each in subject.fixture.app.service.majors if not each.is_retired):
         major = subject.contract.majors[served.name]
         places: dict[str, Any] = {
             path: {} for path, file in served.documents.items() if file == "openapi.json"
         }
-        for each in (each for each in major.operations if each.serves == "openapi.json"):
+        for each in (each for each in reachable(major) if each.serves == "openapi.json"):
             places[some_url("", each)] = subject.credentials.admitting(major, each)
         committed = (subject.root / "generated" / major.name / "openapi.json").read_bytes()
         for prefix in major.prefixes:

@@ -46,7 +46,7 @@ def _describe(node: Node, operation: Operation, publication: Publication) -> Non
     node.pop("x-errors", None)
     if codes := [name for names in publication.errors_of(operation).values() for name in names]:
         node["x-error-codes"] = codes
-    if deprecation := operation.deprecation or publication.major.deprecation:
+    if deprecation := publication.major.deprecation_of(operation):
         node.update({"deprecated": True, "x-deprecation": notice(deprecation)})
 
 

@@ -13,7 +13,7 @@ def withhold_operations(document: Node) -> None:
         if kind == "pathItem":
             slots = list(_slots(holder[key]))
             for operations, method in slots:
-                if operations[method].get("x-internal") or operations[method].get("x-hidden"):
+                if any(map(operations[method].get, ("x-internal", "x-hidden", "x-retired"))):
                     del operations[method]
             if slots and not any(_slots(holder[key])):
                 del holder[key]

@@ -1,6 +1,6 @@
 """The server: models, handler interfaces, routes, and the stubs that people fill in."""
 
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 
 from apivow.contract.failures import failure_codes
 from apivow.contract.model import Contract, SecurityScheme
@@ -9,6 +9,7 @@ from apivow.emit.documents.places import unclaimed_documents
 from apivow.emit.python.models import Attribute, model_aliases, model_classes
 from apivow.emit.python.names import attribute_names
 from apivow.emit.python.source import call
+from apivow.emit.server.adapters import Adaptations, adapter_stubs, adapters_module, adapters_of
 from apivow.emit.server.interface import Interface
 from apivow.emit.server.registries import enumeration, errors_module, scopes_module
 from apivow.emit.server.routes import Routes
@@ -16,7 +17,10 @@ from apivow.emit.templating import render
 
 
 def server_files(
-    contract: Contract, settings: Settings, interfaces: Mapping[str, Interface]
+    contract: Contract,
+    settings: Settings,
+    interfaces: Mapping[str, Interface],
+    adaptations: Adaptations,
 ) -> dict[str, str]:
     schemes = _schemes(contract)
     attributes = attribute_names(schemes)
@@ -29,6 +33,7 @@ def server_files(
             "app",
             contract=contract,
             surfaces=[name for name, major in contract.majors.items() if major.is_surface],
+            adapted=[name for name, operations in adaptations.items() if operations],
             settings=call("Settings", **settings.runtime),
             failure_codes={k: code.name for k, code in failure_codes(contract.registries).items()},
             authenticators=[
@@ -37,21 +42,35 @@ def server_files(
         ),
     }
     for name, interface in interfaces.items():
-        files |= {
-            f"{name}/{path}": text for path, text in _major_files(interface, attributes).items()
-        }
+        own = _major_files(interface, attributes, adaptations.get(name, ()))
+        if adapters := adapters_of(interface, adaptations):
+            own["adapters.py"] = adapters_module(
+                interface, interfaces[contract.implemented], adapters
+            )
+        files |= {f"{name}/{path}": text for path, text in own.items()}
     return files
 
 
-def stub_files(interfaces: Mapping[str, Interface], contract: Contract) -> dict[str, str]:
+def stub_files(
+    interfaces: Mapping[str, Interface], contract: Contract, adaptations: Adaptations
+) -> dict[str, str]:
     """A first version of each file in `handlers/`."""
     implemented = interfaces[contract.implemented]
     surfaces = [each for each in interfaces.values() if each.major.is_surface]
     schemes = list(attribute_names(_schemes(contract)).values())
+    adapted = {
+        name: adapters_of(interfaces[name], adaptations)
+        for name, operations in adaptations.items()
+        if operations
+    }
     files = {
-        "app.py": _render("stub_app", tags=implemented.tags, surfaces=surfaces, schemes=schemes),
+        "app.py": _render(
+            "stub_app", tags=implemented.tags, adapted=adapted, surfaces=surfaces, schemes=schemes
+        ),
         **_tag_stubs(implemented, ""),
     }
+    for name, adapters in adapted.items():
+        files |= adapter_stubs(interfaces[name], adapters)
     for each in surfaces:
         files |= {"surfaces/__init__.py": "", **_tag_stubs(each, f"surfaces/{each.major.name}/")}
     return files
@@ -65,9 +84,11 @@ def _tag_stubs(interface: Interface, folder: str) -> dict[str, str]:
     return {f"{folder}__init__.py": "", **stubs}
 
 
-def _major_files(interface: Interface, scheme_attributes: dict[str, str]) -> dict[str, str]:
+def _major_files(
+    interface: Interface, scheme_attributes: dict[str, str], adapted: Container[str]
+) -> dict[str, str]:
     major, tags = interface.major, interface.tags
-    routes = Routes(interface, scheme_attributes)
+    routes = Routes(interface, scheme_attributes, adapted)
     files = {
         "__init__.py": _render("package", summary=f"{major.title}, {major.name}."),
         "models.py": render(

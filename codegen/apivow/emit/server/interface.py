@@ -78,8 +78,8 @@ class Interface:
         self.shapes = MajorShapes(major)
         self.annotations = Annotations(self.shapes.definitions)
         self.error_bodies = ErrorBodies(major)
-        self._contract = contract
-        handled = [operation for operation in major.operations if not operation.serves]
+        self.contract = contract
+        handled = [each for each in major.operations if not (each.serves or each.retired)]
         claims = {each.id: Claim(pascal(identifier(each.id)), each.id) for each in handled}
         self._stems = settle(claims)
         self._event_names = settle(
@@ -153,9 +153,9 @@ class Interface:
 
     def _outcomes(self, operation: Operation, events: dict[str, Class]) -> Iterator[Outcome]:
         raised = (
-            self.error_bodies.declared(operation) if self._contract.registries.http_errors else {}
+            self.error_bodies.declared(operation) if self.contract.registries.http_errors else {}
         )
-        versions = {name.lower() for name in vars(self._contract.headers).values()}
+        versions = {name.lower() for name in vars(self.contract.headers).values()}
         for response in operation.responses:
             own = [each for each in response.headers if each.name.lower() not in versions]
             if not own and raised.get(response.status, False) is self.error_bodies.usual:

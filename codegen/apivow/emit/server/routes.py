@@ -1,5 +1,6 @@
 """The declarations that tell the runtime how to serve a major."""
 
+from collections.abc import Container
 from typing import Any
 
 from apivow.contract.model import Content, Event, Operation, Parameter, SecurityScheme
@@ -7,6 +8,7 @@ from apivow.emit.error_bodies import ErrorBody, Slot
 from apivow.emit.python.annotations import is_own_literal
 from apivow.emit.python.source import Code, call, literal
 from apivow.emit.server.interface import Handler, Interface, Outcome, Tag
+from apivow.emit.server.notices import major_notice, operation_notice
 from apivow.emit.server.schema_book import SchemaBook
 from apivow.emit.shapes.rivalry import rival_records
 
@@ -14,13 +16,17 @@ _DEFAULT_STYLES = ("form", "simple")
 
 
 class Routes:
-    def __init__(self, interface: Interface, scheme_attributes: dict[str, str]) -> None:
+    def __init__(
+        self, interface: Interface, scheme_attributes: dict[str, str], adapted: Container[str]
+    ) -> None:
         major = interface.major
         self.requests = SchemaBook(major.schemas, "request")
         self.responses = SchemaBook(major.schemas, "response")
         self.error_bodies: dict[ErrorBody, tuple[Code, Code]] = {}
         """The name and the value of each constant."""
         self._interface = interface
+        self._adapted = adapted
+        self.notice = major_notice(major, interface.contract.policy)
         usual = interface.error_bodies.usual
         self.usual_error_body = usual and self._error_body(usual)
         handlers = {
@@ -50,6 +56,10 @@ class Routes:
             "Operation",
             *arguments,
             security=operation.security,
+            notice=operation_notice(
+                operation, self._interface.major, self._interface.contract.policy
+            ),
+            is_retired=operation.retired or None,
             **keywords,
             error_bodies=error_bodies,
         )
@@ -68,6 +78,7 @@ class Routes:
         return self._operation(
             operation,
             handler=f"{tag.module}.{handler.method}",
+            is_adapted=operation.id in self._adapted or None,
             request=Code(f"{module}.{handler.request.name}"),
             parameters=[
                 self._parameter(each, name, self.requests, operation.id)

@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from urllib.parse import quote
 
-from apivow.runtime.endpoint import Served
 from apivow.runtime.errors import ApiError, MissingToken
 from apivow.runtime.mcp.tools import Tool
 from apivow.runtime.request import Request
 from apivow.runtime.security import Guard, Outcomes, scope_parameter
+from apivow.runtime.served import Served
 
 _LOOPBACK = ("localhost", "127.0.0.1", "::1")
 

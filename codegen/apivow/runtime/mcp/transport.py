@@ -7,7 +7,7 @@ import falcon.asgi
 import msgspec
 
 from apivow.runtime.declarations import Service
-from apivow.runtime.endpoint import Endpoint, Served
+from apivow.runtime.endpoint import Endpoint
 from apivow.runtime.errors import Invalid, UnsupportedMediaType
 from apivow.runtime.jsontext import read_json, write_json
 from apivow.runtime.mcp.access import Access
@@ -26,6 +26,7 @@ from apivow.runtime.mcp.tools import Tool
 from apivow.runtime.refusals import refusal_of
 from apivow.runtime.request import Request
 from apivow.runtime.security import Outcomes
+from apivow.runtime.served import Served
 
 _ENVELOPE_DEPTH = 4
 """A batch, a message, its params and their arguments."""

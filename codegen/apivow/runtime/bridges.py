@@ -1,0 +1,163 @@
+"""Serves an operation of one major with the handler of another, where their shapes fit."""
+
+from collections.abc import AsyncIterator, Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import cache
+from typing import Any, cast
+
+from apivow.runtime.codecs import Codec, SchemaBook
+from apivow.runtime.context import Context
+from apivow.runtime.conversion import first_loss, plain
+from apivow.runtime.declarations import Content, EventKind, Operation, Parameter, Response
+from apivow.runtime.errors import ApiError, BrokenContract, Invalid
+from apivow.runtime.replies import Event
+from apivow.runtime.request import Request
+
+
+@dataclass(frozen=True)
+class Adapted:
+    """What serves a major that is not the implemented one, beside its bridges."""
+
+    adapters: object
+    implemented: object
+    """What each adapter is given."""
+
+
+class Bridge:
+    """Called like a handler of `caller`, which is an operation as its callers' major has it."""
+
+    def __init__(
+        self,
+        caller: Operation,
+        responses: SchemaBook,
+        served: Operation,
+        requests: SchemaBook,
+        handler: Any,
+    ) -> None:
+        self._handler = handler
+        self._caller, self._served = caller, served
+        self._inward = cache(lambda schema, type_: Codec(requests, schema, type_))
+        self._outward = cache(lambda schema, type_: Codec(responses, schema, type_))
+
+    async def __call__(self, request: Any, context: Context) -> Any:
+        values = {}
+        for own, heir in _couples(self._caller.parameters, self._served.parameters):
+            if own and ((value := getattr(request, own.attribute)) is not None or own.required):
+                values[heir.attribute] = self._taken(value, heir)
+            elif heir.default is not None:
+                values[heir.attribute] = self._taken(heir.default, heir)
+        if self._served.body and self._has_body(request):
+            read_as = cast(Request, context.http_request).body_type
+            content = next(e for e in self._served.body.contents if e.media_type == read_as)
+            values["body"] = self._taken(request.body, content)
+        return self._result(await self._handler(self._served.request(**values), context))
+
+    def _has_body(self, request: Any) -> bool:
+        """The request class has what stands for an absent body as its default."""
+        body = self._caller.body
+        return bool(body and (body.required or request.body is not type(request).body))
+
+    def _taken(self, value: Any, place: Parameter | Content) -> Any:
+        if isinstance(value, bytes):
+            return value
+        taken = _built(self._inward(place.schema, place.type), sent := plain(value))
+        if (lost := first_loss(sent, plain(taken))) is not None:
+            raise BrokenContract(f"The bridge would lose `{lost}`. Write an adapter.")
+        return taken
+
+    def _result(self, result: Any) -> Any:
+        served, reply = _response_of(result, self._served.responses)
+        status = int(served.status) if served.status.isdigit() else getattr(reply, "status", 200)
+        own = next((each for each in self._caller.responses if _key(each) == _key(served)), None)
+        try:
+            if own is None:
+                raise BrokenContract(f"The caller's major has no such {served.status} response.")
+            body = self._given(getattr(reply, "body", None) if reply else result, served, own)
+            if own.content and own.content.schema and own.content.kind == "json" and status >= 400:
+                self._outward(own.content.schema, own.content.type).encode(body)
+        except (BrokenContract, Invalid):
+            if status < 400:
+                raise
+            # Each major may have an error body of its own.
+            raise ApiError(status=status) from None
+        if not (own.reply and (reply or not own.is_bare)):
+            return body
+        values = {"body": body} if own.content else {}
+        values |= {k: getattr(reply, k) for k in ("status", "media_type") if hasattr(reply, k)}
+        for header, heir in _couples(served.headers, own.headers):
+            if header and (value := getattr(reply, header.attribute, None)) is not None:
+                values[heir.attribute] = _built(self._outward(heir.schema, heir.type), plain(value))
+        return own.reply(**values)
+
+    def _given(self, body: Any, served: Response, own: Response) -> Any:
+        if not (served.content and own.content) or own.content.kind == "binary":
+            return body
+        if own.content.kind != "events":
+            return _built(self._outward(own.content.schema, own.content.type), plain(body))
+        names = {each.event: each.name for each in served.content.events}
+        kinds = {each.name: each for each in own.content.events}
+        return _Events(body, lambda event: self._event(event, names, kinds))
+
+    def _event(
+        self, event: Event[Any], names: dict[Any, str | None], kinds: dict[str | None, EventKind]
+    ) -> Any:
+        """None for an event that only the implemented major declares."""
+        if type(event) not in names:
+            raise BrokenContract(f"{type(event).__name__} is not an event of this stream.")
+        name = names[type(event)]
+        if not (kind := kinds.get(name) or kinds.get(None)):
+            return None
+        data = _built(self._outward(kind.schema, kind.type), plain(event.data))
+        return kind.event(**vars(replace(event, data=data, name=name or event.name)))
+
+
+class _Events:
+    """Not a generator, which would leave its source open if it were closed before it began."""
+
+    def __init__(self, source: AsyncIterator[Any], convert: Callable[[Any], Any]) -> None:
+        self._source, self._convert = source, convert
+
+    def __aiter__(self) -> "_Events":
+        return self
+
+    async def __anext__(self) -> Any:
+        while (event := self._convert(await anext(self._source))) is None:
+            pass
+        return event
+
+    async def aclose(self) -> None:
+        if close := getattr(self._source, "aclose", None):
+            await close()
+
+
+def _built(codec: Codec, value: Any) -> Any:
+    try:
+        return codec.build(value)
+    except Invalid as error:
+        raise BrokenContract(error.sentence("bridged value")) from None
+
+
+def _couples(
+    sources: Sequence[Parameter], targets: Sequence[Parameter]
+) -> list[tuple[Parameter | None, Parameter]]:
+    def key(each: Parameter) -> tuple[str, str]:
+        name = {"header": each.name.lower(), "querystring": ""}.get(each.location, each.name)
+        return each.location, name
+
+    by_key = {key(each): each for each in sources}
+    return [(by_key.get(key(each)), each) for each in targets]
+
+
+def _key(response: Response) -> tuple[str, str | None]:
+    return response.status, response.content.media_type if response.content else None
+
+
+def _response_of(result: Any, responses: Sequence[Response]) -> tuple[Response, Any]:
+    """The response that a result chooses, and the result again if it is more than a body."""
+    if chosen := next((each for each in responses if each.reply is type(result)), None):
+        return chosen, result
+    is_stream = isinstance(result, AsyncIterator)
+    for each in responses:
+        if each.is_bare and is_stream == bool(each.content and each.content.kind == "events"):
+            return each, None
+    raise BrokenContract(f"{type(result).__name__} is not a response of this operation.")

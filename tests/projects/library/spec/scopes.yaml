@@ -1,0 +1,4 @@
+scopes:
+  read: {default: true, description: See the books.}
+  write: {description: Add books.}
+  lend: {description: Lend books.}

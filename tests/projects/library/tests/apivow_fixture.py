@@ -1,0 +1,12 @@
+from contextlib import contextmanager
+
+from apivow.testing import Fixture
+
+from handlers.app import build
+
+
+@contextmanager
+def fixture():
+    yield Fixture(
+        build(), lambda _, scopes: ".".join(["card", *sorted(scopes)]), quiet_seconds=0.02
+    )
