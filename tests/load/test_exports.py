@@ -60,3 +60,19 @@ def test_operations_under_extension_keys_are_not_dropped_silently(project):
 
     assert [each.path for each in loaded.contract.majors["v1"].operations] == ["/blobs?comp=list"]
     assert [warning.rule for warning in loaded.warnings] == ["any-method"]
+
+
+@pytest.mark.parametrize(
+    ("mapping", "tag"), [({}, "Dog"), ({"cat": "Cat", "dog": "Dog", "eel": "Eel"}, "dog")]
+)
+def test_a_choice_of_subtypes_has_the_discriminator_of_their_base(project, mapping, tag):
+    discriminator = {"propertyName": "kind", "mapping": mapping}
+    pet = record("kind", kind={"type": "string"}) | {"discriminator": discriminator}
+    subtypes = {name: {"allOf": [ref("Pet"), record(a={})]} for name in ("Cat", "Dog", "Eel")}
+    choice = {"oneOf": [ref("Cat"), ref("Dog")]}
+    generated = project.spec(echo_document(choice, Pet=pet, **subtypes)).generate()
+
+    body = generated.received("POST", "/echo", json={"kind": tag}).body
+
+    assert type(body) is generated.models.Dog
+    assert generated.received("POST", "/echo", json={"kind": "eel"}).json["field"] == "kind"

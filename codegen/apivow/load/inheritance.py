@@ -1,22 +1,24 @@
 """Turns a base schema with a discriminator into an explicit union of its subtypes."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Sequence
 
 from apivow.contract.names import Claim, settle
 from apivow.contract.nodes import Node, Schema, copied, placed, reference, referenced_name
 from apivow.contract.schemas import CHOICES, branches_of, descendants
 
 
-def spell_out_subtypes(components: Node, roots: Iterable[Schema]) -> None:
+def spell_out_subtypes(components: Node, roots: Sequence[Schema]) -> None:
     """Afterwards a reference to `Pet` leads to `AnyPet`, except where a subtype extends `Pet`."""
     children: defaultdict[str, list[str]] = defaultdict(list)
     for name, schema in components.items():
         for member in _bases(schema):
             children[referenced_name(member["$ref"])].append(name)
+    choices = [node for root in roots for node in descendants(root) if "oneOf" in node]
     unions = {}
     for name, base in components.items():
         if isinstance(base, Node) and "discriminator" in base and name in children:
+            _lend_discriminator(base["discriminator"], [name, *_subtypes(name, children)], choices)
             if branches_of(base):
                 _detach_subtypes(name, components)
             else:
@@ -49,6 +51,17 @@ def _subtypes(name: str, children: dict[str, list[str]]) -> list[str]:
     for parent in found:
         found += [child for child in children.get(parent, ()) if child not in found]
     return sorted(found[1:])
+
+
+def _lend_discriminator(discriminator: Node, family: list[str], unions: list[Node]) -> None:
+    """A `oneOf` of subtypes is told apart as their base is. springdoc and Swashbuckle write so."""
+    known = set(map(reference, family))
+    for union in unions:
+        refs = {each.get("$ref") if isinstance(each, Node) else None for each in union["oneOf"]}
+        if len(refs) > 1 and refs <= known and "discriminator" not in union:
+            lent = union["discriminator"] = discriminator.without("mapping")
+            if mapping := discriminator.child("mapping"):
+                lent["mapping"] = mapping.derive({k: to for k, to in mapping.items() if to in refs})
 
 
 def _union(name: str, base: Node, subtypes: list[str]) -> Node:
