@@ -6,6 +6,7 @@ from functools import partial
 from apivow.runtime import App
 from generated.app import SETTINGS, Authenticators, Handlers, create_app
 from generated.platform import routes as platform
+from handlers.calls import CallsHandlers
 from handlers.config import Config
 from handlers.confirmations import ConfirmationsHandlers
 from handlers.core.confirmations import Confirmations
@@ -22,6 +23,9 @@ from handlers.core.templates import Templates
 from handlers.core.tokens import Tokens
 from handlers.core.turns.admission import Turns
 from handlers.core.turns.agent import Agent
+from handlers.core.voice.calls import Calls
+from handlers.core.voice.provider import Provider
+from handlers.core.voice.speech import Speech
 from handlers.core.world import World
 from handlers.events import EventsHandlers
 from handlers.inbox import InboxHandlers
@@ -30,6 +34,7 @@ from handlers.lifecycle import Chore, Lifecycle
 from handlers.memory import MemoryHandlers
 from handlers.service import RELEASE, ServiceHandlers
 from handlers.sessions import SessionsHandlers
+from handlers.speech import SpeechHandlers
 from handlers.storage.database import Database
 from handlers.surfaces.platform.sessions import SessionsHandlers as PlatformHandlers
 from handlers.turns import TurnsHandlers
@@ -55,18 +60,25 @@ class Companion:
         self.sessions = Sessions(database, limits, self.consolidation)
         self.turns = Turns(database, limits, Agent(database, model, limits, tasks, self.actions))
         self.world = World(database, limits, self.turns)
+        provider = Provider()
+        self.speech = Speech(config, database, limits, provider)
+        self.calls = Calls(config, database, limits, provider)
         chores: list[Chore] = [
             (5, self.turns.recover),
             (5, self.confirmations.recover),
+            (5, self.calls.recover),
             (15, self.consolidation.catch_up),
             (300, partial(prune, database)),
         ]
-        self.lifecycle = Lifecycle(database, model, tasks, chores)
+        self.lifecycle = Lifecycle(
+            database, model, tasks, chores, [self.calls.stop, provider.close]
+        )
 
 
 def serve(companion: Companion) -> App:
     return create_app(
         Handlers(
+            calls=CallsHandlers(companion.calls),
             confirmations=ConfirmationsHandlers(companion.confirmations),
             events=EventsHandlers(companion.events),
             inbox=InboxHandlers(companion.notes),
@@ -74,6 +86,7 @@ def serve(companion: Companion) -> App:
             memory=MemoryHandlers(companion.memory),
             service=ServiceHandlers(companion.database),
             sessions=SessionsHandlers(companion.sessions),
+            speech=SpeechHandlers(companion.speech),
             turns=TurnsHandlers(companion.turns),
             world=WorldHandlers(companion.world),
         ),

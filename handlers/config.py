@@ -19,12 +19,33 @@ class Config(BaseSettings):
     model: str | None = None
     model_key: SecretStr | None = None
     model_timeout: PositiveFloat = 60
+    elevenlabs_url: HttpUrl | None = None
+    elevenlabs_key: SecretStr | None = None
+    elevenlabs_agent: str | None = None
+    elevenlabs_monitor: bool = False
+    realtime_url: HttpUrl | None = None
+    realtime_key: SecretStr | None = None
+    realtime_model: str | None = None
+    realtime_voice: str | None = None
+    call_timeout: PositiveFloat = 10
+    speech_url: HttpUrl | None = None
+    speech_key: SecretStr | None = None
+    speech_timeout: PositiveFloat = 120
+    tts_model: str | None = None
+    tts_voice: str | None = None
+    stt_model: str | None = None
     turns_per_minute: PositiveInt = 60
     turns_per_day: PositiveInt = 2_000
     turns_per_month: PositiveInt = 30_000
     world_events_per_minute: PositiveInt = 12_000
     writes_per_minute: PositiveInt = 6_000
     mcp_modern: bool = Field(default=True, validation_alias="POUCHY_MCP_INBOUND_MODERN")
+
+    def unset(self, *names: str) -> str:
+        """Those that have no value, as the operator writes them."""
+        return " and ".join(
+            f"COMPANION_{each.upper()}" for each in names if not getattr(self, each)
+        )
 
     @classmethod
     def from_environment(cls) -> Self:

@@ -20,6 +20,7 @@ class Lifecycle:
     model: Model
     tasks: Tasks
     chores: Sequence[Chore]
+    closers: Sequence[Callable[[], Awaitable[None]]] = ()
     _loops: Tasks = field(default_factory=Tasks)
 
     async def process_startup(self, *_: object) -> None:
@@ -31,5 +32,7 @@ class Lifecycle:
     async def process_shutdown(self, *_: object) -> None:
         await self._loops.stop()
         await self.tasks.stop(_GRACE_SECONDS)
+        for close in self.closers:
+            await close()
         await self.model.close()
         await self.database.close()

@@ -19,6 +19,8 @@ class InboundType(StrEnum):
     """Answers a `companion.tool_call`."""
     CONTEXT_EVENT = "context.event"
     """Says what is happening in the app."""
+    CONTROL_START_CALL = "control.start_call"
+    """Opens a call's window, as `/call` does. Only `/call` gives out a credential."""
 
 
 class OutboundType(StrEnum):
@@ -32,5 +34,9 @@ class OutboundType(StrEnum):
     """A sensitive action waits for approval."""
     COMPANION_CONFIRM_RESULT = "companion.confirm_result"
     """A sensitive action was run or denied."""
+    CONTROL_CALL_READY = "control.call_ready"
+    """A voice call can begin."""
+    CONTROL_CALL_CONTEXT = "control.call_context"
+    """News that the server cannot send into the call itself, for the client to relay."""
     CONTROL_ERROR = "control.error"
     """Something failed after its request was accepted."""

@@ -13,6 +13,7 @@ from apivow.runtime import (
     OmittableOrNull,
     Tagged,
     Untagged,
+    UploadedFile,
 )
 from pydantic import Field
 
@@ -30,6 +31,56 @@ class Accepted(ApiModel):
     accepted: int
     duplicates: int
     """How many of those were replays."""
+
+
+class CallAnswer(ApiModel):
+    ok: Ok = True
+    sdp: str
+    """The provider's WebRTC answer."""
+
+
+class CallContext(ApiModel):
+    call_gen: Annotated[int, Field(alias="callGen")]
+    text: str
+    frames: list[dict[str, Any]]
+    """The text in the provider's format. Send each as JSON on its data channel."""
+
+
+class CallGrant(ApiModel):
+    provider: str
+    """`elevenlabs-convai` or `openai-realtime`."""
+    call_gen: Annotated[int, Field(alias="callGen")]
+    expires_at: Annotated[int, Field(alias="expiresAt")]
+    """When the window closes by itself."""
+    agent_id: Annotated[Omittable[str], Field(alias="agentId")] = None
+    """At ElevenLabs."""
+    model: Omittable[str] = None
+    """At OpenAI Realtime."""
+    ok: Ok = True
+    token: str
+    """The provider's short-lived credential. Use it at once."""
+    instructions: Omittable[str] = None
+    """The persona and memories, for an ElevenLabs client to give its agent."""
+
+
+class CallOffer(ApiModel):
+    call_gen: Annotated[int, Field(alias="callGen")]
+    sdp: str
+    """The client's WebRTC offer."""
+
+
+class CallReady(ApiModel):
+    """A call's window is open. This holds no secret."""
+
+    provider: str
+    """`elevenlabs-convai` or `openai-realtime`."""
+    call_gen: Annotated[int, Field(alias="callGen")]
+    expires_at: Annotated[int, Field(alias="expiresAt")]
+    """When the window closes by itself."""
+    agent_id: Annotated[Omittable[str], Field(alias="agentId")] = None
+    """At ElevenLabs."""
+    model: Omittable[str] = None
+    """At OpenAI Realtime."""
 
 
 class CompanionConfirmRequestMessage(ApiModel):
@@ -143,6 +194,38 @@ class ContextKind(ApiModel):
     """A trigger's transient events prompt a message from a salience of 0.5, and an ambient kind's never do. A kind declared without a mode does from 0.8."""
 
 
+class ControlCallContextMessage(ApiModel):
+    """News that the server cannot send into the call itself, for the client to relay."""
+
+    v: Literal[1] = 1
+    """The protocol's version."""
+    id: str
+    """Chosen by the sender."""
+    session: Omittable[str] = None
+    seq: Omittable[int] = None
+    """Its number in the session's event log."""
+    ts: int
+    """Unix time in milliseconds. Never a cursor."""
+    type: Literal["control.call_context"] = "control.call_context"
+    payload: CallContext
+
+
+class ControlCallReadyMessage(ApiModel):
+    """A voice call can begin."""
+
+    v: Literal[1] = 1
+    """The protocol's version."""
+    id: str
+    """Chosen by the sender."""
+    session: Omittable[str] = None
+    seq: Omittable[int] = None
+    """Its number in the session's event log."""
+    ts: int
+    """Unix time in milliseconds. Never a cursor."""
+    type: Literal["control.call_ready"] = "control.call_ready"
+    payload: CallReady
+
+
 class ControlErrorMessage(ApiModel):
     """Something failed after its request was accepted."""
 
@@ -164,6 +247,21 @@ class ControlErrorPayload(ApiModel):
     message: str
     reply_to: Annotated[Omittable[str], Field(alias="replyTo")] = None
     """The input whose turn failed."""
+
+
+class ControlStartCallMessage(ApiModel):
+    """Opens a call's window, as `/call` does. Only `/call` gives out a credential."""
+
+    v: Literal[1] = 1
+    """The protocol's version."""
+    id: str
+    """Chosen by the sender."""
+    session: Omittable[str] = None
+    seq: Omittable[int] = None
+    """Its number in the session's event log."""
+    ts: int
+    """Unix time in milliseconds. Never a cursor."""
+    type: Literal["control.start_call"] = "control.start_call"
 
 
 class Decision(ApiModel):
@@ -237,7 +335,17 @@ class FactRequest(ApiModel):
     namespace: Namespace = "app"
 
 
+class Forwarded(ApiModel):
+    """The tool was called in a voice call, where the companion will answer aloud."""
+
+    ok: Ok = True
+    kind: Literal["forwarded"] = "forwarded"
+    duplicate: bool = False
+
+
 class Goodbye(ApiModel):
+    call_gen: Annotated[OmittableOrNull[int], Field(alias="callGen")] = ABSENT
+    """The call to end. Null ends none. Left out, whichever is live ends."""
     transcript: Omittable[list[Utterance]] = None
     """What to draw memories from, in place of the session's own log."""
 
@@ -392,6 +500,10 @@ class Reconnect(ApiModel):
     """Why the stream closed early, if it did."""
 
 
+class Recording(ApiModel):
+    file: UploadedFile
+
+
 class Replied(ApiModel):
     """The turn is over."""
 
@@ -413,6 +525,14 @@ class Resolution(ApiModel):
     status: Literal["done", "failed", "denied"]
     outcome: str
     """What happened, for the user to read."""
+
+
+class SpeechRequest(ApiModel):
+    text: str
+    voice: Omittable[str] = None
+    """In place of the server's own."""
+    format: Literal["mp3", "opus", "aac", "flac", "wav", "pcm"] = "mp3"
+    speed: Omittable[int | float] = None
 
 
 class Tool(ApiModel):
@@ -451,6 +571,11 @@ class ToolResultMessage(ApiModel):
     """Unix time in milliseconds. Never a cursor."""
     type: Literal["tool.result"] = "tool.result"
     payload: ToolResult
+
+
+class Transcript(ApiModel):
+    ok: Ok = True
+    text: str
 
 
 class TurnFrameDelta(ApiModel):
@@ -513,8 +638,16 @@ class WorldUpdate(ApiModel):
 
 
 Answer: TypeAlias = Annotated[
-    Replied | Paused | Abandoned,
-    Tagged("kind", {"message": Replied, "paused": Paused, "abandoned": Abandoned}),
+    Replied | Paused | Abandoned | Forwarded,
+    Tagged(
+        "kind",
+        {
+            "message": Replied,
+            "paused": Paused,
+            "abandoned": Abandoned,
+            "forwarded": Forwarded,
+        },
+    ),
 ]
 
 AskedScopes: TypeAlias = list[
@@ -544,6 +677,11 @@ AskedScopes: TypeAlias = list[
     ]
 ]
 
+Audio: TypeAlias = UploadedFile
+
+CallGen: TypeAlias = int
+"""Names one call of a session. A later call has a higher number."""
+
 Cursor: TypeAlias = int
 """The number of the last event received, or 0."""
 
@@ -560,7 +698,11 @@ GrantedScopes: TypeAlias = list[str]
 Id: TypeAlias = str
 
 InboundMessage: TypeAlias = Annotated[
-    HelloMessage | InputTextMessage | ToolResultMessage | ContextEventMessage,
+    HelloMessage
+    | InputTextMessage
+    | ToolResultMessage
+    | ContextEventMessage
+    | ControlStartCallMessage,
     Tagged(
         "type",
         {
@@ -568,6 +710,7 @@ InboundMessage: TypeAlias = Annotated[
             "input.text": InputTextMessage,
             "tool.result": ToolResultMessage,
             "context.event": ContextEventMessage,
+            "control.start_call": ControlStartCallMessage,
         },
     ),
 ]
@@ -589,6 +732,8 @@ OutboundMessage: TypeAlias = Annotated[
     | CompanionToolCallMessage
     | CompanionConfirmRequestMessage
     | CompanionConfirmResultMessage
+    | ControlCallReadyMessage
+    | ControlCallContextMessage
     | ControlErrorMessage,
     Tagged(
         "type",
@@ -598,6 +743,8 @@ OutboundMessage: TypeAlias = Annotated[
             "companion.tool_call": CompanionToolCallMessage,
             "companion.confirm_request": CompanionConfirmRequestMessage,
             "companion.confirm_result": CompanionConfirmResultMessage,
+            "control.call_ready": ControlCallReadyMessage,
+            "control.call_context": ControlCallContextMessage,
             "control.error": ControlErrorMessage,
         },
     ),

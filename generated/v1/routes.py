@@ -22,6 +22,7 @@ from apivow.runtime.declarations import (
 )
 
 from . import models
+from .api import calls as calls_api
 from .api import confirmations as confirmations_api
 from .api import events as events_api
 from .api import inbox as inbox_api
@@ -29,6 +30,7 @@ from .api import keys as keys_api
 from .api import memory as memory_api
 from .api import service as service_api
 from .api import sessions as sessions_api
+from .api import speech as speech_api
 from .api import turns as turns_api
 from .api import world as world_api
 
@@ -37,6 +39,7 @@ from .api import world as world_api
 class Handlers(Generic[P_contra]):
     """The operations of a tag that is left out answer 501."""
 
+    calls: calls_api.CallsApi[P_contra] | None = None
     confirmations: confirmations_api.ConfirmationsApi[P_contra] | None = None
     events: events_api.EventsApi[P_contra] | None = None
     inbox: inbox_api.InboxApi[P_contra] | None = None
@@ -44,6 +47,7 @@ class Handlers(Generic[P_contra]):
     memory: memory_api.MemoryApi[P_contra] | None = None
     service: service_api.ServiceApi[P_contra] | None = None
     sessions: sessions_api.SessionsApi[P_contra] | None = None
+    speech: speech_api.SpeechApi[P_contra] | None = None
     turns: turns_api.TurnsApi[P_contra] | None = None
     world: world_api.WorldApi[P_contra] | None = None
 
@@ -392,6 +396,110 @@ MAJOR = Major(
                     "200",
                     Content(
                         "application/json", "json", models.Resolution, "Resolution"
+                    ),
+                    is_bare=True,
+                )
+            ],
+        ),
+        Operation(
+            "startCall",
+            "POST",
+            "/companion/session/{sessionId}/call",
+            security=[{"token": ["call"]}],
+            handler="calls.start_call",
+            request=calls_api.StartCallRequest,
+            parameters=[
+                Parameter("path", "sessionId", "session_id", str, "Id", required=True)
+            ],
+            responses=[
+                Response(
+                    "200",
+                    Content("application/json", "json", models.CallGrant, "CallGrant"),
+                    is_bare=True,
+                )
+            ],
+        ),
+        Operation(
+            "connectCall",
+            "POST",
+            "/companion/session/{sessionId}/call/connect",
+            security=[{"token": ["call"]}],
+            handler="calls.connect_call",
+            request=calls_api.ConnectCallRequest,
+            parameters=[
+                Parameter("path", "sessionId", "session_id", str, "Id", required=True)
+            ],
+            body=Body(
+                [Content("application/json", "json", models.CallOffer, "CallOffer")],
+                required=True,
+            ),
+            responses=[
+                Response(
+                    "200",
+                    Content(
+                        "application/json", "json", models.CallAnswer, "CallAnswer"
+                    ),
+                    is_bare=True,
+                )
+            ],
+        ),
+        Operation(
+            "speak",
+            "POST",
+            "/tts",
+            security=[{"token": ["voice"]}],
+            handler="speech.speak",
+            request=speech_api.SpeakRequest,
+            body=Body(
+                [
+                    Content(
+                        "application/json",
+                        "json",
+                        models.SpeechRequest,
+                        "SpeechRequest",
+                    )
+                ],
+                required=True,
+            ),
+            responses=[
+                Response("200", Content("audio/*", "binary"), reply=speech_api.Speak200)
+            ],
+        ),
+        Operation(
+            "transcribe",
+            "POST",
+            "/stt",
+            security=[{"token": ["voice"]}],
+            handler="speech.transcribe",
+            request=speech_api.TranscribeRequest,
+            parameters=[
+                Parameter(
+                    "query",
+                    "language",
+                    "language",
+                    str,
+                    "transcribe:language",
+                    explode=True,
+                )
+            ],
+            body=Body(
+                [
+                    Content(
+                        "multipart/form-data",
+                        "multipart",
+                        models.Recording,
+                        "Recording",
+                    ),
+                    Content("audio/*", "binary"),
+                ],
+                required=True,
+                max_bytes=26214400,
+            ),
+            responses=[
+                Response(
+                    "200",
+                    Content(
+                        "application/json", "json", models.Transcript, "Transcript"
                     ),
                     is_bare=True,
                 )

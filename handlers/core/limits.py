@@ -73,6 +73,7 @@ class Limits:
         self._burst = Meter("turns a minute", config.turns_per_minute, _in_a_minute)
         self.writes = Meter("writes a minute", config.writes_per_minute, _in_a_minute)
         self.world_events = Meter("events a minute", config.world_events_per_minute, _in_a_minute)
+        self.call_connections = Meter("connections a minute", config.turns_per_minute, _in_a_minute)
         self.consolidations = Meter("consolidations a day", config.turns_per_day, _midnight)
 
     async def spend_turn(self, tx: Transaction, user_id: str) -> None:

@@ -52,12 +52,8 @@ class Model:
         self._client: openai.AsyncOpenAI | None = None
 
     def require(self) -> None:
-        settings = {
-            "COMPANION_MODEL_URL": self._config.model_url,
-            "COMPANION_MODEL": self._config.model,
-        }
-        if unset := [name for name, value in settings.items() if not value]:
-            raise errors.Unavailable(f"No model is configured: set {' and '.join(unset)}.")
+        if unset := self._config.unset("model_url", "model"):
+            raise errors.Unavailable(f"No model is configured: set {unset}.")
 
     async def complete(
         self,

@@ -156,6 +156,22 @@ tool_calls = Table(
     Index("ix_tool_calls_turn", "session_id", "turn_id"),
 )
 
+calls = Table(
+    "calls",
+    metadata,
+    _part_of("session_id", "sessions.id", primary_key=True),
+    _key("gen", BigInteger),
+    _required("provider"),
+    # The provider's id for the call, if the server can join it.
+    Column("line", Text),
+    _required("ends_at", BigInteger),
+    _required("news", JSON),
+    _required("news_due_at", BigInteger),
+    _required("tools", JSON),
+    _required("lease"),
+    _required("lease_until", BigInteger),
+)
+
 replays = Table(
     "replays",
     metadata,

@@ -116,6 +116,7 @@ paths:
             events: {operationId: getEvents, parameters: {sessionId: $response.body#/session}}
             pending: {operationId: listConfirmations, parameters: {sessionId: $response.body#/session}}
             confirm: {operationId: resolveConfirmation, parameters: {sessionId: $response.body#/session}}
+            call: {operationId: startCall, parameters: {sessionId: $response.body#/session}}
             end: {operationId: endSession, parameters: {sessionId: $response.body#/session}}
   /companion/session/{sessionId}/end:
     parameters:
@@ -123,7 +124,7 @@ paths:
     post:
       operationId: endSession
       tags: [sessions]
-      summary: Give up a paused turn, and remember the conversation.
+      summary: End the call, give up a paused turn, and remember the conversation.
       description: The session can be used again afterwards.
       x-errors: [session_not_found, rate_limited, unavailable]
       requestBody:
@@ -286,6 +287,98 @@ paths:
           content:
             application/json:
               schema: {$ref: schemas/confirmations.yaml#/Resolution}
+  /companion/session/{sessionId}/call:
+    parameters:
+      - $ref: "#/components/parameters/SessionId"
+    post:
+      operationId: startCall
+      tags: [calls]
+      summary: Start a voice call, in place of any earlier one.
+      description: It counts as one turn. Its window lasts until `/end`, or for 20 minutes.
+      security:
+        - token: [call]
+      x-errors: [session_not_found, forbidden, rate_limited, quota_exhausted, unavailable]
+      responses:
+        "200":
+          description: The credential with which to reach the provider.
+          content:
+            application/json:
+              schema: {$ref: schemas/calls.yaml#/CallGrant}
+          links:
+            connect:
+              operationId: connectCall
+              parameters: {sessionId: $request.path.sessionId}
+              requestBody: {callGen: $response.body#/callGen, sdp: v=0}
+  /companion/session/{sessionId}/call/connect:
+    parameters:
+      - $ref: "#/components/parameters/SessionId"
+    post:
+      operationId: connectCall
+      tags: [calls]
+      summary: Connect an OpenAI Realtime call through the server, once.
+      description: The server then sends the call its context, and offers it the session's tools.
+      security:
+        - token: [call]
+      x-errors: [session_not_found, not_found, forbidden, invalid_request, rate_limited, unavailable]
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {$ref: schemas/calls.yaml#/CallOffer}
+      responses:
+        "200":
+          description: The audio now flows between the client and the provider.
+          content:
+            application/json:
+              schema: {$ref: schemas/calls.yaml#/CallAnswer}
+  /tts:
+    post:
+      operationId: speak
+      tags: [speech]
+      summary: Turn text into speech.
+      description: It counts as one turn.
+      security:
+        - token: [voice]
+      x-errors: [forbidden, invalid_request, rate_limited, quota_exhausted, unavailable]
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {$ref: schemas/speech.yaml#/SpeechRequest}
+      responses:
+        "200":
+          description: The speech, in the format asked for.
+          content:
+            audio/*:
+              schema: {$ref: schemas/speech.yaml#/Audio}
+  /stt:
+    post:
+      operationId: transcribe
+      tags: [speech]
+      summary: Turn speech into text.
+      description: It counts as one turn.
+      security:
+        - token: [voice]
+      x-errors: [forbidden, invalid_request, rate_limited, quota_exhausted, unavailable]
+      x-max-body-bytes: 26214400
+      parameters:
+        - name: language
+          in: query
+          description: The ISO 639 code of what is spoken, if it is known.
+          schema: {type: string, pattern: "^[a-z]{2,3}$"}
+      requestBody:
+        required: true
+        content:
+          multipart/form-data:
+            schema: {$ref: schemas/speech.yaml#/Recording}
+          audio/*:
+            schema: {$ref: schemas/speech.yaml#/Audio}
+      responses:
+        "200":
+          description: What was said.
+          content:
+            application/json:
+              schema: {$ref: schemas/speech.yaml#/Transcript}
   /companion/inbox:
     get:
       operationId: getInbox

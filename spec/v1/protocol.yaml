@@ -24,6 +24,9 @@ inbound:
     description: Says what is happening in the app.
     scopes: [worldstate.write]
     payload: {$ref: schemas/world.yaml#/WorldEvent}
+  control.start_call:
+    description: Opens a call's window, as `/call` does. Only `/call` gives out a credential.
+    scopes: [call]
 outbound:
   hello.ack:
     description: Answers `hello`.
@@ -46,6 +49,12 @@ outbound:
   companion.confirm_result:
     description: A sensitive action was run or denied.
     payload: {$ref: schemas/confirmations.yaml#/Resolution}
+  control.call_ready:
+    description: A voice call can begin.
+    payload: {$ref: schemas/calls.yaml#/CallReady}
+  control.call_context:
+    description: News that the server cannot send into the call itself, for the client to relay.
+    payload: {$ref: schemas/calls.yaml#/CallContext}
   control.error:
     description: Something failed after its request was accepted.
     payload:

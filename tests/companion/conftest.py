@@ -7,6 +7,7 @@ import pytest
 from handlers.core import clock
 from tests.support.companion import deployed
 from tests.support.scripted_model import scripted_model
+from tests.support.voice_providers import voice_providers
 
 
 @pytest.fixture(scope="session")
@@ -35,6 +36,19 @@ def shared_model():
 def model(shared_model):
     shared_model.reset()
     return shared_model
+
+
+@pytest.fixture(scope="session")
+def shared_providers():
+    with voice_providers() as providers:
+        yield providers
+
+
+@pytest.fixture
+def providers(shared_providers):
+    shared_providers.reset()
+    yield shared_providers
+    assert shared_providers.faults == []
 
 
 @pytest.fixture(scope="session")

@@ -42,7 +42,7 @@ class SessionsApi(Generic[P_contra]):
     ) -> models.Ended:
         """POST /companion/session/{sessionId}/end
 
-        Give up a paused turn, and remember the conversation.
+        End the call, give up a paused turn, and remember the conversation.
 
         The session can be used again afterwards.
 

@@ -1,7 +1,6 @@
 """The agent loop: ask the model, act on its tool calls, and ask again."""
 
 import asyncio
-import json
 import logging
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
@@ -22,7 +21,7 @@ from handlers.core.turns import records
 from handlers.core.turns.prompt import Prompt
 from handlers.core.turns.records import Turn
 from handlers.core.turns.run import Run
-from handlers.core.turns.toolbox import Toolbox
+from handlers.core.turns.toolbox import NO_SUCH_TOOL, Toolbox
 from handlers.storage.database import Database, Transaction
 
 log = logging.getLogger(__name__)
@@ -126,7 +125,7 @@ async def _act(
             case Action() as action:
                 result = await confirmations.request(tx, session, action, call.args)
             case _:
-                result = json.dumps({"ok": False, "error": "There is no such tool."})
+                result = NO_SUCH_TOOL
         steps.append({"role": "tool", "tool_call_id": call.id, "content": result})
     if not relayed:
         await turn.save(tx, "running")

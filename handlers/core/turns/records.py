@@ -5,7 +5,6 @@
 A running turn belongs to the worker that holds its lease. If the lease lapses, the turn fails.
 """
 
-import json
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, TypeAlias
@@ -13,7 +12,6 @@ from typing import Any, Literal, TypeAlias
 from pydantic import BaseModel
 from sqlalchemy import ColumnElement, Select, select
 
-from apivow.runtime import ABSENT
 from generated.errors import StreamCode
 from generated.v1 import models
 from handlers.core import clock, confirmations, events, history
@@ -21,6 +19,7 @@ from handlers.core.ids import new_id
 from handlers.core.limits import Limits
 from handlers.core.model import Message
 from handlers.core.session_rows import Session
+from handlers.core.turns import toolbox
 from handlers.storage.database import Row, Transaction
 from handlers.storage.tables import tool_calls, turns
 
@@ -167,8 +166,7 @@ async def find_call(tx: Transaction, session: Session, call_id: str) -> Row | No
 
 
 async def answer_call(tx: Transaction, turn: Turn, call: Row, result: models.ToolResult) -> None:
-    content = {"ok": result.ok} | ({} if result.result is ABSENT else {"result": result.result})
-    turn.progress.steps[call.position]["content"] = json.dumps(content, ensure_ascii=False)
+    turn.progress.steps[call.position]["content"] = toolbox.output(result)
     await tx.run(tool_calls.update().where(tool_calls.c.id == call.id).values(is_answered=True))
     await turn.save(tx, "paused")
 

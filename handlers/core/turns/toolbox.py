@@ -1,13 +1,16 @@
 """The tools of a turn, under names that providers allow."""
 
+import json
 import re
 from collections.abc import Iterable
 from typing import Any
 
+from apivow.runtime import ABSENT
 from generated.v1 import models
 from handlers.core.actions import Action
 from handlers.core.ids import digest
 
+NO_SUCH_TOOL = json.dumps({"ok": False, "error": "There is no such tool."})
 _LONGEST_NAME = 64
 _NO_PARAMETERS = {"type": "object", "properties": {}}
 
@@ -39,6 +42,12 @@ class Toolbox:
             }
             for alias, tool in self.by_alias.items()
         ]
+
+
+def output(result: models.ToolResult) -> str:
+    """A tool's result, as the model reads it."""
+    content = {"ok": result.ok} | ({} if result.result is ABSENT else {"result": result.result})
+    return json.dumps(content, ensure_ascii=False)
 
 
 def _legal(name: str) -> str:

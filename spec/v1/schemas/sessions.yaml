@@ -48,6 +48,9 @@ HelloAck:
 Goodbye:
   type: object
   properties:
+    callGen:
+      type: [integer, "null"]
+      description: The call to end. Null ends none. Left out, whichever is live ends.
     transcript:
       type: array
       maxItems: 5000

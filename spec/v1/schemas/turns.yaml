@@ -82,12 +82,21 @@ Abandoned:
     ok: {$ref: ../../common.yaml#/Ok}
     kind: {type: string, const: abandoned}
     duplicate: {$ref: "#/Duplicate"}
+Forwarded:
+  type: object
+  description: The tool was called in a voice call, where the companion will answer aloud.
+  required: [ok, kind]
+  properties:
+    ok: {$ref: ../../common.yaml#/Ok}
+    kind: {type: string, const: forwarded}
+    duplicate: {$ref: "#/Duplicate"}
 Answer:
   x-extensible-union: true
   oneOf:
     - $ref: "#/Replied"
     - $ref: "#/Paused"
     - $ref: "#/Abandoned"
+    - $ref: "#/Forwarded"
 Delta:
   type: object
   description: A piece of the reply. The text in `done` is the one that counts.

@@ -10,6 +10,7 @@ from ._core import Api, AsyncBaseClient, BaseClient
 
 if TYPE_CHECKING:
     from . import (
+        _calls_resource,
         _confirmations_resource,
         _events_resource,
         _inbox_resource,
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
         _memory_resource,
         _service_resource,
         _sessions_resource,
+        _speech_resource,
         _turns_resource,
         _world_resource,
     )
@@ -68,6 +70,12 @@ class Client(BaseClient):
     _api = _API
 
     @_functools.cached_property
+    def calls(self) -> _calls_resource.CallsResource:
+        from . import _calls_resource
+
+        return _calls_resource.CallsResource(self._transport)
+
+    @_functools.cached_property
     def confirmations(self) -> _confirmations_resource.ConfirmationsResource:
         from . import _confirmations_resource
 
@@ -110,6 +118,12 @@ class Client(BaseClient):
         return _sessions_resource.SessionsResource(self._transport)
 
     @_functools.cached_property
+    def speech(self) -> _speech_resource.SpeechResource:
+        from . import _speech_resource
+
+        return _speech_resource.SpeechResource(self._transport)
+
+    @_functools.cached_property
     def turns(self) -> _turns_resource.TurnsResource:
         from . import _turns_resource
 
@@ -126,6 +140,12 @@ class AsyncClient(AsyncBaseClient):
     """Companion API"""
 
     _api = _API
+
+    @_functools.cached_property
+    def calls(self) -> _calls_resource.AsyncCallsResource:
+        from . import _calls_resource
+
+        return _calls_resource.AsyncCallsResource(self._transport)
 
     @_functools.cached_property
     def confirmations(self) -> _confirmations_resource.AsyncConfirmationsResource:
@@ -168,6 +188,12 @@ class AsyncClient(AsyncBaseClient):
         from . import _sessions_resource
 
         return _sessions_resource.AsyncSessionsResource(self._transport)
+
+    @_functools.cached_property
+    def speech(self) -> _speech_resource.AsyncSpeechResource:
+        from . import _speech_resource
+
+        return _speech_resource.AsyncSpeechResource(self._transport)
 
     @_functools.cached_property
     def turns(self) -> _turns_resource.AsyncTurnsResource:

@@ -7,7 +7,16 @@ from collections.abc import Mapping, Sequence
 from typing import Any, Literal, Unpack
 
 from . import models
-from ._core import AsyncResource, Body, Operation, Options, Parameter, Resource
+from ._core import (
+    ABSENT,
+    Absent,
+    AsyncResource,
+    Body,
+    Operation,
+    Options,
+    Parameter,
+    Resource,
+)
 
 _CREATE = Operation(
     "sessions.create",
@@ -37,7 +46,8 @@ _END = Operation(
         "application/json",
         "json",
         type=models.Goodbye,
-        fields={"transcript": "transcript"},
+        fields={"call_gen": "callGen", "transcript": "transcript"},
+        nullable=["call_gen"],
     ),
     results={"200": models.Ended},
     security=[["token"]],
@@ -73,16 +83,18 @@ class SessionsResource(Resource):
         self,
         session_id: str,
         *,
+        call_gen: int | Absent | None = ABSENT,
         transcript: Sequence[models.Utterance | Mapping[str, Any]] | None = None,
         **options: Unpack[Options],
     ) -> models.Ended:
-        """Give up a paused turn, and remember the conversation.
+        """End the call, give up a paused turn, and remember the conversation.
 
         The session can be used again afterwards.
 
         `POST /companion/session/{sessionId}/end`
 
         Args:
+            call_gen: The call to end. Null ends none. Left out, whichever is live ends.
             transcript: What to draw memories from, in place of the session's own log.
         """
         return self._call(_END, locals())
@@ -117,16 +129,18 @@ class AsyncSessionsResource(AsyncResource):
         self,
         session_id: str,
         *,
+        call_gen: int | Absent | None = ABSENT,
         transcript: Sequence[models.Utterance | Mapping[str, Any]] | None = None,
         **options: Unpack[Options],
     ) -> models.Ended:
-        """Give up a paused turn, and remember the conversation.
+        """End the call, give up a paused turn, and remember the conversation.
 
         The session can be used again afterwards.
 
         `POST /companion/session/{sessionId}/end`
 
         Args:
+            call_gen: The call to end. Null ends none. Left out, whichever is live ends.
             transcript: What to draw memories from, in place of the session's own log.
         """
         return await self._call(_END, locals())

@@ -9,7 +9,7 @@ from typing import Annotated, Any, Literal, TypeAlias
 from pydantic import Field
 
 from . import _core
-from ._core import ABSENT, ApiModel, Omittable, OmittableOrNull, Tagged
+from ._core import ABSENT, ApiModel, Omittable, OmittableOrNull, Tagged, UploadedFile
 
 
 class Abandoned(ApiModel):
@@ -25,6 +25,56 @@ class Accepted(ApiModel):
     accepted: int
     duplicates: int
     """How many of those were replays."""
+
+
+class CallAnswer(ApiModel):
+    ok: Ok = True
+    sdp: str
+    """The provider's WebRTC answer."""
+
+
+class CallContext(ApiModel):
+    call_gen: Annotated[int, Field(alias="callGen")]
+    text: str
+    frames: list[dict[str, Any]]
+    """The text in the provider's format. Send each as JSON on its data channel."""
+
+
+class CallGrant(ApiModel):
+    provider: str
+    """`elevenlabs-convai` or `openai-realtime`."""
+    call_gen: Annotated[int, Field(alias="callGen")]
+    expires_at: Annotated[int, Field(alias="expiresAt")]
+    """When the window closes by itself."""
+    agent_id: Annotated[Omittable[str], Field(alias="agentId")] = None
+    """At ElevenLabs."""
+    model: Omittable[str] = None
+    """At OpenAI Realtime."""
+    ok: Ok = True
+    token: str
+    """The provider's short-lived credential. Use it at once."""
+    instructions: Omittable[str] = None
+    """The persona and memories, for an ElevenLabs client to give its agent."""
+
+
+class CallOffer(ApiModel):
+    call_gen: Annotated[int, Field(alias="callGen")]
+    sdp: str
+    """The client's WebRTC offer."""
+
+
+class CallReady(ApiModel):
+    """A call's window is open. This holds no secret."""
+
+    provider: str
+    """`elevenlabs-convai` or `openai-realtime`."""
+    call_gen: Annotated[int, Field(alias="callGen")]
+    expires_at: Annotated[int, Field(alias="expiresAt")]
+    """When the window closes by itself."""
+    agent_id: Annotated[Omittable[str], Field(alias="agentId")] = None
+    """At ElevenLabs."""
+    model: Omittable[str] = None
+    """At OpenAI Realtime."""
 
 
 class CompanionConfirmRequestMessage(ApiModel):
@@ -138,6 +188,38 @@ class ContextKind(ApiModel):
     """A trigger's transient events prompt a message from a salience of 0.5, and an ambient kind's never do. A kind declared without a mode does from 0.8."""
 
 
+class ControlCallContextMessage(ApiModel):
+    """News that the server cannot send into the call itself, for the client to relay."""
+
+    v: Literal[1] = 1
+    """The protocol's version."""
+    id: str
+    """Chosen by the sender."""
+    session: Omittable[str] = None
+    seq: Omittable[int] = None
+    """Its number in the session's event log."""
+    ts: int
+    """Unix time in milliseconds. Never a cursor."""
+    type: Literal["control.call_context"] = "control.call_context"
+    payload: CallContext
+
+
+class ControlCallReadyMessage(ApiModel):
+    """A voice call can begin."""
+
+    v: Literal[1] = 1
+    """The protocol's version."""
+    id: str
+    """Chosen by the sender."""
+    session: Omittable[str] = None
+    seq: Omittable[int] = None
+    """Its number in the session's event log."""
+    ts: int
+    """Unix time in milliseconds. Never a cursor."""
+    type: Literal["control.call_ready"] = "control.call_ready"
+    payload: CallReady
+
+
 class ControlErrorMessage(ApiModel):
     """Something failed after its request was accepted."""
 
@@ -159,6 +241,21 @@ class ControlErrorPayload(ApiModel):
     message: str
     reply_to: Annotated[Omittable[str], Field(alias="replyTo")] = None
     """The input whose turn failed."""
+
+
+class ControlStartCallMessage(ApiModel):
+    """Opens a call's window, as `/call` does. Only `/call` gives out a credential."""
+
+    v: Literal[1] = 1
+    """The protocol's version."""
+    id: str
+    """Chosen by the sender."""
+    session: Omittable[str] = None
+    seq: Omittable[int] = None
+    """Its number in the session's event log."""
+    ts: int
+    """Unix time in milliseconds. Never a cursor."""
+    type: Literal["control.start_call"] = "control.start_call"
 
 
 class Decision(ApiModel):
@@ -220,7 +317,17 @@ class FactRequest(ApiModel):
     namespace: Omittable[Namespace] = None
 
 
+class Forwarded(ApiModel):
+    """The tool was called in a voice call, where the companion will answer aloud."""
+
+    ok: Ok = True
+    kind: Literal["forwarded"] = "forwarded"
+    duplicate: Omittable[bool] = None
+
+
 class Goodbye(ApiModel):
+    call_gen: Annotated[OmittableOrNull[int], Field(alias="callGen")] = ABSENT
+    """The call to end. Null ends none. Left out, whichever is live ends."""
     transcript: Omittable[list[Utterance]] = None
     """What to draw memories from, in place of the session's own log."""
 
@@ -376,6 +483,10 @@ class Reconnect(ApiModel):
     """Why the stream closed early, if it did."""
 
 
+class Recording(ApiModel):
+    file: UploadedFile
+
+
 class Replied(ApiModel):
     """The turn is over."""
 
@@ -397,6 +508,14 @@ class Resolution(ApiModel):
     status: Literal["done", "failed", "denied"] | str
     outcome: str
     """What happened, for the user to read."""
+
+
+class SpeechRequest(ApiModel):
+    text: str
+    voice: Omittable[str] = None
+    """In place of the server's own."""
+    format: Omittable[Literal["mp3", "opus", "aac", "flac", "wav", "pcm"] | str] = None
+    speed: Omittable[int | float] = None
 
 
 class Tool(ApiModel):
@@ -435,6 +554,11 @@ class ToolResultMessage(ApiModel):
     """Unix time in milliseconds. Never a cursor."""
     type: Literal["tool.result"] = "tool.result"
     payload: ToolResult
+
+
+class Transcript(ApiModel):
+    ok: Ok = True
+    text: str
 
 
 class Usage(ApiModel):
@@ -487,8 +611,16 @@ class WorldUpdate(ApiModel):
 
 
 Answer: TypeAlias = Annotated[
-    Replied | Paused | Abandoned | _core.Unknown,
-    Tagged("kind", {"message": Replied, "paused": Paused, "abandoned": Abandoned}),
+    Replied | Paused | Abandoned | Forwarded | _core.Unknown,
+    Tagged(
+        "kind",
+        {
+            "message": Replied,
+            "paused": Paused,
+            "abandoned": Abandoned,
+            "forwarded": Forwarded,
+        },
+    ),
 ]
 
 AskedScopes: TypeAlias = list[
@@ -526,6 +658,7 @@ InboundMessage: TypeAlias = Annotated[
     | InputTextMessage
     | ToolResultMessage
     | ContextEventMessage
+    | ControlStartCallMessage
     | _core.Unknown,
     Tagged(
         "type",
@@ -534,6 +667,7 @@ InboundMessage: TypeAlias = Annotated[
             "input.text": InputTextMessage,
             "tool.result": ToolResultMessage,
             "context.event": ContextEventMessage,
+            "control.start_call": ControlStartCallMessage,
         },
     ),
 ]
@@ -552,6 +686,8 @@ OutboundMessage: TypeAlias = Annotated[
     | CompanionToolCallMessage
     | CompanionConfirmRequestMessage
     | CompanionConfirmResultMessage
+    | ControlCallReadyMessage
+    | ControlCallContextMessage
     | ControlErrorMessage
     | _core.Unknown,
     Tagged(
@@ -562,6 +698,8 @@ OutboundMessage: TypeAlias = Annotated[
             "companion.tool_call": CompanionToolCallMessage,
             "companion.confirm_request": CompanionConfirmRequestMessage,
             "companion.confirm_result": CompanionConfirmResultMessage,
+            "control.call_ready": ControlCallReadyMessage,
+            "control.call_context": ControlCallContextMessage,
             "control.error": ControlErrorMessage,
         },
     ),
@@ -569,8 +707,16 @@ OutboundMessage: TypeAlias = Annotated[
 """Any outbound message. More types may be added."""
 
 TurnOutcome: TypeAlias = Annotated[
-    Replied | Paused | Abandoned | Error | _core.Unknown,
-    Tagged("kind", {"message": Replied, "paused": Paused, "abandoned": Abandoned}),
+    Replied | Paused | Abandoned | Forwarded | Error | _core.Unknown,
+    Tagged(
+        "kind",
+        {
+            "message": Replied,
+            "paused": Paused,
+            "abandoned": Abandoned,
+            "forwarded": Forwarded,
+        },
+    ),
 ]
 
 WorldEvents: TypeAlias = list[WorldEvent]

@@ -15,9 +15,58 @@ export interface Accepted {
   duplicates: number;
 }
 
-export type Answer = Replied | Paused | Abandoned | core.Unknown<"kind">;
+export type Answer = Replied | Paused | Abandoned | Forwarded | core.Unknown<"kind">;
 
 export type AskedScopes = ("call" | (string & {}) | "chat" | "chat.instructions" | "data.activity" | "events.subscribe" | "expose:facts" | "expose:knowledge" | "files" | "memory.read:app" | "memory.read:core" | "memory.write:app" | "memory.write:core" | "represent" | "represent:pair" | "represent:remember" | "skills.execute" | "social.message" | "ui.render" | "voice" | "wallet.read" | "wallet.spend" | "worldstate.write")[];
+
+export interface CallAnswer {
+  ok: Ok;
+  /** The provider's WebRTC answer. */
+  sdp: string;
+}
+
+export interface CallContext {
+  callGen: number;
+  text: string;
+  /** The text in the provider's format. Send each as JSON on its data channel. */
+  frames: ({ [key: string]: unknown })[];
+}
+
+export interface CallGrant {
+  /** `elevenlabs-convai` or `openai-realtime`. */
+  provider: string;
+  callGen: number;
+  /** When the window closes by itself. */
+  expiresAt: number;
+  /** At ElevenLabs. */
+  agentId?: string;
+  /** At OpenAI Realtime. */
+  model?: string;
+  ok: Ok;
+  /** The provider's short-lived credential. Use it at once. */
+  token: string;
+  /** The persona and memories, for an ElevenLabs client to give its agent. */
+  instructions?: string;
+}
+
+export interface CallOffer {
+  callGen: number;
+  /** The client's WebRTC offer. */
+  sdp: string;
+}
+
+/** A call's window is open. This holds no secret. */
+export interface CallReady {
+  /** `elevenlabs-convai` or `openai-realtime`. */
+  provider: string;
+  callGen: number;
+  /** When the window closes by itself. */
+  expiresAt: number;
+  /** At ElevenLabs. */
+  agentId?: string;
+  /** At OpenAI Realtime. */
+  model?: string;
+}
 
 /** A sensitive action waits for approval. */
 export interface CompanionConfirmRequestMessage {
@@ -124,6 +173,36 @@ export interface ContextKind {
   mode: "ambient" | (string & {}) | "trigger";
 }
 
+/** News that the server cannot send into the call itself, for the client to relay. */
+export interface ControlCallContextMessage {
+  /** The protocol's version. */
+  v: 1;
+  /** Chosen by the sender. */
+  id: string;
+  session?: string;
+  /** Its number in the session's event log. */
+  seq?: number;
+  /** Unix time in milliseconds. Never a cursor. */
+  ts: number;
+  type: "control.call_context";
+  payload: CallContext;
+}
+
+/** A voice call can begin. */
+export interface ControlCallReadyMessage {
+  /** The protocol's version. */
+  v: 1;
+  /** Chosen by the sender. */
+  id: string;
+  session?: string;
+  /** Its number in the session's event log. */
+  seq?: number;
+  /** Unix time in milliseconds. Never a cursor. */
+  ts: number;
+  type: "control.call_ready";
+  payload: CallReady;
+}
+
 /** Something failed after its request was accepted. */
 export interface ControlErrorMessage {
   /** The protocol's version. */
@@ -144,6 +223,20 @@ export interface ControlErrorPayload {
   message: string;
   /** The input whose turn failed. */
   replyTo?: string;
+}
+
+/** Opens a call's window, as `/call` does. Only `/call` gives out a credential. */
+export interface ControlStartCallMessage {
+  /** The protocol's version. */
+  v: 1;
+  /** Chosen by the sender. */
+  id: string;
+  session?: string;
+  /** Its number in the session's event log. */
+  seq?: number;
+  /** Unix time in milliseconds. Never a cursor. */
+  ts: number;
+  type: "control.start_call";
 }
 
 export interface Decision {
@@ -204,7 +297,16 @@ export interface FactRequest {
   namespace?: Namespace;
 }
 
+/** The tool was called in a voice call, where the companion will answer aloud. */
+export interface Forwarded {
+  ok: Ok;
+  kind: "forwarded";
+  duplicate?: boolean;
+}
+
 export interface Goodbye {
+  /** The call to end. Null ends none. Left out, whichever is live ends. */
+  callGen?: number | null;
   /** What to draw memories from, in place of the session's own log. */
   transcript?: Utterance[];
 }
@@ -265,7 +367,7 @@ export interface HelloMessage {
 }
 
 /** Any inbound message. More types may be added. */
-export type InboundMessage = HelloMessage | InputTextMessage | ToolResultMessage | ContextEventMessage | core.Unknown<"type">;
+export type InboundMessage = HelloMessage | InputTextMessage | ToolResultMessage | ContextEventMessage | ControlStartCallMessage | core.Unknown<"type">;
 
 export interface Inbox {
   ok: Ok;
@@ -350,7 +452,7 @@ export interface Note {
 export type Ok = true;
 
 /** Any outbound message. More types may be added. */
-export type OutboundMessage = HelloAckMessage | CompanionMessageMessage | CompanionToolCallMessage | CompanionConfirmRequestMessage | CompanionConfirmResultMessage | ControlErrorMessage | core.Unknown<"type">;
+export type OutboundMessage = HelloAckMessage | CompanionMessageMessage | CompanionToolCallMessage | CompanionConfirmRequestMessage | CompanionConfirmResultMessage | ControlCallReadyMessage | ControlCallContextMessage | ControlErrorMessage | core.Unknown<"type">;
 
 /** The turn waits for a result for each of these calls. */
 export interface Paused {
@@ -366,6 +468,10 @@ export interface Reconnect {
   cursor: number;
   /** Why the stream closed early, if it did. */
   code?: string;
+}
+
+export interface Recording {
+  file: core.FileInput;
 }
 
 /** The turn is over. */
@@ -388,6 +494,14 @@ export interface Resolution {
   status: "done" | (string & {}) | "failed" | "denied";
   /** What happened, for the user to read. */
   outcome: string;
+}
+
+export interface SpeechRequest {
+  text: string;
+  /** In place of the server's own. */
+  voice?: string;
+  format?: "mp3" | (string & {}) | "opus" | "aac" | "flac" | "wav" | "pcm";
+  speed?: number;
 }
 
 export interface Tool {
@@ -427,7 +541,12 @@ export interface ToolResultMessage {
   payload: ToolResult;
 }
 
-export type TurnOutcome = Replied | Paused | Abandoned | Error | core.Unknown<"kind">;
+export interface Transcript {
+  ok: Ok;
+  text: string;
+}
+
+export type TurnOutcome = Replied | Paused | Abandoned | Forwarded | Error | core.Unknown<"kind">;
 
 /** Sums over the whole turn. Absent from a repeat, or if the provider gives no counts. */
 export interface Usage {

@@ -35,7 +35,7 @@ export class SessionsResource extends core.Resource {
   }
 
   /**
-   * Give up a paused turn, and remember the conversation.
+   * End the call, give up a paused turn, and remember the conversation.
    *
    * The session can be used again afterwards.
    *

@@ -1,0 +1,140 @@
+"""Starts voice calls. The audio flows between the client and the provider."""
+
+from contextlib import suppress
+
+from generated import errors
+from generated.errors import StreamCode
+from generated.scopes import Scope
+from generated.v1 import models
+from handlers.config import Config
+from handlers.core import events, session_rows
+from handlers.core.callers import Caller
+from handlers.core.limits import Limits
+from handlers.core.session_rows import Session
+from handlers.core.tasks import Tasks
+from handlers.core.turns.prompt import Prompt
+from handlers.core.turns.records import Progress
+from handlers.core.turns.toolbox import Toolbox
+from handlers.core.voice import windows
+from handlers.core.voice.attendant import Attendant
+from handlers.core.voice.billing import one_turn
+from handlers.core.voice.carrier import Carrier, Credential
+from handlers.core.voice.elevenlabs import ElevenLabs
+from handlers.core.voice.provider import Provider, blaming
+from handlers.core.voice.realtime import Realtime
+from handlers.core.voice.windows import Window
+from handlers.storage.database import Database, Transaction
+
+
+class MintFailed(errors.Unavailable):
+    """The session's events say so too."""
+
+
+class Calls:
+    def __init__(
+        self, config: Config, database: Database, limits: Limits, provider: Provider
+    ) -> None:
+        self._database = database
+        self._limits = limits
+        self._realtime = Realtime(config, provider)
+        in_order: list[Carrier] = [ElevenLabs(config, provider), self._realtime]
+        self._carriers = {each.name: each for each in in_order}
+        self._attendants = Tasks()
+
+    async def start(self, caller: Caller, session_id: str) -> models.CallGrant:
+        """Opens the call's window, and announces it with `control.call_ready`."""
+        caller.require_modalities("call")
+        async with self._database.read() as tx:
+            session = await session_rows.find(tx, caller, session_id)
+            instructions = await _instructions(tx, caller, session)
+        carriers = self._configured()
+        async with one_turn(self._database, self._limits, caller):
+            carrier, credential = await self._mint(session_id, carriers, instructions)
+        async with self._database.write() as tx:
+            session = await session_rows.lock(tx, caller, session_id)
+            window = await windows.create(tx, session, carrier.name, credential.line)
+            ready = models.CallReady(
+                provider=carrier.name,
+                call_gen=window.gen,
+                expires_at=window.ends_at,
+                **credential.public,
+            )
+            await events.append(tx, session, models.ControlCallReadyMessage, ready)
+        self._attend(window)
+        return models.CallGrant(
+            **dict(ready), token=credential.token, instructions=credential.instructions
+        )
+
+    async def connect(
+        self, caller: Caller, session_id: str, offer: models.CallOffer
+    ) -> models.CallAnswer:
+        caller.require_modalities("call")
+        async with self._database.write() as tx:
+            session = await session_rows.lock(tx, caller, session_id)
+            await self._unconnected(tx, session, offer.call_gen)
+            await self._limits.call_connections.spend(tx, caller.subject)
+            instructions = await _instructions(tx, caller, session)
+        can_answer = {Scope.CHAT, Scope.EVENTS_SUBSCRIBE} <= caller.scopes
+        toolbox = Toolbox(session.declared.tools or () if can_answer else (), ())
+        with blaming("sdp"):
+            sdp, line = await self._realtime.connect(offer.sdp, instructions, toolbox)
+        try:
+            async with self._database.write() as tx:
+                session = await session_rows.lock(tx, caller, session_id)
+                window = await self._unconnected(tx, session, offer.call_gen)
+                await window.change(tx, line=line)
+        except (errors.NotFound, errors.Unavailable):
+            with suppress(errors.Unavailable):
+                await self._realtime.hang_up(line)
+            raise
+        return models.CallAnswer(sdp=sdp)
+
+    async def recover(self) -> None:
+        """Attends the calls whose worker has gone."""
+        async with self._database.read() as tx:
+            if not await windows.any_orphaned(tx):
+                return
+        async with self._database.write() as tx:
+            adopted = await windows.adopt(tx)
+        for window in adopted:
+            self._attend(window)
+
+    async def stop(self) -> None:
+        """The calls go on, and another worker adopts them."""
+        await self._attendants.stop()
+
+    def _configured(self) -> list[Carrier]:
+        if carriers := [each for each in self._carriers.values() if not each.unset()]:
+            return carriers
+        unset = ", or ".join(each.unset() for each in self._carriers.values())
+        raise errors.Unavailable(f"No call provider is configured: set {unset}.")
+
+    async def _mint(
+        self, session_id: str, carriers: list[Carrier], instructions: str
+    ) -> tuple[Carrier, Credential]:
+        causes = ["No credential was issued for the call."]
+        for carrier in carriers:
+            try:
+                return carrier, await carrier.mint(instructions)
+            except errors.Unavailable as error:
+                causes.append(error.message)
+        message = " ".join(causes)
+        failure = models.ControlErrorPayload(code=StreamCode.CALL_MINT_FAILED, message=message)
+        async with self._database.write() as tx:
+            session = await session_rows.lock_any(tx, session_id)
+            await events.append(tx, session, models.ControlErrorMessage, failure)
+        raise MintFailed(message)
+
+    async def _unconnected(self, tx: Transaction, session: Session, gen: int) -> Window:
+        window = await windows.live(tx, session)
+        if window and (window.gen, window.provider, window.line) == (gen, Realtime.name, None):
+            return window
+        raise errors.NotFound("No OpenAI Realtime call with this callGen waits to be connected.")
+
+    def _attend(self, window: Window) -> None:
+        attendant = Attendant(self._database, self._carriers[window.provider], window)
+        self._attendants.spawn(attendant.attend())
+
+
+async def _instructions(tx: Transaction, caller: Caller, session: Session) -> str:
+    return (await Prompt.gather(tx, caller, session, Progress(text=""))).system

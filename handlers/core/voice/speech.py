@@ -1,0 +1,93 @@
+"""Text to speech and back, on any OpenAI-compatible audio endpoint."""
+
+from contextlib import nullcontext
+from dataclasses import dataclass
+from pathlib import PurePosixPath
+from typing import Any
+
+from generated import errors
+from generated.v1 import models
+from handlers.config import Config
+from handlers.core.callers import Caller
+from handlers.core.limits import Limits
+from handlers.core.voice.billing import one_turn
+from handlers.core.voice.provider import Endpoint, Provider, bearer, blaming
+from handlers.storage.database import Database
+
+_SPOKEN_TYPES = {"mp3": "audio/mpeg", "opus": "audio/ogg"}
+# Providers know a recording's format by the end of its file name.
+_SUFFIXES = {
+    **{each: each for each in ("aac", "flac", "m4a", "mp3", "mp4", "ogg", "wav", "webm")},
+    "mpeg": "mp3",
+    "mpga": "mp3",
+    "oga": "ogg",
+    "opus": "ogg",
+    "wave": "wav",
+    "vnd.wave": "wav",
+}
+
+
+@dataclass
+class _Transcription:
+    text: str
+
+
+@dataclass
+class Speech:
+    config: Config
+    database: Database
+    limits: Limits
+    provider: Provider
+
+    async def speak(self, caller: Caller, asked: models.SpeechRequest) -> tuple[bytes, str]:
+        """The audio, and its media type."""
+        endpoint = self._endpoint(caller, "tts_model", *([] if asked.voice else ["tts_voice"]))
+        body: dict[str, Any] = {
+            "model": self.config.tts_model,
+            "input": asked.text,
+            "voice": asked.voice or self.config.tts_voice,
+            "response_format": asked.format,
+        } | ({"speed": asked.speed} if asked.speed else {})
+        async with one_turn(self.database, self.limits, caller):
+            with blaming("voice") if asked.voice else nullcontext():
+                audio, headers = await self.provider.request(
+                    endpoint, "POST", "/audio/speech", json=body
+                )
+            if not audio or headers.get("Content-Type", "").startswith(
+                ("text/", "application/json")
+            ):
+                raise errors.Unavailable(f"{endpoint.name} gave no audio.")
+        return audio, _SPOKEN_TYPES.get(asked.format, f"audio/{asked.format}")
+
+    async def transcribe(
+        self, caller: Caller, audio: bytes, media_type: str, name: str, language: str | None
+    ) -> models.Transcript:
+        endpoint = self._endpoint(caller, "stt_model")
+        if not audio:
+            raise errors.InvalidRequest("The recording is empty.", field="file")
+        suffix = _suffix(media_type, name)
+        fields = {"model": self.config.stt_model} | ({"language": language} if language else {})
+        files = {"file": (f"audio.{suffix}", audio)}
+        async with one_turn(self.database, self.limits, caller):
+            with blaming("file"):
+                answer, _ = await self.provider.request(
+                    endpoint, "POST", "/audio/transcriptions", data=fields, files=files
+                )
+            return models.Transcript(text=endpoint.parse(answer, _Transcription).text)
+
+    def _endpoint(self, caller: Caller, *settings: str) -> Endpoint:
+        caller.require_modalities("voice")
+        config = self.config
+        if unset := config.unset("speech_url", *settings):
+            raise errors.Unavailable(f"No speech provider is configured: set {unset}.")
+        headers = bearer(config.speech_key)
+        return Endpoint("The speech provider", config.speech_url, headers, config.speech_timeout)
+
+
+def _suffix(media_type: str, name: str) -> str:
+    subtype = media_type.partition(";")[0].partition("/")[2].strip().lower().removeprefix("x-")
+    if suffix := _SUFFIXES.get(subtype) or _SUFFIXES.get(PurePosixPath(name.lower()).suffix[1:]):
+        return suffix
+    formats = ", ".join(sorted(set(_SUFFIXES.values())))
+    message = f"The recording's media type or file name must give its format: {formats}."
+    raise errors.InvalidRequest(message, field="file")

@@ -1,0 +1,156 @@
+"""A call as it is stored. The session must be locked.
+
+Any worker can leave news or a tool's result here. The one that holds the lease passes it on.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from sqlalchemy import ColumnElement
+
+from apivow.runtime import ABSENT
+from generated.v1 import models
+from handlers.core import clock, events, world_state
+from handlers.core.ids import new_id
+from handlers.core.model import Call
+from handlers.core.session_rows import Session
+from handlers.core.turns import toolbox
+from handlers.storage.database import Row, Transaction
+from handlers.storage.tables import calls
+
+LONGEST = 20 * clock.MINUTE
+LEASE = 15 * clock.SECOND
+NEWS_GAP = 3 * clock.SECOND
+_GATHERING = clock.SECOND // 4
+_MOST_TOOL_CALLS = 100
+
+
+@dataclass
+class Window:
+    session_id: str
+    gen: int
+    provider: str
+    line: str | None
+    ends_at: int
+    lease: str
+    lease_until: int
+    news: list[world_state.Entry] = field(default_factory=list)
+    news_due_at: int = 0
+    tools: dict[str, dict[str, Any]] = field(default_factory=dict)
+    """By our id for a tool call: the provider's `key`, then its `output`, then `is_sent`."""
+
+    @property
+    def row(self) -> ColumnElement[bool]:
+        return (calls.c.session_id == self.session_id) & (calls.c.gen == self.gen)
+
+    @property
+    def topic(self) -> str:
+        return f"call:{self.session_id}"
+
+    @property
+    def has_news_due(self) -> bool:
+        return bool(self.news) and self.news_due_at <= clock.now()
+
+    @property
+    def outputs(self) -> dict[str, str]:
+        """The results that the call has not had, by the provider's ids."""
+        unsent = (each for each in self.tools.values() if not each.get("is_sent"))
+        return {each["key"]: each["output"] for each in unsent if "output" in each}
+
+    async def update(self, tx: Transaction, **values: Any) -> None:
+        await tx.run(calls.update().where(self.row).values(values))
+        vars(self).update(values)
+
+    async def change(self, tx: Transaction, **values: Any) -> None:
+        """An update that the lease's holder must act on."""
+        await self.update(tx, **values)
+        tx.notify(self.topic)
+
+
+async def create(tx: Transaction, session: Session, provider: str, line: str | None) -> Window:
+    """It takes the number of the next event, which announces it."""
+    await close(tx, session)
+    ends_at = clock.now() + LONGEST
+    window = Window(session.id, session.last_seq + 1, provider, line, ends_at, **_new_lease())
+    await tx.run(calls.insert().values(vars(window)))
+    return window
+
+
+async def live(tx: Transaction, session: Session) -> Window | None:
+    is_live = (calls.c.session_id == session.id) & (calls.c.ends_at > clock.now())
+    return _window(await tx.first(calls.select().where(is_live)))
+
+
+async def close(tx: Transaction, session: Session, gen: object = ABSENT) -> None:
+    """A number, or None, that is not the live call's leaves it alone."""
+    if (window := await live(tx, session)) and gen in (ABSENT, window.gen):
+        await window.change(tx, ends_at=0)
+
+
+async def divert(
+    tx: Transaction, session: Session, news: Sequence[models.WorldEvent]
+) -> Sequence[models.WorldEvent]:
+    """Keeps the events that are for the live call, and returns the others."""
+    spoken = [event for event in news if _is_spoken(event)]
+    if not (spoken and (window := await live(tx, session))):
+        return news
+    now = clock.now()
+    if not window.news:
+        await window.change(tx, news_due_at=max(window.news_due_at, now + _GATHERING))
+    await window.update(tx, news=world_state.merged(window.news, spoken, now))
+    return [event for event in news if not _is_spoken(event)]
+
+
+async def ask_tool(tx: Transaction, session: Session, window: Window, call: Call) -> None:
+    """Passes the voice model's call to the app, under the name that the app declared."""
+    call_id, entry = new_id("tc"), {"key": call.id}
+    if tool := toolbox.Toolbox(session.declared.tools or (), ()).by_alias.get(call.name):
+        asked = models.ToolCall(id=call_id, name=tool.name, args=call.args or "{}")
+        await events.append(tx, session, models.CompanionToolCallMessage, asked)
+    else:
+        entry["output"] = toolbox.NO_SUCH_TOOL
+    latest = [*window.tools.items(), (call_id, entry)][-_MOST_TOOL_CALLS:]
+    await window.change(tx, tools=dict(latest))
+
+
+async def answer_tool(
+    tx: Transaction, session: Session, result: models.ToolResult
+) -> models.Forwarded | None:
+    """None unless the live call asked for this."""
+    window = await live(tx, session)
+    if not (window and (entry := window.tools.get(result.call_id))):
+        return None
+    if "output" in entry:
+        return models.Forwarded(duplicate=True)
+    entry["output"] = toolbox.output(result)
+    await window.change(tx, tools=window.tools)
+    return models.Forwarded()
+
+
+async def held(tx: Transaction, window: Window) -> Window | None:
+    """As it now stands, with the lease renewed. None if another worker has taken it over."""
+    renew = calls.update().where(window.row, calls.c.lease == window.lease)
+    return _window(await tx.first(renew.values(lease_until=clock.now() + LEASE).returning(calls)))
+
+
+async def any_orphaned(tx: Transaction) -> bool:
+    return bool(await tx.first(calls.select().where(calls.c.lease_until <= clock.now()).limit(1)))
+
+
+async def adopt(tx: Transaction) -> list[Window]:
+    """Takes over the calls whose worker has gone. It needs no lock."""
+    claim = calls.update().where(calls.c.lease_until <= clock.now()).values(_new_lease())
+    return [Window(**row._asdict()) for row in await tx.all(claim.returning(calls))]
+
+
+def _is_spoken(event: models.WorldEvent) -> bool:
+    return event.voice_relevant or event.voicerelevant
+
+
+def _new_lease() -> dict[str, Any]:
+    return {"lease": new_id("lease"), "lease_until": clock.now() + LEASE}
+
+
+def _window(row: Row | None) -> Window | None:
+    return Window(**row._asdict()) if row else None
