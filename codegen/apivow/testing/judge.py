@@ -10,6 +10,7 @@ import hypothesis
 from hypothesis.errors import Unsatisfiable
 from jsonschema_path import SchemaPath
 from openapi_core.contrib.requests import RequestsOpenAPIRequest
+from openapi_core.deserializing.media_types.util import data_form_loads
 from openapi_core.testing import MockResponse
 from openapi_core.validation.request import validators as request_validators
 from openapi_core.validation.response import validators as response_validators
@@ -73,6 +74,7 @@ class _Judge:
         contents += operation.body.contents if operation.body else ()
         json_types = {each.media_type for each in contents if each.kind == "json"}
         self._readers: Any = dict.fromkeys({"application/problem+json", *json_types}, _read_json)
+        self._readers["multipart/form-data"] = _read_multipart
 
     def objections(self, response: Response, mode: GenerationMode) -> Iterator[str]:
         status = response.status_code
@@ -118,6 +120,14 @@ class _Judge:
 
 def _read_json(data: bytes, **_: str) -> Any:
     return json.loads(data)
+
+
+def _read_multipart(data: bytes, **parameters: str) -> Any:
+    """openapi-core asserts that a form is well made. A ValueError is a refusal to it."""
+    try:
+        return data_form_loads(data, **parameters)
+    except AssertionError:
+        raise ValueError("The form cannot be read.") from None
 
 
 def _cause(error: BaseException) -> str:
