@@ -9,6 +9,7 @@ from handlers.app import Companion, serve
 from handlers.config import Config
 from handlers.core.tokens import create_owner
 from tests.support.scripted_model import calls, says, scripted_model
+from tests.support.voice_providers import voice_providers
 
 NO_LIMITS = {name: 10**9 for name in Config.model_fields if "_per_" in name}
 
@@ -23,11 +24,12 @@ def _reply(request):
 
 @contextmanager
 def fixture():
-    with TemporaryDirectory() as folder, scripted_model() as model:
+    with TemporaryDirectory() as folder, scripted_model() as model, voice_providers() as voice:
         model.otherwise = _reply
         # Never COMPANION_DATABASE_URL, which may name data that matters.
         url = os.environ.get("FUZZ_DATABASE_URL", f"sqlite:///{folder}/companion.db")
-        config = Config(database_url=url, model_url=model.url, model="scripted", **NO_LIMITS)
+        settings = voice.settings("realtime", "speech") | NO_LIMITS
+        config = Config(database_url=url, model_url=model.url, model="scripted", **settings)
         companion = Companion(config)
 
         async def credential(scheme, scopes):
