@@ -62,3 +62,10 @@ def corpus(session: nox.Session) -> None:
         session.error("Name the corpus folder: nox -s corpus -- FOLDER")
     folder, *options = session.posargs
     session.run("pytest", "-q", "-n", "auto", "tests/corpus", f"--corpus={folder}", *options)
+
+
+@nox.session(default=False)
+def bench(session: nox.Session) -> None:
+    """apivow beside its peers: `nox -s bench -- [CORPUS [suite ...]]`. Needs wrk and Node."""
+    arguments = session.posargs or ["../shared/corpus"]
+    session.run("uv", "run", "--group=bench", "python", "-m", "tests.bench", *arguments)
