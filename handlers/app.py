@@ -51,7 +51,7 @@ class Companion:
         model, tasks = Model(config), Tasks()
         self.tokens = Tokens(database, limits)
         self.templates = Templates(database)
-        self.events = Events(database)
+        self.events = Events(database, tasks)
         self.memory = Memory(database, limits)
         self.notes = Notes(database)
         self.actions = [self.notes.action]

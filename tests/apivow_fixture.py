@@ -7,11 +7,16 @@ from tempfile import TemporaryDirectory
 from apivow.testing import Fixture
 from handlers.app import Companion, serve
 from handlers.config import Config
-from handlers.core.tokens import create_owner
+from handlers.core import clock, users
+from handlers.core.callers import MODALITIES
+from handlers.core.tokens import mint
+from handlers.storage.tables import sessions
+from tests.support.companion import NO_LIMITS
 from tests.support.scripted_model import calls, says, scripted_model
 from tests.support.voice_providers import voice_providers
 
-NO_LIMITS = {name: 10**9 for name in Config.model_fields if "_per_" in name}
+# The spec's example, so that boundary cases reach a session that exists.
+EXAMPLE_SESSION = "sess_18f66d2ce5f8491b69e21083519a78295317"
 
 
 def _reply(request):
@@ -36,6 +41,11 @@ def fixture():
             if scheme == "secretKey":
                 await companion.templates.save("tests", "", [])
                 return await companion.templates.replace_secret("tests")
-            return await create_owner(companion.database, "tester", scopes)
+            async with companion.database.write() as tx:
+                owner = {"user_id": await users.ensure(tx, "tester"), "app": "tests"}
+                session = {"id": EXAMPLE_SESSION, "hello": {}, "active_at": clock.now(), **owner}
+                await tx.run(tx.insert(sessions).values(session).on_conflict_do_nothing())
+                made = await mint(tx, kind="owner", scopes=scopes, modalities=MODALITIES, **owner)
+            return made.token
 
         yield Fixture(serve(companion), credential)

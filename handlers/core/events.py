@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import AsyncGenerator
 from contextlib import aclosing
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
 from pydantic import TypeAdapter
@@ -16,12 +16,14 @@ from handlers.core import clock, session_rows, tokens
 from handlers.core.callers import Caller
 from handlers.core.ids import new_id
 from handlers.core.session_rows import Session
+from handlers.core.tasks import Tasks
 from handlers.storage.database import Database, Transaction
 from handlers.storage.tables import events
 
 PAGE_SIZE = 200
 
 M = TypeVar("M", bound=ApiModel)
+_Read = tuple[Caller, str, int]
 _ENVELOPE: TypeAdapter[models.OutboundMessage] = TypeAdapter(models.OutboundMessage)
 
 
@@ -42,6 +44,8 @@ async def append(tx: Transaction, session: Session, kind: type[M], payload: ApiM
 @dataclass
 class Events:
     database: Database
+    tasks: Tasks
+    _unstarted: dict[_Read, asyncio.Task[models.EventPage]] = field(default_factory=dict)
 
     async def start(self, caller: Caller, session_id: str, cursor: int | None) -> int:
         """The cursor to follow from. One that would miss events is refused."""
@@ -82,6 +86,14 @@ class Events:
             return await anext(pages, models.EventPage(events=[], cursor=cursor))
 
     async def _page(self, caller: Caller, session_id: str, cursor: int) -> models.EventPage:
+        """Listeners that wake together share a read. One that has begun may be stale already."""
+        key = (caller, session_id, cursor)
+        if key not in self._unstarted:
+            self._unstarted[key] = self.tasks.spawn(self._read(*key))
+        return await asyncio.shield(self._unstarted[key])
+
+    async def _read(self, caller: Caller, session_id: str, cursor: int) -> models.EventPage:
+        del self._unstarted[caller, session_id, cursor]
         query = events.select().where(events.c.session_id == session_id, events.c.seq > cursor)
         async with self.database.read() as tx:
             rows = await tx.all(query.order_by(events.c.seq).limit(PAGE_SIZE))

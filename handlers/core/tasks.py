@@ -3,6 +3,7 @@ import logging
 from collections.abc import Awaitable, Callable, Coroutine
 from typing import Any, TypeVar
 
+from apivow.runtime import ApiError
 from generated import errors
 
 log = logging.getLogger(__name__)
@@ -32,7 +33,7 @@ class Tasks:
     def _finished(self, task: asyncio.Task[Any]) -> None:
         self._running.discard(task)
         error = None if task.cancelled() else task.exception()
-        if error and not isinstance(error, errors.Unavailable):
+        if error and not isinstance(error, ApiError):
             log.error("Background work failed.", exc_info=error)
 
 

@@ -15,7 +15,7 @@ from sqlalchemy.ext.asyncio import AsyncConnection
 
 from generated import errors
 from handlers.config import BadSetting, Config
-from handlers.storage.engines import Engine, engine_for
+from handlers.storage.engines import CONNECTIONS, Engine, engine_for
 from handlers.storage.notices import Notices
 
 log = logging.getLogger(__name__)
@@ -54,20 +54,23 @@ class Database:
     def __init__(self, config: Config) -> None:
         self._timeout = config.database_timeout
         self._engine = engine_for(config.database_url.get_secret_value(), self._timeout)
+        # The pool's own queue lets newcomers go first, which starves a waiter under load.
+        self._queue = asyncio.Semaphore(CONNECTIONS)
         self.notices = Notices(self._engine)
 
     @asynccontextmanager
     async def read(self) -> AsyncIterator[Transaction]:
-        async with self._in_time(), self._engine.pool.connect() as connection:
+        async with self._in_time(), self._queue, self._engine.pool.connect() as connection:
             yield Transaction(connection, self._engine)
 
     @asynccontextmanager
     async def write(self) -> AsyncIterator[Transaction]:
-        async with self._in_time(), self._engine.writing() as connection:
-            transaction = Transaction(connection, self._engine)
+        engine = self._engine
+        async with self._in_time(), engine.writers, self._queue, engine.writing() as connection:
+            transaction = Transaction(connection, engine)
             yield transaction
             for topic in transaction.topics:
-                await self._engine.publish(connection, topic)
+                await engine.publish(connection, topic)
         self.notices.wake(transaction.topics)
 
     async def check(self) -> None:
@@ -88,7 +91,8 @@ class Database:
     @asynccontextmanager
     async def _in_time(self) -> AsyncIterator[None]:
         try:
-            async with asyncio.timeout(self._timeout):
+            # Once cancelled, psycopg waits on the server again. The second deadline ends that.
+            async with asyncio.timeout(self._timeout + 1), asyncio.timeout(self._timeout):
                 yield
         except (TimeoutError, exc.TimeoutError, exc.DBAPIError) as error:
             is_outage = not isinstance(error, exc.DBAPIError) or error.connection_invalidated

@@ -17,7 +17,10 @@ from handlers.storage.tables import notices
 OUTAGES = (TimeoutError, exc.SQLAlchemyError, psycopg.Error)
 """What `listen` can raise."""
 
-_POOL: dict[str, Any] = {"pool_size": 10, "max_overflow": 0, "hide_parameters": True}
+CONNECTIONS = 10
+"""For each worker, beside the one that listens."""
+
+_POOL: dict[str, Any] = {"pool_size": CONNECTIONS + 1, "max_overflow": 0, "hide_parameters": True}
 _CHANNEL = "companion"
 _SQLITE_LOOK_SECONDS = 0.1
 _SQLITE_NOTICES_KEPT = 100_000
@@ -25,6 +28,8 @@ _SQLITE_NOTICES_KEPT = 100_000
 
 class Engine(Protocol):
     pool: AsyncEngine
+    """Its statements commit by themselves, outside `writing` and `migrating`."""
+    writers: asyncio.Semaphore
 
     def insert(self, table: Table) -> postgresql.Insert | sqlite.Insert: ...
 
@@ -56,7 +61,8 @@ def engine_for(text: str, timeout: float) -> Engine:
 class Sqlite:
     def __init__(self, url: URL, timeout: float) -> None:
         self._file = url.database
-        self._writer = asyncio.Lock()
+        # SQLite's own wait for its one write lock is a sleep, so a worker queues for it here.
+        self.writers = asyncio.Semaphore(1)
         self.pool = create_async_engine(
             url.set(drivername="sqlite+aiosqlite"),
             connect_args={"timeout": timeout * 0.8, "isolation_level": None},
@@ -69,8 +75,7 @@ class Sqlite:
 
     @asynccontextmanager
     async def writing(self) -> AsyncIterator[AsyncConnection]:
-        # SQLite's own wait for its one write lock is a sleep, so a worker queues for it here.
-        async with self._writer, self.pool.begin() as connection:
+        async with self.pool.begin() as connection:
             await connection.exec_driver_sql("BEGIN IMMEDIATE")
             yield connection
 
@@ -108,16 +113,21 @@ class PostgreSql:
     def __init__(self, url: URL, timeout: float) -> None:
         self._address = url.set(drivername="postgresql").render_as_string(hide_password=False)
         self._timeout = timeout
+        self.writers = asyncio.Semaphore(CONNECTIONS)
         self.pool = create_async_engine(
-            url.set(drivername="postgresql+psycopg"), pool_pre_ping=True, **_POOL
+            url.set(drivername="postgresql+psycopg"),
+            isolation_level="AUTOCOMMIT",
+            pool_pre_ping=True,
+            **_POOL,
         )
+        self._transactions = self.pool.execution_options(isolation_level="READ COMMITTED")
 
     def insert(self, table: Table) -> postgresql.Insert:
         return postgresql.insert(table)
 
     @asynccontextmanager
     async def writing(self) -> AsyncIterator[AsyncConnection]:
-        async with self.pool.begin() as connection:
+        async with self._transactions.begin() as connection:
             # A worker whose host vanishes would otherwise keep its row locks for hours.
             patience = f"idle_in_transaction_session_timeout = {round(self._timeout * 1000)}"
             await connection.exec_driver_sql(f"SET LOCAL {patience}")
@@ -125,7 +135,7 @@ class PostgreSql:
 
     @asynccontextmanager
     async def migrating(self) -> AsyncIterator[AsyncConnection]:
-        async with self.pool.begin() as connection:
+        async with self._transactions.begin() as connection:
             await connection.execute(select(func.pg_advisory_xact_lock(func.hashtext(_CHANNEL))))
             yield connection
 

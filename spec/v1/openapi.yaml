@@ -111,11 +111,9 @@ paths:
               schema: {$ref: schemas/sessions.yaml#/HelloAck}
           links:
             input: {operationId: sendInput, parameters: {sessionId: $response.body#/session}}
-            tools: {operationId: sendToolResult, parameters: {sessionId: $response.body#/session}}
             context: {operationId: sendContext, parameters: {sessionId: $response.body#/session}}
             events: {operationId: getEvents, parameters: {sessionId: $response.body#/session}}
             pending: {operationId: listConfirmations, parameters: {sessionId: $response.body#/session}}
-            confirm: {operationId: resolveConfirmation, parameters: {sessionId: $response.body#/session}}
             call: {operationId: startCall, parameters: {sessionId: $response.body#/session}}
             end: {operationId: endSession, parameters: {sessionId: $response.body#/session}}
   /companion/session/{sessionId}/end:
@@ -168,6 +166,15 @@ paths:
               schema: {$ref: schemas/turns.yaml#/Answer}
             text/event-stream:
               itemSchema: {$ref: schemas/turns.yaml#/TurnFrame}
+          links:
+            result:
+              operationId: sendToolResult
+              parameters: {sessionId: $request.path.sessionId}
+              requestBody: {callId: $response.body#/calls/0/id}
+            deny:
+              operationId: resolveConfirmation
+              parameters: {sessionId: $request.path.sessionId}
+              requestBody: {id: $response.body#/confirmations/0/id, decision: deny}
   /companion/session/{sessionId}/tool-result:
     parameters:
       - $ref: "#/components/parameters/SessionId"
@@ -233,7 +240,7 @@ paths:
       description: A stream, or a long poll if `Accept` favours JSON.
       security:
         - token: [events.subscribe]
-      x-errors: [session_not_found, unavailable]
+      x-errors: [session_not_found, invalid_request, unavailable]
       parameters:
         - name: cursor
           in: query
@@ -464,7 +471,12 @@ components:
   securitySchemes:
     token: {type: http, scheme: bearer, description: A token that starts with `pchy_`.}
   parameters:
-    SessionId: {name: sessionId, in: path, required: true, schema: {$ref: ../common.yaml#/Id}}
+    SessionId:
+      name: sessionId
+      in: path
+      required: true
+      schema: {$ref: ../common.yaml#/Id}
+      example: sess_18f66d2ce5f8491b69e21083519a78295317
     Limit: {name: limit, in: query, schema: {type: integer, minimum: 1, maximum: 500, default: 100}}
     Offset:
       name: offset

@@ -12,6 +12,8 @@ from handlers.config import Config
 from handlers.core.tokens import create_owner
 from tests.support.servers import serving_app
 
+NO_LIMITS = {name: 10**9 for name in Config.model_fields if "_per_" in name}
+
 
 def environment(**settings):
     """For a process of its own, whatever Companion settings this one has."""

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import schemathesis
-from schemathesis.core.failures import ServerError
+from schemathesis.core.failures import AcceptedNegativeData, ServerError
 from schemathesis.engine import events, from_schema
 from schemathesis.openapi.checks import RejectedPositiveData
 
@@ -82,7 +82,8 @@ def fuzz_prefix(subject: Subject, major: Major, prefix: str, plan: Plan) -> Outc
         operation = operations[case.operation.label]
         is_objection = isinstance(failure, ServerError | RejectedPositiveData)
         is_excused = is_objection and _is_declared_refusal(response, operation, subject.contract)
-        return response.status_code != 501 and not is_excused
+        is_too_large = isinstance(failure, AcceptedNegativeData) and response.status_code == 413
+        return response.status_code != 501 and not (is_excused or is_too_large)
 
     with _first_tracebacks():
         for event in from_schema(schema.include(name=list(operations))).execute():

@@ -49,6 +49,6 @@ class EventsApi(Generic[P_contra]):
 
         A stream, or a long poll if `Accept` favours JSON.
 
-        May raise: session_not_found, unavailable.
+        May raise: session_not_found, invalid_request, unavailable.
         """
         raise Unimplemented

@@ -23,7 +23,8 @@ WorldEvent:
     id: {type: string, minLength: 1, maxLength: 256, description: "Without one, no replay is seen."}
     source: {type: string, minLength: 1, maxLength: 1024, default: app}
     type: {type: string, minLength: 1, maxLength: 128, description: "The kind, as `game.player.hp`."}
-    time: {type: [string, "null"], format: date-time}
+    time:
+      oneOf: [{type: string, format: date-time}, {type: "null"}]
     data: {description: Any JSON.}
     retained:
       type: boolean
