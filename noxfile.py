@@ -7,6 +7,9 @@ import nox
 # `uv run` has already made the environment.
 nox.options.default_venv_backend = "none"
 
+# From Debian's postgresql: runs a command beside a private cluster on loopback, then drops it.
+WITH_POSTGRES = ("pg_virtualenv", "-t")
+
 
 @nox.session
 def lint(session: nox.Session) -> None:
@@ -21,7 +24,7 @@ def lint(session: nox.Session) -> None:
 @nox.session
 def tests(session: nox.Session) -> None:
     """The tests that need nothing outside this repository."""
-    quick = "not packaging and not outside_tools and not conformance"
+    quick = "not packaging and not outside_tools and not conformance and not stress"
     session.run("pytest", "-q", "-n", "auto", "-m", quick, *session.posargs)
 
 
@@ -35,7 +38,24 @@ def outside_tools(session: nox.Session) -> None:
 @nox.session(default=False)
 def fuzz(session: nox.Session) -> None:
     """schemathesis against the Companion: `nox -s fuzz -- [options of apivow fuzz]`."""
-    session.run("apivow", "fuzz", *session.posargs)
+    fuzzer = ["apivow", "fuzz", *session.posargs]
+    session.run(*fuzzer)
+    session.run(*WITH_POSTGRES, *fuzzer, env={"FUZZ_DATABASE_URL": "postgresql://"})
+
+
+@nox.session(default=False)
+def postgres(session: nox.Session) -> None:
+    """The Companion's behaviour tests, on PostgreSQL."""
+    tests = ["pytest", "-q", "-n", "auto", "-m", "not stress", "tests/companion", "--postgres"]
+    session.run(*WITH_POSTGRES, *tests, *session.posargs)
+
+
+@nox.session(default=False)
+def stress(session: nox.Session) -> None:
+    """The Companion under kill -9 and under many streams, on both databases."""
+    tests = ["pytest", "-q", "-s", "-m", "stress", "tests/companion", *session.posargs]
+    session.run(*tests)
+    session.run(*WITH_POSTGRES, *tests, "--postgres")
 
 
 @nox.session(default=False)

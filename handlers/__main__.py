@@ -74,4 +74,5 @@ def secret(name: str) -> None:
     click.echo(_run(lambda database: Templates(database).replace_secret(name)))
 
 
-main()
+if __name__ == "__main__":
+    main()

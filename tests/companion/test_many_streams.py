@@ -1,4 +1,5 @@
 import asyncio
+import resource
 import time
 
 import pytest
@@ -42,6 +43,9 @@ async def deliver(port, sessions):
 
 def test_one_worker_with_ten_connections_feeds_two_thousand_streams(new_database, settings, model):
     settings = settings | NO_LIMITS | {"database_url": new_database()}
+    # The client and the server, which inherits this, each need a descriptor for every stream.
+    most = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
+    resource.setrlimit(resource.RLIMIT_NOFILE, (min(most, 4 * STREAMS), most))
     with serving(REPOSITORY, env=environment(**settings)) as client:
         user = Deployment(client, **settings).user()
         sessions = [user.session() for _ in range(SESSIONS)]

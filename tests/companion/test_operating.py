@@ -8,7 +8,9 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
+from click.testing import CliRunner
 
+from handlers.__main__ import main
 from handlers.config import BadSetting, Config
 from handlers.storage.database import Database
 from handlers.storage.engines import engine_for
@@ -18,14 +20,7 @@ from tests.support.projects import REPOSITORY
 
 
 def command(*arguments, **settings):
-    return subprocess.run(
-        [sys.executable, "-m", "handlers", *arguments],
-        cwd=REPOSITORY,
-        env=environment(**settings),
-        capture_output=True,
-        text=True,
-        check=False,
-    )
+    return CliRunner().invoke(main, arguments, env=environment(**settings))
 
 
 @pytest.mark.parametrize("prefix", ["/api/v1", "/api"])
@@ -52,16 +47,18 @@ def test_the_commands_set_up_a_platform(server, settings):
 def test_a_misspelt_scope_is_named():
     result = command("key", "--user", "ada", "--scopes", "chat,chta")
 
-    assert (result.returncode, result.stdout) == (2, "")
+    assert (result.exit_code, result.stdout) == (2, "")
     assert "chta is not among" in result.stderr
 
 
+@pytest.mark.stress
 def test_processes_that_start_together_migrate_once(new_database):
-    url = new_database()
+    mint = [sys.executable, "-m", "handlers", "key", "--user", "ada"]
+    options = {"cwd": REPOSITORY, "env": environment(database_url=new_database()), "text": True}
     with ThreadPoolExecutor() as pool:
-        runs = list(pool.map(lambda _: command("key", "--user", "ada", database_url=url), range(3)))
+        tokens = list(pool.map(lambda _: subprocess.check_output(mint, **options), range(4)))
 
-    assert [(run.stderr, run.stdout[:5]) for run in runs] == [("", "pchy_")] * 3
+    assert [token[:5] for token in tokens] == ["pchy_"] * 4
 
 
 def test_the_migrations_make_the_tables_that_the_code_expects(server, settings):
