@@ -3,6 +3,8 @@ info:
   title: Companion API
   version: 1.0.0
   description: Embed an AI companion that chats, remembers, and follows what happens in your app.
+servers:
+  - url: /api/v1
 security:
   - token: []
 paths:

@@ -43,7 +43,7 @@ SPEC = {
 @pytest.fixture(scope="module")
 def origin(module_project):
     major = {"prefix": "/v1", "status": "deprecated", "deprecation": NOTICE}
-    module_project.spec(
+    module_project.write({"pyproject.toml": ""}).spec(
         SPEC,
         errors="http: {no_room: {status: 409, description: The wood is full.}}",
         scopes="scopes: {plant: {sensitive: true, description: Dig holes.}}",
@@ -77,6 +77,8 @@ def test_an_operation_shows_its_call_scopes_errors_and_sunset(page, origin):
     for text in (f"curl -X POST {origin}/v1/trees", "Sunset on 2030-09-01", "The wood is full."):
         expect(page.locator("main")).to_contain_text(text)
     expect(page.locator("main strong")).to_have_text("grows")
+    page.get_by_role("button", name="Python").click()
+    expect(page.locator(".panel").first).to_contain_text("client.")
     body = page.locator("section", has=page.get_by_role("heading", name="Body"))
     expect(body.locator(".name")).to_have_text(["label", "children", "__proto__"])
     body.get_by_text("Fields").click()

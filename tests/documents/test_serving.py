@@ -7,7 +7,7 @@ PROTOCOL = {"spec/v1/protocol.yaml": "outbound: {hello: {}}"}
 
 
 def get(**keys):
-    return {"get": {"responses": {"204": {"description": "Fine"}}, **keys}}
+    return {"get": {"responses": {"200": {"description": "Fine"}}, **keys}}
 
 
 @pytest.mark.parametrize("file", [*FILES, "asyncapi.json"])
@@ -35,6 +35,7 @@ def test_an_operation_moves_the_document_that_it_claims(project):
     responses = generated.document()["paths"]["/docs"]["get"]["responses"]
     assert list(responses["200"]["content"]) == ["text/html"]
     assert "304" in responses
+    assert project.run("diff", "spec/v1/openapi.json", "generated/v1/openapi.json").returncode == 0
 
 
 def test_guarding_one_document_leaves_no_other_open(project):
@@ -49,11 +50,11 @@ def test_guarding_one_document_leaves_no_other_open(project):
     assert client.get("/spec", headers={"Authorization": "Bearer a"}).status_code == 200
 
 
-@pytest.mark.parametrize(("kind", "status"), [("string", 204), ("integer", 200)])
+@pytest.mark.parametrize(("kind", "status"), [("string", 501), ("integer", 200)])
 def test_a_document_never_hides_a_documented_request(project, kind, status):
     name = {"name": "name", "in": "path", "required": True, "schema": {"type": kind}}
     generated = project.spec({"paths": {"/{name}": get(parameters=[name])}}).generate()
-    assert generated.client(lambda *_: None).get("/openapi.json").status_code == status
+    assert generated.client().get("/openapi.json").status_code == status
 
 
 def test_claiming_a_document_that_does_not_exist_is_an_error(project):

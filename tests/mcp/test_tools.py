@@ -206,3 +206,22 @@ def test_the_endpoint_takes_no_operations_path(project):
     paths = {"/mcp": {"get": {"x-mcp": True, "responses": {"204": {}}}}}
     (error,) = project.spec({"paths": paths}).errors()
     assert error.message == "`/mcp` is also a path of the MCP endpoint."
+
+
+def test_the_endpoint_and_its_tools_outlive_the_arrival_of_a_new_major(project):
+    path = echo_path(record("text", text={"type": "string"}))
+    path["post"] |= {"operationId": "echo", "x-mcp": True}
+    notice = {"since": "2030-01-01", "sunset": "2031-01-01"}
+    old = {"prefix": "/v1", "status": "deprecated", "deprecation": notice}
+    versions = {"implemented": "v2", "majors": {"v1": old, "v2": {"prefix": "/v2"}}}
+    head = {"openapi": "3.1.0", "info": {"title": "Test", "version": "2.0.0"}}
+    project.spec({"paths": {"/echo": path}}, mcp="paths: [/v1/mcp]", versions=json.dumps(versions))
+    project.write({"spec/v2/openapi.json": {**head, "paths": {"/again": path}}})
+    client = project.generate().client(echo)
+    answer = post(
+        client, message("tools/call", name="echo", arguments={"text": "a"}), path="/v1/mcp"
+    )
+    assert answer.json["result"]["structuredContent"] == {"text": "a"}
+    assert "Sunset" not in answer.headers
+    (tool,) = post(client, message("tools/list"), path="/v1/mcp").json["result"]["tools"]
+    assert tool["description"] == "Deprecated: it may be gone from 2031-01-01."

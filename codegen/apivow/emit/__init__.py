@@ -7,7 +7,7 @@ from apivow.contract.settings import Settings
 from apivow.emit.documents import documents
 from apivow.emit.mcp import mcp_json
 from apivow.emit.python.formatting import RUFF_CONFIG, formatted
-from apivow.emit.sdk import sdk_files, sdk_plans
+from apivow.emit.sdk import sdk_examples, sdk_files, sdk_plans
 from apivow.emit.server import server_files, stub_files
 from apivow.emit.server.adapters import Adaptations
 from apivow.emit.server.interface import Interface
@@ -30,7 +30,8 @@ def emit(contract: Contract, settings: Settings, adaptations: Adaptations) -> Ou
     plans = sdk_plans(contract, settings, interfaces)
     generated |= sdk_files(plans, settings)
     for name, interface in interfaces.items():
-        published = documents(interface.major, contract, interface.error_bodies)
+        examples = sdk_examples(plans[name], settings) if name in plans else {}
+        published = documents(interface.major, contract, interface.error_bodies, examples)
         generated |= {f"{name}/{file}": text for file, text in published.items()}
     if contract.mcp:
         generated["mcp.json"] = mcp_json(contract.mcp, contract)

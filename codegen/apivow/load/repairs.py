@@ -40,6 +40,9 @@ def repair(document: Node, report: Report) -> None:
             message = "The operation declares no response; an empty 200 is assumed."
             report.warn("no-responses", node.position, message, "Add `responses`.")
             node["responses"] = placed({"200": {"description": "Success"}}, node.position)
+        if kind == "operation" and "x-serves" in node:
+            unchanged = placed({"description": "Unchanged since `If-None-Match`."}, node.position)
+            node.child("responses").setdefault("304", unchanged)
 
 
 def restore_backports(document: Node) -> None:

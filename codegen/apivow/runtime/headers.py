@@ -32,7 +32,8 @@ class VersionHeaders:
     async def process_response(self, req: Request, resp: falcon.asgi.Response, *_: Any) -> None:
         major = self._served_for(req).major
         resp.set_headers(self._headers[major.name])
-        if notice := req.endpoint.notice if req.endpoint else major.notice:
+        notice = req.endpoint.notice if req.endpoint else None if req.is_mcp else major.notice
+        if notice:
             _announce(notice, resp)
         # Here, as a middleware of its own would cost each request an await even when silent.
         if access.log.isEnabledFor(logging.INFO):

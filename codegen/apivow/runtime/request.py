@@ -37,6 +37,8 @@ class Request(falcon.asgi.Request):
     principals: Mapping[str, Principal] = MappingProxyType({})
     body_type = ""
     """The declared media type that its body was read as."""
+    is_mcp = False
+    """Whether it is for the MCP endpoint, which outlives any major whose prefix it is under."""
     _is_disconnected = False
 
     def __init__(

@@ -10,14 +10,17 @@ from apivow.emit.documents.asyncapi import asyncapi_document
 from apivow.emit.documents.openapi import openapi_document
 from apivow.emit.documents.publication import Publication
 from apivow.emit.documents.reference import reference_page
+from apivow.emit.documents.reference.contents import Examples
 from apivow.emit.error_bodies import ErrorBodies
 
 
-def documents(major: Major, contract: Contract, error_bodies: ErrorBodies) -> dict[str, str]:
+def documents(
+    major: Major, contract: Contract, error_bodies: ErrorBodies, sdk_examples: Examples
+) -> dict[str, str]:
     publication = Publication(major, contract, error_bodies)
     files = {"openapi.json": _text(openapi_document(publication))}
     if not major.is_surface or any(each.serves == "reference.html" for each in major.operations):
-        files["reference.html"] = reference_page(publication)
+        files["reference.html"] = reference_page(publication, sdk_examples)
     if major.protocol:
         files["asyncapi.json"] = _text(asyncapi_document(publication, major.protocol))
     return files

@@ -118,7 +118,6 @@ class Responses:
     def _describe_document(self, file: str, responses: Node) -> None:
         at = responses.position
         responses.setdefault("200", placed({"description": "The document."}, at))
-        responses.setdefault("304", placed({"description": "Unchanged since `If-None-Match`."}, at))
         response = responses["200"] = copied(self._resolved(responses["200"]))
         contents = response["content"] = response.child("content")
         is_page = file.endswith(".html")

@@ -54,6 +54,7 @@ class McpEndpoint:
         self._server = Server(manifest, tools, self._eras, self._codes)
 
     async def on_post(self, req: Request, resp: falcon.asgi.Response) -> None:
+        req.served, req.is_mcp = self._served, True
         sent = None
         try:
             outcomes, sent = await self._received(req)

@@ -7,18 +7,18 @@ from importlib.resources import files
 from typing import Any
 
 from apivow.emit.documents.publication import Publication
-from apivow.emit.documents.reference.contents import Contents
+from apivow.emit.documents.reference.contents import Contents, Examples
 from apivow.emit.templating import render
 
 _SCRIPTS = ("elements.js", "schemas.js", "sections.js", "navigation.js")
 
 
-def reference_page(publication: Publication) -> str:
+def reference_page(publication: Publication, sdk_examples: Examples) -> str:
     script, style = _asset(*_SCRIPTS), _asset("page.css")
     return render(
         "documents/reference/page.html.jinja",
         major=publication.major,
-        data=_lines(Contents(publication).data()).replace("<", "\\u003c"),
+        data=_lines(Contents(publication, sdk_examples).data()).replace("<", "\\u003c"),
         script=script,
         script_hash=_hash(script),
         style=style,

@@ -1,9 +1,10 @@
 """What the page shows, as JSON. Each `html` is safe markup; everything else is text."""
 
-from collections.abc import Iterable
-from typing import Any
+from collections.abc import Iterable, Mapping
+from typing import Any, TypeAlias
 
 from apivow.contract.model import Content, Message, Operation, Parameter, Response
+from apivow.contract.names import words
 from apivow.contract.nodes import Node, placed, referenced_name
 from apivow.contract.schemas import ASSERTIONS, CHOICES, map_subschemas
 from apivow.emit.documents.places import public_places
@@ -14,6 +15,10 @@ from apivow.emit.documents.reference.samples import sample
 from apivow.emit.documents.responses import PROBLEM, PROBLEM_TYPE
 from apivow.emit.shapes.major import main_content, main_response
 
+Examples: TypeAlias = Mapping[str, Mapping[str, str]]
+"""Example calls, by operation id and then by language."""
+
+_LONGEST_TITLE = 100
 LOCAL_ORIGIN = "http://localhost:8000"
 """For a document that names no host. The page puts its own origin in its place."""
 
@@ -26,7 +31,8 @@ _SHOWN = (
 
 
 class Contents:
-    def __init__(self, publication: Publication) -> None:
+    def __init__(self, publication: Publication, sdk_examples: Examples) -> None:
+        self._sdk_examples = sdk_examples
         self._publication = publication
         self._major = publication.major
         self._pending: set[str] = set()
@@ -94,18 +100,24 @@ class Contents:
             tag=operation.tag,
             errors=self._publication.errors_of(operation),
             callbacks=[self._operation(each) for each in public(operation.callbacks)],
-            examples={"curl": curl_command(operation, self._major, self._base_url)},
+            examples={
+                "curl": curl_command(operation, self._major, self._base_url),
+                **self._sdk_examples.get(operation.id, {}),
+            },
             result=content and is_json and sample(self._major.schemas, "response", content.schema),
         )
 
     def _operation(self, operation: Operation) -> dict[str, Any]:
         body = operation.body
+        title, description = operation.summary.strip().removesuffix("."), operation.description
+        if len(title) > _LONGEST_TITLE or "\n" in title:
+            title, description = "", f"{operation.summary}\n\n{description}"
         return given(
             id=operation.id,
             method=operation.method,
             path=operation.path,
-            summary=operation.summary,
-            html=prose(operation.description),
+            title=title or " ".join(words(operation.id)).capitalize() or operation.label,
+            html=prose(description),
             deprecated=operation.deprecated,
             deprecation=notice(operation.deprecation),
             security=operation.security,

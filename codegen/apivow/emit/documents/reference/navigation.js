@@ -11,7 +11,7 @@ function entry(href, title, page, { group, mark, isStruck, words = [] } = {}) {
 }
 
 const operationEntry = (kind, group) => (each) =>
-  entry(route(kind, each.id), titleOf(each), () => operationPage(each), {
+  entry(route(kind, each.id), each.title, () => operationPage(each), {
     group,
     mark: each.method,
     isStruck: each.deprecated,

@@ -1,12 +1,11 @@
 // One function for each kind of page.
 
 const RETRIES = {
-  never: "no",
+  never: "no retry",
   after_delay: "after the delay given",
   with_backoff: "with backoff",
   after_reauth: "with a new token",
 };
-const titleOf = (operation) => operation.summary?.replace(/\.$/, "") ?? operation.id;
 const scopeLink = (name) =>
   api.scopes.some((scope) => scope.name === name) ? link(route("scopes", name), code(name)) : code(name);
 const pretty = (value) => JSON.stringify(value, null, 2);
@@ -107,7 +106,7 @@ function operationPage(operation) {
   const prefix = tag ? (api.majors[api.major].prefix ?? "") : "";
   return [
     el("p.eyebrow", tag ? link(route("tag", tag), tag) : "Webhook"),
-    el("h1", titleOf(operation)),
+    el("h1", operation.title),
     el("p.endpoint", method(operation.method), el("code", el("span.type", prefix), operation.path)),
     operation.deprecated && el("p.notice", deprecationText(operation.deprecation)),
     tag && securityView(operation.security),
@@ -121,7 +120,7 @@ function operationPage(operation) {
 function tagPage({ name, html }) {
   const rows = api.operations
     .filter((each) => each.tag === name)
-    .map((each) => [link(route("operation", each.id), titleOf(each)), [method(each.method), code(each.path)]]);
+    .map((each) => [link(route("operation", each.id), each.title), [method(each.method), code(each.path)]]);
   return [el("h1", name), prose(html), table(["Operation", "Path"], rows)];
 }
 
@@ -173,7 +172,7 @@ function scopesPage() {
     const uses = api.operations.filter(({ security = [] }) =>
       security.some((schemes) => Object.values(schemes).flat().includes(scope.name)),
     );
-    const links = uses.map((each) => link(route("operation", each.id), titleOf(each)));
+    const links = uses.map((each) => link(route("operation", each.id), each.title));
     return [
       [entryName(scope), scope.sensitive && badge("sensitive", "warning"), scope.default && badge("default")],
       [prose(scope.html), links.length && el("p.facts", joined(links, " · "))],

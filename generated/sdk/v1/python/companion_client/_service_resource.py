@@ -29,7 +29,7 @@ _GET_OPENAPI = Operation(
     "service.get_openapi",
     "GET",
     "/api/v1/companion/openapi.json",
-    results={"200": dict[str, Any]},
+    results={"200": dict[str, Any], "304": "nothing"},
     idempotent=True,
 )
 
@@ -56,7 +56,7 @@ class ServiceResource(Resource):
         """
         return self._call(_GET_HEALTH, locals())
 
-    def get_openapi(self, **options: Unpack[Options]) -> dict[str, Any]:
+    def get_openapi(self, **options: Unpack[Options]) -> dict[str, Any] | None:
         """Read this document.
 
         `GET /companion/openapi.json`
@@ -86,7 +86,7 @@ class AsyncServiceResource(AsyncResource):
         """
         return await self._call(_GET_HEALTH, locals())
 
-    async def get_openapi(self, **options: Unpack[Options]) -> dict[str, Any]:
+    async def get_openapi(self, **options: Unpack[Options]) -> dict[str, Any] | None:
         """Read this document.
 
         `GET /companion/openapi.json`

@@ -30,7 +30,7 @@ const $getOpenapi: core.Operation = {
   name: "service.getOpenapi",
   method: "GET",
   path: "/api/v1/companion/openapi.json",
-  results: { "200": { json: { map: "any" } } },
+  results: { "200": { json: { map: "any" } }, "304": "nothing" },
   idempotent: true,
 };
 
@@ -79,7 +79,7 @@ export class ServiceResource extends core.Resource {
   getOpenapi(
     params?: core.NoParams,
     options?: core.RequestOptions,
-  ): core.ApiPromise<{ [key: string]: unknown }> {
+  ): core.ApiPromise<{ [key: string]: unknown } | void> {
     return this._call($getOpenapi, [], params, options);
   }
 }
