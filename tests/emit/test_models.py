@@ -75,6 +75,7 @@ CASES = {
     "a mixed enum": ({"type": "array", "items": {"enum": [1, True, None, 2.5, []]}}, [True, 1, []]),
     "text that looks like a number": ({"type": ["integer", "string"]}, "5"),
     "a whole number as a number": ({"type": "array", "items": {"type": "number"}}, [2**63 - 1, 1]),
+    "an integer or text": ({"type": "string", "format": "int-or-string"}, 80),
     "a nullable enum": ({"type": "string", "enum": ["a"], "nullable": True}, None),
     "a nullable reference": ({"allOf": [ref("Base")], "nullable": True}, None),
     "a browser's pattern": ({"type": "string", "pattern": r"^[\w-.]+$"}, "a-b.c"),

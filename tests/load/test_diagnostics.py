@@ -119,6 +119,12 @@ def test_a_default_or_example_that_its_schema_refuses_is_a_warning(project):
     assert project.generate().client(echo).post("/echo", json={}).json == {}
 
 
+def test_a_media_type_with_nothing_under_it_takes_anything(project):
+    project.spec("paths: {/a: {post: {requestBody: {content: {application/json: }}}}}")
+
+    assert project.generate().received("POST", "/a", json=[1]).body == [1]
+
+
 def test_an_unknown_setting_is_an_error(project):
     project.spec("paths: {}").write({"pyproject.toml": "\n[tool.apivow]\nmax_body_byte = 1"})
 

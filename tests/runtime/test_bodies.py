@@ -200,6 +200,15 @@ def test_a_file_input_left_empty_is_no_file(generated):
     assert post(generated, "/form", sent, "multipart/form-data; boundary=b").body.file is None
 
 
+def test_a_part_may_name_its_transfer_encoding(generated):
+    part = '--b\r\nContent-Disposition: form-data; name="name"\r\n'
+    part += "Content-Transfer-Encoding: 8bit\r\n\r\né\r\n"
+    content_type = "multipart/form-data; boundary=b"
+
+    assert post(generated, "/form", part + "--b--\r\n", content_type).body.name == "é"
+    assert "closing boundary" in post(generated, "/form", part, content_type).json["detail"]
+
+
 def test_bad_multipart_is_refused(generated):
     assert post_multipart(generated, files={"file": b"12345"}).json["field"] == "file"
     assert post_multipart(generated, files={"name": b"\xff"}).json["field"] == "name"

@@ -8,7 +8,7 @@ from tests.support.servers import serving_app
 PATHS = [
     *("/", "/users/{id}", "/users/me", "/users/{user-id}/posts", "/users/me/{tab}/x"),
     *("/jobs/{id}", "/jobs/{id}:cancel", "/files/{name}", "/files/{name}.json"),
-    *("/diff/{base}...{head}", "/café", "/slash/", "/runs?beta=true", "/runs"),
+    *("/diff/{base}...{head}", "/books('{id}')", "/café", "/slash/", "/runs?beta=true", "/runs"),
     *("/copy#second", "/copy", "/only?mode=a"),
 ]
 
@@ -55,6 +55,8 @@ def client(generated):
         ("/users/a%252F", ["/users/{id}", "a%2F"]),
         ("/users/me/posts", ["/users/{user-id}/posts", "me"]),
         ("/jobs/7:cancel", ["/jobs/{id}:cancel", "7"]),
+        ("/jobs/7%3Acancel", ["/jobs/{id}", "7:cancel"]),
+        ("/books(%277%27)", ["/books('{id}')", "7"]),
         ("/jobs/7:other", ["/jobs/{id}", "7:other"]),
         ("/files/a.b.json", ["/files/{name}.json", "a.b"]),
         ("/files/.json", ["/files/{name}", ".json"]),

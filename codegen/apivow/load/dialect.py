@@ -75,6 +75,8 @@ class Dialect:
                 schema["items"] = schema.pop("additionalItems")
         if schema.get("type") == "file":
             schema.update(type="string", format="binary")
+        if schema.get("format") == "int-or-string":
+            schema["type"] = ["integer", "string"]
         if isinstance(tag := schema.get("discriminator"), str):
             schema["discriminator"] = placed({"propertyName": tag}, schema.at("discriminator"))
         if isinstance(types := schema.get("type"), list):

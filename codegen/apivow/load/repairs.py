@@ -34,6 +34,8 @@ def repair(document: Node, report: Report) -> None:
             _repair_parameter(node, report)
         if kind in ("parameter", "header", "mediaType") and "examples" in node:
             node.pop("example", None)
+        if kind == "{mediaType}":
+            node.update({name: node.child(name) for name, media in node.items() if media is None})
         if kind == "responses":
             holder[key] = node.derive({_status(code): each for code, each in node.items()})
         if kind == "operation" and not node.get("responses"):

@@ -34,7 +34,7 @@ class Endpoint:
         self._document = operation.serves and Document(served.major.folder / operation.serves)
 
     async def respond(self, req: Request, resp: falcon.asgi.Response, /, **captures: str) -> None:
-        principals = await self.admit(req, {})
+        principals = await self.admit(req, {}) if self.guard or self._is_retired else {}
         values: dict[str, Any] = {}
         for parameter in self._parameters:
             parameter.read_into(values, req, captures)

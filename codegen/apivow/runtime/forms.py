@@ -2,16 +2,15 @@
 
 import re
 from collections.abc import Mapping
-from io import BytesIO
 from typing import Any
 
 import falcon
-from falcon.media.multipart import BodyPart, MultipartFormHandler, MultipartParseOptions
 
 from apivow.runtime.declarations import Encoding
 from apivow.runtime.errors import Invalid, UnsupportedMediaType
 from apivow.runtime.models import UploadedFile
-from apivow.runtime.styles import BRACKETS, MAX_FIELDS, Fields, unchanged
+from apivow.runtime.multipart import Part, parts_of
+from apivow.runtime.styles import BRACKETS, Fields, unchanged
 from apivow.runtime.textual import Parsed, TextShape
 
 _PLAIN = Encoding("form")
@@ -62,30 +61,18 @@ def _shape_for(key: str, form: TextShape) -> TextShape:
 
 
 def multipart_fields(data: bytes, content_type: str, shape: TextShape) -> Fields:
-    options = MultipartParseOptions()
-    options.max_body_part_count = MAX_FIELDS
-    options.max_body_part_buffer_size = len(data)
     values: dict[str, list[Any]] = {}
-    try:
-        for part in MultipartFormHandler(options).deserialize(
-            BytesIO(data), content_type, len(data)
-        ):
-            name = part.name or ""
-            if part.filename == "" and not part.data:
-                continue  # A browser sends this for a file input that was left empty.
-            try:
-                value = _part_value(part, _shape_for(name, shape))
-            except Invalid as error:
-                raise Invalid(error.reason, name) from None
-            values.setdefault(name, []).append(value)
-    except falcon.HTTPBadRequest as error:
-        raise Invalid(f"it is not a multipart form: {error.description}") from None
-    except ValueError:
-        raise Invalid("a part's headers cannot be read") from None
+    for part in parts_of(data, content_type):
+        if part.filename == "" and not part.data:
+            continue  # A browser sends this for a file input that was left empty.
+        try:
+            values.setdefault(part.name, []).append(_part_value(part, _shape_for(part.name, shape)))
+        except Invalid as error:
+            raise Invalid(error.reason, part.name) from None
     return Fields(values, unchanged)
 
 
-def _part_value(part: BodyPart, shape: TextShape) -> Any:
+def _part_value(part: Part, shape: TextShape) -> Any:
     kinds = shape.item.types if "array" in shape.types else shape.types
     if shape.is_file or (part.filename is not None and not kinds):
         return Parsed(UploadedFile(part.data, part.filename, part.content_type))

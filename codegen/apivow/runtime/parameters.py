@@ -19,7 +19,14 @@ def parameter_readers(
     claimed: defaultdict[str, set[str]] = defaultdict(set)
     for scheme in schemes:
         claimed[scheme.location].add(scheme.key)
-    return [ParameterReader(each, book, claimed[each.location], max_nesting) for each in parameters]
+    return [
+        _reader_class(each)(each, book, claimed[each.location], max_nesting) for each in parameters
+    ]
+
+
+def _reader_class(parameter: Parameter) -> type["ParameterReader"]:
+    is_plain = parameter.style == "form" and parameter.location in ("path", "query")
+    return _ScalarReader if is_plain and parameter.type in (str, int, bool) else ParameterReader
 
 
 class ParameterReader:
@@ -96,3 +103,18 @@ class ParameterReader:
         if sent is None and explode and style == "form" and self._shape.properties:
             return fields.exploded(self._shape, self._claimed) or None
         return sent
+
+
+class _ScalarReader(ParameterReader):
+    """A short cut for the commonest case: one valid value with no escapes in it."""
+
+    def read_into(self, values: dict[str, Any], req: Request, captures: Mapping[str, str]) -> None:
+        parameter = self._parameter
+        is_in_path = parameter.location == "path"
+        text = (captures if is_in_path else req.params).get(parameter.name)
+        if isinstance(text, str) and "%" not in (text if is_in_path else req.query_string):
+            value = self._shape.scalar(text)
+            if type(value) is parameter.type and self._codec.is_valid(value):
+                values[parameter.attribute] = value
+                return
+        super().read_into(values, req, captures)

@@ -8,6 +8,12 @@ from urllib.parse import quote, unquote
 
 T = TypeVar("T")
 VARIABLE = re.compile(r"\{([^{}]+)\}")
+_ESCAPED_DELIMITER = re.compile("%(?:2[14789A-C]|3[ABD]|40)", re.IGNORECASE)
+
+
+def with_plain_delimiters(path: str) -> str:
+    """Some clients escape the `:` of `/jobs/7:cancel`, which strictly makes it another path."""
+    return _ESCAPED_DELIMITER.sub(lambda found: unquote(found[0]), path)
 
 
 class PathTree(Generic[T]):
@@ -33,15 +39,22 @@ class PathTree(Generic[T]):
 
     def find(self, segments: list[str], start: int = 0) -> tuple[list[T], list[str]] | None:
         """The entries for a path, and its variables, still escaped."""
-        if start == len(segments):
-            return (self.entries, []) if self.entries else None
-        segment = segments[start]
-        child = self._literals.get(unquote(segment) if "%" in segment else segment)
-        if child and (found := child.find(segments, start + 1)):
+        node = self
+        for index in range(start, len(segments)):
+            segment = segments[index]
+            child = node._literals.get(unquote(segment) if "%" in segment else segment)
+            if node._patterns:
+                break
+            if child is None:
+                return None
+            node = child
+        else:
+            return (node.entries, []) if node.entries else None
+        if child and (found := child.find(segments, index + 1)):
             return found
-        for pattern, child in self._patterns.items():
+        for pattern, child in node._patterns.items():
             captures = [segment] if pattern == ("", "") else _captures(segment, pattern)
-            if captures and all(captures) and (found := child.find(segments, start + 1)):
+            if captures and all(captures) and (found := child.find(segments, index + 1)):
                 return found[0], captures + found[1]
         return None
 

@@ -51,7 +51,8 @@ class _ResponseWriter:
         self._book = book
         self._settings = settings
         self._fixed_status = int(response.status) if response.status.isdigit() else None
-        self._declared_type = response.content.media_type if response.content else None
+        self._media_type = _media_type_of(response)
+        self._is_ranged = "*" in (self._media_type or "")
 
     @cached_property
     def _codec(self) -> Codec:
@@ -70,7 +71,7 @@ class _ResponseWriter:
     def write(self, body: Any, reply: Any, req: Request, resp: falcon.asgi.Response) -> None:
         # All is checked before anything is set, so that a 500 carries none of it.
         status = self._fixed_status or self._chosen_status(reply)
-        media_type = self._media_type(reply)
+        media_type = self._chosen_media_type(reply) if self._is_ranged else self._media_type
         headers = self._header_values(reply) if reply else ()
         if status >= 400 and not self.kind:
             # The published document promises an error body wherever the spec names none.
@@ -94,20 +95,12 @@ class _ResponseWriter:
             raise BrokenContract(f"Status {status} is not a `{self.response.status}` response.")
         return status
 
-    def _media_type(self, reply: Any) -> str | None:
-        # Left to itself, Falcon would call an empty body JSON.
-        declared = self._declared_type or (
-            None if self._fixed_status in (204, 304) else "text/plain"
-        )
-        if declared and "*" in declared:
-            if self.kind == "json":
-                return "application/json"
-            declared, pattern = _header_text(reply.media_type), declared
-            if not fnmatchcase(declared.lower(), pattern):
-                raise BrokenContract(f"The media type {declared} is not {pattern}.")
-        if self.kind == "text" and "charset" not in str(declared):
-            return f"{declared}; charset=utf-8"
-        return declared
+    def _chosen_media_type(self, reply: Any) -> str:
+        assert self.response.content
+        chosen, pattern = _header_text(reply.media_type), self.response.content.media_type
+        if not fnmatchcase(chosen.lower(), pattern):
+            raise BrokenContract(f"The media type {chosen} is not {pattern}.")
+        return _with_charset(chosen) if self.kind == "text" else chosen
 
     def _encoded(self, body: Any) -> bytes | None:
         try:
@@ -136,6 +129,19 @@ class _ResponseWriter:
             except Invalid as error:
                 raise BrokenContract(error.sentence("response header", header.name)) from None
         return values
+
+
+def _media_type_of(response: Response) -> str | None:
+    if not (content := response.content):
+        # Left to itself, Falcon would call an empty body JSON.
+        return None if response.status in ("204", "304") else "text/plain"
+    if content.kind == "json" and "*" in content.media_type:
+        return "application/json"
+    return _with_charset(content.media_type) if content.kind == "text" else content.media_type
+
+
+def _with_charset(media_type: str) -> str:
+    return media_type if "charset" in media_type else f"{media_type}; charset=utf-8"
 
 
 def _plain(value: Any) -> str:

@@ -10,7 +10,7 @@ from falcon.routing import CompiledRouter
 
 from apivow.runtime.endpoint import Endpoint
 from apivow.runtime.errors import MethodNotAllowed, NotFound
-from apivow.runtime.paths import VARIABLE, PathTree
+from apivow.runtime.paths import VARIABLE, PathTree, with_plain_delimiters
 from apivow.runtime.request import Request, escaped
 
 
@@ -51,15 +51,17 @@ class Router(CompiledRouter):
         self._has_own_routes = True
 
     def find(self, uri: str, req: Any = None) -> Any:
-        found = self._tree.find(_raw_path(req).split("/")) if req else None
+        path = _raw_path(req) if req else uri
+        found = self._tree.find(path.split("/"))
+        found = found or self._tree.find(with_plain_delimiters(path).split("/"))
         if self._has_own_routes and (own := super().find(uri)):
             is_more_exact = found and found[1] and not own[2]
             if not found or is_more_exact:
                 return own
-        if not found:
+        if not found or not req:
             return None
         routes, captures = found
-        for route in () if _is_preflight(req) else routes:
+        for route in () if req.method == "OPTIONS" and _is_preflight(req) else routes:
             if route.method == req.method and (not route.selector or route.is_selected_by(req)):
                 req.endpoint = endpoint = route.endpoint
                 params = dict(zip(route.variables, captures, strict=True))

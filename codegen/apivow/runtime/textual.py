@@ -92,7 +92,7 @@ class TextShape:
         the number and the lone value. Reading `literally` takes the others.
         """
         if isinstance(sent, str):
-            return self._scalar(sent, literally)
+            return self.scalar(sent, literally)
         if isinstance(sent, Parsed):
             return sent.value
         if isinstance(sent, dict):
@@ -110,7 +110,7 @@ class TextShape:
             return False
         return literally or not self.types & _SCALARS
 
-    def _scalar(self, text: str, literally: bool) -> Any:
+    def scalar(self, text: str, literally: bool = False) -> Any:
         types = self.types
         if not types or ("string" in types and literally):
             return text

@@ -1,0 +1,51 @@
+"""The parts of a `multipart/form-data` body."""
+
+from typing import Any, NamedTuple
+
+from falcon import parse_header
+from python_multipart import FormParser
+from python_multipart.multipart import Field, File
+
+from apivow.runtime.errors import Invalid
+from apivow.runtime.styles import MAX_FIELDS
+
+
+class Part(NamedTuple):
+    name: str
+    filename: str | None
+    content_type: str
+    data: bytes
+
+
+def parts_of(body: bytes, content_type: str) -> list[Part]:
+    parts: list[Part] = []
+    endings: list[None] = []
+
+    def add(part: Any, filename: str | None, data: bytes) -> None:
+        if len(parts) == MAX_FIELDS:
+            raise Invalid(f"it has more than the limit of {MAX_FIELDS:,} fields")
+        parts.append(
+            Part(part.field_name.decode(), filename, part.content_type or "text/plain", data)
+        )
+
+    def add_field(field: Field) -> None:
+        add(field, None, field.value or b"")
+
+    def add_file(file: File) -> None:
+        file.file_object.seek(0)
+        add(file, (file.file_name or b"").decode(), file.file_object.read())
+
+    try:
+        FormParser(
+            "multipart/form-data",
+            add_field,
+            add_file,
+            on_end=lambda: endings.append(None),
+            boundary=parse_header(content_type)[1].get("boundary"),
+            config={"MAX_MEMORY_FILE_SIZE": len(body), "UPLOAD_ERROR_ON_BAD_CTE": True},
+        ).write(body)
+    except ValueError as error:
+        raise Invalid(f"it is not a multipart form: {error}") from None
+    if not endings:
+        raise Invalid("it has no closing boundary")
+    return parts
