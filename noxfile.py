@@ -25,7 +25,7 @@ def lint(session: nox.Session) -> None:
 def tests(session: nox.Session) -> None:
     """The tests that need nothing outside this repository."""
     quick = "not packaging and not outside_tools and not conformance and not stress"
-    session.run("pytest", "-q", "-n", "auto", "-m", quick, *session.posargs)
+    session.run("pytest", "-q", "-rfEs", "-n", "auto", "-m", quick, *session.posargs)
 
 
 @nox.session(default=False)
@@ -71,8 +71,8 @@ def conformance(session: nox.Session) -> None:
 
 @nox.session(default=False)
 def packaging(session: nox.Session) -> None:
-    """Installs a built wheel, and the last commit, outside the checkout."""
-    session.run("pytest", "-q", "-m", "packaging", "tests/test_packaging.py")
+    """Installs a built wheel, the last commit and each SDK outside the checkout."""
+    session.run("pytest", "-q", "-m", "packaging")
 
 
 @nox.session(default=False)

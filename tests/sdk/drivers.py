@@ -76,7 +76,7 @@ class PythonDriver:
     def call(self, name, /, *arguments, raw=False, **keywords):
         resource, method = name.split(".")
         method = getattr(getattr(self._client, resource), method)
-        method = self._package.with_raw_response(method) if raw else method
+        method = self._client.with_raw_response(method) if raw else method
         events = []
         with self._translated(events):
             result = self._finished(method(*arguments, **self._with_files(keywords)))

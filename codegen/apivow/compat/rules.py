@@ -119,8 +119,8 @@ BODY_LIMIT_LOWERED = _rule(
 )
 SDK_NAME_CHANGED = _rule(
     "sdk-name-changed",
-    "An operationId, first tag or schema name changes. That breaks SDK source and no request, so "
-    "`diff` on two files only reports it.",
+    "An operationId, first tag, SDK method name or schema name changes. That breaks SDK source and "
+    "no request, so `diff` on two files only reports it.",
     f"Restore the name, waive this if no SDK is published, {_MAJOR}",
 )
 OPERATION_ADDED = _rule("operation-added", "An operation, webhook or callback is added.")

@@ -10,6 +10,7 @@ from apivow.compat.findings import Finding, merged
 from apivow.compat.registries import messages_of
 from apivow.compat.schemas import Use
 from apivow.compat.security import Security
+from apivow.contract.calls import call_names
 from apivow.contract.model import Major, Operation
 from apivow.contract.nodes import Position, Schema, placed, reference
 from apivow.contract.paths import wire_form
@@ -26,6 +27,10 @@ class Surface:
         self._body_limits = body_limits
         self._exchanges = Exchanges(old, new)
         self._security = Security(old, new)
+        self._calls = [
+            call_names(each for each in major.operations if each.visibility == "public")
+            for major in (old, new)
+        ]
         self._surviving_schemas: list[Schema] = []
 
     def findings(self) -> list[Finding]:
@@ -108,11 +113,18 @@ class Surface:
             own += self._body_limit(old, new, label)
         if old.visibility == "public":
             self._surviving_schemas += _schemas_of(old)
-            own += _method_names(old, new, label) if is_served else ()
+            own += self._method_names(old, new, label) if is_served else ()
         yield from (replace(each, operations=(label,)) for each in own)
         yield from self._operations(
             old.callbacks, new.callbacks, lambda e: f"{label} callback {e.label}", is_served=False
         )
+
+    def _method_names(self, old: Operation, new: Operation, label: str) -> list[Finding]:
+        """A name also moves by `x-sdk-name`, or when a newcomer takes it."""
+        was, now = self._calls[0].get(old.id), self._calls[1].get(new.id)
+        change = f"was `{was}` in SDKs, and is now `{now}`"
+        moved = Finding(rules.SDK_NAME_CHANGED, label, change, new.node.at("x-sdk-name"))
+        return [*_renames(old, new, label)] or ([moved] if now and was != now else [])
 
     def _body_limit(self, old: Operation, new: Operation, label: str) -> Iterator[Finding]:
         was = old.max_body_bytes or self._body_limits[0]
@@ -168,7 +180,7 @@ def _moves_prefix_into_paths(old: Major, new: Major) -> bool:
     )
 
 
-def _method_names(old: Operation, new: Operation, label: str) -> Iterator[Finding]:
+def _renames(old: Operation, new: Operation, label: str) -> Iterator[Finding]:
     for key, was, now in (("operationId", old.id, new.id), ("tags", old.tag, new.tag)):
         if was != now:
             change = f"changed its {key.removesuffix('s')} from `{was}` to `{now}`"

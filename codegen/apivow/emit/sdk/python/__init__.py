@@ -53,13 +53,17 @@ def python_files(plan: Plan, settings: SdkSettings) -> dict[str, str]:
         "_client.py": _render("client.py", major=major, api=api, resources=resources),
         "codes.py": _render("codes.py", classes=codes),
         "scopes.py": scopes_module(plan.contract.registries.scopes or {}),
-        "models.py": _render(
-            "models.py", classes=model_classes(annotations), aliases=model_aliases(annotations)
-        ),
         "py.typed": "",
         **{f"{each.module}.py": _render("resource.py", resource=each) for each in resources},
         **{f"_core/{path}": text for path, text in _core().items()},
     }
+    # Last, when every unknown variant that an annotation names has been seen.
+    modules["models.py"] = _render(
+        "models.py",
+        classes=model_classes(annotations),
+        aliases=model_aliases(annotations),
+        unknowns=sorted(annotations.unknowns.items()),
+    )
     example = next((python_example(each, major.schemas) for each in plan.methods.values()), "")
     values = {"major": major, "name": name, "package": package, "version": version}
     summary = json.dumps(" ".join(f"A client for {major.title}.".split()), ensure_ascii=False)

@@ -2,8 +2,10 @@
 
 from collections.abc import Mapping
 
+from apivow.contract.names import pascal
 from apivow.emit.python.annotations import Annotations
-from apivow.emit.python.source import Code, literal
+from apivow.emit.python.names import identifier
+from apivow.emit.python.source import Code, call, literal
 from apivow.emit.sdk.open_shapes import UNKNOWN
 from apivow.emit.sdk.plan import FILE, Result
 from apivow.emit.shapes.model import (
@@ -29,20 +31,33 @@ _DICT = "Mapping[str, Any]"
 class SdkAnnotations(Annotations):
     def __init__(self, names: Mapping[Record | Alias, str]) -> None:
         self.names = dict(names)
+        self.unknowns: dict[str, str] = {}
+        """By the name of a tag, the type of an unknown variant that has it."""
 
     def of(self, shape: Shape, module: str = "") -> Code:
-        if shape is UNKNOWN:
-            return Code("_core.Unknown")
-        if isinstance(shape, TaggedUnion) and not shape.members:
-            return Code(f"Annotated[{self.of(shape.union, module)}, Tagged()]")
         if isinstance(shape, Union):
             return self._union(shape.members, module)
-        return super().of(shape, module)
+        if not isinstance(shape, TaggedUnion):
+            return super().of(shape, module)
+        tags = {tag: self.of(member, module) for tag, member in shape.members}
+        tagged = call("Tagged", shape.property, tags) if tags else "Tagged()"
+        return Code(f"Annotated[{self._variants(shape, module)}, {tagged}]")
+
+    def _variants(self, shape: TaggedUnion, module: str) -> str:
+        members = shape.union.members if isinstance(shape.union, Union) else (shape.union,)
+        known = self.of(union_of(each for each in members if each is not UNKNOWN), module)
+        if not shape.members:
+            return known + " | _core.Unknown" * (UNKNOWN in members)
+        tag = identifier(shape.property)
+        name = self.unknowns.setdefault(tag, f"_Unknown{pascal(tag)}")
+        return f"{known} | {module}.{name}" if module else f"{known} | {name}"
 
     def result(self, result: Result) -> str:
         if isinstance(result, str):
             return _PLAIN_RESULTS[result]
-        return self.of(result.union if isinstance(result, TaggedUnion) else result, "models")
+        if isinstance(result, TaggedUnion):
+            return self._variants(result, "models")
+        return self.of(result, "models")
 
     def event(self, name: str, data: Result) -> str:
         return f"Event[{f'Literal[{literal(name)}]' if name else 'str'}, {self.result(data)}]"

@@ -52,7 +52,11 @@ class Argument:
 
 
 def resource_attribute(resource: str) -> str:
-    return resource if resource in ("models", "api") else identifier(resource, {"close"})
+    return (
+        resource
+        if resource in ("models", "api")
+        else identifier(resource, {"close", "with_raw_response"})
+    )
 
 
 def resource_class(resource: str) -> str:

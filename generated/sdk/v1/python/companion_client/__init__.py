@@ -15,7 +15,6 @@ from ._core import (
     UnknownEvent,
     UploadedFile,
     has_scope,
-    with_raw_response,
 )
 from .scopes import DEFAULT_SCOPES, SENSITIVE_SCOPES, Scope
 
@@ -38,5 +37,4 @@ __all__ = [
     "UnknownEvent",
     "UploadedFile",
     "has_scope",
-    "with_raw_response",
 ]

@@ -4,12 +4,25 @@
 from __future__ import annotations
 
 import datetime as dt
-from typing import Annotated, Any, Literal, TypeAlias
+from typing import TYPE_CHECKING, Annotated, Any, Literal, TypeAlias
 
 from pydantic import Field
 
 from . import _core
 from ._core import ABSENT, ApiModel, Omittable, OmittableOrNull, Tagged, UploadedFile
+
+if TYPE_CHECKING:
+
+    class _UnknownKind(_core.Unknown):
+        kind: _core.UnknownTag
+else:
+    _UnknownKind = _core.Unknown
+if TYPE_CHECKING:
+
+    class _UnknownType(_core.Unknown):
+        type: _core.UnknownTag
+else:
+    _UnknownType = _core.Unknown
 
 
 class Abandoned(ApiModel):
@@ -611,7 +624,7 @@ class WorldUpdate(ApiModel):
 
 
 Answer: TypeAlias = Annotated[
-    Replied | Paused | Abandoned | Forwarded | _core.Unknown,
+    Replied | Paused | Abandoned | Forwarded | _UnknownKind,
     Tagged(
         "kind",
         {
@@ -659,7 +672,7 @@ InboundMessage: TypeAlias = Annotated[
     | ToolResultMessage
     | ContextEventMessage
     | ControlStartCallMessage
-    | _core.Unknown,
+    | _UnknownType,
     Tagged(
         "type",
         {
@@ -689,7 +702,7 @@ OutboundMessage: TypeAlias = Annotated[
     | ControlCallReadyMessage
     | ControlCallContextMessage
     | ControlErrorMessage
-    | _core.Unknown,
+    | _UnknownType,
     Tagged(
         "type",
         {
@@ -707,7 +720,7 @@ OutboundMessage: TypeAlias = Annotated[
 """Any outbound message. More types may be added."""
 
 TurnOutcome: TypeAlias = Annotated[
-    Replied | Paused | Abandoned | Forwarded | Error | _core.Unknown,
+    Replied | Paused | Abandoned | Forwarded | Error | _UnknownKind,
     Tagged(
         "kind",
         {

@@ -2,14 +2,14 @@
 
 from apivow.runtime.models import ABSENT, Absent, Omittable, OmittableOrNull
 
-from .client import AsyncBaseClient, AsyncResource, BaseClient, Resource, with_raw_response
+from .client import AsyncBaseClient, AsyncResource, BaseClient, Resource
 from .declarations import Api, Body, Operation, Options, Parameter, Streaming
 from .deprecation import ApiDeprecationWarning
 from .errors import ApiError
 from .responses import RawResponse
 from .scopes import has_scope
 from .streams import AsyncStream, Event, Stream, UnknownEvent
-from .values import ApiModel, FileInput, Tagged, Unknown, UploadedFile
+from .values import ApiModel, FileInput, Tagged, Unknown, UnknownTag, UploadedFile
 
 __all__ = [
     "ABSENT",
@@ -37,7 +37,7 @@ __all__ = [
     "Tagged",
     "Unknown",
     "UnknownEvent",
+    "UnknownTag",
     "UploadedFile",
     "has_scope",
-    "with_raw_response",
 ]

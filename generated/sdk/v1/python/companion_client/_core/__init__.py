@@ -1,12 +1,6 @@
 """The hand-written part of a Python SDK. Each one gets a copy, as `_core`."""
 
-from .client import (
-    AsyncBaseClient,
-    AsyncResource,
-    BaseClient,
-    Resource,
-    with_raw_response,
-)
+from .client import AsyncBaseClient, AsyncResource, BaseClient, Resource
 from .declarations import Api, Body, Operation, Options, Parameter, Streaming
 from .deprecation import ApiDeprecationWarning
 from .errors import ApiError
@@ -14,7 +8,7 @@ from .models import ABSENT, Absent, Omittable, OmittableOrNull
 from .responses import RawResponse
 from .scopes import has_scope
 from .streams import AsyncStream, Event, Stream, UnknownEvent
-from .values import ApiModel, FileInput, Tagged, Unknown, UploadedFile
+from .values import ApiModel, FileInput, Tagged, Unknown, UnknownTag, UploadedFile
 
 __all__ = [
     "ABSENT",
@@ -42,7 +36,7 @@ __all__ = [
     "Tagged",
     "Unknown",
     "UnknownEvent",
+    "UnknownTag",
     "UploadedFile",
     "has_scope",
-    "with_raw_response",
 ]

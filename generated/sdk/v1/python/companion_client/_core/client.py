@@ -1,7 +1,7 @@
 """What generated clients and resources are built on."""
 
 from collections.abc import Awaitable, Callable, Mapping
-from typing import Any, ClassVar, Generic, ParamSpec, Self, TypeVar, overload
+from typing import Any, ClassVar, Generic, ParamSpec, Self, TypeVar, cast
 from urllib.parse import urlsplit
 
 import httpx2
@@ -97,6 +97,10 @@ class BaseClient(_Client[httpx2.Client]):
     def _io(self, http: httpx2.Client | None) -> SyncIO:
         return SyncIO(http or httpx2.Client())
 
+    def with_raw_response(self, method: Callable[P, T]) -> Callable[P, RawResponse[T]]:
+        """The same method, whose result comes with the status and headers."""
+        return cast(Callable[P, RawResponse[T]], _raw(method))
+
     def close(self) -> None:
         if self._owns_http:
             self._transport.io.http.close()
@@ -111,6 +115,12 @@ class BaseClient(_Client[httpx2.Client]):
 class AsyncBaseClient(_Client[httpx2.AsyncClient]):
     def _io(self, http: httpx2.AsyncClient | None) -> AsyncIO:
         return AsyncIO(http or httpx2.AsyncClient())
+
+    def with_raw_response(
+        self, method: Callable[P, Awaitable[T]]
+    ) -> Callable[P, Awaitable[RawResponse[T]]]:
+        """The same method, whose result comes with the status and headers."""
+        return cast(Callable[P, Awaitable[RawResponse[T]]], _raw(method))
 
     async def close(self) -> None:
         if self._owns_http:
@@ -154,13 +164,6 @@ class AsyncResource(_Resource):
         return result
 
 
-@overload
-def with_raw_response(  # type: ignore[overload-overlap]
-    method: Callable[P, Awaitable[T]],
-) -> Callable[P, Awaitable[RawResponse[T]]]: ...
-@overload
-def with_raw_response(method: Callable[P, T]) -> Callable[P, RawResponse[T]]: ...
-def with_raw_response(method: Any) -> Any:
-    """The same method, with the status and headers: `with_raw_response(client.a.b)(...)`."""
+def _raw(method: Any) -> Any:
     resource = method.__self__
     return getattr(type(resource)(resource._transport, is_raw=True), method.__name__)

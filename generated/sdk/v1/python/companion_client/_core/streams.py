@@ -5,7 +5,7 @@ import time
 from collections import deque
 from collections.abc import AsyncIterator, Iterator
 from dataclasses import dataclass
-from typing import Any, Generic, Self, TypeVar
+from typing import Any, Generic, Self, TypeVar, cast
 
 import httpx2
 
@@ -15,7 +15,7 @@ from .errors import ApiError, invalid_response, json_or_text
 from .frames import Frame, FrameReader
 from .io import Flow, run, run_async
 from .transport import Transport
-from .values import typed
+from .values import UnknownTag, typed
 
 Name_co = TypeVar("Name_co", bound=str, covariant=True)
 Data_co = TypeVar("Data_co", covariant=True)
@@ -31,7 +31,7 @@ class Event(Generic[Name_co, Data_co]):
     id: str | None = None
 
 
-class UnknownEvent(Event[Any, Any]):
+class UnknownEvent(Event[UnknownTag, Any]):
     """An event that is newer than the SDK. Its data is JSON, or else text."""
 
 
@@ -153,7 +153,7 @@ class Subscription:
                 raise invalid_response(
                     self._transport.api, self.response, error, data
                 ) from error
-        return UnknownEvent(frame.event, json_or_text(data), frame.id)
+        return UnknownEvent(cast(UnknownTag, frame.event), json_or_text(data), frame.id)
 
     def _reconnect(
         self, cause: Exception | None, *, is_asked: bool = False

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from functools import cache, reduce
 from os import PathLike
 from pathlib import Path
-from typing import IO, TYPE_CHECKING, Any, TypeAlias, get_args
+from typing import IO, Any, Literal, TypeAlias, get_args
 
 from pydantic import GetCoreSchemaHandler, TypeAdapter, ValidationError
 from pydantic_core import CoreSchema, core_schema, to_jsonable_python
@@ -39,12 +39,26 @@ def _constants(model: type[ApiModel]) -> list[str]:
     ]
 
 
+UnknownTag: TypeAlias = Literal["(unknown)"]
+"""Stands for any tag that is newer than the SDK, so that `==` still narrows the known ones.
+
+At run time it is the server's own text: read it with `str(...)`.
+"""
+
+
 class Unknown(ApiModel):
-    """A variant that is newer than the SDK. Its properties keep the names they were sent with."""
+    """A variant that is newer than the SDK. `.call_id` finds its `callId`."""
 
-    if TYPE_CHECKING:
+    def __getattr__(self, name: str) -> Any:
+        sent = {} if name.startswith("_") else self.model_extra or {}
+        for key in (name, *sent):
+            if key in sent and _letters(key) == _letters(name):
+                return sent[key]
+        raise AttributeError(name)
 
-        def __getattr__(self, name: str) -> Any: ...
+
+def _letters(name: str) -> list[str]:
+    return [each for each in name.lower() if each.isalnum()]
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,0 +1,67 @@
+"""Real documents as SDKs."""
+
+import csv
+
+import pytest
+
+from apivow.emit.sdk.plan import Plan
+from apivow.emit.sdk.python.examples import python_example
+from apivow.emit.sdk.typescript.examples import typescript_example
+from apivow.emit.server.interface import Interface
+from tests.support.typescript import compile_typescript
+
+# Calls every method as its example does, against a transport that only takes note.
+PROBE = """
+import json, sys, warnings
+import httpx2
+
+sys.path.insert(0, "generated/sdk/v1/python")
+import corpus_sdk as sdk
+
+assert "corpus_sdk.models" not in sys.modules
+warnings.simplefilter("ignore", sdk.ApiDeprecationWarning)
+seen = []
+transport = httpx2.MockTransport(lambda request: seen.append(request) or httpx2.Response(418))
+client = sdk.Client("http://localhost", http_client=httpx2.Client(transport=transport))
+for method, example in json.load(open("examples.json"))["python"]:
+    try:
+        exec(example)
+    except sdk.ApiError as error:
+        assert (error.status, seen[-1].method) == (418, method), example
+    except ValueError as error:
+        print("An example was refused:", example, error, file=sys.stderr)
+        seen.append(None)
+
+resources = [name for name in vars(sdk.AsyncClient) if not name.startswith("_")]
+classes = [type(getattr(sdk.AsyncClient("http://localhost"), name)) for name in resources]
+print(len(seen), sum(not name.startswith("_") for each in classes for name in vars(each)))
+"""
+
+
+@pytest.fixture
+def adopted(document, project):
+    """The project, its plan, and how many operations the document has."""
+    assert project.run("init", ".", "--from", document).returncode == 0
+    contract = project.load().contract
+    with (document.parent / "SOURCES.tsv").open() as file:
+        counts = {row["file"]: row["operations"] for row in csv.DictReader(file, delimiter="\t")}
+    return Plan(Interface(contract.majors["v1"], contract), contract), int(counts[document.name])
+
+
+def test_every_operation_has_a_method_in_both_languages(adopted, project):
+    plan, count = adopted
+    methods, schemas = plan.methods.values(), plan.major.schemas
+    hidden = sum(each.visibility != "public" for each in plan.major.operations)
+    examples = [(each.operation.method, python_example(each, schemas)) for each in methods]
+    package = next(project.root.glob("generated/sdk/v1/python/*/py.typed")).parent
+    package.rename(package.with_name("corpus_sdk"))
+    project.write({"examples.json": {"python": examples}, "probe.py": PROBE})
+    probe = project.run(module="probe")
+    assert probe.stdout.split() == [str(count - hidden)] * 2, probe.stderr[-4000:]
+    assert probe.stderr == ""
+
+    folder = project.root / "generated/sdk/v1/typescript"
+    calls = "".join(f"{{\n{typescript_example(each, schemas)}\n}}\n" for each in methods)
+    head = 'import { Client } from "./index.js";\nconst client = new Client();\n'
+    (folder / "src/examples.ts").write_text(head + calls, "utf-8")
+    compile_typescript(folder, "--strict", "--noEmit")

@@ -1,0 +1,178 @@
+"""What is generated: names, settings, what stays out, and that it all type-checks."""
+
+import json
+
+import pytest
+
+from apivow.contract.calls import call_names
+from tests.sdk.api import TEXT, body, operation, parameter
+from tests.sdk.drivers import LANGUAGES, WITH_SDKS, driving, python_package
+from tests.sdk.wires import reply, scripted
+from tests.support.schemas import json_content, record, ref
+
+NAMES = [
+    ("get /notes", "listNotes", "Notes", "notes.list"),
+    ("post /notes", "createNote", "Notes", "notes.create"),
+    ("get /notes/{id}", "getNote", "Notes", "notes.get"),
+    ("get /all", "getNotes", "Notes", "notes.get_notes"),
+    ("get /notes/{id}/tags", "listNoteTags", "Notes", "notes.list_note_tags"),
+    ("put /box", "emptyMailbox", "mailboxes", "mailboxes.empty"),
+    ("get /orgs", "repos/list-for-org", "repos", "repos.list_for_org"),
+    ("get /api/teams", "list_teams_api_teams_get", "teams", "teams.list"),
+    ("get /v1/cards", "GetCards", None, "cards.list"),
+    ("post /v1/cards/{id}", None, None, "cards.update"),
+    ("post /v1/cards/{id}?beta=true", None, None, "cards.update_beta_true"),
+    ("delete /v1/cards/{id}/pins", None, None, "cards.delete_all_pins"),
+]
+HOSTILE = '"""*/ \\ </script> ${x} `\n\u2028'
+
+
+def paths(*rows):
+    found = {}
+    for label, id_, tag, _ in rows:
+        method, path = label.split()
+        node = {"responses": {"204": {"description": "Done"}}, "tags": [tag] if tag else []}
+        node["parameters"] = [parameter("id", "path")] if "{" in path else []
+        found.setdefault(path, {})[method] = node | ({"operationId": id_} if id_ else {})
+    return {"paths": found}
+
+
+def names(project, *rows):
+    operations = project.spec(paths(*rows)).load().contract.majors["v1"].operations
+    return sorted(map(str, call_names(operations).values()))
+
+
+def sdk_text(project):
+    files = (each for each in (project.root / "generated/sdk").rglob("*") if each.is_file())
+    return "".join(each.read_text("utf-8") for each in files)
+
+
+def test_a_name_is_the_same_alone_and_among_others(project):
+    assert names(project, *NAMES) == sorted(row[-1] for row in NAMES)
+    for row in NAMES:
+        assert names(project, row) == [row[-1]]
+
+
+def test_the_first_keeps_a_name_that_two_want(project):
+    rows = [("get /a", "getNote", "notes", None), ("get /b", "notes_get", "notes", None)]
+    assert names(project, *rows) == ["notes.get", "notes.notes_get"]
+    assert ["x-sdk-name" in each.fix for each in project.load().warnings] == [True]
+
+
+@pytest.mark.parametrize(
+    ("keys", "message"),
+    [
+        ({"x-sdk-name": "a.b"}, "`GET /a` is `a.b` in SDKs"),
+        ({"x-idempotency": {"field": "ids"}}, "`ids` is not declared"),
+        ({"x-stream": {"end_events": ["done"]}}, "`done` is not declared"),
+        ({"x-stream": {"cursor_parameter": "after"}}, "`after` is not declared"),
+    ],
+)
+def test_a_key_that_cannot_work_is_an_error(project, keys, message):
+    other = operation("a.c", requestBody=body("application/json", record(id=TEXT))) | keys
+    [error] = project.spec({"paths": {"/a": {"get": operation("a.b"), "post": other}}}).errors()
+    assert message in error.message
+
+
+def test_settings_turn_each_sdk_off_and_name_it(project):
+    def generate(settings):
+        project.write({"pyproject.toml": f"[tool.apivow]\n{settings}"}).spec(paths(NAMES[0]))
+        generated = project.generate()
+        assert generated.app()
+        return [each.name for each in generated.folder.glob("sdk/v1/*")]
+
+    assert generate('typescript_sdk = false\npython_package = "my-shop"') == ["python"]
+    assert (project.root / "generated/sdk/v1/python/my_shop/py.typed").exists()
+    assert generate('python_sdk = false\ntypescript_package = "@my/shop"') == ["typescript"]
+    assert (
+        json.loads(project.read("generated/sdk/v1/typescript/package.json"))["name"] == "@my/shop"
+    )
+
+
+def test_unpublished_operations_and_their_schemas_stay_out(project):
+    def returning(name, **keys):
+        return {"get": operation(f"a.{name.lower()}", json_content(ref(name)), **keys)}
+
+    document = {
+        "paths": {
+            "/a": returning("Shown"),
+            "/b": returning("SecretOne", **{"x-hidden": True}, security=[{"SecretKey": []}]),
+            "/c": returning("SecretTwo", **{"x-internal": True}),
+        },
+        "components": {
+            "schemas": {name: record(a=TEXT) for name in ("Shown", "SecretOne", "SecretTwo")},
+            "securitySchemes": {"SecretKey": {"type": "apiKey", "in": "header", "name": "K"}},
+        },
+    }
+    project.write(WITH_SDKS).spec(document).generate()
+    text = sdk_text(project).lower()
+    assert "class shown" in text
+    assert not [name for name in ("secretone", "secrettwo", "secretkey") if name in text]
+
+
+@pytest.fixture(scope="module")
+def awkward(module_project):
+    fields = ["self", "options", "timeout", "list", "models", "__proto__", "a-b", "a_b", HOSTILE]
+    schema = record(**{name: {"enum": [HOSTILE], "description": HOSTILE} for name in fields})
+    many = json_content({"type": "array", "items": ref("Record")})
+
+    def call(id_, tag, **keys):
+        response = {"200": {"description": HOSTILE, **many}}
+        return {
+            "operationId": id_,
+            "tags": [tag],
+            "summary": HOSTILE,
+            "responses": response,
+            **keys,
+        }
+
+    named = [parameter("class", "path", description=HOSTILE), parameter("class", "query")]
+    document = {
+        "info": {"title": "Test", "version": "next"},
+        "paths": {
+            "/a": {"get": call("list", "close"), "put": call("then", "close")},
+            "/b/{class}": {
+                "post": call(
+                    "import",
+                    "models",
+                    parameters=named,
+                    requestBody=body("application/json", schema),
+                )
+            },
+            "/c": {"get": call("constructor", "test_clocks"), "put": call("2fa", "constructor")},
+            "/d": {"get": call("list_again", "close"), "put": call("é", "3d")},
+        },
+        "components": {
+            "schemas": {
+                "Record": record(a=ref("Unknown"), b=ref("Blob"), c={"type": "number"}),
+                "Unknown": {"oneOf": [ref("Record"), ref("Blob"), TEXT]},
+                "Blob": {"type": "array", "items": ref("Unknown"), "description": HOSTILE},
+            }
+        },
+    }
+    scopes = json.dumps({"scopes": {"a*/": {"description": HOSTILE}}})
+    return module_project.write(WITH_SDKS).spec(document, scopes=scopes).generate()
+
+
+@pytest.mark.parametrize("language", LANGUAGES)
+def test_awkward_names_and_texts_stay_what_they_are(awkward, language):
+    value = [{"a": [{"c": 1}, "x", [["y"]]]}]
+    name = "models.import" if language == "typescript" else "models.import_"
+    with driving(language, awkward) as sdk, scripted(reply(value)) as server:
+        assert sdk.connect(server.url).call(name, "p", a_b=HOSTILE) == value
+    assert json.loads(server.seen[0].body) == {"a_b": HOSTILE}
+
+
+@pytest.mark.usefixtures("awkward")
+def test_a_project_with_sdks_passes_ruff_and_mypy_and_pytest_leaves_them(module_project):
+    assert module_project.lint_findings() == ""
+    collected = module_project.run("--collect-only", "-q", "generated/sdk", module="pytest")
+    assert collected.returncode == pytest.ExitCode.NO_TESTS_COLLECTED
+
+
+def test_codes_and_scopes_are_constants(generated):
+    sdk, codes = python_package(generated), python_package(generated, "test_sdk.codes")
+    assert (codes.HttpCode.SLOW_DOWN, codes.SdkCode.OFFLINE) == ("slow_down", "offline")
+    assert ({"read"}, {"pay:all"}) == (sdk.DEFAULT_SCOPES, sdk.SENSITIVE_SCOPES)
+    assert sdk.has_scope("read pay:all", sdk.Scope.READ, "pay:all")
+    assert not sdk.has_scope("reader", "read")
