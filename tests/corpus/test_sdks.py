@@ -28,9 +28,6 @@ for method, example in json.load(open("examples.json"))["python"]:
         exec(example)
     except sdk.ApiError as error:
         assert (error.status, seen[-1].method) == (418, method), example
-    except ValueError as error:
-        print("An example was refused:", example, error, file=sys.stderr)
-        seen.append(None)
 
 resources = [name for name in vars(sdk.AsyncClient) if not name.startswith("_")]
 classes = [type(getattr(sdk.AsyncClient("http://localhost"), name)) for name in resources]
@@ -58,7 +55,6 @@ def test_every_operation_has_a_method_in_both_languages(adopted, project):
     project.write({"examples.json": {"python": examples}, "probe.py": PROBE})
     probe = project.run(module="probe")
     assert probe.stdout.split() == [str(count - hidden)] * 2, probe.stderr[-4000:]
-    assert probe.stderr == ""
 
     folder = project.root / "generated/sdk/v1/typescript"
     calls = "".join(f"{{\n{typescript_example(each, schemas)}\n}}\n" for each in methods)

@@ -106,7 +106,7 @@ def cutting_proxy(port, allowance):
                 server.sendall(self.request.recv(65536))
                 while left and (data := server.recv(left)):
                     self.request.sendall(data)
-                    left -= len(data)
+                    left = 0 if data.endswith(b"\r\n0\r\n\r\n") else left - len(data)
 
     with _listening(Handler) as server:
         yield server

@@ -1,10 +1,11 @@
 """Values to show in examples: the spec's own where it has them."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from apivow.contract.names import snake
 from apivow.contract.nodes import Schema
-from apivow.contract.schemas import Schemas, branches_of
+from apivow.contract.schemas import Schemas, branches_of, json_type
 from apivow.contract.views import HIDING_KEYWORD, Direction
 
 _FORMATS = {
@@ -26,19 +27,18 @@ def sample(
 ) -> Any:
     """Free text is shown as its `name` in capitals."""
     parts = schemas.parts(*value)
+    types = schemas.types(*value)
     for part in reversed(parts):
-        for listed in ("examples", "enum"):
-            if part.get(listed):
-                return part[listed][0]
-        for single in ("example", "const", "default"):
-            if part.get(single) not in (None, ""):
-                return part[single]
+        listed = [each for key in ("examples", "enum") for each in part.get(key, [])[:1]]
+        single = [part.get(key) for key in ("example", "const", "default")]
+        for each in (*listed, *(each for each in single if each not in (None, ""))):
+            if _has_its_types(each, value, schemas):
+                return each
     if union := next((part for part in parts if branches_of(part)), None):
         rest = [part.without("$ref", "allOf", "oneOf", "anyOf") for part in parts if part is union]
         rest += [part.without("$ref", "allOf") for part in parts if part is not union]
         branch = min(branches_of(union), key=lambda each: schemas.types(each) == {"null"})
         return sample(schemas, direction, *rest, branch, name=name, depth=depth)
-    types = schemas.types(*value)
 
     def bound(keyword: str) -> int | None:
         given = schemas.annotation(keyword, *value)
@@ -59,6 +59,15 @@ def sample(
         number = 1 if low is None else max(low, 1)
         return number if high is None else min(number, high)
     return True if "boolean" in types else None
+
+
+def _has_its_types(example: Any, value: Sequence[Schema], schemas: Schemas) -> bool:
+    properties = schemas.properties(*value) if isinstance(example, dict) else {}
+    return json_type(example) in schemas.types(*value) and all(
+        _has_its_types(example[name], own, schemas)
+        for name, own in properties.items()
+        if name in example
+    )
 
 
 def _object(
