@@ -77,7 +77,9 @@ def test_openapi_typescript_takes_every_operation():
 
 
 def test_openapi_python_client_takes_every_operation(tmp_path):
+    config = tmp_path / "config.json"
+    config.write_text('{"content_type_overrides": {"audio/*": "application/octet-stream"}}')
     tool = ["uv", "tool", "run", "openapi-python-client", "generate", "--fail-on-warning"]
     places = ["--path", COMPANION / "openapi.json", "--output-path", tmp_path / "client"]
-    subprocess.run([*tool, *places], check=True)
+    subprocess.run([*tool, *places, "--config", config], check=True)
     assert len(list(tmp_path.glob("client/*/api/*/[!_]*.py"))) == len(operation_ids())
