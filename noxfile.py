@@ -32,6 +32,7 @@ def tests(session: nox.Session) -> None:
 def outside_tools(session: nox.Session) -> None:
     """Pages in Chromium, and the published documents in other makers' tools. Needs Node."""
     session.run("npm", "install", "--no-package-lock", "--prefix", "tests/documents")
+    session.run("npm", "install", "--no-package-lock", "--prefix", "tests/agui")
     session.run("pytest", "-q", "-m", "outside_tools", *session.posargs)
 
 

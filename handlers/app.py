@@ -6,6 +6,7 @@ from functools import partial
 from apivow.runtime import App
 from generated.app import SETTINGS, Authenticators, Handlers, create_app
 from generated.platform import routes as platform
+from handlers.agui import AguiHandlers
 from handlers.calls import CallsHandlers
 from handlers.config import Config
 from handlers.confirmations import ConfirmationsHandlers
@@ -78,6 +79,9 @@ class Companion:
 def serve(companion: Companion) -> App:
     return create_app(
         Handlers(
+            agui=AguiHandlers(
+                companion.sessions, companion.turns, companion.world, companion.confirmations
+            ),
             calls=CallsHandlers(companion.calls),
             confirmations=ConfirmationsHandlers(companion.confirmations),
             events=EventsHandlers(companion.events),

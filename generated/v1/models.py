@@ -33,6 +33,71 @@ class Accepted(ApiModel):
     """How many of those were replays."""
 
 
+class AguiContext(ApiModel):
+    description: str
+    value: str
+
+
+class AguiEvent(ApiModel, extra="allow"):
+    """An AG-UI event. Its other properties are as that protocol gives them."""
+
+    type: str
+
+
+class AguiMessage(ApiModel):
+    id: str
+    role: str
+    """`user`, `assistant`, `tool`, `system` or `developer`. Others are ignored."""
+    content: OmittableOrNull[str | list[AguiPart] | dict[str, Any]] = ABSENT
+    tool_calls: Annotated[
+        Omittable[list[AguiMessageToolCallsItem]], Field(alias="toolCalls")
+    ] = None
+    tool_call_id: Annotated[Omittable[str], Field(alias="toolCallId")] = None
+    error: Omittable[str] = None
+
+
+class AguiMessageToolCallsItem(ApiModel):
+    id: str
+
+
+class AguiPart(ApiModel):
+    type: str
+    """`text`, or `image` with a `data` source."""
+    text: Omittable[str] = None
+    source: Omittable[AguiPartSource] = None
+
+
+class AguiPartSource(ApiModel):
+    type: str
+    value: str
+    mime_type: Annotated[Omittable[str], Field(alias="mimeType")] = None
+
+
+class AguiResume(ApiModel):
+    interrupt_id: Annotated[str, Field(alias="interruptId")]
+    """A confirmation's id."""
+    status: Literal["resolved", "cancelled"]
+    payload: OmittableOrNull[Any] = ABSENT
+    """`{"approved": true}` approves. `false`, or a cancellation, denies."""
+
+
+class AguiRun(ApiModel):
+    """AG-UI's `RunAgentInput`."""
+
+    thread_id: Annotated[str, Field(alias="threadId")]
+    """A session's id, or any name, for which a session is opened."""
+    run_id: Annotated[str, Field(alias="runId")]
+    messages: list[AguiMessage]
+    """The session keeps its own history, so only what is new is read."""
+    tools: Omittable[list[Tool]] = None
+    """They replace the session's."""
+    context: Omittable[list[AguiContext]] = None
+    """Taken as world state. Needs `worldstate.write`."""
+    state: OmittableOrNull[Any] = ABSENT
+    """Any JSON, taken as `context` is."""
+    resume: Omittable[list[AguiResume]] = None
+
+
 class CallAnswer(ApiModel):
     ok: Ok = True
     sdp: str

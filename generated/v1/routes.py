@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Generic
 
+from apivow.runtime import Event
 from apivow.runtime.context import P_contra
 from apivow.runtime.declarations import (
     Body,
@@ -22,6 +23,7 @@ from apivow.runtime.declarations import (
 )
 
 from . import models
+from .api import agui as agui_api
 from .api import calls as calls_api
 from .api import confirmations as confirmations_api
 from .api import events as events_api
@@ -39,6 +41,7 @@ from .api import world as world_api
 class Handlers(Generic[P_contra]):
     """The operations of a tag that is left out answer 501."""
 
+    agui: agui_api.AguiApi[P_contra] | None = None
     calls: calls_api.CallsApi[P_contra] | None = None
     confirmations: confirmations_api.ConfirmationsApi[P_contra] | None = None
     events: events_api.EventsApi[P_contra] | None = None
@@ -438,6 +441,30 @@ MAJOR = Major(
                     "200",
                     Content(
                         "application/json", "json", models.CallAnswer, "CallAnswer"
+                    ),
+                    is_bare=True,
+                )
+            ],
+        ),
+        Operation(
+            "runAgent",
+            "POST",
+            "/companion/agui",
+            security=[{"token": ["chat"]}],
+            handler="agui.run_agent",
+            request=agui_api.RunAgentRequest,
+            body=Body(
+                [Content("application/json", "json", models.AguiRun, "AguiRun")],
+                required=True,
+                max_bytes=31457280,
+            ),
+            responses=[
+                Response(
+                    "200",
+                    Content(
+                        "text/event-stream",
+                        "events",
+                        events=[EventKind(None, Event, models.AguiEvent, "AguiEvent")],
                     ),
                     is_bare=True,
                 )

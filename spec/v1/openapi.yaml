@@ -340,6 +340,34 @@ paths:
           content:
             application/json:
               schema: {$ref: schemas/calls.yaml#/CallAnswer}
+  /companion/agui:
+    post:
+      operationId: runAgent
+      tags: [agui]
+      summary: Take a turn as an AG-UI 1.0 run.
+      security:
+        - token: [chat]
+      x-errors:
+        - invalid_request
+        - missing_scope
+        - forbidden
+        - payload_too_large
+        - turn_pending
+        - rate_limited
+        - quota_exhausted
+        - unavailable
+      x-max-body-bytes: 31457280
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {$ref: schemas/agui.yaml#/AguiRun}
+      responses:
+        "200":
+          description: "`RUN_STARTED`, the turn, and then `RUN_FINISHED` or `RUN_ERROR`."
+          content:
+            text/event-stream:
+              schema: {$ref: schemas/agui.yaml#/AguiEvent}
   /tts:
     post:
       operationId: speak

@@ -10,6 +10,7 @@ from ._core import Api, AsyncBaseClient, BaseClient
 
 if TYPE_CHECKING:
     from . import (
+        _agui_resource,
         _calls_resource,
         _confirmations_resource,
         _events_resource,
@@ -68,6 +69,12 @@ class Client(BaseClient):
     """Companion API"""
 
     _api = _API
+
+    @_functools.cached_property
+    def agui(self) -> _agui_resource.AguiResource:
+        from . import _agui_resource
+
+        return _agui_resource.AguiResource(self._transport)
 
     @_functools.cached_property
     def calls(self) -> _calls_resource.CallsResource:
@@ -140,6 +147,12 @@ class AsyncClient(AsyncBaseClient):
     """Companion API"""
 
     _api = _API
+
+    @_functools.cached_property
+    def agui(self) -> _agui_resource.AsyncAguiResource:
+        from . import _agui_resource
+
+        return _agui_resource.AsyncAguiResource(self._transport)
 
     @_functools.cached_property
     def calls(self) -> _calls_resource.AsyncCallsResource:

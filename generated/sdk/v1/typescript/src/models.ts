@@ -15,6 +15,68 @@ export interface Accepted {
   duplicates: number;
 }
 
+export interface AguiContext {
+  description: string;
+  value: string;
+}
+
+/** An AG-UI event. Its other properties are as that protocol gives them. */
+export interface AguiEvent {
+  type: string;
+  [key: string]: unknown;
+}
+
+export interface AguiMessage {
+  id: string;
+  /** `user`, `assistant`, `tool`, `system` or `developer`. Others are ignored. */
+  role: string;
+  content?: string | AguiPart[] | { [key: string]: unknown } | null;
+  toolCalls?: AguiMessageToolCallsItem[];
+  toolCallId?: string;
+  error?: string;
+}
+
+export interface AguiMessageToolCallsItem {
+  id: string;
+}
+
+export interface AguiPart {
+  /** `text`, or `image` with a `data` source. */
+  type: string;
+  text?: string;
+  source?: AguiPartSource;
+}
+
+export interface AguiPartSource {
+  type: string;
+  value: string;
+  mimeType?: string;
+}
+
+export interface AguiResume {
+  /** A confirmation's id. */
+  interruptId: string;
+  status: "resolved" | (string & {}) | "cancelled";
+  /** `{"approved": true}` approves. `false`, or a cancellation, denies. */
+  payload?: unknown;
+}
+
+/** AG-UI's `RunAgentInput`. */
+export interface AguiRun {
+  /** A session's id, or any name, for which a session is opened. */
+  threadId: string;
+  runId: string;
+  /** The session keeps its own history, so only what is new is read. */
+  messages: AguiMessage[];
+  /** They replace the session's. */
+  tools?: Tool[];
+  /** Taken as world state. Needs `worldstate.write`. */
+  context?: AguiContext[];
+  /** Any JSON, taken as `context` is. */
+  state?: unknown;
+  resume?: AguiResume[];
+}
+
 export type Answer = Replied | Paused | Abandoned | Forwarded | core.Unknown<"kind">;
 
 export type AskedScopes = ("call" | (string & {}) | "chat" | "chat.instructions" | "data.activity" | "events.subscribe" | "expose:facts" | "expose:knowledge" | "files" | "memory.read:app" | "memory.read:core" | "memory.write:app" | "memory.write:core" | "represent" | "represent:pair" | "represent:remember" | "skills.execute" | "social.message" | "ui.render" | "voice" | "wallet.read" | "wallet.spend" | "worldstate.write")[];

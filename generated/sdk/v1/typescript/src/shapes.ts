@@ -4,6 +4,7 @@ import type { Shape } from "./core/index.js";
 export const shapes: Record<string, Shape> = {
   Abandoned: { required: { ok: "#Ok", kind: "string" }, optional: { duplicate: "boolean" } },
   Accepted: { required: { ok: "#Ok", accepted: "number", duplicates: "number" } },
+  AguiEvent: { required: { type: "string" } },
   Answer: { tag: "kind", variants: { message: "#Replied", paused: "#Paused", abandoned: "#Abandoned", forwarded: "#Forwarded" } },
   CallAnswer: { required: { ok: "#Ok", sdp: "string" } },
   CallContext: { required: { callGen: "number", text: "string", frames: { list: { map: "any" } } } },

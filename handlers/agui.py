@@ -1,0 +1,94 @@
+from collections.abc import AsyncIterator
+from contextlib import suppress
+from dataclasses import dataclass
+
+from ag_ui.core import BaseEvent
+from typing_extensions import override
+
+from apivow.runtime import ApiError, Context, Event
+from generated import errors
+from generated.scopes import Scope
+from generated.v1 import models
+from generated.v1.api import agui as api
+from handlers.core.agui import reading
+from handlers.core.agui.writing import Writer
+from handlers.core.callers import Caller
+from handlers.core.confirmations import Confirmations
+from handlers.core.sessions import Sessions
+from handlers.core.turns.admission import Turns
+from handlers.core.turns.run import Run
+from handlers.core.world import World
+
+
+@dataclass
+class AguiHandlers(api.AguiApi[Caller]):
+    sessions: Sessions
+    turns: Turns
+    world: World
+    confirmations: Confirmations
+
+    @override
+    async def run_agent(
+        self, request: api.RunAgentRequest, context: Context[Caller]
+    ) -> api.RunAgentResult:
+        caller, run = context.principal, request.body
+        said = reading.said(run)
+        session = await self._prepare(caller, run)
+        session_id = session.session
+        resolutions = await self._decide(caller, session_id, run)
+        # The first turn is admitted before the stream opens, so that a refusal has its status.
+        turn = None
+        for result in reading.results(run, [call.id for call in session.pending_tool_calls]):
+            turn = await self.turns.answer(caller, session_id, result)
+        if (turn or run.resume) and not reading.is_users_move(run):
+            said = None
+        if said and not turn:
+            turn, said = await self._send(caller, session_id, said), None
+
+        async def events() -> AsyncIterator[BaseEvent]:
+            writer = Writer(run)
+            for event in writer.opening(session_id, resolutions):
+                yield event
+            try:
+                if turn:
+                    async for event in writer.turn(turn):
+                        yield event
+                if said:
+                    async for event in writer.turn(await self._send(caller, session_id, said)):
+                        yield event
+                yield writer.closing(await self.confirmations.pending(caller, session_id))
+            except ApiError as error:
+                yield writer.failure(error)
+
+        return (_framed(event) async for event in events())
+
+    async def _prepare(self, caller: Caller, run: models.AguiRun) -> models.HelloAck:
+        if state := reading.world(run):
+            caller.require(Scope.WORLDSTATE_WRITE)
+        session_id = await self.sessions.named(caller, run.thread_id)
+        if state:
+            await self.world.ingest(caller, session_id, state)
+        hello = models.Hello(session=session_id, tools=run.tools or [])
+        return await self.sessions.open(caller, hello)
+
+    async def _decide(
+        self, caller: Caller, session_id: str, run: models.AguiRun
+    ) -> list[models.Resolution]:
+        resolutions = []
+        for decision in reading.decisions(run):
+            # A client has to answer every interrupt, even one that is settled or has expired.
+            with suppress(errors.ConfirmResolved, errors.ConfirmNotFound):
+                resolutions.append(await self.confirmations.resolve(caller, session_id, decision))
+        return resolutions
+
+    async def _send(self, caller: Caller, session_id: str, said: models.Input) -> Run:
+        """AG-UI has no other way to give up tool calls than for the user to go on."""
+        try:
+            return await self.turns.send(caller, session_id, said)
+        except errors.TurnPending:
+            await self.sessions.abandon_turn(caller, session_id)
+            return await self.turns.send(caller, session_id, said)
+
+
+def _framed(event: BaseEvent) -> Event[models.AguiEvent]:
+    return Event(models.AguiEvent.model_validate(event.model_dump(mode="json", by_alias=True)))

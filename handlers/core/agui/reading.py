@@ -1,0 +1,107 @@
+"""What is new in a run's input. A client sends its whole history every time.
+
+Only the newest message can be refused: an older one would otherwise fail every later run.
+"""
+
+import re
+from collections.abc import Collection, Sequence
+from itertools import takewhile
+
+from apivow.runtime import ABSENT
+from generated import errors
+from generated.v1 import models
+from handlers.core import clock
+from handlers.core.ids import digest
+
+# The limits of `Input`.
+_LONGEST_TEXT = 32_000
+_LONGEST_INSTRUCTIONS = 8_000
+_MOST_IMAGES = 4
+_IMAGE = re.compile(r"data:image/(png|jpeg|gif|webp);base64,[A-Za-z0-9+/]+={0,2}")
+# A run repeats what still holds, so the rest should soon be gone.
+_CONTEXT_TTL = 2 * clock.MINUTE
+
+
+def said(run: models.AguiRun) -> models.Input | None:
+    """The latest words of the user, under an id that makes a second reading a repeat."""
+    dialogue = [each for each in reversed(run.messages) if each.role in ("user", "assistant")]
+    latest = next((place for place, each in enumerate(dialogue) if each.role == "user"), None)
+    if latest is None:
+        return None
+    newest, *earlier = takewhile(lambda each: each.role == "user", dialogue[latest:])
+    images = [_image(part) for part in _parts(newest) if part.type != "text"]
+    if len(images) > _MOST_IMAGES:
+        raise _refused(f"A message can hold {_MOST_IMAGES} images.")
+    if len(_text([newest])) > _LONGEST_TEXT or not (_text([newest]) or images):
+        raise _refused(f"A message is 1 to {_LONGEST_TEXT:,} characters.")
+    instructions = _text([each for each in run.messages if each.role in ("system", "developer")])
+    if len(instructions) > _LONGEST_INSTRUCTIONS:
+        raise _refused(f"Instructions are at most {_LONGEST_INSTRUCTIONS:,} characters.")
+    text = _text([*reversed(earlier), newest])[-_LONGEST_TEXT:]
+    return models.Input(
+        id=f"agui_{digest(newest.id + text)[:36]}",
+        text=text,
+        images=images,
+        instructions=instructions,
+    )
+
+
+def is_users_move(run: models.AguiRun) -> bool:
+    """Whether the user has spoken since the companion last did."""
+    roles = [each.role for each in run.messages if each.role in ("user", "assistant")]
+    return roles[-1:] == ["user"]
+
+
+def results(run: models.AguiRun, pending: Collection[str]) -> list[models.ToolResult]:
+    found = {each.tool_call_id: each for each in run.messages if each.role == "tool"}
+    return [
+        models.ToolResult(
+            call_id=key, ok=not message.error, result=message.error or _text([message])
+        )
+        for key in pending
+        if (message := found.get(key))
+    ]
+
+
+def decisions(run: models.AguiRun) -> list[models.Decision]:
+    """An entry that says neither yes nor no leaves its action waiting."""
+    made = []
+    for entry in run.resume or ():
+        match entry.status, entry.payload:
+            case ("cancelled", _) | (_, {"approved": False}):
+                made.append(models.Decision(id=entry.interrupt_id, decision="deny"))
+            case _, {"approved": True}:
+                made.append(models.Decision(id=entry.interrupt_id, decision="approve"))
+    return made
+
+
+def world(run: models.AguiRun) -> list[models.WorldEvent]:
+    values: dict[str, object] = {each.description: each.value for each in run.context or ()}
+    if run.state not in (ABSENT, None, {}):
+        values["state"] = run.state
+    return [
+        models.WorldEvent(type=kind[:128] or "context", data=data, retained=True, ttl=_CONTEXT_TTL)
+        for kind, data in values.items()
+    ]
+
+
+def _parts(message: models.AguiMessage) -> list[models.AguiPart]:
+    if isinstance(message.content, str):
+        return [models.AguiPart(type="text", text=message.content)]
+    return message.content if isinstance(message.content, list) else []
+
+
+def _text(messages: Sequence[models.AguiMessage]) -> str:
+    return "\n".join(part.text for each in messages for part in _parts(each) if part.text)
+
+
+def _image(part: models.AguiPart) -> str:
+    if part.type == "image" and part.source and part.source.type == "data":
+        url = f"data:{part.source.mime_type};base64,{part.source.value}"
+        if _IMAGE.fullmatch(url):
+            return url
+    raise _refused("A message can hold text, and PNG, JPEG, GIF or WebP images as base64 data.")
+
+
+def _refused(message: str) -> errors.InvalidRequest:
+    return errors.InvalidRequest(message, field="messages")
