@@ -328,7 +328,7 @@ paths:
       description: The server then sends the call its context, and offers it the session's tools.
       security:
         - token: [call]
-      x-errors: [session_not_found, not_found, forbidden, invalid_request, rate_limited, unavailable]
+      x-errors: [session_not_found, forbidden, invalid_request, rate_limited, unavailable]
       requestBody:
         required: true
         content:

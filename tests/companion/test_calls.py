@@ -299,6 +299,6 @@ def test_a_call_is_its_sessions_alone_and_connects_once(server, user, session, p
     ]
     ok(own.post("/end", callGen=gen))
 
-    codes = ["session_not_found"] * 2 + ["not_found"] * 2 + ["forbidden"]
+    codes = ["session_not_found"] * 2 + ["invalid_request"] * 2 + ["forbidden"]
     assert [refusal(each)[1] for each in responses] == codes
     assert (len(providers.requests["call"]), call.is_over) == (1, False)

@@ -35,7 +35,8 @@ def _check(shape, value):
 def _plain(value):
     if isinstance(value, dict):
         return {key: _plain(each) for key, each in value.items()}
-    return value if isinstance(value, str | int | float) else [_plain(each) for each in value]
+    is_scalar = isinstance(value, str | int | float | None)
+    return value if is_scalar else [_plain(each) for each in value]
 
 
 class Call:

@@ -48,6 +48,6 @@ class CallsApi(Generic[P_contra]):
 
         The server then sends the call its context, and offers it the session's tools.
 
-        May raise: session_not_found, not_found, forbidden, invalid_request, rate_limited, unavailable.
+        May raise: session_not_found, forbidden, invalid_request, rate_limited, unavailable.
         """
         raise Unimplemented

@@ -83,7 +83,7 @@ class Calls:
                 session = await session_rows.lock(tx, caller, session_id)
                 window = await self._unconnected(tx, session, offer.call_gen)
                 await window.change(tx, line=line)
-        except (errors.NotFound, errors.Unavailable):
+        except (errors.InvalidRequest, errors.Unavailable):
             with suppress(errors.Unavailable):
                 await self._realtime.hang_up(line)
             raise
@@ -129,7 +129,8 @@ class Calls:
         window = await windows.live(tx, session)
         if window and (window.gen, window.provider, window.line) == (gen, Realtime.name, None):
             return window
-        raise errors.NotFound("No OpenAI Realtime call with this callGen waits to be connected.")
+        message = "No OpenAI Realtime call with this callGen waits to be connected."
+        raise errors.InvalidRequest(message, field="callGen")
 
     def _attend(self, window: Window) -> None:
         attendant = Attendant(self._database, self._carriers[window.provider], window)
