@@ -4,6 +4,7 @@ import ast
 import inspect
 import textwrap
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -48,6 +49,10 @@ def raised_by(
             for child in (*node.handlers, *node.orelse, *node.finalbody):
                 yield from escaping(child)
             return
+        if isinstance(node, ast.With) and (caught := _suppressed(node, names)):
+            inside = (error for part in ast.iter_child_nodes(node) for error in escaping(part))
+            yield from (error for error in inside if not issubclass(error, caught))
+            return
         if isinstance(node, ast.Raise) and (error := _raised_class(node, names)):
             yield error
         if isinstance(node, ast.Call) and inspect.isroutine(called := resolve(node.func, names)):
@@ -87,3 +92,9 @@ def _stopped(clause: ast.ExceptHandler, names: Mapping[str, Any]) -> list[type]:
     written = clause.type.elts if isinstance(clause.type, ast.Tuple) else [clause.type]
     found = (resolve(each, names) if each else Exception for each in written)
     return [each for each in found if isinstance(each, type)]
+
+
+def _suppressed(block: ast.With, names: Mapping[str, Any]) -> tuple[type, ...]:
+    calls = (each.context_expr for each in block.items if isinstance(each.context_expr, ast.Call))
+    written = (arg for call in calls if resolve(call.func, names) is suppress for arg in call.args)
+    return tuple(each for arg in written if isinstance(each := resolve(arg, names), type))
