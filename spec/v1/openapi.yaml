@@ -348,6 +348,7 @@ paths:
       security:
         - token: [chat]
       x-errors:
+        - session_not_found
         - invalid_request
         - missing_scope
         - forbidden
@@ -371,6 +372,7 @@ paths:
   /tts:
     post:
       operationId: speak
+      x-sdk-timeout: 130
       tags: [speech]
       summary: Turn text into speech.
       description: It counts as one turn.
@@ -391,6 +393,7 @@ paths:
   /stt:
     post:
       operationId: transcribe
+      x-sdk-timeout: 130
       tags: [speech]
       summary: Turn speech into text.
       description: It counts as one turn.

@@ -30,6 +30,7 @@ _SPEAK = Operation(
     results={"200": "bytes"},
     accept="audio/*",
     security=[["token"]],
+    timeout=130,
 )
 _TRANSCRIBE = Operation(
     "speech.transcribe",
@@ -45,6 +46,7 @@ _TRANSCRIBE = Operation(
     ),
     results={"200": models.Transcript},
     security=[["token"]],
+    timeout=130,
 )
 
 

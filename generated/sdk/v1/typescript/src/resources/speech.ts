@@ -10,6 +10,7 @@ const $speak: core.Operation = {
   results: { "200": "bytes" },
   accept: "audio/*",
   security: [["token"]],
+  timeout: 130,
 };
 
 const $transcribe: core.Operation = {
@@ -20,6 +21,7 @@ const $transcribe: core.Operation = {
   body: { mediaType: "multipart/form-data", kind: "multipart", spread: true, required: true },
   results: { "200": { json: "#Transcript" } },
   security: [["token"]],
+  timeout: 130,
 };
 
 export class SpeechResource extends core.Resource {
