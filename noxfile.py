@@ -1,6 +1,7 @@
 """`uv run nox` runs the quick checks. Name a slow one with `-s`."""
 
 import os
+import sys
 
 import nox
 
@@ -57,6 +58,14 @@ def stress(session: nox.Session) -> None:
     tests = ["pytest", "-q", "-s", "-m", "stress", "tests/companion", *session.posargs]
     session.run(*tests)
     session.run(*WITH_POSTGRES, *tests, "--postgres")
+
+
+@nox.session(default=False, venv_backend="venv", reuse_venv=True)
+def real_model(session: nox.Session) -> None:
+    """One turn of the Companion against a small real model. It downloads PyTorch and the model."""
+    session.install("torch==2.13.0", "transformers[serving]>=5.27,<6")
+    tests = [sys.executable, "-m", "pytest", "-q", "-s", "tests/companion/test_real_model.py"]
+    session.run(*tests, env={"TRANSFORMERS_PROGRAM": f"{session.bin}/transformers"}, external=True)
 
 
 @nox.session(default=False)

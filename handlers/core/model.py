@@ -70,8 +70,7 @@ class Model:
             log.warning("The model failed: %r", error)
             status = getattr(error, "status_code", None)
             failure = Refused if status in (400, 413, 422) else errors.Unavailable
-            cause = f"answered with status {status}" if status else "did not finish its answer"
-            raise failure(f"The model {cause}.") from error
+            raise failure(f"The model {_cause(error)}.") from error
 
     async def close(self) -> None:
         if self._client:
@@ -147,6 +146,18 @@ class _Assembly:
         if self.size > _LONGEST_REPLY:
             raise ValueError(f"The reply is over {_LONGEST_REPLY:,} characters.")
         return text
+
+
+def _cause(error: Exception) -> str:
+    match error:
+        case openai.APIStatusError():
+            return f"answered with status {error.status_code}"
+        case openai.APITimeoutError() | TimeoutError():
+            return "took too long"
+        case openai.APIConnectionError():
+            return "could not be reached, or its connection broke"
+        case _:
+            return "did not finish its answer"
 
 
 def _units(text: str) -> bytes:

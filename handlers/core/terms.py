@@ -11,8 +11,6 @@ _UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff"
 _RUNS = re.compile(rf"([{_UNSPACED}]+)|((?:(?![{_UNSPACED}])[^\W_]|[\u0900-\u0dff])+)")
 _LONGEST_WORD = 40
 
-_stem = lru_cache(10_000)(snowballstemmer.stemmer("english").stemWord)
-
 
 def terms(text: str) -> list[str]:
     """Each once, in order: without case, Latin accents or English endings."""
@@ -23,3 +21,8 @@ def terms(text: str) -> list[str]:
             found.append(_stem(word[:_LONGEST_WORD]))
         found += [*unspaced, *(unspaced[at : at + 2] for at in range(len(unspaced) - 1))]
     return list(dict.fromkeys(found))
+
+
+@lru_cache(10_000)
+def _stem(word: str) -> str:
+    return str(snowballstemmer.stemmer("english").stemWord(word))

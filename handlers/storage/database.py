@@ -3,12 +3,13 @@
 import asyncio
 import logging
 from collections.abc import AsyncIterator, Sequence
-from contextlib import asynccontextmanager
+from contextlib import AsyncExitStack, asynccontextmanager
 from pathlib import Path
 from typing import Any, TypeAlias
 
 import alembic.command
 import alembic.config
+import alembic.util
 import sqlalchemy
 from sqlalchemy import Connection, Executable, exc
 from sqlalchemy.ext.asyncio import AsyncConnection
@@ -19,6 +20,8 @@ from handlers.storage.engines import CONNECTIONS, Engine, engine_for
 from handlers.storage.notices import Notices
 
 log = logging.getLogger(__name__)
+
+_TIMEOUTS_IN_QUEUE = 3
 
 Row: TypeAlias = sqlalchemy.Row[*tuple[Any, ...]]
 
@@ -60,13 +63,13 @@ class Database:
 
     @asynccontextmanager
     async def read(self) -> AsyncIterator[Transaction]:
-        async with self._in_time(), self._queue, self._engine.pool.connect() as connection:
+        async with self._in_time(self._queue), self._engine.pool.connect() as connection:
             yield Transaction(connection, self._engine)
 
     @asynccontextmanager
     async def write(self) -> AsyncIterator[Transaction]:
         engine = self._engine
-        async with self._in_time(), engine.writers, self._queue, engine.writing() as connection:
+        async with self._in_time(engine.writers, self._queue), engine.writing() as connection:
             transaction = Transaction(connection, engine)
             yield transaction
             for topic in transaction.topics:
@@ -81,7 +84,7 @@ class Database:
         try:
             async with self._engine.migrating() as connection:
                 await connection.run_sync(_upgrade)
-        except (exc.DBAPIError, OSError) as error:
+        except (exc.DBAPIError, OSError, alembic.util.CommandError) as error:
             cause = getattr(error, "orig", error)
             raise BadSetting(f"COMPANION_DATABASE_URL cannot be used: {cause}") from None
 
@@ -89,11 +92,16 @@ class Database:
         await self._engine.pool.dispose()
 
     @asynccontextmanager
-    async def _in_time(self) -> AsyncIterator[None]:
+    async def _in_time(self, *queues: asyncio.Semaphore) -> AsyncIterator[None]:
         try:
-            # Once cancelled, psycopg waits on the server again. The second deadline ends that.
-            async with asyncio.timeout(self._timeout + 1), asyncio.timeout(self._timeout):
-                yield
+            async with AsyncExitStack() as places:
+                # A long queue is more often a crowd, as after a restart, than an outage.
+                async with asyncio.timeout(self._timeout * _TIMEOUTS_IN_QUEUE):
+                    for queue in queues:
+                        await places.enter_async_context(queue)
+                # Once cancelled, psycopg waits on the server again. The second deadline ends that.
+                async with asyncio.timeout(self._timeout + 1), asyncio.timeout(self._timeout):
+                    yield
         except (TimeoutError, exc.TimeoutError, exc.DBAPIError) as error:
             is_outage = not isinstance(error, exc.DBAPIError) or error.connection_invalidated
             if not (is_outage or isinstance(error, exc.OperationalError)):

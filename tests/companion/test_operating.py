@@ -61,6 +61,13 @@ def test_processes_that_start_together_migrate_once(new_database):
     assert [token[:5] for token in tokens] == ["pchy_"] * 4
 
 
+def test_a_database_that_cannot_be_opened_is_named(tmp_path):
+    result = command("key", "--user", "ada", database_url=f"sqlite:///{tmp_path}")
+
+    assert (result.exit_code, result.stdout) == (1, "")
+    assert "COMPANION_DATABASE_URL cannot be used: unable to open" in result.stderr
+
+
 def test_the_migrations_make_the_tables_that_the_code_expects(server, settings):
     async def differences():
         pool = engine_for(settings["database_url"], 10).pool

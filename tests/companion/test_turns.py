@@ -7,7 +7,7 @@ import pytest
 from handlers.core.turns import records
 from tests.support.companion import deployed, ok, refusal
 from tests.support.scripted_model import chunk, says
-from tests.support.servers import eventually
+from tests.support.servers import eventually, free_port
 
 IMAGE = "data:image/png;base64,aGVsbG8="
 
@@ -166,6 +166,14 @@ def test_a_slow_model_times_out(settings, model):
     with deployed(**settings, model_timeout=0.2) as server:
         assert refusal(server.user().session().post("/input", text="Hi")) == (503, "unavailable")
     gate.set()
+
+
+def test_a_model_that_is_down_is_named(settings):
+    with deployed(**settings | {"model_url": f"http://127.0.0.1:{free_port()}/v1"}) as server:
+        response = server.user().session().post("/input", text="Hi")
+
+    assert refusal(response) == (503, "unavailable")
+    assert "could not be reached" in response.json()["error"]
 
 
 def test_with_no_model_a_turn_names_the_setting(settings):
