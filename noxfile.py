@@ -25,7 +25,7 @@ def lint(session: nox.Session) -> None:
 @nox.session
 def tests(session: nox.Session) -> None:
     """The tests that need nothing outside this repository."""
-    quick = "not packaging and not outside_tools and not conformance and not stress"
+    quick = "not packaging and not outside_tools and not conformance and not stress and not fuzzing"
     session.run("pytest", "-q", "-rfEs", "-n", "auto", "-m", quick, *session.posargs)
 
 
@@ -39,7 +39,8 @@ def outside_tools(session: nox.Session) -> None:
 
 @nox.session(default=False)
 def fuzz(session: nox.Session) -> None:
-    """schemathesis against the Companion: `nox -s fuzz -- [options of apivow fuzz]`."""
+    """schemathesis against the test projects, and the Companion: `nox -s fuzz -- [options]`."""
+    session.run("pytest", "-q", "-n", "auto", "-m", "fuzzing", "tests/majors")
     fuzzer = ["apivow", "fuzz", *session.posargs]
     session.run(*fuzzer)
     session.run(*WITH_POSTGRES, *fuzzer, env={"FUZZ_DATABASE_URL": "postgresql://"})

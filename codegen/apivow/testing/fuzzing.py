@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import schemathesis
+from schemathesis.core.errors import NoLinksFound
 from schemathesis.core.failures import AcceptedNegativeData, ServerError
 from schemathesis.engine import events, from_schema
 from schemathesis.openapi.checks import RejectedPositiveData
@@ -90,7 +91,8 @@ def fuzz_prefix(subject: Subject, major: Major, prefix: str, plan: Plan) -> Outc
             match event:
                 case events.ScenarioFinished():
                     _record(event, operations, subject.contract, outcome)
-                case events.NonFatalError():
+                # Filters may leave no link to follow, which is no fault of the API.
+                case events.NonFatalError() if not isinstance(event.value, NoLinksFound):
                     outcome.add(Fault(event.label, event.info.title, event.info.format()))
                 case events.FatalError():
                     raise event.exception

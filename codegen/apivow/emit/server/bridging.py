@@ -108,7 +108,10 @@ class Obstacles:
             elif _is_object(member):
                 objects = list(filter(_is_object, candidates))
                 namesakes = [each for each in objects if _name(each) == _name(member)]
-                flaws = [self._object_flaw(member, e, direction) for e in namesakes or objects]
+                # The member that keeps most is chosen, so an open one takes what the others drop.
+                may_spill = not tags and len(objects) > 1 and any(map(_rest, objects))
+                way: Direction = "request" if may_spill else direction
+                flaws = [self._object_flaw(member, each, way) for each in namesakes or objects]
             else:
                 continue
             if flaws and all(flaws):

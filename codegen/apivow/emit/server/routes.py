@@ -40,6 +40,10 @@ class Routes:
         ]
         for record in rival_records(interface.shapes.sent):
             self.requests.add_model(interface.annotations.names[record], record.schemas)
+        if not major.is_surface and major.name != interface.contract.implemented:
+            # A bridge builds this major's responses from JSON.
+            for record in rival_records(interface.shapes.received):
+                self.responses.add_model(interface.annotations.names[record], record.schemas)
         self.schemes = {
             name: _scheme(scheme, scheme_attributes[name])
             for name, scheme in major.schemes.items()

@@ -36,6 +36,7 @@ class MajorShapes:
         lowering.finish()
         self.definitions: list[Record | Alias] = list(lowering.definitions.values())
         self.sent = [self.of(use.item) for use in uses if use.direction == "request"]
+        self.received = [self.of(use.item) for use in uses if use.direction == "response"]
 
     def of(self, item: Typed) -> Shape:
         """Binary content, and the content that holds events, have no shape."""

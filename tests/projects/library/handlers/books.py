@@ -18,11 +18,17 @@ class BooksHandlers(api.BooksApi):
     ) -> list[models.Book]:
         return self._books[:: 1 if request.order == "oldest" else -1]
 
-    async def add_book(self, request: api.AddBookRequest, context: Context) -> models.Book:
-        self._books.append(models.Book(id=len(self._books) + 1, title=request.body.title))
+    async def add_book(
+        self, request: api.AddBookRequest, context: Context
+    ) -> models.Book:
+        self._books.append(
+            models.Book(id=len(self._books) + 1, title=request.body.title)
+        )
         return self._books[-1]
 
-    async def lend_book(self, request: api.LendBookRequest, context: Context) -> models.Loan:
+    async def lend_book(
+        self, request: api.LendBookRequest, context: Context
+    ) -> models.Loan:
         self._require_on_shelf(request.book_id)
         body = request.body
         loan = models.Loan(book_id=request.book_id, reader=body.reader, days=body.days)

@@ -8,5 +8,7 @@ from handlers.app import build
 @contextmanager
 def fixture():
     yield Fixture(
-        build(), lambda _, scopes: ".".join(["card", *sorted(scopes)]), quiet_seconds=0.02
+        build(),
+        lambda _, scopes: ".".join(["card", *sorted(scopes)]),
+        quiet_seconds=0.02,
     )

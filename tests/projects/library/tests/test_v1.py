@@ -32,7 +32,9 @@ def test_a_book_needs_a_name(client, prefix):
 
 
 def test_a_book_is_lent_once(client, prefix):
-    first, second = (client.post(f"{prefix}/books/2/loan", json={"reader": "Al"}) for _ in "12")
+    first, second = (
+        client.post(f"{prefix}/books/2/loan", json={"reader": "Al"}) for _ in "12"
+    )
 
     assert (first.status_code, first.json) == (201, {"bookId": 2, "reader": "Al"})
     assert (second.status_code, second.json["code"]) == (409, "on_loan")

@@ -12,4 +12,6 @@ async def adapt(
     request: api.AddBookRequest, context: Context, handlers: Implemented
 ) -> models.Book:
     body = v2_models.BookInput(title=request.body.name)
-    return old_book(await handlers.books.add_book(v2.AddBookRequest(body=body), context))
+    return old_book(
+        await handlers.books.add_book(v2.AddBookRequest(body=body), context)
+    )

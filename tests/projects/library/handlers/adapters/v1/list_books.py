@@ -10,5 +10,7 @@ from handlers.adapters.v1 import old_book
 async def adapt(
     request: api.ListBooksRequest, context: Context, handlers: Implemented
 ) -> list[models.Book]:
-    books = await handlers.books.list_books(v2.ListBooksRequest(order=request.order), context)
+    books = await handlers.books.list_books(
+        v2.ListBooksRequest(order=request.order), context
+    )
     return [old_book(book) for book in books]

@@ -10,4 +10,7 @@ async def adapt(
     request: api.WatchArrivalsRequest, context: Context, handlers: Implemented
 ) -> api.WatchArrivalsResult:
     events = await handlers.books.watch_arrivals(v2.WatchArrivalsRequest(), context)
-    return (api.WatchArrivalsArrivedEvent(old_book(each.data), id=each.id) async for each in events)
+    return (
+        api.WatchArrivalsArrivedEvent(old_book(each.data), id=each.id)
+        async for each in events
+    )
