@@ -35,6 +35,7 @@ from handlers.lifecycle import Chore, Lifecycle
 from handlers.memory import MemoryHandlers
 from handlers.service import RELEASE, ServiceHandlers
 from handlers.sessions import SessionsHandlers
+from handlers.socket import SocketHandlers
 from handlers.speech import SpeechHandlers
 from handlers.storage.database import Database
 from handlers.surfaces.platform.sessions import SessionsHandlers as PlatformHandlers
@@ -98,6 +99,15 @@ def serve(companion: Companion) -> App:
             token=companion.tokens.authenticate, secret_key=companion.templates.authenticate
         ),
         platform=platform.Handlers(sessions=PlatformHandlers(companion.templates)),
+        socket=partial(
+            SocketHandlers,
+            tokens=companion.tokens,
+            sessions=companion.sessions,
+            events=companion.events,
+            turns=companion.turns,
+            world=companion.world,
+            calls=companion.calls,
+        ),
         middleware=[companion.lifecycle],
         settings=replace(SETTINGS, mcp_modern=companion.config.mcp_modern),
         release=RELEASE,

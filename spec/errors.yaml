@@ -59,12 +59,28 @@ http:
     status: 404
     description: Nothing that this token can see has this id.
 
-# Carried by `control.error` on the event stream.
+# Carried by `control.error` on the event stream and the socket.
 stream:
   agent_error:
     description: A turn failed after its input was accepted.
   call_mint_failed:
     description: The voice provider gave no credential for the call.
+  # The socket's refusals.
+  missing_token: {description: As the HTTP code of this name.}
+  invalid_token: {description: As the HTTP code of this name.}
+  missing_scope: {description: As the HTTP code of this name.}
+  invalid_request: {description: As the HTTP code of this name.}
+  session_not_found: {description: As the HTTP code of this name.}
+  turn_pending: {description: As the HTTP code of this name.}
+  no_pending_tools: {description: As the HTTP code of this name.}
+  unknown_call: {description: As the HTTP code of this name.}
+  payload_too_large: {description: As the HTTP code of this name.}
+  rate_limited: {description: As the HTTP code of this name.}
+  forbidden: {description: As the HTTP code of this name.}
+  unavailable: {description: As the HTTP code of this name.}
+  quota_exhausted: {description: As the HTTP code of this name.}
+  retired: {description: The socket's major has been retired.}
+  internal_error: {description: The server could not handle the message.}
 
 # Reserved for clients to raise. The server never sends these.
 sdk:

@@ -33,6 +33,15 @@ class Accepted(ApiModel):
     """How many of those were replays."""
 
 
+class Ack(ApiModel):
+    reply_to: Annotated[str, Field(alias="replyTo")]
+    """The envelope that it answers."""
+    answer: Omittable[Answer] = None
+    """For an input or a tool result."""
+    duplicate: Omittable[bool] = None
+    """For a world event: whether it was a replay."""
+
+
 class AguiContext(ApiModel):
     description: str
     value: str
@@ -180,6 +189,22 @@ class CompanionConfirmResultMessage(ApiModel):
     payload: Resolution
 
 
+class CompanionDeltaMessage(ApiModel):
+    """On the socket, a piece of the reply to an input with `stream`. It is not logged."""
+
+    v: Literal[1] = 1
+    """The protocol's version."""
+    id: str
+    """Chosen by the sender."""
+    session: Omittable[str] = None
+    seq: Omittable[int] = None
+    """Its number in the session's event log."""
+    ts: int
+    """Unix time in milliseconds. Never a cursor."""
+    type: Literal["companion.delta"] = "companion.delta"
+    payload: TurnDelta
+
+
 class CompanionMessageMessage(ApiModel):
     """What the companion says."""
 
@@ -259,6 +284,22 @@ class ContextKind(ApiModel):
     """A trigger's transient events prompt a message from a salience of 0.5, and an ambient kind's never do. A kind declared without a mode does from 0.8."""
 
 
+class ControlAckMessage(ApiModel):
+    """On the socket, answers a message that succeeded. It is not in the event log."""
+
+    v: Literal[1] = 1
+    """The protocol's version."""
+    id: str
+    """Chosen by the sender."""
+    session: Omittable[str] = None
+    seq: Omittable[int] = None
+    """Its number in the session's event log."""
+    ts: int
+    """Unix time in milliseconds. Never a cursor."""
+    type: Literal["control.ack"] = "control.ack"
+    payload: Ack
+
+
 class ControlCallContextMessage(ApiModel):
     """News that the server cannot send into the call itself, for the client to relay."""
 
@@ -292,7 +333,7 @@ class ControlCallReadyMessage(ApiModel):
 
 
 class ControlErrorMessage(ApiModel):
-    """Something failed after its request was accepted."""
+    """Something failed after its request was accepted, or the socket refused a message."""
 
     v: Literal[1] = 1
     """The protocol's version."""
@@ -311,7 +352,29 @@ class ControlErrorPayload(ApiModel):
     code: str
     message: str
     reply_to: Annotated[Omittable[str], Field(alias="replyTo")] = None
-    """The input whose turn failed."""
+    """The input or envelope that failed."""
+    status: Omittable[int] = None
+    """For a refusal, the status that REST would give."""
+    field: Omittable[str] = None
+    """The property at fault."""
+    retry_after_sec: Annotated[Omittable[int], Field(alias="retryAfterSec")] = None
+    hint: Omittable[str] = None
+    """What to do about it."""
+
+
+class ControlPingMessage(ApiModel):
+    """Asks for a `control.ack`, to see that the socket is alive."""
+
+    v: Literal[1] = 1
+    """The protocol's version."""
+    id: str
+    """Chosen by the sender."""
+    session: Omittable[str] = None
+    seq: Omittable[int] = None
+    """Its number in the session's event log."""
+    ts: int
+    """Unix time in milliseconds. Never a cursor."""
+    type: Literal["control.ping"] = "control.ping"
 
 
 class ControlStartCallMessage(ApiModel):
@@ -415,6 +478,28 @@ class Goodbye(ApiModel):
     """What to draw memories from, in place of the session's own log."""
 
 
+class Greeting(ApiModel):
+    """A hello, with what a socket needs beside it."""
+
+    session: Omittable[str] = None
+    """The session to resume."""
+    modalities: Omittable[Modalities] = None
+    tools: Omittable[list[Tool]] = None
+    """What the companion may ask the app to do. Of two with one name, the last counts."""
+    handles: Omittable[list[str]] = None
+    """Stored as a hint. It declares no tool."""
+    context_kinds: Annotated[
+        Omittable[list[str | ContextKind]], Field(alias="contextKinds")
+    ] = None
+    """The kinds of world state that the app sends. The last one that matches counts."""
+    token: Omittable[str] = None
+    """For a client that cannot send `Authorization`, such as a browser."""
+    cursor: Omittable[int] = None
+    """Send the events after this one. Left out, all that are kept."""
+    events: Omittable[bool] = None
+    """Whether to send the session's events. Left out, yes if the token may."""
+
+
 class Hello(ApiModel):
     """When a session is resumed, what is left out stays as it was."""
 
@@ -470,7 +555,7 @@ class HelloMessage(ApiModel):
     ts: int
     """Unix time in milliseconds. Never a cursor."""
     type: Literal["hello"] = "hello"
-    payload: Hello
+    payload: Greeting
 
 
 class Inbox(ApiModel):
@@ -546,6 +631,21 @@ class Note(ApiModel):
     sender: str
     text: str
     created_at: Annotated[int, Field(alias="createdAt")]
+
+
+class OutboundControlPingMessage(ApiModel):
+    """On the socket, a heartbeat every 15 seconds. It is not in the event log."""
+
+    v: Literal[1] = 1
+    """The protocol's version."""
+    id: str
+    """Chosen by the sender."""
+    session: Omittable[str] = None
+    seq: Omittable[int] = None
+    """Its number in the session's event log."""
+    ts: int
+    """Unix time in milliseconds. Never a cursor."""
+    type: Literal["control.ping"] = "control.ping"
 
 
 class Paused(ApiModel):
@@ -640,6 +740,12 @@ class ToolResultMessage(ApiModel):
 
 class Transcript(ApiModel):
     ok: Ok = True
+    text: str
+
+
+class TurnDelta(ApiModel):
+    reply_to: Annotated[str, Field(alias="replyTo")]
+    """The envelope of the input."""
     text: str
 
 
@@ -764,6 +870,7 @@ Id: TypeAlias = str
 
 InboundMessage: TypeAlias = Annotated[
     HelloMessage
+    | ControlPingMessage
     | InputTextMessage
     | ToolResultMessage
     | ContextEventMessage
@@ -772,6 +879,7 @@ InboundMessage: TypeAlias = Annotated[
         "type",
         {
             "hello": HelloMessage,
+            "control.ping": ControlPingMessage,
             "input.text": InputTextMessage,
             "tool.result": ToolResultMessage,
             "context.event": ContextEventMessage,
@@ -793,6 +901,9 @@ Ok: TypeAlias = Literal[True]
 
 OutboundMessage: TypeAlias = Annotated[
     HelloAckMessage
+    | ControlAckMessage
+    | OutboundControlPingMessage
+    | CompanionDeltaMessage
     | CompanionMessageMessage
     | CompanionToolCallMessage
     | CompanionConfirmRequestMessage
@@ -804,6 +915,9 @@ OutboundMessage: TypeAlias = Annotated[
         "type",
         {
             "hello.ack": HelloAckMessage,
+            "control.ack": ControlAckMessage,
+            "control.ping": OutboundControlPingMessage,
+            "companion.delta": CompanionDeltaMessage,
             "companion.message": CompanionMessageMessage,
             "companion.tool_call": CompanionToolCallMessage,
             "companion.confirm_request": CompanionConfirmRequestMessage,

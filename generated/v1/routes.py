@@ -15,11 +15,13 @@ from apivow.runtime.declarations import (
     ErrorBody,
     EventKind,
     Major,
+    MessageKind,
     Operation,
     Parameter,
     Response,
     Scheme,
     Slot,
+    SocketRoute,
 )
 
 from . import models
@@ -73,7 +75,11 @@ MAJOR = Major(
     version="1.0.0",
     prefixes=["/api/v1", "/api"],
     folder=Path(__file__).parent,
-    documents={"/reference.html": "reference.html", "/asyncapi.json": "asyncapi.json"},
+    documents={
+        "/reference.html": "reference.html",
+        "/asyncapi.json": "asyncapi.json",
+        "/protocol.proto": "protocol.proto",
+    },
     schemes={"token": Scheme("token", "authorization", "bearer")},
     error_body=_ERROR_BODY_1,
     operations=[
@@ -640,4 +646,102 @@ MAJOR = Major(
             ],
         ),
     ],
+    socket=SocketRoute(
+        path="/companion/socket",
+        security=[{"token": []}],
+        type_field="type",
+        payload_field="payload",
+        id_field="id",
+        opening="hello",
+        token_field="token",
+        max_frame_bytes=1048576,
+        json_subprotocol="companion.v1.json",
+        protobuf_subprotocol="companion.v1.protobuf",
+        error="control.error",
+        reply_field="replyTo",
+        error_body=ErrorBody(
+            "application/json",
+            "ControlErrorPayload",
+            {
+                "code": Slot("code", ""),
+                "message": Slot("message"),
+                "replyTo": Slot("details.reply_to"),
+                "status": Slot("status"),
+                "field": Slot("field"),
+                "retryAfterSec": Slot("retry_after"),
+                "hint": Slot("details.hint"),
+            },
+        ),
+        error_envelope={
+            "v": 1,
+            "id": Slot("id"),
+            "ts": Slot("ms"),
+            "type": "control.error",
+        },
+        inbound={
+            "hello": MessageKind(
+                "HelloMessage", models.HelloMessage, handler="on_hello"
+            ),
+            "control.ping": MessageKind(
+                "ControlPingMessage",
+                models.ControlPingMessage,
+                handler="on_control_ping",
+            ),
+            "input.text": MessageKind(
+                "InputTextMessage",
+                models.InputTextMessage,
+                scopes=["chat"],
+                handler="on_input_text",
+            ),
+            "tool.result": MessageKind(
+                "ToolResultMessage",
+                models.ToolResultMessage,
+                scopes=["chat"],
+                handler="on_tool_result",
+            ),
+            "context.event": MessageKind(
+                "ContextEventMessage",
+                models.ContextEventMessage,
+                scopes=["worldstate.write"],
+                handler="on_context_event",
+            ),
+            "control.start_call": MessageKind(
+                "ControlStartCallMessage",
+                models.ControlStartCallMessage,
+                scopes=["call"],
+                handler="on_control_start_call",
+            ),
+        },
+        outbound={
+            "hello.ack": MessageKind("HelloAckMessage", models.HelloAckMessage),
+            "control.ack": MessageKind("ControlAckMessage", models.ControlAckMessage),
+            "control.ping": MessageKind(
+                "OutboundControlPingMessage", models.OutboundControlPingMessage
+            ),
+            "companion.delta": MessageKind(
+                "CompanionDeltaMessage", models.CompanionDeltaMessage
+            ),
+            "companion.message": MessageKind(
+                "CompanionMessageMessage", models.CompanionMessageMessage
+            ),
+            "companion.tool_call": MessageKind(
+                "CompanionToolCallMessage", models.CompanionToolCallMessage
+            ),
+            "companion.confirm_request": MessageKind(
+                "CompanionConfirmRequestMessage", models.CompanionConfirmRequestMessage
+            ),
+            "companion.confirm_result": MessageKind(
+                "CompanionConfirmResultMessage", models.CompanionConfirmResultMessage
+            ),
+            "control.call_ready": MessageKind(
+                "ControlCallReadyMessage", models.ControlCallReadyMessage
+            ),
+            "control.call_context": MessageKind(
+                "ControlCallContextMessage", models.ControlCallContextMessage
+            ),
+            "control.error": MessageKind(
+                "ControlErrorMessage", models.ControlErrorMessage
+            ),
+        },
+    ),
 )

@@ -3,6 +3,7 @@
 import secrets
 from collections.abc import Iterable
 from dataclasses import dataclass
+from math import inf
 
 from sqlalchemy import ColumnElement, select
 
@@ -36,6 +37,14 @@ class Tokens:
             modalities=frozenset(row.modalities),
             expires_at=row.expires_at,
         )
+
+    async def watch(self, caller: Caller) -> None:
+        """Raises as soon as the token is revoked, by any worker, or expires."""
+        with self.database.notices.subscribe(caller.client) as notices:
+            while True:
+                async with self.database.read() as tx:
+                    await require_live(tx, caller)
+                await notices.wait(((caller.expires_at or inf) - clock.now()) / clock.SECOND)
 
     async def create_key(self, owner: Caller, asked: models.KeyRequest) -> models.NewKey:
         _require_owner(owner)

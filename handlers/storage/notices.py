@@ -5,6 +5,7 @@ import logging
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
+from math import inf
 
 from handlers.storage.engines import OUTAGES, Engine
 
@@ -20,7 +21,7 @@ class Subscription:
     async def wait(self, seconds: float) -> None:
         """Returns at once if a notice has come since the last wait."""
         with suppress(TimeoutError):
-            async with asyncio.timeout(seconds):
+            async with asyncio.timeout(None if seconds == inf else seconds):
                 await self.woken.wait()
         self.woken.clear()
 

@@ -1,5 +1,19 @@
 # yaml-language-server: $schema=../../generated/editor/protocol.json
 description: The messages of a session. A receiver ignores a type that it does not know.
+socket:
+  path: /companion/socket
+  opening: {type: hello, token_field: token}
+  error: {type: control.error, reply_field: replyTo}
+  id_field: id
+  time_field: ts
+  subprotocols: {json: companion.v1.json, protobuf: companion.v1.protobuf}
+  stream:
+    operation: getEvents
+    parameters: {sessionId: session, cursor: cursor}
+    constants: {events: true}
+    cursor_field: cursor
+    ready: hello.ack
+    position_field: seq
 envelope:
   required: [v, id, ts]
   properties:
@@ -11,7 +25,9 @@ envelope:
 inbound:
   hello:
     description: Opens a session, or resumes one.
-    payload: {$ref: schemas/sessions.yaml#/Hello}
+    payload: {$ref: schemas/socket.yaml#/Greeting}
+  control.ping:
+    description: Asks for a `control.ack`, to see that the socket is alive.
   input.text:
     description: Starts a turn.
     scopes: [chat]
@@ -31,6 +47,14 @@ outbound:
   hello.ack:
     description: Answers `hello`.
     payload: {$ref: schemas/sessions.yaml#/HelloAck}
+  control.ack:
+    description: On the socket, answers a message that succeeded. It is not in the event log.
+    payload: {$ref: schemas/socket.yaml#/Ack}
+  control.ping:
+    description: On the socket, a heartbeat every 15 seconds. It is not in the event log.
+  companion.delta:
+    description: On the socket, a piece of the reply to an input with `stream`. It is not logged.
+    payload: {$ref: schemas/socket.yaml#/TurnDelta}
   companion.message:
     description: What the companion says.
     payload:
@@ -56,11 +80,15 @@ outbound:
     description: News that the server cannot send into the call itself, for the client to relay.
     payload: {$ref: schemas/calls.yaml#/CallContext}
   control.error:
-    description: Something failed after its request was accepted.
+    description: Something failed after its request was accepted, or the socket refused a message.
     payload:
       type: object
       required: [code, message]
       properties:
         code: {type: string, x-extensible-enum-from: stream}
         message: {type: string}
-        replyTo: {$ref: ../common.yaml#/Id, description: The input whose turn failed.}
+        replyTo: {$ref: ../common.yaml#/Id, description: The input or envelope that failed.}
+        status: {type: integer, description: "For a refusal, the status that REST would give."}
+        field: {type: string, description: The property at fault.}
+        retryAfterSec: {type: integer}
+        hint: {type: string, description: What to do about it.}

@@ -1,7 +1,7 @@
 """Each folder of cases/ is a rule: `old.yaml`, and new states of it with their expected findings.
 
-A file holds a whole spec/, under the keys `versions`, `errors`, `scopes`, `protocol`, `mcp`, and
-the name of each major or surface. Today is 2030-01-01.
+A file holds a whole spec/, under the keys `versions`, `errors`, `scopes`, `protocol`, `mcp`,
+`protobuf`, and the name of each major or surface. Today is 2030-01-01.
 """
 
 import json
@@ -27,12 +27,12 @@ NEW_STATES = sorted(file for file in CASES.glob("*/*.yaml") if file.stem != "old
 def load(file, root):
     files = {}
     for key, content in Sources(Folder(file.parent)).read(file.name).items():
-        if key not in ("versions", "errors", "scopes", "protocol", "mcp"):
+        if key not in ("versions", "errors", "scopes", "protocol", "protobuf", "mcp"):
             version = f"{key[1:]}.0.0" if key[1:].isdigit() else "7.0.0"
             head = {"openapi": "3.1.0", "info": {"title": "Shop", "version": version}}
             files[f"spec/{key}/openapi.json"] = head | content
         else:
-            files[f"spec/{'v1/' * (key == 'protocol')}{key}.json"] = content
+            files[f"spec/{'v1/' * key.startswith('proto')}{key}.json"] = content
     return load_project(Folder(Project(root).write(files).root), to_compare=True)
 
 

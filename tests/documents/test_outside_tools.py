@@ -12,7 +12,7 @@ pytestmark = pytest.mark.outside_tools
 PACKAGES = Path(__file__).parent / "node_modules"
 COMPANION = REPOSITORY / "generated/v1"
 PROTOCOL = """
-path: /socket
+socket: {path: /socket}
 envelope: {properties: {id: {type: string, example: a}}}
 inbound:
   a/b: {scopes: [chat], payload: {$ref: '#/$defs/Pair', description: Two.}}

@@ -5,6 +5,7 @@ import click
 from apivow.cli.output import counted, progress, show_diagnostics
 from apivow.load import load_project
 from apivow.load.files import Folder
+from apivow.project.field_numbers import record_numbers
 from apivow.project.generation import Generation
 
 
@@ -25,7 +26,7 @@ def generate(check: bool, warnings: bool) -> None:
 
 
 def write(root: Path, *, every_warning: bool = False) -> None:
-    generation = _prepare(root, every_warning=every_warning)
+    generation = _prepare(root, every_warning=every_warning, may_record=True)
     mended = generation.tree.write()
     click.echo(f"generated/: {counted(len(mended), 'file')} updated.")
     stubs = generation.write_stubs()
@@ -46,8 +47,11 @@ def _wiring(stub: str) -> str:
             return f"{parts[-1]}="
 
 
-def _prepare(root: Path, *, every_warning: bool) -> Generation:
+def _prepare(root: Path, *, every_warning: bool, may_record: bool = False) -> Generation:
     with progress("Reading the spec"):
+        project = load_project(Folder(root))
+    if may_record and (grown := record_numbers(root, project.contract)):
+        click.echo(f"{', '.join(grown)}: new field numbers recorded.")
         project = load_project(Folder(root))
     show_diagnostics(project.warnings, every_warning=every_warning)
     with progress("Generating"):

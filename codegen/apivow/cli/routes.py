@@ -5,8 +5,9 @@ from typing import Any
 import click
 
 from apivow.cli.output import printable
-from apivow.contract.model import Contract
+from apivow.contract.model import Contract, Major
 from apivow.contract.paths import full_path
+from apivow.emit.server.socket import shares_handlers
 from apivow.load import load_project
 from apivow.load.files import Folder
 from apivow.project.pairing import adaptations, service_of
@@ -42,10 +43,31 @@ def _rows(contract: Contract) -> list[dict[str, Any]]:
         for prefix in major.prefixes
         for operation in major.operations
     ]
+    rows += [
+        {
+            "method": "WEBSOCKET",
+            "path": prefix + major.socket.path,
+            "operation": "socket",
+            "major": major.name,
+            "served": _socket_service(major, contract),
+            "scopes": sorted(
+                {s for need in major.socket.security for e in need.values() for s in e}
+            ),
+        }
+        for major in contract.majors.values()
+        if major.socket
+        for prefix in major.prefixes
+    ]
     if mcp := contract.mcp:
         shared = {"operation": "mcp", "major": "mcp", "served": "direct", "scopes": []}
         rows += [{"method": "POST", "path": path, **shared} for path in mcp.paths]
     return rows
+
+
+def _socket_service(major: Major, contract: Contract) -> str:
+    if major.status == "retired":
+        return "retired"
+    return "bridged" if shares_handlers(major, contract) else "direct"
 
 
 def _cell(value: str | list[str]) -> str:

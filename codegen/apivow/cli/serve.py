@@ -31,7 +31,7 @@ def serve(host: str, port: int, workers: int, access_log: bool) -> None:
     """Serve handlers.app."""
     if not (Path("handlers/app.py").is_file() and Path("generated/app.py").is_file()):
         raise CannotRun("There is nothing to serve here. In a project, run `apivow generate`.")
-    config = Config(
+    config = _Config(
         f"{__name__}:load_app",
         factory=True,
         host=host,
@@ -41,11 +41,22 @@ def serve(host: str, port: int, workers: int, access_log: bool) -> None:
         # Its lines would show API keys that are sent in the query.
         access_log=False,
         server_header=False,
+        # One read of compressed frames could swell a thousandfold before any is handled.
+        ws_per_message_deflate=False,
         timeout_graceful_shutdown=_SHUTDOWN_SECONDS,
         timeout_worker_healthcheck=_WORKER_SILENCE_SECONDS,
     )
     if not _run(config):
         raise CannotRun("The server could not start; the lines above say why.")
+
+
+class _Config(Config):
+    def load(self) -> None:
+        """An oversized frame is refused by its header, before it is buffered."""
+        super().load()
+        sockets = (major.socket for major in import_module("generated.app").SERVICE.majors)
+        limits = (socket.max_frame_bytes for socket in sockets if socket)
+        self.ws_max_size = max(limits, default=self.ws_max_size)
 
 
 def load_app() -> Any:

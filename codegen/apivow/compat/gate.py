@@ -9,6 +9,7 @@ from apivow.compat.dates import Calendar
 from apivow.compat.findings import Finding, merged
 from apivow.compat.lifecycle import lifecycle_changes
 from apivow.compat.registries import registry_changes
+from apivow.compat.socket import number_changes
 from apivow.compat.surface import Surface
 from apivow.compat.tools import tool_changes
 from apivow.compat.waivers import with_waivers
@@ -22,6 +23,7 @@ def compare_contracts(
     calendar = Calendar(today, old.policy)
     found = [
         *registry_changes(old, new),
+        *number_changes(old, new),
         *lifecycle_changes(old, new, calendar),
         *_promised_surfaces(old, new, calendar, body_limits),
     ]

@@ -148,6 +148,35 @@ MCP_ENDPOINT_NARROWED = _rule(
 )
 TOOL_ADDED = _rule("tool-added", "A tool is added.")
 
+_rule = _Topic("Sockets")
+SOCKET_NARROWED = _rule(
+    "socket-narrowed",
+    "The socket is removed or moved, takes smaller messages, loses a subprotocol, or changes its "
+    "opening or its error message.",
+    f"Restore it, {_MAJOR}",
+)
+NUMBER_CHANGED = _rule(
+    "field-number-changed",
+    "A protobuf field number is changed, removed or given to another field, even in a draft.",
+    "Restore it in protobuf.yaml. For a renamed schema, copy the numbers under its new name.",
+    waivable=False,
+)
+NUMBER_MISSING = _rule(
+    "field-number-missing",
+    "A field has no number in protobuf.yaml.",
+    "Run `apivow generate`, which records it, and commit the file.",
+    waivable=False,
+)
+PROTOBUF_TYPE_CHANGED = _rule(
+    "protobuf-type-changed",
+    "A field gets another protobuf type, or a required list or map becomes optional.",
+    f"Put the new values in a new field, {_MAJOR}",
+)
+SOCKET_EXTENDED = _rule(
+    "socket-extended",
+    "A socket is added, or gains a subprotocol, a token field or an error message.",
+)
+
 _rule = _Topic("Registries")
 ENTRY_REMOVED = _rule(
     "registry-entry-removed",

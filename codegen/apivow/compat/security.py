@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from apivow.compat import rules
 from apivow.compat.findings import Finding
-from apivow.contract.model import Major, Operation, Requirement, SecurityScheme
+from apivow.contract.model import Major, Operation, Requirement, SecurityScheme, Socket
 
 
 class Security:
@@ -14,7 +14,7 @@ class Security:
         self._document = new.document
 
     def compare(
-        self, old: Operation, new: Operation, label: str, *, is_served: bool
+        self, old: Operation | Socket, new: Operation | Socket, label: str, *, is_served: bool
     ) -> Iterator[Finding]:
         before, after = _usable(old.security, self._old), _usable(new.security, self._new)
         lost = any(not any(self._meets(was, now) for now in after) for was in before)

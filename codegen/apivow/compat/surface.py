@@ -10,6 +10,7 @@ from apivow.compat.findings import Finding, merged
 from apivow.compat.registries import messages_of
 from apivow.compat.schemas import Use
 from apivow.compat.security import Security
+from apivow.compat.socket import socket_changes
 from apivow.contract.calls import call_names
 from apivow.contract.model import Major, Operation
 from apivow.contract.nodes import Position, Schema, placed, reference
@@ -39,6 +40,7 @@ class Surface:
             *self._served(),
             *self._operations(old.webhooks, new.webhooks, lambda each: each.label, is_served=False),
             *self._messages(),
+            *self._socket(),
             *self._schema_names(),
             *self._exchanges.value_findings(),
         ]
@@ -153,6 +155,11 @@ class Surface:
             elif dropped := sorted({*old.scopes} - {*new.scopes}):
                 change = f"no longer needs {', '.join(dropped)}"
                 yield Finding(rules.SECURITY_RELAXED, label, change, new.position, (label,))
+
+    def _socket(self) -> Iterator[Finding]:
+        yield from socket_changes(self._old, self._new)
+        if (old := self._old.socket) and (new := self._new.socket):
+            yield from self._security.compare(old, new, "socket", is_served=True)
 
     def _schema_names(self) -> Iterator[Finding]:
         old, new = self._old.schemas, self._new.schemas

@@ -85,12 +85,15 @@ class ErrorBodies:
         media_type = "application/json" if "*" in content.media_type else content.media_type
         key = (media_type, repr(content.schema))
         if key not in self._known:
-            template = _template([content.schema], self._schemas, _DEEPEST)
-            is_usable = _has_message(template)
-            self._known[key] = (
-                ErrorBody(media_type, content.schema, template) if is_usable else None
-            )
+            template = error_template(content.schema, self._schemas)
+            self._known[key] = template and ErrorBody(media_type, content.schema, template)
         return self._known[key]
+
+
+def error_template(schema: Schema, schemas: Schemas) -> Any:
+    """None if the schema has no place for the message."""
+    template = _template([schema], schemas, _DEEPEST)
+    return template if _has_message(template) else None
 
 
 def _has_message(template: Any) -> bool:

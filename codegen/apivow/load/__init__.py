@@ -111,7 +111,8 @@ def _major_files(sources: Sources, spec: str, versions: Node) -> list[MajorFiles
         folder, entries = f"{spec}/{name}", majors if is_major_name(name) else surfaces
         if path := sources.find(folder, "openapi"):
             entry = entries.child(name) if name in entries else Node({}, Position(path))
-            found.append(MajorFiles(name, path, entry, _own_file(sources, folder, "protocol")))
+            own = (_own_file(sources, folder, stem) for stem in ("protocol", "protobuf"))
+            found.append(MajorFiles(name, path, entry, *own))
             if entries and name not in entries:
                 message = f"{folder} is not listed under `majors`."
                 sources.report.error("major", versions.at("majors"), message, f"Add `{name}:`.")

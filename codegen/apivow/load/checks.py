@@ -18,7 +18,7 @@ from apivow.contract.views import Judge
 # A surface is a package in `generated/` and a keyword of `create_app`, beside these.
 _TAKEN_NAMES = frozenset(
     {"app", "editor", "errors", "scopes", "sdk", "sdks", "test_drift", *keyword.kwlist}
-    | {"authenticators", "handlers", "middleware", "release", "settings"}
+    | {"authenticators", "handlers", "middleware", "release", "settings", "socket"}
 )
 
 
@@ -68,6 +68,12 @@ def check_paths(operations: Iterable[Operation], report: Report) -> None:
 
 def check_served_documents(major: Major, report: Report) -> None:
     for operation in major.operations:
+        if operation.serves == "protocol.proto" and not (
+            major.socket and major.socket.protobuf_subprotocol
+        ):
+            fix = "Set `socket.subprotocols.protobuf` in protocol.yaml, or remove `x-serves`."
+            at = operation.node.at("x-serves")
+            report.error("no-document", at, f"{major.name} does not speak protobuf.", fix)
         if operation.serves == "asyncapi.json" and not major.protocol:
             message = f"{major.name} has no protocol.yaml, so it has no asyncapi.json."
             at = operation.node.at("x-serves")

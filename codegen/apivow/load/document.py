@@ -1,6 +1,7 @@
 """One OpenAPI document, with its protocol, as a major."""
 
 import re
+from dataclasses import replace
 from datetime import date
 from typing import NamedTuple
 
@@ -18,6 +19,7 @@ from apivow.load.protocol import read_protocol
 from apivow.load.registries import fill_enums
 from apivow.load.repairs import adopt_azure_paths, repair, restore_backports
 from apivow.load.sdk_keys import check_sdk_keys
+from apivow.load.socket import read_socket
 from apivow.load.sources import AlreadyReported, Sources
 from apivow.load.structure import check_structure
 
@@ -28,6 +30,7 @@ class MajorFiles(NamedTuple):
     entry: Node
     """Its entry in versions.yaml."""
     protocol: Node | None = None
+    field_numbers: Node | None = None
 
 
 def read_major(
@@ -70,7 +73,8 @@ def read_major(
         document=document,
         position=entry.position,
     )
-    return major, bundler.links
+    socket = read_socket(major, files.field_numbers, registries, report)
+    return replace(major, socket=socket), bundler.links
 
 
 def _require_openapi_3(document: object, file: str, report: Report) -> None:

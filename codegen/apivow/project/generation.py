@@ -5,12 +5,14 @@ from pathlib import Path
 from apivow.emit import emit
 from apivow.load import Project
 from apivow.load.conformance import format_schemas
+from apivow.project.field_numbers import require_numbers
 from apivow.project.pairing import adaptations
 from apivow.project.tree import Tree
 
 
 class Generation:
     def __init__(self, root: Path, project: Project) -> None:
+        require_numbers(project.contract)
         output = emit(project.contract, project.settings, adaptations(project.contract))
         editor_schemas = {f"editor/{name}.json": text for name, text in format_schemas().items()}
         self.tree = Tree(root / "generated", output.generated | editor_schemas)

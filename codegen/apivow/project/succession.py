@@ -1,9 +1,8 @@
 """The next major, as a draft copy of the latest. Files are edited as text, to keep comments."""
 
-import json
 import re
 import shutil
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from itertools import count
 from pathlib import Path
 
@@ -15,6 +14,7 @@ from apivow.contract.paths import full_path
 from apivow.load import load_project
 from apivow.load.files import Folder
 from apivow.load.sources import Sources
+from apivow.project.yaml_edits import text_of, with_members
 
 
 def start_major(root: Path, contract: Contract, prefix: str | None) -> Major:
@@ -31,7 +31,7 @@ def start_major(root: Path, contract: Contract, prefix: str | None) -> Major:
         shutil.copytree(source, folder, copy_function=shutil.copyfile)
         _renumber(root, latest, name)
         entry = {"status": "draft", "prefix": prefix}
-        versions.write_bytes(_with_major(_text(before or b""), name, entry, contract).encode())
+        versions.write_bytes(_with_major(text_of(before or b""), name, entry, contract).encode())
         return load_project(Folder(root)).contract.majors[name]
     except BaseException:
         shutil.rmtree(folder, ignore_errors=True)
@@ -66,7 +66,7 @@ def _renumber(root: Path, latest: Major, name: str) -> None:
             f"{at}: each major needs its own `info.version`. Move it into the document."
         )
     file = root / at.file.replace(latest.name, name, 1)
-    lines = re.split(r"(?<=\n)", _text(file.read_bytes()))
+    lines = re.split(r"(?<=\n)", text_of(file.read_bytes()))
     version = rf"""(\bversion["']?\s*:\s*)(["']?){re.escape(latest.version)}\2"""
     rest = re.sub(
         version, rf"\g<1>\g<2>{name[1:]}.0.0\g<2>", "".join(lines[at.line - 1 :]), count=1
@@ -79,35 +79,10 @@ def _with_major(text: str, name: str, entry: dict[str, str], contract: Contract)
     members = {key.value: value for key, value in top.value} if top else {}
     listed = members.get("majors")
     if listed and listed.value:
-        return _with_members(text, listed, {name: entry})
+        return with_members(text, listed, {name: entry})
     majors: dict[str, object] = {
         key: {} for key, each in contract.majors.items() if not each.is_surface
     }
     if listed:
-        return _with_members(text, listed, majors | {name: entry})
-    return _with_members(text, top, {"majors": majors | {name: entry}})
-
-
-def _with_members(text: str, mapping: yaml.Node | None, members: Mapping[str, object]) -> str:
-    if isinstance(mapping, yaml.MappingNode) and mapping.flow_style:
-        at = text.index("{", mapping.start_mark.index) + 1
-        return text[:at] + json.dumps(members)[1:-1] + ", " * bool(mapping.value) + text[at:]
-    newline = "\r\n" if "\r\n" in text else "\n"
-    text += newline * bool(text and not text.endswith("\n"))
-    at = text.index("\n", _end_of(mapping) - 1) + 1 if mapping else len(text)
-    indent = " " * mapping.value[0][0].start_mark.column if mapping else ""
-    lines = yaml.safe_dump(members, sort_keys=False).splitlines()
-    return text[:at] + "".join(indent + line + newline for line in lines) + text[at:]
-
-
-def _end_of(node: yaml.Node) -> int:
-    """Where its last value ends. A block's own end is after any comments that follow it."""
-    if isinstance(node, yaml.MappingNode) and not node.flow_style:
-        return max(_end_of(each) for each in node.value[-1])
-    if isinstance(node, yaml.SequenceNode) and not node.flow_style:
-        return _end_of(node.value[-1])
-    return int(node.end_mark.index)
-
-
-def _text(data: bytes) -> str:
-    return data.decode(json.detect_encoding(data))
+        return with_members(text, listed, majors | {name: entry})
+    return with_members(text, top, {"majors": majors | {name: entry}})

@@ -15,6 +15,7 @@ from apivow.runtime.models import (
 from apivow.runtime.replies import EmptyReply, Event, Reply
 from apivow.runtime.security import Authenticator, BasicCredentials, Principal
 from apivow.runtime.settings import Settings
+from apivow.runtime.sockets import Socket, SocketClosed
 from apivow.runtime.unions import Tagged, Untagged
 
 __all__ = [
@@ -33,6 +34,8 @@ __all__ = [
     "Principal",
     "Reply",
     "Settings",
+    "Socket",
+    "SocketClosed",
     "Tagged",
     "Unimplemented",
     "Untagged",

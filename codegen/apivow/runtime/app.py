@@ -1,6 +1,6 @@
 """A Falcon application that serves a generated service."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 import falcon
@@ -16,6 +16,7 @@ from apivow.runtime.request import Request
 from apivow.runtime.router import Router
 from apivow.runtime.served import Served, served_majors
 from apivow.runtime.settings import Settings
+from apivow.runtime.sockets import SocketEndpoint
 
 
 class App(falcon.asgi.App[Request, falcon.asgi.Response]):
@@ -30,6 +31,7 @@ class App(falcon.asgi.App[Request, falcon.asgi.Response]):
         settings: Settings,
         middleware: Iterable[Any] = (),
         release: str | None = None,
+        sockets: Mapping[str, Callable[[Any], Any] | None] | None = None,
     ) -> None:
         """`handlers` has each major's `Handlers` or `Adapted` by name, if it needs any."""
         self.service = service
@@ -38,8 +40,17 @@ class App(falcon.asgi.App[Request, falcon.asgi.Response]):
         for served in self.served.values():
             _mount(served, router)
         versions = VersionHeaders(service, release, self._served_for)
+        for name, served in self.served.items():
+            if route := served.major.socket:
+                factory = (sockets or {}).get(service.implemented if route.is_shared else name)
+                headers = versions.for_handshake(served.major)
+                socket = SocketEndpoint(route, served, factory, service.failure_codes, headers)
+                for prefix in served.major.prefixes:
+                    router.add_socket(prefix + route.path, socket)
         middleware = [versions, *cors_middleware(service, settings), *middleware]
         super().__init__(request_type=Request, router=router, middleware=middleware)
+        if any(major.socket for major in service.majors):
+            self.ws_options.max_receive_queue = 0  # A socket reads its own frames.
         if service.mcp:
             mcp = McpEndpoint(service, self.served)
             for path in mcp.paths:
@@ -69,6 +80,8 @@ class App(falcon.asgi.App[Request, falcon.asgi.Response]):
         *,
         ws: falcon.asgi.WebSocket | None = None,
     ) -> None:
+        if ws and isinstance(ex, OSError):  # The client left before it could be closed.
+            return
         endpoint, codes = req.endpoint, self.service.failure_codes
         error, code, media_type, content = refusal_of(
             ex, req, self._served_for(req), endpoint, codes

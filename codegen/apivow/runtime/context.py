@@ -11,6 +11,7 @@ from apivow.runtime.errors import MissingScope, MissingToken
 from apivow.runtime.security import Principal
 
 P_co = TypeVar("P_co", bound=Principal, default=Principal, covariant=True)
+P_held = TypeVar("P_held", bound=Principal, default=Principal)
 P_contra = TypeVar("P_contra", bound=Principal, default=Principal, contravariant=True)
 
 

@@ -129,6 +129,42 @@ class Operation:
     """By status, where they differ from the major's. None stands for problem details."""
 
 
+@dataclass(frozen=True)
+class MessageKind:
+    schema: str
+    type: Any
+    _: KW_ONLY
+    scopes: Sequence[str] = ()
+    handler: str = ""
+
+    @property
+    def typing(self) -> tuple[str, Any]:
+        return self.schema, self.type
+
+
+@dataclass(frozen=True, kw_only=True)
+class SocketRoute:
+    path: str
+    security: Sequence[Mapping[str, Sequence[str]]] = ()
+    is_shared: bool = False
+    """Whether the implemented major's handlers answer, with that major's types."""
+    type_field: str
+    payload_field: str
+    id_field: str | None = None
+    opening: str | None = None
+    token_field: str | None = None
+    max_frame_bytes: int
+    json_subprotocol: str | None = None
+    protobuf_subprotocol: str | None = None
+    error: str | None = None
+    reply_field: str | None = None
+    error_body: ErrorBody | None = None
+    """The error message's payload."""
+    error_envelope: Mapping[str, Any] = field(default_factory=dict)
+    inbound: Mapping[str, MessageKind] = field(default_factory=dict)
+    outbound: Mapping[str, MessageKind] = field(default_factory=dict)
+
+
 @dataclass(frozen=True, kw_only=True)
 class Major:
     name: str
@@ -143,6 +179,7 @@ class Major:
     operations: Sequence[Operation]
     documents: Mapping[str, str]
     """Generated documents that no operation serves, by path."""
+    socket: SocketRoute | None = None
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -6,7 +6,11 @@ from pathlib import Path
 
 import falcon.asgi
 
-_MEDIA_TYPES = {".json": "application/json", ".html": "text/html; charset=utf-8"}
+_MEDIA_TYPES = {
+    ".json": "application/json",
+    ".html": "text/html; charset=utf-8",
+    ".proto": "text/plain; charset=utf-8",
+}
 # The page has its own policy, but a page cannot forbid framing.
 _HEADERS = {
     "Cache-Control": "no-cache",

@@ -30,7 +30,7 @@ def error_content(
         }
         detailed = roles | {f"details.{key}": value for key, value in details.items()}
         for attempt in (detailed, roles) if details else (roles,):
-            content = _filled(body.template, attempt)
+            content = filled(body.template, attempt)
             if book.validator(body.schema).is_valid(content):
                 return body.media_type, content
             log.warning("A %s does not fit the error body %s.", code or error.status, body.schema)
@@ -39,12 +39,12 @@ def error_content(
     return "application/problem+json", {k: v for k, v in problem.items() if v is not None}
 
 
-def _filled(template: Any, roles: dict[str, Any]) -> Any:
+def filled(template: Any, roles: dict[str, Any]) -> Any:
     if isinstance(template, Slot):
         return template.otherwise if roles.get(template.role) is None else roles[template.role]
     if isinstance(template, list):
-        return [_filled(item, roles) for item in template]
+        return [filled(item, roles) for item in template]
     if isinstance(template, dict):
-        filled = {key: _filled(item, roles) for key, item in template.items()}
-        return {key: item for key, item in filled.items() if item is not ...}
+        members = {key: filled(item, roles) for key, item in template.items()}
+        return {key: item for key, item in members.items() if item is not ...}
     return template

@@ -10,7 +10,7 @@ import falcon
 import falcon.asgi
 
 from apivow.runtime import access
-from apivow.runtime.declarations import Notice, Service
+from apivow.runtime.declarations import Major, Notice, Service
 from apivow.runtime.request import Request
 from apivow.runtime.served import Served
 from apivow.runtime.settings import Settings
@@ -28,6 +28,13 @@ class VersionHeaders:
             major.name: [(service.api_version_header, _header_safe(major.version)), *released]
             for major in service.majors
         }
+
+    def for_handshake(self, major: Major) -> list[tuple[str, str]]:
+        resp = falcon.asgi.Response()
+        resp.set_headers(self._headers[major.name])
+        if major.notice:
+            _announce(major.notice, resp)
+        return list(resp.headers.items())
 
     async def process_response(self, req: Request, resp: falcon.asgi.Response, *_: Any) -> None:
         major = self._served_for(req).major

@@ -52,7 +52,7 @@ def refusal_of(
     failure_codes: Mapping[str, str],
 ) -> Refusal:
     subject = endpoint.operation.id if endpoint else f"{req.method} {req.path!r}"
-    error = _as_api_error(raised, subject)
+    error = as_api_error(raised, subject)
     if served.major.is_retired and not endpoint and error.status in (404, 405):
         error = Retired(served.major.name, served.major.notice)
     declared = endpoint.operation.error_bodies if endpoint else {}
@@ -62,7 +62,7 @@ def refusal_of(
     return Refusal(error, code, *error_content(error, code, body, served.responses))
 
 
-def _as_api_error(error: Exception, subject: str) -> ApiError:
+def as_api_error(error: Exception, subject: str) -> ApiError:
     if isinstance(error, ApiError):
         return error
     if isinstance(error, falcon.HTTPError):

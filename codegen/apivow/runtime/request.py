@@ -39,6 +39,8 @@ class Request(falcon.asgi.Request):
     """The declared media type that its body was read as."""
     is_mcp = False
     """Whether it is for the MCP endpoint, which outlives any major whose prefix it is under."""
+    offered_token: str | None = None
+    """From a socket's opening message."""
     _is_disconnected = False
 
     def __init__(
@@ -50,7 +52,7 @@ class Request(falcon.asgi.Request):
     ) -> None:
         if not scope["query_string"].isascii():
             scope["query_string"] = escaped(scope["query_string"]).encode()
-        self._next_event = receive
+        self.next_event = receive
         self._whole_body: bytes | None = None
         if first_event and not first_event.get("more_body"):
             self._whole_body = first_event.get("body", b"")
@@ -85,6 +87,6 @@ class Request(falcon.asgi.Request):
             await self._watched_event()
 
     async def _watched_event(self) -> Any:
-        event = await self._next_event()
+        event = await self.next_event()
         self._is_disconnected = event["type"] == "http.disconnect"
         return event

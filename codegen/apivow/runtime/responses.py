@@ -79,7 +79,7 @@ class _ResponseWriter:
         if self.kind != "events":
             resp.data = self._encoded(body)
         elif isinstance(body, AsyncIterator):
-            resp.stream = EventStream(body, self._events, req, self._settings.heartbeat_seconds)  # type: ignore[assignment]
+            resp.stream = EventStream(body, self._events, req, self._settings)  # type: ignore[assignment]
             resp.set_headers(_STREAM_HEADERS)
         else:
             raise BrokenContract(f"{type(body).__name__} is not an async iterator of events.")

@@ -12,6 +12,7 @@ from apivow.runtime.endpoint import Endpoint
 from apivow.runtime.errors import MethodNotAllowed, NotFound
 from apivow.runtime.paths import VARIABLE, PathTree, with_plain_delimiters
 from apivow.runtime.request import Request, escaped
+from apivow.runtime.sockets import SocketEndpoint
 
 
 @dataclass(frozen=True)
@@ -35,6 +36,7 @@ class Router(CompiledRouter):
         super().__init__()
         self._tree = PathTree[_Route]()
         self._has_own_routes = False
+        self._sockets: dict[str, SocketEndpoint] = {}
 
     def add_endpoint(self, prefix: str, endpoint: Endpoint) -> None:
         """Of two endpoints that a request could mean, the first added is served."""
@@ -46,11 +48,16 @@ class Router(CompiledRouter):
         if prefix and path == "/":
             self._tree.add(prefix, route)
 
+    def add_socket(self, path: str, endpoint: SocketEndpoint) -> None:
+        self._sockets[path] = endpoint
+
     def add_route(self, uri_template: str, resource: object, **options: Any) -> None:
         super().add_route(uri_template, resource, **options)
         self._has_own_routes = True
 
     def find(self, uri: str, req: Any = None) -> Any:
+        if req and req.is_websocket and (socket := self._sockets.get(uri)):
+            return socket, {"WEBSOCKET": socket.on_websocket}, {}, uri
         path = _raw_path(req) if req else uri
         found = self._tree.find(path.split("/"))
         found = found or self._tree.find(with_plain_delimiters(path).split("/"))

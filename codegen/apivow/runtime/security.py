@@ -1,5 +1,6 @@
 """Who is calling, and whether they may."""
 
+import asyncio
 from base64 import b64decode
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from collections.abc import Set as AbstractSet
@@ -79,6 +80,32 @@ class Guard:
         # The refusal that got furthest is the one that the caller can act on.
         raise max(refusals, key=lambda each: (each.status, not isinstance(each, MissingToken)))
 
+    async def readmit(self, req: Request) -> dict[str, Principal]:
+        """For a connection that outlasts its admission. Its caller may not turn into another."""
+        now = await self.admit(req, {})
+        if any(k not in now or now[k].subject != v.subject for k, v in req.principals.items()):
+            raise InvalidToken
+        return now
+
+    async def watch(self, req: Request, seconds: float) -> None:
+        """Raises once the credentials are refused, or grant less than they did."""
+        while True:
+            await asyncio.sleep(seconds)
+            now = await self.readmit(req)
+            for name, was in req.principals.items():
+                if lost := frozenset(was.scopes) - frozenset(now[name].scopes):
+                    raise MissingScope(sorted(lost))
+
+    def is_ambient(self, req: Request) -> bool:
+        """Whether it has a credential that a browser would attach for any page."""
+        is_basic = (req.get_header("Authorization") or "").lower().startswith("basic ")
+        return any(
+            each.key in req.cookies
+            if each.location == "cookie"
+            else is_basic and each.key == "basic"
+            for each in self._schemes.values()
+        )
+
     def challenge(self, error: ApiError) -> str:
         """The WWW-Authenticate header for a refusal, or nothing."""
         keys = [each.key for each in self._schemes.values() if each.location == "authorization"]
@@ -112,6 +139,15 @@ def scope_parameter(scopes: Sequence[str]) -> str:
 
 
 def _credential(scheme: Scheme, req: Request) -> Any:
+    if not req.is_websocket:
+        return _in_request(scheme, req)
+    # A socket's URL ends up in logs and history, so a key there counts for nothing.
+    sent = None if scheme.location == "query" else _in_request(scheme, req)
+    takes_token = scheme.location != "cookie" and scheme.key != "basic"
+    return sent or (req.offered_token if takes_token else None)
+
+
+def _in_request(scheme: Scheme, req: Request) -> Any:
     if scheme.location == "header":
         return req.get_header(scheme.key)
     if scheme.location != "authorization":

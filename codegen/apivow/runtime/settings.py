@@ -13,3 +13,7 @@ class Settings:
     heartbeat_seconds: float = 15
     public_origin: str | None = None
     mcp_modern: bool = True
+    reauthenticate_seconds: float = 30
+    opening_seconds: float = 10
+    send_seconds: float = 10
+    max_backlog_bytes: int = 4 * 1024 * 1024

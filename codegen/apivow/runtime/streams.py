@@ -11,6 +11,7 @@ from apivow.runtime.errors import BrokenContract, Invalid
 from apivow.runtime.jsontext import write_json
 from apivow.runtime.replies import Event
 from apivow.runtime.request import Request
+from apivow.runtime.settings import Settings
 
 _HEARTBEAT = b": keep-alive\n\n"
 _LINE_END = re.compile(rb"\r\n|\r|\n")
@@ -40,16 +41,17 @@ class EventWriter:
 class EventStream:
     """A handler's events as bytes, with heartbeats. The handler stops when the client goes.
 
-    If the handler fails, the connection is cut, so that no client takes the stream for complete.
+    If the handler fails, or the caller's credentials are no longer good, the connection is cut,
+    so that no client takes the stream for complete.
     """
 
     def __init__(
-        self, events: AsyncIterator[Any], writer: EventWriter, req: Request, heartbeat: float
+        self, events: AsyncIterator[Any], writer: EventWriter, req: Request, settings: Settings
     ) -> None:
         self._events = events
         self._writer = writer
         self._req = req
-        self._heartbeat = heartbeat
+        self._settings = settings
         self._frames: asyncio.Queue[bytes | None] = asyncio.Queue()
         self._chunks = self._chunks_until_done()
 
@@ -62,23 +64,29 @@ class EventStream:
 
     async def _chunks_until_done(self) -> AsyncGenerator[bytes]:
         producer = asyncio.create_task(self._produce())
-        watcher = asyncio.create_task(self._req.disconnection())
+        watchers = [asyncio.create_task(self._req.disconnection())]
+        if (endpoint := self._req.endpoint) and endpoint.guard and self._req.principals:
+            watch = endpoint.guard.watch(self._req, self._settings.reauthenticate_seconds)
+            watchers.append(asyncio.create_task(watch))
         producer.add_done_callback(lambda _: self._frames.put_nowait(None))
-        watcher.add_done_callback(lambda _: producer.cancelling() or producer.cancel())
+        for watcher in watchers:
+            watcher.add_done_callback(lambda _: producer.cancelling() or producer.cancel())
         try:
             # Some servers and proxies hold the headers back until there is a body.
             yield _HEARTBEAT
             while (chunk := await self._next_chunk()) is not None:
                 yield chunk
         finally:
-            watcher.cancel()
+            for watcher in watchers:
+                watcher.cancel()
             await asyncio.wait([producer])
-        if not producer.cancelled():
-            producer.result()
+        for task in (producer, *watchers):
+            if task.done() and not task.cancelled():
+                task.result()
 
     async def _next_chunk(self) -> bytes | None:
         try:
-            async with asyncio.timeout(self._heartbeat):
+            async with asyncio.timeout(self._settings.heartbeat_seconds):
                 frame = await self._frames.get()
         except TimeoutError:
             return _HEARTBEAT

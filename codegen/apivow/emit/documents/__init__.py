@@ -8,6 +8,7 @@ import msgspec
 from apivow.contract.model import Contract, Major
 from apivow.emit.documents.asyncapi import asyncapi_document
 from apivow.emit.documents.openapi import openapi_document
+from apivow.emit.documents.proto import proto_file, proto_table
 from apivow.emit.documents.publication import Publication
 from apivow.emit.documents.reference import reference_page
 from apivow.emit.documents.reference.contents import Examples
@@ -23,6 +24,9 @@ def documents(
         files["reference.html"] = reference_page(publication, sdk_examples)
     if major.protocol:
         files["asyncapi.json"] = _text(asyncapi_document(publication, major.protocol))
+    if major.socket and (layout := major.socket.layout):
+        files["protocol.proto"] = proto_file(major, major.socket, layout)
+        files["schemas/protobuf.json"] = proto_table(layout)
     return files
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from apivow.contract.model import Message, Protocol
+from apivow.contract.model import Message, Protocol, Socket
 from apivow.contract.nodes import Node, reference, referenced_name
 from apivow.contract.schemas import map_subschemas
 from apivow.emit.documents.component_names import plain_names
@@ -18,7 +18,7 @@ def asyncapi_document(publication: Publication, protocol: Protocol) -> dict[str,
     messages = [message for each in directions.values() for message in each]
     roots = {message.component: major.schemas.components[message.component] for message in messages}
     names = plain_names(sorted({*roots, *major.schemas.reachable(roots.values())}))
-    path = protocol.node.get("path")
+    path = major.socket and major.socket.path
     info = given(
         title=major.title,
         version=major.version,
@@ -33,6 +33,7 @@ def asyncapi_document(publication: Publication, protocol: Protocol) -> dict[str,
             "messages": {
                 "address": path and major.prefix + path,
                 "messages": {names[each.component]: _message(each, names) for each in messages},
+                **(_binding(major.socket) if major.socket else {}),
             }
         },
         "operations": {
@@ -49,6 +50,18 @@ def asyncapi_document(publication: Publication, protocol: Protocol) -> dict[str,
                 new: _draft_7(major.schemas.components[old], names, publication)
                 for old, new in names.items()
             }
+        },
+    }
+
+
+def _binding(socket: Socket) -> dict[str, Any]:
+    """The socket's own settings, for which AsyncAPI has no words, go in an extension."""
+    return {
+        "bindings": {"ws": {"method": "GET"}},
+        "x-socket": {
+            **socket.node.without("path", "stream"),
+            "security": [{k: list(v) for k, v in each.items()} for each in socket.security],
+            "max_frame_bytes": socket.max_frame_bytes,
         },
     }
 

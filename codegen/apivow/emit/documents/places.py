@@ -15,6 +15,7 @@ def unclaimed_documents(major: Major) -> dict[str, str]:
     if is_guarded or major.is_surface or not major.serves_documents:
         return {}
     files = ["openapi.json", "reference.html", *(["asyncapi.json"] if major.protocol else [])]
+    files += ["protocol.proto"] if major.socket and major.socket.layout else []
     return {
         f"/{file}": file
         for file in files

@@ -7,7 +7,7 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from apivow.contract.failures import SDK_FAILURES, failure_codes, sdk_codes
-from apivow.contract.model import Content, ErrorCode, Major
+from apivow.contract.model import Content, ErrorCode, Major, Stamp
 from apivow.contract.names import pascal, snake
 from apivow.contract.settings import SdkSettings
 from apivow.emit.error_bodies import Slot
@@ -76,6 +76,32 @@ def deprecation_facts(method: Method, plan: Plan) -> dict[str, str] | None:
 def stream_facts(method: Method) -> dict[str, Any]:
     facts = {"switch": method.switch, **asdict(method.operation.sdk.stream)}
     return {key: value for key, value in facts.items() if value}
+
+
+def socket_facts(method: Method, plan: Plan) -> dict[str, Any] | None:
+    """How to ask the socket for this method's events, if it carries them."""
+    major, socket, protocol = plan.major, plan.major.socket, plan.major.protocol
+    if not (socket and socket.opening and protocol):
+        return None
+    if (stream := socket.node.child("stream")).get("operation") != method.operation.id:
+        return None
+    envelope = socket.envelope_of(socket.opening, major.schemas)
+    payload = major.schemas.properties(*protocol.payload_of(socket.opening, major.schemas))
+    return {
+        "path": major.prefix + socket.path,
+        "type_field": protocol.type_field,
+        "payload_field": protocol.payload_field,
+        "envelope": {k: v for k, v in envelope.items() if not isinstance(v, Stamp)},
+        "stamps": {k: v.value for k, v in envelope.items() if isinstance(v, Stamp)},
+        "parameters": stream.child("parameters"),
+        "constants": stream.child("constants"),
+        "token_field": socket.token_field or "",
+        "cursor_field": stream["cursor_field"],
+        "has_numeric_cursor": "string" not in major.schemas.types(*payload[stream["cursor_field"]]),
+        "ready": stream["ready"],
+        "position_field": stream["position_field"],
+        "event": stream.get("event", "message"),
+    }
 
 
 def encoding_facts(content: Content) -> dict[str, list[Any]]:

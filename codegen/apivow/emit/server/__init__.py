@@ -13,6 +13,7 @@ from apivow.emit.server.adapters import Adaptations, adapter_stubs, adapters_mod
 from apivow.emit.server.interface import Interface
 from apivow.emit.server.registries import enumeration, errors_module, scopes_module
 from apivow.emit.server.routes import Routes
+from apivow.emit.server.socket import message_handlers, socket_parameters, socket_route
 from apivow.emit.templating import render
 
 
@@ -32,6 +33,7 @@ def server_files(
         "app.py": _render(
             "app",
             contract=contract,
+            sockets=socket_parameters(contract),
             surfaces=[name for name, major in contract.majors.items() if major.is_surface],
             adapted=[name for name, operations in adaptations.items() if operations],
             settings=call("Settings", **settings.runtime),
@@ -63,14 +65,25 @@ def stub_files(
         for name, operations in adaptations.items()
         if operations
     }
+    sockets = socket_parameters(contract)
     files = {
         "app.py": _render(
-            "stub_app", tags=implemented.tags, adapted=adapted, surfaces=surfaces, schemes=schemes
+            "stub_app",
+            sockets=sockets,
+            tags=implemented.tags,
+            adapted=adapted,
+            surfaces=surfaces,
+            schemes=schemes,
         ),
         **_tag_stubs(implemented, ""),
     }
     for name, adapters in adapted.items():
         files |= adapter_stubs(interfaces[name], adapters)
+    for name, keyword in sockets.items():
+        handlers = message_handlers(interfaces[name]).values()
+        files[f"{keyword}.py"] = _render(
+            "stub_socket", major=contract.majors[name], handlers=handlers
+        )
     for each in surfaces:
         files |= {"surfaces/__init__.py": "", **_tag_stubs(each, f"surfaces/{each.major.name}/")}
     return files
@@ -89,6 +102,7 @@ def _major_files(
 ) -> dict[str, str]:
     major, tags = interface.major, interface.tags
     routes = Routes(interface, scheme_attributes, adapted)
+    socket = socket_route(interface, routes)
     files = {
         "__init__.py": _render("package", summary=f"{major.title}, {major.name}."),
         "models.py": render(
@@ -101,7 +115,12 @@ def _major_files(
         "api/__init__.py": _render("package", summary="A module for each tag."),
         **{f"api/{tag.module}.py": _render("api", tag=tag) for tag in tags},
         "routes.py": _render(
-            "routes", major=major, tags=tags, routes=routes, documents=unclaimed_documents(major)
+            "routes",
+            major=major,
+            tags=tags,
+            routes=routes,
+            socket=socket,
+            documents=unclaimed_documents(major),
         ),
         "schemas/request.json": routes.requests.text(),
         "schemas/response.json": routes.responses.text(),
@@ -110,6 +129,8 @@ def _major_files(
         directions = {"Inbound": protocol.inbound, "Outbound": protocol.outbound}
         files["messages.py"] = _render(
             "messages",
+            has_socket=bool(major.socket),
+            handlers=message_handlers(interface).values(),
             enums=[enumeration(f"{name}Type", each) for name, each in directions.items()],
             unions={
                 name: interface.annotations.of(

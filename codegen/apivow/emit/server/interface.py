@@ -95,8 +95,9 @@ class Interface:
         )
         methods = attribute_names(claims)
         tags: dict[str, Tag] = {}
+        reserved = {"app", "adapters", "surfaces", *(["socket"] if major.socket else [])}
         for operation in handled:
-            module = identifier(operation.tag, reserved={"app", "adapters", "surfaces"})
+            module = identifier(operation.tag, reserved)
             tag = tags.setdefault(pascal(module).lower(), Tag(module))
             tag.handlers.append(self._handler(operation, methods[operation.id]))
         self.tags = sorted(tags.values(), key=lambda tag: tag.module)

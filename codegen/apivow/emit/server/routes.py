@@ -163,19 +163,19 @@ class Routes:
         if body not in self.error_bodies:
             name = Code(f"_ERROR_BODY_{len(self.error_bodies) + 1}")
             key = self.responses.add(body.schema, "error", "body")
-            value = call("ErrorBody", body.media_type, key, _with_slots(body.template))
+            value = call("ErrorBody", body.media_type, key, with_slots(body.template))
             self.error_bodies[body] = (name, value)
         return self.error_bodies[body][0]
 
 
-def _with_slots(template: Any) -> Any:
+def with_slots(template: Any) -> Any:
     match template:
         case Slot(role, otherwise):
             return call("Slot", role) if otherwise is ... else call("Slot", role, otherwise)
         case dict():
-            return {key: _with_slots(value) for key, value in template.items()}
+            return {key: with_slots(value) for key, value in template.items()}
         case list():
-            return [_with_slots(value) for value in template]
+            return [with_slots(value) for value in template]
         case _:
             return template
 

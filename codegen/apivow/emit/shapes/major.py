@@ -33,6 +33,10 @@ class MajorShapes:
             id(use.item): lowering.shape(Site(use.item.schema, use.place), use.direction)
             for use in uses
         }
+        outbound = major.protocol.outbound.values() if major.protocol else ()
+        self.messages = {id(each): self.components[each.component] for each in outbound}
+        if major.socket:
+            self.messages |= {id(e): lowering.component(e.component, "request") for e in inbound}
         lowering.finish()
         self.definitions: list[Record | Alias] = list(lowering.definitions.values())
         self.sent = [self.of(use.item) for use in uses if use.direction == "request"]

@@ -12,6 +12,7 @@ from apivow.emit.sdk.declarations import (
     deprecation_facts,
     encoding_facts,
     operation_facts,
+    socket_facts,
     stream_facts,
 )
 from apivow.emit.sdk.plan import Input, Method, Payload, Plan, Result, holds_records
@@ -19,7 +20,7 @@ from apivow.emit.sdk.python.annotations import SdkAnnotations
 from apivow.emit.shapes.model import ANY, NULL, Field, Shape, alternatives
 
 _OPTIONS = frozenset(
-    {"options", "locals", "timeout", "max_retries", "content_type"}
+    {"options", "locals", "timeout", "max_retries", "content_type", "websocket"}
     | {"extra_headers", "extra_query", "extra_body"}
 )
 _LOCATIONS = ("body", "path", "query", "querystring", "header", "cookie")
@@ -176,10 +177,15 @@ class PythonMethod:
             ],
             body=method.payload and self._declared_body(method.payload),
             results={status: self._type(each) for status, each in method.results.items()},
-            stream=call("Streaming", events, **stream_facts(method)) if method.events else None,
+            stream=self._streaming(events) if method.events else None,
             **operation_facts(method, self._plan),
             deprecation=None if deprecation is None else literal(deprecation),
         )
+
+    def _streaming(self, events: object) -> Code:
+        link = socket_facts(self._method, self._plan)
+        socket = link and call("SocketLink", **link)
+        return call("Streaming", events, **stream_facts(self._method), socket=socket)
 
     def _type(self, result: Result) -> str:
         return result if isinstance(result, str) else self._annotations.of(result, "models")

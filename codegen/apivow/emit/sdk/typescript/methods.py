@@ -7,6 +7,7 @@ from apivow.emit.sdk.declarations import (
     deprecation_facts,
     encoding_facts,
     operation_facts,
+    socket_facts,
     stream_facts,
 )
 from apivow.emit.sdk.plan import Input, Method, Plan, Result
@@ -141,12 +142,17 @@ class TypeScriptMethod:
             parameters=[_parameter(*each) for each in inputs],
             body=body and _given(**body),
             results={status: self._result(each) for status, each in method.results.items()},
-            stream=method.events and {"events": events, **camel_keys(stream_facts(method))},
+            stream=method.events and {"events": events, **self._stream_facts()},
             **camel_keys(operation_facts(method, self._plan)),
         )
         if (deprecation := deprecation_facts(method, self._plan)) is not None:
             facts["deprecation"] = deprecation
         return {name: literal(value) for name, value in facts.items()}
+
+    def _stream_facts(self) -> dict[str, object]:
+        link = socket_facts(self._method, self._plan)
+        facts = camel_keys(stream_facts(self._method))
+        return facts | ({"socket": camel_keys(link)} if link else {})
 
     def _result(self, result: Result) -> Any:
         return result if isinstance(result, str) else {"json": self._types.check(result)}

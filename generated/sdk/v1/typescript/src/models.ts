@@ -15,6 +15,15 @@ export interface Accepted {
   duplicates: number;
 }
 
+export interface Ack {
+  /** The envelope that it answers. */
+  replyTo: string;
+  /** For an input or a tool result. */
+  answer?: Answer;
+  /** For a world event: whether it was a replay. */
+  duplicate?: boolean;
+}
+
 export interface AguiContext {
   description: string;
   value: string;
@@ -160,6 +169,21 @@ export interface CompanionConfirmResultMessage {
   payload: Resolution;
 }
 
+/** On the socket, a piece of the reply to an input with `stream`. It is not logged. */
+export interface CompanionDeltaMessage {
+  /** The protocol's version. */
+  v: 1;
+  /** Chosen by the sender. */
+  id: string;
+  session?: string;
+  /** Its number in the session's event log. */
+  seq?: number;
+  /** Unix time in milliseconds. Never a cursor. */
+  ts: number;
+  type: "companion.delta";
+  payload: TurnDelta;
+}
+
 /** What the companion says. */
 export interface CompanionMessageMessage {
   /** The protocol's version. */
@@ -235,6 +259,21 @@ export interface ContextKind {
   mode: "ambient" | (string & {}) | "trigger";
 }
 
+/** On the socket, answers a message that succeeded. It is not in the event log. */
+export interface ControlAckMessage {
+  /** The protocol's version. */
+  v: 1;
+  /** Chosen by the sender. */
+  id: string;
+  session?: string;
+  /** Its number in the session's event log. */
+  seq?: number;
+  /** Unix time in milliseconds. Never a cursor. */
+  ts: number;
+  type: "control.ack";
+  payload: Ack;
+}
+
 /** News that the server cannot send into the call itself, for the client to relay. */
 export interface ControlCallContextMessage {
   /** The protocol's version. */
@@ -265,7 +304,7 @@ export interface ControlCallReadyMessage {
   payload: CallReady;
 }
 
-/** Something failed after its request was accepted. */
+/** Something failed after its request was accepted, or the socket refused a message. */
 export interface ControlErrorMessage {
   /** The protocol's version. */
   v: 1;
@@ -283,8 +322,29 @@ export interface ControlErrorMessage {
 export interface ControlErrorPayload {
   code: string;
   message: string;
-  /** The input whose turn failed. */
+  /** The input or envelope that failed. */
   replyTo?: string;
+  /** For a refusal, the status that REST would give. */
+  status?: number;
+  /** The property at fault. */
+  field?: string;
+  retryAfterSec?: number;
+  /** What to do about it. */
+  hint?: string;
+}
+
+/** Asks for a `control.ack`, to see that the socket is alive. */
+export interface ControlPingMessage {
+  /** The protocol's version. */
+  v: 1;
+  /** Chosen by the sender. */
+  id: string;
+  session?: string;
+  /** Its number in the session's event log. */
+  seq?: number;
+  /** Unix time in milliseconds. Never a cursor. */
+  ts: number;
+  type: "control.ping";
 }
 
 /** Opens a call's window, as `/call` does. Only `/call` gives out a credential. */
@@ -375,6 +435,25 @@ export interface Goodbye {
 
 export type GrantedScopes = string[];
 
+/** A hello, with what a socket needs beside it. */
+export interface Greeting {
+  /** The session to resume. */
+  session?: string;
+  modalities?: Modalities;
+  /** What the companion may ask the app to do. Of two with one name, the last counts. */
+  tools?: Tool[];
+  /** Stored as a hint. It declares no tool. */
+  handles?: string[];
+  /** The kinds of world state that the app sends. The last one that matches counts. */
+  contextKinds?: (string | ContextKind)[];
+  /** For a client that cannot send `Authorization`, such as a browser. */
+  token?: string;
+  /** Send the events after this one. Left out, all that are kept. */
+  cursor?: number;
+  /** Whether to send the session's events. Left out, yes if the token may. */
+  events?: boolean;
+}
+
 /** When a session is resumed, what is left out stays as it was. */
 export interface Hello {
   /** The session to resume. */
@@ -425,11 +504,11 @@ export interface HelloMessage {
   /** Unix time in milliseconds. Never a cursor. */
   ts: number;
   type: "hello";
-  payload: Hello;
+  payload: Greeting;
 }
 
 /** Any inbound message. More types may be added. */
-export type InboundMessage = HelloMessage | InputTextMessage | ToolResultMessage | ContextEventMessage | ControlStartCallMessage | core.Unknown<"type">;
+export type InboundMessage = HelloMessage | ControlPingMessage | InputTextMessage | ToolResultMessage | ContextEventMessage | ControlStartCallMessage | core.Unknown<"type">;
 
 export interface Inbox {
   ok: Ok;
@@ -513,8 +592,22 @@ export interface Note {
 
 export type Ok = true;
 
+/** On the socket, a heartbeat every 15 seconds. It is not in the event log. */
+export interface OutboundControlPingMessage {
+  /** The protocol's version. */
+  v: 1;
+  /** Chosen by the sender. */
+  id: string;
+  session?: string;
+  /** Its number in the session's event log. */
+  seq?: number;
+  /** Unix time in milliseconds. Never a cursor. */
+  ts: number;
+  type: "control.ping";
+}
+
 /** Any outbound message. More types may be added. */
-export type OutboundMessage = HelloAckMessage | CompanionMessageMessage | CompanionToolCallMessage | CompanionConfirmRequestMessage | CompanionConfirmResultMessage | ControlCallReadyMessage | ControlCallContextMessage | ControlErrorMessage | core.Unknown<"type">;
+export type OutboundMessage = HelloAckMessage | ControlAckMessage | OutboundControlPingMessage | CompanionDeltaMessage | CompanionMessageMessage | CompanionToolCallMessage | CompanionConfirmRequestMessage | CompanionConfirmResultMessage | ControlCallReadyMessage | ControlCallContextMessage | ControlErrorMessage | core.Unknown<"type">;
 
 /** The turn waits for a result for each of these calls. */
 export interface Paused {
@@ -605,6 +698,12 @@ export interface ToolResultMessage {
 
 export interface Transcript {
   ok: Ok;
+  text: string;
+}
+
+export interface TurnDelta {
+  /** The envelope of the input. */
+  replyTo: string;
   text: string;
 }
 

@@ -46,6 +46,36 @@ export const StreamCode = {
   AGENT_ERROR: "agent_error",
   /** The voice provider gave no credential for the call. */
   CALL_MINT_FAILED: "call_mint_failed",
+  /** As the HTTP code of this name. */
+  MISSING_TOKEN: "missing_token",
+  /** As the HTTP code of this name. */
+  INVALID_TOKEN: "invalid_token",
+  /** As the HTTP code of this name. */
+  MISSING_SCOPE: "missing_scope",
+  /** As the HTTP code of this name. */
+  INVALID_REQUEST: "invalid_request",
+  /** As the HTTP code of this name. */
+  SESSION_NOT_FOUND: "session_not_found",
+  /** As the HTTP code of this name. */
+  TURN_PENDING: "turn_pending",
+  /** As the HTTP code of this name. */
+  NO_PENDING_TOOLS: "no_pending_tools",
+  /** As the HTTP code of this name. */
+  UNKNOWN_CALL: "unknown_call",
+  /** As the HTTP code of this name. */
+  PAYLOAD_TOO_LARGE: "payload_too_large",
+  /** As the HTTP code of this name. */
+  RATE_LIMITED: "rate_limited",
+  /** As the HTTP code of this name. */
+  FORBIDDEN: "forbidden",
+  /** As the HTTP code of this name. */
+  UNAVAILABLE: "unavailable",
+  /** As the HTTP code of this name. */
+  QUOTA_EXHAUSTED: "quota_exhausted",
+  /** The socket's major has been retired. */
+  RETIRED: "retired",
+  /** The server could not handle the message. */
+  INTERNAL_ERROR: "internal_error",
 } as const;
 export type StreamCode = (typeof StreamCode)[keyof typeof StreamCode];
 

@@ -3,7 +3,7 @@
 from apivow.runtime.models import ABSENT, Absent, Omittable, OmittableOrNull
 
 from .client import AsyncBaseClient, AsyncResource, BaseClient, Resource
-from .declarations import Api, Body, Operation, Options, Parameter, Streaming
+from .declarations import Api, Body, Operation, Options, Parameter, SocketLink, Streaming
 from .deprecation import ApiDeprecationWarning
 from .errors import ApiError
 from .responses import RawResponse
@@ -32,6 +32,7 @@ __all__ = [
     "Parameter",
     "RawResponse",
     "Resource",
+    "SocketLink",
     "Stream",
     "Streaming",
     "Tagged",

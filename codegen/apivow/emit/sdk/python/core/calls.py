@@ -25,6 +25,8 @@ class Call:
         self.query: list[tuple[str, str]] = []
         self.cookies: list[tuple[str, str]] = []
         self.content: bytes | None = None
+        self.values: dict[str, Any] = {}
+        """The parameters that were given, by name, but for `Last-Event-ID`."""
         self._variables: dict[str, str] = {}
         for parameter in operation.parameters:
             self._add(parameter, arguments[parameter.argument])
@@ -52,6 +54,8 @@ class Call:
         if value is None:
             return
         value = plain(typed(value, python_type, by_name=True) if python_type else value)
+        if name.lower() != "last-event-id":
+            self.values[name] = value
         match location:
             case "path":
                 self._variables[name] = as_text(name, value, style, explode, escaped)

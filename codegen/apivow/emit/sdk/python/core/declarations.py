@@ -13,6 +13,8 @@ class Options(TypedDict, total=False):
     max_retries: int
     content_type: str
     """Of a body that is sent as bytes or text."""
+    websocket: bool
+    """Takes a stream over the API's socket where it can, and otherwise over SSE."""
     extra_headers: Mapping[str, str]
     extra_query: Mapping[str, Any]
     extra_body: Mapping[str, Any]
@@ -41,6 +43,24 @@ class Body(NamedTuple):
     """The style of a form's field, and whether it is exploded."""
 
 
+class SocketLink(NamedTuple):
+    """How the socket's opening message asks for a stream."""
+
+    path: str
+    type_field: str
+    payload_field: str
+    token_field: str
+    cursor_field: str
+    has_numeric_cursor: bool
+    ready: str
+    position_field: str
+    event: str
+    envelope: Mapping[str, Any]
+    stamps: Mapping[str, str] = {}
+    parameters: Mapping[str, str] = {}
+    constants: Mapping[str, Any] = {}
+
+
 class Streaming(NamedTuple):
     events: Mapping[str, Any]
     """The type of each event's JSON, or `"text"`. Under `""` is the one for any other name."""
@@ -53,6 +73,7 @@ class Streaming(NamedTuple):
     end_events: Sequence[str] = ()
     end_data: str | None = None
     endless: bool = False
+    socket: SocketLink | None = None
 
 
 class Operation(NamedTuple):

@@ -5,7 +5,8 @@ import time
 from collections import deque
 from collections.abc import AsyncIterator, Iterator
 from dataclasses import dataclass
-from typing import Any, Generic, Self, TypeVar, cast
+from importlib.util import find_spec
+from typing import TYPE_CHECKING, Any, Generic, Literal, Self, TypeVar, cast
 
 import httpx2
 
@@ -16,6 +17,9 @@ from .frames import Frame, FrameReader
 from .io import Flow, run, run_async
 from .transport import Transport
 from .values import UnknownTag, typed
+
+if TYPE_CHECKING:
+    from .sockets import EventSocket
 
 Name_co = TypeVar("Name_co", bound=str, covariant=True)
 Data_co = TypeVar("Data_co", covariant=True)
@@ -47,12 +51,23 @@ class Subscription:
         self._has_delivered = False
         self._failures = 0
         self._least_delay = 0.0
+        self.socket: EventSocket | None = None
 
-    def connect(self, max_retries: int | None = None) -> Flow[None]:
+    def open(self) -> Flow[None]:
+        link = self._rules.socket
+        if link and self._call.options.get("websocket") and find_spec("wsproto"):
+            from . import sockets
+
+            socket = sockets.EventSocket(self._transport, self._call, link)
+            if (yield from socket.open()):
+                self.socket, self._opened_at = socket, time.monotonic()
+                self.response: httpx2.Response = socket.response
+                return
+        yield from self._connect()
+
+    def _connect(self, max_retries: int | None = None) -> Flow[None]:
         try:
-            self.response: httpx2.Response = yield from self._transport.send(
-                self._call, max_retries
-            )
+            self.response = yield from self._transport.send(self._call, max_retries)
         except ApiError as error:
             if error.status in (401, 403):
                 error.code = self._transport.api.own_codes.get("stream_unauthorized", error.code)
@@ -82,6 +97,11 @@ class Subscription:
 
     def _receive(self) -> Flow[None]:
         rules = self._rules
+        if self.socket:
+            self._frames += yield from self.socket.frames()
+            if not self._frames:
+                yield from self._reconnect(None)
+            return
         if self._chunks is None:
             yield from self._reconnect(None)
             return
@@ -144,7 +164,7 @@ class Subscription:
 
     def _reconnect(self, cause: Exception | None, *, is_asked: bool = False) -> Flow[None]:
         transport = self._transport
-        self._chunks = None
+        self._chunks = self.socket = None
         self._frames.clear()
         yield self._io.close(self.response)
         if time.monotonic() - self._opened_at > _STEADY_SECONDS:
@@ -164,7 +184,7 @@ class Subscription:
             yield self._io.sleep(max(backoff, asked_delay, self._least_delay))
             try:
                 if not self._is_over:
-                    yield from self.connect(max_retries=0)
+                    yield from self._connect(max_retries=0)
             except ApiError as error:
                 if not transport.may_pass(error):
                     raise
@@ -181,6 +201,10 @@ class _Events:
     def cursor(self) -> str | None:
         """The last event id, from which another stream can go on."""
         return self._subscription.cursor
+
+    @property
+    def transport(self) -> Literal["websocket", "sse"]:
+        return "websocket" if self._subscription.socket else "sse"
 
 
 class Stream(_Events, Iterator[E]):

@@ -2,10 +2,11 @@
 
 import type { Call } from "./calls.js";
 import { Connection, sleep } from "./connection.js";
-import type { Api, ClientOptions } from "./declarations.js";
+import type { Api, ClientOptions, SocketLink } from "./declarations.js";
 import { warnIfDeprecated } from "./deprecation.js";
 import { ApiError, invalidResponse, refusal } from "./errors.js";
 import { isSafeToFollowBlindly, outgoing, redirected } from "./requests.js";
+import { EventSocket } from "./sockets.js";
 import { own } from "./values.js";
 
 const TIMEOUT_SECONDS = 60;
@@ -52,6 +53,10 @@ export class Transport {
         }
       }
     }
+  }
+
+  socket(call: Call, link: SocketLink): EventSocket {
+    return new EventSocket(this.api, this.#client, call, link);
   }
 
   /** Whether the same request could succeed after a wait that is short enough. */

@@ -1,7 +1,15 @@
 """The hand-written part of a Python SDK. Each one gets a copy, as `_core`."""
 
 from .client import AsyncBaseClient, AsyncResource, BaseClient, Resource
-from .declarations import Api, Body, Operation, Options, Parameter, Streaming
+from .declarations import (
+    Api,
+    Body,
+    Operation,
+    Options,
+    Parameter,
+    SocketLink,
+    Streaming,
+)
 from .deprecation import ApiDeprecationWarning
 from .errors import ApiError
 from .models import ABSENT, Absent, Omittable, OmittableOrNull
@@ -31,6 +39,7 @@ __all__ = [
     "Parameter",
     "RawResponse",
     "Resource",
+    "SocketLink",
     "Stream",
     "Streaming",
     "Tagged",

@@ -143,7 +143,7 @@ class _Resource:
     ) -> Flow[Any]:
         if call.operation.stream and call.is_stream:
             subscription = Subscription(self._transport, call, call.operation.stream)
-            yield from subscription.connect()
+            yield from subscription.open()
             data, response = stream_class(subscription), subscription.response
         else:
             response = yield from self._transport.send(call)

@@ -120,7 +120,7 @@ class Transport:
 
     def _final_response(self, call: Call) -> Flow[httpx2.Response]:
         http = self.io.http
-        first = self._request(call)
+        first = self.request(call)
         response: httpx2.Response = yield http.send(
             first, stream=True, follow_redirects=False
         )
@@ -148,7 +148,7 @@ class Transport:
             )
         return response
 
-    def _request(self, call: Call) -> httpx2.Request:
+    def request(self, call: Call) -> httpx2.Request:
         headers = {"user-agent": self.api.user_agent}
         headers |= {name.lower(): text for name, text in self.headers.items()}
         query, cookies = [call.query_string], list(map("=".join, call.cookies))

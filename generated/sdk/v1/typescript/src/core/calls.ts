@@ -11,6 +11,8 @@ export class Call {
   /** Names are in lower case. */
   readonly headers = new Map<string, string>();
   readonly cookies: string[] = [];
+  /** The parameters that were given, by name, but for `Last-Event-ID`. */
+  readonly values = new Map<string, unknown>();
   query: string[] = [];
   content: Blob | string | null = null;
   isRepeatable: boolean;
@@ -65,6 +67,7 @@ export class Call {
 
   #add({ in: location, name, style, explode }: Parameter, value: unknown): void {
     if (value == null) return;
+    if (name.toLowerCase() !== "last-event-id") this.values.set(name, value);
     if (location === "path") {
       this.#variables.set(name, asText(name, value, style, explode));
     } else if (location === "header") {

@@ -75,7 +75,7 @@ export class Resource {
     if (call.operation.stream && call.isStream) {
       const subscription = new Subscription(transport, call, call.operation.stream);
       await subscription.open();
-      return [new Stream(subscription), subscription.connection.response];
+      return [new Stream(subscription), subscription.response];
     }
     const { signal = new AbortController().signal } = call.options;
     return transport.send(call, signal, async (connection) => [

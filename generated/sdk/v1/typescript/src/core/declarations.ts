@@ -24,6 +24,15 @@ export interface ClientOptions {
   maxReconnects?: number;
   /** For a proxy, or to send a browser's cookies. */
   fetch?: (url: string, init: RequestInit) => Promise<Response>;
+  /** Where there is no global one, as on Node 20: the `ws` package's, for example. */
+  WebSocket?: new (url: string) => SocketLike;
+}
+
+export interface SocketLike {
+  addEventListener(type: "message", listener: (event: { data: unknown }) => void): void;
+  addEventListener(type: "open" | "error" | "close", listener: () => void): void;
+  send(text: string): void;
+  close(): void;
 }
 
 export interface RequestOptions {
@@ -33,6 +42,8 @@ export interface RequestOptions {
   maxRetries?: number;
   /** Of a body that is sent as bytes or text. */
   contentType?: string;
+  /** Takes a stream over the API's socket where it can, and otherwise over SSE. */
+  websocket?: boolean;
   extraHeaders?: Table<string>;
   extraQuery?: Table<unknown>;
   extraBody?: Table<unknown>;
@@ -59,6 +70,23 @@ export interface Body {
 
 export type Result = "text" | "bytes" | "location" | "nothing" | { json: Shape };
 
+/** How the socket's opening message asks for a stream. */
+export interface SocketLink {
+  path: string;
+  typeField: string;
+  payloadField: string;
+  envelope: Table<unknown>;
+  stamps: Table<"id" | "ms" | "time">;
+  parameters: Table<string>;
+  constants: Table<unknown>;
+  tokenField: string;
+  cursorField: string;
+  hasNumericCursor: boolean;
+  ready: string;
+  positionField: string;
+  event: string;
+}
+
 export interface Streaming {
   /** By name. Under `""` is the one for any other name. */
   events: Table<Result>;
@@ -71,6 +99,7 @@ export interface Streaming {
   endEvents?: readonly string[];
   endData?: string;
   endless?: boolean;
+  socket?: SocketLink;
 }
 
 export interface Operation {

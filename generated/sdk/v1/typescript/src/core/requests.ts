@@ -45,7 +45,11 @@ export function outgoing(api: Api, client: ClientOptions, call: Call): Outgoing 
 }
 
 /** Those of the first alternative that the client has all of. */
-function credentialsFor(api: Api, client: ClientOptions, call: Call): [string, string, string][] {
+export function credentialsFor(
+  api: Api,
+  client: ClientOptions,
+  call: Call,
+): [string, string, string][] {
   const tokens = api.tokenSchemes.map((name) => [name, client.token] as const);
   const held = new Map([...tokens, ...Object.entries(client.credentials ?? {})]);
   const met = call.operation.security?.find((names) => names.every((name) => held.get(name)));

@@ -3,10 +3,12 @@
 import type { Call } from "./calls.js";
 import { cancelled, type Connection, sleep } from "./connection.js";
 import type { Streaming } from "./declarations.js";
+import { warnIfDeprecated } from "./deprecation.js";
 import { ApiError, invalidResponse, ownError } from "./errors.js";
 import { type Frame, FrameReader } from "./frames.js";
 import { asBytes } from "./requests.js";
 import { parseAs } from "./shapes.js";
+import type { EventSocket } from "./sockets.js";
 import type { Transport } from "./transport.js";
 import { isObject, jsonOrText, own, type UnknownTag } from "./values.js";
 
@@ -24,7 +26,8 @@ export type UnknownEvent = StreamEvent<UnknownTag, unknown>;
 
 export class Subscription {
   cursor: string | undefined;
-  connection!: Connection;
+  socket: EventSocket | undefined;
+  #connection: Connection | undefined;
   /** Fires when the stream ends, for whatever reason. */
   readonly #ending = new AbortController();
   readonly #onAbort = () => this.close();
@@ -43,12 +46,17 @@ export class Subscription {
     this.cursor = call.headers.get("last-event-id");
   }
 
+  /** A WebSocket shows nothing of its handshake. */
+  get response(): Response {
+    return this.#connection?.response ?? new Response();
+  }
+
   async open(): Promise<void> {
     const { signal } = this.call.options;
     signal?.addEventListener("abort", this.#onAbort);
     if (signal?.aborted) this.close();
     try {
-      await this.#connect();
+      if (!(await this.#openSocket())) await this.#connect();
     } catch (error) {
       this.close();
       throw error;
@@ -58,7 +66,8 @@ export class Subscription {
   close(): void {
     this.call.options.signal?.removeEventListener("abort", this.#onAbort);
     this.#ending.abort(this.call.options.signal?.reason);
-    this.connection?.close();
+    this.#connection?.close();
+    this.socket?.close();
   }
 
   /** Undefined at the end. */
@@ -80,6 +89,16 @@ export class Subscription {
     return undefined;
   }
 
+  async #openSocket(): Promise<boolean> {
+    const { call, rules } = this;
+    if (!rules.socket || !call.options.websocket || this.#ending.signal.aborted) return false;
+    this.socket = this.transport.socket(call, rules.socket);
+    if (await this.socket.open()) warnIfDeprecated(call.operation, new Headers());
+    else this.socket = undefined;
+    this.#openedAt = performance.now();
+    return Boolean(this.socket);
+  }
+
   async #connect(maxRetries?: number): Promise<void> {
     const { api } = this.transport;
     const accept = async (connection: Connection) => {
@@ -91,7 +110,7 @@ export class Subscription {
       return connection;
     };
     try {
-      this.connection = await this.transport.send(
+      this.#connection = await this.transport.send(
         this.call,
         this.#ending.signal,
         accept,
@@ -105,13 +124,17 @@ export class Subscription {
     }
     this.#reader = new FrameReader();
     this.#openedAt = performance.now();
-    if (this.connection.response.status === 204 || this.#ending.signal.aborted) this.close();
+    if (this.response.status === 204 || this.#ending.signal.aborted) this.close();
   }
 
   async #receive(): Promise<void> {
+    if (this.socket) {
+      this.#frames = (await this.socket.frames()).reverse();
+      return this.#frames.length ? undefined : this.#reconnect();
+    }
     let chunk;
     try {
-      chunk = await this.connection.chunk();
+      chunk = await this.#connection?.chunk();
     } catch (error) {
       return this.#reconnect(error);
     }
@@ -123,7 +146,7 @@ export class Subscription {
     try {
       this.#frames = this.#reader.feed(chunk).reverse();
     } catch (error) {
-      throw invalidResponse(this.transport.api, this.connection.response, error);
+      throw invalidResponse(this.transport.api, this.response, error);
     }
   }
 
@@ -157,13 +180,15 @@ export class Subscription {
       return parseAs(text, kind.json, api.shapes);
     } catch (error) {
       if (!named && name !== "message") return jsonOrText(text);
-      throw invalidResponse(api, this.connection.response, error, text);
+      throw invalidResponse(api, this.response, error, text);
     }
   }
 
   async #reconnect(cause?: unknown, isAsked = false): Promise<void> {
     const { transport, call, rules } = this;
-    this.connection.close();
+    this.#connection?.close();
+    this.socket?.close();
+    this.socket = undefined;
     this.#frames = [];
     if (performance.now() - this.#openedAt > STEADY_MS) this.#failures = 0;
     const isSafe = call.isRepeatable && (rules.resume || !this.#hasDelivered);
@@ -203,6 +228,10 @@ export class Stream<E> implements AsyncIterable<E> {
   /** The last event id, from which another stream can go on. */
   get cursor(): string | undefined {
     return this.#subscription.cursor;
+  }
+
+  get transport(): "websocket" | "sse" {
+    return this.#subscription.socket ? "websocket" : "sse";
   }
 
   close(): void {

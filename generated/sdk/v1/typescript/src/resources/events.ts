@@ -8,7 +8,7 @@ const $list: core.Operation = {
   path: "/api/v1/companion/session/{sessionId}/events",
   parameters: [{ in: "path", name: "sessionId" }, { key: "cursor", in: "query", name: "cursor", explode: true }, { key: "wait", in: "query", name: "wait", explode: true }, { key: "lastEventId", in: "header", name: "Last-Event-ID" }],
   results: { "200": { json: "#EventPage" } },
-  stream: { events: { message: { json: "#OutboundMessage" } }, resume: true, reconnectEvent: "reconnect", cursorField: "cursor", endless: true },
+  stream: { events: { message: { json: "#OutboundMessage" } }, resume: true, reconnectEvent: "reconnect", cursorField: "cursor", endless: true, socket: { path: "/api/v1/companion/socket", typeField: "type", payloadField: "payload", envelope: { v: 1, type: "hello" }, stamps: { id: "id", ts: "ms" }, parameters: { sessionId: "session", cursor: "cursor" }, constants: { events: true }, tokenField: "token", cursorField: "cursor", hasNumericCursor: true, ready: "hello.ack", positionField: "seq", event: "message" } },
   security: [["token"]],
   idempotent: true,
 };

@@ -1,0 +1,136 @@
+"""A major's socket: the class that handles it, and how the runtime serves it."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from apivow.contract.diagnostics import BadSpec, Diagnostic
+from apivow.contract.model import Contract, Major, Message, Protocol, Socket, Stamp
+from apivow.contract.nodes import Node, placed, reference
+from apivow.contract.schemas import map_subschemas
+from apivow.emit.error_bodies import error_template
+from apivow.emit.python.names import attribute_names
+from apivow.emit.python.source import Code, call
+from apivow.emit.server.interface import Interface
+from apivow.emit.server.routes import Routes, with_slots
+from apivow.emit.server.schema_book import SchemaBook
+
+_PROSE = ("description", "title", "example", "examples", "deprecated")
+
+
+@dataclass(frozen=True)
+class MessageHandler:
+    method: str
+    annotation: Code
+    description: str
+
+
+def message_handlers(interface: Interface) -> dict[str, MessageHandler]:
+    """By message type. A retired message has none: it is ignored like an unknown one."""
+    protocol = interface.major.protocol
+    inbound = protocol.inbound if protocol and interface.major.socket else {}
+    methods = attribute_names(f"on {type_}" for type_ in inbound)
+    return {
+        type_: MessageHandler(
+            methods[f"on {type_}"],
+            _annotation(each, interface),
+            f"`{type_}`\n\n{each.description}",
+        )
+        for type_, each in inbound.items()
+        if not each.retired
+    }
+
+
+def socket_route(interface: Interface, routes: Routes) -> Code | None:
+    major = interface.major
+    if not ((socket := major.socket) and (protocol := major.protocol)):
+        return None
+
+    def kind(message: Message, book: SchemaBook, handler: str | None = None) -> Code:
+        schema = placed({"$ref": reference(message.component)}, message.position)
+        typing = (book.add(schema), _annotation(message, interface))
+        return call("MessageKind", *typing, scopes=message.scopes, handler=handler)
+
+    return call(
+        "SocketRoute",
+        path=socket.path,
+        security=socket.security,
+        is_shared=shares_handlers(major, interface.contract) or None,
+        type_field=protocol.type_field,
+        payload_field=protocol.payload_field,
+        id_field=socket.id_field,
+        opening=socket.opening and socket.opening.type,
+        token_field=socket.token_field,
+        max_frame_bytes=socket.max_frame_bytes,
+        json_subprotocol=socket.json_subprotocol,
+        protobuf_subprotocol=socket.protobuf_subprotocol,
+        **_error_keywords(socket, protocol, major, routes.responses),
+        inbound={
+            type_: kind(protocol.inbound[type_], routes.requests, each.method)
+            for type_, each in message_handlers(interface).items()
+        },
+        outbound={type_: kind(e, routes.responses) for type_, e in protocol.outbound.items()},
+    )
+
+
+def socket_parameters(contract: Contract) -> dict[str, str]:
+    """The keyword of `create_app` for each major whose socket needs handlers of its own."""
+    return {
+        name: "socket" if name == contract.implemented else f"{name}_socket"
+        for name, major in contract.majors.items()
+        if major.socket and major.status != "retired" and not shares_handlers(major, contract)
+    }
+
+
+def shares_handlers(major: Major, contract: Contract) -> bool:
+    """Whether the implemented major takes all its messages, and those of both are the same."""
+    implemented = contract.majors[contract.implemented]
+    own, theirs = major.protocol, implemented.protocol
+    if major is implemented or major.is_surface or not (own and theirs):
+        return False
+    openings = [
+        e.socket and (e.socket.opening and e.socket.opening.type,) for e in (major, implemented)
+    ]
+    taken = {type_ for type_, each in theirs.inbound.items() if not each.retired}
+    needed = {type_ for type_, each in own.inbound.items() if not each.retired}
+    if openings[0] != openings[1] or not needed <= taken:
+        return False
+    pairs = [(own.inbound[type_], theirs.inbound[type_]) for type_ in needed]
+    pairs += [(e, theirs.outbound[k]) for k, e in own.outbound.items() if k in theirs.outbound]
+    return all(_meaning(one, major) == _meaning(other, implemented) for one, other in pairs)
+
+
+def _meaning(message: Message, major: Major) -> dict[str, Any]:
+    def bare(schema: Any) -> Any:
+        if not isinstance(schema, Node):
+            return schema
+        return map_subschemas(schema.without(*_PROSE), lambda _, child: bare(child))
+
+    components = major.schemas.components
+    names = {message.component, *major.schemas.reachable([components[message.component]])}
+    return {name: bare(components[name]) for name in names}
+
+
+def _annotation(message: Message, interface: Interface) -> Code:
+    return interface.annotations.of(interface.shapes.messages[id(message)], "models")
+
+
+def _error_keywords(
+    socket: Socket, protocol: Protocol, major: Major, book: SchemaBook
+) -> dict[str, Any]:
+    if not socket.error:
+        return {}
+    payload = protocol.payload_of(socket.error, major.schemas)
+    if not payload or (template := error_template(payload[0], major.schemas)) is None:
+        problem = f"The payload of `{socket.error.type}` has no place for an error's text."
+        fix = "Give it a string property called `message`."
+        raise BadSpec((Diagnostic(socket.node.at("error"), "socket", problem, fix),))
+    key = book.add(payload[0], "socket", "error")
+    return {
+        "error": socket.error.type,
+        "reply_field": socket.reply_field,
+        "error_body": call("ErrorBody", "application/json", key, with_slots(template)),
+        "error_envelope": {
+            name: call("Slot", value.value) if isinstance(value, Stamp) else value
+            for name, value in socket.envelope_of(socket.error, major.schemas).items()
+        },
+    }

@@ -1,0 +1,76 @@
+"""The handshake: which pages may connect, and in which format."""
+
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from functools import cached_property, partial
+from typing import Any
+
+import falcon.asgi
+
+from apivow.runtime.declarations import SocketRoute
+from apivow.runtime.errors import ApiError, MissingToken, Retired
+from apivow.runtime.request import Request
+from apivow.runtime.security import Guard
+from apivow.runtime.served import Served
+from apivow.runtime.sockets.connection import Connection
+from apivow.runtime.sockets.messages import Messages
+from apivow.runtime.sockets.wire import Format, JsonFormat, Wire
+
+
+class SocketEndpoint:
+    def __init__(
+        self,
+        route: SocketRoute,
+        served: Served,
+        factory: Callable[[Any], Any] | None,
+        failure_codes: Mapping[str, str],
+        headers: Sequence[tuple[str, str]],
+    ) -> None:
+        self._route = route
+        self._served = served
+        self._factory = factory
+        self._headers = headers
+        self._guard = Guard(route.security or [{}], served.major.schemes, served.authenticators)
+        self._messages = Messages(route, served, failure_codes)
+
+    async def on_websocket(self, req: Request, ws: falcon.asgi.WebSocket) -> None:
+        route, served = self._route, self._served
+        req.served = served
+        if not self._takes_origin(req):
+            raise ApiError("Pages of this origin may not open the socket.", status=403)
+        spoken = (route.json_subprotocol, route.protobuf_subprotocol)
+        chosen = next((each for each in ws.subprotocols if each in spoken), None)
+        is_protobuf = chosen and chosen == route.protobuf_subprotocol
+        format_ = self._protobuf if is_protobuf else JsonFormat()
+        # Refusals follow the handshake, since a browser cannot see why one failed.
+        await ws.accept(chosen, self._headers)
+        wire = Wire(req, ws, format_, route.max_frame_bytes, served.settings)
+        connection = Connection(route, served, self._guard, self._messages, wire, req)
+        await connection.run(self._factory, partial(self._check_handshake, req))
+
+    async def _check_handshake(self, req: Request) -> None:
+        if (major := self._served.major).is_retired:
+            raise Retired("This socket", major.notice)
+        # Beside a stale cookie, the opening message may yet bring a good token.
+        if self._route.opening and not self._guard.is_ambient(req):
+            with suppress(MissingToken):
+                await self._guard.admit(req, {})
+
+    def _takes_origin(self, req: Request) -> bool:
+        """Browsers apply no CORS to sockets, so its rules are applied here."""
+        settings, origin = self._served.settings, req.get_header("Origin")
+        schemes = ["https"] if req.scheme == "wss" else ["http", "https"]
+        own = (f"{scheme}://{req.get_header('Host')}" for scheme in schemes)
+        if origin in (None, settings.public_origin, *own):
+            return True
+        is_named = origin != "*" and origin in settings.cors_origins
+        if self._guard.is_ambient(req):
+            return is_named and settings.cors_credentials
+        return is_named or "*" in settings.cors_origins
+
+    @cached_property
+    def _protobuf(self) -> Format:
+        # Here, so that only a project that speaks protobuf imports it.
+        from apivow.runtime.sockets.protobuf import ProtobufFormat
+
+        return ProtobufFormat(self._served.major.folder / "schemas/protobuf.json", self._route)

@@ -1,0 +1,75 @@
+"""Between envelopes and typed messages, by way of their schemas."""
+
+from collections.abc import Mapping
+from datetime import UTC, datetime
+from functools import cache
+from typing import Any
+from uuid import uuid4
+
+from apivow.runtime.codecs import Codec
+from apivow.runtime.declarations import MessageKind, SocketRoute
+from apivow.runtime.error_bodies import error_content, filled
+from apivow.runtime.errors import ApiError, BrokenContract, Failure, Invalid
+from apivow.runtime.models import ApiModel
+from apivow.runtime.served import Served
+
+
+class Messages:
+    def __init__(
+        self, route: SocketRoute, served: Served, failure_codes: Mapping[str, str]
+    ) -> None:
+        self._route = route
+        self._served = served
+        self._failure_codes = failure_codes
+        # The major whose types the handlers use.
+        author = served.implemented if route.is_shared and served.implemented else served
+        typed = author.major.socket or route
+        self._inbound = cache(lambda name: Codec(author.requests, *typed.inbound[name].typing))
+        self._outbound = cache(lambda name: Codec(author.responses, *typed.outbound[name].typing))
+        self._sendable = typed.outbound
+
+    def type_of(self, envelope: Any) -> str:
+        field = self._route.type_field
+        if not isinstance(envelope, dict):
+            raise Invalid("it must be an object")
+        if not isinstance(name := envelope.get(field), str):
+            raise Invalid("it must name the message's type", field)
+        return name
+
+    def decode(self, name: str, envelope: Any) -> Any:
+        return self._inbound(name).decode(envelope)
+
+    def token_in(self, envelope: dict[str, Any]) -> str | None:
+        payload = envelope.get(self._route.payload_field)
+        token = payload.get(self._route.token_field) if isinstance(payload, dict) else None
+        return token if isinstance(token, str) else None
+
+    def encode(self, message: object) -> tuple[MessageKind | None, Any]:
+        """No kind for a message that only the implemented major declares."""
+        fields = type(message).model_fields if isinstance(message, ApiModel) else {}
+        attributes = {field.alias or name: name for name, field in fields.items()}
+        name = getattr(message, attributes.get(self._route.type_field, ""), "")
+        if name not in self._sendable:
+            raise BrokenContract(f"{type(message).__name__} is not an outbound message.")
+        try:
+            return self._route.outbound.get(name), self._outbound(name).encode(message)
+        except Invalid as error:
+            raise BrokenContract(error.sentence(f"{name} message")) from None
+
+    def error(self, error: ApiError, cause: Any) -> Any:
+        """None if the spec has no message that can say it. `cause` is the envelope at fault."""
+        route, book = self._route, self._served.responses
+        if not (route.error and route.error_body):
+            return None
+        code = error.code
+        if isinstance(error, Failure):
+            code = self._failure_codes.get(error.kind, error.kind)
+        payload = error_content(error, code, route.error_body, book)[1]
+        payloads = [payload]
+        if route.reply_field and isinstance(cause, dict) and route.id_field in cause:
+            payloads.insert(0, {**payload, route.reply_field: cause[route.id_field]})
+        now = datetime.now(UTC)
+        stamps = {"id": str(uuid4()), "ms": int(now.timestamp() * 1000), "time": now.isoformat()}
+        head = filled(route.error_envelope, stamps)
+        is_valid = book.validator(route.outbound[route.error].schema).is_valid
+        return next(filter(is_valid, ({**head, route.payload_field: e} for e in payloads)), None)

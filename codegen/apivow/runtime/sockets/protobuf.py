@@ -1,0 +1,214 @@
+"""Envelopes as protobuf, by the generated table of fields. Nothing is compiled.
+
+A value that its field cannot hold exactly travels as JSON text in its message's `json_fields`.
+"""
+
+import math
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, Literal
+
+import msgspec
+from google.protobuf import descriptor_pb2, descriptor_pool, message_factory
+from google.protobuf.message import DecodeError
+
+from apivow.runtime.declarations import SocketRoute
+from apivow.runtime.errors import Invalid
+from apivow.runtime.jsontext import read_json, write_json
+
+_Descriptor = descriptor_pb2.FieldDescriptorProto
+_SCALARS = ("string", "bool", "int64", "double")
+_KINDS = {str: "string", bool: "boolean", int: "number", float: "number", dict: "object"}
+_EXACT_DOUBLE = 2**53
+# Parsers stop at 100 messages, and a map takes two of them for each level.
+_DEEPEST = 40
+
+
+class _Field(msgspec.Struct, frozen=True):
+    key: str
+    number: int
+    type: str
+    label: Literal["optional", "repeated", "map", "oneof"]
+    is_required: bool = False
+
+    @property
+    def name(self) -> str:
+        return f"f{self.number}"
+
+
+class _Message(msgspec.Struct):
+    fields: list[_Field]
+    is_choice: bool = False
+
+
+class ProtobufFormat:
+    is_binary = True
+
+    def __init__(self, file: Path, route: SocketRoute) -> None:
+        self._table = msgspec.json.decode(file.read_bytes(), type=dict[str, _Message])
+        self._type, self._payload = route.type_field, route.payload_field
+        self._by_key = {k: {e.key: e for e in v.fields} for k, v in self._table.items()}
+        self._by_number = {k: {e.number: e for e in v.fields} for k, v in self._table.items()}
+        self._required = {k: [e for e in v.fields if e.is_required] for k, v in self._table.items()}
+        pool = descriptor_pool.DescriptorPool()
+        pool.Add(_file_of(self._table))
+        self._inbound, self._outbound = (
+            message_factory.GetMessageClass(pool.FindMessageTypeByName(name))
+            for name in ("Inbound", "Outbound")
+        )
+
+    def read(self, data: bytes, max_nesting: int) -> Any:
+        try:
+            message = self._inbound.FromString(data)
+        except DecodeError:
+            raise Invalid("it is not a protobuf `Inbound` message") from None
+        # With no member that this server knows, it is of an unknown type.
+        envelope = {self._type: ""}
+        for key, value in self._object(message, "Inbound", max_nesting).items():
+            if (field := self._by_key["Inbound"].get(key)) and field.label == "oneof":
+                envelope[self._type] = key.removeprefix(f"{self._type}=")
+                envelope |= {} if field.type == "Empty" else {self._payload: value}
+            else:
+                envelope[key] = value
+        return read_json(write_json(envelope), max_nesting)
+
+    def write(self, envelope: Any) -> bytes:
+        message, rest = self._outbound(), dict(envelope)
+        field = self._by_key["Outbound"][f"{self._type}={rest.pop(self._type)}"]
+        fits = field.type != "Empty" and self._fits(rest[self._payload], field.type, 0)
+        if fits:
+            self._set(message, field.name, rest.pop(self._payload), field.type, 0)
+        elif field.type in _SCALARS:
+            setattr(message, field.name, getattr(message, field.name))
+        else:
+            getattr(message, field.name).SetInParent()
+        self._fill(message, rest, "Outbound", 0)
+        return message.SerializeToString()
+
+    def _object(self, message: Any, name: str, room: int) -> dict[str, Any]:
+        result: dict[str, Any] = {
+            each.key: {} if each.label == "map" else [] for each in self._required[name]
+        }
+        # In the order of their numbers, so `json_fields` is last and has the last word.
+        for descriptor, value in message.ListFields():
+            field = self._by_number[name][descriptor.number]
+            if field.label == "repeated":
+                result[field.key] = [self._value(each, field.type, room) for each in value]
+            elif field.label != "map":
+                result[field.key] = self._value(value, field.type, room)
+            else:
+                entries = {each.key: self._value(each.value, field.type, room) for each in value}
+                result |= entries if field is self._table[name].fields[-1] else {field.key: entries}
+        return result
+
+    def _value(self, value: Any, type_: str, room: int) -> Any:
+        if type_ == "double":
+            if not math.isfinite(value):
+                raise Invalid("a number must be finite")
+            return int(value) if value.is_integer() and abs(value) <= _EXACT_DOUBLE else value
+        if type_ in _SCALARS:
+            return value
+        if type_ == "Json":
+            return read_json(value.text.encode(), room)
+        members = self._object(value, type_, room)
+        if not self._table[type_].is_choice:
+            return members
+        if len(members) != 1:
+            raise Invalid(f"a `{type_}` must have one of its values")
+        return next(iter(members.values()))
+
+    def _fill(self, message: Any, value: dict[str, Any], name: str, depth: int) -> None:
+        for key, item in value.items():
+            field = self._by_key[name].get(key)
+            json_fields = self._table[name].fields[-1]
+            if not field or field is json_fields or not self._holds(field, item, depth):
+                entry = getattr(message, json_fields.name).add(key=key)
+                self._set(entry, "value", item, "Json", depth)
+            elif field.label == "map":
+                for entry_key, each in item.items():
+                    entry = getattr(message, field.name).add(key=entry_key)
+                    self._set(entry, "value", each, field.type, depth)
+            elif field.label != "repeated":
+                self._set(message, field.name, item, field.type, depth)
+            elif field.type in _SCALARS:
+                getattr(message, field.name).extend(item)
+            else:
+                for each in item:
+                    self._nest(getattr(message, field.name).add(), each, field.type, depth)
+
+    def _set(self, message: Any, attribute: str, value: Any, type_: str, depth: int) -> None:
+        if type_ in _SCALARS:
+            setattr(message, attribute, value)
+        else:
+            self._nest(getattr(message, attribute), value, type_, depth)
+
+    def _nest(self, message: Any, value: Any, type_: str, depth: int) -> None:
+        message.SetInParent()
+        if type_ == "Json":
+            message.text = write_json(value).decode()
+        elif self._table[type_].is_choice:
+            field = self._by_key[type_][_KINDS[type(value)]]
+            self._set(message, field.name, value, field.type, depth + 1)
+        else:
+            self._fill(message, value, type_, depth + 1)
+
+    def _holds(self, field: _Field, value: Any, depth: int) -> bool:
+        if field.label in ("optional", "oneof"):
+            return field.label == "optional" and self._fits(value, field.type, depth)
+        if not isinstance(value, dict if field.label == "map" else list):
+            return False
+        # On the wire, an empty collection is an absent one.
+        items = value.values() if isinstance(value, dict) else value
+        is_seen = bool(value) or field.is_required
+        return is_seen and all(self._fits(each, field.type, depth) for each in items)
+
+    def _fits(self, value: Any, type_: str, depth: int) -> bool:
+        match type_:
+            case "Json":
+                return True
+            case "string" | "bool":
+                return isinstance(value, str if type_ == "string" else bool)
+            case "int64":
+                return type(value) is int and -(2**63) <= value < 2**63
+            case "double":
+                return type(value) is float or (type(value) is int and abs(value) <= _EXACT_DOUBLE)
+        if not self._table[type_].is_choice:
+            return isinstance(value, dict) and depth < _DEEPEST
+        field = self._by_key[type_].get(_KINDS.get(type(value), ""))
+        return field is not None and self._fits(value, field.type, depth)
+
+
+def _file_of(table: Mapping[str, _Message]) -> descriptor_pb2.FileDescriptorProto:
+    """The published file's twin on the wire. A map is the list of entries that it is sent as."""
+    file = descriptor_pb2.FileDescriptorProto(name="protocol.proto", syntax="proto3")
+    _declare(file.message_type.add(name="Json"), "text", 1, "string")
+    for name, layout in table.items():
+        message = file.message_type.add(name=name)
+        groups: dict[str, int] = {}
+        for each in sorted(layout.fields, key=lambda each: each.label != "oneof"):
+            type_ = each.type
+            if each.label == "map":
+                entry = message.nested_type.add(name=f"entry{each.number}")
+                _declare(entry, "key", 1, "string")
+                _declare(entry, "value", 2, each.type)
+                type_ = f"{name}.{entry.name}"
+            field = _declare(message, each.name, each.number, type_)
+            if each.label in ("repeated", "map"):
+                field.label = _Descriptor.LABEL_REPEATED
+            else:  # A oneof of its own is what gives a field presence.
+                group = "choice" if each.label == "oneof" else f"has_{each.name}"
+                field.oneof_index = groups.setdefault(group, len(groups))
+        for group in groups:
+            message.oneof_decl.add(name=group)
+    return file
+
+
+def _declare(
+    message: descriptor_pb2.DescriptorProto, name: str, number: int, type_: str
+) -> descriptor_pb2.FieldDescriptorProto:
+    field = message.field.add(name=name, number=number, label=_Descriptor.LABEL_OPTIONAL)
+    if type_ in _SCALARS:
+        field.type = _Descriptor.Type.Value(f"TYPE_{type_.upper()}")
+    else:
+        field.type, field.type_name = _Descriptor.TYPE_MESSAGE, f".{type_}"
+    return field

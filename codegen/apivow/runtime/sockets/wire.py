@@ -1,0 +1,106 @@
+"""Frames in and out, within their limits."""
+
+import asyncio
+import time
+from typing import Any, Protocol
+
+import falcon
+import falcon.asgi
+
+from apivow.runtime.errors import Invalid, PayloadTooLarge
+from apivow.runtime.jsontext import read_json, write_json
+from apivow.runtime.request import Request
+from apivow.runtime.settings import Settings
+
+
+class SocketClosed(Exception):
+    """The client has gone, or has been dropped. A handler need not catch it."""
+
+
+class SlowReader(SocketClosed):
+    pass
+
+
+class Format(Protocol):
+    is_binary: bool
+
+    def read(self, data: bytes, max_nesting: int, /) -> Any: ...
+
+    def write(self, envelope: Any, /) -> bytes: ...
+
+
+class JsonFormat:
+    is_binary = False
+    read = staticmethod(read_json)
+    write = staticmethod(write_json)
+
+
+class Wire:
+    def __init__(
+        self,
+        req: Request,
+        ws: falcon.asgi.WebSocket,
+        format_: Format,
+        max_frame_bytes: int,
+        settings: Settings,
+    ) -> None:
+        self._req = req
+        self._ws = ws
+        self._format = format_
+        self._max_frame_bytes = max_frame_bytes
+        self._settings = settings
+        self._turn = asyncio.Lock()
+        self._backlog = 0
+        self._left_at: float | None = None
+
+    async def receive(self) -> Any:
+        # Once a send has failed, Falcon withholds what the client sent before it left.
+        event = await self._req.next_event()
+        if event["type"] != "websocket.receive":
+            self._left_at = self._left_at or time.monotonic()
+            raise SocketClosed
+        text = event.get("text")
+        data = event["bytes"] if text is None else text.encode()
+        if len(data) > (limit := self._max_frame_bytes):
+            raise PayloadTooLarge(f"The message is larger than the limit of {limit:,} bytes.")
+        if self._format.is_binary != (text is None):
+            kind = "binary" if self._format.is_binary else "text"
+            raise Invalid(f"this socket's subprotocol takes {kind} frames")
+        return self._format.read(data, self._settings.max_nesting)
+
+    async def send(self, envelope: Any) -> None:
+        """Waits for the client to make room, so only concurrent senders build a backlog."""
+        data = self._format.write(envelope)
+        if self._left_at:
+            self._discard(data, self._left_at)
+        else:
+            await self._deliver(data)
+        # A send that finds room never suspends, and a loop of them would starve the worker.
+        await asyncio.sleep(0)
+
+    async def close(self, code: int, reason: str = "") -> None:
+        await self._ws.close(code, reason.encode()[:123].decode(errors="ignore"))
+
+    async def _deliver(self, data: bytes) -> None:
+        if self._backlog > self._settings.max_backlog_bytes:
+            raise SlowReader
+        self._backlog += len(data)
+        try:
+            async with self._turn, asyncio.timeout(self._settings.send_seconds):
+                if self._format.is_binary:
+                    await self._ws.send_data(data)
+                else:
+                    await self._ws.send_text(data.decode())
+        except TimeoutError:
+            raise SlowReader from None
+        except falcon.WebSocketDisconnected:
+            self._left_at = self._left_at or time.monotonic()
+        finally:
+            self._backlog -= len(data)
+
+    def _discard(self, data: bytes, left_at: float) -> None:
+        """Handlers may finish with a client's last messages, but not send to nobody for ever."""
+        self._backlog += len(data)
+        is_late = time.monotonic() - left_at > self._settings.send_seconds
+        if is_late or self._backlog > self._settings.max_backlog_bytes:
+            raise SocketClosed

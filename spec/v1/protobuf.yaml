@@ -1,0 +1,150 @@
+# protobuf field numbers. `apivow generate` adds new ones; never change or remove one.
+Inbound:
+  v: 1
+  id: 2
+  session: 3
+  seq: 4
+  ts: 5
+  type=hello: 6
+  type=control.ping: 7
+  type=input.text: 8
+  type=tool.result: 9
+  type=context.event: 10
+  type=control.start_call: 11
+Greeting:
+  session: 1
+  modalities: 2
+  tools: 3
+  handles: 4
+  contextKinds: 5
+  token: 6
+  cursor: 7
+  events: 8
+Input:
+  text: 1
+  id: 2
+  stream: 3
+  instructions: 4
+  images: 5
+ToolResult:
+  callId: 1
+  ok: 2
+  result: 3
+WorldEvent:
+  specversion: 1
+  id: 2
+  source: 3
+  type: 4
+  time: 5
+  data: 6
+  retained: 7
+  ttl: 8
+  salience: 9
+  voiceRelevant: 10
+  voicerelevant: 11
+Tool:
+  name: 1
+  description: 2
+  parameters: 3
+Greeting_ContextKinds:
+  string: 1
+  object: 2
+WorldEvent_Salience:
+  string: 1
+  number: 2
+ContextKind:
+  kind: 1
+  mode: 2
+Outbound:
+  v: 1
+  id: 2
+  session: 3
+  seq: 4
+  ts: 5
+  type=hello.ack: 6
+  type=control.ack: 7
+  type=control.ping: 8
+  type=companion.delta: 9
+  type=companion.message: 10
+  type=companion.tool_call: 11
+  type=companion.confirm_request: 12
+  type=companion.confirm_result: 13
+  type=control.error: 14
+  type=control.call_ready: 15
+  type=control.call_context: 16
+HelloAck:
+  ok: 1
+  session: 2
+  grantedScopes: 3
+  modalities: 4
+  resumeCursor: 5
+  pendingToolCalls: 6
+Ack:
+  replyTo: 1
+  answer: 2
+  duplicate: 3
+TurnDelta:
+  replyTo: 1
+  text: 2
+CompanionMessagePayload:
+  text: 1
+  replyTo: 2
+  trigger: 3
+ToolCall:
+  id: 1
+  name: 2
+  args: 3
+Confirmation:
+  id: 1
+  session: 2
+  action: 3
+  summary: 4
+  args: 5
+  expiresAt: 6
+Resolution:
+  ok: 1
+  id: 2
+  status: 3
+  outcome: 4
+ControlErrorPayload:
+  code: 1
+  message: 2
+  replyTo: 3
+  status: 4
+  field: 5
+  retryAfterSec: 6
+  hint: 7
+Answer:
+  ok: 1
+  kind: 2
+  seq: 3
+  text: 4
+  envelope: 5
+  usage: 6
+  confirmations: 7
+  duplicate: 8
+  calls: 9
+CompanionMessageMessage:
+  v: 1
+  id: 2
+  session: 3
+  seq: 4
+  ts: 5
+  type: 6
+  payload: 7
+Usage:
+  promptTokens: 1
+  completionTokens: 2
+  cachedTokens: 3
+  reasoningTokens: 4
+  model: 5
+CallReady:
+  provider: 1
+  callGen: 2
+  expiresAt: 3
+  agentId: 4
+  model: 5
+CallContext:
+  callGen: 1
+  text: 2
+  frames: 3

@@ -1,0 +1,137 @@
+import json
+from datetime import datetime
+
+import pytest
+
+from tests.support.servers import eventually, serving_app
+from tests.support.sockets import Json, connected
+
+
+def test_a_handler_gets_a_typed_message(game, player):
+    assert player.ask("echo", {"count": 2**70}) == {"count": 2**70}
+    assert game.seen[-1] == game.generated.models.Thing(count=2**70)
+
+
+def test_it_answers_under_an_alias_with_the_version_and_the_subprotocol(game):
+    with connected(game.client, "/latest/live", Json("game.json"), "guest") as peer:
+        assert peer.ask("join", {}) == "guest"
+        assert peer.ws.subprotocol == "game.json"
+        assert peer.ws.response.headers["Api-Version"] == "1.0.0"
+
+
+def test_unknown_and_retired_types_are_ignored(player):
+    player.send("newer", {"any": 1})
+    player.send("old")
+    assert player.ask("echo", {}) == {}
+
+
+def test_an_error_names_the_message_at_fault(player):
+    sent = player.send("echo", {"child": {"count": "5"}})
+    error = player.receive()
+
+    assert (error["type"], error["payload"]["about"]) == ("oops", sent)
+    assert error["payload"]["code"] == "invalid_request"
+    assert "`payload.child.count`" in error["payload"]["message"]
+    assert datetime.fromisoformat(error["at"]).tzinfo
+
+
+@pytest.mark.parametrize(
+    ("frame", "words"),
+    [
+        ("{", "truncated"),
+        ("[]", "must be an object"),
+        ('{"type": []}', "`type`"),
+        ('{"type": "echo", "id": 7, "payload": {}}', "`id`"),
+        ('{"type": "echo", "id": "a", "payload": {"size": NaN}}', "malformed"),
+        ("[" * 5000, "limit of 64 levels"),
+        (b"{}", "takes text frames"),
+        ('{"type": "join", "id": "a", "payload": {}}', "is sent once"),
+        ('{"type": "unwritten", "id": "a"}', "not implemented"),
+    ],
+    ids=lambda value: value[:20],
+)
+def test_a_bad_frame_is_refused_and_the_socket_goes_on(player, frame, words):
+    player.ws.send(frame)
+    assert words in player.receive()["payload"]["message"]
+    assert player.ask("echo", {}) == {}
+
+
+@pytest.mark.parametrize(
+    ("move", "message"),
+    [
+        ("refuse", "Not now."),
+        *((each, "The server could not answer.") for each in ("crash", "lie")),
+    ],
+)
+def test_a_handlers_failure_is_an_error_message(player, move, message):
+    assert player.ask("move", move)["message"] == message
+    assert player.ask("echo", {}) == {}
+
+
+def test_scopes_hold_for_each_message_in_both_directions(game, player):
+    player.send("move", "secret")
+    assert [player.receive()["type"] for _ in range(2)] == ["secret", "said"]
+
+    game.tokens["guest"] = type(game.tokens["guest"])(subject="guest", scopes={"play"})
+    with connected(game.client, "/v1/live", token="guest") as guest:
+        guest.ask("join", {})
+        assert guest.ask("move", "secret") == "told"
+        game.reset()
+        assert guest.ask("move", "secret")["code"] == "missing_scope"
+
+
+def test_deferred_work_holds_nothing_up(game, player):
+    sent = player.send("move", "later")
+    assert player.ask("echo", {}) == {}
+    game.seen.append("go")
+    assert player.receive()["payload"]["about"] == sent
+
+
+def test_what_was_sent_before_leaving_is_handled(game, player):
+    player.send("move", "later")
+    for count in range(20):
+        player.send("echo", {"count": count})
+    player.ws.close()
+    eventually(lambda: [e.count for e in game.seen if not isinstance(e, str)] == [*range(20)], 10)
+    game.seen.append("go")
+    eventually(lambda: game.seen[-2:] == ["went", "closed"], 10)
+
+
+def test_spawned_work_that_fails_closes_the_socket(player):
+    player.send("move", "fail")
+    [error], code = player.rest()
+    assert (error["payload"]["message"], code) == ("Not now.", 4409)
+
+
+def test_a_handler_can_close(player):
+    player.send("move", "leave")
+    assert player.rest() == ([], 4000)
+
+
+def test_a_frame_over_the_limit_closes_the_socket(player):
+    assert player.ask("echo", {"data": "x" * 19_000})
+    player.ws.send(json.dumps("x" * 20_000))
+    assert player.ending() == ("payload_too_large", 1009)
+
+
+@pytest.mark.parametrize(
+    ("move", "settings"),
+    [("flood", {"send_seconds": 0.2}), ("burst", {"max_backlog_bytes": 10**5})],
+)
+def test_a_slow_reader_is_dropped(game, move, settings):
+    with (
+        serving_app(game.app(**{"send_seconds": 600, **settings})) as client,
+        connected(client, "/v1/live", token="player", max_queue=1) as peer,
+    ):
+        peer.ask("join", {})
+        game.seen.clear()
+        peer.send("move", move)
+        eventually(lambda: "closed" in game.seen, 20)
+
+        assert game.seen.count("sent") < 500
+        assert peer.rest()[1] == 1013
+
+
+def test_a_reader_that_keeps_up_is_sent_far_more_than_the_backlog(player):
+    player.send("move", "flood")
+    assert all(player.receive()["type"] == "said" for _ in range(1000))
