@@ -26,10 +26,6 @@ from handlers.core.voice.windows import Window
 from handlers.storage.database import Database, Transaction
 
 
-class MintFailed(errors.Unavailable):
-    """The session's events say so too."""
-
-
 class Calls:
     def __init__(
         self, config: Config, database: Database, limits: Limits, provider: Provider
@@ -123,7 +119,7 @@ class Calls:
         async with self._database.write() as tx:
             session = await session_rows.lock_any(tx, session_id)
             await events.append(tx, session, models.ControlErrorMessage, failure)
-        raise MintFailed(message)
+        raise errors.Unavailable(message)
 
     async def _unconnected(self, tx: Transaction, session: Session, gen: int) -> Window:
         window = await windows.live(tx, session)
