@@ -8,7 +8,7 @@ from contextlib import ExitStack, contextmanager
 import pytest
 
 from generated.v1.messages import OutboundType
-from tests.support.companion import ok
+from tests.support.companion import deployed, ok
 from tests.support.scripted_model import calls, says
 from tests.support.servers import eventually
 from tests.support.sockets import Json, Protobuf, connected
@@ -229,3 +229,23 @@ def test_an_expired_token_ends_its_socket(server, user, travel):
     with connected(server.client, SOCKET, token=app.token) as peer:
         assert peer.ask("hello", {})["ok"]
         assert peer.ending() == ("invalid_token", 4401)
+
+
+@pytest.mark.parametrize("transport", ["json", "protobuf"])
+@pytest.mark.usefixtures("link")  # It compiles the protobuf client.
+def test_a_call_is_started_and_fed_over_the_socket(
+    settings, new_database, providers, formats, transport
+):
+    voiced = settings | providers.settings("elevenlabs") | {"database_url": new_database()}
+    with deployed(**voiced) as voice, connected(voice.client, SOCKET, formats[transport]) as peer:
+        peer.ask("hello", {"token": voice.user().token})
+        client = OverSocket(peer)
+        peer.send("control.start_call")
+        ready = client.event()
+        client.send("context.event", type="game.event.boss", voiceRelevant=True)
+        news = client.event()["payload"]
+
+    assert (ready["type"], ready["payload"]["agentId"]) == ("control.call_ready", "agent 1&2")
+    assert providers.call.token not in str(ready)
+    assert news["frames"] == [{"type": "contextual_update", "text": news["text"]}]
+    assert news["text"].endswith("game.event.boss")
