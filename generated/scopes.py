@@ -77,3 +77,28 @@ SENSITIVE_SCOPES: frozenset[Scope] = frozenset(
         Scope.REPRESENT_REMEMBER,
     ]
 )
+DESCRIPTIONS: dict[Scope, str] = {
+    Scope.CHAT: "Talk to the companion in text.",
+    Scope.VOICE: "Turn text into speech, and speech into text.",
+    Scope.CALL: "Hold a live voice call.",
+    Scope.FILES: "Show the companion images.",
+    Scope.EVENTS_SUBSCRIBE: "Receive a session's events.",
+    Scope.WORLDSTATE_WRITE: "Tell the companion what is happening in the app.",
+    Scope.UI_RENDER: "Let the companion draw interface elements in the app.",
+    Scope.DATA_ACTIVITY: "See that the companion used data, but never the data.",
+    Scope.CHAT_INSTRUCTIONS: "Add the developer's own instructions to a turn.",
+    Scope.MEMORY_READ_APP: "Read what the companion remembers from this app.",
+    Scope.MEMORY_WRITE_APP: "Add to and delete what the companion remembers from this app.",
+    Scope.MEMORY_READ_CORE: "Read the memory that all your apps share.",
+    Scope.MEMORY_WRITE_CORE: "Add to and delete the memory that all your apps share.",
+    Scope.SKILLS_EXECUTE: "Run your skills, each time with your approval.",
+    Scope.WALLET_READ: "See your wallet's balance and deposit address.",
+    Scope.WALLET_SPEND: "Spend from your wallet, each time with your approval.",
+    Scope.SOCIAL_MESSAGE: "Read your messages, and send them with your approval.",
+    Scope.REPRESENT: "Let the companion speak for you to visitors.",
+    Scope.EXPOSE_KNOWLEDGE: "Let your representative use your knowledge base.",
+    Scope.EXPOSE_FACTS: "Let your representative share more than who you are and what you like.",
+    Scope.REPRESENT_PAIR: "Let your representative make a visitor your friend.",
+    Scope.REPRESENT_REMEMBER: "Let your representative keep notes on visitors between visits.",
+}
+"""Of those that are not retired, for a page that asks for consent."""

@@ -50,6 +50,7 @@ MAJOR = Major(
     is_surface=True,
     folder=Path(__file__).parent,
     documents={},
+    allows_cors=True,
     schemes={"secretKey": Scheme("secret_key", "authorization", "bearer")},
     error_body=_ERROR_BODY_1,
     operations=[

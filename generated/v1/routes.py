@@ -80,6 +80,7 @@ MAJOR = Major(
         "/asyncapi.json": "asyncapi.json",
         "/protocol.proto": "protocol.proto",
     },
+    allows_cors=True,
     schemes={"token": Scheme("token", "authorization", "bearer")},
     error_body=_ERROR_BODY_1,
     operations=[

@@ -253,4 +253,5 @@ def test_messages_and_registries_are_typed(project):
     assert list(generated.module("v1.messages").InboundType) == ["ping", "hello"]
     assert generated.module("errors").StreamCode.AGENT_ERROR == "agent_error"
     assert ({"chat"}, {"wallet.spend"}) == (scopes.DEFAULT_SCOPES, scopes.SENSITIVE_SCOPES)
+    assert scopes.DESCRIPTIONS.keys() == set(scopes.Scope)
     assert project.lint_findings() == ""

@@ -3,7 +3,7 @@ import json
 import pytest
 from falcon.testing import TestClient
 
-from apivow.runtime import Principal
+from apivow.runtime import Principal, Settings
 from tests.support.projects import HEAD
 
 VERSIONS = """
@@ -100,6 +100,17 @@ def test_a_surface_answers_only_for_its_own_paths(client):
     assert client.delete("/sign-in").headers["Api-Version"] == "7"
     assert client.get("/elsewhere").headers["Api-Version"] == "1.0.0"
     assert client.get("/openapi.json").status_code == 404
+
+
+def test_a_surface_can_be_kept_from_other_origins(project):
+    versions = 'surfaces: {pages: {prefix: "", cors: false}, tools: {prefix: /mcp}}'
+    client = write(project, versions).generate().client(settings=Settings(cors_origins=["*"]))
+    origin = {"Origin": "https://elsewhere.example"}
+    preflight = origin | {"Access-Control-Request-Method": "POST"}
+
+    for path, allowed in (("/sign-in", None), ("/mcp", "*")):
+        for response in client.post(path, headers=origin), client.options(path, headers=preflight):
+            assert response.headers.get("Access-Control-Allow-Origin") == allowed
 
 
 def test_the_stubs_type_check_and_the_routes_are_listed(client, module_project):

@@ -263,6 +263,7 @@ class Major:
     released: date | None
     serves_documents: bool
     """Whether the documents that no operation claims are served beside its paths."""
+    allows_cors: bool
     deprecation: Deprecation | None
     operations: tuple[Operation, ...]
     webhooks: tuple[Operation, ...]

@@ -64,6 +64,7 @@ def read_major(
         aliases=tuple(alias for alias in aliases if alias != prefix),
         released=date.fromisoformat(entry["released"]) if "released" in entry else None,
         serves_documents=entry.get("serve_documents", True),
+        allows_cors=entry.get("cors", True),
         deprecation=read_deprecation(entry.child("deprecation"), report),
         operations=operations,
         webhooks=reader.webhooks(),

@@ -47,7 +47,7 @@ class App(falcon.asgi.App[Request, falcon.asgi.Response]):
                 socket = SocketEndpoint(route, served, factory, service.failure_codes, headers)
                 for prefix in served.major.prefixes:
                     router.add_socket(prefix + route.path, socket)
-        middleware = [versions, *cors_middleware(service, settings), *middleware]
+        middleware = [versions, *cors_middleware(service, settings, self._served_for), *middleware]
         super().__init__(request_type=Request, router=router, middleware=middleware)
         if any(major.socket for major in service.majors):
             self.ws_options.max_receive_queue = 0  # A socket reads its own frames.

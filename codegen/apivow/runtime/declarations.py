@@ -180,6 +180,7 @@ class Major:
     documents: Mapping[str, str]
     """Generated documents that no operation serves, by path."""
     socket: SocketRoute | None = None
+    allows_cors: bool
 
 
 @dataclass(frozen=True, kw_only=True)

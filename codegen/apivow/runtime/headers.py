@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from string import punctuation
 from typing import Any
 from urllib.parse import quote
@@ -59,12 +60,20 @@ def _header_safe(text: str) -> str:
     return quote(text.strip(), punctuation + " ")
 
 
-class _VaryByOrigin:
-    async def process_response(self, req: Request, resp: falcon.asgi.Response, *_: Any) -> None:
-        resp.append_header("Vary", "Origin")
+@dataclass(frozen=True)
+class _Cors:
+    rules: falcon.CORSMiddleware[Any, Any]
+    served_for: Callable[[Request], Served]
+
+    async def process_response(self, req: Request, resp: falcon.asgi.Response, *rest: Any) -> None:
+        if self.served_for(req).major.allows_cors:
+            await self.rules.process_response_async(req, resp, *rest)
+            resp.append_header("Vary", "Origin")
 
 
-def cors_middleware(service: Service, settings: Settings) -> Sequence[Any]:
+def cors_middleware(
+    service: Service, settings: Settings, served_for: Callable[[Request], Served]
+) -> Sequence[Any]:
     if not settings.cors_origins:
         return []
     declared = {
@@ -81,4 +90,4 @@ def cors_middleware(service: Service, settings: Settings) -> Sequence[Any]:
         expose_headers=sorted({*_ALWAYS_EXPOSED, *versions, *declared}),
         allow_credentials=named if settings.cors_credentials else None,
     )
-    return [_VaryByOrigin(), cors]
+    return [_Cors(cors, served_for)]

@@ -45,4 +45,7 @@ def scopes_module(scopes: Mapping[str, Scope]) -> str:
             members[name] for name, scope in scopes.items() if scope.default and not scope.retired
         ],
         sensitive=[members[name] for name, scope in scopes.items() if scope.sensitive],
+        descriptions={
+            members[name]: scope.description for name, scope in scopes.items() if not scope.retired
+        },
     )
