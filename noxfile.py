@@ -49,7 +49,8 @@ def fuzz(session: nox.Session) -> None:
 @nox.session(default=False)
 def postgres(session: nox.Session) -> None:
     """The Companion's behaviour tests, on PostgreSQL."""
-    tests = ["pytest", "-q", "-n", "auto", "-m", "not stress", "tests/companion", "--postgres"]
+    quick = "not stress and not outside_tools"
+    tests = ["pytest", "-q", "-n", "auto", "-m", quick, "tests/companion", "--postgres"]
     session.run(*WITH_POSTGRES, *tests, *session.posargs)
 
 

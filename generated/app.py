@@ -10,6 +10,9 @@ from apivow.runtime import App, Authenticator, Settings
 from apivow.runtime.context import P_co
 from apivow.runtime.declarations import Service
 
+from .discovery import routes as discovery_routes
+from .oauth import routes as oauth_routes
+from .pages import routes as pages_routes
 from .platform import routes as platform_routes
 from .v1 import messages as v1_messages
 from .v1 import routes as v1_routes
@@ -21,6 +24,9 @@ SETTINGS = Settings(cors_origins=["*"], max_body_bytes=1048576)
 SERVICE = Service(
     majors=[
         v1_routes.MAJOR,
+        discovery_routes.MAJOR,
+        oauth_routes.MAJOR,
+        pages_routes.MAJOR,
         platform_routes.MAJOR,
     ],
     implemented="v1",
@@ -43,6 +49,7 @@ class Authenticators(Generic[P_co]):
     """A security scheme that is left out admits nobody."""
 
     token: Authenticator[str, P_co] | None = None
+    browser: Authenticator[str, P_co] | None = None
     secret_key: Authenticator[str, P_co] | None = None
 
 
@@ -50,6 +57,9 @@ def create_app(
     handlers: Handlers[P_co],
     authenticators: Authenticators[P_co] | None = None,
     *,
+    discovery: discovery_routes.Handlers[P_co] | None = None,
+    oauth: oauth_routes.Handlers[P_co] | None = None,
+    pages: pages_routes.Handlers[P_co] | None = None,
     platform: platform_routes.Handlers[P_co] | None = None,
     socket: Callable[[v1_messages.OpenSocket[P_co]], v1_messages.SocketApi[P_co]]
     | None = None,
@@ -62,6 +72,9 @@ def create_app(
         SERVICE,
         {
             "v1": handlers,
+            "discovery": discovery,
+            "oauth": oauth,
+            "pages": pages,
             "platform": platform,
         },
         authenticators,

@@ -190,6 +190,35 @@ class StreamCode(StrEnum):
     """The server could not handle the message."""
 
 
+class OauthCode(StrEnum):
+    INVALID_REQUEST = "invalid_request"
+    """A parameter is missing, repeated or malformed."""
+    INVALID_CLIENT = "invalid_client"
+    """The client is unknown, or its secret is wrong."""
+    INVALID_GRANT = "invalid_grant"
+    """The code or refresh token is wrong, spent, expired or another client's."""
+    INVALID_SCOPE = "invalid_scope"
+    """A scope is unknown, or was not granted."""
+    INVALID_TARGET = "invalid_target"
+    """A resource is not this server's, or was not granted."""
+    UNAUTHORIZED_CLIENT = "unauthorized_client"
+    """The client did not register this grant type."""
+    UNSUPPORTED_GRANT_TYPE = "unsupported_grant_type"
+    """Only codes and refresh tokens are exchanged."""
+    UNSUPPORTED_RESPONSE_TYPE = "unsupported_response_type"
+    """Only a code is given."""
+    ACCESS_DENIED = "access_denied"
+    """The user refused."""
+    INVALID_REDIRECT_URI = "invalid_redirect_uri"
+    """A redirect URI cannot be registered."""
+    INVALID_CLIENT_METADATA = "invalid_client_metadata"
+    """Some other part of a registration is not valid."""
+    TEMPORARILY_UNAVAILABLE = "temporarily_unavailable"
+    """A limit is reached, or the server cannot answer for now."""
+    SERVER_ERROR = "server_error"
+    """The server failed."""
+
+
 class SdkCode(StrEnum):
     REPLY_TIMEOUT = "reply_timeout"
     """No reply came within the time allowed."""

@@ -9,6 +9,7 @@ import click
 from apivow.runtime import ApiError
 from generated.scopes import DEFAULT_SCOPES, Scope
 from handlers.config import BadSetting, Config
+from handlers.core.accounts.sign_ins import create_link_code
 from handlers.core.templates import Templates
 from handlers.core.tokens import create_owner
 from handlers.storage.database import Database
@@ -56,6 +57,16 @@ def key(user: str, scopes: set[str] | None) -> None:
     """Print a new token for a user. It can manage the user's keys."""
     granted = DEFAULT_SCOPES if scopes is None else scopes
     click.echo(_run(lambda database: create_owner(database, user, granted)))
+
+
+@main.command("sign-in")
+@click.option("--user", type=_name, required=True, metavar="NAME", help="Created if new.")
+@click.option("--port", default=8000, show_default=True, help="If COMPANION_PUBLIC_URL is unset.")
+def sign_in(user: str, port: int) -> None:
+    """Print a link that signs a user in. It works once, within 15 minutes."""
+    code = _run(lambda database: create_link_code(database, user))
+    origin = Config.from_environment().public_url or f"http://localhost:{port}"
+    click.echo(f"{origin}/account/sign-in?code={code}")
 
 
 @main.command()

@@ -3,13 +3,22 @@
 from dataclasses import replace
 from functools import partial
 
+from authlib.oauth2.rfc6749 import OAuth2Error
+
 from apivow.runtime import App
 from generated.app import SETTINGS, Authenticators, Handlers, create_app
+from generated.discovery import routes as discovery
+from generated.oauth import routes as oauth
+from generated.pages import routes as pages
 from generated.platform import routes as platform
 from handlers.agui import AguiHandlers
 from handlers.calls import CallsHandlers
 from handlers.config import Config
 from handlers.confirmations import ConfirmationsHandlers
+from handlers.core.accounts.approvals import Approvals
+from handlers.core.accounts.passkeys import Passkeys
+from handlers.core.accounts.sign_ins import SignIns
+from handlers.core.callers import Caller
 from handlers.core.confirmations import Confirmations
 from handlers.core.consolidation import Consolidation
 from handlers.core.events import Events
@@ -17,8 +26,12 @@ from handlers.core.limits import Limits
 from handlers.core.memory import Memory
 from handlers.core.model import Model
 from handlers.core.notes import Notes
+from handlers.core.oauth.clients import Clients
+from handlers.core.oauth.server import OAuth
 from handlers.core.retention import prune
 from handlers.core.sessions import Sessions
+from handlers.core.site import Site
+from handlers.core.skills import Skills
 from handlers.core.tasks import Tasks
 from handlers.core.templates import Templates
 from handlers.core.tokens import Tokens
@@ -38,6 +51,17 @@ from handlers.sessions import SessionsHandlers
 from handlers.socket import SocketHandlers
 from handlers.speech import SpeechHandlers
 from handlers.storage.database import Database
+from handlers.surfaces.discovery.metadata import MetadataHandlers
+from handlers.surfaces.oauth.clients import ClientsHandlers
+from handlers.surfaces.oauth.form import OAuthForm, answer_refusal
+from handlers.surfaces.oauth.tokens import TokensHandlers
+from handlers.surfaces.pages.account import AccountHandlers
+from handlers.surfaces.pages.approvals import ApprovalsHandlers
+from handlers.surfaces.pages.assets import AssetsHandlers
+from handlers.surfaces.pages.consent import ConsentHandlers
+from handlers.surfaces.pages.guard import PageGuard
+from handlers.surfaces.pages.passkeys import PasskeysHandlers
+from handlers.surfaces.pages.sign_in import SignInHandlers
 from handlers.surfaces.platform.sessions import SessionsHandlers as PlatformHandlers
 from handlers.turns import TurnsHandlers
 from handlers.world import WorldHandlers
@@ -57,6 +81,7 @@ class Companion:
         self.memory = Memory(database, limits)
         self.notes = Notes(database)
         self.actions = [self.notes.action]
+        self.skills = Skills(config.skills, self.actions)
         self.confirmations = Confirmations(database, tasks, self.actions)
         self.consolidation = Consolidation(database, model, limits, tasks)
         self.sessions = Sessions(database, limits, self.consolidation)
@@ -65,11 +90,18 @@ class Companion:
         provider = Provider()
         self.speech = Speech(config, database, limits, provider)
         self.calls = Calls(config, database, limits, provider)
+        self.site = Site(config.public_url)
+        self.clients = Clients(database, limits)
+        self.oauth = OAuth(database, limits)
+        self.sign_ins = SignIns(database)
+        self.passkeys = Passkeys(database, limits)
+        self.approvals = Approvals(database, self.confirmations, self.passkeys)
         chores: list[Chore] = [
             (5, self.turns.recover),
             (5, self.confirmations.recover),
             (5, self.calls.recover),
             (15, self.consolidation.catch_up),
+            (60, self.skills.refresh),
             (300, partial(prune, database)),
         ]
         self.lifecycle = Lifecycle(
@@ -78,7 +110,7 @@ class Companion:
 
 
 def serve(companion: Companion) -> App:
-    return create_app(
+    app = create_app(
         Handlers(
             agui=AguiHandlers(
                 companion.sessions, companion.turns, companion.world, companion.confirmations
@@ -96,7 +128,9 @@ def serve(companion: Companion) -> App:
             world=WorldHandlers(companion.world),
         ),
         Authenticators(
-            token=companion.tokens.authenticate, secret_key=companion.templates.authenticate
+            token=companion.tokens.authenticate,
+            secret_key=companion.templates.authenticate,
+            browser=companion.sign_ins.authenticate,
         ),
         platform=platform.Handlers(sessions=PlatformHandlers(companion.templates)),
         socket=partial(
@@ -108,9 +142,33 @@ def serve(companion: Companion) -> App:
             world=companion.world,
             calls=companion.calls,
         ),
-        middleware=[companion.lifecycle],
-        settings=replace(SETTINGS, mcp_modern=companion.config.mcp_modern),
+        discovery=discovery.Handlers(metadata=MetadataHandlers(companion.site)),
+        oauth=oauth.Handlers(
+            clients=ClientsHandlers(companion.clients),
+            tokens=TokensHandlers(companion.oauth, companion.site),
+        ),
+        pages=_pages(companion),
+        middleware=[companion.lifecycle, companion.skills, OAuthForm(), PageGuard(companion.site)],
+        settings=replace(
+            SETTINGS,
+            mcp_modern=companion.config.mcp_modern,
+            public_origin=companion.config.public_url,
+        ),
         release=RELEASE,
+    )
+    app.add_error_handler(OAuth2Error, answer_refusal)
+    return app
+
+
+def _pages(companion: Companion) -> pages.Handlers[Caller]:
+    site, oauth, passkeys = companion.site, companion.oauth, companion.passkeys
+    return pages.Handlers(
+        account=AccountHandlers(companion.approvals, passkeys, oauth, companion.tokens),
+        approvals=ApprovalsHandlers(companion.approvals, site),
+        assets=AssetsHandlers(),
+        consent=ConsentHandlers(oauth, site),
+        passkeys=PasskeysHandlers(passkeys, site),
+        sign_in=SignInHandlers(companion.sign_ins, passkeys, site),
     )
 
 

@@ -1,13 +1,58 @@
 """The operator's settings, each read from `COMPANION_` and its name in capitals."""
 
-from typing import Self
+import json
+from typing import Annotated, Self
 
-from pydantic import Field, HttpUrl, PositiveFloat, PositiveInt, SecretStr, ValidationError
-from pydantic_settings import BaseSettings, SettingsConfigDict
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    Field,
+    HttpUrl,
+    PositiveFloat,
+    PositiveInt,
+    SecretStr,
+    ValidationError,
+    model_validator,
+)
+from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 
 class BadSetting(Exception):
     pass
+
+
+def _origin(text: str) -> str:
+    """As a browser writes it. Passkeys need HTTPS or localhost, and a name, not an address."""
+    url = HttpUrl(text)
+    host = url.host or ""
+    if url.path != "/" or url.query or url.fragment or url.username or url.password:
+        raise ValueError("it must be an origin alone, such as https://companion.example")
+    if host.startswith("[") or host.replace(".", "").isdigit():
+        raise ValueError("it must have a host name, since passkeys cannot use an IP address")
+    if url.scheme != "https" and host != "localhost":
+        raise ValueError("it must be https, except on localhost")
+    return str(url).rstrip("/")
+
+
+class SkillServer(BaseModel, extra="forbid"):
+    """An MCP server, at a URL or started by a command."""
+
+    url: HttpUrl | None = None
+    headers: dict[str, SecretStr] = {}
+    command: str | None = None
+    args: list[str] = []
+    env: dict[str, SecretStr] = {}
+
+    @model_validator(mode="after")
+    def _is_reached_one_way(self) -> Self:
+        if (self.url is None) == (self.command is None):
+            raise ValueError("a server has either a `url` or a `command`")
+        return self
+
+
+def _parsed(value: object) -> object:
+    return json.loads(value) if isinstance(value, str) else value
 
 
 class Config(BaseSettings):
@@ -39,6 +84,11 @@ class Config(BaseSettings):
     turns_per_month: PositiveInt = 30_000
     world_events_per_minute: PositiveInt = 12_000
     writes_per_minute: PositiveInt = 6_000
+    registrations_per_minute: PositiveInt = 120
+    sign_ins_per_minute: PositiveInt = 600
+    wrong_secrets_per_minute: PositiveInt = 20
+    public_url: Annotated[str, AfterValidator(_origin)] | None = None
+    skills: Annotated[dict[str, SkillServer], NoDecode, BeforeValidator(_parsed)] = {}
     mcp_modern: bool = Field(default=True, validation_alias="POUCHY_MCP_INBOUND_MODERN")
 
     def unset(self, *names: str) -> str:

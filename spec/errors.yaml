@@ -82,6 +82,35 @@ stream:
   retired: {description: The socket's major has been retired.}
   internal_error: {description: The server could not handle the message.}
 
+# The `error` of an answer or a redirect from /oauth.
+oauth:
+  invalid_request:
+    description: A parameter is missing, repeated or malformed.
+  invalid_client:
+    description: The client is unknown, or its secret is wrong.
+  invalid_grant:
+    description: The code or refresh token is wrong, spent, expired or another client's.
+  invalid_scope:
+    description: A scope is unknown, or was not granted.
+  invalid_target:
+    description: A resource is not this server's, or was not granted.
+  unauthorized_client:
+    description: The client did not register this grant type.
+  unsupported_grant_type:
+    description: Only codes and refresh tokens are exchanged.
+  unsupported_response_type:
+    description: Only a code is given.
+  access_denied:
+    description: The user refused.
+  invalid_redirect_uri:
+    description: A redirect URI cannot be registered.
+  invalid_client_metadata:
+    description: Some other part of a registration is not valid.
+  temporarily_unavailable:
+    description: A limit is reached, or the server cannot answer for now.
+  server_error:
+    description: The server failed.
+
 # Reserved for clients to raise. The server never sends these.
 sdk:
   reply_timeout:

@@ -16,3 +16,13 @@ surfaces:
   platform:
     status: draft
     prefix: /v1
+  oauth:
+    status: draft
+    prefix: /oauth
+  discovery:
+    status: draft
+    prefix: /.well-known
+  pages:
+    status: draft
+    prefix: ""
+    cors: false

@@ -8,6 +8,7 @@ from apivow.testing import Fixture
 from handlers.app import Companion, serve
 from handlers.config import Config
 from handlers.core import clock, users
+from handlers.core.accounts.sign_ins import create_link_code
 from handlers.core.callers import MODALITIES
 from handlers.core.tokens import mint
 from handlers.storage.tables import sessions
@@ -34,6 +35,7 @@ def fixture():
         # Never COMPANION_DATABASE_URL, which may name data that matters.
         url = os.environ.get("FUZZ_DATABASE_URL", f"sqlite:///{folder}/companion.db")
         settings = voice.settings("realtime", "speech") | NO_LIMITS
+        settings["public_url"] = "https://companion.example"
         config = Config(database_url=url, model_url=model.url, model="scripted", **settings)
         companion = Companion(config)
 
@@ -41,6 +43,9 @@ def fixture():
             if scheme == "secretKey":
                 await companion.templates.save("tests", "", [])
                 return await companion.templates.replace_secret("tests")
+            if scheme == "browser":
+                code = await create_link_code(companion.database, "tester")
+                return await companion.sign_ins.start_by_link(code)
             async with companion.database.write() as tx:
                 owner = {"user_id": await users.ensure(tx, "tester"), "app": "tests"}
                 session = {"id": EXAMPLE_SESSION, "hello": {}, "active_at": clock.now(), **owner}

@@ -9,8 +9,8 @@ from generated.v1.models import Modality
 
 MODALITIES: frozenset[Modality] = frozenset(get_args(Modality))
 
-Kind: TypeAlias = Literal["owner", "key", "platform", "secret"]
-"""The user's own token, an app's, a platform user's, or a platform's secret key."""
+Kind: TypeAlias = Literal["owner", "key", "oauth", "platform", "secret"]
+"""The user's own, an app's key or OAuth token, a platform user's, or a platform's secret key."""
 
 
 @dataclass(frozen=True, kw_only=True)

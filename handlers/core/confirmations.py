@@ -48,7 +48,10 @@ class Confirmations:
             row = await _undecided(tx, session_id, decision.id)
         if decision.decision == "approve":
             if caller.kind != "platform":
-                raise errors.Forbidden("An app's token cannot approve a first-party user's action.")
+                raise errors.Forbidden(
+                    "An app's token cannot approve a first-party user's action.",
+                    hint=f"Send the user to /account/approvals/{row.id}.",
+                )
             caller.require(self._action(row).scope)
         return await self.decide(session_id, decision)
 

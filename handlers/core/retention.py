@@ -12,6 +12,11 @@ _WEEK, _MONTH = 7 * clock.DAY, 30 * clock.DAY
 _RULES: list[tuple[Column[int], int, ColumnElement[bool]]] = [
     (tables.replays.c.seen_at, REPLAY_WINDOW, true()),
     (tables.tokens.c.expires_at, 0, true()),
+    (tables.clients.c.expires_at, 0, true()),
+    (tables.grants.c.expires_at, 0, true()),
+    (tables.tickets.c.expires_at, 0, true()),
+    (tables.address_counters.c.resets_at, 0, true()),
+    (tables.sign_ins.c.created_at, _MONTH, true()),
     (tables.events.c.created_at, _WEEK, true()),
     (tables.turns.c.started_at, _WEEK, tables.turns.c.state.not_in(["running", "paused"])),
     (tables.confirmations.c.deadline, _WEEK, true()),

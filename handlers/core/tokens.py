@@ -5,17 +5,21 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from math import inf
 
+from falcon.asgi import Request
 from sqlalchemy import ColumnElement, select
 
 from generated import errors
 from generated.scopes import DEFAULT_SCOPES
 from generated.v1 import models
-from handlers.core import clock, users
+from handlers.core import audiences, clock, users
 from handlers.core.callers import MODALITIES, Caller, Kind
 from handlers.core.ids import digest, new_id
 from handlers.core.limits import Limits
 from handlers.storage.database import Database, Transaction
 from handlers.storage.tables import tokens
+
+# Revoking an OAuth token by itself would only make its app fetch another.
+_IS_KEY = tokens.c.grant_id.is_(None)
 
 
 @dataclass
@@ -23,10 +27,10 @@ class Tokens:
     database: Database
     limits: Limits
 
-    async def authenticate(self, token: str, _request: object = None) -> Caller | None:
+    async def authenticate(self, token: str, request: Request | None = None) -> Caller | None:
         async with self.database.read() as tx:
             row = await tx.first(tokens.select().where(tokens.c.digest == digest(token), _live()))
-        if row is None:
+        if row is None or (row.grant_id and audiences.of_request(request) not in row.audiences):
             return None
         return Caller(
             subject=row.user_id,
@@ -66,7 +70,7 @@ class Tokens:
 
     async def list_keys(self, owner: Caller) -> list[models.Key]:
         _require_owner(owner)
-        query = tokens.select().where(tokens.c.user_id == owner.subject, _live())
+        query = tokens.select().where(tokens.c.user_id == owner.subject, _live(), _IS_KEY)
         async with self.database.read() as tx:
             return [models.Key(**row._asdict()) for row in await tx.all(query.order_by("id"))]
 
@@ -74,7 +78,7 @@ class Tokens:
         _require_owner(owner)
         query = tokens.delete().where(tokens.c.user_id == owner.subject, tokens.c.id == key_id)
         async with self.database.write() as tx:
-            if not await tx.run(query):
+            if not await tx.run(query.where(_IS_KEY)):
                 raise errors.NotFound
             tx.notify(key_id)
 

@@ -81,6 +81,73 @@ tokens = Table(
     _required("modalities", JSON),
     _required("created_at", BigInteger),
     Column("expires_at", BigInteger, index=True),
+    # Only an OAuth token has these.
+    Column("grant_id", Text, index=True),
+    Column("audiences", JSON),
+)
+
+clients = Table(
+    "clients",
+    metadata,
+    _key("id"),
+    Column("secret_digest", Text),
+    _required("registration", JSON),
+    # Null once a user has allowed it.
+    Column("expires_at", BigInteger, index=True),
+)
+
+grants = Table(
+    "grants",
+    metadata,
+    _key("id"),
+    _part_of("user_id", "users.id", index=True),
+    _part_of("client_id", "clients.id", index=True),
+    _required("scopes", JSON),
+    _required("audiences", JSON),
+    _required("redirect_uri"),
+    _required("code_digest", unique=True),
+    _required("code_challenge"),
+    _required("is_redeemed", Boolean, default=False),
+    Column("family_digest", Text, unique=True),
+    Column("refresh_digest", Text),
+    _required("expires_at", BigInteger, index=True),
+)
+
+sign_ins = Table(
+    "sign_ins",
+    metadata,
+    _key("digest"),
+    _part_of("user_id", "users.id", index=True),
+    _required("created_at", BigInteger, index=True),
+)
+
+tickets = Table(
+    "tickets",
+    metadata,
+    _key("digest"),
+    _required("purpose"),
+    Column("user_id", Text, ForeignKey("users.id", ondelete="CASCADE")),
+    _required("expires_at", BigInteger, index=True),
+)
+
+passkeys = Table(
+    "passkeys",
+    metadata,
+    _key("id"),
+    _part_of("user_id", "users.id", index=True),
+    _required("credential_id", unique=True),
+    _required("public_key"),
+    _required("sign_count", BigInteger),
+    _required("created_at", BigInteger),
+)
+
+address_counters = Table(
+    "address_counters",
+    metadata,
+    _key("address"),
+    _key("meter"),
+    _required("used", BigInteger),
+    _required("resets_at", BigInteger, index=True),
 )
 
 counters = Table(

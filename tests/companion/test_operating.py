@@ -44,6 +44,13 @@ def test_the_commands_set_up_a_platform(server, settings):
     assert refusal(platform.mint("ada")) == (401, "invalid_token")
 
 
+def test_one_command_signs_a_first_user_in(server, settings):
+    port = str(server.client.base_url.port)
+    link = command("sign-in", "--user", "first", "--port", port, **settings).stdout.strip()
+
+    assert "Sign in as <bdi>first</bdi>" in server.client.get(link).text
+
+
 def test_a_misspelt_scope_is_named():
     result = command("key", "--user", "ada", "--scopes", "chat,chta")
 
@@ -95,6 +102,12 @@ def test_importing_the_app_opens_nothing(tmp_path):
         ("COMPANION_DATABASE_URL", "hunter2"),
         ("COMPANION_DATABASE_URL", "sqlite://"),
         ("COMPANION_MODEL_URL", "localhost:11434"),
+        ("COMPANION_PUBLIC_URL", "companion.example"),
+        ("COMPANION_PUBLIC_URL", "http://companion.example"),
+        ("COMPANION_PUBLIC_URL", "https://companion.example/api"),
+        ("COMPANION_PUBLIC_URL", "https://192.0.2.1"),
+        ("COMPANION_SKILLS", "{hunter2"),
+        ("COMPANION_SKILLS", '{"shop": {"headers": {"Authorization": "hunter2"}}}'),
         ("COMPANION_TURNS_PER_DAY", "many"),
     ],
 )

@@ -79,6 +79,36 @@ export const StreamCode = {
 } as const;
 export type StreamCode = (typeof StreamCode)[keyof typeof StreamCode];
 
+export const OauthCode = {
+  /** A parameter is missing, repeated or malformed. */
+  INVALID_REQUEST: "invalid_request",
+  /** The client is unknown, or its secret is wrong. */
+  INVALID_CLIENT: "invalid_client",
+  /** The code or refresh token is wrong, spent, expired or another client's. */
+  INVALID_GRANT: "invalid_grant",
+  /** A scope is unknown, or was not granted. */
+  INVALID_SCOPE: "invalid_scope",
+  /** A resource is not this server's, or was not granted. */
+  INVALID_TARGET: "invalid_target",
+  /** The client did not register this grant type. */
+  UNAUTHORIZED_CLIENT: "unauthorized_client",
+  /** Only codes and refresh tokens are exchanged. */
+  UNSUPPORTED_GRANT_TYPE: "unsupported_grant_type",
+  /** Only a code is given. */
+  UNSUPPORTED_RESPONSE_TYPE: "unsupported_response_type",
+  /** The user refused. */
+  ACCESS_DENIED: "access_denied",
+  /** A redirect URI cannot be registered. */
+  INVALID_REDIRECT_URI: "invalid_redirect_uri",
+  /** Some other part of a registration is not valid. */
+  INVALID_CLIENT_METADATA: "invalid_client_metadata",
+  /** A limit is reached, or the server cannot answer for now. */
+  TEMPORARILY_UNAVAILABLE: "temporarily_unavailable",
+  /** The server failed. */
+  SERVER_ERROR: "server_error",
+} as const;
+export type OauthCode = (typeof OauthCode)[keyof typeof OauthCode];
+
 export const SdkCode = {
   /** The server could not be reached, or the connection broke. */
   CONNECTION_FAILED: "connection_failed",

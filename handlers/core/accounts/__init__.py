@@ -1,0 +1,1 @@
+"""What a first-party user does in person: signing in, passkeys and approvals."""

@@ -1,0 +1,135 @@
+"""Each OAuth request, in a transaction of its own."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from typing import Any
+
+from authlib.oauth2.rfc6749 import InvalidRequestError, OAuth2Error
+from sqlalchemy import select
+from sqlalchemy.util import greenlet_spawn
+
+from generated import errors
+from generated.oauth import models
+from handlers.core import clock
+from handlers.core.limits import Limits
+from handlers.core.oauth import grants
+from handlers.core.oauth.clients import name_of
+from handlers.core.oauth.protocol import Request, Server
+from handlers.core.site import Place
+from handlers.storage import tables
+from handlers.storage.database import Database
+
+
+@dataclass(frozen=True)
+class Question:
+    """What a user is asked to allow."""
+
+    app: str
+    redirect_uri: str
+    scopes: list[str]
+
+
+@dataclass(frozen=True)
+class Connection:
+    client_id: str
+    app: str
+    scopes: set[str]
+
+
+@dataclass
+class OAuth:
+    database: Database
+    limits: Limits
+
+    async def ask(self, place: Place, sent: dict[str, Any], user_id: str | None) -> Question | str:
+        """The question, or the URL that tells the client what is wrong with it."""
+        request = Request(place, sent, None)
+        async with self.database.read() as tx:
+            grant = await greenlet_spawn(_consent_grant, Server(tx, place), request, user_id)
+        if user_id is None:
+            raise errors.MissingToken("An app asks to use your companion.")
+        if isinstance(grant, str):
+            return grant
+        return Question(name_of(grant.client.registration), grant.redirect_uri, _scopes(grant))
+
+    async def answer(
+        self, place: Place, sent: dict[str, Any], user_id: str, allowed: Iterable[str]
+    ) -> str:
+        """The URL that takes the code to the client. To allow nothing is to refuse."""
+
+        def respond(server: Server) -> Any:
+            grant = _consent_grant(server, Request(place, sent, None), user_id)
+            if isinstance(grant, str):
+                return grant
+            scope = " ".join(sorted(set(allowed).intersection(_scopes(grant))))
+            grant.request = request = Request(place, sent | {"scope": scope}, None)
+            return server.create_authorization_response(request, user_id if scope else None, grant)
+
+        async with self.database.write() as tx:
+            await self.limits.writes.spend(tx, user_id)
+            return str(await greenlet_spawn(respond, Server(tx, place)))
+
+    async def exchange(self, request: Request, address: str) -> models.Token:
+        answer = await self._as_client(request, address, Server.create_token_response)
+        return models.Token.model_validate(answer)
+
+    async def revoke(self, request: Request, address: str) -> None:
+        await self._as_client(
+            request, address, lambda s, r: s.create_endpoint_response("revocation", r)
+        )
+
+    async def connections(self, user_id: str) -> list[Connection]:
+        query = select(tables.grants, tables.clients.c.registration).join(tables.clients)
+        is_live = tables.grants.c.expires_at > clock.now()
+        async with self.database.read() as tx:
+            rows = await tx.all(query.where(tables.grants.c.user_id == user_id, is_live))
+        found: dict[str, Connection] = {}
+        for row in sorted(rows, key=lambda row: row.id):
+            app = name_of(models.Client.model_validate(row.registration))
+            connection = found.setdefault(row.client_id, Connection(row.client_id, app, set()))
+            connection.scopes.update(row.scopes)
+        return list(found.values())
+
+    async def disconnect(self, user_id: str, client_id: str) -> None:
+        which = (tables.grants.c.user_id == user_id) & (tables.grants.c.client_id == client_id)
+        async with self.database.write() as tx:
+            await grants.end_all(tx, which)
+
+    async def _as_client(
+        self, request: Request, address: str, work: Callable[[Server, Request], Any]
+    ) -> Any:
+        """A refusal commits, since it may have revoked a grant or counted a wrong secret."""
+        if request.headers and "client_secret" in request.form:
+            raise InvalidRequestError("The client sent its secret in two ways.")
+        async with self.database.write() as tx:
+            server = Server(tx, request.place)
+            try:
+                answer = await greenlet_spawn(work, server, request)
+            except OAuth2Error as refusal:
+                answer = refusal
+            for client in filter(None, server.clients.values()):
+                guesser = f"{address} {client.get_client_id()}"
+                if client.was_given_a_wrong_secret:
+                    await self.limits.wrong_secrets.spend(tx, guesser)
+                elif client.secret_digest:
+                    await self.limits.wrong_secrets.require_room(tx, guesser)
+            if request.user:
+                await self.limits.writes.spend(tx, request.user)
+        if isinstance(answer, OAuth2Error):
+            raise answer
+        return answer
+
+
+def _consent_grant(server: Server, request: Request, user_id: str | None) -> Any:
+    """Or the URL of an error. One that no registered URI can be told of is shown to the user."""
+    try:
+        return server.get_consent_grant(request, user_id)
+    except OAuth2Error as error:
+        if not error.redirect_uri:
+            reason = f"The app's request is not valid. {error.get_error_description()}"
+            raise errors.InvalidRequest(reason) from None
+        return server.handle_error_response(request, error)
+
+
+def _scopes(grant: Any) -> list[str]:
+    return list(grant.request.scope.split() or grant.client.get_allowed_scope(None).split())

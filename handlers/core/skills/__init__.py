@@ -1,0 +1,37 @@
+"""Skills: the tools of the operator's MCP servers, each an action that waits for approval."""
+
+import asyncio
+import logging
+from collections.abc import Mapping
+
+from handlers.config import SkillServer
+from handlers.core.actions import Action
+
+log = logging.getLogger(__name__)
+
+
+class Skills:
+    """Keeps the servers' tools in the list of actions. As middleware, it lists them at start-up."""
+
+    def __init__(self, servers: Mapping[str, SkillServer], actions: list[Action]) -> None:
+        self._servers = servers
+        self._actions = actions
+        self._offered: dict[str, list[Action]] = {}
+
+    async def process_startup(self, *_: object) -> None:
+        await self.refresh()
+
+    async def refresh(self) -> None:
+        await asyncio.gather(*map(self._refresh, self._servers))
+
+    async def _refresh(self, name: str) -> None:
+        # The MCP client takes over a second to import, which a server with no skills is spared.
+        from handlers.core.skills.remote import Remote, cause_of
+
+        try:
+            offered = await Remote(name, self._servers[name]).actions()
+        except Exception as error:  # noqa: BLE001
+            log.warning("The skill server %r cannot be listed: %s", name, cause_of(error))
+            return
+        earlier, self._offered[name] = self._offered.get(name, []), offered
+        self._actions[:] = [*(each for each in self._actions if each not in earlier), *offered]

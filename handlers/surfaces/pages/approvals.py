@@ -1,0 +1,59 @@
+import json
+from dataclasses import dataclass
+
+from typing_extensions import override
+
+from apivow.runtime import Context
+from generated.pages import models
+from generated.pages.api import approvals as api
+from handlers.core.accounts.approvals import Approvals
+from handlers.core.callers import Caller
+from handlers.core.site import Site
+from handlers.surfaces.pages.views import reader, render, sender
+
+
+@dataclass
+class ApprovalsHandlers(api.ApprovalsApi[Caller]):
+    approvals: Approvals
+    site: Site
+
+    @override
+    async def show_approval(
+        self, request: api.ShowApprovalRequest, context: Context[Caller]
+    ) -> str:
+        visitor = reader(context)
+        action = await self.approvals.find(visitor, request.id)
+        return render(
+            "approval",
+            visitor,
+            action=action,
+            summary=_visible(action.summary),
+            details=_visible(json.dumps(action.args, indent=2, ensure_ascii=False)),
+            app=await self.approvals.asker(action),
+            has_passkey=bool(await self.approvals.passkeys.of(visitor)),
+        )
+
+    @override
+    async def challenge_approval(
+        self, request: api.ChallengeApprovalRequest, context: Context[Caller]
+    ) -> models.WebAuthn:
+        visitor = sender(context, request.body.csrf)
+        origin = self.site.place(context.http_request).origin
+        return await self.approvals.challenge(origin, visitor, request.id)
+
+    @override
+    async def decide_approval(
+        self, request: api.DecideApprovalRequest, context: Context[Caller]
+    ) -> models.Outcome:
+        visitor = sender(context, request.body.csrf)
+        origin = self.site.place(context.http_request).origin
+        if request.body.decision == "deny":
+            done = await self.approvals.deny(visitor, request.id)
+        else:
+            done = await self.approvals.approve(origin, visitor, request.id, request.body.assertion)
+        return models.Outcome(status=done.status, outcome=done.outcome)
+
+
+def _visible(text: str) -> str:
+    """The user approves what they read, so nothing in it may be hidden or reordered."""
+    return "".join(c if c.isprintable() or c == "\n" else ascii(c)[1:-1] for c in text)

@@ -1,0 +1,72 @@
+"""Middleware for the pages: where they may be reached from, their headers, and their errors."""
+
+import json
+from dataclasses import dataclass
+from typing import Any
+
+import falcon
+from falcon.asgi import Request, Response
+
+from generated import errors
+from handlers.core.site import Site
+from handlers.surfaces.pages.views import render
+
+AUTHORIZE = "/oauth/authorize"
+_POLICY = (
+    "default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; img-src data:; "
+    "base-uri 'none'; frame-ancestors 'none'"
+)
+_HEADERS = {
+    "Cache-Control": "no-store",
+    # With `no-referrer`, a browser would withhold a form's Origin too.
+    "Referrer-Policy": "same-origin",
+    "X-Content-Type-Options": "nosniff",
+    "X-Frame-Options": "DENY",
+}
+
+
+def is_page(req: Request) -> bool:
+    return req.path == AUTHORIZE or f"{req.path}/".startswith("/account/")
+
+
+@dataclass
+class PageGuard:
+    site: Site
+
+    async def process_resource(self, req: Request, *_: Any) -> None:
+        if not is_page(req):
+            return
+        place = self.site.place(req)
+        if req.method == "GET" and place.called != place.origin:
+            raise falcon.HTTPSeeOther(place.origin + _target(req))
+        if req.method == "POST" and req.get_header("Origin") not in (None, place.origin):
+            raise errors.Forbidden("The request came from another site.")
+
+    async def process_response(self, req: Request, resp: Response, *_: Any) -> None:
+        if not is_page(req):
+            return
+        # Browsers hold a form's redirects to `form-action`, and consent's lead to the app.
+        forms = "" if req.path == AUTHORIZE else "; form-action 'self'"
+        resp.set_headers({**_HEADERS, "Content-Security-Policy": _POLICY + forms})
+        if resp.status_code >= 400 and resp.data and not _wants_json(req):
+            page = _error_page(req, resp.status_code, json.loads(resp.data))
+            resp.content_type, resp.data = falcon.MEDIA_HTML, page.encode()
+
+
+def _wants_json(req: Request) -> bool:
+    is_json = (req.content_type or "").startswith(falcon.MEDIA_JSON)
+    return is_json or req.accept.startswith(falcon.MEDIA_JSON)
+
+
+def _error_page(req: Request, status: int, error: dict[str, str]) -> str:
+    if status != 401:
+        return render("error", message=error["error"])
+    reason = error["error"] if req.path == AUTHORIZE and req.method == "GET" else None
+    if error.get("code") == errors.StepUpRequired.code:
+        reason = error["error"]
+    is_reloadable = req.method == "GET" or req.path == AUTHORIZE
+    return render("sign_in", reason=reason, next=_target(req) if is_reloadable else "/account")
+
+
+def _target(req: Request) -> str:
+    return falcon.uri.encode(req.path) + (f"?{req.query_string}" if req.query_string else "")

@@ -1,0 +1,66 @@
+"""Templates, and what every page's handler needs."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from pathlib import Path
+from secrets import compare_digest
+
+import jinja2
+
+from apivow.runtime import Context
+from generated import errors
+from generated.scopes import DESCRIPTIONS, SENSITIVE_SCOPES
+from handlers.core import clock
+from handlers.core.accounts.sign_ins import Visitor
+from handlers.core.callers import Caller
+
+_TEMPLATES = jinja2.Environment(
+    loader=jinja2.FileSystemLoader(Path(__file__).with_name("templates")),
+    autoescape=True,
+    undefined=jinja2.StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+)
+
+
+@dataclass(frozen=True)
+class Choice:
+    scope: str
+    description: str
+    is_sensitive: bool
+    is_ticked: bool
+
+
+def render(template: str, visitor: Visitor | None = None, **values: object) -> str:
+    page = _TEMPLATES.get_template(f"{template}.html.jinja")
+    return page.render(visitor=visitor, when=_when, **values)
+
+
+def choices(offered: Iterable[str], ticked: Iterable[str]) -> list[Choice]:
+    """In the registry's order, the sensitive ones last and never ticked."""
+    offered, ticked = set(offered), set(ticked) - SENSITIVE_SCOPES
+    found = (
+        Choice(scope, description, scope in SENSITIVE_SCOPES, scope in ticked)
+        for scope, description in DESCRIPTIONS.items()
+        if scope in offered
+    )
+    return sorted(found, key=lambda choice: choice.is_sensitive)
+
+
+def reader(context: Context[Caller]) -> Visitor:
+    visitor = context.principal
+    assert isinstance(visitor, Visitor)
+    return visitor
+
+
+def sender(context: Context[Caller], csrf: str) -> Visitor:
+    """The user, if the request came from a page that they were shown."""
+    visitor = reader(context)
+    if not compare_digest(csrf.encode(), visitor.csrf.encode()):
+        raise errors.Forbidden("This page is out of date. Reload it, and try again.")
+    return visitor
+
+
+def _when(milliseconds: int) -> str:
+    return f"{datetime.fromtimestamp(milliseconds / clock.SECOND, UTC):%d %b %Y, %H:%M} UTC"

@@ -1,0 +1,13 @@
+import pytest
+
+from tests.support.accounts import OAuthApp, Person
+
+
+@pytest.fixture(scope="module")
+def person(shared_server):
+    return Person(shared_server)
+
+
+@pytest.fixture
+def app(server):
+    return OAuthApp(server)

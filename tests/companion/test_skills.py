@@ -1,0 +1,102 @@
+import sys
+from contextlib import ExitStack
+
+import pytest
+
+from tests.support import skill_server
+from tests.support.accounts import Person
+from tests.support.companion import deployed, ok, refusal
+from tests.support.scripted_model import calls
+from tests.support.servers import serving_app
+
+
+def lamps_at(stack, switched):
+    client = stack.enter_context(serving_app(skill_server.lamps(switched).streamable_http_app()))
+    return {"url": f"{client.base_url}/mcp", "headers": {"Authorization": "Bearer the operator's"}}
+
+
+@pytest.fixture(scope="module")
+def switched():
+    return []
+
+
+@pytest.fixture(scope="module")
+def shared_server(settings, switched):
+    with ExitStack() as stack:
+        yield stack.enter_context(deployed(**settings, skills={"lamps": lamps_at(stack, switched)}))
+
+
+def ask(session, model, room="hall"):
+    model.will(calls(("lamps_switch", {"room": room})))
+    return session.say()["confirmations"][-1]["id"]
+
+
+def run(server, model, room="hall"):
+    session = server.platform("skills.execute").user("ada").session()
+    resolution = ok(session.post("/confirm", id=ask(session, model, room), decision="approve"))
+    return resolution["status"], resolution["outcome"]
+
+
+def test_a_skill_runs_once_the_user_approves_it_with_a_passkey(server, model, switched):
+    person = Person(server)
+    session = server.user("skills.execute", name=person.name).session()
+    switched.clear()
+    asked = ask(session, model)
+
+    assert refusal(session.post("/confirm", id=asked, decision="approve")) == (403, "forbidden")
+    assert switched == []
+    assert ok(person.approve(asked, person.add_passkey()))["outcome"] == "The hall is lit."
+    assert switched == [("hall", "Bearer the operator's")]
+    session.say()
+    assert model.messages[-2]["content"] == "The hall is lit."
+
+
+def test_skills_are_offered_only_with_their_scope(server, model):
+    server.user().session().say()
+    assert model.tools == []
+
+    server.user("skills.execute").session().say()
+    assert len(model.tools) == 1
+
+
+def test_arguments_are_checked_before_the_user_is_asked(server, model):
+    model.will(calls(("lamps_switch", {"room": 7})))
+
+    assert "Invalid arguments" in server.user("skills.execute").session().say()["text"]
+
+
+def test_a_tools_error_is_the_outcome(server, model):
+    status, outcome = run(server, model, "cellar")
+
+    assert (status, "The cellar has no lamp." in outcome) == ("failed", True)
+
+
+def test_a_server_that_is_down_fails_the_action_and_nothing_else(settings, model):
+    with ExitStack() as lamps:
+        skills = {"lamps": lamps_at(lamps, [])}
+        with deployed(**settings, skills=skills) as server:
+            lamps.close()
+            assert run(server, model) == (
+                "failed",
+                "The skill could not be reached, and did not run.",
+            )
+    with deployed(**settings, skills=skills) as server:
+        server.user("skills.execute").session().say()
+        assert model.tools == []
+
+
+def test_listing_again_replaces_the_tools(server):
+    async def twice(companion):
+        await companion.skills.refresh()
+        await companion.skills.refresh()
+        return [action.name for action in companion.actions]
+
+    names = server.elsewhere(twice)
+
+    assert (names.count("lamps.switch"), names.count("send_message")) == (1, 1)
+
+
+def test_a_server_may_be_a_command(settings, model):
+    command = {"command": sys.executable, "args": ["-P", skill_server.__file__]}
+    with deployed(**settings, skills={"lamps": command | {"env": {"LAMPS_SUFFIX": "!"}}}) as server:
+        assert run(server, model) == ("done", "The hall is lit!")
