@@ -140,6 +140,7 @@ def awkward(module_project):
                 )
             },
             "/c": {"get": call("constructor", "test_clocks"), "put": call("2fa", "constructor")},
+            "/e": paths(NAMES[0])["paths"]["/notes"],
             "/d": {"get": call("list_again", "close"), "put": call("é", "3d")},
         },
         "components": {

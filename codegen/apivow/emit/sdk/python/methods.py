@@ -33,6 +33,10 @@ class Signature(NamedTuple):
     parameters: str
     result: str
 
+    @property
+    def keyword(self) -> str:
+        return "" if self.result == "None" else "return "
+
 
 @dataclass(frozen=True)
 class Argument:
