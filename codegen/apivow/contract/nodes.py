@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass
-from typing import Any, TypeAlias
+from functools import lru_cache
+from typing import Any, TypeAlias, TypeVar
 from urllib.parse import quote, unquote
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True, order=True, slots=True)
@@ -48,6 +51,20 @@ class Node(dict[str, Any]):
 Schema: TypeAlias = Node | bool
 
 
+def remembering(question: Callable[..., T]) -> Callable[..., T]:
+    """Asks once for each node and further arguments. What it reads must no longer change."""
+    # Each entry holds its node, so that no id is used again.
+    answers: dict[Hashable, tuple[T, Schema]] = {}
+
+    def ask(node: Schema, *arguments: Hashable) -> T:
+        key = (id(node), *arguments)
+        if key not in answers:
+            answers[key] = question(node, *arguments), node
+        return answers[key][0]
+
+    return ask
+
+
 def copied(value: Any) -> Any:
     if isinstance(value, Node):
         return value.derive({key: copied(item) for key, item in value.items()})
@@ -74,6 +91,7 @@ def pointer_tokens(fragment: str) -> tuple[str, ...]:
     return tuple(token.replace("~1", "/").replace("~0", "~") for token in tokens)
 
 
+@lru_cache(maxsize=16384)
 def referenced_name(ref: str) -> str:
     """The component that a reference names. Once loaded, every reference is to a component."""
     return pointer_tokens(ref)[-1]

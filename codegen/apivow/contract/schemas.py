@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from apivow.contract.nodes import Node, Schema, referenced_name
+from apivow.contract.nodes import Node, Schema, referenced_name, remembering
 
 JSON_TYPES = frozenset({"null", "boolean", "integer", "number", "string", "array", "object"})
 CHOICES = ("oneOf", "anyOf")
@@ -83,7 +83,8 @@ def is_file(schema: Node) -> bool:
 
 
 def branches_of(schema: Node) -> list[Schema]:
-    return next((schema[keyword] for keyword in CHOICES if keyword in schema), [])
+    branches: list[Schema] = schema["oneOf"] if "oneOf" in schema else schema.get("anyOf", [])
+    return branches
 
 
 @dataclass(frozen=True)
@@ -97,10 +98,18 @@ class Tags:
 
 
 class Schemas:
-    """A major's named schemas."""
+    """A major's named schemas.
+
+    It remembers what it learns of unions. Once it has been asked about a schema, only
+    annotations may change there, such as a `default` that the loader drops.
+    """
 
     def __init__(self, components: Mapping[str, Schema]) -> None:
         self.components = components
+        # Unions share branches, so a walk that forgot them would take exponential time.
+        self._required_by_all = remembering(self._find_required_by_all)
+        self._types_of_any = remembering(self._find_types_of_any)
+        self._pinned_tags = remembering(self._find_pinned_tags)
 
     def target(self, schema: Node) -> Schema:
         return self.components.get(referenced_name(schema["$ref"]), True)
@@ -108,23 +117,24 @@ class Schemas:
     def parts(self, *schemas: Schema) -> list[Node]:
         """The schemas that all apply to a value, through `$ref` and `allOf`, bases first."""
         found: dict[int, Node] = {}
-
-        def collect(schema: Schema) -> None:
-            if isinstance(schema, Node) and id(schema) not in found:
-                if "$ref" in schema:
-                    collect(self.target(schema))
-                for member in schema.get("allOf", ()):
-                    collect(member)
-                found[id(schema)] = schema
-
         for schema in schemas:
-            collect(schema)
+            self._collect(schema, found)
         return list(found.values())
+
+    def _collect(self, schema: Schema, found: dict[int, Node]) -> None:
+        if isinstance(schema, Node) and id(schema) not in found:
+            if "$ref" in schema:
+                self._collect(self.target(schema), found)
+            for member in schema.get("allOf", ()):
+                self._collect(member, found)
+            found[id(schema)] = schema
 
     def annotation(self, keyword: str, *schemas: Schema) -> Any:
         """The most specific value given for a keyword such as `default` or `readOnly`."""
-        parts = reversed(self.parts(*schemas))
-        return next((part[keyword] for part in parts if keyword in part), None)
+        for part in reversed(self.parts(*schemas)):
+            if keyword in part:
+                return part[keyword]
+        return None
 
     def properties(self, *schemas: Schema) -> dict[str, list[Schema]]:
         """Each declared property, with every schema that it must satisfy."""
@@ -139,19 +149,19 @@ class Schemas:
         names: set[str] = set()
         for part in self.parts(*schemas):
             names.update(part.get("required", ()))
-            if branches := branches_of(part):
-                names |= set.intersection(*(self.required(branch) for branch in branches))
+            if branches_of(part):
+                names |= self._required_by_all(part)
         return names
 
     def types(self, *schemas: Schema) -> frozenset[str]:
         """The JSON types that a valid value may have."""
-        types = frozenset() if any(schema is False for schema in schemas) else JSON_TYPES
+        types = frozenset() if False in schemas else JSON_TYPES
         for part in self.parts(*schemas):
             types &= declared_types(part)
             if (values := _listed_values(part)) is not None:
                 types &= {json_type(value) for value in values}
-            if branches := branches_of(part):
-                types &= frozenset().union(*(self.types(branch) for branch in branches))
+            if branches_of(part):
+                types &= self._types_of_any(part)
         return types
 
     def values(self, *schemas: Schema) -> list[Any] | None:
@@ -202,6 +212,12 @@ class Schemas:
                 return Tags(name, values, required=name in shared)
         return None
 
+    def _find_required_by_all(self, union: Node) -> set[str]:
+        return set.intersection(*map(self.required, branches_of(union)))
+
+    def _find_types_of_any(self, union: Node) -> frozenset[str]:
+        return frozenset().union(*map(self.types, branches_of(union)))
+
     def _tags_of(self, branch: Schema, name: str, discriminator: Node) -> tuple[str, ...]:
         ref = branch.get("$ref") if isinstance(branch, Node) else None
         mapped = [tag for tag, to in discriminator.child("mapping").items() if to == ref]
@@ -212,7 +228,7 @@ class Schemas:
             return tuple(mapped)
         return (referenced_name(ref),)
 
-    def _pinned_tags(self, schema: Schema, name: str) -> list[str] | None:
+    def _find_pinned_tags(self, schema: Schema, name: str) -> list[str] | None:
         values = self.values(*self.properties(schema).get(name, ()))
         if values is not None:
             return values if all(isinstance(value, str) for value in values) else []

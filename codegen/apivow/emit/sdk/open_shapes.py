@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
+from functools import cache
 
 from apivow.contract.names import Claim
 from apivow.emit.shapes.model import (
@@ -49,7 +50,8 @@ def reachable(roots: Iterable[Shape]) -> Iterator[Shape]:
 class OpenShapes:
     def __init__(self, roots: Iterable[Shape], names: Mapping[Record | Alias, str]) -> None:
         shapes = list(reachable(roots))
-        self._tags = {tag for shape in shapes for tag in _tags_in(shape)}
+        self._deciding = cache(self._find_deciding)
+        self._tags = {tag for shape in shapes for tag in self._tags_in(shape)}
         self._copies = {each: replace(each) for each in shapes if isinstance(each, Record | Alias)}
         for copy in self._copies.values():
             if isinstance(copy, Alias):
@@ -82,7 +84,7 @@ class OpenShapes:
         null = [NULL] * (NULL in members)
         known = union_of(self.of(each) for each in members if each != NULL)
         kinds = {each for each in _members(known) if not isinstance(each, Constant)}
-        if (tagged := _deciding(shape)) and known != ANY:
+        if (tagged := self._deciding(shape)) and known != ANY:
             tags = tuple((tag, self.of(member)) for tag, member in tagged.members)
             known = TaggedUnion(union_of([known, UNKNOWN]), tagged.property, tags)
         elif len(kinds) > 1:
@@ -99,6 +101,28 @@ class OpenShapes:
             shape = union_of(alternatives(shape))
         return replace(field, shape=shape, default=field.default if field.required else None)
 
+    def _tags_in(self, shape: Shape) -> Iterator[tuple[Shape, str]]:
+        """The fields that tell a union's records apart. They stay closed."""
+        if isinstance(shape, Union | TaggedUnion):
+            records = [each for each in alternatives(shape) if isinstance(each, Record)]
+            tagged = self._deciding(shape)
+            for record in records if tagged or records[1:] else ():
+                constants = [each.name for each in record.fields if isinstance(each.shape, Constant)]
+                yield from ((record, name) for name in ([tagged.property] if tagged else constants))
+
+    def _find_deciding(self, shape: Shape) -> TaggedUnion | None:
+        """The tagged union that decides for every object with its tag, even in a wider union."""
+        if isinstance(shape, Alias):
+            return self._deciding(shape.shape)
+        if not isinstance(shape, Union):
+            return shape if isinstance(shape, TaggedUnion) else None
+        if tagged := next(filter(None, map(self._deciding, shape.members)), None):
+            for other in set(alternatives(shape)) - set(alternatives(tagged)):
+                names = [field.name for field in other.fields] if isinstance(other, Record) else []
+                if isinstance(other, MapOf) or tagged.property in names:
+                    return None
+        return tagged
+
 
 def _members(shape: Shape) -> tuple[Shape, ...]:
     return shape.members if isinstance(shape, Union) else (shape,)
@@ -106,27 +130,3 @@ def _members(shape: Shape) -> tuple[Shape, ...]:
 
 def _is_listed(shape: Shape) -> bool:
     return all(isinstance(each, Constant) or each == NULL for each in alternatives(shape))
-
-
-def _tags_in(shape: Shape) -> Iterator[tuple[Shape, str]]:
-    """The fields that tell a union's records apart. They stay closed."""
-    if isinstance(shape, Union | TaggedUnion):
-        records = [each for each in alternatives(shape) if isinstance(each, Record)]
-        tagged = _deciding(shape)
-        for record in records if tagged or records[1:] else ():
-            constants = [each.name for each in record.fields if isinstance(each.shape, Constant)]
-            yield from ((record, name) for name in ([tagged.property] if tagged else constants))
-
-
-def _deciding(shape: Shape) -> TaggedUnion | None:
-    """The tagged union that decides for every object with its tag, even inside a wider union."""
-    if isinstance(shape, Alias):
-        return _deciding(shape.shape)
-    if not isinstance(shape, Union):
-        return shape if isinstance(shape, TaggedUnion) else None
-    if tagged := next(filter(None, map(_deciding, shape.members)), None):
-        for other in set(alternatives(shape)) - set(alternatives(tagged)):
-            names = [field.name for field in other.fields] if isinstance(other, Record) else []
-            if isinstance(other, MapOf) or tagged.property in names:
-                return None
-    return tagged

@@ -5,7 +5,7 @@ from collections.abc import Callable, Hashable
 from typing import Any, NamedTuple
 
 from apivow.contract.names import Claim, pascal, words
-from apivow.contract.nodes import Node, Schema, referenced_name
+from apivow.contract.nodes import Node, Schema, referenced_name, remembering
 from apivow.contract.schemas import JSON_TYPES, Schemas, branches_of, is_file, json_type
 from apivow.contract.views import HIDING_KEYWORD, Direction
 from apivow.emit.shapes.model import (
@@ -70,6 +70,7 @@ class Lowering:
         self._usage = usage
         self._components: dict[tuple[str, Direction], Shape] = {}
         self._unfilled: deque[tuple[Record, Callable[[], list[Field]]]] = deque()
+        self._declared = remembering(self._find_declared)
 
     def shape(self, site: Site, direction: Direction) -> Shape:
         """Records come back empty, which is how recursion ends. `finish` fills them."""
@@ -193,7 +194,7 @@ class Lowering:
         names = [*tags, referenced_name(node["$ref"]) if "$ref" in node else title]
         return next((name for name in names if words(name)), f"option {index + 1}")
 
-    def _declared(self, schema: Schema) -> set[str]:
+    def _find_declared(self, schema: Schema) -> set[str]:
         """The properties that every type for this schema has."""
         names = set(self._schemas.properties(schema))
         for part in self._schemas.parts(schema):
@@ -245,9 +246,8 @@ class Lowering:
             for name, schema in node.get("properties", {}).items():
                 declared.setdefault(name, []).append(Site(schema, place.then(name or "field")))
         required = self._schemas.required(*value.schemas)
-        for schema in value.schemas:
-            for name in mentioned_properties(schema, self._schemas, value.chosen):
-                declared.setdefault(name, [])
+        for name in mentioned_properties(value.schemas, self._schemas, value.chosen):
+            declared.setdefault(name, [])
         declared |= {name: [] for name in sorted(required - declared.keys())}
         fields = (
             self._field(name, at, name in required, value.direction)

@@ -101,11 +101,21 @@ def inner_shapes(shape: Shape) -> tuple[Shape, ...]:
 
 
 def alternatives(shape: Shape) -> list[Shape]:
-    """What a value may be, looking through unions and aliases."""
-    match shape:
-        case Union(members):
-            return [each for member in members for each in alternatives(member)]
-        case TaggedUnion(union=inner) | Alias(shape=inner):
-            return alternatives(inner)
-        case _:
-            return [shape]
+    """What a value may be, each once, looking through unions and aliases."""
+    if not isinstance(shape, Union | TaggedUnion | Alias):
+        return [shape]
+    found: dict[Shape, None] = {}
+    seen: set[Alias] = set()
+    pending: list[Shape] = [shape]
+    while pending:
+        match each := pending.pop():
+            case Union(members):
+                pending += reversed(members)
+            case TaggedUnion(inner):
+                pending.append(inner)
+            case Alias(shape=inner):
+                pending += [inner] * (each not in seen)
+                seen.add(each)
+            case _:
+                found[each] = None
+    return list(found)

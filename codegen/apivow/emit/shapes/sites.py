@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from apivow.contract.nodes import Node, Schema, referenced_name
@@ -13,6 +13,7 @@ SHAPING = frozenset(
     | {"enum", "const", "then", "else", "dependentSchemas", *CHOICES}
 )
 """Keywords that make a type of their own, where the others only narrow one."""
+_CONDITIONAL = IN_PLACE - {"allOf", "not"}
 
 
 class Place(NamedTuple):
@@ -41,18 +42,18 @@ def component_site(name: str, schemas: Schemas) -> Site:
 def parts_of(sites: Iterable[Site], schemas: Schemas, *, follow: bool = True) -> list[Part]:
     """As `Schemas.parts`, with places. `follow` is whether to go through references."""
     found: dict[int, Part] = {}
-
-    def collect(schema: Schema, place: Place) -> None:
-        if isinstance(schema, Node) and id(schema) not in found:
-            if follow and "$ref" in schema:
-                collect(*component_site(referenced_name(schema["$ref"]), schemas))
-            for member in schema.get("allOf", ()):
-                collect(member, place)
-            found[id(schema)] = Part(schema, place)
-
-    for site in sites:
-        collect(*site)
+    for schema, place in sites:
+        _collect(schema, place, schemas if follow else None, found)
     return list(found.values())
+
+
+def _collect(schema: Schema, place: Place, schemas: Schemas | None, found: dict[int, Part]) -> None:
+    if isinstance(schema, Node) and id(schema) not in found:
+        if schemas and "$ref" in schema:
+            _collect(*component_site(referenced_name(schema["$ref"]), schemas), schemas, found)
+        for member in schema.get("allOf", ()):
+            _collect(member, place, schemas, found)
+        found[id(schema)] = Part(schema, place)
 
 
 def sole_component(sites: list[Site], schemas: Schemas) -> str | None:
@@ -67,13 +68,20 @@ def sole_component(sites: list[Site], schemas: Schemas) -> str | None:
     return name if is_declared else None
 
 
-def mentioned_properties(schema: Schema, schemas: Schemas, chosen: frozenset[int]) -> list[str]:
+def mentioned_properties(
+    value: list[Schema], schemas: Schemas, chosen: frozenset[int]
+) -> Iterator[str]:
     """Properties declared anywhere for this value, bar the branches of the `chosen` unions."""
-    names: list[str] = []
-    for part in schemas.parts(schema):
-        names += part.get("properties", ())
-        for keyword, child in subschemas(part):
-            is_settled = keyword in CHOICES and id(part[keyword]) in chosen
-            if keyword in IN_PLACE - {"allOf", "not"} and not is_settled:
-                names += mentioned_properties(child, schemas, chosen)
-    return names
+    seen: set[int] = set()
+    pending = schemas.parts(*value)[::-1]
+    while pending:
+        if id(part := pending.pop()) in seen:
+            continue
+        seen.add(id(part))
+        yield from part.get("properties", ())
+        children = (
+            child
+            for keyword, child in subschemas(part)
+            if keyword in _CONDITIONAL and not (keyword in CHOICES and id(part[keyword]) in chosen)
+        )
+        pending += reversed([each for child in children for each in schemas.parts(child)])
