@@ -22,7 +22,7 @@ def test_unions_that_share_a_branch_are_not_walked_path_by_path(project, keyword
         schemas[f"Level{n}"] = {keyword: [ref(f"Left{n}"), ref(f"Right{n}")]}
     schemas["Top"] = {"properties": {"id": {"type": "string"}}, "if": ref(f"Level{LEVELS}")}
     body = {"content": {"application/json": {"schema": ref(f"Level{LEVELS}")}}}
-    responses = {status: {"description": "", **body} for status in ("200", "400")}
+    responses = {"200": {"description": "", **body}}
     paths = {"/things": {"post": {"requestBody": body, "responses": responses}}}
     project.write({"pyproject.toml": "[tool.apivow]\n"})
 

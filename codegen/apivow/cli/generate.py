@@ -1,12 +1,18 @@
+from __future__ import annotations
+
 from pathlib import Path, PurePosixPath
+from typing import TYPE_CHECKING
 
 import click
 
 from apivow.cli.output import counted, progress, show_diagnostics
-from apivow.load import load_project
+from apivow.load import Project, load_project
 from apivow.load.files import Folder
 from apivow.project.field_numbers import record_numbers
-from apivow.project.generation import Generation
+from apivow.project.receipt import WatchedFolder, keep_receipt, valid_receipt
+
+if TYPE_CHECKING:
+    from apivow.project.generation import Generation
 
 
 @click.command()
@@ -16,7 +22,7 @@ def generate(check: bool, warnings: bool) -> None:
     """Write generated/, and a stub in handlers/ for each new tag."""
     if not check:
         write(Path(), every_warning=warnings)
-    elif drift := _prepare(Path(), every_warning=warnings).tree.drift():
+    elif drift := _generation(Path(), _load(Folder(Path())), every_warning=warnings).tree.drift():
         for path, how in drift.items():
             click.echo(f"generated/{path}: {how}")
         click.echo("generated/ does not match spec/. Run `apivow generate`.")
@@ -26,10 +32,19 @@ def generate(check: bool, warnings: bool) -> None:
 
 
 def write(root: Path, *, every_warning: bool = False) -> None:
-    generation = _prepare(root, every_warning=every_warning, may_record=True)
+    if receipt := valid_receipt(root):
+        show_diagnostics(receipt.warnings, every_warning=every_warning)
+        click.echo("generated/: 0 files updated.")
+        return
+    project = _load(source := WatchedFolder(root))
+    if grown := record_numbers(root, project.contract):
+        click.echo(f"{', '.join(grown)}: new field numbers recorded.")
+        project = _load(source := WatchedFolder(root))
+    generation = _generation(root, project, every_warning=every_warning)
     mended = generation.tree.write()
     click.echo(f"generated/: {counted(len(mended), 'file')} updated.")
     stubs = generation.write_stubs()
+    keep_receipt(root, source, generation.tree.files, generation.stubs, project.warnings)
     if "handlers/app.py" in stubs:
         click.echo(f"handlers/: {counted(len(stubs), 'file')} to fill in.")
         return
@@ -47,12 +62,15 @@ def _wiring(stub: str) -> str:
             return f"{parts[-1]}="
 
 
-def _prepare(root: Path, *, every_warning: bool, may_record: bool = False) -> Generation:
+def _load(source: Folder) -> Project:
     with progress("Reading the spec"):
-        project = load_project(Folder(root))
-    if may_record and (grown := record_numbers(root, project.contract)):
-        click.echo(f"{', '.join(grown)}: new field numbers recorded.")
-        project = load_project(Folder(root))
+        return load_project(source)
+
+
+def _generation(root: Path, project: Project, *, every_warning: bool) -> Generation:
+    # Importing the emitters takes longer than finding that nothing has changed.
+    from apivow.project.generation import Generation
+
     show_diagnostics(project.warnings, every_warning=every_warning)
     with progress("Generating"):
         return Generation(root, project)

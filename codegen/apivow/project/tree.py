@@ -14,24 +14,30 @@ MANIFEST = ".apivow-files"
 _MANIFEST_HEADER = "# The files that apivow wrote here. It removes no others.\n"
 
 
+def scratch_folder(generated: Path) -> Path:
+    return generated.resolve().with_name(".apivow")
+
+
+def contents(file: Path) -> bytes | None:
+    """Git on Windows may have changed the line ends."""
+    return file.read_bytes().replace(b"\r\n", b"\n") if file.is_file() else None
+
+
 class Tree:
     def __init__(self, folder: Path, files: Mapping[str, str]) -> None:
         self._folder = folder.resolve()
-        self._scratch = self._folder.with_name(".apivow")
+        self._scratch = scratch_folder(folder)
         manifest = _MANIFEST_HEADER + "".join(f"{path}\n" for path in sorted(files))
-        self._files = {path: text.encode() for path, text in {**files, MANIFEST: manifest}.items()}
+        self.files = {path: text.encode() for path, text in {**files, MANIFEST: manifest}.items()}
 
     def drift(self) -> dict[str, str]:
         """How each file that is out of date differs: `missing`, `changed` or `left over`."""
         drift = {}
-        for path, data in self._files.items():
-            if not (file := self._folder / path).is_file():
-                drift[path] = "missing"
-            # Git on Windows may have changed the line ends.
-            elif file.read_bytes().replace(b"\r\n", b"\n") != data:
-                drift[path] = "changed"
+        for path, data in self.files.items():
+            if (found := contents(self._folder / path)) != data:
+                drift[path] = "missing" if found is None else "changed"
         stale = (
-            path for path in self._owned() - self._files.keys() if (self._folder / path).is_file()
+            path for path in self._owned() - self.files.keys() if (self._folder / path).is_file()
         )
         return dict(sorted((drift | dict.fromkeys(stale, "left over")).items()))
 
@@ -72,14 +78,14 @@ class Tree:
             )
 
     def _stage(self, new: Path) -> None:
-        owned = self._owned() | self._files.keys()
+        owned = self._owned() | self.files.keys()
         for file in self._folder.rglob("*"):
             path = file.relative_to(self._folder)
             is_kept = path.as_posix() not in owned and "__pycache__" not in path.parts
             if is_kept and (file.is_symlink() or not file.is_dir()):
                 (new / path).parent.mkdir(parents=True, exist_ok=True)
                 shutil.copy2(file, new / path, follow_symlinks=False)
-        for name, data in self._files.items():
+        for name, data in self.files.items():
             (new / name).parent.mkdir(parents=True, exist_ok=True)
             (new / name).write_bytes(data)
 

@@ -107,7 +107,9 @@ class OpenShapes:
             records = [each for each in alternatives(shape) if isinstance(each, Record)]
             tagged = self._deciding(shape)
             for record in records if tagged or records[1:] else ():
-                constants = [each.name for each in record.fields if isinstance(each.shape, Constant)]
+                constants = [
+                    each.name for each in record.fields if isinstance(each.shape, Constant)
+                ]
                 yield from ((record, name) for name in ([tagged.property] if tagged else constants))
 
     def _find_deciding(self, shape: Shape) -> TaggedUnion | None:

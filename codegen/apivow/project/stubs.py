@@ -1,0 +1,25 @@
+"""First versions of the files in `handlers/`. None is ever overwritten."""
+
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+
+
+def missing_stubs(root: Path, paths: Iterable[str]) -> list[str]:
+    return [path for path in paths if not _is_taken(root / path)]
+
+
+def write_stubs(root: Path, stubs: Mapping[str, str]) -> list[str]:
+    """Returns those that were missing."""
+    missing = missing_stubs(root, stubs)
+    for path in missing:
+        file = root / path
+        file.parent.mkdir(parents=True, exist_ok=True)
+        draft = file.with_name(f".{file.name}.draft")
+        draft.write_bytes(stubs[path].encode())
+        draft.rename(file)
+    return missing
+
+
+def _is_taken(file: Path) -> bool:
+    """A package of the same name stands in for a module."""
+    return file.exists() or file.is_symlink() or file.with_suffix("").is_dir()
