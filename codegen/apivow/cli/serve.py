@@ -1,3 +1,4 @@
+import gc
 import sys
 import traceback
 from contextlib import suppress
@@ -61,12 +62,17 @@ class _Config(Config):
 
 def load_app() -> Any:
     sys.path.insert(0, str(Path.cwd()))
+    # What the import makes lives as long as the server, so no collection need ever look at it.
+    gc.disable()
     try:
         return import_module("handlers.app").app
     except Exception as error:
         traceback.print_exc()
         # With any other status, a worker would be started again and again.
         raise SystemExit(STARTUP_FAILURE) from error
+    finally:
+        gc.freeze()
+        gc.enable()
 
 
 def _run(config: Config) -> bool:
