@@ -6,6 +6,7 @@ import yaml
 
 from apivow.project.field_numbers import record_numbers
 from tests.sockets.game import PROTOCOL, write_game
+from tests.support.projects import REPOSITORY
 from tests.support.servers import serving, serving_app
 from tests.support.sockets import connected
 
@@ -70,6 +71,24 @@ def test_a_number_used_twice_is_refused(project):
 def test_a_socket_that_cannot_work_is_refused(project, old, new, words):
     errors = write_game(project, PROTOCOL.replace(old, new)).errors()
     assert any(words in each.message for each in errors)
+
+
+def test_a_stream_that_the_socket_cannot_stand_in_for_is_refused(project):
+    stream = "  stream: {operation: tock, cursor_field: from, ready: hi, position_field: n}\n"
+    errors = write_game(project, PROTOCOL.replace("envelope:", f"{stream}envelope:")).errors()
+    assert {each.message for each in errors} == {
+        "`tock` is not an operation whose stream resumes.",
+        "There is no opening message whose payload has `from`.",
+        "`hi` is not an outbound message.",
+        "The envelope has no `n`.",
+    }
+
+
+def test_the_manuals_example_generates(project):
+    manual = (REPOSITORY / "docs/sockets.md").read_text("utf-8")
+    write_game(project, manual.split("```yaml\n")[1].split("```")[0])
+    record_numbers(project.root, project.load().contract)
+    assert project.generate().module("v1.messages").SocketApi.on_move
 
 
 def two_majors(project, second, status="stable"):
