@@ -148,3 +148,20 @@ def test_a_new_project_passes_before_and_after_new_major(project, is_adopted):
 
         assert ("Not implemented" in output) == is_adopted
     assert "\nv2 at " in output
+
+
+@pytest.mark.fuzzing
+def test_a_form_that_the_fuzzer_cannot_encode_is_no_fault(project):
+    project.spec("""
+        paths:
+          /people:
+            post:
+              requestBody:
+                required: true
+                content:
+                  application/x-www-form-urlencoded:
+                    schema: {required: [traits], properties: {traits: {type: object}}}
+              responses: {204: {description: Done.}}
+    """).generate()
+
+    passes(project.run("fuzz", "--examples=5"))

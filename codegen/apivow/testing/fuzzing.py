@@ -84,7 +84,8 @@ def fuzz_prefix(subject: Subject, major: Major, prefix: str, plan: Plan) -> Outc
         is_objection = isinstance(failure, ServerError | RejectedPositiveData)
         is_excused = is_objection and _is_declared_refusal(response, operation, subject.contract)
         is_too_large = isinstance(failure, AcceptedNegativeData) and response.status_code == 413
-        return response.status_code != 501 and not (is_excused or is_too_large)
+        is_garbled = isinstance(failure, RejectedPositiveData) and _is_garbled(case)
+        return response.status_code != 501 and not (is_excused or is_too_large or is_garbled)
 
     with _first_tracebacks():
         for event in from_schema(schema.include(name=list(operations))).execute():
@@ -126,6 +127,14 @@ def _is_declared_refusal(
         return False
     registered = {contract.registries.http_errors[name].status for name in operation.errors}
     return status in registered or any(each.status == str(status) for each in operation.responses)
+
+
+def _is_garbled(case: schemathesis.Case[Any]) -> bool:
+    """In a form, schemathesis sends only the keys of an object, and nothing for an empty list."""
+    if case.media_type != "application/x-www-form-urlencoded" or not isinstance(case.body, dict):
+        return False
+    lists = (each if isinstance(each, list) else [each] for each in case.body.values())
+    return any(not items or any(isinstance(e, dict | list) for e in items) for items in lists)
 
 
 def _record(
