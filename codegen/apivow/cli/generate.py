@@ -1,5 +1,6 @@
 from __future__ import annotations
 
+import gc
 from pathlib import Path, PurePosixPath
 from typing import TYPE_CHECKING
 
@@ -20,6 +21,8 @@ if TYPE_CHECKING:
 @click.option("--warnings", is_flag=True, help="List every warning, not just a few of each kind.")
 def generate(check: bool, warnings: bool) -> None:
     """Write generated/, and a stub in handlers/ for each new tag."""
+    # Nearly all that it makes is needed until the end, so collecting often only costs time.
+    gc.set_threshold(100_000)
     if not check:
         write(Path(), every_warning=warnings)
     elif drift := _generation(Path(), _load(Folder(Path())), every_warning=warnings).tree.drift():

@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Hashable, Mapping
+from functools import cache
 from hashlib import sha256
 from typing import NamedTuple, TypeVar
 
@@ -20,10 +21,12 @@ def words(text: str) -> list[str]:
     return [word for word in _WORD.findall(text) if f"_{word}".isidentifier()]
 
 
+@cache
 def pascal(text: str) -> str:
     return "".join(word[0].upper() + word[1:] for word in words(text))
 
 
+@cache
 def snake(text: str) -> str:
     return "_".join(words(text)).lower()
 
