@@ -6,7 +6,11 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 # Each is a module here whose `rows(corpus, scratch)` yields what it measures.
-SUITES = ("serving",)
+SUITES = (
+    "serving",
+    "generating",
+    "starting",
+)
 
 
 def main(corpus, *suites):

@@ -1,8 +1,7 @@
 """What the suites share."""
 
-import os
 import subprocess
-import time
+import sys
 from dataclasses import dataclass
 
 
@@ -44,13 +43,20 @@ class Cost:
     megabytes: float
 
 
+# A child's peak memory starts at its parent's, so a small process stands between.
+_METER = """
+import resource, subprocess, sys, time
+started = time.perf_counter()
+status = subprocess.call(sys.argv[1:], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+seconds, usage = time.perf_counter() - started, resource.getrusage(resource.RUSAGE_CHILDREN)
+print(status, seconds, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024)
+"""
+
+
 def cost_of(*command, cwd=None, statuses=(0,)):
     """Of one run, children included. The memory is the largest process's peak."""
-    started = time.perf_counter()
-    quiet = subprocess.DEVNULL
-    with subprocess.Popen(list(map(str, command)), cwd=cwd, stdout=quiet, stderr=quiet) as process:
-        _, status, usage = os.wait4(process.pid, 0)
-    seconds = time.perf_counter() - started
-    if os.waitstatus_to_exitcode(status) not in statuses:
+    metered = [sys.executable, "-S", "-c", _METER, *map(str, command)]
+    status, *figures = subprocess.check_output(metered, cwd=cwd).split()
+    if int(status) not in statuses:
         raise RuntimeError(f"{command} failed.")
-    return Cost(seconds, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024)
+    return Cost(*map(float, figures))
