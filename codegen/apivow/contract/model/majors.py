@@ -1,0 +1,105 @@
+"""The majors, the policy that governs them, and the whole that they make."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from datetime import date
+from typing import Literal, TypeAlias
+
+from apivow.contract.model.messages import Protocol, Socket
+from apivow.contract.model.operations import Deprecation, Operation, SecurityScheme
+from apivow.contract.model.registries import Registries
+from apivow.contract.model.tools import Mcp
+from apivow.contract.names import is_major_name
+from apivow.contract.nodes import Node, Position
+from apivow.contract.schemas import Schemas
+
+Status: TypeAlias = Literal["draft", "stable", "deprecated", "retired"]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Major:
+    """One document as it is served: a REST major, or a surface that stands outside them."""
+
+    name: str
+    status: Status
+    prefix: str
+    aliases: tuple[str, ...]
+    released: date | None
+    serves_documents: bool
+    """Whether the documents that no operation claims are served beside its paths."""
+    allows_cors: bool
+    deprecation: Deprecation | None
+    operations: tuple[Operation, ...]
+    webhooks: tuple[Operation, ...]
+    schemes: Mapping[str, SecurityScheme]
+    schemas: Schemas
+    protocol: Protocol | None
+    socket: Socket | None = None
+    document: Node = field(repr=False)
+    """The whole document in one piece, its schemas in JSON Schema 2020-12."""
+    position: Position
+    """Its entry in versions.yaml, or else the top of its document."""
+
+    @property
+    def is_surface(self) -> bool:
+        return not is_major_name(self.name)
+
+    @property
+    def title(self) -> str:
+        return str(self.document["info"]["title"])
+
+    @property
+    def version(self) -> str:
+        return str(self.document["info"]["version"])
+
+    @property
+    def prefixes(self) -> tuple[str, ...]:
+        return (self.prefix, *self.aliases)
+
+    def deprecation_of(self, operation: Operation) -> Deprecation | None:
+        """Where both it and its major have one, the earlier dates hold."""
+        own, whole = operation.deprecation, self.deprecation
+        if not (own and whole):
+            return own or whole
+        return replace(
+            own,
+            since=min(own.since, whole.since),
+            sunset=min(filter(None, (own.sunset, whole.sunset)), default=None),
+            link=own.link or whole.link,
+        )
+
+
+@dataclass(frozen=True, kw_only=True)
+class Policy:
+    min_deprecation_days: int = 90
+    min_months_after_successor: int = 0
+    min_minors_after_successor: int = 0
+    max_backdating_days: int = 1
+    deprecation_header: Literal["date", "true", True] = "date"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Waiver:
+    rule: str
+    subject: str
+    reason: str
+    major: str | None = None
+    position: Position
+
+
+@dataclass(frozen=True, kw_only=True)
+class VersionHeaders:
+    api_version: str = "Api-Version"
+    server_version: str = "Server-Version"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Contract:
+    majors: Mapping[str, Major]
+    """The REST majors, oldest first, and then the surfaces."""
+    implemented: str
+    policy: Policy
+    waivers: tuple[Waiver, ...]
+    headers: VersionHeaders
+    registries: Registries
+    mcp: Mcp | None
