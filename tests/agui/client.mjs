@@ -16,7 +16,7 @@ const [asked] = await send({ role: "user", content: "Where is the potion?" });
 const [call] = asked.toolCalls;
 await send({ role: "tool", toolCallId: call.id, content: "lit" });
 
-await send({ role: "user", content: "Ask Bob to lunch." });
+await send({ role: "user", content: "Ask a friend to lunch." });
 const [{ id }] = agent.pendingInterrupts;
 const resume = [{ interruptId: id, status: "resolved", payload: { approved: true } }];
 await agent.runAgent({ tools, resume });

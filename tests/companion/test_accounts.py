@@ -43,12 +43,12 @@ def received(friend):
 
 
 def test_a_link_survives_a_preview_and_works_once(server, person, travel):
-    code, late = link_code(server, "ada"), link_code(server, "ada")
+    code, late = link_code(server, "member"), link_code(server, "member")
     link = f"{origin_of(server)}/account/sign-in?code={code}"
 
-    assert "<bdi>ada</bdi>" in person.http.get(link).text
+    assert "<bdi>member</bdi>" in person.http.get(link).text
     assert person.submit("/account/sign-in", code=f" {link}\n").status_code == 303
-    assert "<bdi>ada</bdi>" in person.http.get("/account").text
+    assert "<bdi>member</bdi>" in person.http.get("/account").text
     assert person.submit("/account/sign-in", code=code).status_code == 403
     travel(15 * clock.MINUTE)
     assert person.submit("/account/sign-in", code=late).status_code == 403
@@ -56,7 +56,7 @@ def test_a_link_survives_a_preview_and_works_once(server, person, travel):
 
 @pytest.mark.parametrize("target", ["https://app.example", "//app.example", "/account\r\nA: b"])
 def test_signing_in_leads_only_to_our_own_pages(server, person, target):
-    response = person.submit("/account/sign-in", code=link_code(server, "ada"), next=target)
+    response = person.submit("/account/sign-in", code=link_code(server, "member"), next=target)
 
     assert response.headers["Location"] == "/account"
 

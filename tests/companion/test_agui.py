@@ -15,7 +15,7 @@ EVENT = TypeAdapter(Event)
 CLIENT = REPOSITORY / "tests/agui"
 TOOLS = [{"name": "game.highlight", "description": "Point at something."}]
 HIGHLIGHT = ("game_highlight", {"target": "potion"})
-SEND = ("send_message", {"to": "bob", "text": "Lunch?"})
+SEND = ("send_message", {"to": "recipient", "text": "Lunch?"})
 IMAGE = {"type": "image", "source": {"type": "data", "value": "AAAA", "mimeType": "image/png"}}
 
 
@@ -151,20 +151,20 @@ def test_a_failed_turn_is_a_run_error_and_can_be_run_again(thread, model):
 )
 def test_a_confirmation_is_an_interrupt(server, model, answer, sent, outcome):
     platform = server.platform("social.message")
-    thread, bob = Thread(platform.user("ada")), platform.user("bob")
+    thread, recipient = Thread(platform.user("member")), platform.user("recipient")
     model.will(calls(SEND))
-    [interrupt] = thread.add("user", "Ask Bob").run()["outcome"]["interrupts"]
+    [interrupt] = thread.add("user", "Ask a friend").run()["outcome"]["interrupts"]
 
-    assert ("Lunch?" in interrupt["message"], inbox(bob)) == (True, [])
+    assert ("Lunch?" in interrupt["message"], inbox(recipient)) == (True, [])
     for _ in range(2):
         finished = thread.run(resume=[{"interruptId": interrupt["id"], **answer}])
-        assert (finished["outcome"]["type"], inbox(bob)) == (outcome, sent)
+        assert (finished["outcome"]["type"], inbox(recipient)) == (outcome, sent)
 
 
 def test_a_first_party_users_app_cannot_approve(server, model):
     thread = Thread(server.user("social.message").app(scopes=["chat", "social.message"]))
     model.will(calls(SEND))
-    [interrupt] = thread.add("user", "Ask Bob").run()["outcome"]["interrupts"]
+    [interrupt] = thread.add("user", "Ask a friend").run()["outcome"]["interrupts"]
     approval = {"interruptId": interrupt["id"], "status": "resolved", "payload": {"approved": True}}
 
     assert refusal(thread.post(resume=[approval])) == (403, "forbidden")
@@ -207,14 +207,14 @@ def test_a_refused_message_does_not_spoil_the_thread(thread, content):
 @pytest.mark.skipif(not shutil.which("node"), reason="The official AG-UI client needs Node.")
 def test_the_official_client_completes_a_tool_call_and_a_confirmation(server, model):
     platform = server.platform("social.message")
-    ada, bob = platform.user("ada"), platform.user("bob")
+    member, recipient = platform.user("member"), platform.user("recipient")
     model.will([chunk(content="Looking."), *calls(HIGHLIGHT)], says("It is lit."))
     model.will(calls(SEND), says("Shall I?"), 500)
-    url = f"{str(server.client.base_url).rstrip('/')}{ada.base}/agui"
-    command = ["node", CLIENT / "client.mjs", url, ada.token]
+    url = f"{str(server.client.base_url).rstrip('/')}{member.base}/agui"
+    command = ["node", CLIENT / "client.mjs", url, member.token]
     seen = json.loads(subprocess.check_output(command, timeout=120))
 
     assert seen["called"] == {"name": "game.highlight", "arguments": '{"target": "potion"}'}
     assert seen["said"][:3] == ["Looking.", "It is lit.", "Shall I?"]
     assert json.loads(model.requests[1]["messages"][-1]["content"]) == {"ok": True, "result": "lit"}
-    assert (inbox(bob), seen["errors"]) == (["Lunch?"], ["unavailable"])
+    assert (inbox(recipient), seen["errors"]) == (["Lunch?"], ["unavailable"])

@@ -26,12 +26,12 @@ NAME = "Lunch <b>Club</b>"
 
 @pytest.fixture
 def friend(server):
-    return server.user("social.message", name="grace")
+    return server.user("social.message", name="friend")
 
 
 @pytest.fixture
 def link(server):
-    return f"{origin_of(server)}/account/sign-in?code={link_code(server, 'ada')}"
+    return f"{origin_of(server)}/account/sign-in?code={link_code(server, 'member')}"
 
 
 @pytest.fixture
@@ -89,7 +89,7 @@ def test_a_user_signs_in_connects_an_app_and_approves_an_action(
     tokens = app.exchange(dict(parse_qsl(urlsplit(page.url).query))["code"]).json()
     assert tokens["scope"] == "chat memory.read:app social.message"
 
-    model.will(calls(("send_message", {"to": "grace", "text": "Lunch at <i>noon</i>?"})))
+    model.will(calls(("send_message", {"to": "friend", "text": "Lunch at <i>noon</i>?"})))
     app.user(tokens).session().say()
     page.goto(f"{origin}/account")
     page.get_by_text("Make a key").click()

@@ -288,8 +288,8 @@ def test_any_worker_feeds_a_call_and_takes_over_from_one_that_stops(
 def test_a_call_is_its_sessions_alone_and_connects_once(server, user, session, providers):
     call = connected(session, providers)
     gen = payloads(session, "control.call_ready")[0]["callGen"]
-    eve, mute = server.user(), user.app(modalities=["text"]).session()
-    intruding, own = Session(eve, session.id), eve.session()
+    outsider, mute = server.user(), user.app(modalities=["text"]).session()
+    intruding, own = Session(outsider, session.id), outsider.session()
     responses = [
         intruding.post("/call"),
         intruding.post("/call/connect", callGen=gen, sdp=OFFER),

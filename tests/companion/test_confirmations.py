@@ -16,16 +16,16 @@ def platform(server):
 
 
 @pytest.fixture
-def bob(platform):
-    return platform.user("bob")
+def recipient(platform):
+    return platform.user("recipient")
 
 
 @pytest.fixture
 def session(platform):
-    return platform.user("ada").session()
+    return platform.user("member").session()
 
 
-def ask(session, model, to="bob"):
+def ask(session, model, to="recipient"):
     model.will(calls(("send_message", {"to": to, "text": "Lunch?"})))
     return session.say()["confirmations"][-1]["id"]
 
@@ -34,31 +34,31 @@ def inbox(user):
     return [(each["sender"], each["text"]) for each in ok(user.get("/inbox"))["messages"]]
 
 
-def test_an_action_waits_for_approval(session, model, bob):
+def test_an_action_waits_for_approval(session, model, recipient):
     asked = ask(session, model)
     [pending] = ok(session.get("/confirm"))["pending"]
 
-    assert (pending["id"], pending["summary"]) == (asked, "Send 'bob' this message: Lunch?")
+    assert (pending["id"], pending["summary"]) == (asked, "Send 'recipient' this message: Lunch?")
     assert session.events()[0]["payload"] == pending
-    assert inbox(bob) == []
+    assert inbox(recipient) == []
     resolution = ok(session.post("/confirm", id=asked, decision="approve"))
     assert (resolution["status"], session.events()[-1]["payload"]) == ("done", resolution)
-    assert inbox(bob) == [("ada", "Lunch?")]
+    assert inbox(recipient) == [("member", "Lunch?")]
     assert ok(session.get("/confirm"))["pending"] == []
     session.say()
     assert model.messages[-2]["content"] == resolution["outcome"]
 
 
-def test_racing_approvals_run_it_once(session, model, bob):
+def test_racing_approvals_run_it_once(session, model, recipient):
     asked = ask(session, model)
     with ThreadPoolExecutor(6) as pool:
         race = pool.map(lambda _: session.post("/confirm", id=asked, decision="approve"), range(6))
 
     assert sorted(response.status_code for response in race) == [200, *[409] * 5]
-    assert len(inbox(bob)) == session.types().count("companion.confirm_result") == 1
+    assert len(inbox(recipient)) == session.types().count("companion.confirm_result") == 1
 
 
-def test_a_denied_action_never_runs(session, model, bob):
+def test_a_denied_action_never_runs(session, model, recipient):
     asked = ask(session, model)
 
     assert ok(session.post("/confirm", id=asked, decision="deny"))["status"] == "denied"
@@ -66,7 +66,7 @@ def test_a_denied_action_never_runs(session, model, bob):
         409,
         "confirm_resolved",
     )
-    assert inbox(bob) == []
+    assert inbox(recipient) == []
 
 
 def test_a_confirmation_expires(session, model, travel):
@@ -107,13 +107,15 @@ def test_a_platforms_user_reaches_nobody_outside_it(server, session, model):
 
 def test_without_its_scope_the_action_is_not_offered_or_filed(user, model):
     session = user.session()
-    model.will(calls(("send_message", {"to": "bob", "text": "Lunch?"})))
+    model.will(calls(("send_message", {"to": "recipient", "text": "Lunch?"})))
 
     assert "confirmations" not in session.say()
     assert model.tools == []
 
 
-@pytest.mark.parametrize("args", ['{"to": "bob"}', "{oops", "[]", '{"to": "\\ud800", "text": "a"}'])
+@pytest.mark.parametrize(
+    "args", ['{"to": "recipient"}', "{oops", "[]", '{"to": "\\ud800", "text": "a"}']
+)
 def test_bad_arguments_go_back_to_the_model(session, model, args):
     model.will(calls(("send_message", args)))
 
@@ -140,18 +142,20 @@ def die_while_performing(server, session, asked, *, after_the_effect):
 
 
 @pytest.mark.parametrize("after_the_effect", [False, True])
-def test_an_approval_outlives_its_worker(server, session, model, bob, travel, after_the_effect):
+def test_an_approval_outlives_its_worker(
+    server, session, model, recipient, travel, after_the_effect
+):
     die_while_performing(server, session, ask(session, model), after_the_effect=after_the_effect)
     travel(clock.MINUTE)
     server.elsewhere(lambda companion: companion.confirmations.recover())
 
     assert session.events(cursor=2, wait=30)[0]["payload"]["status"] == "done"
-    assert inbox(bob) == [("ada", "Lunch?")]
+    assert inbox(recipient) == [("member", "Lunch?")]
 
 
 def test_an_action_that_is_not_idempotent_is_never_run_again(new_database, settings, model, travel):
     with deployed(**settings | {"database_url": new_database()}) as server:
-        session = server.platform("social.message").user("ada").session()
+        session = server.platform("social.message").user("member").session()
         die_while_performing(server, session, ask(session, model), after_the_effect=False)
     travel(clock.MINUTE)
 

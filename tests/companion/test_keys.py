@@ -56,7 +56,7 @@ def test_a_key_is_no_wider_than_its_maker(server):
 
 
 def test_only_the_users_own_token_manages_keys(server, user):
-    for other in (user.app(), server.platform().user("ada")):
+    for other in (user.app(), server.platform().user("member")):
         for response in (other.get("/keys"), other.post("/keys"), other.delete("/keys/key_1")):
             assert refusal(response) == (403, "forbidden")
 
@@ -78,8 +78,10 @@ def test_a_replacement_key_takes_over_an_apps_memory(user):
 def test_a_platform_token_has_no_scope_beyond_the_defaults_and_its_template(server):
     everything = list(Scope)
 
-    assert set(ok(server.platform().mint("ada", scopes=everything))["scopes"]) == DEFAULT_SCOPES
-    granted = ok(server.platform("chat.instructions").mint("ada", scopes=["chat", "wallet.spend"]))
+    assert set(ok(server.platform().mint("member", scopes=everything))["scopes"]) == DEFAULT_SCOPES
+    granted = ok(
+        server.platform("chat.instructions").mint("member", scopes=["chat", "wallet.spend"])
+    )
     assert granted["scopes"] == ["chat", "chat.instructions"]
     with pytest.raises(errors.Forbidden):
         server.platform("wallet.spend")
@@ -87,24 +89,24 @@ def test_a_platform_token_has_no_scope_beyond_the_defaults_and_its_template(serv
 
 def test_a_platforms_user_keeps_their_memory_and_hears_the_persona(server, model):
     platform = server.platform(persona="You are a parrot.")
-    platform.user("ada").post("/memory", text="Likes tea")
-    platform.user("ada").session().say()
+    platform.user("member").post("/memory", text="Likes tea")
+    platform.user("member").session().say()
 
     assert model.system.startswith("You are a parrot.")
     assert "Likes tea" in model.system
-    assert platform.user("bob").facts() == []
-    assert server.platform().user("ada").facts() == []
+    assert platform.user("recipient").facts() == []
+    assert server.platform().user("member").facts() == []
 
 
 def test_a_platform_token_lasts_an_hour(server, travel):
-    ada = server.platform().user("ada")
+    member = server.platform().user("member")
     travel(clock.HOUR)
 
-    assert refusal(ada.post("/session")) == (401, "invalid_token")
+    assert refusal(member.post("/session")) == (401, "invalid_token")
 
 
 def test_secrets_and_tokens_do_not_stand_in_for_each_other(server, user):
     as_token = User(server.client, server.platform().secret)
 
     assert refusal(as_token.post("/session")) == (401, "invalid_token")
-    assert refusal(Platform(server.client, user.token).mint("ada")) == (401, "invalid_token")
+    assert refusal(Platform(server.client, user.token).mint("member")) == (401, "invalid_token")

@@ -65,18 +65,18 @@ def test_recall_finds_an_old_fact_among_many(user, session, model):
 
 def test_each_namespace_needs_its_own_scopes(server, model):
     owner = server.user(*CORE)
-    core = remember(owner, "Is called Ada", namespace="core")
+    core = remember(owner, "Is a beekeeper", namespace="core")
     plain, reader = owner.app(), owner.app(scopes=["chat", "memory.read:core"])
 
-    assert (plain.facts(), reader.facts()) == ([], ["Is called Ada"])
+    assert (plain.facts(), reader.facts()) == ([], ["Is a beekeeper"])
     assert refusal(plain.get("/memory", namespace="core")) == (403, "missing_scope")
     assert refusal(plain.post("/memory", text="x", namespace="core")) == (403, "missing_scope")
     assert refusal(owner.app(scopes=CORE).post("/memory", text="x")) == (403, "missing_scope")
     assert refusal(plain.delete(f"/memory/{core}")) == (404, "not_found")
-    plain.session().say("Ada")
-    assert "Ada" not in model.system
+    plain.session().say("beekeeper")
+    assert "beekeeper" not in model.system
     reader.session().say()
-    assert "Ada" in model.system
+    assert "beekeeper" in model.system
 
 
 def test_ending_consolidates_the_log_once(user, session, model):

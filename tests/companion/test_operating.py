@@ -39,9 +39,9 @@ def test_the_commands_set_up_a_platform(server, settings):
     secret = command("secret", "--agent", "shop", **settings).stdout.strip()
     platform = Platform(server.client, secret)
 
-    assert {"chat", "ui.render", "social.message"} <= set(ok(platform.mint("ada"))["scopes"])
+    assert {"chat", "ui.render", "social.message"} <= set(ok(platform.mint("member"))["scopes"])
     server.elsewhere(lambda companion: companion.templates.replace_secret("shop"))
-    assert refusal(platform.mint("ada")) == (401, "invalid_token")
+    assert refusal(platform.mint("member")) == (401, "invalid_token")
 
 
 def test_one_command_signs_a_first_user_in(server, settings):
@@ -52,7 +52,7 @@ def test_one_command_signs_a_first_user_in(server, settings):
 
 
 def test_a_misspelt_scope_is_named():
-    result = command("key", "--user", "ada", "--scopes", "chat,chta")
+    result = command("key", "--user", "member", "--scopes", "chat,chta")
 
     assert (result.exit_code, result.stdout) == (2, "")
     assert "chta is not among" in result.stderr
@@ -60,7 +60,7 @@ def test_a_misspelt_scope_is_named():
 
 @pytest.mark.stress
 def test_processes_that_start_together_migrate_once(new_database):
-    mint = [sys.executable, "-m", "handlers", "key", "--user", "ada"]
+    mint = [sys.executable, "-m", "handlers", "key", "--user", "member"]
     options = {"cwd": REPOSITORY, "env": environment(database_url=new_database()), "text": True}
     with ThreadPoolExecutor() as pool:
         tokens = list(pool.map(lambda _: subprocess.check_output(mint, **options), range(4)))
@@ -69,7 +69,7 @@ def test_processes_that_start_together_migrate_once(new_database):
 
 
 def test_a_database_that_cannot_be_opened_is_named(tmp_path):
-    result = command("key", "--user", "ada", database_url=f"sqlite:///{tmp_path}")
+    result = command("key", "--user", "member", database_url=f"sqlite:///{tmp_path}")
 
     assert (result.exit_code, result.stdout) == (1, "")
     assert "COMPANION_DATABASE_URL cannot be used: unable to open" in result.stderr
@@ -98,7 +98,7 @@ def test_importing_the_app_opens_nothing(tmp_path):
 @pytest.mark.parametrize(
     ("name", "value"),
     [
-        ("COMPANION_DATABASE_URL", "mysql://ada:hunter2@db/companion"),
+        ("COMPANION_DATABASE_URL", "mysql://member:hunter2@db/companion"),
         ("COMPANION_DATABASE_URL", "hunter2"),
         ("COMPANION_DATABASE_URL", "sqlite://"),
         ("COMPANION_MODEL_URL", "localhost:11434"),

@@ -10,14 +10,14 @@ from tests.support.companion import Session, User, deployed, ok, refusal
 from tests.support.projects import REPOSITORY
 from tests.support.scripted_model import calls
 
-SEND = ("send_message", {"to": "bob", "text": "Lunch?"})
+SEND = ("send_message", {"to": "recipient", "text": "Lunch?"})
 
 
 def test_every_registered_code_can_be_provoked(settings, model):
     registry = yaml.safe_load((REPOSITORY / "spec/errors.yaml").read_text())["http"]
     with deployed(**settings, turns_per_minute=2, turns_per_month=2) as server:
-        ada = server.platform("social.message").user("ada")
-        idle, paused = ada.session(), ada.session(tools=[{"name": "jump"}])
+        member = server.platform("social.message").user("member")
+        idle, paused = member.session(), member.session(tools=[{"name": "jump"}])
         model.will(calls(SEND, ("jump", {})))
         paused.say()
         [asked] = ok(paused.get("/confirm"))["pending"]
@@ -30,16 +30,16 @@ def test_every_registered_code_can_be_provoked(settings, model):
             User(server.client, "pchy_unknown").post("/session"),
             server.user(scopes=[]).get("/memory"),
             idle.post("/input"),
-            ada.post("/session", session="sess_unknown"),
+            member.post("/session", session="sess_unknown"),
             paused.post("/input", text="Hi"),
             idle.post("/tool-result", callId="tc_unknown"),
             paused.post("/tool-result", callId="tc_unknown"),
-            ada.post("/memory", text="x" * 2**20),
-            ada.get("/keys"),
+            member.post("/memory", text="x" * 2**20),
+            member.get("/keys"),
             idle.post("/confirm", id="cfm_unknown", decision="deny"),
             paused.post("/confirm", id=asked["id"], decision="deny"),
             idle.post("/input", text="Hi"),
-            ada.delete("/memory/fact_unknown"),
+            member.delete("/memory/fact_unknown"),
             *(hasty.post("/input", text="Hi") for _ in range(3)),
         ]
 
@@ -54,22 +54,22 @@ def test_every_registered_code_can_be_provoked(settings, model):
 @pytest.mark.parametrize("stranger", ["another user", "another app", "the same platform"])
 def test_what_is_not_yours_does_not_exist(server, model, stranger):
     platform, owner = server.platform("social.message"), server.user(scopes=Scope)
-    ada, eve = {
+    member, outsider = {
         "another user": (owner, server.user(scopes=Scope)),
         "another app": (owner.app(scopes=list(Scope)), owner.app(scopes=list(Scope))),
-        "the same platform": (platform.user("ada"), platform.user("eve")),
+        "the same platform": (platform.user("member"), platform.user("outsider")),
     }[stranger]
-    session = ada.session(tools=[{"name": "jump"}])
+    session = member.session(tools=[{"name": "jump"}])
     model.will(calls(SEND, ("jump", {})))
     call = session.say("A secret", id="one")["calls"][0]["id"]
     asked = ok(session.get("/confirm"))["pending"][0]["id"]
-    fact = ok(ada.post("/memory", text="A secret"))["facts"][0]["id"]
-    before, own = session.events(), eve.session()
+    fact = ok(member.post("/memory", text="A secret"))["facts"][0]["id"]
+    before, own = session.events(), outsider.session()
 
     def attempts(session_id, call, asked, fact):
-        target = Session(eve, session_id)
+        target = Session(outsider, session_id)
         return [
-            eve.post("/session", session=session_id),
+            outsider.post("/session", session=session_id),
             target.post("/input", text="Hi", id="one"),
             target.post("/tool-result", callId=call),
             target.post("/context", events=[]),
@@ -80,21 +80,21 @@ def test_what_is_not_yours_does_not_exist(server, model, stranger):
             target.post("/end"),
             own.post("/tool-result", callId=call),
             own.post("/confirm", id=asked, decision="deny"),
-            eve.delete(f"/memory/{fact}"),
+            outsider.delete(f"/memory/{fact}"),
         ]
 
     real, imagined = attempts(session.id, call, asked, fact), attempts("a", "b", "c", "d")
     assert [refusal(each) for each in real] == [refusal(each) for each in imagined]
     assert [each.text for each in real] == [each.text for each in imagined]
-    assert eve.facts() == eve.facts(q="secret") == []
+    assert outsider.facts() == outsider.facts(q="secret") == []
     own.say("Any secret?", id="one")
     assert "A secret" not in json.dumps(model.messages)
-    assert (session.events(), ada.facts()) == (before, ["A secret"])
+    assert (session.events(), member.facts()) == (before, ["A secret"])
 
 
 def test_a_user_cannot_see_or_revoke_anothers_key(server, user):
-    key, eve = ok(user.post("/keys"))["key"], server.user()
+    key, outsider = ok(user.post("/keys"))["key"], server.user()
 
-    assert refusal(eve.delete(f"/keys/{key['id']}")) == (404, "not_found")
-    assert key not in ok(eve.get("/keys"))["keys"]
+    assert refusal(outsider.delete(f"/keys/{key['id']}")) == (404, "not_found")
+    assert key not in ok(outsider.get("/keys"))["keys"]
     assert key in ok(user.get("/keys"))["keys"]

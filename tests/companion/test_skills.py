@@ -32,7 +32,7 @@ def ask(session, model, room="hall"):
 
 
 def run(server, model, room="hall"):
-    session = server.platform("skills.execute").user("ada").session()
+    session = server.platform("skills.execute").user("member").session()
     resolution = ok(session.post("/confirm", id=ask(session, model, room), decision="approve"))
     return resolution["status"], resolution["outcome"]
 

@@ -23,7 +23,7 @@ def speaker(user, providers):
 @pytest.mark.parametrize(
     ("asked", "sent", "media_type"),
     [
-        ({}, {"voice": "ann", "response_format": "mp3"}, "audio/mpeg"),
+        ({}, {"voice": "warm", "response_format": "mp3"}, "audio/mpeg"),
         (
             {"voice": "bo", "format": "wav", "speed": 1.5},
             {"voice": "bo", "response_format": "wav", "speed": 1.5},

@@ -73,7 +73,7 @@ def generated(module_project):
 @pytest.fixture(scope="module")
 def client(generated):
     async def key(_token, _request):
-        return Principal(subject="ada", client="billing\napp")
+        return Principal(subject="member", client="billing\napp")
 
     return generated.client(lambda request, context: None, {"key": key})
 

@@ -72,7 +72,7 @@ def client(module_project):
             return context.principal.subject
 
     async def key(token, _request):
-        return Principal(subject="ada", scopes={token})
+        return Principal(subject="member", scopes={token})
 
     app = generated.app(
         authenticators={"key": key},
@@ -92,7 +92,7 @@ def test_a_page_redirects_and_sets_a_cookie(client):
 
 @pytest.mark.parametrize("path", ["/mcp", "/mcp/v1"])
 def test_a_surface_has_aliases_and_the_shared_authenticators(client, path):
-    assert client.post(path, headers={"Authorization": "Bearer tools.call"}).json == "ada"
+    assert client.post(path, headers={"Authorization": "Bearer tools.call"}).json == "member"
     assert client.post(path, headers={"Authorization": "Bearer other"}).status_code == 403
 
 

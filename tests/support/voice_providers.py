@@ -129,7 +129,7 @@ class VoiceProviders:
             "elevenlabs": {"elevenlabs_url": f"{self.url}/xi", "elevenlabs_agent": "agent 1&2"},
             "realtime": {"realtime_url": f"{self.url}/v1", "realtime_model": "talker"},
             "speech": {"speech_url": f"{self.url}/v1", "tts_model": "reader"}
-            | {"tts_voice": "ann", "stt_model": "scribe"},
+            | {"tts_voice": "warm", "stt_model": "scribe"},
         }
         return {
             name: value

@@ -97,7 +97,7 @@ def test_empty_parameters_are_absent_and_unknown_ones_ignored(app, person):
 def test_signing_in_leads_back_to_the_request(server, app, person):
     with httpx2.Client(base_url=person.origin, trust_env=False) as http:
         target = re.search('name="next" value="(.+?)"', http.get(app.url()).text)[1]
-        form = {"code": link_code(server, "ada"), "next": target.replace("&amp;", "&")}
+        form = {"code": link_code(server, "member"), "next": target.replace("&amp;", "&")}
         response = http.post("/account/sign-in", data=form)
 
         assert (response.status_code, response.headers["Location"]) == (303, app.url())

@@ -57,7 +57,7 @@ def test_the_public_url_is_used_everywhere(settings):
     with deployed(**settings, public_url="https://Companion.example:443/") as server:
         http = server.client
         resource = http.get("/.well-known/oauth-protected-resource/mcp").json()
-        signed_in = http.post("/account/sign-in", data={"code": link_code(server, "ada")})
+        signed_in = http.post("/account/sign-in", data={"code": link_code(server, "member")})
 
         assert http.get(SERVER_METADATA).json()["issuer"] == PUBLIC
         assert resource["resource"] == f"{PUBLIC}/mcp"
@@ -95,7 +95,7 @@ def test_registration_fills_in_defaults_and_ignores_the_unknown(server, person):
         "http://localhost.app.example/",
         f"{CALLBACK}#",
         f"{CALLBACK}\n",
-        "https://ada@app.example/",
+        "https://member@app.example/",
         "https://app.example\\.other.example/",
         "https://app.example:99999/",
         "https://[:]/",

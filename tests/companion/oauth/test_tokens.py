@@ -98,7 +98,7 @@ def test_tokens_expire_but_a_session_outlives_them(server, app, travel):
 
 @pytest.mark.parametrize("secret", ["code", "refresh token", "link"])
 def test_workers_that_race_spend_a_secret_once(settings, server, app, person, secret):
-    tokens, code, link = app.tokens(person), app.code(person), link_code(server, "ada")
+    tokens, code, link = app.tokens(person), app.code(person), link_code(server, "member")
     path, form = {
         "code": ("/oauth/token", {"grant_type": "authorization_code", "code": code}),
         "refresh token": ("/oauth/token", {"grant_type": "refresh_token", **tokens}),
@@ -225,7 +225,7 @@ def test_an_oauth_token_manages_no_keys(app, person):
 
 def test_no_secret_is_stored(server, person):
     app = OAuthApp(server, token_endpoint_auth_method="client_secret_post")
-    code, link = app.code(person), link_code(server, "ada")
+    code, link = app.code(person), link_code(server, "member")
     tokens = app.exchange(code).json()
     challenge = person.send("/account/sign-in/challenge").json()["challenge"]
 
