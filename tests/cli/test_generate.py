@@ -1,10 +1,11 @@
 import os
 import shutil
 from pathlib import Path
+from textwrap import dedent
 
 import pytest
 
-from tests.support.projects import Project
+from tests.support.projects import HEAD, Project
 
 SPEC = "paths: {/pets: {get: {tags: [pets]}}, /toys: {get: {tags: [toys]}}}"
 OTHER = SPEC.replace("toys", "cats")
@@ -108,3 +109,18 @@ def test_a_run_that_dies_leaves_no_half_written_tree(project, method, calls):
     project.generate()
     assert project.read("generated/mine.txt") == "mine"
     assert (project.root / "generated/v1/api/cats.py").exists()
+
+
+def test_the_advice_on_new_stubs_can_be_pasted_into_the_app(project):
+    project.spec(SPEC).generate()
+    versions = "majors: {v1: {prefix: /v1}, v2: {prefix: /v2}}\nsurfaces: {pages: {prefix: /p}}"
+    others = {"v2/openapi": HEAD + SPEC.replace("s: {get", "s: {put"), "pages/openapi": HEAD + SPEC}
+    project.spec(OTHER, versions=versions, **others, **{"v1/protocol": "socket: {path: /live}"})
+
+    advice = project.run("generate").stdout.partition("import:\n")[2]
+    imports, arguments = advice.split("and add to the arguments of `create_app`:\n")
+    start = "from generated.app import Handlers, create_app\n"
+    project.write({"handlers/app.py": f"{start}{dedent(imports)}create_app({arguments})"})
+
+    assert project.run(module="handlers.app").stderr == ""
+    assert [arguments.count(each) for each in (".adapt", "Handlers()", "socket=")] == [2, 3, 1]

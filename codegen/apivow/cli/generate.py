@@ -1,7 +1,7 @@
 from __future__ import annotations
 
 import gc
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
@@ -50,19 +50,12 @@ def write(root: Path, *, every_warning: bool = False) -> None:
     keep_receipt(root, source, generation.tree.files, generation.stubs, project.warnings)
     if "handlers/app.py" in stubs:
         click.echo(f"handlers/: {counted(len(stubs), 'file')} to fill in.")
-        return
-    for path in (path for path in stubs if not path.endswith("__init__.py")):
-        click.echo(f"{path}: a new stub. Pass it as `{_wiring(path)}` in handlers/app.py.")
+    elif modules := [path for path in stubs if not path.endswith("__init__.py")]:
+        from apivow.cli.wiring import wiring_advice  # Late, as it needs the emitters.
 
-
-def _wiring(stub: str) -> str:
-    match PurePosixPath(stub).with_suffix("").parts:
-        case (_, "surfaces", surface, tag):
-            return f"{surface}=Handlers({tag}=...)"
-        case (_, "adapters", major, method):
-            return f"{major}=Adapters({method}={method}.adapt)"
-        case parts:
-            return f"{parts[-1]}="
+        for path in modules:
+            click.echo(f"{path}: a new stub.")
+        click.echo("\n".join(wiring_advice(modules, project.contract)))
 
 
 def _load(source: Folder) -> Project:
