@@ -110,6 +110,15 @@ def test_an_operation_has_the_earlier_of_its_dates_and_its_majors(client, path, 
     assert notice(client.get(path)) == expected
 
 
+def test_a_path_outside_the_deprecated_major_is_not_deprecated(project):
+    client = (
+        write(project, VERSIONS.replace("implemented: v3", "implemented: v2")).generate().client()
+    )
+
+    assert notice(client.get("/api/v2/nothing")) == V2
+    assert notice(client.get("/metrics")) == (None, None, None)
+
+
 def test_the_policy_can_ask_for_true(project):
     client = write(project, VERSIONS + "policy: {deprecation_header: true}").generate().client()
 

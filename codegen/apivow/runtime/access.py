@@ -17,13 +17,12 @@ _LONGEST_VALUE = 200
 
 def log_access(req: Request, resp: falcon.asgi.Response, major: Major, deprecated: bool) -> None:
     """The record's `access` attribute has the same fields, for handlers that write JSON."""
-    prefixes = (each for each in major.prefixes if f"{req.path}/".startswith(f"{each}/"))
     caller = next(iter(req.principals.values()), None)
     fields = {
         "method": req.method,
         "status": resp.status_code,
         "major": major.name,
-        "alias": max(prefixes, key=len, default="") or "/",
+        "alias": major.prefix_of(req.path) or "/",
         "operation": req.endpoint and req.endpoint.operation.id,
         "client": caller and (caller.client or caller.subject),
         "address": next(iter(req.scope.get("client") or ()), None),

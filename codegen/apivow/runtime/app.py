@@ -66,8 +66,7 @@ class App(falcon.asgi.App[Request, falcon.asgi.Response]):
         owners = {
             prefix: served
             for served in self.served.values()
-            for prefix in served.major.prefixes
-            if prefix and f"{req.path}/".startswith(f"{prefix}/")
+            if (prefix := served.major.prefix_of(req.path))
         }
         return owners[max(owners, key=len)] if owners else self.served[self.service.implemented]
 

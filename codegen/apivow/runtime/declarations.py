@@ -182,6 +182,11 @@ class Major:
     socket: SocketRoute | None = None
     allows_cors: bool
 
+    def prefix_of(self, path: str) -> str | None:
+        """The longest of its prefixes that the path lies under."""
+        above = (each for each in self.prefixes if f"{path}/".startswith(f"{each}/"))
+        return max(above, key=len, default=None)
+
 
 @dataclass(frozen=True, kw_only=True)
 class Service:

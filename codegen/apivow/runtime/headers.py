@@ -40,12 +40,17 @@ class VersionHeaders:
     async def process_response(self, req: Request, resp: falcon.asgi.Response, *_: Any) -> None:
         major = self._served_for(req).major
         resp.set_headers(self._headers[major.name])
-        notice = req.endpoint.notice if req.endpoint else None if req.is_mcp else major.notice
+        notice = req.endpoint.notice if req.endpoint else _stray_notice(req, major)
         if notice:
             _announce(notice, resp)
         # Here, as a middleware of its own would cost each request an await even when silent.
         if access.log.isEnabledFor(logging.INFO):
             access.log_access(req, resp, major, deprecated=bool(notice))
+
+
+def _stray_notice(req: Request, major: Major) -> Notice | None:
+    """A path that is no operation's goes with a major only if it lies under one of its prefixes."""
+    return None if req.is_mcp or major.prefix_of(req.path) is None else major.notice
 
 
 def _announce(notice: Notice, resp: falcon.asgi.Response) -> None:
