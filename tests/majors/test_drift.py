@@ -165,3 +165,17 @@ def test_a_form_that_the_fuzzer_cannot_encode_is_no_fault(project):
     """).generate()
 
     passes(project.run("fuzz", "--examples=5"))
+
+
+@pytest.mark.fuzzing
+def test_the_fuzzer_says_when_it_lacks_credentials(project):
+    project.spec("""
+        security: [{token: []}]
+        paths: {/pets: {get: {responses: {204: {description: Done.}}}}}
+        components: {securitySchemes: {token: {type: http, scheme: bearer}}}
+    """).generate()
+
+    output = passes(project.run("fuzz", "--examples=1"))
+
+    assert "a `credential`):\n    GET /pets\n" in output
+    assert "Never succeeded" not in output

@@ -93,7 +93,8 @@ def _show(outcome: Outcome, major: Major, prefix: str, plan: Plan) -> None:
     )
     for heading, labels in (
         ("Not implemented", outcome.unimplemented),
-        (f"Never succeeded (links, or {FIXTURE_FILE}, may help)", outcome.never_succeeded),
+        (f"Never admitted (give {FIXTURE_FILE} a `credential`)", outcome.never_admitted),
+        ("Never succeeded (`links` in the spec give real ids)", outcome.never_succeeded),
     ):
         if labels:
             _indented("\n  ".join([f"{heading}:", *labels]), 2)

@@ -63,9 +63,13 @@ class Outcome:
         return sorted(refusing | self.without_handlers)
 
     @property
+    def never_admitted(self) -> list[str]:
+        return sorted(label for label, seen in self.statuses.items() if seen.keys() <= {401, 403})
+
+    @property
     def never_succeeded(self) -> list[str]:
         refused = {label for label, seen in self.statuses.items() if min(seen) >= 400}
-        return sorted(refused.difference(self.unimplemented))
+        return sorted(refused.difference(self.unimplemented, self.never_admitted))
 
 
 def fuzz_prefix(subject: Subject, major: Major, prefix: str, plan: Plan) -> Outcome:
