@@ -177,3 +177,11 @@ def test_codes_and_scopes_are_constants(generated):
     assert ({"read"}, {"pay:all"}) == (sdk.DEFAULT_SCOPES, sdk.SENSITIVE_SCOPES)
     assert sdk.has_scope("read pay:all", sdk.Scope.READ, "pay:all")
     assert not sdk.has_scope("reader", "read")
+
+
+@pytest.mark.parametrize("language", ["python", "typescript"])
+def test_the_readme_sends_its_token_to_the_apis_own_server(project, language):
+    project.write({"pyproject.toml": ""})
+    project.spec("servers: [{url: 'https://shed.example/v1'}]\npaths: {/a: {get: {}}}").generate()
+
+    assert '"https://shed.example", token' in project.read(f"generated/sdk/v1/{language}/README.md")

@@ -128,6 +128,10 @@ def _schemes(plan: Plan) -> dict[str, list[str]]:
     return schemes or {_UNDECLARED_SCHEME: ["authorization", "bearer"]}
 
 
+def example_origin(major: Major) -> str:
+    return _origin(major) or "https://api.example.com"
+
+
 def _origin(major: Major) -> str | None:
     server: Any = next(iter(major.document.get("servers", ())), {"url": ""})
     text = server["url"]

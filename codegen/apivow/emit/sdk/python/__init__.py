@@ -8,7 +8,13 @@ from apivow.contract.settings import SdkSettings
 from apivow.emit.python.models import model_aliases, model_classes
 from apivow.emit.python.source import Code, literal
 from apivow.emit.sdk.cores import core_sources
-from apivow.emit.sdk.declarations import api_facts, package_name, package_version, vocabularies
+from apivow.emit.sdk.declarations import (
+    api_facts,
+    example_origin,
+    package_name,
+    package_version,
+    vocabularies,
+)
 from apivow.emit.sdk.plan import Plan
 from apivow.emit.sdk.python.annotations import SdkAnnotations
 from apivow.emit.sdk.python.examples import python_example
@@ -69,7 +75,13 @@ def python_files(plan: Plan, settings: SdkSettings) -> dict[str, str]:
     summary = json.dumps(" ".join(f"A client for {major.title}.".split()), ensure_ascii=False)
     return {
         "pyproject.toml": _render("pyproject.toml", summary=summary, **values),
-        "README.md": _render("README.md", example=example, resources=resources, **values),
+        "README.md": _render(
+            "README.md",
+            origin=example_origin(major),
+            example=example,
+            resources=resources,
+            **values,
+        ),
         **{f"{package}/{path}": text for path, text in modules.items()},
     }
 

@@ -8,7 +8,13 @@ from apivow.contract.model import ErrorCode, Scope
 from apivow.contract.settings import SdkSettings
 from apivow.emit.python.names import constant_names
 from apivow.emit.sdk.cores import core_sources
-from apivow.emit.sdk.declarations import api_facts, package_name, package_version, vocabularies
+from apivow.emit.sdk.declarations import (
+    api_facts,
+    example_origin,
+    package_name,
+    package_version,
+    vocabularies,
+)
 from apivow.emit.sdk.plan import Plan
 from apivow.emit.sdk.typescript.examples import typescript_example
 from apivow.emit.sdk.typescript.methods import TypeScriptMethod, member_name, resource_class
@@ -75,9 +81,14 @@ def typescript_files(plan: Plan, settings: SdkSettings) -> dict[str, str]:
     return {
         "package.json": json.dumps(_manifest(plan, name), indent=2) + "\n",
         "tsconfig.json": json.dumps(_TSCONFIG, indent=2) + "\n",
-        ".gitignore": "dist/\nnode_modules/\n",
+        ".gitignore": "*.tgz\ndist/\nnode_modules/\npackage-lock.json\n",
         "README.md": _render(
-            "README.md", major=major, name=name, example=example, resources=resources
+            "README.md",
+            major=major,
+            name=name,
+            origin=example_origin(major),
+            example=example,
+            resources=resources,
         ),
         **{f"src/{path}": _HEADER + text for path, text in sources.items()},
         **{f"src/core/{path}": text for path, text in core_sources("typescript", ".ts").items()},
