@@ -1,0 +1,44 @@
+"""The manual lists all that a user can write, and its links lead somewhere."""
+
+import json
+import re
+
+import pytest
+
+from apivow.cli import main
+from tests.support.projects import REPOSITORY
+
+DOCS = REPOSITORY / "docs"
+
+
+def keys_of(name):
+    return list(
+        json.loads((REPOSITORY / f"codegen/apivow/load/formats/{name}.json").read_bytes())[
+            "properties"
+        ]
+    )
+
+
+@pytest.mark.parametrize(
+    ("page", "names"),
+    [
+        ("serving.md", [f"apivow {command}" for command in main.list_commands(None)]),
+        ("serving.md", keys_of("settings")),
+        ("spec.md", keys_of("operation")),
+    ],
+)
+def test_a_page_lists_them_all(page, names):
+    text = (DOCS / page).read_text("utf-8")
+
+    assert [name for name in names if not re.search(rf"`{name}[` ]", text)] == []
+
+
+@pytest.mark.parametrize(
+    "page", [REPOSITORY / "README.md", *sorted(DOCS.glob("*.md"))], ids=lambda page: page.name
+)
+def test_links_lead_to_a_page_and_a_heading(page):
+    for file, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
+        text = (page.parent / (file or page.name)).read_text("utf-8")
+        headings = re.findall(r"^#+ (.*)", text.lower(), re.MULTILINE)
+
+        assert anchor in ["", *(re.sub(r"[^\w -]", "", h).replace(" ", "-") for h in headings)]
