@@ -50,9 +50,7 @@ def _rows(contract: Contract) -> list[dict[str, Any]]:
             "operation": "socket",
             "major": major.name,
             "served": _socket_service(major, contract),
-            "scopes": sorted(
-                {s for need in major.socket.security for e in need.values() for s in e}
-            ),
+            "scopes": list(major.socket.scopes),
         }
         for major in contract.majors.values()
         if major.socket

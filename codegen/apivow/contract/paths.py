@@ -2,7 +2,7 @@
 
 import re
 
-_VARIABLE = re.compile(r"\{([^{}]+)\}")
+VARIABLE = re.compile(r"\{([^{}]+)\}")
 
 
 def template_of(path: str) -> str:
@@ -16,11 +16,11 @@ def full_path(prefix: str, path: str) -> str:
 
 
 def variables_of(path: str) -> list[str]:
-    return _VARIABLE.findall(template_of(path))
+    return VARIABLE.findall(template_of(path))
 
 
 def wire_form(path: str) -> str:
     """What a request can show of a path key: no variable names, and no fragment."""
     template, _, query = path.partition("#")[0].partition("?")
     selector = "?" + "&".join(sorted(query.split("&"))) if query else ""
-    return _VARIABLE.sub("{}", template) + selector
+    return VARIABLE.sub("{}", template) + selector

@@ -11,7 +11,7 @@ M = TypeVar("M", bound=ApiModel)
 
 def converted(source: ApiModel, target: type[M], /, **changes: Any) -> M:
     """For adapters: the fields that both models declare, and `changes` by attribute name."""
-    names = {name: field.alias or name for name, field in target.model_fields.items()}
+    names = wire_names(target)
     if unknown := changes.keys() - names.keys():
         raise TypeError(f"{target.__name__} has no field `{min(unknown)}`.")
     return target.model_validate(
@@ -20,8 +20,13 @@ def converted(source: ApiModel, target: type[M], /, **changes: Any) -> M:
     )
 
 
+def wire_names(model: type[ApiModel]) -> dict[str, str]:
+    """By attribute."""
+    return {name: field.alias or name for name, field in model.model_fields.items()}
+
+
 def _shared(source: ApiModel, wanted: set[str]) -> dict[str, Any]:
-    declared = {field.alias or name for name, field in type(source).model_fields.items()}
+    declared = set(wire_names(type(source)).values())
     # A property that neither declares is passed on, for an open model to keep.
     return {k: value for k, value in plain(source).items() if (k in wanted) == (k in declared)}
 

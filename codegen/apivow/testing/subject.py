@@ -1,6 +1,5 @@
 """A project's app, started, beside the contract that it is held to."""
 
-import re
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -13,7 +12,7 @@ from schemathesis.python import asgi
 
 from apivow.contract.diagnostics import CannotRun
 from apivow.contract.model import Contract, Major, Operation
-from apivow.contract.paths import full_path, wire_form
+from apivow.contract.paths import VARIABLE, full_path, wire_form
 from apivow.runtime import App
 from apivow.testing.credentials import Credentials
 from apivow.testing.fixture import FIXTURE_FILE, Fixture, project_fixture
@@ -77,4 +76,4 @@ def reachable(major: Major) -> list[Operation]:
 
 def some_url(prefix: str, operation: Operation) -> str:
     """One that reaches the operation, though its parameters may then be refused."""
-    return re.sub(r"\{[^{}]+\}", "1234567", full_path(prefix, operation.path.partition("#")[0]))
+    return VARIABLE.sub("1234567", full_path(prefix, operation.path.partition("#")[0]))

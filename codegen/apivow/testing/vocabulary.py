@@ -13,6 +13,7 @@ from apivow.contract.grammar import objects
 from apivow.contract.nodes import Node
 from apivow.contract.schemas import Schemas, descendants
 from apivow.runtime import ApiError, ApiModel
+from apivow.runtime.conversion import wire_names
 from apivow.testing.codes import allowed_codes
 from apivow.testing.handlers import bindings
 from apivow.testing.source import raised_by, resolve
@@ -69,7 +70,7 @@ class _Vocabulary:
 
     def _values(self, model: type[ApiModel], attribute: str | None) -> set[str]:
         """Those of the registry that a model's field is tied to; none if it is not."""
-        wire = {name: field.alias or name for name, field in model.model_fields.items()}
+        wire = wire_names(model)
         tied = [
             each[wire[str(attribute)]] for each in self._objects if each.keys() >= {*wire.values()}
         ]

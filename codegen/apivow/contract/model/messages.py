@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from enum import Enum
 from typing import Any
 
-from apivow.contract.model.operations import Requirement
+from apivow.contract.model.operations import Requirement, scopes_in
 from apivow.contract.nodes import Node, Position, Schema
 from apivow.contract.protobuf import Layout
 from apivow.contract.schemas import Schemas
@@ -63,6 +63,10 @@ class Socket:
     protobuf_subprotocol: str | None
     layout: Layout | None
     node: Node = field(repr=False, compare=False)
+
+    @property
+    def scopes(self) -> tuple[str, ...]:
+        return scopes_in(self.security)
 
     def envelope_of(self, message: Message, schemas: Schemas) -> dict[str, Any]:
         """What can be filled in without a handler: stamps, constants and required defaults."""

@@ -16,6 +16,12 @@ Requirement: TypeAlias = Mapping[str, tuple[str, ...]]
 """Schemes that must all be satisfied, each with the scopes it needs."""
 
 
+def scopes_in(security: Sequence[Requirement]) -> tuple[str, ...]:
+    """Every scope that some alternative asks for."""
+    groups = (scopes for requirement in security for scopes in requirement.values())
+    return tuple(sorted({scope for scopes in groups for scope in scopes}))
+
+
 @dataclass(frozen=True, kw_only=True)
 class Encoding:
     """How one field of a form is written."""
@@ -156,9 +162,7 @@ class Operation:
 
     @property
     def scopes(self) -> tuple[str, ...]:
-        """Every scope that some alternative asks for."""
-        groups = (scopes for requirement in self.security for scopes in requirement.values())
-        return tuple(sorted({scope for scopes in groups for scope in scopes}))
+        return scopes_in(self.security)
 
     def response_for(self, status: int) -> Response | None:
         declared = {response.status: response for response in self.responses}

@@ -3,7 +3,7 @@
 import re
 
 from apivow.contract.model import Major, Operation
-from apivow.contract.paths import full_path, template_of, variables_of
+from apivow.contract.paths import VARIABLE, full_path, template_of, variables_of
 from apivow.contract.views import Judge
 
 
@@ -37,7 +37,7 @@ def _answers(operation: Operation, file: str, major: Major) -> bool:
     template = template_of(operation.path)
     if template.count("/") > 1:
         return False
-    pattern = "(.+)".join(map(re.escape, re.split(r"\{[^{}]+\}", template)))
+    pattern = "(.+)".join(map(re.escape, VARIABLE.split(template)[::2]))
     if not (match := re.fullmatch(pattern, f"/{file}")):
         return False
     values = dict(zip(variables_of(template), match.groups(), strict=True))
