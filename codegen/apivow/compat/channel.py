@@ -6,10 +6,9 @@ from fnmatch import fnmatchcase
 
 from apivow.compat import rules
 from apivow.compat.findings import Finding
-from apivow.compat.schemas import SchemaComparison, Use
+from apivow.compat.schemas import Editions, SchemaComparison, Use
 from apivow.contract.model import Content, Encoding, Event, Parameter
 from apivow.contract.nodes import Position, Schema
-from apivow.contract.schemas import Schemas
 from apivow.contract.views import Direction
 
 _STRUCTURES = frozenset({"array", "object"})
@@ -18,9 +17,9 @@ _STRUCTURES = frozenset({"array", "object"})
 class Channel:
     """With `on_the_wire` off, values are compared as a handler sees them, however they travel."""
 
-    def __init__(self, old: Schemas, new: Schemas, direction: Direction, on_the_wire: bool) -> None:
-        self.values = SchemaComparison(old, new, direction)
-        self._old, self._new = old, new
+    def __init__(self, editions: Editions, direction: Direction, on_the_wire: bool) -> None:
+        self.values = SchemaComparison(editions, direction)
+        self._old, self._new = editions.old, editions.new
         self._is_sent_by_client = direction == "request"
         self._on_the_wire = on_the_wire
 
@@ -51,8 +50,8 @@ class Channel:
 
     def _parameter(self, old: Parameter, new: Parameter, label: str, use: Use) -> Iterator[Finding]:
         yield from self.presence(old.required, new.required, label, new.position)
-        kinds = self._old.types(old.schema) & self._new.types(new.schema)
-        if self._on_the_wire:
+        if self._on_the_wire and (old.style, old.explode) != (new.style, new.explode):
+            kinds = self._old.types(old.schema) & self._new.types(new.schema)
             yield from _style_changes(old, new, kinds, label, new.position)
         is_text = self._on_the_wire and new.style != "json"
         use = replace(
@@ -67,14 +66,16 @@ class Channel:
 
     def _taking(self, old: Parameter, new: Parameter) -> Schema:
         """`tag=a` is also a list of one tag, so a scalar may become a list."""
+        if not (self._is_sent_by_client and self._new.types(new.schema) == {"array"}):
+            return new.schema
         was_scalar = self._old.types(old.schema).isdisjoint(_STRUCTURES)
-        is_list = self._new.types(new.schema) == {"array"} and new.style == "form" and new.explode
+        is_list = new.style == "form" and new.explode
         keywords = {key for part in self._new.parts(new.schema) for key in part}
         is_plain = keywords.isdisjoint(
             {"prefixItems", "contains", "enum", "const", "not", "if", "anyOf", "oneOf", "allOf"}
             | {"minItems", "maxItems", "default", "unevaluatedItems"}
         )
-        if self._is_sent_by_client and was_scalar and is_list and is_plain:
+        if was_scalar and is_list and is_plain:
             items: Schema | None = self._new.annotation("items", new.schema)
             return True if items is None else items
         return new.schema

@@ -6,7 +6,7 @@ from dataclasses import replace
 from apivow.compat import rules
 from apivow.compat.channel import Channel
 from apivow.compat.findings import Finding
-from apivow.compat.schemas import Use
+from apivow.compat.schemas import Editions, Use
 from apivow.contract.model import Major, Operation, Parameter, Response
 from apivow.contract.paths import variables_of
 
@@ -15,8 +15,9 @@ class Exchanges:
     """`compare` each couple of operations, then ask for the `value_findings` of them all."""
 
     def __init__(self, old: Major, new: Major, *, on_the_wire: bool = True) -> None:
-        self.from_client = Channel(old.schemas, new.schemas, "request", on_the_wire)
-        self.to_client = Channel(old.schemas, new.schemas, "response", on_the_wire)
+        editions = Editions(old.schemas, new.schemas)
+        self.from_client = Channel(editions, "request", on_the_wire)
+        self.to_client = Channel(editions, "response", on_the_wire)
         self._on_the_wire = on_the_wire
 
     def compare(

@@ -7,7 +7,7 @@ from datetime import date
 
 from apivow.compat import rules
 from apivow.compat.findings import Finding
-from apivow.compat.schemas import SchemaComparison, Use
+from apivow.compat.schemas import Editions, SchemaComparison, Use
 from apivow.compat.security import Security
 from apivow.contract.model import Contract, Major, Mcp, Tool
 
@@ -61,8 +61,9 @@ def _endpoint_changes(old: Mcp, new: Mcp | None) -> Iterator[Finding]:
 
 
 def _differences(couples: list[tuple[Tool, Tool]], old: Major, new: Major) -> Iterator[Finding]:
-    inputs = SchemaComparison(old.schemas, new.schemas, "request")
-    outputs = SchemaComparison(old.schemas, new.schemas, "response")
+    editions = Editions(old.schemas, new.schemas)
+    inputs = SchemaComparison(editions, "request")
+    outputs = SchemaComparison(editions, "response")
     security = Security(old, new)
     for was, now in couples:
         label = _label(now)

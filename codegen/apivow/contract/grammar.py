@@ -69,7 +69,7 @@ def kind_under(kind: str, key: str | int) -> str | None:
 def children(kind: str, holder: Any) -> Iterator[tuple[Any, str]]:
     """The keys of an object that hold other objects, each with their kind."""
     for key in list(holder) if isinstance(holder, Node) else range(len(holder)):
-        if isinstance(holder[key], Node | list) and (child_kind := kind_under(kind, key)):
+        if isinstance(holder[key], (Node, list)) and (child_kind := kind_under(kind, key)):
             yield key, child_kind
 
 

@@ -28,7 +28,7 @@ class Node(dict[str, Any]):
     def __init__(
         self, items: Mapping[str, Any], position: Position, lines: Mapping[str, int] | None = None
     ) -> None:
-        super().__init__(items)
+        self.update(items)
         self.position = position
         self.lines = lines or {}
 
@@ -66,10 +66,13 @@ def remembering(question: Callable[..., T]) -> Callable[..., T]:
 
 
 def copied(value: Any) -> Any:
-    if isinstance(value, Node):
-        return value.derive({key: copied(item) for key, item in value.items()})
     if isinstance(value, list):
         return [copied(item) for item in value]
+    if isinstance(value, Node):
+        value = value.derive(value)
+        for key, item in value.items():
+            if isinstance(item, (Node, list)):
+                value[key] = copied(item)
     return value
 
 

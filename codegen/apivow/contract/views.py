@@ -31,7 +31,8 @@ class View:
     def of(self, schema: Schema, hidden: frozenset[str] = frozenset()) -> Schema:
         if not isinstance(schema, Node):
             return schema
-        hidden |= self._hidden_properties(schema)
+        if "properties" in schema or "$ref" in schema or "allOf" in schema:
+            hidden |= self._hidden_properties(schema)
         result = map_subschemas(
             schema, lambda key, child: self.of(child, hidden if key in IN_PLACE else frozenset())
         )

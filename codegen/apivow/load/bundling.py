@@ -59,8 +59,9 @@ class Bundler:
             self._visit(*self._pending.popleft(), ())
         for kind, section in SECTIONS.items():
             self._name_imports(kind, section)
+        refs = {each: reference(name, SECTIONS[each.kind]) for each, name in self._names.items()}
         for holder, key, component in self._uses:
-            holder[key] = reference(self._names[component], SECTIONS[component.kind])
+            holder[key] = refs[component]
         return self.document
 
     def _section(self, section: str) -> Node:
@@ -88,7 +89,7 @@ class Bundler:
                     entries[name] = copied(self._resolver.value(target))
 
     def _visit(self, kind: str, value: Any, including: tuple[Address, ...]) -> None:
-        if not isinstance(value, Node | list):
+        if not isinstance(value, (Node, list)):
             return
         if kind == "schema" and isinstance(value, Node):
             self._visit_schema(value)
@@ -109,14 +110,17 @@ class Bundler:
             schema["$ref"] = schema.pop("$recursiveRef")
         if "$ref" in schema:
             self._use("schema", schema, "$ref")
-        mapping = schema.child("discriminator").child("mapping")
+        if "discriminator" in schema:
+            self._visit_mapping(schema.child("discriminator").child("mapping"))
+        for _, child in subschemas(schema):
+            self._visit_schema(child)
+
+    def _visit_mapping(self, mapping: Node) -> None:
         for tag, target in list(mapping.items()):
             if isinstance(target, str) and target in self._section("schemas"):
                 mapping[tag] = reference(target)
             else:
                 self._use("schema", mapping, tag)
-        for _, child in subschemas(schema):
-            self._visit_schema(child)
 
     def _use(self, kind: str, holder: Node, key: str) -> None:
         if not (address := self._target(holder, key)):

@@ -33,7 +33,7 @@ def conform(
     known_keys: frozenset[str] = frozenset(),
 ) -> None:
     cut_from: set[Path] = set()
-    while flaws := _flaws(value, validator, known_keys):
+    while not validator.is_valid(value) and (flaws := _flaws(value, validator, known_keys)):
         for flaw in flaws:
             # Cutting out a bad value can leave its holder incomplete, which is no new flaw.
             if flaw.path not in cut_from:

@@ -18,6 +18,8 @@ _KEYWORDS = (
     | {"$ref", "nullable", "discriminator", "contentMediaType", "contentEncoding"}
 )
 _IDENTIFIERS = ("$id", "$schema", "$anchor", "$recursiveAnchor", "$dynamicAnchor")
+_PLAIN_KEYWORDS = ANNOTATIONS | {"type", "enum", "minimum", "maximum", "minLength", "maxLength"}
+_PLAIN_TYPES = ("string", "integer", "number", "boolean", "null")
 _BOUNDS = {"exclusiveMinimum": "minimum", "exclusiveMaximum": "maximum"}
 
 
@@ -28,7 +30,7 @@ class Dialect:
 
     def upgrade(self, schema: Any, *, is_fragment: bool = False) -> Any:
         """`is_fragment`: the schema only adds conditions to one that settles the type."""
-        if not isinstance(schema, Node):
+        if not isinstance(schema, Node) or _is_plain(schema):
             return schema
         schema = schema.without(*_IDENTIFIERS)
         self._check_keywords(schema)
@@ -83,7 +85,8 @@ class Dialect:
             schema["type"] = ["null" if name is None else name for name in types]
         if isinstance(names := schema.get("required"), list):
             schema["required"] = list({repr(name): name for name in names}.values())
-        self._gather_required(schema)
+        if "properties" in schema:
+            self._gather_required(schema)
         mend_patterns(schema, self._report)
 
     def _gather_required(self, schema: Node) -> None:
@@ -94,6 +97,13 @@ class Dialect:
                 self._report.warn("required-flag", child.at("required"), message, fix)
                 if child.pop("required") and isinstance(schema.setdefault("required", []), list):
                     schema["required"] += [] if name in schema["required"] else [name]
+
+
+def _is_plain(schema: Node) -> bool:
+    """Whether it is spelled alike in every version, as most are."""
+    if "$ref" in schema:
+        return len(schema) == 1
+    return schema.keys() <= _PLAIN_KEYWORDS and schema.get("type") in _PLAIN_TYPES
 
 
 def _or_null(schema: Node) -> Node:

@@ -6,7 +6,7 @@ from datetime import date
 from typing import NamedTuple
 
 from apivow.contract.diagnostics import Report
-from apivow.contract.grammar import objects, places
+from apivow.contract.grammar import places
 from apivow.contract.model import Major, Registries
 from apivow.contract.nodes import Node, Position
 from apivow.load.bundling import Bundler, Link
@@ -21,7 +21,7 @@ from apivow.load.repairs import adopt_azure_paths, repair, restore_backports
 from apivow.load.sdk_keys import check_sdk_keys
 from apivow.load.socket import read_socket
 from apivow.load.sources import AlreadyReported, Sources
-from apivow.load.structure import check_structure
+from apivow.load.structure import check_document, check_schemas
 
 
 class MajorFiles(NamedTuple):
@@ -95,11 +95,13 @@ def _normalise(document: Node, registries: Registries, report: Report) -> None:
     document["openapi"] = str(document["openapi"])
     repair(document, report)
     dialect = Dialect(document["openapi"], report)
+    check_document(document, report)
+    roots = []
     for holder, key, kind in places("document", document):
         if kind == "schema":
             holder[key] = dialect.upgrade(holder[key])
-    check_structure(document, report)
-    roots = list(objects(document, "schema"))
+            roots.append(holder[key])
+    check_schemas(roots, report)
     fill_enums(roots, registries, report)
     spell_out_subtypes(document.child("components").child("schemas"), roots)
     cut_loops(document, report)

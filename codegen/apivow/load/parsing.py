@@ -27,10 +27,8 @@ _NUMBER = re.compile(
 )
 _CORE_TAG = "tag:yaml.org,2002:"
 _TYPED_TAGS = {_CORE_TAG + name for name in ("null", "bool", "int", "float")}
-_JSON_TOKEN = re.compile(
-    r'(?P<text>"[^"\\]*(?:\\.[^"\\]*)*")(?P<key>\s*:)?|[][{}]|NaN|Infinity|(?P<number>[\d.eE+-]{5,})'
-)
-_SURROGATE_ESCAPE = re.compile(r"\\u[dD][89a-fA-F]")
+_SUSPECT_NUMBER = re.compile(r"NaN|Infinity|[\d.eE+-]{5,}")
+_ESCAPE = re.compile(r"\\(?:\\|ud[89ab]..\\ud[c-f]|(?P<lone_surrogate>ud[89a-f]))", re.IGNORECASE)
 # `version: 1.10` is not the number 1.1.
 _KEPT_AS_WRITTEN = {("openapi",), ("version",), ("info", "version"), ("info", "title")}
 
@@ -58,8 +56,10 @@ def _note_key(lines: dict[str, int], key: str, at: Position, report: Report) -> 
 
 
 def parse_json(text: str, file: str, report: Report) -> Any:
+    skeleton = _json_skeleton(text)
+    _require_json_values(text, skeleton)
     # The decoder closes objects in the order that the scan does, which pairs them up.
-    places = iter(list(_json_places(text)))
+    places = iter(_json_places(skeleton))
 
     spellings: dict[int, str] = {}
 
@@ -69,12 +69,13 @@ def parse_json(text: str, file: str, report: Report) -> Any:
 
     def node(pairs: list[tuple[str, Any]]) -> Node:
         line, key_lines = next(places)
-        lines: dict[str, int] = {}
-        for (key, _), key_line in zip(pairs, key_lines, strict=True):
-            if key in lines:
+        items = dict(pairs)
+        lines = dict(zip(items, key_lines, strict=False))
+        if len(items) < len(pairs):
+            lines = {}
+            for (key, _), key_line in zip(pairs, key_lines, strict=True):
                 _note_key(lines, key, Position(file, key_line), report)
-            lines[key] = key_line
-        return Node(dict(pairs), Position(file, line), lines)
+        return Node(items, Position(file, line), lines)
 
     try:
         value = json.loads(text, object_pairs_hook=node, parse_float=number)
@@ -87,36 +88,51 @@ def parse_json(text: str, file: str, report: Report) -> Any:
     return value
 
 
-def _json_places(text: str) -> Iterator[tuple[int, list[int]]]:
-    """For each object as it closes: its line, and the lines of its keys."""
-    line, offset = 1, 0
-    open_values: list[tuple[int, list[int]]] = []
-    for token in _JSON_TOKEN.finditer(text):
-        line += text.count("\n", offset, token.start())
-        offset = token.start()
-        if token["text"]:
-            if token["key"] and open_values:
-                open_values[-1][1].append(line)
-            if _SURROGATE_ESCAPE.search(token["text"]):
-                _require_whole_characters(token["text"], line)
-        elif token[0] in "[{":
-            open_values.append((line, []))
-            if len(open_values) > MAX_NESTING:
+def _json_skeleton(text: str) -> str:
+    """The text without its strings and spaces. No valid string spans lines, so those stay true."""
+    between_strings = text.replace("\\\\", "").replace('\\"', "").split('"')[::2]
+    return "".join(between_strings).replace(" ", "")
+
+
+def _require_json_values(text: str, skeleton: str) -> None:
+    """Python's decoder takes some that JSON cannot hold."""
+    for escape in _ESCAPE.finditer(text):
+        if escape["lone_surrogate"]:
+            raise Unreadable(
+                _line_of(escape), "This text has a broken escape.", "Correct the escape."
+            )
+    for number in _SUSPECT_NUMBER.finditer(skeleton):
+        is_float = _NUMBER.fullmatch(number[0]) or number[0] in ("NaN", "Infinity")
+        if is_float and not math.isfinite(float(number[0])):
+            raise _not_a_number(_line_of(number), number[0])
+
+
+def _line_of(found: re.Match[str]) -> int:
+    return found.string.count("\n", 0, found.start()) + 1
+
+
+def _json_places(skeleton: str) -> list[tuple[int, list[int]]]:
+    """For each object as it closes: its line, and the lines of its keys' colons."""
+    places = []
+    line = 1
+    key_lines: list[int] = []
+    around: list[tuple[int, list[int]]] = []
+    for mark in skeleton:
+        if mark == "\n":
+            line += 1
+        elif mark == ":":
+            key_lines.append(line)
+        elif mark in "[{":
+            around.append((line, key_lines))
+            key_lines = []
+            if len(around) > MAX_NESTING:
                 raise _too_deep(line)
-        elif token[0] in "]}":
-            if open_values and (closed := open_values.pop()) and token[0] == "}":
-                yield closed
-        elif token["number"]:
-            _typed(token[0], line)
-        else:
-            raise _not_a_number(line, token[0])
-
-
-def _require_whole_characters(literal: str, line: int) -> None:
-    try:
-        json.loads(literal).encode()
-    except ValueError:
-        raise Unreadable(line, "This text has a broken escape.", "Correct the escape.") from None
+        elif mark in "]}" and around:
+            start, outer = around.pop()
+            if mark == "}":
+                places.append((start, key_lines))
+            key_lines = outer
+    return places
 
 
 def parse_yaml(text: str, file: str, report: Report) -> Any:

@@ -24,7 +24,7 @@ def mend_patterns(schema: Node, report: Report) -> None:
             lengths = {"minLength": int(counted[2]), "maxLength": int(counted[3])}
             schema["allOf"] = [*schema.get("allOf", ()), placed(lengths, schema.at("pattern"))]
         schema["pattern"] = _usable(pattern, schema.at("pattern"), report)
-    if patterns := schema.child("patternProperties"):
+    if isinstance(patterns := schema.get("patternProperties"), Node):
         usable = {_usable(key, patterns.at(key), report): each for key, each in patterns.items()}
         schema["patternProperties"] = patterns.derive(usable)
 

@@ -27,6 +27,7 @@ class Resolver:
     def __init__(self, sources: Sources) -> None:
         self._sources = sources
         self._indexes: dict[str, dict[int | tuple[str, str], Address]] = {}
+        self._components: dict[tuple[str, str], Address] = {}
         self._passing: set[int] = set()
 
     def value(self, address: Address) -> Any:
@@ -45,6 +46,14 @@ class Resolver:
         return value
 
     def resolve(self, ref: str, holder: Node) -> Address:
+        if not ref.startswith("#/components/"):
+            return self._resolve(ref, holder)
+        key = (holder.position.file, ref)  # It means the same anywhere in a file.
+        if key not in self._components:
+            self._components[key] = self._resolve(ref, holder)
+        return self._components[key]
+
+    def _resolve(self, ref: str, holder: Node) -> Address:
         path, _, fragment = ref.partition("#")
         tokens = pointer_tokens(fragment)
         base = self._file(path, holder.position.file) if path else self._base(holder, tokens)

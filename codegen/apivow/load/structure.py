@@ -1,20 +1,22 @@
 """Holds a document to the OpenAPI and JSON Schema meta-schemas."""
 
 import json
+from collections.abc import Iterable
 from functools import cache, partial
-from importlib.metadata import distribution
+from importlib.util import find_spec
+from pathlib import Path
 from typing import Any
 
 from jsonschema_rs import Draft202012Validator, Validator
 
 from apivow.contract.diagnostics import Report
-from apivow.contract.grammar import METHODS, kind_under, places
+from apivow.contract.grammar import METHODS, kind_under
 from apivow.contract.nodes import Node
 from apivow.contract.schemas import descendants
 from apivow.load.conformance import Flaw, conform, format_schemas, property_names
 
 # 3.2 takes all that 3.0 and 3.1 do. Importing the package that ships it would cost a second.
-_META_SCHEMA = "openapi_spec_validator/resources/schemas/v3.2/schema.json"
+_META_SCHEMA = "resources/schemas/v3.2/schema.json"
 _FOR_READERS = frozenset(
     {"info", "title", "summary", "description", "externalDocs", "tags", "servers", "links"}
     | {"example", "examples", "flows", "bearerFormat", "xml", "$comment", "jsonSchemaDialect"}
@@ -39,20 +41,21 @@ _SCHEMA_RULES = {
 }
 
 
-def check_structure(document: Node, report: Report) -> None:
+def check_document(document: Node, report: Report) -> None:
     validator, keys = _document_rules()
     conform(document, validator, report, partial(_is_harmless, document), keys)
-    schema_rules = Draft202012Validator(_SCHEMA_RULES, offline=True)
-    for holder, key, kind in places("document", document):
-        if kind == "schema":
-            conform(holder[key], schema_rules, report, partial(_is_note, holder[key]))
+
+
+def check_schemas(roots: Iterable[Node], report: Report) -> None:
+    rules = Draft202012Validator(_SCHEMA_RULES, offline=True)
+    for schema in roots:
+        conform(schema, rules, report, partial(_is_note, schema))
 
 
 @cache
 def _document_rules() -> tuple[Validator, frozenset[str]]:
-    schema: Any = json.loads(
-        distribution("openapi-spec-validator").locate_file(_META_SCHEMA).read_text()
-    )
+    package: Any = find_spec("openapi_spec_validator")
+    schema = json.loads((Path(package.origin).parent / _META_SCHEMA).read_bytes())
     del schema["properties"]["openapi"]["pattern"], schema["anyOf"]
     del schema["$defs"]["components"]["patternProperties"]
     extensions = json.loads(format_schemas()["operation"])

@@ -9,12 +9,12 @@ from apivow.compat import rules
 from apivow.compat.findings import Finding, Witness, merged
 from apivow.compat.schemas.causes import Cause, causes_in
 from apivow.compat.schemas.declarations import Declarations
+from apivow.compat.schemas.editions import Editions
 from apivow.compat.schemas.lifting import Lifted, Lifter
 from apivow.compat.schemas.members import MarkingView
 from apivow.compat.schemas.pairing import Pairing
 from apivow.compat.schemas.pairs import Pair
 from apivow.compat.schemas.text import readings_of, sendable_as_text
-from apivow.compat.schemas.unchanged import Unchanged
 from apivow.compat.values.logic import Found
 from apivow.compat.values.shapes import Shape, Space
 from apivow.compat.values.solver import Solver
@@ -70,10 +70,10 @@ class SchemaComparison:
     The direction is `request` for whatever clients send, and `response` for whatever they receive.
     """
 
-    def __init__(self, old: Schemas, new: Schemas, direction: Direction) -> None:
+    def __init__(self, editions: Editions, direction: Direction) -> None:
         self._direction = direction
-        self._unchanged = Unchanged(old, new)
-        self._old, self._new = _Side(old, direction), _Side(new, direction)
+        self._editions = editions
+        self._old, self._new = _Side(editions.old, direction), _Side(editions.new, direction)
         self._solver = Solver()
         self._declarations = Declarations(self._solver.meanings.allowances, direction)
         self._pairing = Pairing(self._solver, self._declarations, direction)
@@ -81,7 +81,7 @@ class SchemaComparison:
         self._defaults: list[Finding] = []
 
     def add(self, old: Schema, new: Schema, use: Use) -> None:
-        if self._unchanged.holds(old, new):
+        if self._editions.is_unchanged(old, new):
             return
         before, after = self._old.shape(old, use), self._new.shape(new, use)
         if use.is_optional:

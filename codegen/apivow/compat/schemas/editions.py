@@ -1,15 +1,17 @@
-"""Skips what is written exactly as it was, before any costly work."""
+"""The old and the new named schemas. What is written as it was needs no costly work."""
 
-import json
 from collections import defaultdict
 from collections.abc import Iterator
+
+from jsonschema_rs import canonical
 
 from apivow.contract.nodes import Schema, referenced_name
 from apivow.contract.schemas import Schemas, descendants
 
 
-class Unchanged:
+class Editions:
     def __init__(self, old: Schemas, new: Schemas) -> None:
+        self.old, self.new = old, new
         users: defaultdict[str, list[str]] = defaultdict(list)
         changed = []
         for name, schema in old.components.items():
@@ -22,7 +24,7 @@ class Unchanged:
             changed += users.pop(name, ())
         self._changed = set(changed)
 
-    def holds(self, old: Schema, new: Schema) -> bool:
+    def is_unchanged(self, old: Schema, new: Schema) -> bool:
         if not _same_text(old, new):
             return False
         return not self._changed or self._changed.isdisjoint(_references(old))
@@ -30,7 +32,7 @@ class Unchanged:
 
 def _same_text(one: Schema, other: Schema) -> bool:
     """Not `==`, to which `1` is `true`."""
-    return json.dumps(one, sort_keys=True) == json.dumps(other, sort_keys=True)
+    return one == other and canonical.json.to_string(one) == canonical.json.to_string(other)
 
 
 def _references(schema: Schema) -> Iterator[str]:
