@@ -104,6 +104,14 @@ def test_a_baseline_with_no_spec_passes_and_says_so(shop):
     assert (result.exit_code, "no spec yet at HEAD" in result.stdout) == (0, True)
 
 
+def test_a_project_that_moves_keeps_its_baseline(shop):
+    git(shop.root.parent, "mv", "shop", "store")
+    store = Project(shop.root.with_name("store"))
+    assert "No changes" in apivow(store.root, "check").stdout
+    commit(store, BROKEN)
+    assert apivow(store.root, "check").exit_code == 1
+
+
 def test_a_link_in_the_baseline_is_followed(shop):
     (shop.root / "spec").rename(shop.root / "contract")
     (shop.root / "spec").symlink_to("contract")

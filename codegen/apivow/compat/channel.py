@@ -1,12 +1,13 @@
 """Compares what travels one way: parameters or headers, and bodies by media type."""
 
-from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from fnmatch import fnmatchcase
 
 from apivow.compat import rules
-from apivow.compat.findings import Finding
+from apivow.compat.findings import Finding, Witness
 from apivow.compat.schemas import Editions, SchemaComparison, Use
+from apivow.compat.values.logic import Found
 from apivow.contract.model import Content, Encoding, Event, Parameter
 from apivow.contract.nodes import Position, Schema
 from apivow.contract.views import Direction
@@ -31,16 +32,33 @@ class Channel:
         use: Use,
     ) -> Iterator[Finding]:
         for key, old in olds.items():
-            if key in news:
-                yield from self._parameter(old, news[key], subject_of(news[key]), use)
-            else:
+            if key not in news:
                 yield Finding(rules.PARAMETER_REMOVED, subject_of(old), "was removed", use.position)
-        for new in (new for key, new in news.items() if key not in olds):
-            if new.required and self._is_sent_by_client:
-                change = "was added, and is required"
-                yield Finding(rules.PRESENCE_CHANGED, subject_of(new), change, new.position)
+        senders = olds if self._is_sent_by_client else news
+        for key, new in news.items():
+            subject, at = subject_of(new), new.position
+            if key in olds:
+                found = [*self._parameter(olds[key], new, subject, use)]
+            elif new.required and self._is_sent_by_client:
+                found = [Finding(rules.PRESENCE_CHANGED, subject, "was added, and is required", at)]
             else:
-                yield Finding(rules.PARAMETER_ADDED, subject_of(new), "was added", new.position)
+                found = [Finding(rules.PARAMETER_ADDED, subject, "was added", at)]
+            for each in found:
+                if each.rule is rules.PRESENCE_CHANGED:
+                    yield replace(each, witness=self._fewest(senders.values(), new.location, use))
+                else:
+                    yield each
+
+    def _fewest(self, parameters: Iterable[Parameter], location: str, use: Use) -> Witness | None:
+        """All that a sender has to put in one location, such as the query, by name."""
+        values = {}
+        for each in parameters:
+            if each.required and each.location == location:
+                if not isinstance(sample := self.values.sample(each.schema, use), Found):
+                    return None
+                values[each.name] = sample.value
+        place = f"all {location} parameters"
+        return Witness(values, use.operation, place, was_valid=self._is_sent_by_client)
 
     def presence(self, was: bool, now: bool, subject: str, at: Position) -> Iterator[Finding]:
         if was != now:
@@ -107,7 +125,14 @@ class Channel:
 
     def _content(self, old: Content, new: Content, use: Use) -> Iterator[Finding]:
         place = f"{use.place} ({new.media_type})"
-        use = replace(use, place=place, position=new.position, is_text=new.kind == "text")
+        encodings = (*old.encodings.items(), *new.encodings.items())
+        use = replace(
+            use,
+            place=place,
+            position=new.position,
+            is_text=self._on_the_wire and new.kind in ("text", "form", "multipart"),
+            json_fields=frozenset(name for name, encoding in encodings if encoding.is_json),
+        )
         if old.kind == new.kind == "events":
             yield from self._events(old.events, new.events, use)
             return

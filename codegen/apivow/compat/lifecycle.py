@@ -123,7 +123,12 @@ def _is_later(one: str, other: str) -> bool:
     if not (_numbers(one) and _numbers(other)):
         return False
     couples = zip_longest(_numbers(one), _numbers(other), fillvalue=0)
-    return next((a > b for a, b in couples if a != b), False)
+    is_release_undone = _is_prerelease(other) and not _is_prerelease(one)
+    return next((a > b for a, b in couples if a != b), is_release_undone)
+
+
+def _is_prerelease(version: str) -> bool:
+    return bool(re.match(r"[vV]?\d+\.\d+\.\d+-", version))
 
 
 def _number(major: Major) -> int:

@@ -88,6 +88,9 @@ class Surface:
                 yield Finding(
                     rules.OPERATION_ADDED, label, "was added", new.node.position, (label,)
                 )
+                if self._calendar.is_live:
+                    dated = self._calendar.deprecation_changes(None, new.deprecation, label)
+                    yield from (replace(each, operations=(label,)) for each in dated)
 
     def _departure(self, old: Operation, new: Operation | None, label: str) -> Finding:
         at = new.node.at("x-internal") if new else self._new.document.at("paths")

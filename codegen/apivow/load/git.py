@@ -49,6 +49,19 @@ class Repository:
         fetch = f"Fetch it: `git fetch origin {name}:refs/remotes/origin/{name}`."
         raise CannotRun(f"`{ref}` is not a commit here. {_UNSHALLOW if is_shallow else fetch}")
 
+    def prefix_at(self, commit: str) -> str:
+        """Where the project was, if git sees that its spec has moved since."""
+        here = f"{self.prefix}spec/"
+        if self._ask("rev-parse", "--verify", "--quiet", f"{commit}:{self.prefix}spec"):
+            return self.prefix
+        options = ("--no-relative", "--find-renames", "--diff-filter=R", "--name-status", "-z")
+        fields = os.fsdecode(self.output("diff", *options, commit, "--")).split("\0")
+        for was, now in zip(fields[1::3], fields[2::3], strict=True):
+            within = now.removeprefix(self.prefix)
+            if now.startswith(here) and f"/{was}".endswith(f"/{within}"):
+                return was.removesuffix(within)
+        return self.prefix
+
     def output(self, *arguments: str, given: str = "") -> bytes:
         done = self._run(*arguments, given=given)
         if done.returncode:
@@ -108,6 +121,7 @@ class Commit:
     def __init__(self, repository: Repository, commit: str) -> None:
         self._repository = repository
         self._commit = commit
+        self._prefix = repository.prefix_at(commit)
 
     def read(self, path: str) -> bytes | None:
         blob = self._object(path, "blob")
@@ -131,7 +145,7 @@ class Commit:
         path = posixpath.normpath(path)
         if path.split("/")[0] in ("..", ""):
             raise OutsideProject(path)
-        name = f"{self._commit}:{self._repository.prefix}{'' if path == '.' else path}\n"
+        name = f"{self._commit}:{self._prefix}{'' if path == '.' else path}\n"
         arguments = ("cat-file", "--batch-check=%(objecttype) %(objectname)", "--follow-symlinks")
         found, _, rest = os.fsdecode(self._repository.output(*arguments, given=name)).partition(" ")
         if found == "symlink":

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 from apivow.compat import rules
@@ -14,8 +14,8 @@ from apivow.compat.schemas.lifting import Lifted, Lifter
 from apivow.compat.schemas.members import MarkingView
 from apivow.compat.schemas.pairing import Pairing
 from apivow.compat.schemas.pairs import Pair
-from apivow.compat.schemas.text import readings_of, sendable_as_text
-from apivow.compat.values.logic import Found
+from apivow.compat.schemas.text import NOT_NULL, Reader, readings_of
+from apivow.compat.values.logic import UNKNOWN, All, Found, Outcome
 from apivow.compat.values.shapes import Shape, Space
 from apivow.compat.values.solver import Solver
 from apivow.contract.nodes import Position, Schema
@@ -41,6 +41,8 @@ class Use:
     place: str = "value"
     is_text: bool = False
     """Whether its values travel as bare text, as a parameter's do."""
+    json_fields: frozenset[str] = frozenset()
+    """The fields of a form that travel as JSON instead."""
     is_optional: bool = False
     """Whether its default can take effect."""
     event: str | None = None
@@ -48,6 +50,7 @@ class Use:
 
 class _Side:
     def __init__(self, source: Schemas, direction: Direction) -> None:
+        self.source = source
         self._view = MarkingView(source, direction)
         self._viewed: dict[int, tuple[Schema, Schema]] = {}
 
@@ -83,13 +86,16 @@ class SchemaComparison:
     def add(self, old: Schema, new: Schema, use: Use) -> None:
         if self._editions.is_unchanged(old, new):
             return
+        if use.is_text and self._direction == "request":
+            new = self._reader(self._old, self._new, use).whole(old, new, use.json_fields)
+        elif use.is_text:
+            old = self._reader(self._new, self._old, use).whole(new, old, use.json_fields)
         before, after = self._old.shape(old, use), self._new.shape(new, use)
         if use.is_optional:
             changes = self._declarations.default_changes(before, after, use.label, use.position)
             self._defaults += [replace(each, operations=(use.operation,)) for each in changes]
         if use.is_text:
-            only = sendable_as_text(after if self._direction == "request" else before, self._solver)
-            before, after = before + only, after + only
+            before, after = before + NOT_NULL, after + NOT_NULL
         if pair := self._pairing.pair(before, after, use.label, use.position):
             self._uses.setdefault(pair, []).append((use, old, new))
 
@@ -99,6 +105,19 @@ class SchemaComparison:
         for lost in (True, False):
             found += self._value_changes(lost)
         return merged(_without_echoes(found))
+
+    def sample(self, schema: Schema, use: Use) -> Outcome:
+        """A value that the sender's schema accepts."""
+        side = self._old if self._direction == "request" else self._new
+        # Not the comparison's own solver, which must not search before the pairs are walked.
+        outcome = Solver().find(All(side.shape(schema, use)))
+        validator = self._declarations.judge(side.space.schemas).validator(side.viewed(schema))
+        is_usable = isinstance(outcome, Found) and validator.is_valid(outcome.value)
+        return outcome if is_usable else UNKNOWN
+
+    def _reader(self, sender: _Side, receiver: _Side, use: Use) -> Reader:
+        shape_of = partial(receiver.shape, use=use)
+        return Reader(sender.source, receiver.source, shape_of, Solver())
 
     def _notes(self) -> Iterator[Finding]:
         for pair in self._pairing.pairs.values():
