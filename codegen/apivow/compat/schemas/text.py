@@ -85,7 +85,8 @@ class Reader:
         if (default := self.sender.default(*sent)) is not None and lost & _SCALARS:
             notes |= {"default": default} if _respelled(default) == notes.get("default") else {}
         own = taken[0] if len(taken) == 1 else {"allOf": list(taken)}
-        return placed({"anyOf": [own, *extras], **notes}, parts[-1].position)
+        at = parts[-1].position
+        return Node({"anyOf": placed([own, *extras], at), **notes}, at)
 
     def _taken_as_text(self, taken: Sequence[Schema], kinds: Collection[str]) -> Iterator[Any]:
         shape = tuple(part for each in taken for part in self.shape_of(each))

@@ -164,7 +164,7 @@ def _parse(pattern: str) -> Any:
     escapes = set(re.findall(r"\\(.)", pattern, re.DOTALL))
     bare = re.sub(r"\\.", "x", pattern, flags=re.DOTALL)
     in_a_class = r"\[\^?\]|\[[^\]]*(\[|&&|--|~~|\|\|)"
-    if escapes & set("<>NZ0123456789") or re.search(rf"\{{,|\(\?[^:=!<P]|{in_a_class}", bare):
+    if escapes & set("<>NZz0123456789") or re.search(rf"\{{,|\(\?[^:=!<P]|{in_a_class}", bare):
         raise _Unsupported
     return _parser.parse(re.sub(r"(?<!\\)\(\?<(?=\w)", "(?P<", pattern))
 
