@@ -6,13 +6,14 @@ import click
 
 from apivow.cli.gate import (
     compare_projects,
-    comparing,
     conclude,
     errors_under,
     format_option,
     today_option,
     under,
 )
+from apivow.cli.memory import making_what_lasts
+from apivow.cli.output import progress
 from apivow.compat import compare_documents
 from apivow.contract.diagnostics import CannotRun
 from apivow.contract.model import Major
@@ -32,7 +33,7 @@ def diff(old: Path, new: Path, format_: str, today: date) -> None:
     """Compare two OpenAPI files, or two spec or project folders."""
     if old.is_dir() != new.is_dir():
         raise click.UsageError("Give two files, or two folders.")
-    with comparing():
+    with progress("Comparing"), making_what_lasts():
         if old.is_dir():
             before, after = _project(old), _project(new)
             with errors_under(_shown_root(new)):

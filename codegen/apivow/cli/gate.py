@@ -1,6 +1,5 @@
 """What `diff` and `check` share."""
 
-import gc
 import posixpath
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -10,7 +9,6 @@ from typing import NoReturn, TypeVar
 
 import click
 
-from apivow.cli.output import progress
 from apivow.cli.reports import FORMATS
 from apivow.compat import Finding, compare_contracts, rules
 from apivow.contract.diagnostics import BadSpec, Diagnostic
@@ -48,18 +46,6 @@ def under(folder: str, found: Sequence[_Placed]) -> list[_Placed]:
         replace(each, position=replace(each.position, file=file))
         for each, file in zip(found, files, strict=True)
     ]
-
-
-@contextmanager
-def comparing() -> Iterator[None]:
-    """Nearly all that is built lives to the end, so a search for garbage would only cost time."""
-    gc.disable()
-    try:
-        with progress("Comparing"):
-            yield
-    finally:
-        gc.freeze()
-        gc.enable()
 
 
 @contextmanager

@@ -1,4 +1,3 @@
-import gc
 import sys
 import traceback
 from contextlib import suppress
@@ -12,6 +11,7 @@ from uvicorn import Config, Server
 from uvicorn.config import LOGGING_CONFIG, STARTUP_FAILURE
 from uvicorn.supervisors import Multiprocess
 
+from apivow.cli.memory import making_what_lasts
 from apivow.contract.diagnostics import CannotRun
 
 # An event stream never ends by itself, so a shutdown cannot wait for every response.
@@ -62,17 +62,13 @@ class _Config(Config):
 
 def load_app() -> Any:
     sys.path.insert(0, str(Path.cwd()))
-    # What the import makes lives as long as the server, so no collection need ever look at it.
-    gc.disable()
     try:
-        return import_module("handlers.app").app
+        with making_what_lasts():
+            return import_module("handlers.app").app
     except Exception as error:
         traceback.print_exc()
         # With any other status, a worker would be started again and again.
         raise SystemExit(STARTUP_FAILURE) from error
-    finally:
-        gc.freeze()
-        gc.enable()
 
 
 def _run(config: Config) -> bool:

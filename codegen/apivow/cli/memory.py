@@ -1,0 +1,14 @@
+import gc
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+
+@contextmanager
+def making_what_lasts() -> Iterator[None]:
+    """What is made here lives as long as the process, so no collection need ever look at it."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        gc.enable()
