@@ -100,4 +100,5 @@ def corpus(session: nox.Session) -> None:
 def bench(session: nox.Session) -> None:
     """apivow beside its peers: `nox -s bench -- [CORPUS [suite ...]]`. Needs wrk and Node."""
     arguments = session.posargs or ["../shared/corpus"]
+    session.run("npm", "install", "--no-package-lock", "--prefix", "tests/bench")
     session.run("uv", "run", "--group=bench", "python", "-m", "tests.bench", *arguments)

@@ -10,6 +10,7 @@ SUITES = (
     "serving",
     "generating",
     "starting",
+    "diffing",
 )
 
 
