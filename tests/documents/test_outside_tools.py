@@ -66,7 +66,7 @@ def test_asyncapi_payloads_keep_their_meaning_in_draft_7(project):
 
     pairs = [["a", 1], [1, 1], ["a", 1, 2]]
     assert [fits("ABMessage", each) for each in pairs] == [True, False, False]
-    pets = [{"kind": "cat", "name": "Whiskers"}, {"kind": "cat"}]
+    pets = [{"kind": "cat", "name": "Spot"}, {"kind": "cat"}]
     assert [fits("PetMessage", each) for each in pets] == [True, False]
 
 

@@ -105,9 +105,9 @@ def test_undeclared_fields_never_leave(generated, answer):
     class Stored(generated.models.Pet):
         password: str = "secret"
 
-    response = answer(lambda *_: Stored(name="Rex", friend=Stored(name="Whiskers"), other="secret"))
+    response = answer(lambda *_: Stored(name="Rex", friend=Stored(name="Spot"), other="secret"))
 
-    assert response.json == {"name": "Rex", "friend": {"name": "Whiskers"}}
+    assert response.json == {"name": "Rex", "friend": {"name": "Spot"}}
 
 
 def test_the_interface_passes_ruff_and_mypy(generated, module_project):
