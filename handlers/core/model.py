@@ -66,11 +66,11 @@ class Model:
             async with asyncio.timeout(self._config.model_timeout * _TIMEOUTS_PER_REPLY):
                 return await self._stream(messages, tools, _Assembly(on_text))
         except (openai.OpenAIError, httpx2.HTTPError, TimeoutError, *_MALFORMED) as error:
-            # The provider's own words can name its account or key, so only the log has them.
-            log.warning("The model failed: %r", error)
+            # The provider's own words can hold its key or the user's text, so none are kept.
+            log.warning("The model %s (%s).", _cause(error), type(error).__name__)
             status = getattr(error, "status_code", None)
             failure = Refused if status in (400, 413, 422) else errors.Unavailable
-            raise failure(f"The model {_cause(error)}.") from error
+            raise failure(f"The model {_cause(error)}.") from None
 
     async def close(self) -> None:
         if self._client:

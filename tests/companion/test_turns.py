@@ -139,12 +139,13 @@ FAILURES = {
 
 
 @pytest.mark.parametrize("failure", FAILURES)
-def test_a_failed_turn_is_reported_and_can_be_retried(session, model, failure):
+def test_a_failed_turn_is_reported_and_can_be_retried(session, model, failure, caplog):
     model.will(FAILURES[failure])
     response = session.post("/input", text="Hi", id="one")
 
     assert refusal(response) == (503, "unavailable")
-    assert "private" not in response.text
+    assert "The model " in caplog.text
+    assert "private" not in response.text + caplog.text
     assert session.events()[0]["payload"]["code"] == "agent_error"
     assert session.say("Hi", id="one")["text"] == "Echo: Hi"
     assert len(model.messages) == 2
