@@ -11,7 +11,8 @@ _BATCH = 1_000
 _WEEK, _MONTH = 7 * clock.DAY, 30 * clock.DAY
 _RULES: list[tuple[Column[int], int, ColumnElement[bool]]] = [
     (tables.replays.c.seen_at, REPLAY_WINDOW, true()),
-    (tables.tokens.c.expires_at, 0, true()),
+    # A token that is gone counts as revoked, so it is kept until its calls and turns are over.
+    (tables.tokens.c.expires_at, clock.DAY, true()),
     (tables.clients.c.expires_at, 0, true()),
     (tables.grants.c.expires_at, 0, true()),
     (tables.tickets.c.expires_at, 0, true()),

@@ -122,6 +122,11 @@ async def require_live(tx: Transaction, caller: Caller) -> None:
         raise errors.InvalidToken
 
 
+async def is_revoked(tx: Transaction, token_id: str) -> bool:
+    """Work that a token began outlasts its expiry, which is routine, but not its revocation."""
+    return not await tx.first(select(tokens.c.id).where(tokens.c.id == token_id))
+
+
 def _live() -> ColumnElement[bool]:
     return tokens.c.expires_at.is_(None) | (tokens.c.expires_at > clock.now())
 

@@ -229,6 +229,8 @@ calls = Table(
     _part_of("session_id", "sessions.id", primary_key=True),
     _key("gen", BigInteger),
     _required("provider"),
+    # Of the client that holds the audio.
+    _required("token_id", server_default=""),
     # The provider's id for the call, if the server can join it.
     Column("line", Text),
     _required("ends_at", BigInteger),

@@ -5,6 +5,7 @@ import time
 import pytest
 
 from handlers.core import clock
+from handlers.core.retention import prune
 from handlers.core.voice import windows
 from tests.support.companion import Session, User, deployed, ok, refusal
 from tests.support.scripted_model import says
@@ -302,3 +303,23 @@ def test_a_call_is_its_sessions_alone_and_connects_once(server, user, session, p
     codes = ["session_not_found"] * 2 + ["invalid_request"] * 2 + ["forbidden"]
     assert [refusal(each)[1] for each in responses] == codes
     assert (len(providers.requests["call"]), call.is_over) == (1, False)
+
+
+def test_revoking_its_token_ends_a_call(user, providers):
+    made = ok(user.post("/keys"))
+    session = User(user.client, made["token"]).session(**HELLO)
+    call = connected(session, providers)
+    ok(user.delete(f"/keys/{made['key']['id']}"))
+
+    eventually(lambda: call.is_over and not call.sockets)
+    assert not is_in_a_call(Session(user.app(app=made["key"]["app"]), session.id))
+
+
+def test_a_call_outlasts_its_tokens_expiry(server, providers, travel):
+    platform = server.platform()
+    session = platform.user("shopper", expiresInSec=60).session(**HELLO)
+    ok(session.post("/call"))
+    travel(2 * clock.MINUTE)
+    server.elsewhere(lambda companion: prune(companion.database))
+
+    assert is_in_a_call(Session(platform.user("shopper"), session.id))

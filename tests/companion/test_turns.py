@@ -1,11 +1,12 @@
 import base64
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
 from handlers.core.turns import records
-from tests.support.companion import deployed, ok, refusal
+from tests.support.companion import Session, User, deployed, ok, refusal
 from tests.support.scripted_model import chunk, says
 from tests.support.servers import eventually, free_port
 
@@ -213,3 +214,21 @@ def test_a_worker_that_lost_its_lease_cannot_finish_the_turn(server, session, mo
         assert next(frames)["data"]["code"] == "unavailable"
 
     assert session.types() == ["control.error", "companion.message"]
+
+
+def test_a_revoked_token_loses_its_stream_and_the_inputs_that_wait(user, model):
+    made, gate = ok(user.post("/keys")), threading.Event()
+    session = User(user.client, made["token"]).session()
+    model.will([chunk(content="One"), lambda: gate.wait(30), *says("two")])
+    with session.streaming() as frames, ThreadPoolExecutor() as pool:
+        next(frames)
+        waiting = pool.submit(session.post, "/input", text="And then?")
+        time.sleep(0.2)
+        ok(user.delete(f"/keys/{made['key']['id']}"))
+
+        assert next(frames)["data"]["code"] == "invalid_token"
+        gate.set()
+        assert refusal(waiting.result()) == (401, "invalid_token")
+    heir = Session(user.app(app=made["key"]["app"]), session.id)
+    assert heir.events(wait=30)[0]["payload"]["text"] == "Onetwo"
+    assert len(model.requests) == 1

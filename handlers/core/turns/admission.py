@@ -10,7 +10,7 @@ from weakref import WeakValueDictionary
 from generated import errors
 from generated.scopes import Scope
 from generated.v1 import models
-from handlers.core import clock, session_rows
+from handlers.core import clock, session_rows, tokens
 from handlers.core.callers import Caller
 from handlers.core.ids import new_id
 from handlers.core.limits import Limits
@@ -85,6 +85,8 @@ class Turns:
             while True:
                 async with self.database.write() as tx:
                     session = await session_rows.lock(tx, caller, session_id)
+                    if await tokens.is_revoked(tx, caller.client):
+                        raise errors.InvalidToken
                     verdict = await judge(
                         tx, session, await records.open_turn(tx, session, self.limits)
                     )

@@ -5,11 +5,12 @@ import logging
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass
+from math import inf
 
 from apivow.runtime import ApiError
 from generated import errors
 from generated.v1 import models
-from handlers.core import clock, confirmations, session_rows
+from handlers.core import clock, confirmations, session_rows, tokens
 from handlers.core.actions import Action
 from handlers.core.callers import Caller
 from handlers.core.ids import new_id
@@ -45,6 +46,7 @@ class Agent:
 
     async def _see_through(self, caller: Caller, session: Session, turn: Turn, run: Run) -> None:
         renewing = asyncio.create_task(every(_RENEW_SECONDS, lambda: self._renew(turn)))
+        guarding = asyncio.create_task(self._guard(caller, run))
         try:
             run.end(await self._loop(caller, session, turn, run))
         except errors.Unavailable as error:
@@ -57,6 +59,17 @@ class Agent:
             await self._fail(turn, run, ApiError("The turn failed."))
         finally:
             renewing.cancel()
+            guarding.cancel()
+
+    async def _guard(self, caller: Caller, run: Run) -> None:
+        """Cuts off a reader whose token is revoked. The turn goes on, as when a client leaves."""
+        with self.database.notices.subscribe(caller.client) as notices:
+            while True:
+                await notices.wait(inf)
+                with suppress(errors.Unavailable):
+                    async with self.database.read() as tx:
+                        if await tokens.is_revoked(tx, caller.client):
+                            return run.end(errors.InvalidToken())
 
     async def _loop(self, caller: Caller, session: Session, turn: Turn, run: Run) -> models.Answer:
         allowed = [action for action in self.actions if action.scope in caller.scopes]

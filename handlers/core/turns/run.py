@@ -18,8 +18,10 @@ class Run:
         self._deltas.put_nowait(text)
 
     def end(self, outcome: models.Answer | ApiError) -> None:
-        self._outcome.set_result(outcome)
-        self._deltas.put_nowait(None)
+        """The first outcome is the reader's."""
+        if not self._outcome.done():
+            self._outcome.set_result(outcome)
+            self._deltas.put_nowait(None)
 
     async def deltas(self) -> AsyncIterator[str]:
         while (text := await self._deltas.get()) is not None:

@@ -8,7 +8,7 @@ from websockets.exceptions import ConnectionClosed
 
 from generated import errors
 from generated.v1 import models
-from handlers.core import clock, events, session_rows, world_state
+from handlers.core import clock, events, session_rows, tokens, world_state
 from handlers.core.session_rows import Session
 from handlers.core.tasks import Tasks
 from handlers.core.voice import windows
@@ -47,7 +47,7 @@ class Attendant:
                 await self._line.socket.close()
 
     async def _until_it_ends(self) -> None:
-        with self.database.notices.subscribe(self.window.topic) as notices:
+        with self.database.notices.subscribe(self.window.topic, self.window.token_id) as notices:
             while await self._is_live():
                 await self._attach()
                 if self.window.outputs and self._line:
@@ -59,7 +59,9 @@ class Attendant:
                 await notices.wait(min(due_at - clock.now(), _RENEW) / clock.SECOND)
 
     async def _is_live(self) -> bool:
-        async with self._holding():
+        async with self._holding() as (tx, _):
+            if await tokens.is_revoked(tx, self.window.token_id):
+                await self.window.update(tx, ends_at=0)
             return self.window.ends_at > clock.now()
 
     async def _attach(self) -> None:

@@ -48,7 +48,7 @@ class Calls:
             carrier, credential = await self._mint(session_id, carriers, instructions)
         async with self._database.write() as tx:
             session = await session_rows.lock(tx, caller, session_id)
-            window = await windows.create(tx, session, carrier.name, credential.line)
+            window = await windows.create(tx, session, carrier.name, caller.client, credential.line)
             ready = models.CallReady(
                 provider=carrier.name,
                 call_gen=window.gen,
@@ -78,7 +78,7 @@ class Calls:
             async with self._database.write() as tx:
                 session = await session_rows.lock(tx, caller, session_id)
                 window = await self._unconnected(tx, session, offer.call_gen)
-                await window.change(tx, line=line)
+                await window.change(tx, line=line, token_id=caller.client)
         except (errors.InvalidRequest, errors.Unavailable):
             with suppress(errors.Unavailable):
                 await self._realtime.hang_up(line)

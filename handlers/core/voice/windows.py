@@ -31,6 +31,7 @@ class Window:
     session_id: str
     gen: int
     provider: str
+    token_id: str
     line: str | None
     ends_at: int
     lease: str
@@ -68,11 +69,13 @@ class Window:
         tx.notify(self.topic)
 
 
-async def create(tx: Transaction, session: Session, provider: str, line: str | None) -> Window:
+async def create(
+    tx: Transaction, session: Session, provider: str, token_id: str, line: str | None
+) -> Window:
     """It takes the number of the next event, which announces it."""
     await close(tx, session)
-    ends_at = clock.now() + LONGEST
-    window = Window(session.id, session.last_seq + 1, provider, line, ends_at, **_new_lease())
+    gen, ends_at = session.last_seq + 1, clock.now() + LONGEST
+    window = Window(session.id, gen, provider, token_id, line, ends_at, **_new_lease())
     await tx.run(calls.insert().values(vars(window)))
     return window
 
