@@ -4,12 +4,13 @@ import asyncio
 import json
 import logging
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Literal
 
 import jsonschema_rs
-import msgspec
 from sqlalchemy import ColumnElement
 
+from apivow.runtime.errors import Invalid
+from apivow.runtime.jsontext import read_json
 from generated import errors
 from generated.v1 import models
 from handlers.core import clock, events, history, session_rows
@@ -25,6 +26,7 @@ log = logging.getLogger(__name__)
 
 _LIFETIME = 15 * clock.MINUTE
 _GRACE_SECONDS = 5
+_MOST_NESTING = 32
 _INTERRUPTED = "The action was interrupted, and may or may not have happened."
 
 
@@ -111,9 +113,10 @@ class Confirmations:
 async def request(tx: Transaction, session: Session, action: Action, arguments: str) -> str:
     """Files the model's call for approval, and returns what the model is told."""
     try:
-        args = msgspec.json.decode(arguments, type=dict[str, Any])
+        args = read_json(arguments.encode(), _MOST_NESTING)
+        jsonschema_rs.validate({"type": "object"}, args)
         jsonschema_rs.validate(action.parameters, args, offline=True)
-    except (msgspec.DecodeError, jsonschema_rs.ValidationError, RecursionError) as error:
+    except (Invalid, jsonschema_rs.ValidationError) as error:
         return json.dumps({"ok": False, "error": f"Invalid arguments: {error}"[:300]})
     waiting = await pending(tx, session.id)
     if not any((each.action, each.args) == (action.name, args) for each in waiting):

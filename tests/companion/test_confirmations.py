@@ -114,7 +114,14 @@ def test_without_its_scope_the_action_is_not_offered_or_filed(user, model):
 
 
 @pytest.mark.parametrize(
-    "args", ['{"to": "recipient"}', "{oops", "[]", '{"to": "\\ud800", "text": "a"}']
+    "args",
+    [
+        '{"to": "recipient"}',
+        "{oops",
+        "[]",
+        '{"to": "\\ud800", "text": "a"}',
+        pytest.param('{"to": "a", "text": "a", "x": ' + "[" * 400 + "]" * 400 + "}", id="deep"),
+    ],
 )
 def test_bad_arguments_go_back_to_the_model(session, model, args):
     model.will(calls(("send_message", args)))
