@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from handlers.core.turns import records
+from handlers.storage.tables import turns
 from tests.support.companion import Session, User, deployed, ok, refusal
 from tests.support.scripted_model import chunk, says
 from tests.support.servers import eventually, free_port
@@ -232,3 +233,16 @@ def test_a_revoked_token_loses_its_stream_and_the_inputs_that_wait(user, model):
     heir = Session(user.app(app=made["key"]["app"]), session.id)
     assert heir.events(wait=30)[0]["payload"]["text"] == "Onetwo"
     assert len(model.requests) == 1
+
+
+def test_a_turn_that_cost_nothing_keeps_no_images(server, session, model):
+    async def stored(companion):
+        async with companion.database.read() as tx:
+            return await tx.one(turns.select().where(turns.c.session_id == session.id))
+
+    model.will(400)
+    session.post("/input", text="Look", id="one", images=[IMAGE])
+
+    assert server.elsewhere(stored).progress is None
+    session.say("Look", id="one", images=[IMAGE])
+    assert model.messages[-1]["content"][1]["image_url"]["url"] == IMAGE

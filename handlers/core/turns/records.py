@@ -66,7 +66,8 @@ class Turn:
 
     async def save(self, tx: Transaction, state: State, **values: Any) -> None:
         vars(self).update(values, state=state)
-        is_over = state in ("done", "abandoned")
+        # One that failed before its first step starts afresh from the input that is sent again.
+        is_over = state in ("done", "abandoned") or (state == "failed" and not self.progress.steps)
         progress = None if is_over else self.progress.model_dump(mode="json")
         await tx.run(
             turns.update().where(self.row).values(state=state, progress=progress, **values)
