@@ -51,7 +51,6 @@ class Consolidation:
         if Scope.MEMORY_WRITE_APP not in caller.scopes:
             return []
         if transcript:
-            await self.limits.writes.spend(tx, caller.subject)
             lines = [f"{each.role}: {each.text}\n" for each in transcript]
         else:
             log = await history.latest(tx, session.id, _MOST_EXCHANGES, session.consolidated_seq)
@@ -60,6 +59,8 @@ class Consolidation:
         now = clock.now()
         shared = {"user_id": caller.subject, "app": caller.app, "created_at": now, "due_at": now}
         jobs = {new_id("job"): part for part in _parts(lines)}
+        if transcript:  # The session's own log was paid for turn by turn.
+            await self.limits.transcripts.spend(tx, caller.subject, len(jobs))
         for job_id, part in jobs.items():
             await tx.run(consolidations.insert().values(id=job_id, transcript=part, **shared))
         return list(jobs)

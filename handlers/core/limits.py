@@ -85,6 +85,7 @@ class Limits:
         self.world_events = Meter("events a minute", config.world_events_per_minute, _in_a_minute)
         self.call_connections = Meter("connections a minute", config.turns_per_minute, _in_a_minute)
         self.consolidations = Meter("consolidations a day", config.turns_per_day, _midnight)
+        self.transcripts = Meter("transcript parts a day", config.turns_per_day, _midnight)
         by_address = partial(Meter, resets_at=_in_a_minute, table=address_counters)
         self.registrations = by_address("registrations a minute", config.registrations_per_minute)
         self.sign_ins = by_address("sign-ins a minute", config.sign_ins_per_minute)

@@ -80,3 +80,13 @@ def test_world_events_and_writes_have_ceilings(settings):
         assert session.tell(pair[0])["accepted"] == 1
         for response in (user.post("/session"), user.post("/keys"), user.post("/memory", text="x")):
             assert refusal(response) == (429, "rate_limited")
+
+
+def test_no_more_transcript_is_queued_than_a_day_can_consolidate(settings, model):
+    with deployed(**settings, turns_per_day=3) as server:
+        session = server.user().session()
+        two_parts = [{"role": "user", "text": "a" * 9_000}]
+        ok(session.post("/end", transcript=two_parts))
+
+        assert refusal(session.post("/end", transcript=two_parts)) == (429, "rate_limited")
+        ok(session.post("/end"))
