@@ -3,7 +3,6 @@
 import asyncio
 import codecs
 import logging
-from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, TypeAlias
@@ -12,6 +11,7 @@ import httpx2
 import openai
 from openai.types import CompletionUsage
 from openai.types.chat import ChatCompletionChunk
+from openai.types.chat.chat_completion_chunk import ChoiceDeltaToolCall
 
 from generated import errors
 from generated.v1 import models
@@ -107,7 +107,8 @@ class _Assembly:
 
     on_text: Callable[[str], object]
     pieces: list[str] = field(default_factory=list)
-    calls: defaultdict[object, Call] = field(default_factory=lambda: defaultdict(Call))
+    calls: list[Call] = field(default_factory=list)
+    by_index: dict[int | None, Call] = field(default_factory=dict)
     usage: models.Usage | None = None
     size: int = 0
     is_finished: bool = False
@@ -126,7 +127,7 @@ class _Assembly:
                 self.pieces.append(text)
                 self.on_text(text)
             for part in (choice.delta and choice.delta.tool_calls) or ():
-                call = self.calls[part.id if part.index is None else part.index]
+                call = self._call_of(part)
                 call.id = part.id or call.id
                 if part.function:
                     call.name = part.function.name or call.name
@@ -137,9 +138,18 @@ class _Assembly:
             raise ValueError("The stream ended with no finish_reason.")
         calls = [
             Call(each.id, each.name, _units(each.args or "{}").decode("utf-16-le", "replace"))
-            for each in self.calls.values()
+            for each in self.calls
         ]
         return Completion("".join(self.pieces), calls, self.usage)
+
+    def _call_of(self, part: ChoiceDeltaToolCall) -> Call:
+        """Some servers give all calls one index, or none. A name under a new id starts another."""
+        call = self.by_index.get(part.index)
+        is_named = part.function and part.function.name
+        if call is None or (is_named and part.id and call.id and part.id != call.id):
+            call = self.by_index[part.index] = Call()
+            self.calls.append(call)
+        return call
 
     def _count(self, text: str) -> str:
         self.size += len(text)

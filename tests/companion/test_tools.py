@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from generated.v1 import models
 from handlers.core.turns.toolbox import Toolbox
 from tests.support.companion import Session, User, deployed, ok, refusal
-from tests.support.scripted_model import calls, says
+from tests.support.scripted_model import calls, chunk, says
 
 HIGHLIGHT = ("game_highlight", {"target": "potion"})
 
@@ -131,3 +131,14 @@ def test_every_tool_gets_an_alias_of_its_own(names):
 
     assert sorted(tool.name for tool in toolbox.by_alias.values()) == sorted(set(names))
     assert all(alias.isascii() and len(alias) <= 64 for alias in toolbox.by_alias)
+
+
+@pytest.mark.parametrize("index", [{"index": 0}, {}])
+def test_calls_that_a_provider_does_not_number_stay_apart(session, model, index):
+    parts = []
+    for number in "12":
+        parts.append({"id": number, "function": {"name": "game_highlight", "arguments": '{"n":'}})
+        parts.append({"function": {"arguments": number + "}"}})
+    model.will([*(chunk(tool_calls=[index | part]) for part in parts), chunk("tool_calls")])
+
+    assert [call["args"] for call in session.say()["calls"]] == ['{"n":1}', '{"n":2}']
