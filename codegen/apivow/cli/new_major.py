@@ -12,7 +12,7 @@ from apivow.project.succession import start_major
 @click.command("new-major")
 @click.option("--prefix", help="Default: the latest major's, with the next number.")
 def new_major(prefix: str | None) -> None:
-    """Start the next major as a draft copy of the latest, served by the same handlers."""
+    """Start the next major, as a draft copy of the latest."""
     with progress("Copying the spec"):
         major = start_major(Path(), load_project(Folder(Path())).contract, prefix)
     write(Path())
