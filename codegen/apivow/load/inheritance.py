@@ -14,15 +14,21 @@ def spell_out_subtypes(components: Node, roots: Sequence[Schema]) -> None:
     for name, schema in components.items():
         for member in _bases(schema):
             children[referenced_name(member["$ref"])].append(name)
+    bases = {
+        name: base
+        for name, base in components.items()
+        if isinstance(base, Node) and "discriminator" in base and name in children
+    }
+    if not bases:
+        return
     choices = [node for root in roots for node in descendants(root) if "oneOf" in node]
     unions = {}
-    for name, base in components.items():
-        if isinstance(base, Node) and "discriminator" in base and name in children:
-            _lend_discriminator(base["discriminator"], [name, *_subtypes(name, children)], choices)
-            if branches_of(base):
-                _detach_subtypes(name, components)
-            else:
-                unions[name] = _union(name, base, _subtypes(name, children))
+    for name, base in bases.items():
+        _lend_discriminator(base["discriminator"], [name, *_subtypes(name, children)], choices)
+        if branches_of(base):
+            _detach_subtypes(name, components)
+        else:
+            unions[name] = _union(name, base, _subtypes(name, children))
     if not unions:
         return
     claims = {(name,): Claim(f"Any{name}", name, rank=1) for name in unions}

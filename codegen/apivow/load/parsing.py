@@ -90,8 +90,9 @@ def parse_json(text: str, file: str, report: Report) -> Any:
 
 def _json_skeleton(text: str) -> str:
     """The text without its strings and spaces. No valid string spans lines, so those stay true."""
-    between_strings = text.replace("\\\\", "").replace('\\"', "").split('"')[::2]
-    return "".join(between_strings).replace(" ", "")
+    data = text.encode().translate(None, b" ")  # One emoji makes a `str` four times as wide.
+    between_strings = data.replace(b"\\\\", b"").replace(b'\\"', b"").split(b'"')[::2]
+    return b"".join(between_strings).decode()
 
 
 def _require_json_values(text: str, skeleton: str) -> None:

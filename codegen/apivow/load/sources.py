@@ -1,6 +1,7 @@
 """The files of one spec, each read once."""
 
 import json
+import re
 from dataclasses import replace
 from functools import cache
 from typing import Any
@@ -85,6 +86,6 @@ class Sources:
         except UnicodeDecodeError as error:
             line = data.count(b"\n", 0, error.start) + 1
             raise Unreadable(line, "The file is not UTF-8.", "Save it as UTF-8.") from None
-        text = self.texts[path] = text.replace("\r\n", "\n").replace("\r", "\n")
+        text = self.texts[path] = re.sub(r"\r\n?", "\n", text) if "\r" in text else text
         parse = parse_json if path.lower().endswith(".json") else parse_yaml
         return parse(text, path, self.report)
