@@ -196,6 +196,18 @@ def diff_of(tmp_path, old, new, operations, format_):
     return apivow(tmp_path, "diff", "old", "new", "--format", format_).stdout
 
 
+def test_the_order_of_paths_is_no_finding_between_files(tmp_path):
+    head = {"openapi": "3.1.0", "info": {"title": "Shop", "version": "1.0.0"}}
+    rivals = [
+        (f"/{name}", {"get": {"operationId": name, "tags": ["orders"]}})
+        for name in ("listOrders", "ordersList")
+    ]
+    for name, paths in (("old", rivals), ("new", rivals[::-1])):
+        (tmp_path / f"{name}.json").write_text(json.dumps(head | {"paths": dict(paths)}))
+
+    assert apivow(tmp_path, "diff", "old.json", "new.json").stdout == "No changes.\n"
+
+
 def test_one_edit_to_a_shared_schema_is_one_finding_that_lists_its_operations(tmp_path):
     report = json.loads(diff_of(tmp_path, record(), record("id"), 16, "json"))
     assert [len(each["operations"]) for each in report["findings"]] == [16]

@@ -34,6 +34,10 @@ def compare_contracts(
 def compare_documents(old: Major, new: Major, today: date, body_limit: int) -> list[Finding]:
     """Two documents by themselves, which promise nothing of SDKs or versions."""
     calendar = Calendar(today, Policy(), is_live=False)
+    # Order settles which of two rivals gets an SDK method's name, and means nothing else.
+    ranks = {each.label: rank for rank, each in enumerate(old.operations)}
+    operations = sorted(new.operations, key=lambda each: ranks.get(each.label, len(ranks)))
+    new = replace(new, operations=tuple(operations))
     found = Surface(old, new, calendar, (body_limit, body_limit)).findings()
     return merged(replace(e, is_enforced=e.rule is not rules.SDK_NAME_CHANGED) for e in found)
 
