@@ -55,4 +55,5 @@ def adapter_stubs(interface: Interface, adapters: list[Adapter]) -> dict[str, st
 
 def _description(handler: Handler, reasons: Sequence[str]) -> str:
     listed = "\n".join(f"- {each}" for each in reasons[:_REASONS_SHOWN])
-    return f"{handler.operation.label}\n\nWhat stands between it and the handlers:\n{listed}"
+    heading = "What differs, going from this major to the implemented one"
+    return f"{handler.operation.label}\n\n{heading}:\n{listed}"

@@ -50,6 +50,10 @@ class Handler:
         members = sorted([*bare, *replies], key=lambda each: each.endswith("None"))
         return " | ".join(members) or "None"
 
+    def returns(self, prefix: str = "") -> str:
+        """Its return annotation, where `prefix` leads to the names of its tag's module."""
+        return prefix + self.result_name if self.has_result_alias else self.result
+
     @property
     def has_result_alias(self) -> bool:
         return any(each.reply or (each.content and each.content.events) for each in self.outcomes)
