@@ -98,7 +98,9 @@ def corpus(session: nox.Session) -> None:
 
 @nox.session(default=False)
 def bench(session: nox.Session) -> None:
-    """apivow beside its peers: `nox -s bench -- [CORPUS [suite ...]]`. Needs wrk and Node."""
+    """apivow beside its peers: `nox -s bench -- [CORPUS [suite ...]]`. See docs/figures.md."""
     arguments = session.posargs or ["../shared/corpus"]
     session.run("npm", "install", "--no-package-lock", "--prefix", "tests/bench")
-    session.run("uv", "run", "--group=bench", "python", "-m", "tests.bench", *arguments)
+    session.run(
+        *WITH_POSTGRES, "uv", "run", "--group=bench", "python", "-m", "tests.bench", *arguments
+    )

@@ -11,6 +11,7 @@ SUITES = (
     "generating",
     "starting",
     "diffing",
+    "companion",
 )
 
 
