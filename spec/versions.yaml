@@ -9,20 +9,20 @@ headers:
   server_version: Companion-Server-Version
 majors:
   v1:
-    status: draft
+    status: stable
     prefix: /api/v1
     aliases: [/api]
 surfaces:
   platform:
-    status: draft
+    status: stable
     prefix: /v1
   oauth:
-    status: draft
+    status: stable
     prefix: /oauth
   discovery:
-    status: draft
+    status: stable
     prefix: /.well-known
   pages:
-    status: draft
+    status: stable
     prefix: ""
     cors: false
