@@ -8,6 +8,7 @@ import pytest
 from apivow.testing import DriftTests
 from tests.support.library import copy_of, edit, passes
 from tests.support.projects import Project
+from tests.support.schemas import json_content, record
 
 SABOTAGE = """
 
@@ -179,3 +180,13 @@ def test_the_fuzzer_says_when_it_lacks_credentials(project):
 
     assert "a `credential`):\n    GET /pets\n" in output
     assert "Never succeeded" not in output
+
+
+@pytest.mark.fuzzing
+def test_a_nullable_format_is_no_false_fault(project):
+    moment = {"type": "string", "format": "date-time", "nullable": True}
+    operation = {"requestBody": json_content(record(at=moment))}
+    project.spec({"paths": {"/times": {"post": operation}}}).generate()
+    edit(project, "handlers/times.py", "raise Unimplemented", "return None")
+
+    passes(project.run("fuzz"))

@@ -9,7 +9,8 @@ from schemathesis.specs.openapi.schemas import OpenApiSchema
 
 from apivow.contract.grammar import objects
 from apivow.contract.model import Contract, Major
-from apivow.contract.nodes import copied
+from apivow.contract.nodes import Node, copied
+from apivow.contract.schemas import ASSERTIONS, descendants
 from apivow.emit.documents.openapi import openapi_document
 from apivow.emit.documents.publication import Publication
 from apivow.emit.error_bodies import ErrorBodies
@@ -26,11 +27,23 @@ def whole_document(major: Major, contract: Contract) -> dict[str, Any]:
             node.pop(key, None)
     for node in objects(document, "pathItem"):
         node.pop("servers", None)
+    for node in [each for root in objects(document, "schema") for each in descendants(root)]:
+        if "format" in node and isinstance(node.get("type"), list):
+            _split_by_type(node)
     public = tuple(replace(each, visibility="public") for each in major.operations)
     major = replace(major, operations=public, document=document)
     contract = replace(contract, majors={**contract.majors, major.name: major})
     whole = openapi_document(Publication(major, contract, ErrorBodies(major)))
     return dict(json.loads(json.dumps(whole)))
+
+
+def _split_by_type(schema: Node) -> None:
+    """schemathesis overlooks a `format` beside a list of types, and sends "" as a valid date."""
+    rules = schema.derive({key: schema.pop(key) for key in list(schema) if key in ASSERTIONS})
+    schema["allOf"] = [
+        *schema.get("allOf", ()),
+        schema.derive({"anyOf": [rules.derive(rules | {"type": each}) for each in rules["type"]]}),
+    ]
 
 
 def schema_at(
