@@ -185,3 +185,10 @@ def test_the_readme_sends_its_token_to_the_apis_own_server(project, language):
     project.spec("servers: [{url: 'https://shed.example/v1'}]\npaths: {/a: {get: {}}}").generate()
 
     assert '"https://shed.example", token' in project.read(f"generated/sdk/v1/{language}/README.md")
+
+
+def test_the_readme_of_an_api_with_no_operation_is_formatted(project):
+    project.spec("paths: {}").run("generate")
+
+    assert (project.root / "generated/sdk/v1/python/README.md").exists()
+    assert project.run("format", "--check", "generated", module="ruff").returncode == 0

@@ -28,7 +28,8 @@ _STEPS = (
 
 
 def formatted(files: Mapping[str, str]) -> dict[str, str]:
-    sources = [path for path in files if path.endswith(".py")]
+    # ruff also lays out the Python in a README.
+    sources = [path for path in files if path.endswith((".py", ".md"))]
     with TemporaryDirectory() as name:
         folder = Path(name)
         (folder / "ruff.toml").write_text(RUFF_CONFIG, "utf-8")
