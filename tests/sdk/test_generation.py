@@ -188,7 +188,7 @@ def test_the_readme_sends_its_token_to_the_apis_own_server(project, language):
 
 
 def test_the_readme_of_an_api_with_no_operation_is_formatted(project):
-    project.spec("paths: {}").run("generate")
+    project.write({"pyproject.toml": ""}).spec("paths: {}").generate()
 
     assert (project.root / "generated/sdk/v1/python/README.md").exists()
     assert project.run("format", "--check", "generated", module="ruff").returncode == 0
