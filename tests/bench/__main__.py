@@ -2,6 +2,7 @@
 
 import sys
 from importlib import import_module
+from multiprocessing import get_context
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -16,12 +17,20 @@ SUITES = (
 
 
 def main(corpus, *suites):
-    print("| Work | apivow | Against | Ratio | Target | |\n|---|---|---|---|---|---|")
+    print("| Work | apivow | Against | Ratio | Target | |\n|---|---|---|---|---|---|", flush=True)
     for suite in suites or SUITES:
-        with TemporaryDirectory() as scratch:
-            module = import_module(f"tests.bench.{suite}")
-            for row in module.rows(Path(corpus).resolve(), Path(scratch)):
-                print(row, flush=True)
+        # A process each, since suites import different packages that are all called `generated`.
+        process = get_context("fork").Process(target=run, args=(suite, Path(corpus).resolve()))
+        process.start()
+        process.join()
+        if process.exitcode:
+            raise SystemExit(f"The {suite} suite failed.")
+
+
+def run(suite, corpus):
+    with TemporaryDirectory() as scratch:
+        for row in import_module(f"tests.bench.{suite}").rows(corpus, Path(scratch)):
+            print(row, flush=True)
 
 
 if __name__ == "__main__":

@@ -109,7 +109,7 @@ def connexion(project):
     import connexion
     from connexion.resolver import Resolver
 
-    async def create_order(body):
+    async def create_order(body, **_parameters):
         return body
 
     app = connexion.AsyncApp(__name__)
