@@ -1,14 +1,14 @@
 """Compares two bare schemas."""
 
-from apivow.compat.schemas import Editions, SchemaComparison, Use
-from apivow.contract.nodes import Position, placed
+from apivow.compat.schemas import SchemaComparison, UnchangedRefs, Use
+from apivow.contract.nodes import Position, to_node
 from apivow.contract.schemas import Schemas
 
 HERE = Position("schema")
 
 
 def compare(old, new, direction="request", old_named=None, new_named=None):
-    named = (Schemas(placed(each or {}, HERE)) for each in (old_named, new_named))
-    comparison = SchemaComparison(Editions(*named), direction)
-    comparison.add(placed(old, HERE), placed(new, HERE), Use(label="value", position=HERE))
+    named = (Schemas(to_node(each or {}, HERE)) for each in (old_named, new_named))
+    comparison = SchemaComparison(UnchangedRefs(*named), direction)
+    comparison.add(to_node(old, HERE), to_node(new, HERE), Use(label="value", position=HERE))
     return comparison.findings()

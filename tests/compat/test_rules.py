@@ -11,13 +11,13 @@ from pathlib import Path
 import pytest
 
 from apivow.cli.gate import compare_projects
+from apivow.common.settings import Settings as RuntimeSettings
 from apivow.compat.reference import reference
 from apivow.compat.rules import RULES
 from apivow.contract.settings import Settings
 from apivow.load import load_project
 from apivow.load.files import Folder
 from apivow.load.sources import Sources
-from apivow.runtime.settings import Settings as RuntimeSettings
 from tests.support.projects import REPOSITORY, Project
 
 CASES = Path(__file__).parent / "cases"

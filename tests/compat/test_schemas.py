@@ -5,9 +5,9 @@ import json
 
 import pytest
 
-from apivow.compat.values import logic
-from apivow.compat.values.logic import Text
-from apivow.compat.values.patterns import find_match
+from apivow.solver import logic
+from apivow.solver.logic import Text
+from apivow.solver.patterns import find_match
 from tests.compat.comparing import compare
 from tests.support.schemas import record, ref
 

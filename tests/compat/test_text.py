@@ -2,8 +2,8 @@
 
 import pytest
 
-from apivow.compat.schemas import Editions, SchemaComparison, Use
-from apivow.contract.nodes import placed
+from apivow.compat.schemas import SchemaComparison, UnchangedRefs, Use
+from apivow.contract.nodes import to_node
 from apivow.contract.schemas import Schemas
 from tests.compat.comparing import HERE
 
@@ -20,10 +20,10 @@ def array(items, **limits):
 
 
 def failures(sent, taken, direction="request", **use):
-    comparison = SchemaComparison(Editions(Schemas({}), Schemas({})), direction)
+    comparison = SchemaComparison(UnchangedRefs(Schemas({}), Schemas({})), direction)
     old, new = (sent, taken) if direction == "request" else (taken, sent)
     use = Use(label="value", position=HERE, is_text=True, is_optional=True, **use)
-    comparison.add(placed(old, HERE), placed(new, HERE), use)
+    comparison.add(to_node(old, HERE), to_node(new, HERE), use)
     return [each.witness and each.witness.value for each in comparison.findings() if each.fails]
 
 

@@ -4,10 +4,10 @@ import csv
 
 import pytest
 
-from apivow.emit.sdk.plan import Plan
 from apivow.emit.sdk.python.examples import python_example
 from apivow.emit.sdk.typescript.examples import typescript_example
 from apivow.emit.server.interface import Interface
+from apivow.ir.sdk.plan import Plan
 from tests.support.typescript import compile_typescript
 
 # Calls every method as its example does, against a transport that only takes note.

@@ -2,7 +2,7 @@
 
 import pytest
 
-from apivow.contract.views import Judge
+from apivow.contract.views import Validators
 from tests.support.schemas import echo_document, record, ref
 
 
@@ -22,7 +22,7 @@ def test_a_pattern_of_another_engine_is_enforced(project, pattern, good, bad):
     project.spec(echo_document(ref("Text"), Text={"type": "string", "pattern": pattern}))
     schemas = project.load().contract.majors["v1"].schemas
 
-    validator = Judge(schemas).validator(schemas.components["Text"])
+    validator = Validators(schemas).validator(schemas.components["Text"])
 
     assert (validator.is_valid(good), validator.is_valid(bad)) == (True, False)
 

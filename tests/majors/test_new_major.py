@@ -1,7 +1,7 @@
 import pytest
 
 from apivow.contract.diagnostics import CannotRun
-from apivow.project.succession import start_major
+from apivow.project.new_major import start_major
 
 DOCUMENT = "paths: {/v2: {get: {responses: {204: {description: Done.}}}}}"
 

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from apivow.contract.calls import call_names
+from apivow.ir.sdk.method_names import call_names
 from tests.sdk.api import TEXT, body, operation, parameter
 from tests.sdk.drivers import LANGUAGES, WITH_SDKS, driving, python_package
 from tests.sdk.wires import reply, scripted

@@ -4,7 +4,7 @@ from pathlib import Path
 import click
 
 from apivow.cli.gate import compare_projects, conclude, format_option, today_option, under
-from apivow.cli.memory import making_what_lasts
+from apivow.cli.memory import gc_paused
 from apivow.cli.output import progress
 from apivow.contract.diagnostics import BadSpec, CannotRun
 from apivow.load import NoSpec, Project, load_project
@@ -23,7 +23,7 @@ from apivow.load.git import Baseline, Commit, Repository
 @today_option
 def check(against: str | None, format_: str, today: date) -> None:
     """Refuse a change to spec/ that breaks what a git ref promised."""
-    with progress("Comparing"), making_what_lasts():
+    with progress("Comparing"), gc_paused():
         new = load_project(Folder(Path()), to_compare=True)
         repository = Repository(Path())
         baseline = repository.baseline(against)

@@ -12,7 +12,7 @@ from apivow.cli.gate import (
     today_option,
     under,
 )
-from apivow.cli.memory import making_what_lasts
+from apivow.cli.memory import gc_paused
 from apivow.cli.output import progress
 from apivow.compat import compare_documents
 from apivow.contract.diagnostics import CannotRun
@@ -33,7 +33,7 @@ def diff(old: Path, new: Path, format_: str, today: date) -> None:
     """Compare two OpenAPI files, or two spec or project folders."""
     if old.is_dir() != new.is_dir():
         raise click.UsageError("Give two files, or two folders.")
-    with progress("Comparing"), making_what_lasts():
+    with progress("Comparing"), gc_paused():
         if old.is_dir():
             before, after = _project(old), _project(new)
             with errors_under(_shown_root(new)):

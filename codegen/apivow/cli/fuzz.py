@@ -10,9 +10,9 @@ from apivow.contract.diagnostics import CannotRun, suggest
 from apivow.contract.model import Contract, Major
 from apivow.load import load_project
 from apivow.load.files import Folder
+from apivow.testing.app_under_test import running
 from apivow.testing.fixture import FIXTURE_FILE
 from apivow.testing.fuzzing import Outcome, Plan, fuzz_prefix
-from apivow.testing.subject import running
 
 
 @click.command()
@@ -44,10 +44,10 @@ def fuzz(
     plan = Plan(seed=seed, examples=examples, seconds=seconds, operations=operations, origin=url)
     faults = 0
     try:
-        with running(Path.cwd(), contract) as subject:
+        with running(Path.cwd(), contract) as target:
             for major, prefix in targets:
                 with progress(f"Fuzzing {major.name} at {prefix or '/'}"):
-                    outcome = fuzz_prefix(subject, major, prefix, plan)
+                    outcome = fuzz_prefix(target, major, prefix, plan)
                 _show(outcome, major, prefix, plan)
                 faults += len(outcome.faults)
     except (CannotRun, OSError):

@@ -9,8 +9,8 @@ import click
 from apivow.cli.output import counted, progress, show_diagnostics
 from apivow.load import Project, load_project
 from apivow.load.files import Folder
+from apivow.project.cache import WatchedFolder, valid_entry, write_entry
 from apivow.project.field_numbers import record_numbers
-from apivow.project.receipt import WatchedFolder, keep_receipt, valid_receipt
 
 if TYPE_CHECKING:
     from apivow.project.generation import Generation
@@ -35,8 +35,8 @@ def generate(check: bool, warnings: bool) -> None:
 
 
 def write(root: Path, *, every_warning: bool = False) -> None:
-    if receipt := valid_receipt(root):
-        show_diagnostics(receipt.warnings, every_warning=every_warning)
+    if entry := valid_entry(root):
+        show_diagnostics(entry.warnings, every_warning=every_warning)
         click.echo("generated/: 0 files updated.")
         return
     project = _load(source := WatchedFolder(root))
@@ -47,7 +47,7 @@ def write(root: Path, *, every_warning: bool = False) -> None:
     mended = generation.tree.write()
     click.echo(f"generated/: {counted(len(mended), 'file')} updated.")
     stubs = generation.write_stubs()
-    keep_receipt(root, source, generation.tree.files, generation.stubs, project.warnings)
+    write_entry(root, source, generation.tree.files, generation.stubs, project.warnings)
     if "handlers/app.py" in stubs:
         click.echo(f"handlers/: {counted(len(stubs), 'file')} to fill in.")
     elif modules := [path for path in stubs if not path.endswith("__init__.py")]:

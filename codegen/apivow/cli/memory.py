@@ -4,7 +4,7 @@ from contextlib import contextmanager
 
 
 @contextmanager
-def making_what_lasts() -> Iterator[None]:
+def gc_paused() -> Iterator[None]:
     """What is made here lives as long as the process, so no collection need ever look at it."""
     gc.disable()
     try:

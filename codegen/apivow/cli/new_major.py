@@ -6,7 +6,7 @@ from apivow.cli.generate import write
 from apivow.cli.output import progress
 from apivow.load import load_project
 from apivow.load.files import Folder
-from apivow.project.succession import start_major
+from apivow.project.new_major import start_major
 
 
 @click.command("new-major")

@@ -5,8 +5,8 @@ from typing import Any
 import click
 
 from apivow.cli.output import printable
+from apivow.common.paths import full_path
 from apivow.contract.model import Contract, Major
-from apivow.contract.paths import full_path
 from apivow.emit.server.socket import shares_handlers
 from apivow.load import load_project
 from apivow.load.files import Folder

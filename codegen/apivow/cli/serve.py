@@ -11,7 +11,7 @@ from uvicorn import Config, Server
 from uvicorn.config import LOGGING_CONFIG, STARTUP_FAILURE
 from uvicorn.supervisors import Multiprocess
 
-from apivow.cli.memory import making_what_lasts
+from apivow.cli.memory import gc_paused
 from apivow.contract.diagnostics import CannotRun
 
 # An event stream never ends by itself, so a shutdown cannot wait for every response.
@@ -63,7 +63,7 @@ class _Config(Config):
 def load_app() -> Any:
     sys.path.insert(0, str(Path.cwd()))
     try:
-        with making_what_lasts():
+        with gc_paused():
             return import_module("handlers.app").app
     except Exception as error:
         traceback.print_exc()

@@ -5,13 +5,13 @@ from dataclasses import replace
 from datetime import date
 
 from apivow.compat import rules
-from apivow.compat.dates import Calendar
+from apivow.compat.diff.api import ApiDiff
+from apivow.compat.diff.dates import Calendar
+from apivow.compat.diff.lifecycle import lifecycle_changes
+from apivow.compat.diff.registries import registry_changes
+from apivow.compat.diff.socket import number_changes
+from apivow.compat.diff.tools import tool_changes
 from apivow.compat.findings import Finding, merged
-from apivow.compat.lifecycle import lifecycle_changes
-from apivow.compat.registries import registry_changes
-from apivow.compat.socket import number_changes
-from apivow.compat.surface import Surface
-from apivow.compat.tools import tool_changes
 from apivow.compat.waivers import with_waivers
 from apivow.contract.model import Contract, Major, Policy
 
@@ -38,7 +38,7 @@ def compare_documents(old: Major, new: Major, today: date, body_limit: int) -> l
     ranks = {each.label: rank for rank, each in enumerate(old.operations)}
     operations = sorted(new.operations, key=lambda each: ranks.get(each.label, len(ranks)))
     new = replace(new, operations=tuple(operations))
-    found = Surface(old, new, calendar, (body_limit, body_limit)).findings()
+    found = ApiDiff(old, new, calendar, (body_limit, body_limit)).findings()
     return merged(replace(e, is_enforced=e.rule is not rules.SDK_NAME_CHANGED) for e in found)
 
 
@@ -48,5 +48,5 @@ def _promised_surfaces(
     for name, was in old.majors.items():
         now = new.majors.get(name)
         if now and was.status not in ("draft", "retired") and now.status != "retired":
-            found = Surface(was, now, calendar, body_limits).findings()
+            found = ApiDiff(was, now, calendar, body_limits).findings()
             yield from (replace(each, major=name) for each in found)

@@ -76,12 +76,12 @@ def copied(value: Any) -> Any:
     return value
 
 
-def placed(value: Any, position: Position) -> Any:
+def to_node(value: Any, position: Position) -> Any:
     """Plain JSON as nodes at one position. Nodes inside it keep their own."""
     if isinstance(value, dict) and not isinstance(value, Node):
-        return Node({key: placed(item, position) for key, item in value.items()}, position)
+        return Node({key: to_node(item, position) for key, item in value.items()}, position)
     if isinstance(value, list):
-        return [placed(item, position) for item in value]
+        return [to_node(item, position) for item in value]
     return value
 
 

@@ -5,7 +5,7 @@ from typing import Any, Literal, TypeAlias
 
 import jsonschema_rs
 
-from apivow.contract.nodes import Node, Schema, placed
+from apivow.contract.nodes import Node, Schema, to_node
 from apivow.contract.schemas import CHOICES, IN_PLACE, Schemas, declared_types, map_subschemas
 
 Direction: TypeAlias = Literal["request", "response"]
@@ -72,7 +72,7 @@ class View:
                 if values and self._source.values(*own) != list(values):
                     pin = {"properties": {tags.property: {"enum": list(values)}}}
                     pinned = {"allOf": [result[keyword][index]], **pin}
-                    result[keyword][index] = placed(pinned, branch.position)
+                    result[keyword][index] = to_node(pinned, branch.position)
 
 
 def _spell_out_format(schema: Node) -> None:
@@ -84,7 +84,7 @@ def _spell_out_format(schema: Node) -> None:
         schema.setdefault("pattern", _BASE64)
 
 
-class Judge:
+class Validators:
     """Compiles validators that assert formats, as the runtime's do."""
 
     def __init__(self, schemas: Schemas) -> None:

@@ -8,7 +8,7 @@ from apivow.contract.nodes import Node, Schema, referenced_name
 from apivow.contract.schemas import APPLICATORS, ASSERTIONS, Schemas, descendants, map_subschemas
 from apivow.contract.views import Direction, View
 from apivow.emit.documents.component_names import plain_names
-from apivow.emit.documents.publication import given
+from apivow.ir.publication import drop_empty
 
 _NOTES = frozenset({"description", "default", "examples", "deprecated"})
 _HINTS = {
@@ -49,7 +49,7 @@ def _usual_scopes(mcp: Mcp, contract: Contract) -> list[str]:
 
 def _entry(tool: Tool, major: Major, inputs: "_Lister", outputs: "_Lister") -> dict[str, Any]:
     operation = tool.operation
-    definition = given(
+    definition = drop_empty(
         name=tool.name,
         title=operation.summary.removesuffix("."),
         description=_description(tool, major),
@@ -57,7 +57,7 @@ def _entry(tool: Tool, major: Major, inputs: "_Lister", outputs: "_Lister") -> d
         outputSchema=tool.result is not None and outputs.whole(tool.result),
         annotations=_HINTS.get(operation.method),
     )
-    return given(
+    return drop_empty(
         major=tool.major,
         operation=operation.id,
         parameters={name: [each.location, each.name] for name, each in tool.parameters.items()},
@@ -94,7 +94,11 @@ class _Lister:
             if self._names[name := pending.pop()] not in definitions:
                 component = self._view.schemas.components[name]
                 definitions[self._names[name]] = self._listed(component, pending)
-        return {**top, "type": "object", **given(**{"$defs": dict(sorted(definitions.items()))})}
+        return {
+            **top,
+            "type": "object",
+            **drop_empty(**{"$defs": dict(sorted(definitions.items()))}),
+        }
 
     def _listed(self, schema: Any, pending: set[str], *, is_top: bool = False) -> Any:
         if not isinstance(schema, Node):

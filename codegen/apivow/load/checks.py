@@ -6,14 +6,14 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
+from apivow.common.paths import full_path, template_of, variables_of, wire_form
 from apivow.contract.diagnostics import Report
 from apivow.contract.grammar import objects
 from apivow.contract.model import Major, Operation
 from apivow.contract.names import Claim, is_major_name, settle
 from apivow.contract.nodes import Node, Position, Schema, referenced_name
-from apivow.contract.paths import full_path, template_of, variables_of, wire_form
 from apivow.contract.schemas import Schemas, declared_types, descendants, json_type
-from apivow.contract.views import Judge
+from apivow.contract.views import Validators
 
 # A surface is a package in `generated/` and a keyword of `create_app`, beside these.
 _TAKEN_NAMES = frozenset(
@@ -94,10 +94,10 @@ def check_overlaps(majors: Iterable[Major], report: Report) -> None:
 
 def check_samples(document: Node, schemas: Schemas, report: Report) -> None:
     """Warns of examples and enum values that their schemas refuse, and drops such defaults."""
-    judge = Judge(schemas)
+    validators = Validators(schemas)
 
     def accepted(kind: str, schema: Schema, value: Any, at: Position) -> bool:
-        if judge.validator(schema).is_valid(value):
+        if validators.validator(schema).is_valid(value):
             return True
         outcome = ", so it is ignored" if kind == "default" else ""
         message = f"This {kind} does not fit its own schema{outcome}."

@@ -1,7 +1,7 @@
 """What a media type carries, and how."""
 
 from apivow.contract.model import Content, ContentKind, Encoding, Event
-from apivow.contract.nodes import Node, Schema, placed
+from apivow.contract.nodes import Node, Schema, to_node
 from apivow.contract.schemas import JSON_TYPES, Schemas, branches_of, is_file
 
 _KINDS: dict[str, ContentKind] = {
@@ -107,7 +107,7 @@ def _one_for_each_name(events: list[Event], media: Node) -> tuple[Event, ...]:
     merged: dict[str | None, Event] = {}
     for event in events:
         if earlier := merged.get(event.name):
-            schema = placed({"anyOf": [earlier.schema, event.schema]}, media.position)
+            schema = to_node({"anyOf": [earlier.schema, event.schema]}, media.position)
             event = Event(name=event.name, schema=schema, is_json=earlier.is_json or event.is_json)
         merged[event.name] = event
     return tuple(merged.values())

@@ -3,7 +3,7 @@
 from typing import Any
 
 from apivow.contract.diagnostics import Report, nearest
-from apivow.contract.nodes import Node, placed
+from apivow.contract.nodes import Node, to_node
 from apivow.contract.schemas import APPLICATORS, ASSERTIONS, CHOICES, IN_PLACE, map_subschemas
 from apivow.load.patterns import mend_patterns
 
@@ -80,7 +80,7 @@ class Dialect:
         if schema.get("format") == "int-or-string":
             schema["type"] = ["integer", "string"]
         if isinstance(tag := schema.get("discriminator"), str):
-            schema["discriminator"] = placed({"propertyName": tag}, schema.at("discriminator"))
+            schema["discriminator"] = to_node({"propertyName": tag}, schema.at("discriminator"))
         if isinstance(types := schema.get("type"), list):
             schema["type"] = ["null" if name is None else name for name in types]
         if isinstance(names := schema.get("required"), list):
@@ -109,7 +109,7 @@ def _is_plain(schema: Node) -> bool:
 def _or_null(schema: Node) -> Node:
     if schema.keys() & {"$ref", "const", *IN_PLACE}:
         notes = {k: v for k, v in schema.items() if k in ANNOTATIONS or k.startswith("x-")}
-        null = placed({"type": "null"}, schema.at("nullable"))
+        null = to_node({"type": "null"}, schema.at("nullable"))
         return schema.derive({**notes, "anyOf": [schema.without(*notes), null]})
     types = schema.get("type", "null")
     types = [types] if isinstance(types, str) else types

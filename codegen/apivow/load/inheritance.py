@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from apivow.contract.names import Claim, settle
-from apivow.contract.nodes import Node, Schema, copied, placed, reference, referenced_name
+from apivow.contract.nodes import Node, Schema, copied, reference, referenced_name, to_node
 from apivow.contract.schemas import CHOICES, branches_of, descendants
 
 
@@ -76,7 +76,7 @@ def _union(name: str, base: Node, subtypes: list[str]) -> Node:
     refs = [reference(each) for each in (*subtypes, name)]
     refs = list(dict.fromkeys([*refs, *mapping.values()]))
     union = {"oneOf": [{"$ref": ref} for ref in refs], "discriminator": discriminator}
-    return Node(placed(union, discriminator.position), discriminator.position)
+    return Node(to_node(union, discriminator.position), discriminator.position)
 
 
 def _detach_subtypes(name: str, components: Node) -> None:

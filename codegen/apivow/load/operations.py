@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from datetime import date
 
+from apivow.common.paths import template_of, variables_of
 from apivow.contract.diagnostics import Report, suggest
 from apivow.contract.grammar import METHODS
 from apivow.contract.model import (
@@ -17,7 +18,6 @@ from apivow.contract.model import (
 )
 from apivow.contract.names import pascal, words
 from apivow.contract.nodes import Node, referenced_name
-from apivow.contract.paths import template_of, variables_of
 from apivow.contract.schemas import Schemas
 from apivow.load.content import is_json, read_content
 from apivow.load.registries import check_codes

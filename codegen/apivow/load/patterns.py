@@ -5,7 +5,7 @@ import re
 import jsonschema_rs
 
 from apivow.contract.diagnostics import Report
-from apivow.contract.nodes import Node, Position, placed
+from apivow.contract.nodes import Node, Position, to_node
 
 _CLASS = r"\[(?:\\.|[^\]\\])*\]"
 _ESCAPE = r"\\[pPu]\{[^}]*\}|\\0(?!\d)|\\."
@@ -22,7 +22,7 @@ def mend_patterns(schema: Node, report: Report) -> None:
         if counted and not _compiles(pattern) and isinstance(schema.get("allOf", []), list):
             pattern = f"^{counted[1]}*$"
             lengths = {"minLength": int(counted[2]), "maxLength": int(counted[3])}
-            schema["allOf"] = [*schema.get("allOf", ()), placed(lengths, schema.at("pattern"))]
+            schema["allOf"] = [*schema.get("allOf", ()), to_node(lengths, schema.at("pattern"))]
         schema["pattern"] = _usable(pattern, schema.at("pattern"), report)
     if isinstance(patterns := schema.get("patternProperties"), Node):
         usable = {_usable(key, patterns.at(key), report): each for key, each in patterns.items()}

@@ -3,7 +3,7 @@
 from apivow.contract.diagnostics import Report
 from apivow.contract.model import Message, Protocol, Registries
 from apivow.contract.names import Claim, pascal, settle
-from apivow.contract.nodes import Node, copied, placed
+from apivow.contract.nodes import Node, copied, to_node
 from apivow.load.bundling import Bundler
 from apivow.load.references import Address
 from apivow.load.registries import check_scopes
@@ -79,7 +79,7 @@ def _envelope(node: Node, direction: str, type_: str) -> Node:
     }
     if "description" in entry:
         schema["description"] = entry["description"]
-    return Node(placed(schema, entry.position), entry.position, envelope.lines)
+    return Node(to_node(schema, entry.position), entry.position, envelope.lines)
 
 
 def _union(node: Node, direction: str) -> Node:
@@ -88,4 +88,4 @@ def _union(node: Node, direction: str) -> Node:
         "oneOf": [{"$ref": _pointer(direction, type_)} for type_ in node[direction]],
         "x-extensible-union": True,
     }
-    return Node(placed(schema, node.at(direction)), node.at(direction))
+    return Node(to_node(schema, node.at(direction)), node.at(direction))

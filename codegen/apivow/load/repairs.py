@@ -4,7 +4,7 @@ import re
 
 from apivow.contract.diagnostics import Report
 from apivow.contract.grammar import places
-from apivow.contract.nodes import Node, placed
+from apivow.contract.nodes import Node, to_node
 
 _BACKPORTS = {
     "pathItem": ("query", "additionalOperations"),
@@ -41,9 +41,9 @@ def repair(document: Node, report: Report) -> None:
         if kind == "operation" and not node.get("responses"):
             message = "The operation declares no response; an empty 200 is assumed."
             report.warn("no-responses", node.position, message, "Add `responses`.")
-            node["responses"] = placed({"200": {"description": "Success"}}, node.position)
+            node["responses"] = to_node({"200": {"description": "Success"}}, node.position)
         if kind == "operation" and "x-serves" in node:
-            unchanged = placed({"description": "Unchanged since `If-None-Match`."}, node.position)
+            unchanged = to_node({"description": "Unchanged since `If-None-Match`."}, node.position)
             node.child("responses").setdefault("304", unchanged)
 
 
@@ -86,7 +86,7 @@ def _repair_parameter(node: Node, report: Report) -> None:
         message = "A path parameter is always required."
         report.warn("optional-path-parameter", node.position, message, "Add `required: true`.")
     if not node.keys() & {"schema", "content"}:
-        node["schema"] = placed({"type": "string"}, node.position)
+        node["schema"] = to_node({"type": "string"}, node.position)
         if "type" in node:
             del node["type"]
             message = "`type` beside `name` is Swagger 2.0's spelling."

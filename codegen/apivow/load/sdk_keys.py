@@ -2,11 +2,11 @@
 
 from collections.abc import Iterable, Iterator
 
-from apivow.contract.calls import CallName, call_names, wished_name
 from apivow.contract.diagnostics import Report, suggest
 from apivow.contract.model import Operation, SdkKeys, StreamRules
 from apivow.contract.nodes import Node, Schema
 from apivow.contract.schemas import Schemas, branches_of
+from apivow.ir.sdk.method_names import CallName, call_names, wished_name
 
 _IDEMPOTENT_METHODS = {"GET", "HEAD", "OPTIONS", "TRACE", "QUERY", "PUT", "DELETE"}
 

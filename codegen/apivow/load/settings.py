@@ -2,7 +2,7 @@
 
 import tomllib
 
-from apivow.contract.nodes import Position, placed
+from apivow.contract.nodes import Position, to_node
 from apivow.contract.settings import SdkSettings, Settings
 from apivow.load.conformance import conforming
 from apivow.load.sources import Sources
@@ -20,7 +20,7 @@ def read_settings(sources: Sources) -> Settings:
         return Settings()
     sources.texts[_FILE] = text
     line = text.partition("[tool.apivow]")[0].count("\n") + 1
-    node = conforming(placed(table, Position(_FILE, line)), _FILE, "settings", sources.report)
+    node = conforming(to_node(table, Position(_FILE, line)), _FILE, "settings", sources.report)
     python, typescript = (
         SdkSettings(
             enabled=node.pop(f"{each}_sdk", True), package=node.pop(f"{each}_package", None)

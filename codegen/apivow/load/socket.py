@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from apivow.contract.diagnostics import Report, suggest
 from apivow.contract.model import Major, Message, Protocol, Registries, Socket
 from apivow.contract.nodes import Node, Position
-from apivow.contract.protobuf import Layout
 from apivow.contract.schemas import Schemas
+from apivow.ir.protobuf import Layout
 from apivow.load.security import read_requirements
 
 _MAX_FRAME_BYTES = 1024 * 1024

@@ -3,10 +3,10 @@
 import re
 from collections.abc import Iterable, Mapping
 
+from apivow.common.paths import full_path
 from apivow.contract.diagnostics import Report, suggest
 from apivow.contract.model import Content, Major, Mcp, Operation, Parameter, Tool
-from apivow.contract.nodes import Node, Schema, placed
-from apivow.contract.paths import full_path
+from apivow.contract.nodes import Node, Schema, to_node
 from apivow.contract.schemas import APPLICATORS, ASSERTIONS, Schemas
 
 _CARRIED_KINDS = ("json", "form", "text")
@@ -94,7 +94,7 @@ def _tool(operation: Operation, major: Major, report: Report) -> Tool:
         body=body,
         is_body_spread=is_spread,
         omitted=omitted,
-        arguments=placed(schema if is_open else {**schema, "additionalProperties": False}, at),
+        arguments=to_node(schema if is_open else {**schema, "additionalProperties": False}, at),
         result=_result_schema(operation, major.schemas),
         position=at,
     )

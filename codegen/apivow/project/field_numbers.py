@@ -7,7 +7,7 @@ import yaml
 
 from apivow.contract.diagnostics import BadSpec, Diagnostic
 from apivow.contract.model import Contract
-from apivow.contract.protobuf import Layout
+from apivow.ir.protobuf import Layout
 from apivow.project.yaml_edits import text_of, with_members
 
 _HEAD = "# protobuf field numbers. `apivow generate` adds new ones; never change or remove one.\n"

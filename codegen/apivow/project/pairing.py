@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 
 from apivow.compat import misfits
+from apivow.compat.fit.models import Obstacles
 from apivow.contract.model import Contract, Major, Operation
 from apivow.emit.server.adapters import Adaptations
-from apivow.emit.server.bridging import Obstacles
 from apivow.emit.server.interface import Interface
 
 

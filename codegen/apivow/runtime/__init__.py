@@ -1,5 +1,6 @@
 """What handlers and generated code import."""
 
+from apivow.common.settings import Settings
 from apivow.runtime.app import App
 from apivow.runtime.context import Context
 from apivow.runtime.conversion import converted
@@ -14,7 +15,6 @@ from apivow.runtime.models import (
 )
 from apivow.runtime.replies import EmptyReply, Event, Reply
 from apivow.runtime.security import Authenticator, BasicCredentials, Principal
-from apivow.runtime.settings import Settings
 from apivow.runtime.sockets import Socket, SocketClosed
 from apivow.runtime.unions import Tagged, Untagged
 

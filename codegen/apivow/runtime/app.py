@@ -6,6 +6,7 @@ from typing import Any
 import falcon
 import falcon.asgi
 
+from apivow.common.settings import Settings
 from apivow.runtime.declarations import Operation, Service
 from apivow.runtime.endpoint import Endpoint
 from apivow.runtime.headers import VersionHeaders, cors_middleware
@@ -15,7 +16,6 @@ from apivow.runtime.refusals import refusal_of
 from apivow.runtime.request import Request
 from apivow.runtime.router import Router
 from apivow.runtime.served import Served, served_majors
-from apivow.runtime.settings import Settings
 from apivow.runtime.sockets import SocketEndpoint
 
 

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from apivow.common.settings import Settings
 from apivow.runtime.codecs import Codec, SchemaBook
 from apivow.runtime.declarations import Body, Content
 from apivow.runtime.errors import Invalid, UnsupportedMediaType
@@ -9,7 +10,6 @@ from apivow.runtime.forms import decoded_text, form_fields, multipart_fields
 from apivow.runtime.jsontext import read_json, write_json
 from apivow.runtime.models import ABSENT
 from apivow.runtime.request import Request, escaped, too_large
-from apivow.runtime.settings import Settings
 from apivow.runtime.styles import Fields
 from apivow.runtime.textual import TextShape
 

@@ -10,11 +10,11 @@ from urllib.parse import quote
 import falcon
 import falcon.asgi
 
+from apivow.common.settings import Settings
 from apivow.runtime import access
 from apivow.runtime.declarations import Major, Notice, Service
 from apivow.runtime.request import Request
 from apivow.runtime.served import Served
-from apivow.runtime.settings import Settings
 
 _ALWAYS_EXPOSED = ("ETag", "Retry-After", "WWW-Authenticate", "Deprecation", "Sunset", "Link")
 

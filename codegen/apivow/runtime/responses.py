@@ -9,12 +9,12 @@ from typing import Any
 
 import falcon.asgi
 
+from apivow.common.settings import Settings
 from apivow.runtime.codecs import Codec, SchemaBook
 from apivow.runtime.declarations import Parameter, Response, status_keys
 from apivow.runtime.errors import ApiError, BrokenContract, Invalid
 from apivow.runtime.jsontext import write_json
 from apivow.runtime.request import Request
-from apivow.runtime.settings import Settings
 from apivow.runtime.streams import EventStream, EventWriter
 
 _HEADER_VALUE = re.compile(r"[\t\x20-\x7e\xa0-\xff]*")

@@ -7,10 +7,10 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
+from apivow.common.settings import Settings
 from apivow.runtime.bridges import Adapted, Bridge
 from apivow.runtime.codecs import SchemaBook
 from apivow.runtime.declarations import Major, Operation, Service
-from apivow.runtime.settings import Settings
 
 
 @dataclass(frozen=True)

@@ -5,13 +5,13 @@ import re
 from collections.abc import AsyncGenerator, AsyncIterator, Sequence
 from typing import Any
 
+from apivow.common.settings import Settings
 from apivow.runtime.codecs import Codec, SchemaBook
 from apivow.runtime.declarations import EventKind
 from apivow.runtime.errors import BrokenContract, Invalid
 from apivow.runtime.jsontext import write_json
 from apivow.runtime.replies import Event
 from apivow.runtime.request import Request
-from apivow.runtime.settings import Settings
 
 _HEARTBEAT = b": keep-alive\n\n"
 _LINE_END = re.compile(rb"\r\n|\r|\n")

@@ -12,9 +12,9 @@ from apivow.contract.model import Contract, Major
 from apivow.contract.nodes import Node, copied
 from apivow.contract.schemas import ASSERTIONS, descendants
 from apivow.emit.documents.openapi import openapi_document
-from apivow.emit.documents.publication import Publication
-from apivow.emit.error_bodies import ErrorBodies
-from apivow.testing.subject import ORIGIN, TIMEOUT_SECONDS, Subject, reachable
+from apivow.ir.error_bodies import ErrorBodies
+from apivow.ir.publication import Publication
+from apivow.testing.app_under_test import ORIGIN, TIMEOUT_SECONDS, AppUnderTest, reachable
 
 _CASE_ATTRIBUTES = {"headers": "headers", "params": "query", "cookies": "cookies"}
 
@@ -47,7 +47,7 @@ def _split_by_type(schema: Node) -> None:
 
 
 def schema_at(
-    subject: Subject, major: Major, prefix: str, origin: str | None = None, **settings: Any
+    target: AppUnderTest, major: Major, prefix: str, origin: str | None = None, **settings: Any
 ) -> OpenApiSchema:
     """Its cases carry credentials, and go to `origin`, or else to the app in this process."""
     config = schemathesis.Config.from_dict(
@@ -60,16 +60,16 @@ def schema_at(
             **settings,
         }
     )
-    document = whole_document(major, subject.contract)
+    document = whole_document(major, target.contract)
     schema = schemathesis.openapi.from_dict(document, config=config)
-    schema.app = None if origin else subject.probe
+    schema.app = None if origin else target.probe
     operations = {each.label: each for each in reachable(major)}
 
     @schema.auth(refresh_interval=None, retry_on=[])
     class _Provider:
         def get(self, case: schemathesis.Case[Any], _: Any) -> Any:
             operation = operations.get(case.operation.label)
-            return operation and (subject.credentials.admitting(major, operation) or None)
+            return operation and (target.credentials.admitting(major, operation) or None)
 
         def set(self, case: schemathesis.Case[Any], carried: Any, _: Any) -> None:
             for keyword, values in carried.items():
@@ -79,6 +79,6 @@ def schema_at(
     def after_call(_: Any, case: schemathesis.Case[Any], response: schemathesis.Response) -> None:
         is_positive = case.meta and case.meta.generation.mode.is_positive
         if is_positive and response.status_code == 401:
-            subject.credentials.forget()
+            target.credentials.forget()
 
     return schema

@@ -10,9 +10,9 @@ import pytest
 from apivow.load import Project, load_project
 from apivow.load.files import Folder
 from apivow.project.generation import Generation
-from apivow.testing import handlers, judge, vocabulary, wire
+from apivow.testing import handlers, openapi_core_oracle, vocabulary, wire
+from apivow.testing.app_under_test import AppUnderTest, reachable, running
 from apivow.testing.fixture import FIXTURE_FILE
-from apivow.testing.subject import Subject, reachable, running
 
 
 class DriftTests:
@@ -25,56 +25,58 @@ class DriftTests:
 
     @pytest.fixture(scope="class")
     @classmethod
-    def subject(cls, spec: Project) -> Iterator[Subject]:
-        with running(cls.root, spec.contract) as subject:
-            yield subject
+    def target(cls, spec: Project) -> Iterator[AppUnderTest]:
+        with running(cls.root, spec.contract) as target:
+            yield target
 
     def test_generated_matches_the_spec(self, spec: Project) -> None:
         drift = Generation(self.root, spec).tree.drift().items()
         _fail_on(f"generated/{path} is {how}. Run `apivow generate`." for path, how in drift)
 
-    def test_the_routes_served_are_those_declared(self, subject: Subject) -> None:
-        _fail_on(wire.route_problems(subject))
+    def test_the_routes_served_are_those_declared(self, target: AppUnderTest) -> None:
+        _fail_on(wire.route_problems(target))
 
-    def test_the_served_document_is_the_committed_one(self, subject: Subject) -> None:
-        _fail_on(wire.document_problems(subject))
+    def test_the_served_document_is_the_committed_one(self, target: AppUnderTest) -> None:
+        _fail_on(wire.document_problems(target))
 
     @pytest.mark.filterwarnings("default:Without a handler")
-    def test_handlers_match_their_interfaces(self, subject: Subject) -> None:
-        _fail_on(handlers.interface_problems(subject))
-        idle = [each for each in handlers.bindings(subject) if not each.is_implemented]
+    def test_handlers_match_their_interfaces(self, target: AppUnderTest) -> None:
+        _fail_on(handlers.interface_problems(target))
+        idle = [each for each in handlers.bindings(target) if not each.is_implemented]
         if names := ", ".join(f"{each.major.name} {each.operation.id}" for each in idle):
             warnings.warn(f"Without a handler, so answering 501: {names}", stacklevel=1)
 
-    def test_handlers_name_only_registered_codes_and_scopes(self, subject: Subject) -> None:
-        _fail_on(vocabulary.unregistered_names(subject))
+    def test_handlers_name_only_registered_codes_and_scopes(self, target: AppUnderTest) -> None:
+        _fail_on(vocabulary.unregistered_names(target))
 
-    def test_operations_raise_only_what_they_declare(self, subject: Subject) -> None:
-        _fail_on(vocabulary.undeclared_errors(subject))
+    def test_operations_raise_only_what_they_declare(self, target: AppUnderTest) -> None:
+        _fail_on(vocabulary.undeclared_errors(target))
 
-    def test_secured_operations_refuse_a_call_with_no_token(self, subject: Subject) -> None:
-        _fail_on(wire.anonymous_problems(subject))
+    def test_secured_operations_refuse_a_call_with_no_token(self, target: AppUnderTest) -> None:
+        _fail_on(wire.anonymous_problems(target))
 
-    def test_secured_operations_refuse_a_token_that_lacks_a_scope(self, subject: Subject) -> None:
-        if not subject.fixture.credential and any(wire.scope_trials(subject)):
+    def test_secured_operations_refuse_a_token_that_lacks_a_scope(
+        self, target: AppUnderTest
+    ) -> None:
+        if not target.fixture.credential and any(wire.scope_trials(target)):
             pytest.skip(f"{FIXTURE_FILE} must supply credentials.")
-        _fail_on(wire.scope_problems(subject))
+        _fail_on(wire.scope_problems(target))
 
-    def test_aliases_answer_alike(self, subject: Subject) -> None:
-        _fail_on(wire.alias_problems(subject))
+    def test_aliases_answer_alike(self, target: AppUnderTest) -> None:
+        _fail_on(wire.alias_problems(target))
 
-    def test_openapi_core_agrees(self, subject: Subject) -> None:
+    def test_openapi_core_agrees(self, target: AppUnderTest) -> None:
         answered = {
             (each.major.name, each.operation.id)
-            for each in handlers.bindings(subject)
-            if each.is_implemented and subject.may_call(each.operation)
+            for each in handlers.bindings(target)
+            if each.is_implemented and target.may_call(each.operation)
         }
         if not answered:
             pytest.skip(f"No operation has a handler, or {FIXTURE_FILE} is needed to call one.")
         problems: list[str] = []
-        for major in subject.contract.majors.values():
+        for major in target.contract.majors.values():
             if operations := [e for e in reachable(major) if (major.name, e.id) in answered]:
-                problems += judge.disagreements(subject, major, operations)
+                problems += openapi_core_oracle.disagreements(target, major, operations)
         _fail_on(problems)
 
 

@@ -14,11 +14,11 @@ from schemathesis.engine import events, from_schema
 from schemathesis.openapi.checks import RejectedPositiveData
 
 from apivow.contract.model import Contract, Major, Operation
+from apivow.testing.app_under_test import AppUnderTest, reachable
 from apivow.testing.cases import schema_at
 from apivow.testing.codes import allowed_codes
 from apivow.testing.handlers import bindings
 from apivow.testing.probe import CODE_HEADER, FAILURE_HEADER
-from apivow.testing.subject import Subject, reachable
 
 _REMOTE_STREAM_SECONDS = 1
 
@@ -72,21 +72,21 @@ class Outcome:
         return sorted(refused.difference(self.unimplemented, self.never_admitted))
 
 
-def fuzz_prefix(subject: Subject, major: Major, prefix: str, plan: Plan) -> Outcome:
+def fuzz_prefix(target: AppUnderTest, major: Major, prefix: str, plan: Plan) -> Outcome:
     chosen = (each for each in reachable(major) if each.id in (plan.operations or [each.id]))
     operations = {each.label: each for each in chosen}
-    own = (each for each in bindings(subject) if each.major is major)
+    own = (each for each in bindings(target) if each.major is major)
     idle = {each.operation.label for each in own if not each.is_implemented}
     outcome = Outcome(without_handlers=idle & operations.keys())
     if not operations:
         return outcome
-    schema = schema_at(subject, major, prefix, plan.origin, **_settings(plan, operations))
+    schema = schema_at(target, major, prefix, plan.origin, **_settings(plan, operations))
 
     @schema.hook
     def filter_failure(_: Any, failure: Any, case: Any, response: schemathesis.Response) -> bool:
         operation = operations[case.operation.label]
         is_objection = isinstance(failure, ServerError | RejectedPositiveData)
-        is_excused = is_objection and _is_declared_refusal(response, operation, subject.contract)
+        is_excused = is_objection and _is_declared_refusal(response, operation, target.contract)
         is_too_large = isinstance(failure, AcceptedNegativeData) and response.status_code == 413
         is_garbled = isinstance(failure, RejectedPositiveData) and _is_garbled(case)
         return response.status_code != 501 and not (is_excused or is_too_large or is_garbled)
@@ -95,7 +95,7 @@ def fuzz_prefix(subject: Subject, major: Major, prefix: str, plan: Plan) -> Outc
         for event in from_schema(schema.include(name=list(operations))).execute():
             match event:
                 case events.ScenarioFinished():
-                    _record(event, operations, subject.contract, outcome)
+                    _record(event, operations, target.contract, outcome)
                 # Filters may leave no link to follow, which is no fault of the API.
                 case events.NonFatalError() if not isinstance(event.value, NoLinksFound):
                     outcome.add(Fault(event.label, event.info.title, event.info.format()))
@@ -180,8 +180,8 @@ def _first_tracebacks() -> Iterator[None]:
     seen: set[object] = set()
 
     def is_new(record: logging.LogRecord) -> bool:
-        subject = record.args[:1] if isinstance(record.args, tuple) else ()
-        key = (record.msg, str(subject), record.exc_info and record.exc_info[0])
+        operation = record.args[:1] if isinstance(record.args, tuple) else ()
+        key = (record.msg, str(operation), record.exc_info and record.exc_info[0])
         is_first = key not in seen
         seen.add(key)
         return is_first

@@ -7,8 +7,8 @@ from typing import Any, get_args, get_type_hints
 
 from apivow.contract.model import Major, Operation
 from apivow.runtime.bridges import Adapted
+from apivow.testing.app_under_test import AppUnderTest
 from apivow.testing.source import is_unimplemented
-from apivow.testing.subject import Subject
 
 
 @dataclass(frozen=True)
@@ -23,16 +23,16 @@ class Binding:
         return self.method is not None and not is_unimplemented(self.method)
 
 
-def bindings(subject: Subject) -> Iterator[Binding]:
-    for name, served in subject.fixture.app.served.items():
-        major = subject.contract.majors[name]
+def bindings(target: AppUnderTest) -> Iterator[Binding]:
+    for name, served in target.fixture.app.served.items():
+        major = target.contract.majors[name]
         for operation in major.operations if major.status != "retired" else ():
             if (declared := served.operations.get(operation.id)) and declared.handler:
                 yield Binding(major, operation, served.author_of(declared))
 
 
-def interface_problems(subject: Subject) -> Iterator[str]:
-    for served in subject.fixture.app.served.values():
+def interface_problems(target: AppUnderTest) -> Iterator[str]:
+    for served in target.fixture.app.served.values():
         if isinstance(served.handlers, Adapted):
             yield from _adapter_problems(served.handlers.adapters)
             continue

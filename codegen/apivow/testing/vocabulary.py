@@ -14,41 +14,41 @@ from apivow.contract.nodes import Node
 from apivow.contract.schemas import Schemas, descendants
 from apivow.runtime import ApiError, ApiModel
 from apivow.runtime.conversion import wire_names
+from apivow.testing.app_under_test import AppUnderTest
 from apivow.testing.codes import allowed_codes
 from apivow.testing.handlers import bindings
 from apivow.testing.source import raised_by, resolve
-from apivow.testing.subject import Subject
 
 _TAKE_SCOPES = ("require", "has_scope")
 _REGISTRY_KEYS = ("x-enum-from", "x-extensible-enum-from")
 
 
-def undeclared_errors(subject: Subject) -> Iterator[str]:
-    for each in bindings(subject):
-        raised = raised_by(each.method, subject.root) if each.method else ()
+def undeclared_errors(target: AppUnderTest) -> Iterator[str]:
+    for each in bindings(target):
+        raised = raised_by(each.method, target.root) if each.method else ()
         codes = {error.code for error in raised if error.code}
-        for code in sorted(codes - allowed_codes(each.operation, subject.contract)):
+        for code in sorted(codes - allowed_codes(each.operation, target.contract)):
             yield (
                 f"{each.major.name} {each.operation.id} can raise `{code}`, "
                 "which its x-errors does not list."
             )
 
 
-def unregistered_names(subject: Subject) -> Iterator[str]:
-    vocabulary = _Vocabulary(subject)
+def unregistered_names(target: AppUnderTest) -> Iterator[str]:
+    vocabulary = _Vocabulary(target)
     for module in list(sys.modules.values()):
         file = Path(vars(module).get("__file__") or "")
-        if file.is_relative_to(subject.root / "handlers") and file.suffix == ".py":
+        if file.is_relative_to(target.root / "handlers") and file.suffix == ".py":
             for node in ast.walk(ast.parse(file.read_bytes())):
                 for name in vocabulary.strangers(node, vars(module)):
-                    place = f"{file.relative_to(subject.root)}:{getattr(node, 'lineno', 1)}"
+                    place = f"{file.relative_to(target.root)}:{getattr(node, 'lineno', 1)}"
                     yield f"{place}: `{name}` is not registered."
 
 
 class _Vocabulary:
-    def __init__(self, subject: Subject) -> None:
-        self._contract = subject.contract
-        self._registries = subject.contract.registries
+    def __init__(self, target: AppUnderTest) -> None:
+        self._contract = target.contract
+        self._registries = target.contract.registries
 
     def strangers(self, node: ast.AST, names: Mapping[str, Any]) -> Iterator[str]:
         match node:

@@ -8,37 +8,37 @@ from urllib.parse import unquote
 import requests
 from falcon.inspect import inspect_compiled_router
 
+from apivow.common.paths import full_path
 from apivow.contract.failures import FAILURE_STATUSES, failure_codes
 from apivow.contract.model import Major, Operation, Requirement
-from apivow.contract.paths import full_path
+from apivow.testing.app_under_test import AppUnderTest, reachable, some_url
 from apivow.testing.probe import CODE_HEADER, FAILURE_HEADER
-from apivow.testing.subject import Subject, reachable, some_url
 
 
-def route_problems(subject: Subject) -> Iterator[str]:
-    app = subject.fixture.app
-    declared, served = _routes(subject.contract.majors.values()), _routes(app.service.majors)
-    if mcp := subject.contract.mcp:
+def route_problems(target: AppUnderTest) -> Iterator[str]:
+    app = target.fixture.app
+    declared, served = _routes(target.contract.majors.values()), _routes(app.service.majors)
+    if mcp := target.contract.mcp:
         declared |= set(mcp.paths)
     served |= {
         route.path
         for route in inspect_compiled_router(app.router)
-        if route.path not in subject.fixture.undeclared
+        if route.path not in target.fixture.undeclared
     }
     yield from (f"{route} is declared, but not served." for route in sorted(declared - served))
     yield from (f"{route} is served, but not declared." for route in sorted(served - declared))
     methods: defaultdict[str, set[str]] = defaultdict(set)
-    for major, operation in subject.operations():
+    for major, operation in target.operations():
         for prefix in major.prefixes:
             methods[some_url(prefix, operation)].add(operation.method)
     for url, expected in methods.items():
-        response = subject.send("OPTIONS", url, headers={"Access-Control-Request-Method": "GET"})
+        response = target.send("OPTIONS", url, headers={"Access-Control-Request-Method": "GET"})
         allowed = response.headers.get("Allow", "").split(", ")
         yield from (f"{each} {url} reaches no operation." for each in expected - set(allowed))
-    for major in subject.contract.majors.values():
+    for major in target.contract.majors.values():
         for each in (e for e in major.operations if e.retired or major.status == "retired"):
             url = some_url(major.prefix, each)
-            if (status := subject.send(each.method, url).status_code) != 410:
+            if (status := target.send(each.method, url).status_code) != 410:
                 yield f"{each.method} {url} is retired, but answers {status}."
 
 
@@ -51,21 +51,21 @@ def _routes(majors: Any) -> set[str]:
     }
 
 
-def document_problems(subject: Subject) -> Iterator[str]:
-    header = subject.contract.headers.api_version
-    for served in (each for each in subject.fixture.app.service.majors if not each.is_retired):
-        major = subject.contract.majors[served.name]
+def document_problems(target: AppUnderTest) -> Iterator[str]:
+    header = target.contract.headers.api_version
+    for served in (each for each in target.fixture.app.service.majors if not each.is_retired):
+        major = target.contract.majors[served.name]
         places: dict[str, Any] = {
             path: {} for path, file in served.documents.items() if file == "openapi.json"
         }
         for each in (each for each in reachable(major) if each.serves == "openapi.json"):
-            places[some_url("", each)] = subject.credentials.admitting(major, each)
-        committed = (subject.root / "generated" / major.name / "openapi.json").read_bytes()
+            places[some_url("", each)] = target.credentials.admitting(major, each)
+        committed = (target.root / "generated" / major.name / "openapi.json").read_bytes()
         for prefix in major.prefixes:
             for path, carried in places.items():
                 if carried is None:
                     continue
-                response = subject.send("GET", prefix + path, **carried)
+                response = target.send("GET", prefix + path, **carried)
                 if response.content != committed:
                     yield f"{prefix + path} is not generated/{major.name}/openapi.json."
                     continue
@@ -74,15 +74,15 @@ def document_problems(subject: Subject) -> Iterator[str]:
                     yield f"{prefix + path} has the version {version}, but {header} is `{sent}`."
 
 
-def anonymous_problems(subject: Subject) -> Iterator[str]:
-    for major, operation in subject.operations():
+def anonymous_problems(target: AppUnderTest) -> Iterator[str]:
+    for major, operation in target.operations():
         if operation.security and all(operation.security):
-            yield from _unless_refused(subject, major, operation, {}, "missing_token", "a token")
+            yield from _unless_refused(target, major, operation, {}, "missing_token", "a token")
 
 
-def scope_trials(subject: Subject) -> Iterator[tuple[Major, Operation, str, Requirement]]:
+def scope_trials(target: AppUnderTest) -> Iterator[tuple[Major, Operation, str, Requirement]]:
     """For each scope that an operation asks for, credentials that fall short by just that."""
-    for major, operation in subject.operations():
+    for major, operation in target.operations():
         for requirement in operation.security:
             for scheme, scopes in requirement.items():
                 for scope in scopes:
@@ -91,11 +91,11 @@ def scope_trials(subject: Subject) -> Iterator[tuple[Major, Operation, str, Requ
                         yield major, operation, scope, short
 
 
-def scope_problems(subject: Subject) -> Iterator[str]:
-    for major, operation, scope, short in scope_trials(subject):
-        if carried := subject.credentials.exactly(major, short):
+def scope_problems(target: AppUnderTest) -> Iterator[str]:
+    for major, operation, scope, short in scope_trials(target):
+        if carried := target.credentials.exactly(major, short):
             lack = f"`{scope}`"
-            yield from _unless_refused(subject, major, operation, carried, "missing_scope", lack)
+            yield from _unless_refused(target, major, operation, carried, "missing_scope", lack)
 
 
 def _meets(held: Requirement, asked: Requirement) -> bool:
@@ -103,29 +103,29 @@ def _meets(held: Requirement, asked: Requirement) -> bool:
 
 
 def _unless_refused(
-    subject: Subject, major: Major, operation: Operation, carried: Any, failure: str, lack: str
+    target: AppUnderTest, major: Major, operation: Operation, carried: Any, failure: str, lack: str
 ) -> Iterator[str]:
-    code = failure_codes(subject.contract.registries).get(failure)
+    code = failure_codes(target.contract.registries).get(failure)
     expected = (FAILURE_STATUSES[failure], code.name if code else failure)
     for prefix in major.prefixes:
-        response = subject.send(operation.method, url := some_url(prefix, operation), **carried)
+        response = target.send(operation.method, url := some_url(prefix, operation), **carried)
         headers = response.headers
         found = (response.status_code, headers.get(CODE_HEADER) or headers.get(FAILURE_HEADER, ""))
         if found != expected:
             yield f"Without {lack}, {operation.method} {url} answers {found}, not {expected}."
 
 
-def alias_problems(subject: Subject) -> Iterator[str]:
-    for major, operation in subject.operations():
+def alias_problems(target: AppUnderTest) -> Iterator[str]:
+    for major, operation in target.operations():
         # A write is sent only where it is sure to be refused, so that both calls meet one state.
         is_read = operation.method in ("GET", "HEAD")
         is_guarded = bool(operation.security) and all(operation.security)
         if not (is_read or is_guarded or (operation.body and operation.body.required)):
             continue
-        carried = subject.credentials.admitting(major, operation) if is_read else None
+        carried = target.credentials.admitting(major, operation) if is_read else None
         for alias in major.aliases:
             before, aliased, after = (
-                _facts(subject.send(operation.method, some_url(each, operation), **carried or {}))
+                _facts(target.send(operation.method, some_url(each, operation), **carried or {}))
                 for each in (major.prefix, alias, major.prefix)
             )
             # What differs between two calls of one URL, such as a time, is no fault of the alias.

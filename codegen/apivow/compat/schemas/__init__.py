@@ -1,6 +1,6 @@
 """Compares old schemas with new ones by the values that they accept."""
 
 from apivow.compat.schemas.comparison import SchemaComparison, Use
-from apivow.compat.schemas.editions import Editions
+from apivow.compat.schemas.unchanged_refs import UnchangedRefs
 
-__all__ = ["Editions", "SchemaComparison", "Use"]
+__all__ = ["SchemaComparison", "UnchangedRefs", "Use"]

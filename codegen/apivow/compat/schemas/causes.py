@@ -6,7 +6,10 @@ from typing import NamedTuple
 from apivow.compat.schemas.members import Members, variants_of
 from apivow.compat.schemas.pairs import Pair
 from apivow.compat.schemas.wording import allows, format_change, keyword_change, variant_name
-from apivow.compat.values.logic import (
+from apivow.contract.nodes import Position
+from apivow.contract.schemas import json_type
+from apivow.solver.conjunctions import ONLY, Part, kinds_of
+from apivow.solver.logic import (
     IMPOSSIBLE,
     UNKNOWN,
     All,
@@ -19,10 +22,7 @@ from apivow.compat.values.logic import (
     TooHard,
     first_found,
 )
-from apivow.compat.values.shapes import ONLY, Part, kinds_of
-from apivow.compat.values.solver import Solver
-from apivow.contract.nodes import Position
-from apivow.contract.schemas import json_type
+from apivow.solver.search import Solver
 
 
 class Cause(NamedTuple):
@@ -76,11 +76,11 @@ def _keyword_causes(pair: Pair, solver: Solver, lost: bool) -> Iterator[Cause]:
     trust, required = pair.trust(lost=lost), Members(accepting).required
     kinds = [kind for kind in ONLY if kind in kinds_of(accepting)]
     for part in refusing:
-        if any(solver.likeness.of_parts(each, part) for each in accepting):
+        if any(solver.equality.of_parts(each, part) for each in accepting):
             continue
         broken: dict[str, Outcome] = {}
         for kind in kinds:
-            for keyword, formula in solver.meanings.clauses(part, kind):
+            for keyword, formula in solver.evaluator.clauses(part, kind):
                 is_settled = isinstance(formula, Field) and formula.name in pair.settled_fields
                 is_settled |= isinstance(formula, Has) and formula.name in required
                 if is_settled or isinstance(broken.get(keyword), Found):

@@ -9,18 +9,18 @@ from apivow.compat import rules
 from apivow.compat.findings import Finding, Witness, merged
 from apivow.compat.schemas.causes import Cause, causes_in
 from apivow.compat.schemas.declarations import Declarations
-from apivow.compat.schemas.editions import Editions
-from apivow.compat.schemas.lifting import Lifted, Lifter
 from apivow.compat.schemas.members import MarkingView
 from apivow.compat.schemas.pairing import Pairing
 from apivow.compat.schemas.pairs import Pair
 from apivow.compat.schemas.text import NOT_NULL, Reader, readings_of
-from apivow.compat.values.logic import UNKNOWN, All, Found, Outcome
-from apivow.compat.values.shapes import Shape, Space
-from apivow.compat.values.solver import Solver
+from apivow.compat.schemas.unchanged_refs import UnchangedRefs
+from apivow.compat.schemas.witnesses import Attempt, WitnessBuilder
 from apivow.contract.nodes import Position, Schema
 from apivow.contract.schemas import Schemas
 from apivow.contract.views import Direction
+from apivow.solver.conjunctions import Conjunction, Space
+from apivow.solver.logic import UNKNOWN, All, Found, Outcome
+from apivow.solver.search import Solver
 
 _RULES = {
     ("request", True): rules.REQUEST_NARROWED,
@@ -63,8 +63,8 @@ class _Side:
             self._viewed[id(schema)] = schema, self._view.of(schema)
         return self._viewed[id(schema)][1]
 
-    def shape(self, schema: Schema, use: Use) -> Shape:
-        return self.space.shape(self.viewed(schema), use.label, use.position)
+    def conjunction(self, schema: Schema, use: Use) -> Conjunction:
+        return self.space.conjunction(self.viewed(schema), use.label, use.position)
 
 
 class SchemaComparison:
@@ -73,24 +73,24 @@ class SchemaComparison:
     The direction is `request` for whatever clients send, and `response` for whatever they receive.
     """
 
-    def __init__(self, editions: Editions, direction: Direction) -> None:
+    def __init__(self, unchanged: UnchangedRefs, direction: Direction) -> None:
         self._direction = direction
-        self._editions = editions
-        self._old, self._new = _Side(editions.old, direction), _Side(editions.new, direction)
+        self._unchanged = unchanged
+        self._old, self._new = _Side(unchanged.old, direction), _Side(unchanged.new, direction)
         self._solver = Solver()
-        self._declarations = Declarations(self._solver.meanings.allowances, direction)
+        self._declarations = Declarations(self._solver.evaluator.allowances, direction)
         self._pairing = Pairing(self._solver, self._declarations, direction)
         self._uses: dict[Pair, list[tuple[Use, Schema, Schema]]] = {}
         self._defaults: list[Finding] = []
 
     def add(self, old: Schema, new: Schema, use: Use) -> None:
-        if self._editions.is_unchanged(old, new):
+        if self._unchanged.is_unchanged(old, new):
             return
         if use.is_text and self._direction == "request":
             new = self._reader(self._old, self._new, use).whole(old, new, use.json_fields)
         elif use.is_text:
             old = self._reader(self._new, self._old, use).whole(new, old, use.json_fields)
-        before, after = self._old.shape(old, use), self._new.shape(new, use)
+        before, after = self._old.conjunction(old, use), self._new.conjunction(new, use)
         if use.is_optional:
             changes = self._declarations.default_changes(before, after, use.label, use.position)
             self._defaults += [replace(each, operations=(use.operation,)) for each in changes]
@@ -110,14 +110,14 @@ class SchemaComparison:
         """A value that the sender's schema accepts."""
         side = self._old if self._direction == "request" else self._new
         # Not the comparison's own solver, which must not search before the pairs are walked.
-        outcome = Solver().find(All(side.shape(schema, use)))
-        validator = self._declarations.judge(side.space.schemas).validator(side.viewed(schema))
+        outcome = Solver().find(All(side.conjunction(schema, use)))
+        validator = self._declarations.validators(side.space.schemas).validator(side.viewed(schema))
         is_usable = isinstance(outcome, Found) and validator.is_valid(outcome.value)
         return outcome if is_usable else UNKNOWN
 
     def _reader(self, sender: _Side, receiver: _Side, use: Use) -> Reader:
-        shape_of = partial(receiver.shape, use=use)
-        return Reader(sender.source, receiver.source, shape_of, Solver())
+        conjunction_of = partial(receiver.conjunction, use=use)
+        return Reader(sender.source, receiver.source, conjunction_of, Solver())
 
     def _notes(self) -> Iterator[Finding]:
         for pair in self._pairing.pairs.values():
@@ -125,42 +125,42 @@ class SchemaComparison:
             yield from (replace(note, operations=operations) for note in pair.notes)
 
     def _value_changes(self, lost: bool) -> Iterator[Finding]:
-        lifter = Lifter(self._solver, self._uses)
+        builder = WitnessBuilder(self._solver, self._uses)
         causes = [
             cause
             for pair in self._pairing.pairs.values()
             for cause in causes_in(pair, self._solver, lost=lost)
         ]
-        results = [(cause, lifted) for cause in causes if (lifted := lifter.lift(cause))]
+        results = [(cause, attempt) for cause in causes if (attempt := builder.build(cause))]
         explained: set[Pair] = set()
-        if any(lifted.cause is not cause for cause, lifted in results):
+        if any(attempt.cause is not cause for cause, attempt in results):
             shown = (
                 c for c, each in results if each.cause is c and isinstance(each.outcome, Found)
             )
             explained = {pair for cause in shown for pair in cause.pair.ancestors()}
-        for cause, lifted in results:
-            if lifted.cause is cause or lifted.cause.pair not in explained:
-                yield from self._finding(lifted, lifter.roots_above(lifted.cause))
+        for cause, attempt in results:
+            if attempt.cause is cause or attempt.cause.pair not in explained:
+                yield from self._finding(attempt, builder.roots_above(attempt.cause))
 
-    def _finding(self, lifted: Lifted, roots: list[Pair]) -> Iterator[Finding]:
-        cause = lifted.cause
+    def _finding(self, attempt: Attempt, roots: list[Pair]) -> Iterator[Finding]:
+        cause = attempt.cause
         rule = _RULES[self._direction, cause.lost]
         finding = Finding(
             rule, cause.subject, cause.change, cause.position, self._operations(roots)
         )
-        outcome = lifted.outcome
+        outcome = attempt.outcome
         if not rule.is_breaking:
             yield from [finding] if isinstance(outcome, Found) else ()
-        elif isinstance(outcome, Found) and (witness := self._verified(lifted, outcome.value)):
+        elif isinstance(outcome, Found) and (witness := self._verified(attempt, outcome.value)):
             yield replace(finding, witness=witness)
         elif roots:
             yield replace(finding, is_undecided=True)
 
-    def _verified(self, lifted: Lifted, value: Any) -> Witness | None:
-        cause: Cause = lifted.cause
-        use, old, new = self._uses[lifted.root][0]
+    def _verified(self, attempt: Attempt, value: Any) -> Witness | None:
+        cause: Cause = attempt.cause
+        use, old, new = self._uses[attempt.root][0]
         before, after = (
-            self._declarations.judge(side.space.schemas).validator(side.viewed(schema))
+            self._declarations.validators(side.space.schemas).validator(side.viewed(schema))
             for side, schema in ((self._old, old), (self._new, new))
         )
         accepting, refusing = (before, after) if cause.lost else (after, before)

@@ -8,23 +8,23 @@ from apivow.compat import rules
 from apivow.compat.findings import Finding
 from apivow.compat.schemas.pairs import Pair
 from apivow.compat.schemas.wording import listing, shown, variant_name
-from apivow.compat.values.meanings import Allowances
-from apivow.compat.values.shapes import Part, Shape, identity, listed_by, made
 from apivow.contract.nodes import Position
 from apivow.contract.schemas import json_type
-from apivow.contract.views import Direction, Judge
+from apivow.contract.views import Direction, Validators
+from apivow.solver.conjunctions import Conjunction, Part, identity, listed_by, synthetic
+from apivow.solver.evaluation import Allowances
 
 _REGISTRY_KEYWORDS = ("x-enum-from", "x-extensible-enum-from")
 
 
 class Declarations:
     def __init__(self, allowances: Allowances, direction: Direction) -> None:
-        self.judge = cache(Judge)
+        self.validators = cache(Validators)
         self._newcomers = allowances.newcomers
         self._direction = direction
 
     def default_changes(
-        self, old: Shape, new: Shape, label: str, position: Position
+        self, old: Conjunction, new: Conjunction, label: str, position: Position
     ) -> Iterator[Finding]:
         sides = [[part for part in side if part.get("default") is not None] for side in (old, new)]
         written = [[identity(part.get("default")) for part in side] for side in sides]
@@ -43,7 +43,9 @@ class Declarations:
 
     def _is_usable(self, part: Part) -> bool:
         """A default that its own schema refuses is ignored everywhere."""
-        return self.judge(part.space.schemas).validator(part.node).is_valid(part.get("default"))
+        return (
+            self.validators(part.space.schemas).validator(part.node).is_valid(part.get("default"))
+        )
 
     def open_enum_changes(self, pair: Pair) -> Iterator[Finding]:
         registry = _registry_of(pair.old)
@@ -57,7 +59,7 @@ class Declarations:
         stays_open = listed_by(pair.new) is None and after and kinds
         for part in pair.old:
             if part.listed is not None:
-                welcome = made({"type": kinds} if stays_open else {"enum": added})
+                welcome = synthetic({"type": kinds} if stays_open else {"enum": added})
                 self._newcomers.setdefault(part, []).append(welcome)
         if is_registry:  # Its own rules report the change.
             return
@@ -69,7 +71,7 @@ class Declarations:
             change = f"no longer lists {listing(removed)}"
             yield Finding(rules.KNOWN_VALUE_REMOVED, subject, change, position)
 
-    def open_union_changes(self, pair: Pair, newcomers: list[Shape]) -> Iterator[Finding]:
+    def open_union_changes(self, pair: Pair, newcomers: list[Conjunction]) -> Iterator[Finding]:
         for part in pair.old:
             if part.branches and part.node.get("x-extensible-union"):
                 kin = [each for each in newcomers if any(p.kinds <= part.kinds for p in each)]
@@ -79,13 +81,14 @@ class Declarations:
                     yield Finding(rules.VALUE_ADDED, subject, f"gained {name}", position)
 
 
-def _registry_of(shape: Shape) -> str | None:
+def _registry_of(conjunction: Conjunction) -> str | None:
     return next(
-        (name for part in shape for key in _REGISTRY_KEYWORDS if (name := part.get(key))), None
+        (name for part in conjunction for key in _REGISTRY_KEYWORDS if (name := part.get(key))),
+        None,
     )
 
 
-def _known_values(shape: Shape) -> dict[Hashable, Any]:
-    lists = (part.get("x-extensible-enum") for part in shape)
+def _known_values(conjunction: Conjunction) -> dict[Hashable, Any]:
+    lists = (part.get("x-extensible-enum") for part in conjunction)
     known = {identity(v): v for values in lists if isinstance(values, list) for v in values}
-    return (listed_by(shape) or {}) | known
+    return (listed_by(conjunction) or {}) | known

@@ -7,40 +7,44 @@ from collections.abc import Iterator
 from itertools import product
 
 from apivow.compat.schemas.members import Members
-from apivow.compat.values.likeness import Likeness
-from apivow.compat.values.shapes import Shape, listed_by
+from apivow.solver.conjunctions import Conjunction, listed_by
+from apivow.solver.equality import Equality
 
 
 class _Variant:
-    def __init__(self, shape: Shape, index: int) -> None:
-        members = Members(shape)
-        self.shape, self.index = shape, index
+    def __init__(self, conjunction: Conjunction, index: int) -> None:
+        members = Members(conjunction)
+        self.conjunction, self.index = conjunction, index
         self.names = members.visible
-        self.labels = {part.label for part in (*shape, *members.item(0))}
+        self.labels = {part.label for part in (*conjunction, *members.item(0))}
         lists = {name: listed_by(members.field(name)) for name in self.names}
         self.tags = {name: values.keys() for name, values in lists.items() if values}
 
 
 def match_variants(
-    olds: list[Shape], news: list[Shape], likeness: Likeness
-) -> Iterator[tuple[Shape, Shape]]:
+    olds: list[Conjunction], news: list[Conjunction], equality: Equality
+) -> Iterator[tuple[Conjunction, Conjunction]]:
     """For objects or arrays."""
     if len(olds) == len(news) == 1:
         yield olds[0], news[0]
         return
-    twins = {old: new for old, new in product(olds, news) if likeness.of_shapes(old, new)}
+    twins = {old: new for old, new in product(olds, news) if equality.of_conjunctions(old, new)}
     yield from twins.items()
-    left = [_Variant(shape, index) for index, shape in enumerate(olds) if shape not in twins]
-    right = [_Variant(shape, index) for index, shape in enumerate(news)] if left else []
+    left = [
+        _Variant(conjunction, index)
+        for index, conjunction in enumerate(olds)
+        if conjunction not in twins
+    ]
+    right = [_Variant(conjunction, index) for index, conjunction in enumerate(news)] if left else []
     taken = {*twins, *twins.values()}
     couples = [couple for couple in product(left, right) if _may_match(*couple)]
     couples.sort(key=lambda couple: _closeness(*couple), reverse=True)
     for merging in (False, True):
         for old, new in couples:
-            is_free = old.names <= new.names if merging else new.shape not in taken
-            if is_free and old.shape not in taken:
-                taken |= {old.shape, new.shape}
-                yield old.shape, new.shape
+            is_free = old.names <= new.names if merging else new.conjunction not in taken
+            if is_free and old.conjunction not in taken:
+                taken |= {old.conjunction, new.conjunction}
+                yield old.conjunction, new.conjunction
 
 
 def _may_match(old: _Variant, new: _Variant) -> bool:

@@ -1,13 +1,13 @@
-"""What a shape declares of its properties and items, and the variants of its unions."""
+"""What a conjunction declares of its properties and items, and the variants of its unions."""
 
 from __future__ import annotations
 
-from apivow.compat.values.clauses import undeclared_fields
-from apivow.compat.values.logic import Text
-from apivow.compat.values.shapes import Part, Shape, kinds_of
 from apivow.contract.nodes import Node
 from apivow.contract.schemas import CHOICES
 from apivow.contract.views import View
+from apivow.solver.clauses import undeclared_fields
+from apivow.solver.conjunctions import Conjunction, Part, kinds_of
+from apivow.solver.logic import Text
 
 MAX_VARIANTS = 1000
 _HIDDEN = "x-hidden-properties"
@@ -22,34 +22,40 @@ class MarkingView(View):
 
 
 class Members:
-    def __init__(self, shape: Shape) -> None:
-        self._shape = shape
+    def __init__(self, conjunction: Conjunction) -> None:
+        self._conjunction = conjunction
         self.declarers: dict[str, list[Part]] = {}
-        for part in shape:
+        for part in conjunction:
             for name in part.get("properties", ()):
                 self.declarers.setdefault(name, []).append(part)
-        self.hidden = {name for part in shape for name in part.get(_HIDDEN, ())}
+        self.hidden = {name for part in conjunction for name in part.get(_HIDDEN, ())}
         self.visible = self.declarers.keys() - self.hidden
-        self.required = {name for part in shape for name in part.get("required", ())}
-        self.groups = [group for part in shape for group in undeclared_fields(part)]
-        self.fixed_items = max((len(part.get("prefixItems", ())) for part in shape), default=0)
+        self.required = {name for part in conjunction for name in part.get("required", ())}
+        self.groups = [group for part in conjunction for group in undeclared_fields(part)]
+        self.fixed_items = max(
+            (len(part.get("prefixItems", ())) for part in conjunction), default=0
+        )
 
-    def field(self, name: str) -> Shape:
+    def field(self, name: str) -> Conjunction:
         declared = (part.child("properties", name) for part in self.declarers.get(name, ()))
-        others = (group.shape for group in self.groups if group.covers(name))
-        return tuple(dict.fromkeys(part for shape in (*declared, *others) for part in shape))
+        others = (group.conjunction for group in self.groups if group.covers(name))
+        return tuple(
+            dict.fromkeys(part for conjunction in (*declared, *others) for part in conjunction)
+        )
 
-    def group(self, pattern: Text | None) -> Shape:
-        return tuple(part for each in self.groups if each.pattern == pattern for part in each.shape)
+    def group(self, pattern: Text | None) -> Conjunction:
+        return tuple(
+            part for each in self.groups if each.pattern == pattern for part in each.conjunction
+        )
 
-    def item(self, index: int) -> Shape:
-        shape: Shape = ()
-        for part in self._shape:
+    def item(self, index: int) -> Conjunction:
+        conjunction: Conjunction = ()
+        for part in self._conjunction:
             if index < len(part.get("prefixItems", ())):
-                shape += part.child("prefixItems", index)
+                conjunction += part.child("prefixItems", index)
             elif part.get("items") is not None:
-                shape += part.child("items")
-        return shape
+                conjunction += part.child("items")
+        return conjunction
 
     def speaks_of(self, name: str) -> bool:
         """Whether it gives anyone cause to send this property. A free-form map does."""
@@ -60,14 +66,14 @@ class Members:
         return name not in self.hidden and not kinds_of(self.field(name))
 
 
-def has_union(shape: Shape) -> bool:
-    return any(part.role in CHOICES for part in shape)
+def has_union(conjunction: Conjunction) -> bool:
+    return any(part.role in CHOICES for part in conjunction)
 
 
-def variants_of(shape: Shape) -> list[Shape]:
-    """The shape with each union replaced by one of its branches; itself, if those are too many."""
-    variants: list[Shape] = []
-    pending = [shape]
+def variants_of(conjunction: Conjunction) -> list[Conjunction]:
+    """With each union replaced by one of its branches; itself, if those are too many."""
+    variants: list[Conjunction] = []
+    pending = [conjunction]
     for _ in range(MAX_VARIANTS):
         if not pending:
             return list(dict.fromkeys(variants))
@@ -77,4 +83,4 @@ def variants_of(shape: Shape) -> list[Shape]:
             pending += [tuple(dict.fromkeys(rest + branch)) for branch in union.branches[::-1]]
         else:
             variants.append(each)
-    return [shape]
+    return [conjunction]

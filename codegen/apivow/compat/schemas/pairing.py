@@ -1,4 +1,4 @@
-"""Walks old and new shapes side by side, and notes the changes to what they declare."""
+"""Walks old and new conjunctions side by side, and notes the changes to what they declare."""
 
 from collections import deque
 
@@ -8,24 +8,26 @@ from apivow.compat.schemas.declarations import Declarations
 from apivow.compat.schemas.matching import match_variants
 from apivow.compat.schemas.members import Members, has_union, variants_of
 from apivow.compat.schemas.pairs import Link, Pair, Step
-from apivow.compat.values.logic import Field, Fields, Items
-from apivow.compat.values.shapes import ONLY, Shape, kinds_of
-from apivow.compat.values.solver import Solver
 from apivow.contract.nodes import Position
 from apivow.contract.views import Direction
+from apivow.solver.conjunctions import ONLY, Conjunction, kinds_of
+from apivow.solver.logic import Field, Fields, Items
+from apivow.solver.search import Solver
 
 
 class Pairing:
     def __init__(self, solver: Solver, declarations: Declarations, direction: Direction) -> None:
-        self.pairs: dict[tuple[Shape, Shape], Pair] = {}
-        self._likeness, self._allowances = solver.likeness, solver.meanings.allowances
+        self.pairs: dict[tuple[Conjunction, Conjunction], Pair] = {}
+        self._equality, self._allowances = solver.equality, solver.evaluator.allowances
         self._declarations = declarations
         self._direction = direction
         self._pending: deque[Pair] = deque()
 
-    def pair(self, old: Shape, new: Shape, label: str, position: Position) -> Pair | None:
+    def pair(
+        self, old: Conjunction, new: Conjunction, label: str, position: Position
+    ) -> Pair | None:
         """None if the two are alike."""
-        if (old, new) not in self.pairs and not self._likeness.of_shapes(old, new):
+        if (old, new) not in self.pairs and not self._equality.of_conjunctions(old, new):
             self.pairs[old, new] = Pair(old, new, label, position)
             self._pending.append(self.pairs[old, new])
         return self.pairs.get((old, new))
@@ -48,7 +50,13 @@ class Pairing:
                 self._items(pair, old, new)
 
     def _link(
-        self, parent: Pair, step: Step, old: Shape, new: Shape, label: str, position: Position
+        self,
+        parent: Pair,
+        step: Step,
+        old: Conjunction,
+        new: Conjunction,
+        label: str,
+        position: Position,
     ) -> None:
         parent.below.append((old, new))
         if pair := self.pair(old, new, label, position):
@@ -62,7 +70,7 @@ class Pairing:
         for family in dict.fromkeys(ONLY.values()):
             left, right = ([v for v in side if kinds_of(v) & family.kinds] for side in (olds, news))
             if family.kinds & {"object", "array"}:
-                matches = list(match_variants(left, right, self._likeness))
+                matches = list(match_variants(left, right, self._equality))
             else:
                 matches = [(left[0], right[0])] if len(left) == len(right) == 1 else []
             for old, new in matches:
@@ -81,8 +89,8 @@ class Pairing:
             if all(any(group.pattern == pattern for group in side.groups) for side in (old, new)):
                 others = () if pattern else tuple(filter(None, patterns))
                 step = Fields((), pattern, frozenset(names), others)
-                shapes = old.group(pattern), new.group(pattern)
-                self._link(pair, step, *shapes, f"{pair.label}.*", pair.position)
+                conjunctions = old.group(pattern), new.group(pattern)
+                self._link(pair, step, *conjunctions, f"{pair.label}.*", pair.position)
 
     def _property(self, pair: Pair, name: str, old: Members, new: Members) -> None:
         owner = (new.declarers.get(name) or old.declarers[name])[-1]
@@ -136,9 +144,9 @@ class Pairing:
             self._link(pair, step, old.item(index), new.item(index), label, at)
 
 
-def _objects(shape: Shape) -> list[Shape]:
-    return [variant for variant in variants_of(shape) if "object" in kinds_of(variant)]
+def _objects(conjunction: Conjunction) -> list[Conjunction]:
+    return [variant for variant in variants_of(conjunction) if "object" in kinds_of(variant)]
 
 
-def _position_of(keyword: str, shape: Shape) -> Position | None:
-    return next((part.node.at(keyword) for part in shape if keyword in part.node), None)
+def _position_of(keyword: str, conjunction: Conjunction) -> Position | None:
+    return next((part.node.at(keyword) for part in conjunction if keyword in part.node), None)

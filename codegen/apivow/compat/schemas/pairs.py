@@ -8,10 +8,10 @@ from dataclasses import dataclass, field
 from typing import NamedTuple, TypeAlias
 
 from apivow.compat.findings import Finding
-from apivow.compat.values.logic import All, Field, Fields, Formula, Items, Not
-from apivow.compat.values.shapes import Part, Shape
-from apivow.compat.values.solver import Trust
 from apivow.contract.nodes import Position
+from apivow.solver.conjunctions import Conjunction, Part
+from apivow.solver.logic import All, Field, Fields, Formula, Items, Not
+from apivow.solver.search import Trust
 
 Step: TypeAlias = Field | Fields | Items | None
 """Which members of a value a lower pair is about. None for a variant of the value itself."""
@@ -24,21 +24,21 @@ class Link(NamedTuple):
 
 @dataclass(eq=False)
 class Pair:
-    old: Shape
-    new: Shape
+    old: Conjunction
+    new: Conjunction
     label: str
     position: Position
     links: list[Link] = field(default_factory=list)
-    below: list[tuple[Shape, Shape]] = field(default_factory=list)
-    """The old and new shapes of its variants if it is a union, or else of its members."""
+    below: list[tuple[Conjunction, Conjunction]] = field(default_factory=list)
+    """The old and new conjunctions of its variants if it is a union, or else of its members."""
     settled_fields: set[str] = field(default_factory=set)
     """The properties that are among those."""
     is_union: bool = False
     notes: list[Finding] = field(default_factory=list)
     """Changes to what it declares, as opposed to what it accepts."""
 
-    def sides(self, *, lost: bool) -> tuple[Shape, Shape]:
-        """The shape that accepts a value that was lost, or gained, and the one that refuses it."""
+    def sides(self, *, lost: bool) -> tuple[Conjunction, Conjunction]:
+        """The side that accepts a value that was lost, or gained, and the one that refuses it."""
         return (self.old, self.new) if lost else (self.new, self.old)
 
     def difference(self, *, lost: bool) -> Formula:
@@ -46,7 +46,7 @@ class Pair:
         return All((*accepting, Not(All(refusing))))
 
     def trust(self, *, lost: bool) -> Trust:
-        trusted: dict[Part, list[Shape]] = {}
+        trusted: dict[Part, list[Conjunction]] = {}
         for old, new in self.below:
             for part in new if lost else old:
                 trusted.setdefault(part, []).append(old if lost else new)

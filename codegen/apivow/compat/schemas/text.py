@@ -6,13 +6,13 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
-from apivow.compat.values.logic import IMPOSSIBLE, All, Not
-from apivow.compat.values.shapes import UNEVALUATED, Shape, made
-from apivow.compat.values.solver import Solver
-from apivow.contract.nodes import Node, Schema, placed
+from apivow.contract.nodes import Node, Schema, to_node
 from apivow.contract.schemas import ASSERTIONS, IN_PLACE, Schemas, is_file
+from apivow.solver.conjunctions import UNEVALUATED, Conjunction, synthetic
+from apivow.solver.logic import IMPOSSIBLE, All, Not
+from apivow.solver.search import Solver
 
-NOT_NULL = made({"type": ["string", "number", "boolean", "array", "object"]})
+NOT_NULL = synthetic({"type": ["string", "number", "boolean", "array", "object"]})
 _LIMITS = ASSERTIONS - {"type"}
 _SCALARS = frozenset({"integer", "number", "boolean"})
 # Under these, a member's own schema is not all that judges it.
@@ -26,7 +26,7 @@ class Reader:
 
     sender: Schemas
     receiver: Schemas
-    shape_of: Callable[[Schema], Shape]
+    conjunction_of: Callable[[Schema], Conjunction]
     solver: Solver
 
     def whole(self, sent: Schema, taken: Schema, json_fields: Collection[str]) -> Schema:
@@ -86,14 +86,14 @@ class Reader:
             notes |= {"default": default} if _respelled(default) == notes.get("default") else {}
         own = taken[0] if len(taken) == 1 else {"allOf": list(taken)}
         at = parts[-1].position
-        return Node({"anyOf": placed([own, *extras], at), **notes}, at)
+        return Node({"anyOf": to_node([own, *extras], at), **notes}, at)
 
     def _taken_as_text(self, taken: Sequence[Schema], kinds: Collection[str]) -> Iterator[Any]:
-        shape = tuple(part for each in taken for part in self.shape_of(each))
+        conjunction = tuple(part for each in taken for part in self.conjunction_of(each))
         listed = [each for each in self.receiver.values(*taken) or () if isinstance(each, str)]
         longest = self.receiver.annotation("maxLength", *taken)
         for values, texts in _spellings(listed, longest):
-            refused = All((*made(texts), Not(All(shape))))
+            refused = All((*synthetic(texts), Not(All(conjunction))))
             if values["type"] in kinds and self.solver.find(refused, kind="string") is IMPOSSIBLE:
                 yield values
 

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from typing import Any
 
 from apivow.compat.schemas.members import Members
-from apivow.compat.values.shapes import ONLY, Shape, kinds_of, listed_by
 from apivow.contract.schemas import APPLICATORS, JSON_TYPES
+from apivow.solver.conjunctions import ONLY, Conjunction, kinds_of, listed_by
 
 _WIDTH = 60
 _VALUES_LISTED = 5
@@ -26,7 +26,7 @@ def allows(*, lost: bool) -> str:
     return "no longer allows" if lost else "now allows"
 
 
-def keyword_change(keyword: str, old: Shape, new: Shape, *, lost: bool) -> str:
+def keyword_change(keyword: str, old: Conjunction, new: Conjunction, *, lost: bool) -> str:
     """How a keyword came to refuse other values."""
     accepting, refusing = (old, new) if lost else (new, old)
     if keyword == "type":
@@ -48,7 +48,7 @@ def keyword_change(keyword: str, old: Shape, new: Shape, *, lost: bool) -> str:
     return f"changed `{keyword}` from {shown(before)} to {shown(after)}"
 
 
-def format_change(old: Shape, new: Shape) -> str | None:
+def format_change(old: Conjunction, new: Conjunction) -> str | None:
     """`int32` and `int64` reach the comparison as bounds, which nobody wrote."""
     formats = [_setting("format", side) for side in (old, new)]
     if formats[0] != formats[1] and {"int32", "int64"} & {*formats}:
@@ -56,14 +56,14 @@ def format_change(old: Shape, new: Shape) -> str | None:
     return None
 
 
-def variant_name(variant: Shape) -> str | None:
+def variant_name(variant: Conjunction) -> str | None:
     if values := listed_by(variant):
         return listing([*values.values()])
     if kinds_of(variant) == {"null"}:
         return "null"
     for part in reversed(variant):
         named = part.space.schemas.components.get(part.label)
-        if named and part in part.space.shape(named, part.label):
+        if named and part in part.space.conjunction(named, part.label):
             return f"`{part.label}`"
     members = Members(variant)
     for name in members.declarers:
@@ -72,12 +72,12 @@ def variant_name(variant: Shape) -> str | None:
     return None
 
 
-def _setting(keyword: str, shape: Shape) -> Any:
-    return next((part.node[keyword] for part in shape[::-1] if keyword in part.node), None)
+def _setting(keyword: str, conjunction: Conjunction) -> Any:
+    return next((part.node[keyword] for part in conjunction[::-1] if keyword in part.node), None)
 
 
-def _types(shape: Shape) -> str:
-    kinds = kinds_of(tuple(part for part in shape if part.label))
+def _types(conjunction: Conjunction) -> str:
+    kinds = kinds_of(tuple(part for part in conjunction if part.label))
     if kinds == JSON_TYPES:
         return "any"
     names = [kind for kind in ONLY if kind in kinds - ({"integer"} if "number" in kinds else set())]

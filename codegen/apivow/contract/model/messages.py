@@ -7,8 +7,8 @@ from typing import Any
 
 from apivow.contract.model.operations import Requirement, scopes_in
 from apivow.contract.nodes import Node, Position, Schema
-from apivow.contract.protobuf import Layout
 from apivow.contract.schemas import Schemas
+from apivow.ir.protobuf import Layout
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -9,10 +9,10 @@ from apivow.contract.model import Contract, Major
 from apivow.emit.documents.asyncapi import asyncapi_document
 from apivow.emit.documents.openapi import openapi_document
 from apivow.emit.documents.proto import proto_file, proto_table
-from apivow.emit.documents.publication import Publication
 from apivow.emit.documents.reference import reference_page
 from apivow.emit.documents.reference.contents import Examples
-from apivow.emit.error_bodies import ErrorBodies
+from apivow.ir.error_bodies import ErrorBodies
+from apivow.ir.publication import Publication
 
 
 def documents(

@@ -7,7 +7,7 @@ from apivow.contract.model import Message, Protocol, Socket
 from apivow.contract.nodes import Node, reference, referenced_name
 from apivow.contract.schemas import map_subschemas
 from apivow.emit.documents.component_names import plain_names
-from apivow.emit.documents.publication import Publication, given, notice
+from apivow.ir.publication import Publication, drop_empty, notice
 
 _OPENAPI_ONLY = ("discriminator", "example", "externalDocs", "xml")
 
@@ -19,7 +19,7 @@ def asyncapi_document(publication: Publication, protocol: Protocol) -> dict[str,
     roots = {message.component: major.schemas.components[message.component] for message in messages}
     names = plain_names(sorted({*roots, *major.schemas.reachable(roots.values())}))
     path = major.socket and major.socket.path
-    info = given(
+    info = drop_empty(
         title=major.title,
         version=major.version,
         description=protocol.node.get("description"),
@@ -67,7 +67,7 @@ def _binding(socket: Socket) -> dict[str, Any]:
 
 
 def _message(message: Message, names: Mapping[str, str]) -> dict[str, Any]:
-    return given(
+    return drop_empty(
         name=message.type,
         description=message.description,
         deprecated=message.retired,

@@ -2,16 +2,16 @@
 
 from typing import Any
 
+from apivow.common.paths import variables_of
 from apivow.contract.grammar import objects
 from apivow.contract.model import Operation
 from apivow.contract.nodes import Node, copied, referenced_name
-from apivow.contract.paths import variables_of
 from apivow.contract.schemas import descendants
 from apivow.emit.documents.backport import backport, backport_schema
 from apivow.emit.documents.component_names import rename_components
-from apivow.emit.documents.publication import Publication, given, notice
 from apivow.emit.documents.responses import Responses
-from apivow.emit.documents.withholding import withhold_operations, withhold_traces
+from apivow.emit.documents.visibility import withhold_operations, withhold_traces
+from apivow.ir.publication import Publication, drop_empty, notice
 
 
 def openapi_document(publication: Publication) -> Node:
@@ -71,5 +71,5 @@ def _fold_registries(document: Node, publication: Publication) -> None:
                 registered = {name: each.get("description", "") for name, each in scopes.items()}
                 flow["scopes"] = registered | flow.child("scopes")
     document["x-majors"] = publication.majors()
-    if registries := given(errors=publication.errors(), scopes=scopes):
+    if registries := drop_empty(errors=publication.errors(), scopes=scopes):
         document["x-registries"] = registries

@@ -8,7 +8,7 @@ from dataclasses import asdict
 
 from apivow.contract.model import Major, Socket
 from apivow.contract.names import snake
-from apivow.contract.protobuf import JSON_FIELDS_NUMBER, Layout, ProtoField, ProtoMessage
+from apivow.ir.protobuf import JSON_FIELDS_NUMBER, Layout, ProtoField, ProtoMessage
 
 _JSON_FIELDS = ProtoField("json_fields", JSON_FIELDS_NUMBER, "Json", "map")
 _GUIDE = """\

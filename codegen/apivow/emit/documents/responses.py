@@ -4,12 +4,12 @@ from functools import cache
 from typing import Any
 
 from apivow.contract.model import Content, Event, Operation
-from apivow.contract.nodes import Node, copied, placed, reference, referenced_name
+from apivow.contract.nodes import Node, copied, reference, referenced_name, to_node
 from apivow.contract.schemas import Schemas
-from apivow.contract.views import Judge, View
-from apivow.emit.documents.publication import Publication, given
-from apivow.emit.error_bodies import ErrorBody, Slot
-from apivow.emit.shapes.major import main_response
+from apivow.contract.views import Validators, View
+from apivow.ir.error_bodies import ErrorBody, Slot
+from apivow.ir.publication import Publication, drop_empty
+from apivow.ir.shapes.major import main_response
 
 PROBLEM_TYPE = "application/problem+json"
 PROBLEM = {
@@ -63,7 +63,7 @@ class Responses:
         elif main and main.status == "default" and not main.contents:
             added |= {key: "An error." for key in ("4XX", "5XX") if key not in responses}
         for status, description in added.items():
-            responses[status] = placed({"description": description}, responses.position)
+            responses[status] = to_node({"description": description}, responses.position)
         declared = self._bodies.declared(operation)
         for status in responses:
             is_empty_success = main and main.status == status and not main.contents
@@ -81,7 +81,7 @@ class Responses:
         schemas = self._publication.major.schemas
         used = {name: schemas.components[name] for name in schemas.reachable([body.schema])}
         view = View(Schemas(used), "response")
-        validator = Judge(view.schemas).validator(view.of(body.schema))
+        validator = Validators(view.schemas).validator(view.of(body.schema))
         samples = (_filled(body.template, roles) for roles in (_BARE_ERROR, _FULL_ERROR))
         always_fits = all(map(validator.is_valid, samples))
         return [(body.media_type, body.schema), *([] if always_fits else problem)]
@@ -94,18 +94,18 @@ class Responses:
             schema = self._shared("apivow.Error", schema)
         response = responses[status] = copied(self._resolved(responses[status]))
         contents = response["content"] = response.child("content")
-        schema = placed(copied(schema), at)
+        schema = to_node(copied(schema), at)
         if media_type in contents and "schema" in contents[media_type]:
-            schema = placed({"anyOf": [contents[media_type]["schema"], schema]}, at)
+            schema = to_node({"anyOf": [contents[media_type]["schema"], schema]}, at)
         contents.setdefault(media_type, Node({}, at))["schema"] = schema
 
     def _is_usual(self, schema: Node) -> bool:
         return self._bodies.usual is not None and schema is self._bodies.usual.schema
 
     def _problem(self) -> Node:
-        problem: Node = placed(PROBLEM, self._document.position)
+        problem: Node = to_node(PROBLEM, self._document.position)
         codes = sorted(self._publication.errors().get("http", ()))
-        problem["properties"]["code"] |= given(**{"x-extensible-enum": codes})
+        problem["properties"]["code"] |= drop_empty(**{"x-extensible-enum": codes})
         return problem
 
     def _shared(self, name: str, schema: Node) -> dict[str, str]:
@@ -117,12 +117,12 @@ class Responses:
 
     def _describe_document(self, file: str, responses: Node) -> None:
         at = responses.position
-        responses.setdefault("200", placed({"description": "The document."}, at))
+        responses.setdefault("200", to_node({"description": "The document."}, at))
         response = responses["200"] = copied(self._resolved(responses["200"]))
         contents = response["content"] = response.child("content")
         is_page = file.endswith(".html")
         media_type, kind = ("text/html", "string") if is_page else ("application/json", "object")
-        contents.setdefault(media_type, placed({"schema": {"type": kind}}, at))
+        contents.setdefault(media_type, to_node({"schema": {"type": kind}}, at))
 
     def _resolved(self, response: Node) -> Node:
         while "$ref" in response:
@@ -136,7 +136,7 @@ def _describe_frames(response: Node, content: Content) -> None:
     for media_type, media in response["content"].items():
         if media_type.lower().startswith(content.media_type):
             schema = frames[0] if len(frames) == 1 else {"anyOf": frames}
-            media["schema"] = placed(schema, media.position)
+            media["schema"] = to_node(schema, media.position)
 
 
 def _frame(event: Event) -> dict[str, Any]:
@@ -146,7 +146,7 @@ def _frame(event: Event) -> dict[str, Any]:
     return {
         "type": "object",
         "required": ["event", "data"] if event.name else ["data"],
-        "properties": {"event": given(type="string", const=event.name), "data": data},
+        "properties": {"event": drop_empty(type="string", const=event.name), "data": data},
     }
 
 

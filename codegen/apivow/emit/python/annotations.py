@@ -5,7 +5,8 @@ from typing import Any
 
 from apivow.emit.python.names import class_names
 from apivow.emit.python.source import Code, call, literal
-from apivow.emit.shapes.model import (
+from apivow.ir.shapes.ambiguous_unions import is_ambiguous
+from apivow.ir.shapes.model import (
     NULL,
     Alias,
     Constant,
@@ -18,7 +19,6 @@ from apivow.emit.shapes.model import (
     Union,
     alternatives,
 )
-from apivow.emit.shapes.rivalry import has_rivals
 
 _SCALARS = {
     "any": "Any",
@@ -52,7 +52,7 @@ class Annotations:
                 return Code(f"list[{self.of(item, module)}]")
             case MapOf(value):
                 return Code(f"dict[str, {self.of(value, module)}]")
-            case Union(members) if has_rivals(shape):
+            case Union(members) if is_ambiguous(shape):
                 return Code(f"Annotated[{self._union(members, module)}, Untagged]")
             case Union(members):
                 return self._union(members, module)

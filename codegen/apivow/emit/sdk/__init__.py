@@ -4,12 +4,12 @@ from collections.abc import Mapping
 
 from apivow.contract.model import Contract
 from apivow.contract.settings import Settings
-from apivow.emit.sdk.plan import Plan
 from apivow.emit.sdk.python import python_files
 from apivow.emit.sdk.python.examples import python_example
 from apivow.emit.sdk.typescript import typescript_files
 from apivow.emit.sdk.typescript.examples import typescript_example
 from apivow.emit.server.interface import Interface
+from apivow.ir.sdk.plan import Plan
 
 
 def sdk_plans(

@@ -5,7 +5,6 @@ from collections.abc import Container, Mapping
 from apivow.contract.failures import failure_codes
 from apivow.contract.model import Contract, SecurityScheme
 from apivow.contract.settings import Settings
-from apivow.emit.documents.places import unclaimed_documents
 from apivow.emit.python.models import Attribute, model_aliases, model_classes
 from apivow.emit.python.names import attribute_names
 from apivow.emit.python.source import call
@@ -15,6 +14,7 @@ from apivow.emit.server.registries import enumeration, errors_module, scopes_mod
 from apivow.emit.server.routes import Routes
 from apivow.emit.server.socket import message_handlers, socket_parameters, socket_route
 from apivow.emit.templating import render
+from apivow.ir.document_paths import unclaimed_documents
 
 
 def server_files(

@@ -6,13 +6,13 @@ from dataclasses import dataclass, field
 
 from apivow.contract.model import Content, Contract, Event, Major, Operation, Parameter, Response
 from apivow.contract.names import Claim, pascal, settle
-from apivow.emit.error_bodies import ErrorBodies
 from apivow.emit.python.annotations import Annotations, is_own_literal
 from apivow.emit.python.models import Attribute, Class
 from apivow.emit.python.names import attribute_names, identifier
 from apivow.emit.python.source import Code, literal
-from apivow.emit.shapes.major import MajorShapes, content_label, main_content, main_response
-from apivow.emit.shapes.model import ANY, NULL, Shape, alternatives, union_of
+from apivow.ir.error_bodies import ErrorBodies
+from apivow.ir.shapes.major import MajorShapes, content_label, main_content, main_response
+from apivow.ir.shapes.model import ANY, NULL, Shape, alternatives, union_of
 
 _REPLY_ATTRIBUTES = frozenset({"body", "status", "media_type"})
 

@@ -4,13 +4,13 @@ from collections.abc import Container
 from typing import Any
 
 from apivow.contract.model import Content, Event, Operation, Parameter, SecurityScheme
-from apivow.emit.error_bodies import ErrorBody, Slot
 from apivow.emit.python.annotations import is_own_literal
 from apivow.emit.python.source import Code, call, literal
 from apivow.emit.server.interface import Handler, Interface, Outcome, Tag
 from apivow.emit.server.notices import major_notice, operation_notice
-from apivow.emit.server.schema_book import SchemaBook
-from apivow.emit.shapes.rivalry import rival_records
+from apivow.emit.server.schema_writer import SchemaWriter
+from apivow.ir.error_bodies import ErrorBody, Slot
+from apivow.ir.shapes.ambiguous_unions import ambiguous_records
 
 _DEFAULT_STYLES = ("form", "simple")
 
@@ -20,8 +20,8 @@ class Routes:
         self, interface: Interface, scheme_attributes: dict[str, str], adapted: Container[str]
     ) -> None:
         major = interface.major
-        self.requests = SchemaBook(major.schemas, "request")
-        self.responses = SchemaBook(major.schemas, "response")
+        self.requests = SchemaWriter(major.schemas, "request")
+        self.responses = SchemaWriter(major.schemas, "response")
         self.error_bodies: dict[ErrorBody, tuple[Code, Code]] = {}
         """The name and the value of each constant."""
         self._interface = interface
@@ -38,11 +38,11 @@ class Routes:
             else self._operation(each, serves=each.serves)
             for each in major.operations
         ]
-        for record in rival_records(interface.shapes.sent):
+        for record in ambiguous_records(interface.shapes.sent):
             self.requests.add_model(interface.annotations.names[record], record.schemas)
         if not major.is_surface and major.name != interface.contract.implemented:
             # A bridge builds this major's responses from JSON.
-            for record in rival_records(interface.shapes.received):
+            for record in ambiguous_records(interface.shapes.received):
                 self.responses.add_model(interface.annotations.names[record], record.schemas)
         self.schemes = {
             name: _scheme(scheme, scheme_attributes[name])
@@ -93,7 +93,7 @@ class Routes:
         )
 
     def _parameter(
-        self, parameter: Parameter, attribute: str, book: SchemaBook, *label: str
+        self, parameter: Parameter, attribute: str, writer: SchemaWriter, *label: str
     ) -> Code:
         default = self._interface.major.schemas.default(parameter.schema)
         is_on_the_class = is_own_literal(default, self._interface.shapes.of(parameter))
@@ -103,20 +103,20 @@ class Routes:
             parameter.name,
             attribute,
             self._interface.annotation(parameter),
-            book.add(parameter.schema, *label, attribute),
+            writer.add(parameter.schema, *label, attribute),
             required=parameter.required or None,
             style=None if parameter.style in _DEFAULT_STYLES else parameter.style,
             explode=parameter.explode or None,
             default=None if default is None or is_on_the_class else literal(default),
         )
 
-    def _content(self, content: Content, book: SchemaBook, *label: str) -> Code:
+    def _content(self, content: Content, writer: SchemaWriter, *label: str) -> Code:
         if content.kind == "binary":
             parts = self._interface.major.schemas.parts(content.schema)
             lengths = {
                 k: part[k] for part in parts for k in ("minLength", "maxLength") if k in part
             }
-            key = book.add(parts[0].derive(lengths), *label, "bytes") if lengths else None
+            key = writer.add(parts[0].derive(lengths), *label, "bytes") if lengths else None
             return call("Content", content.media_type, content.kind, schema=key)
         encodings = {
             name: call("Encoding", "json" if each.is_json else each.style, each.explode)
@@ -125,7 +125,7 @@ class Routes:
         }
         typed = (
             self._interface.annotation(content),
-            book.add(content.schema, *label, content.kind),
+            writer.add(content.schema, *label, content.kind),
         )
         return call("Content", content.media_type, content.kind, *typed, encodings=encodings)
 

@@ -5,14 +5,14 @@ from typing import Any
 
 from apivow.contract.diagnostics import BadSpec, Diagnostic
 from apivow.contract.model import Contract, Major, Message, Protocol, Socket, Stamp
-from apivow.contract.nodes import Node, placed, reference
+from apivow.contract.nodes import Node, reference, to_node
 from apivow.contract.schemas import map_subschemas
-from apivow.emit.error_bodies import error_template
 from apivow.emit.python.names import attribute_names
 from apivow.emit.python.source import Code, call
 from apivow.emit.server.interface import Interface
 from apivow.emit.server.routes import Routes, with_slots
-from apivow.emit.server.schema_book import SchemaBook
+from apivow.emit.server.schema_writer import SchemaWriter
+from apivow.ir.error_bodies import error_template
 
 _PROSE = ("description", "title", "example", "examples", "deprecated")
 
@@ -45,9 +45,9 @@ def socket_route(interface: Interface, routes: Routes) -> Code | None:
     if not ((socket := major.socket) and (protocol := major.protocol)):
         return None
 
-    def kind(message: Message, book: SchemaBook, handler: str | None = None) -> Code:
-        schema = placed({"$ref": reference(message.component)}, message.position)
-        typing = (book.add(schema), _annotation(message, interface))
+    def kind(message: Message, writer: SchemaWriter, handler: str | None = None) -> Code:
+        schema = to_node({"$ref": reference(message.component)}, message.position)
+        typing = (writer.add(schema), _annotation(message, interface))
         return call("MessageKind", *typing, scopes=message.scopes, handler=handler)
 
     return call(
@@ -115,7 +115,7 @@ def _annotation(message: Message, interface: Interface) -> Code:
 
 
 def _error_keywords(
-    socket: Socket, protocol: Protocol, major: Major, book: SchemaBook
+    socket: Socket, protocol: Protocol, major: Major, writer: SchemaWriter
 ) -> dict[str, Any]:
     if not socket.error:
         return {}
@@ -124,7 +124,7 @@ def _error_keywords(
         problem = f"The payload of `{socket.error.type}` has no place for an error's text."
         fix = "Give it a string property called `message`."
         raise BadSpec((Diagnostic(socket.node.at("error"), "socket", problem, fix),))
-    key = book.add(payload[0], "socket", "error")
+    key = writer.add(payload[0], "socket", "error")
     return {
         "error": socket.error.type,
         "reply_field": socket.reply_field,

@@ -7,10 +7,10 @@ from typing import Any, Protocol
 import falcon
 import falcon.asgi
 
+from apivow.common.settings import Settings
 from apivow.runtime.errors import Invalid, PayloadTooLarge
 from apivow.runtime.jsontext import read_json, write_json
 from apivow.runtime.request import Request
-from apivow.runtime.settings import Settings
 
 
 class SocketClosed(Exception):

@@ -6,9 +6,9 @@ from hashlib import sha256
 from importlib.resources import files
 from typing import Any
 
-from apivow.emit.documents.publication import Publication
 from apivow.emit.documents.reference.contents import Contents, Examples
 from apivow.emit.templating import render
+from apivow.ir.publication import Publication
 
 _SCRIPTS = ("elements.js", "schemas.js", "sections.js", "navigation.js")
 

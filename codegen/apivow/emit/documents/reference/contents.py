@@ -5,15 +5,15 @@ from typing import Any, TypeAlias
 
 from apivow.contract.model import Content, Message, Operation, Parameter, Response
 from apivow.contract.names import words
-from apivow.contract.nodes import Node, placed, referenced_name
+from apivow.contract.nodes import Node, referenced_name, to_node
 from apivow.contract.schemas import ASSERTIONS, CHOICES, map_subschemas
-from apivow.emit.documents.places import public_places
-from apivow.emit.documents.publication import Publication, given, notice, public, server_url
 from apivow.emit.documents.reference.curl import curl_command
 from apivow.emit.documents.reference.prose import prose
-from apivow.emit.documents.reference.samples import sample
 from apivow.emit.documents.responses import PROBLEM, PROBLEM_TYPE
-from apivow.emit.shapes.major import main_content, main_response
+from apivow.ir.document_paths import public_places
+from apivow.ir.examples import sample
+from apivow.ir.publication import Publication, drop_empty, notice, public, server_url
+from apivow.ir.shapes.major import main_content, main_response
 
 Examples: TypeAlias = Mapping[str, Mapping[str, str]]
 """Example calls, by operation id and then by language."""
@@ -96,7 +96,7 @@ class Contents:
         response = main_response(operation)
         content = response and main_content(response.contents)
         is_json = content and content.kind == "json"
-        return self._operation(operation) | given(
+        return self._operation(operation) | drop_empty(
             tag=operation.tag,
             errors=self._publication.errors_of(operation),
             callbacks=[self._operation(each) for each in public(operation.callbacks)],
@@ -112,7 +112,7 @@ class Contents:
         title, description = operation.summary.strip().removesuffix("."), operation.description
         if len(title) > _LONGEST_TITLE or "\n" in title:
             title, description = "", f"{operation.summary}\n\n{description}"
-        return given(
+        return drop_empty(
             id=operation.id,
             method=operation.method,
             path=operation.path,
@@ -123,7 +123,7 @@ class Contents:
             security=operation.security,
             parameters=[self._parameter(each) for each in operation.parameters],
             body=body
-            and given(
+            and drop_empty(
                 required=body.required,
                 html=prose(body.description),
                 contents=[self._content(each) for each in body.contents],
@@ -132,7 +132,7 @@ class Contents:
         )
 
     def _parameter(self, parameter: Parameter) -> dict[str, Any]:
-        return given(
+        return drop_empty(
             name=parameter.name,
             location=parameter.location,
             required=parameter.required,
@@ -141,7 +141,7 @@ class Contents:
         )
 
     def _response(self, response: Response) -> dict[str, Any]:
-        return given(
+        return drop_empty(
             status=response.status,
             html=prose(response.description),
             headers=[self._parameter(each) for each in response.headers],
@@ -149,14 +149,14 @@ class Contents:
         )
 
     def _content(self, content: Content) -> dict[str, Any]:
-        events = [given(name=e.name, schema=self._schema(e.schema)) for e in content.events]
+        events = [drop_empty(name=e.name, schema=self._schema(e.schema)) for e in content.events]
         schema = None if events else self._schema(content.schema)
-        return given(type=content.media_type, schema=schema, events=events)
+        return drop_empty(type=content.media_type, schema=schema, events=events)
 
     def _messages(self, messages: Iterable[Message], direction: str) -> list[dict[str, Any]]:
         schemas = self._major.schemas
         return [
-            given(
+            drop_empty(
                 name=message.type,
                 direction=direction,
                 html=prose(message.description),
@@ -171,7 +171,10 @@ class Contents:
     def _error_body(self) -> dict[str, Any]:
         if usual := self._publication.error_bodies.usual:
             return {"type": usual.media_type, "schema": self._schema(usual.schema)}
-        return {"type": PROBLEM_TYPE, "schema": self._schema(placed(PROBLEM, self._major.position))}
+        return {
+            "type": PROBLEM_TYPE,
+            "schema": self._schema(to_node(PROBLEM, self._major.position)),
+        }
 
     def _schema(self, schema: Any) -> Any:
         if not isinstance(schema, Node):

@@ -6,11 +6,11 @@ from shlex import quote as shell
 from typing import Any
 from urllib.parse import quote, urlencode
 
+from apivow.common.paths import full_path
 from apivow.contract.model import Content, Major, Operation, Parameter
-from apivow.contract.paths import full_path
 from apivow.contract.schemas import is_file
-from apivow.emit.documents.reference.samples import sample
-from apivow.emit.shapes.major import main_content, main_response
+from apivow.ir.examples import sample
+from apivow.ir.shapes.major import main_content, main_response
 
 _SEPARATORS = {"spaceDelimited": " ", "pipeDelimited": "|"}
 

@@ -1,6 +1,7 @@
 """The Python SDK: sync and async clients on httpx2 and pydantic."""
 
 import json
+import re
 from importlib.resources import files
 from typing import NamedTuple
 
@@ -8,22 +9,22 @@ from apivow.contract.settings import SdkSettings
 from apivow.emit.python.models import model_aliases, model_classes
 from apivow.emit.python.source import Code, literal
 from apivow.emit.sdk.cores import core_sources
-from apivow.emit.sdk.declarations import (
+from apivow.emit.sdk.python.annotations import SdkAnnotations
+from apivow.emit.sdk.python.examples import python_example
+from apivow.emit.sdk.python.methods import PythonMethod, resource_attribute, resource_class
+from apivow.emit.server.registries import enumeration, scopes_module
+from apivow.emit.templating import render
+from apivow.ir.sdk.declarations import (
     api_facts,
     example_origin,
     package_name,
     package_version,
     vocabularies,
 )
-from apivow.emit.sdk.plan import Plan
-from apivow.emit.sdk.python.annotations import SdkAnnotations
-from apivow.emit.sdk.python.examples import python_example
-from apivow.emit.sdk.python.methods import PythonMethod, resource_attribute, resource_class
-from apivow.emit.server.registries import enumeration, scopes_module
-from apivow.emit.templating import render
+from apivow.ir.sdk.plan import Plan
 
-_SHARED = "apivow.runtime.models"
-"""The server's models and the SDK's are made of the same parts."""
+_SHARED = ("runtime.models", "common.styles")
+"""Modules of apivow that each SDK gets a copy of, beside its core."""
 
 
 class _Resource(NamedTuple):
@@ -87,13 +88,16 @@ def python_files(plan: Plan, settings: SdkSettings) -> dict[str, str]:
 
 
 def _core() -> dict[str, str]:
-    sources = {
-        path: text.replace(f"import {_SHARED} as", "from . import models as").replace(
-            f"from {_SHARED} ", "from .models "
-        )
-        for path, text in core_sources("python", ".py").items()
-    }
-    return sources | {"models.py": (files("apivow") / "runtime/models.py").read_text("utf-8")}
+    sources = core_sources("python", ".py")
+    for module in _SHARED:
+        file = files("apivow") / f"{module.replace('.', '/')}.py"
+        sources[file.name] = file.read_text("utf-8")
+    return {name: _with_relative_imports(text) for name, text in sources.items()}
+
+
+def _with_relative_imports(source: str) -> str:
+    source = re.sub(r"(?m)^import apivow[\w.]*\.(\w+) as", r"from . import \1 as", source)
+    return re.sub(r"(?m)^from apivow[\w.]*\.(\w+) ", r"from .\1 ", source)
 
 
 def _render(name: str, /, **values: object) -> str:

@@ -6,9 +6,9 @@ from apivow.contract.names import pascal
 from apivow.emit.python.annotations import Annotations
 from apivow.emit.python.names import identifier
 from apivow.emit.python.source import Code, call, literal
-from apivow.emit.sdk.open_shapes import UNKNOWN
-from apivow.emit.sdk.plan import FILE, Result
-from apivow.emit.shapes.model import (
+from apivow.ir.sdk.open_shapes import UNKNOWN
+from apivow.ir.sdk.plan import FILE, Result
+from apivow.ir.shapes.model import (
     ANY,
     NULL,
     Alias,

@@ -2,9 +2,9 @@
 
 from apivow.contract.schemas import Schemas
 from apivow.emit.python.source import Code, literal
-from apivow.emit.sdk.plan import Input, Method, Payload
 from apivow.emit.sdk.python.methods import arguments_of, method_name, resource_attribute
-from apivow.emit.sdk.samples import sample_body, sample_input
+from apivow.ir.sdk.examples import sample_body, sample_input
+from apivow.ir.sdk.plan import Input, Method, Payload
 
 _WIDTH = 48
 

@@ -8,16 +8,16 @@ from typing import Any, NamedTuple
 from apivow.contract.names import Claim, pascal, settle
 from apivow.emit.python.names import attribute_names, identifier
 from apivow.emit.python.source import Code, call, literal
-from apivow.emit.sdk.declarations import (
+from apivow.emit.sdk.python.annotations import SdkAnnotations
+from apivow.ir.sdk.declarations import (
     deprecation_facts,
     encoding_facts,
     operation_facts,
     socket_facts,
     stream_facts,
 )
-from apivow.emit.sdk.plan import Input, Method, Payload, Plan, Result, holds_records
-from apivow.emit.sdk.python.annotations import SdkAnnotations
-from apivow.emit.shapes.model import ANY, NULL, Field, Shape, alternatives
+from apivow.ir.sdk.plan import Input, Method, Payload, Plan, Result, holds_records
+from apivow.ir.shapes.model import ANY, NULL, Field, Shape, alternatives
 
 _OPTIONS = frozenset(
     {"options", "locals", "timeout", "max_retries", "content_type", "websocket"}

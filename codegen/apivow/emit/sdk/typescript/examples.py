@@ -2,10 +2,10 @@
 
 from apivow.contract.schemas import Schemas
 from apivow.emit.python.source import Code
-from apivow.emit.sdk.plan import Method
-from apivow.emit.sdk.samples import sample_body, sample_input
 from apivow.emit.sdk.typescript.methods import keyed_inputs, member_name
 from apivow.emit.sdk.typescript.source import key, literal
+from apivow.ir.sdk.examples import sample_body, sample_input
+from apivow.ir.sdk.plan import Method
 
 _WIDTH = 48
 

@@ -3,17 +3,17 @@
 from typing import Any
 
 from apivow.contract.names import Claim, pascal, settle
-from apivow.emit.sdk.declarations import (
+from apivow.emit.sdk.typescript.source import camel, camel_keys, comment, key, literal, variable
+from apivow.emit.sdk.typescript.types import Types
+from apivow.ir.sdk.declarations import (
     deprecation_facts,
     encoding_facts,
     operation_facts,
     socket_facts,
     stream_facts,
 )
-from apivow.emit.sdk.plan import Input, Method, Plan, Result
-from apivow.emit.sdk.typescript.source import camel, camel_keys, comment, key, literal, variable
-from apivow.emit.sdk.typescript.types import Types
-from apivow.emit.shapes.model import Scalar, Shape
+from apivow.ir.sdk.plan import Input, Method, Plan, Result
+from apivow.ir.shapes.model import Scalar, Shape
 
 _OWN_VARIABLES = frozenset({"params", "options", "core", "models"})
 _LOCATIONS = ("query", "querystring", "header", "cookie")

@@ -3,10 +3,10 @@
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
-from apivow.emit.sdk.open_shapes import UNKNOWN, reachable
-from apivow.emit.sdk.plan import Result
 from apivow.emit.sdk.typescript.source import comment, key, literal
-from apivow.emit.shapes.model import (
+from apivow.ir.sdk.open_shapes import UNKNOWN, reachable
+from apivow.ir.sdk.plan import Result
+from apivow.ir.shapes.model import (
     NULL,
     Alias,
     Constant,

@@ -4,10 +4,10 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 from uuid import uuid4
 
+from apivow.common.styles import as_pairs, json_text, text_of
 from apivow.runtime.models import ABSENT
 
 from .declarations import Body
-from .styles import as_pairs, json_text, text_of
 from .values import UploadedFile, plain, typed
 
 _QUOTED = str.maketrans({'"': "%22", "\r": "%0D", "\n": "%0A", "\\": "\\\\"})

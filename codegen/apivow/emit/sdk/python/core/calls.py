@@ -5,11 +5,11 @@ from collections.abc import Mapping
 from typing import Any
 from uuid import uuid4
 
+from apivow.common.styles import as_pairs, as_text, escaped
 from apivow.runtime.models import ABSENT
 
 from .bodies import body_value, encoded, fill_ids, form_text
 from .declarations import Operation, Options, Parameter
-from .styles import as_pairs, as_text, escaped
 from .values import plain, typed
 
 

@@ -9,12 +9,13 @@ from typing import Any
 
 import httpx2
 
+from apivow.common.styles import escaped
+
 from .calls import Call
 from .declarations import Api
 from .deprecation import warn_if_deprecated
 from .errors import ApiError, invalid_response, lost_connection, refusal
 from .io import Flow
-from .styles import escaped
 
 _TIMEOUT = 60
 _FIRST_DELAY = 0.5

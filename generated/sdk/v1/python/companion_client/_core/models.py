@@ -69,6 +69,9 @@ class UploadedFile:
     """As the client gave it. Never use it as a path."""
     content_type: str = "application/octet-stream"
 
+    def __bytes__(self) -> bytes:
+        return self.data
+
     @classmethod
     def __get_pydantic_core_schema__(
         cls, _: Any, handler: GetCoreSchemaHandler

@@ -2,10 +2,8 @@
 
 import json
 from collections.abc import Callable, Iterator
-from typing import Any
+from typing import Any, SupportsBytes
 from urllib.parse import quote
-
-from .values import UploadedFile
 
 _DELIMITERS = {"spaceDelimited": "%20", "pipeDelimited": "%7C"}
 
@@ -25,8 +23,8 @@ def json_text(value: Any, *, ascii_only: bool = False) -> str:
 
 
 def text_of(value: Any) -> str:
-    if isinstance(value, UploadedFile):
-        return value.data.decode()
+    if isinstance(value, SupportsBytes):
+        return bytes(value).decode()
     return (
         value if isinstance(value, str) else "" if value is None else json_text(value)
     )

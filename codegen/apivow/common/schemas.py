@@ -1,0 +1,31 @@
+"""The walk through `$ref` and `allOf`."""
+
+from collections.abc import Callable, Iterable
+from typing import Any
+
+
+def flatten(
+    schemas: Iterable[Any],
+    target: Callable[[Any], Any] | None,
+    branches: Callable[[Any], Iterable[Any]] | None = None,
+) -> list[Any]:
+    """The schemas that all apply to a value, each once, and bases first.
+
+    `target` gives what a schema's `$ref` leads to; without it, references are not followed.
+    `branches` adds those that only may apply, such as the members of a union.
+    """
+    found: dict[int, Any] = {}
+
+    def collect(schema: Any) -> None:
+        if isinstance(schema, dict) and id(schema) not in found:
+            if target and "$ref" in schema:
+                collect(target(schema))
+            for member in schema.get("allOf", ()):
+                collect(member)
+            found[id(schema)] = schema
+            for branch in branches(schema) if branches else ():
+                collect(branch)
+
+    for schema in schemas:
+        collect(schema)
+    return list(found.values())

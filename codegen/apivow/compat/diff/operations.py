@@ -1,0 +1,127 @@
+"""Compares the requests and responses of operations that stand for each other."""
+
+from collections.abc import Hashable, Iterator, Sequence
+from dataclasses import replace
+
+from apivow.common.paths import variables_of
+from apivow.compat import rules
+from apivow.compat.diff.content import ContentDiff
+from apivow.compat.findings import Finding
+from apivow.compat.schemas import UnchangedRefs, Use
+from apivow.contract.model import Major, Operation, Parameter, Response
+
+
+class OperationDiff:
+    """`compare` each couple of operations, then ask for the `value_findings` of them all."""
+
+    def __init__(self, old: Major, new: Major, *, on_the_wire: bool = True) -> None:
+        unchanged = UnchangedRefs(old.schemas, new.schemas)
+        self.from_client = ContentDiff(unchanged, "request", on_the_wire)
+        self.to_client = ContentDiff(unchanged, "response", on_the_wire)
+        self._on_the_wire = on_the_wire
+
+    def compare(
+        self, old: Operation, new: Operation, label: str, *, is_served: bool = True
+    ) -> list[Finding]:
+        """A webhook or a callback is not served: the client receives its request."""
+        diffs = (self.from_client, self.to_client)
+        asking, answering = diffs if is_served else diffs[::-1]
+        use = Use(label=label, operation=label, position=new.node.position)
+        found = [
+            *self._parameters(old, new, asking, use, by_position=is_served and self._on_the_wire),
+            *_bodies(old, new, asking, use),
+            *_responses(old, new, answering, use, is_served),
+        ]
+        return [replace(each, operations=(label,)) for each in found]
+
+    def value_findings(self) -> list[Finding]:
+        return [*self.from_client.values.findings(), *self.to_client.values.findings()]
+
+    def _parameters(
+        self, old: Operation, new: Operation, diff: ContentDiff, use: Use, *, by_position: bool
+    ) -> Iterator[Finding]:
+        inline = [
+            entry.get("name") for each in (old, new) for entry in each.node.get("parameters", ())
+        ]
+
+        def subject_of(parameter: Parameter) -> str:
+            owner = use.label if parameter.name in inline else new.path
+            own = f"{parameter.location} {parameter.name}"
+            return f"parameters/{parameter.component}" if parameter.component else f"{owner} {own}"
+
+        olds, news = (
+            _keyed(each.parameters, variables_of(each.path) if by_position else ())
+            for each in (old, new)
+        )
+        return diff.parameters(olds, news, subject_of, use)
+
+
+def _keyed(
+    parameters: Sequence[Parameter], variables: Sequence[str] = ()
+) -> dict[Hashable, Parameter]:
+    def key(each: Parameter) -> Hashable:
+        if each.location == "path" and each.name in variables:
+            return variables.index(each.name)
+        if each.location == "querystring":
+            return each.location
+        return each.location, each.name.lower() if each.location == "header" else each.name
+
+    return {key(each): each for each in parameters}
+
+
+def _bodies(old: Operation, new: Operation, diff: ContentDiff, use: Use) -> Iterator[Finding]:
+    if body := new.body or old.body:
+        label = f"requestBodies/{body.component}" if body.component else f"{use.label} body"
+        position = new.body.position if new.body else use.position
+        use = replace(use, label=label, position=position, place="request body")
+        if new.body:
+            was_required = bool(old.body and old.body.required)
+            yield from diff.presence(was_required, new.body.required, label, position)
+        olds, news = (each.body.contents if each.body else () for each in (old, new))
+        yield from diff.contents(olds, news, use)
+
+
+def _responses(
+    old: Operation, new: Operation, diff: ContentDiff, use: Use, is_served: bool
+) -> Iterator[Finding]:
+    before, after = ({each.status: each for each in side.responses} for side in (old, new))
+    for status in sorted({*before, *after}):
+        was, now = _covering(before, status), _covering(after, status)
+        if was and now:
+            yield from _response(was, now, diff, use)
+        elif (only := was or now) and not _is_narrowed_range(only, after if is_served else before):
+            breaks = not only.is_error if is_served else now is None
+            at = now.position if now else use.position
+            if breaks:
+                change = f"{'gained' if now else 'lost'} the status {status}"
+                yield Finding(rules.STATUS_CHANGED, use.label, change, at)
+            else:  # These tend to come to all operations at once, so they share a subject.
+                change = "was added" if now else "was removed"
+                yield Finding(rules.ERROR_STATUS_CHANGED, f"status {status}", change, at)
+
+
+def _covering(responses: dict[str, Response], status: str) -> Response | None:
+    """`default` stands for a success only where no other response does."""
+    keys = [status, f"{status[0]}XX"]
+    if status[0] not in "123" or all(each.is_error for each in responses.values()):
+        keys.append("default")
+    return next((responses[key] for key in keys if key in responses), None)
+
+
+def _is_narrowed_range(response: Response, senders: dict[str, Response]) -> bool:
+    """Whether a receiver's `2XX` now stands for the sender's `200`."""
+    is_range = response.status.endswith("XX") and response.status not in senders
+    return is_range and any(status[0] == response.status[0] for status in senders)
+
+
+def _response(old: Response, new: Response, diff: ContentDiff, use: Use) -> Iterator[Finding]:
+    label = f"responses/{new.component}" if new.component else f"{use.label} {new.status}"
+    use = replace(use, label=label, position=new.position, place=f"{new.status} response body")
+
+    def subject_of(header: Parameter) -> str:
+        return (
+            f"headers/{header.component}" if header.component else f"{label} header {header.name}"
+        )
+
+    yield from diff.parameters(_keyed(old.headers), _keyed(new.headers), subject_of, use)
+    yield from diff.contents(old.contents, new.contents, use)

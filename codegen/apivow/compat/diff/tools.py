@@ -1,0 +1,77 @@
+"""The MCP endpoint. Tools are paired by name, whichever major they come from."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from datetime import date
+
+from apivow.compat import rules
+from apivow.compat.diff.security import Security
+from apivow.compat.findings import Finding
+from apivow.compat.schemas import SchemaComparison, UnchangedRefs, Use
+from apivow.contract.model import Contract, Major, Mcp, Tool
+
+
+def tool_changes(
+    old: Contract, new: Contract, today: date, known: Sequence[Finding]
+) -> Iterator[Finding]:
+    """`known` are the findings on operations. A break among them is not told again for its tool."""
+    was, now = old.mcp, new.mcp
+    olds, news = (each.tools if each else {} for each in (was, now))
+    for tool in (each for name, each in news.items() if name not in olds):
+        yield Finding(rules.TOOL_ADDED, _label(tool), "was added", tool.position)
+    promised = [each for each in olds.values() if _is_promised(each, old, today)]
+    if was and promised:
+        yield from _endpoint_changes(was, now)
+    breaks = (each for each in known if each.fails and each.rule is not rules.SDK_NAME_CHANGED)
+    broken = {(each.major, label) for each in breaks for label in each.operations}
+    pairs: defaultdict[tuple[str, str], list[tuple[Tool, Tool]]] = defaultdict(list)
+    for tool in promised:
+        if not (heir := news.get(tool.name)):
+            at = (now or new.majors[new.implemented]).position
+            yield Finding(rules.TOOL_REMOVED, _label(tool), "was removed or renamed", at)
+        elif heir.major != tool.major or (tool.major, tool.operation.label) not in broken:
+            pairs[tool.major, heir.major].append((tool, heir))
+    for (before, after), couples in pairs.items():
+        found = _differences(couples, old.majors[before], new.majors[after])
+        yield from (each for each in found if each.fails)
+
+
+def _label(tool: Tool) -> str:
+    return f"tool {tool.name}"
+
+
+def _is_promised(tool: Tool, contract: Contract, today: date) -> bool:
+    major = contract.majors[tool.major]
+    notices = (tool.operation.deprecation, major.deprecation)
+    is_due = any(each and each.sunset and each.sunset <= today for each in notices)
+    return major.status != "draft" and not is_due
+
+
+def _endpoint_changes(old: Mcp, new: Mcp | None) -> Iterator[Finding]:
+    if new is None:
+        return
+    rule, at = rules.MCP_ENDPOINT_NARROWED, new.position
+    for path in (each for each in old.paths if each not in new.paths):
+        yield Finding(rule, path, "no longer serves MCP", at)
+    if old.is_lenient and not new.is_lenient:
+        yield Finding(rule, "lenient", "was turned off", at)
+    if new.max_batch < old.max_batch:
+        yield Finding(rule, "max_batch", f"fell from {old.max_batch} to {new.max_batch}", at)
+
+
+def _differences(couples: list[tuple[Tool, Tool]], old: Major, new: Major) -> Iterator[Finding]:
+    unchanged = UnchangedRefs(old.schemas, new.schemas)
+    inputs = SchemaComparison(unchanged, "request")
+    outputs = SchemaComparison(unchanged, "response")
+    security = Security(old, new)
+    for was, now in couples:
+        label = _label(now)
+        use = Use(label=label, operation=label, position=now.position, place="arguments")
+        inputs.add(was.arguments, now.arguments, use)
+        if was.result is not None:
+            use = replace(use, label=f"{label} result", place="result")
+            outputs.add(was.result, True if now.result is None else now.result, use)
+        yield from security.compare(was.operation, now.operation, label, is_served=True)
+    yield from inputs.findings()
+    yield from outputs.findings()

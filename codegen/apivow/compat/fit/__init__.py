@@ -1,0 +1,3 @@
+from apivow.compat.fit.operations import misfits
+
+__all__ = ["misfits"]

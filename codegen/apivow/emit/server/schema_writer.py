@@ -1,0 +1,110 @@
+"""The schemas that the runtime validates with, for one direction."""
+
+import json
+import re
+from typing import Any
+
+from apivow.contract.names import Claim, settle
+from apivow.contract.nodes import Node, Schema, referenced_name
+from apivow.contract.schemas import (
+    APPLICATORS,
+    ASSERTIONS,
+    CHOICES,
+    Schemas,
+    is_file,
+    map_subschemas,
+)
+from apivow.contract.views import Direction, View
+
+_BINDING = (APPLICATORS - {"contentSchema"}) | ASSERTIONS | {"$ref"}
+
+
+class SchemaWriter:
+    def __init__(self, schemas: Schemas, direction: Direction) -> None:
+        self._view = View(schemas, direction)
+        claims = {
+            name: Claim(_safe(name), name, name != _safe(name)) for name in schemas.components
+        }
+        self._keys = settle(claims)
+        self._entries: dict[str, Any] = {}
+        self._pending: list[str] = []
+
+    def add(self, schema: Schema, *label: str) -> str:
+        """The key that the schema is kept under. `label` says what it is for."""
+        entry = self._lean(self._view.of(schema))
+        if isinstance(entry, dict) and list(entry) == ["$ref"]:
+            return str(entry["$ref"]).rpartition("/")[2]
+        if isinstance(entry, dict) and list(entry) == ["type"] and isinstance(entry["type"], str):
+            label = ("any", entry["type"])
+        key = ":".join(map(_safe, label))
+        while self._entries.setdefault(key, entry) is not entry and repr(
+            self._entries[key]
+        ) != repr(entry):
+            key += "_"
+        return key
+
+    def add_model(self, name: str, schemas: list[Schema]) -> None:
+        """Lets the runtime ask whether a value is one of this model's."""
+        self._entries[f"model:{name}"] = {"allOf": [self._lean(self._view.of(s)) for s in schemas]}
+
+    def text(self) -> str:
+        while self._pending:
+            name = self._pending.pop()
+            if self._keys[name] not in self._entries:
+                self._entries[self._keys[name]] = self._lean(self._view.schemas.components[name])
+        lines = (
+            f"{json.dumps(key)}: {json.dumps(entry, ensure_ascii=False)}"
+            for key, entry in sorted(self._entries.items())
+        )
+        return '{"$defs": {\n' + ",\n".join(lines) + "\n}}\n"
+
+    def _lean(self, schema: Any) -> Any:
+        if not isinstance(schema, Node):
+            return schema
+        binding = schema.derive({key: value for key, value in schema.items() if key in _BINDING})
+        result = map_subschemas(binding, lambda _, child: self._lean(child))
+        if "$ref" in result:
+            self._pending.append(name := referenced_name(result["$ref"]))
+            result["$ref"] = f"#/$defs/{self._keys[name]}"
+        if is_file(schema):
+            result["format"] = "binary"
+        self._dispatch_on_tag(schema, result)
+        for keyword in CHOICES:
+            if keyword in result:
+                result["allOf"] = [*result.get("allOf", ()), _choice(keyword, result.pop(keyword))]
+        return result
+
+    def _dispatch_on_tag(self, schema: Node, result: Node) -> None:
+        """Try only the branch that the tag names: it is quicker, and its error is the right one."""
+        schemas = self._view.schemas
+        keyword = next((keyword for keyword in CHOICES if keyword in schema), None)
+        if not keyword or not (tags := schemas.tags(schema)) or not tags.required:
+            return
+        tagged = [index for index, values in enumerate(tags.values) if values]
+        if any(schemas.types(schema[keyword][index]) != {"object"} for index in tagged):
+            return
+
+        def has_tag(values: list[str]) -> dict[str, Any]:
+            return {"required": [tags.property], "properties": {tags.property: {"enum": values}}}
+
+        branches = result.pop(keyword)
+        cases = [{"if": has_tag(list(tags.values[i])), "then": branches[i]} for i in tagged]
+        others = [
+            branch for branch, values in zip(branches, tags.values, strict=True) if not values
+        ]
+        dispatch = {
+            "if": {"type": "object"},
+            "then": {**has_tag([tag for values in tags.values for tag in values]), "allOf": cases},
+            "else": _choice(keyword, others) if others else {"type": "object"},
+        }
+        result["allOf"] = [*result.get("allOf", ()), dispatch]
+
+
+def _choice(keyword: str, branches: list[Any]) -> dict[str, Any]:
+    """Fails with one error. A bare `anyOf` gathers every error of every branch, at any cost."""
+    return {"if": {keyword: branches}, "else": False}
+
+
+def _safe(text: str) -> str:
+    """Needs no escaping in a reference."""
+    return re.sub(r"[^A-Za-z0-9_.-]+", "_", text)

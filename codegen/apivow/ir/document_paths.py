@@ -1,0 +1,48 @@
+"""Where each document is served."""
+
+import re
+
+from apivow.common.paths import VARIABLE, full_path, template_of, variables_of
+from apivow.contract.model import Major, Operation
+from apivow.contract.views import Validators
+
+
+def unclaimed_documents(major: Major) -> dict[str, str]:
+    """Those that go beside the major's paths, by path."""
+    claims = [each for each in major.operations if each.serves]
+    # The documents all tell the same, so to guard one is to guard them all.
+    is_guarded = any(each.security and all(each.security) for each in claims)
+    if is_guarded or major.is_surface or not major.serves_documents:
+        return {}
+    files = ["openapi.json", "reference.html", *(["asyncapi.json"] if major.protocol else [])]
+    files += ["protocol.proto"] if major.socket and major.socket.layout else []
+    return {
+        f"/{file}": file
+        for file in files
+        if not any(each.serves == file or _answers(each, file, major) for each in major.operations)
+    }
+
+
+def public_places(major: Major) -> dict[str, str]:
+    """The full path of each document that a reader may be sent to."""
+    places = {file: path for path, file in unclaimed_documents(major).items()}
+    for each in major.operations:
+        if each.serves and each.visibility == "public" and "{" not in each.path:
+            places[each.serves] = each.path
+    return {file: full_path(major.prefix, path) for file, path in places.items()}
+
+
+def _answers(operation: Operation, file: str, major: Major) -> bool:
+    """Whether `/file` is a documented request to the operation, which a document must not hide."""
+    template = template_of(operation.path)
+    if template.count("/") > 1:
+        return False
+    pattern = "(.+)".join(map(re.escape, VARIABLE.split(template)[::2]))
+    if not (match := re.fullmatch(pattern, f"/{file}")):
+        return False
+    values = dict(zip(variables_of(template), match.groups(), strict=True))
+    return all(
+        Validators(major.schemas).validator(each.schema).is_valid(values[each.name])
+        for each in operation.parameters
+        if each.location == "path"
+    )

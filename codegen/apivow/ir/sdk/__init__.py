@@ -1,0 +1,1 @@
+"""What every SDK of a major offers, whatever its language."""

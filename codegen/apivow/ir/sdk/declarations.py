@@ -1,0 +1,181 @@
+"""What the cores are told about an API and its operations. Keys are in snake case."""
+
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import asdict
+from typing import Any
+from urllib.parse import urlsplit
+
+from apivow.contract.failures import SDK_FAILURES, failure_codes, sdk_codes
+from apivow.contract.model import Content, ErrorCode, Major, Stamp
+from apivow.contract.names import pascal, snake
+from apivow.contract.settings import SdkSettings
+from apivow.ir.error_bodies import Slot
+from apivow.ir.sdk.plan import Method, Plan
+
+_PROBLEM_FIELDS = {"message": ["detail"], "code": ["code"]}
+_UNDECLARED_SCHEME = "bearer"
+"""Many documents leave their security out. A token is then sent with every call."""
+
+
+def package_name(major: Major, settings: SdkSettings) -> str:
+    title = re.sub(r"[^a-z0-9]+", "-", snake(major.title)).strip("-")
+    return settings.package or (f"{title}-sdk" if title[:1].isalpha() else "api-sdk")
+
+
+def package_version(major: Major) -> str:
+    """`info.version`, where both kinds of registry would take it."""
+    if re.fullmatch(r"\d+(\.\d+){0,2}", major.version, re.ASCII):
+        return ".".join(str(int(each)) for each in [*major.version.split("."), "0", "0"][:3])
+    return f"{int(major.name[1:])}.0.0"
+
+
+def api_facts(plan: Plan) -> dict[str, Any]:
+    major, registries = plan.major, plan.contract.registries
+    schemes = _schemes(plan)
+    bearers = [name for name, each in schemes.items() if each == ["authorization", "bearer"]]
+    retries = {name: code.retry for name, code in registries.http_errors.items()}
+    if expired := failure_codes(registries).get("invalid_token"):
+        retries[expired.name] = "after_reauth"
+    return {
+        "prefixes": sorted(filter(None, major.prefixes), key=len, reverse=True),
+        "origin": _origin(major),
+        "schemes": schemes,
+        "token_schemes": bearers or (list(schemes) if len(schemes) == 1 else []),
+        "error_fields": _error_fields(plan),
+        "retries": retries,
+        "own_codes": sdk_codes(registries),
+    }
+
+
+def operation_facts(method: Method, plan: Plan) -> dict[str, Any]:
+    """Those that name no argument and no type. What the cores assume is left out."""
+    operation, schemes = method.operation, plan.major.schemes
+    usable = {name for name, each in schemes.items() if each.kind != "unsupported"}
+    security = [list(each) for each in operation.security if each and each.keys() <= usable]
+    facts = {
+        "accept": method.accept if method.accept != "application/json" else None,
+        "security": security if plan.declares_security else [[name] for name in _schemes(plan)],
+        "idempotent": operation.sdk.idempotent,
+        "id_header": operation.sdk.id_header,
+        "id_field": operation.sdk.id_field,
+        "timeout": operation.sdk.timeout,
+    }
+    return {key: value for key, value in facts.items() if value}
+
+
+def deprecation_facts(method: Method, plan: Plan) -> dict[str, str] | None:
+    """Of the operation or its major, whichever ends first."""
+    notices = [each for each in (method.operation.deprecation, plan.major.deprecation) if each]
+    if not notices:
+        return {} if method.operation.deprecated or plan.major.status == "deprecated" else None
+    first = min(notices, key=lambda each: (each.sunset is None, each.sunset or each.since))
+    return {k: str(v) for k, v in {"sunset": first.sunset, "link": first.link}.items() if v}
+
+
+def stream_facts(method: Method) -> dict[str, Any]:
+    facts = {"switch": method.switch, **asdict(method.operation.sdk.stream)}
+    return {key: value for key, value in facts.items() if value}
+
+
+def socket_facts(method: Method, plan: Plan) -> dict[str, Any] | None:
+    """How to ask the socket for this method's events, if it carries them."""
+    major, socket, protocol = plan.major, plan.major.socket, plan.major.protocol
+    if not (socket and socket.opening and protocol):
+        return None
+    if (stream := socket.node.child("stream")).get("operation") != method.operation.id:
+        return None
+    envelope = socket.envelope_of(socket.opening, major.schemas)
+    payload = major.schemas.properties(*protocol.payload_of(socket.opening, major.schemas))
+    return {
+        "path": major.prefix + socket.path,
+        "type_field": protocol.type_field,
+        "payload_field": protocol.payload_field,
+        "envelope": {k: v for k, v in envelope.items() if not isinstance(v, Stamp)},
+        "stamps": {k: v.value for k, v in envelope.items() if isinstance(v, Stamp)},
+        "parameters": stream.child("parameters"),
+        "constants": stream.child("constants"),
+        "token_field": socket.token_field or "",
+        "cursor_field": stream["cursor_field"],
+        "has_numeric_cursor": "string" not in major.schemas.types(*payload[stream["cursor_field"]]),
+        "ready": stream["ready"],
+        "position_field": stream["position_field"],
+        "event": stream.get("event", "message"),
+    }
+
+
+def encoding_facts(content: Content) -> dict[str, list[Any]]:
+    return {
+        name: ["json" if each.is_json else each.style, each.explode]
+        for name, each in content.encodings.items()
+        if each.is_json or (each.style, each.explode) != ("form", True)
+    }
+
+
+def _schemes(plan: Plan) -> dict[str, list[str]]:
+    """Not those that only unpublished operations use."""
+    used = {
+        (name, operation.visibility == "public")
+        for operation in (plan.major.operations if plan.declares_security else ())
+        for requirement in operation.security
+        for name in requirement
+    }
+    schemes: dict[str, list[str]] = {
+        name: ["authorization" if each.kind == "http" else each.location, each.key]
+        for name, each in plan.major.schemes.items()
+        if each.kind != "unsupported" and ((name, True) in used or (name, False) not in used)
+    }
+    return schemes or {_UNDECLARED_SCHEME: ["authorization", "bearer"]}
+
+
+def example_origin(major: Major) -> str:
+    return _origin(major) or "https://api.example.com"
+
+
+def _origin(major: Major) -> str | None:
+    server: Any = next(iter(major.document.get("servers", ())), {"url": ""})
+    text = server["url"]
+    for name, variable in server.get("variables", {}).items():
+        text = text.replace(f"{{{name}}}", str(variable["default"]))
+    url = urlsplit(text)
+    is_usable = url.scheme in ("http", "https") and url.netloc and "{" not in url.netloc
+    return f"{url.scheme}://{url.netloc}" if is_usable else None
+
+
+def _error_fields(plan: Plan) -> list[dict[str, Any]]:
+    declared = (plan.error_bodies.declared(each.operation) for each in plan.methods.values())
+    bodies = dict.fromkeys([plan.error_bodies.usual, *(b for e in declared for b in e.values())])
+    forms: list[dict[str, Any]] = [
+        *(dict(_slots(each.template, [])) for each in bodies if each),
+        _PROBLEM_FIELDS,
+    ]
+    return list({repr(form): form for form in forms}.values())
+
+
+def _slots(template: Any, way: list[str | int]) -> Iterator[tuple[str, list[str | int]]]:
+    if isinstance(template, Slot) and template.role in ("message", "code", "retry_after"):
+        yield template.role, way
+    elif isinstance(template, dict | list):
+        for step, item in template.items() if isinstance(template, dict) else enumerate(template):
+            yield from _slots(item, [*way, step])
+
+
+def vocabularies(plan: Plan) -> dict[str, Mapping[str, ErrorCode]]:
+    """The registered codes by the name of their type, with the SDK's own among `SdkCode`."""
+    registries = plan.contract.registries
+    built_in = {
+        name: ErrorCode(
+            name=name,
+            description=SDK_FAILURES[failure],
+            status=None,
+            retry="never",
+            answers=(),
+            retired=False,
+            position=plan.major.position,
+        )
+        for failure, name in sdk_codes(registries).items()
+        if failure in SDK_FAILURES
+    }
+    own = {**built_in, **registries.errors.get("sdk", {})}
+    every = {"http": {}, **registries.errors, "sdk": own}
+    return {f"{pascal(name)}Code": codes for name, codes in every.items()}

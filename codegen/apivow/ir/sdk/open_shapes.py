@@ -1,0 +1,134 @@
+"""The shapes that an SDK uses, opened to the values that a later server may send."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
+from functools import cache
+
+from apivow.contract.names import Claim
+from apivow.ir.shapes.model import (
+    ANY,
+    NULL,
+    Alias,
+    Constant,
+    Field,
+    ListOf,
+    MapOf,
+    Record,
+    Scalar,
+    Shape,
+    TaggedUnion,
+    Union,
+    alternatives,
+    inner_shapes,
+    union_of,
+)
+
+UNKNOWN = Record(Claim("Unknown", ""), "")
+"""A variant that is newer than the SDK. It ends each `TaggedUnion`, whose property may be empty."""
+_WIDER = {str: Scalar("string"), int: Scalar("integer")}
+
+
+def reachable(roots: Iterable[Shape]) -> Iterator[Shape]:
+    """Every shape that the roots are made of. A record or an alias comes once."""
+    seen: set[Shape] = {UNKNOWN}
+    pending = list(roots)
+    while pending:
+        shape = pending.pop()
+        if isinstance(shape, Record | Alias):
+            if shape in seen:
+                continue
+            seen.add(shape)
+            pending += (
+                [f.shape for f in shape.fields] if isinstance(shape, Record) else [shape.shape]
+            )
+        pending += inner_shapes(shape)
+        if isinstance(shape, TaggedUnion):
+            pending += [member for _, member in shape.members]
+        yield shape
+
+
+class OpenShapes:
+    def __init__(self, roots: Iterable[Shape], names: Mapping[Record | Alias, str]) -> None:
+        shapes = list(reachable(roots))
+        self._deciding = cache(self._find_deciding)
+        self._tags = {tag for shape in shapes for tag in self._tags_in(shape)}
+        self._copies = {each: replace(each) for each in shapes if isinstance(each, Record | Alias)}
+        for copy in self._copies.values():
+            if isinstance(copy, Alias):
+                copy.shape = self.of(copy.shape)
+        for original, copy in self._copies.items():
+            if isinstance(copy, Record):
+                copy.fields = [self._field(original, field) for field in copy.fields]
+        self.names = {copy: names[original] for original, copy in self._copies.items()}
+
+    def of(self, shape: Shape) -> Shape:
+        match shape:
+            case Record() | Alias():
+                return self._copies[shape]
+            case ListOf(item):
+                return ListOf(self.of(item))
+            case MapOf(value):
+                return MapOf(self.of(value))
+            case Constant(type=kind) if kind in _WIDER:
+                return Union((shape, _WIDER[kind]))
+            case Union(members) if len(set(members) - {NULL}) == 1:
+                return union_of(map(self.of, members))
+            case Union() | TaggedUnion():
+                return self._choice(shape)
+            case _:
+                return shape
+
+    def _choice(self, shape: Union | TaggedUnion) -> Shape:
+        # Flat, or an inner union would keep as unknown what a later member fits.
+        members = alternatives(shape)
+        null = [NULL] * (NULL in members)
+        known = union_of(self.of(each) for each in members if each != NULL)
+        kinds = {each for each in _members(known) if not isinstance(each, Constant)}
+        if (tagged := self._deciding(shape)) and known != ANY:
+            tags = tuple((tag, self.of(member)) for tag, member in tagged.members)
+            known = TaggedUnion(union_of([known, UNKNOWN]), tagged.property, tags)
+        elif len(kinds) > 1:
+            has_records = any(isinstance(each, Record) for each in kinds)
+            known = TaggedUnion(union_of([known, *[UNKNOWN] * has_records]), "", ())
+        return union_of([known, *null])
+
+    def _field(self, record: Shape, field: Field) -> Field:
+        """A default is the server's to apply: sending it would overwrite what is stored."""
+        shape = field.shape
+        if (record, field.name) not in self._tags or not _is_listed(shape):
+            shape = self.of(shape)
+        else:
+            shape = union_of(alternatives(shape))
+        return replace(field, shape=shape, default=field.default if field.required else None)
+
+    def _tags_in(self, shape: Shape) -> Iterator[tuple[Shape, str]]:
+        """The fields that tell a union's records apart. They stay closed."""
+        if isinstance(shape, Union | TaggedUnion):
+            records = [each for each in alternatives(shape) if isinstance(each, Record)]
+            tagged = self._deciding(shape)
+            for record in records if tagged or records[1:] else ():
+                constants = [
+                    each.name for each in record.fields if isinstance(each.shape, Constant)
+                ]
+                yield from ((record, name) for name in ([tagged.property] if tagged else constants))
+
+    def _find_deciding(self, shape: Shape) -> TaggedUnion | None:
+        """The tagged union that decides for every object with its tag, even in a wider union."""
+        if isinstance(shape, Alias):
+            return self._deciding(shape.shape)
+        if not isinstance(shape, Union):
+            return shape if isinstance(shape, TaggedUnion) else None
+        if tagged := next(filter(None, map(self._deciding, shape.members)), None):
+            for other in set(alternatives(shape)) - set(alternatives(tagged)):
+                names = [field.name for field in other.fields] if isinstance(other, Record) else []
+                if isinstance(other, MapOf) or tagged.property in names:
+                    return None
+        return tagged
+
+
+def _members(shape: Shape) -> tuple[Shape, ...]:
+    return shape.members if isinstance(shape, Union) else (shape,)
+
+
+def _is_listed(shape: Shape) -> bool:
+    return all(isinstance(each, Constant) or each == NULL for each in alternatives(shape))

@@ -1,0 +1,218 @@
+"""An SDK's resources, methods and arguments, in no particular language."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Literal, TypeAlias
+
+from apivow.common.paths import full_path, variables_of
+from apivow.contract.model import Content, Contract, Operation, Parameter, Response
+from apivow.emit.server.interface import Interface
+from apivow.ir.sdk.method_names import CallName, call_names
+from apivow.ir.sdk.open_shapes import OpenShapes, reachable
+from apivow.ir.shapes.major import Typed, main_content, main_response
+from apivow.ir.shapes.model import (
+    NULL,
+    Constant,
+    Field,
+    Record,
+    Scalar,
+    Shape,
+    alternatives,
+)
+
+Result: TypeAlias = Shape | Literal["text", "bytes", "location", "nothing"]
+"""A shape stands for JSON."""
+FILE = Scalar("file")
+
+
+@dataclass(frozen=True)
+class Input:
+    """A parameter."""
+
+    parameter: Parameter
+    shape: Shape
+    required: bool
+
+
+@dataclass(frozen=True)
+class Payload:
+    """The request body, in the one media type that the SDK sends."""
+
+    content: Content
+    shape: Shape
+    required: bool
+    description: str
+    fields: list[Field] | None
+    """Each is an argument. None where the body is one argument."""
+
+
+@dataclass(frozen=True)
+class Method:
+    operation: Operation
+    name: CallName
+    path: str
+    """With the prefix and any `?query`."""
+    inputs: list[Input]
+    """Those of the path come first, in its order."""
+    payload: Payload | None
+    accept: str
+    results: dict[str, Result]
+    """By status. Empty for an operation that only streams."""
+    events: dict[str, Result]
+    """By name, with `""` for any name."""
+    switch: Literal["body", "query"] | None
+    """Where the operation has a `stream` flag of its own."""
+
+    @property
+    def is_dual(self) -> bool:
+        return bool(self.results and self.events)
+
+    @property
+    def delivered(self) -> dict[str, Result]:
+        """The events that reach the caller."""
+        own = self.operation.sdk.stream.reconnect_event
+        return {name: each for name, each in self.events.items() if name != own}
+
+    @property
+    def description(self) -> str:
+        operation = self.operation
+        paragraphs = (operation.summary, operation.description, f"`{operation.label}`")
+        return "\n\n".join(dict.fromkeys(each.strip() for each in paragraphs if each.strip()))
+
+
+class Plan:
+    def __init__(self, interface: Interface, contract: Contract) -> None:
+        self.contract = contract
+        self.major = interface.major
+        self.error_bodies = interface.error_bodies
+        self.declares_security = any(each.security for each in self.major.operations)
+        self._closed = interface.shapes
+        operations = [each for each in self.major.operations if each.visibility == "public"]
+        roots = [self._closed.of(item) for each in operations for item in self._typed(each)]
+        if protocol := self.major.protocol:
+            directions = {"InboundMessage": protocol.inbound, "OutboundMessage": protocol.outbound}
+            roots += [self._closed.components[name] for name, each in directions.items() if each]
+        self.shapes = OpenShapes(roots, interface.annotations.names)
+        names = call_names(operations)
+        self.methods = {each.id: self._method(each, names[each.id]) for each in operations}
+        """By operation id."""
+        self.resources: dict[str, list[Method]] = {}
+        for method in sorted(self.methods.values(), key=lambda each: each.name.resource):
+            self.resources.setdefault(method.name.resource, []).append(method)
+
+    def _typed(self, operation: Operation) -> Iterator[Typed]:
+        yield from operation.parameters
+        sent = self._sent_content(operation)
+        yield from [sent] if sent and sent.kind != "binary" else []
+        for response in _successes(operation):
+            content = main_content(response.contents)
+            yield from [content] if content and content.kind == "json" else []
+            yield from (event for each in response.contents for event in each.events)
+
+    def _shape(self, item: Typed) -> Shape:
+        return self.shapes.of(self._closed.of(item))
+
+    def _sent_content(self, operation: Operation) -> Content | None:
+        contents = operation.body.contents if operation.body else ()
+        forms = (each for each in contents if each.kind == "multipart")
+        uploads = (each for each in forms if FILE in reachable([self._closed.of(each)]))
+        return next(uploads, None) or main_content(contents)
+
+    def _method(self, operation: Operation, name: CallName) -> Method:
+        successes = _successes(operation)
+        contents = {each.status: main_content(each.contents) for each in successes}
+        events: dict[str, Result] = {
+            event.name or "": self._shape(event) if event.is_json else "text"
+            for response in successes
+            for content in response.contents
+            for event in content.events
+        }
+        results = {
+            status: self._result(status, content)
+            for status, content in contents.items()
+            if not (content and content.events)
+        }
+        if events and set(results.values()) <= {"nothing"}:
+            results = {}
+        elif not events and not results:
+            results = {"2XX": "nothing"}
+        inputs = self._inputs(operation)
+        payload = self._payload(operation)
+        switch: Literal["body", "query"] | None = None
+        if events and payload and any(map(_is_switch, _fields_of(payload.shape))):
+            switch = "body"
+            if payload.fields:
+                payload.fields[:] = [each for each in payload.fields if not _is_switch(each)]
+        elif events and (flags := [each for each in inputs if _is_query_switch(each)]):
+            switch = "query"
+            inputs.remove(flags[0])
+        types = (each.media_type for each in contents.values() if each and not each.events)
+        accept = ", ".join(dict.fromkeys(types)) or "*/*"
+        path = full_path(self.major.prefix, operation.path).partition("#")[0]
+        return Method(operation, name, path, inputs, payload, accept, results, events, switch)
+
+    def _result(self, status: str, content: Content | None) -> Result:
+        if status[0] == "3" and status != "304":
+            return "location"
+        if content is None:
+            return "nothing"
+        if content.kind == "json":
+            return self._shape(content)
+        return "text" if content.kind == "text" else "bytes"
+
+    def _inputs(self, operation: Operation) -> list[Input]:
+        order = {("path", name): n for n, name in enumerate(variables_of(operation.path))}
+        made_up = ("header", (operation.sdk.id_header or "").lower())
+        ranked = sorted(
+            operation.parameters, key=lambda each: order.get((each.location, each.name), len(order))
+        )
+        return [
+            Input(
+                each,
+                self._shape(each),
+                each.location == "path"
+                or (each.required and (each.location, each.name.lower()) != made_up),
+            )
+            for each in ranked
+        ]
+
+    def _payload(self, operation: Operation) -> Payload | None:
+        if not (operation.body and (content := self._sent_content(operation))):
+            return None
+        shape = FILE if content.kind == "binary" else self._shape(content)
+        record, *others = (each for each in alternatives(shape) if each != NULL or shape == NULL)
+        fields = None
+        if isinstance(record, Record) and not others:
+            shape, fields = record, list(record.fields)
+        return Payload(content, shape, operation.body.required, operation.body.description, fields)
+
+
+def _successes(operation: Operation) -> list[Response]:
+    """A redirect is followed, unless it is all that the operation answers with."""
+    main = main_response(operation)
+    is_redirect = bool(main and main.status[0] == "3")
+    return [
+        each
+        for each in operation.responses
+        if each is main
+        or each.status[0] == "2"
+        or each.status == "304"
+        or (is_redirect and each.status[0] == "3")
+    ]
+
+
+def _fields_of(shape: Shape) -> list[Field]:
+    return [f for each in alternatives(shape) if isinstance(each, Record) for f in each.fields]
+
+
+def _is_switch(field: Field) -> bool:
+    flags = {Scalar("boolean"), Constant(True, bool)}
+    return field.name == "stream" and not flags.isdisjoint(alternatives(field.shape))
+
+
+def _is_query_switch(each: Input) -> bool:
+    return each.parameter.location == "query" and _is_switch(Field(each.parameter.name, each.shape))
+
+
+def holds_records(shape: Shape) -> bool:
+    return any(isinstance(each, Record) for each in reachable([shape]))

@@ -1,0 +1,93 @@
+"""The shapes of everything in a major."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple, TypeAlias
+
+from apivow.contract.model import Content, Event, Major, Operation, Parameter, Response
+from apivow.contract.views import Direction
+from apivow.ir.shapes.lowering import Lowering
+from apivow.ir.shapes.model import Alias, Record, Shape
+from apivow.ir.shapes.sites import Place, Site
+from apivow.ir.shapes.usage import Usage
+
+Typed: TypeAlias = Parameter | Content | Event
+
+
+class _Use(NamedTuple):
+    item: Typed
+    place: Place
+    direction: Direction
+
+
+class MajorShapes:
+    def __init__(self, major: Major) -> None:
+        uses = [use for operation in major.operations for use in _uses(operation)]
+        sent = [use.item.schema for use in uses if use.direction == "request"]
+        inbound = major.protocol.inbound.values() if major.protocol else ()
+        sent += [major.schemas.components[message.component] for message in inbound]
+        lowering = Lowering(major.schemas, Usage(major.schemas, sent))
+        self.components = {
+            name: lowering.component(name, "response") for name in major.schemas.components
+        }
+        self._shapes = {
+            id(use.item): lowering.shape(Site(use.item.schema, use.place), use.direction)
+            for use in uses
+        }
+        outbound = major.protocol.outbound.values() if major.protocol else ()
+        self.messages = {id(each): self.components[each.component] for each in outbound}
+        if major.socket:
+            self.messages |= {id(e): lowering.component(e.component, "request") for e in inbound}
+        lowering.finish()
+        self.definitions: list[Record | Alias] = list(lowering.definitions.values())
+        self.sent = [self.of(use.item) for use in uses if use.direction == "request"]
+        self.received = [self.of(use.item) for use in uses if use.direction == "response"]
+
+    def of(self, item: Typed) -> Shape:
+        """Binary content, and the content that holds events, have no shape."""
+        return self._shapes[id(item)]
+
+
+def main_response(operation: Operation) -> Response | None:
+    """The response of a call that goes well. Responses come sorted, with `default` last."""
+    responses = operation.responses
+    usual = (each for each in responses if each.status[0] in "23" or each.status == "default")
+    return next(usual, None)
+
+
+def main_content(contents: Sequence[Content]) -> Content | None:
+    ranked = sorted(contents, key=lambda each: (each.kind == "events", each.kind != "json"))
+    return next(iter(ranked), None)
+
+
+def content_label(content: Content, contents: Sequence[Content]) -> str:
+    """A word that tells one media type from the others; none for the main one."""
+    if content is main_content(contents):
+        return ""
+    labels = {"form": "form", "multipart": "multipart", "events": "stream"}
+    kind, _, subtype = content.media_type.partition("/")
+    return labels.get(content.kind) or (kind if subtype in ("*", "plain") else subtype)
+
+
+def _uses(operation: Operation) -> Iterator[_Use]:
+    def place(component: str | None, *steps: str) -> Place:
+        return Place((component, steps[-1]) if component else (operation.id, *steps))
+
+    for parameter in operation.parameters:
+        at = Place((parameter.component, "parameter")) if parameter.component else None
+        yield _Use(parameter, at or place(None, parameter.name), "request")
+    if body := operation.body:
+        yield from _content_uses(body.contents, place(body.component, "body"), "request")
+    for response in operation.responses:
+        status = "" if response is main_response(operation) else response.status
+        at = place(response.component, status, "response")
+        yield from _content_uses(response.contents, at, "response")
+        for header in response.headers:
+            yield _Use(header, at.then(header.name), "response")
+
+
+def _content_uses(contents: Sequence[Content], at: Place, direction: Direction) -> Iterator[_Use]:
+    for content in contents:
+        for event in content.events:
+            yield _Use(event, at.then(event.name or "event").then("data"), direction)
+        if content.kind not in ("binary", "events"):
+            yield _Use(content, at.then(content_label(content, contents)), direction)

@@ -1,0 +1,82 @@
+"""Tells when two conjunctions are alike but for their names and descriptions."""
+
+from collections import defaultdict
+from collections.abc import Hashable
+from functools import cache
+from typing import TypeAlias
+
+from apivow.contract.schemas import ASSERTIONS, CHOICES, SCHEMA_MAPS
+from apivow.solver.conjunctions import OWN_APPLICATORS, PROMISES, Conjunction, Part, identity
+
+_Couple: TypeAlias = tuple[Part, Part]
+_Outline: TypeAlias = tuple[Hashable, dict[Hashable, Conjunction]]
+_SETS = ("enum", "required", "type")
+
+
+class Equality:
+    """Each couple of parts is looked at once, however the schemas refer to each other."""
+
+    def __init__(self) -> None:
+        self._settled: dict[_Couple, bool] = {}
+        self._outline = cache(_outline)
+
+    def of_conjunctions(self, one: Conjunction, other: Conjunction) -> bool:
+        return len(one) == len(other) and all(map(self.of_parts, one, other))
+
+    def of_parts(self, one: Part, other: Part) -> bool:
+        if one is not other and (one, other) not in self._settled:
+            self._settle((one, other))
+        return one is other or self._settled[one, other]
+
+    def _settle(self, start: _Couple) -> None:
+        """Assume that all below are alike, then take that back from whatever leads to a change."""
+        dependents: defaultdict[_Couple, list[_Couple]] = defaultdict(list)
+        self._settled[start] = True
+        pending, unlike = [start], []
+        while pending:
+            couple = pending.pop()
+            below = self._couples_below(couple)
+            for child in below or ():
+                dependents[child].append(couple)
+                if child not in self._settled:
+                    self._settled[child] = True
+                    pending.append(child)
+            if below is None or not all(self._settled[child] for child in below):
+                unlike.append(couple)
+        while unlike:
+            couple = unlike.pop()
+            self._settled[couple] = False
+            unlike += dependents.pop(couple, ())
+
+    def _couples_below(self, couple: _Couple) -> list[_Couple] | None:
+        """None if the two differ in themselves."""
+        (words, children), (other_words, others) = map(self._outline, couple)
+        if words != other_words:
+            return None
+        return [pair for key in children for pair in zip(children[key], others[key], strict=True)]
+
+
+def _outline(part: Part) -> _Outline:
+    node = part.node
+    children: dict[Hashable, Conjunction] = {}
+    words = {key: identity(node[key]) for key in PROMISES if key in node}
+    if part.role in CHOICES:
+        children.update(enumerate(part.branches))
+    elif part.role != "own":
+        children = {
+            "whole": part.space.conjunction(node, part.label),
+            "rest": part.child(part.role),
+        }
+    else:
+        for key, value in node.items():
+            if key in _SETS:
+                words[key] = frozenset(map(identity, value if isinstance(value, list) else [value]))
+            elif key in ASSERTIONS:
+                words[key] = identity(value)
+            elif key in SCHEMA_MAPS or key == "prefixItems":
+                names = value if key in SCHEMA_MAPS else range(len(value))
+                children.update({(key, name): part.child(key, name) for name in names})
+            elif key in OWN_APPLICATORS:
+                children[key] = part.child(key)
+    sizes = frozenset((key, len(conjunction)) for key, conjunction in children.items())
+    return (part.role, frozenset(words.items()), sizes), children

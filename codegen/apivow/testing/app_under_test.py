@@ -1,0 +1,79 @@
+"""A project's app, started, beside the contract that it is held to."""
+
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import requests
+from schemathesis.python import asgi
+
+from apivow.common.paths import VARIABLE, full_path, wire_form
+from apivow.contract.diagnostics import CannotRun
+from apivow.contract.model import Contract, Major, Operation
+from apivow.runtime import App
+from apivow.testing.credentials import Credentials
+from apivow.testing.fixture import FIXTURE_FILE, Fixture, project_fixture
+from apivow.testing.probe import Probe
+
+ORIGIN = f"http://{asgi.HOST}"
+TIMEOUT_SECONDS = 10
+_SAFE_METHODS = ("GET", "HEAD")
+
+
+@dataclass(frozen=True)
+class AppUnderTest:
+    root: Path
+    contract: Contract
+    fixture: Fixture
+    probe: Probe
+    credentials: Credentials
+
+    def operations(self) -> Iterator[tuple[Major, Operation]]:
+        for major in self.contract.majors.values():
+            for operation in reachable(major):
+                yield major, operation
+
+    def may_call(self, operation: Operation) -> bool:
+        """Only an app that was set up for tests is sent what could change its data."""
+        return operation.method in _SAFE_METHODS or (self.root / FIXTURE_FILE).is_file()
+
+    def send(self, method: str, url: str, **options: Any) -> requests.Response:
+        with asgi.get_client(self.probe) as client:
+            return client.request(
+                method, url, timeout=TIMEOUT_SECONDS, allow_redirects=False, **options
+            )
+
+
+@contextmanager
+def running(root: Path, contract: Contract) -> Iterator[AppUnderTest]:
+    if str(root) not in sys.path:
+        sys.path.insert(0, str(root))
+    with project_fixture(root) as fixture:
+        if not isinstance(fixture, Fixture) or not isinstance(fixture.app, App):
+            raise CannotRun(
+                f"`fixture` in {FIXTURE_FILE} must yield an apivow.testing.Fixture "
+                "of the app that `create_app` returns."
+            )
+        probe = Probe(fixture.app, fixture.quiet_seconds)
+        try:
+            with asgi.get_client(probe):
+                credentials = Credentials(fixture, contract, probe.loop)
+                yield AppUnderTest(root, contract, fixture, probe, credentials)
+        finally:
+            asgi.shutdown_lifespans()
+
+
+def reachable(major: Major) -> list[Operation]:
+    """Without those that are retired, or that nothing on the wire tells from another."""
+    served: dict[tuple[str, str], Operation] = {}
+    for each in sorted(major.operations, key=lambda each: "#" in each.path):
+        served.setdefault((each.method, wire_form(each.path)), each)
+    return [each for each in served.values() if not (each.retired or major.status == "retired")]
+
+
+def some_url(prefix: str, operation: Operation) -> str:
+    """One that reaches the operation, though its parameters may then be refused."""
+    return VARIABLE.sub("1234567", full_path(prefix, operation.path.partition("#")[0]))

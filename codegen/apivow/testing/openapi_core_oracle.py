@@ -1,0 +1,134 @@
+"""openapi-core's opinion of real requests and responses."""
+
+import json
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import islice
+from typing import Any
+
+import hypothesis
+from hypothesis.errors import Unsatisfiable
+from jsonschema_path import SchemaPath
+from openapi_core.contrib.requests import RequestsOpenAPIRequest
+from openapi_core.deserializing.media_types.util import data_form_loads
+from openapi_core.testing import MockResponse
+from openapi_core.validation.request import validators as request_validators
+from openapi_core.validation.response import validators as response_validators
+from schemathesis import Case, GenerationMode, Response
+from schemathesis.core.control import SkipTest
+
+from apivow.contract.model import Major, Operation
+from apivow.testing.app_under_test import ORIGIN, AppUnderTest
+from apivow.testing.cases import schema_at, whole_document
+from apivow.testing.probe import FAILURE_HEADER
+
+_SAMPLES = hypothesis.settings(
+    max_examples=4,
+    derandomize=True,
+    database=None,
+    deadline=None,
+    phases=[hypothesis.Phase.generate],
+    suppress_health_check=list(hypothesis.HealthCheck),
+)
+
+
+def disagreements(target: AppUnderTest, major: Major, operations: list[Operation]) -> Iterator[str]:
+    schema = schema_at(target, major, major.prefix)
+    document = whole_document(major, target.contract)
+    for operation in operations:
+        if not (source := schema.find_operation_by_label(operation.label)):
+            continue
+        oracle = _Oracle(document, major, operation)
+        found = (
+            f"{major.name} {operation.label}: {objection}\n    {case.as_curl_command()[:400]}"
+            for mode in GenerationMode
+            for case in _samples(source.as_strategy(mode, auth_storage=schema.auth))
+            for objection in oracle.objections(case.call(), mode)
+        )
+        yield from islice(found, 1)
+
+
+def _samples(strategy: Any) -> list[Case[Any]]:
+    cases: list[Case[Any]] = []
+
+    @_SAMPLES
+    @hypothesis.given(strategy)
+    def collect(case: Case[Any]) -> None:
+        cases.append(case)
+
+    with suppress(Unsatisfiable, SkipTest):  # Some operations take anything, so nothing is invalid.
+        collect()
+    return cases
+
+
+class _Oracle:
+    def __init__(self, document: dict[str, Any], major: Major, operation: Operation) -> None:
+        self._operation = operation
+        own = {
+            **document,
+            "servers": [{"url": ORIGIN + major.prefix}],
+            "paths": {operation.path: document["paths"][operation.path]},
+        }
+        self._spec = SchemaPath.from_dict(own)
+        contents = [each for response in operation.responses for each in response.contents]
+        contents += operation.body.contents if operation.body else ()
+        json_types = {each.media_type for each in contents if each.kind == "json"}
+        self._readers: Any = dict.fromkeys({"application/problem+json", *json_types}, _read_json)
+        self._readers["multipart/form-data"] = _read_multipart
+
+    def objections(self, response: Response, mode: GenerationMode) -> Iterator[str]:
+        status = response.status_code
+        failure = response.headers.get(FAILURE_HEADER, [""])[0]
+        if status == 501 or failure in ("not_found", "method_not_allowed"):
+            return
+        request = RequestsOpenAPIRequest(response.request)
+        # schemathesis has said whether the request is valid; it takes both to outvote the server.
+        errors = [
+            *self._errors(request_validators.V32RequestParametersValidator, request),
+            *self._errors(request_validators.V32RequestBodyValidator, request),
+        ]
+        if mode.is_positive and not errors and failure == "invalid_request":
+            yield f"openapi-core accepts a request that was refused: {response.content[:300]!r}"
+        if mode.is_negative and errors and status < 300 and self._is_plain():
+            yield f"openapi-core refuses a request that was accepted: {_cause(errors[0])}"
+        for error in self._response_errors(request, response):
+            yield f"openapi-core refuses the {status} response: {_cause(error)}"
+
+    def _is_plain(self) -> bool:
+        """Text has no types, so only of JSON can two readers be expected to agree."""
+        body = self._operation.body
+        is_json = bool(body and all(each.kind == "json" for each in body.contents))
+        return is_json and all(each.location == "path" for each in self._operation.parameters)
+
+    def _response_errors(self, request: Any, response: Response) -> Iterator[Exception]:
+        headers = {name: ", ".join(values) for name, values in response.headers.items()}
+        media_type = headers.get("content-type", "")
+        answer = MockResponse(response.content, response.status_code, headers, media_type)
+        # It would read an event stream, or a file, as one text.
+        has_data = "json" in media_type and request.method != "head"
+        validator = (
+            response_validators.V32ResponseValidator
+            if has_data
+            else response_validators.V32ResponseHeadersValidator
+        )
+        return self._errors(validator, request, answer)
+
+    def _errors(self, validator: Any, *exchange: Any) -> Iterator[Exception]:
+        checker = validator(self._spec, extra_media_type_deserializers=self._readers)
+        yield from checker.iter_errors(*exchange)
+
+
+def _read_json(data: bytes, **_: str) -> Any:
+    return json.loads(data)
+
+
+def _read_multipart(data: bytes, **parameters: str) -> Any:
+    """openapi-core asserts that a form is well made. A ValueError is a refusal to it."""
+    try:
+        return data_form_loads(data, **parameters)
+    except AssertionError:
+        raise ValueError("The form cannot be read.") from None
+
+
+def _cause(error: BaseException) -> str:
+    return str(error.__cause__ or error)[:400]

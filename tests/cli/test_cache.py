@@ -1,0 +1,96 @@
+import json
+import os
+import shutil
+from hashlib import sha256
+
+import pytest
+from click.testing import CliRunner
+
+from apivow.cli import main
+from apivow.project.cache import valid_entry
+from tests.support.projects import NO_SDKS, REPOSITORY, Project
+
+SPEC = """
+    paths: {/pets: {get: {tags: [pets]}}}
+    components: {schemas: {Pet: {$ref: ../../shared/pet.yaml}}}
+"""
+PET = "{type: string, example: 1}"
+
+
+def generate(project, *options):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.chdir(project.root)
+        return CliRunner().invoke(main, ["generate", *options], catch_exceptions=False)
+
+
+@pytest.fixture(scope="module")
+def original(tmp_path_factory):
+    project = Project(tmp_path_factory.mktemp("original"))
+    generate(project.spec(SPEC).write({"shared/pet.yaml": PET}))
+    return project.root
+
+
+@pytest.fixture
+def done(original, tmp_path):
+    project = Project(shutil.copytree(original, tmp_path / "copy"))
+    assert valid_entry(project.root)
+    return project
+
+
+def test_with_nothing_changed_it_says_what_a_full_run_says(done, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.delattr("apivow.cli.generate.load_project")
+        quick = generate(done)
+    shutil.rmtree(done.root / ".apivow")
+
+    assert "warning: This example does not fit" in quick.stderr
+    assert (quick.exit_code, quick.output) == (0, generate(done).output)
+
+
+@pytest.mark.parametrize(
+    ("path", "text"),
+    [
+        ("shared/pet.yaml", PET.replace("1", "2")),
+        ("shared/pet.yaml", None),
+        ("spec/v1/openapi.yaml", None),
+        ("spec/errors.yaml", "http: {}"),
+        ("spec/v1/protocol.yaml", "outbound: {}"),
+        ("spec/v2/openapi.yaml", "paths: {}"),
+        ("pyproject.toml", NO_SDKS + "max_body_bytes = 5"),
+        ("pyproject.toml", None),
+        ("generated/errors.py", "edited"),
+        ("generated/errors.py", None),
+        ("generated/.apivow-files", None),
+        ("handlers/pets.py", None),
+        (".apivow/cache.json", '{"generator": '),
+        (".apivow/cache.json", "[]"),
+    ],
+)
+def test_a_change_is_noticed(done, path, text):
+    if text is None:
+        (done.root / path).unlink()
+    else:
+        done.write({path: text})
+
+    assert valid_entry(done.root) is None
+
+
+def test_an_edit_of_apivow_itself_is_noticed(done, tmp_path):
+    own = shutil.copytree(REPOSITORY / "codegen/apivow", tmp_path / "editable/apivow")
+    env = os.environ | {"PYTHONPATH": str(own.parent)}
+    done.run("generate", env=env)
+    template = own / "emit/python/templates/parts.jinja"
+    template.write_text(template.read_text().replace("Do not edit", "Never edit"))
+
+    done.run("generate", env=env)
+
+    assert "Never edit" in done.read("generated/app.py")
+
+
+def test_check_does_not_trust_the_receipt(done):
+    receipt = json.loads(done.read(".apivow/cache.json"))
+    receipt["written"]["errors.py"] = sha256(b"edited").hexdigest()
+    done.write({"generated/errors.py": "edited", ".apivow/cache.json": receipt})
+    assert valid_entry(done.root)
+
+    assert generate(done, "--check").exit_code == 1
