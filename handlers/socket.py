@@ -9,7 +9,7 @@ from typing import Any
 
 from typing_extensions import override
 
-from apivow.runtime.conversion import converted
+from apivow.runtime import converted
 from generated import errors
 from generated.scopes import Scope
 from generated.v1 import models

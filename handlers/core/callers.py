@@ -2,8 +2,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal, TypeAlias, get_args
 
-from apivow.runtime import Principal
-from apivow.runtime.errors import MissingScope
+from apivow.runtime import MissingScope, Principal
 from generated import errors
 from generated.v1.models import Modality
 

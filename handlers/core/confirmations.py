@@ -9,8 +9,7 @@ from typing import Literal
 import jsonschema_rs
 from sqlalchemy import ColumnElement
 
-from apivow.runtime.errors import Invalid
-from apivow.runtime.jsontext import read_json
+from apivow.runtime import Invalid, read_json
 from generated import errors
 from generated.v1 import models
 from handlers.core import clock, events, history, session_rows

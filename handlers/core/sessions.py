@@ -12,7 +12,7 @@ from handlers.core.consolidation import Consolidation
 from handlers.core.ids import digest, new_id
 from handlers.core.limits import Limits
 from handlers.core.turns import records
-from handlers.core.voice import windows
+from handlers.core.voice import call_records
 from handlers.storage.database import Database
 from handlers.storage.tables import sessions
 
@@ -64,7 +64,7 @@ class Sessions:
     async def end(self, caller: Caller, session_id: str, goodbye: models.Goodbye) -> models.Ended:
         async with self.database.write() as tx:
             session = await session_rows.lock(tx, caller, session_id)
-            await windows.close(tx, session, goodbye.call_gen)
+            await call_records.close(tx, session, goodbye.call_gen)
             abandoned = await records.abandon(tx, session)
             jobs = await self.consolidation.queue(tx, caller, session, goodbye.transcript)
         return models.Ended(abandoned=abandoned, remembered=await self.consolidation.attend(jobs))

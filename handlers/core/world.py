@@ -10,7 +10,7 @@ from handlers.core.callers import Caller
 from handlers.core.ids import digest
 from handlers.core.limits import Limits
 from handlers.core.turns.admission import Turns
-from handlers.core.voice import windows
+from handlers.core.voice import call_records
 from handlers.storage.database import Database, Transaction
 from handlers.storage.tables import replays
 
@@ -31,7 +31,7 @@ class World:
             await self.limits.world_events.spend(tx, caller.subject, len(events))
             news = await _unseen(tx, session_id, events)
             await session.update(tx, world=world_state.merged(session.world, news, clock.now()))
-            unspoken = await windows.divert(tx, session, news)
+            unspoken = await call_records.divert(tx, session, news)
         if event := world_state.trigger(unspoken, session.declared.context_kinds or ()):
             await self.turns.react(caller, session_id, event)
         return models.Accepted(accepted=len(events), duplicates=len(events) - len(news))

@@ -8,7 +8,7 @@ from tests.support.servers import serving
 
 # Names the operation that a request reached, and builds all that it would need.
 PROBE = """
-from apivow.runtime.codecs import Codec
+from apivow.runtime.values.codecs import Codec
 from apivow.runtime.endpoint import Endpoint
 
 

@@ -1,11 +1,15 @@
-"""What handlers and generated code import."""
+"""What handlers import."""
 
 from apivow.common.settings import Settings
 from apivow.runtime.app import App
 from apivow.runtime.context import Context
-from apivow.runtime.conversion import converted
-from apivow.runtime.errors import ApiError, Unimplemented
-from apivow.runtime.models import (
+from apivow.runtime.errors import ApiError, Invalid, MissingScope, Unimplemented
+from apivow.runtime.majors.conversion import converted
+from apivow.runtime.responses.replies import EmptyReply, Event, Reply
+from apivow.runtime.security import Authenticator, BasicCredentials, Principal
+from apivow.runtime.sockets import Socket, SocketClosed
+from apivow.runtime.values.json_text import read_json
+from apivow.runtime.values.models import (
     ABSENT,
     Absent,
     ApiModel,
@@ -13,10 +17,7 @@ from apivow.runtime.models import (
     OmittableOrNull,
     UploadedFile,
 )
-from apivow.runtime.replies import EmptyReply, Event, Reply
-from apivow.runtime.security import Authenticator, BasicCredentials, Principal
-from apivow.runtime.sockets import Socket, SocketClosed
-from apivow.runtime.unions import Tagged, Untagged
+from apivow.runtime.values.unions import Tagged, Untagged
 
 __all__ = [
     "ABSENT",
@@ -29,6 +30,8 @@ __all__ = [
     "Context",
     "EmptyReply",
     "Event",
+    "Invalid",
+    "MissingScope",
     "Omittable",
     "OmittableOrNull",
     "Principal",
@@ -41,4 +44,5 @@ __all__ = [
     "Untagged",
     "UploadedFile",
     "converted",
+    "read_json",
 ]

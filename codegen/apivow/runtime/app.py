@@ -9,14 +9,14 @@ import falcon.asgi
 from apivow.common.settings import Settings
 from apivow.runtime.declarations import Operation, Service
 from apivow.runtime.endpoint import Endpoint
-from apivow.runtime.headers import VersionHeaders, cors_middleware
-from apivow.runtime.jsontext import write_json
+from apivow.runtime.error_mapping import error_response
+from apivow.runtime.majors.served import ServedMajor, served_majors
 from apivow.runtime.mcp import McpEndpoint
-from apivow.runtime.refusals import refusal_of
-from apivow.runtime.request import Request
+from apivow.runtime.middleware import VersionHeaders, cors_middleware
+from apivow.runtime.requests.request import Request
 from apivow.runtime.router import Router
-from apivow.runtime.served import Served, served_majors
 from apivow.runtime.sockets import SocketEndpoint
+from apivow.runtime.values.json_text import write_json
 
 
 class App(falcon.asgi.App[Request, falcon.asgi.Response]):
@@ -58,7 +58,7 @@ class App(falcon.asgi.App[Request, falcon.asgi.Response]):
         self.add_error_handler(Exception, self._answer_error)
         self.add_error_handler(falcon.HTTPError, self._answer_error)
 
-    def _served_for(self, req: Request) -> Served:
+    def _served_for(self, req: Request) -> ServedMajor:
         if req.endpoint:
             return req.endpoint.served
         if req.served:
@@ -82,7 +82,7 @@ class App(falcon.asgi.App[Request, falcon.asgi.Response]):
         if ws and isinstance(ex, OSError):  # The client left before it could be closed.
             return
         endpoint, codes = req.endpoint, self.service.failure_codes
-        error, code, media_type, content = refusal_of(
+        error, code, media_type, content = error_response(
             ex, req, self._served_for(req), endpoint, codes
         )
         if ws:
@@ -96,7 +96,7 @@ class App(falcon.asgi.App[Request, falcon.asgi.Response]):
         resp.set_headers(error.headers_with(guard.challenge(error) if guard else ""))
 
 
-def _mount(served: Served, router: Router) -> None:
+def _mount(served: ServedMajor, router: Router) -> None:
     documents = served.major.documents.items()
     operations = [
         *served.major.operations,

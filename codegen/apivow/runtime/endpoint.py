@@ -6,22 +6,22 @@ from typing import Any
 
 import falcon.asgi
 
-from apivow.runtime.bodies import BodyReader
 from apivow.runtime.context import Context, ToolContext
 from apivow.runtime.declarations import Operation
-from apivow.runtime.documents import Document
 from apivow.runtime.errors import Retired, Unimplemented
-from apivow.runtime.parameters import ParameterReader, parameter_readers
-from apivow.runtime.request import Request
-from apivow.runtime.responses import ResultWriter
+from apivow.runtime.majors.served import ServedMajor
+from apivow.runtime.requests.bodies import BodyReader
+from apivow.runtime.requests.parameters import ParameterReader, parameter_readers
+from apivow.runtime.requests.request import Request
+from apivow.runtime.responses.documents import Document
+from apivow.runtime.responses.results import ResultWriter
 from apivow.runtime.security import Guard, Outcomes, Principal
-from apivow.runtime.served import Served
 
 
 class Endpoint:
     """Its parts are built by its first request, so that a large API starts quickly."""
 
-    def __init__(self, operation: Operation, served: Served) -> None:
+    def __init__(self, operation: Operation, served: ServedMajor) -> None:
         self.operation = operation
         self.served = served
         self.guard = (

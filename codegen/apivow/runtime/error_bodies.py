@@ -6,15 +6,15 @@ from typing import Any
 
 from pydantic_core import to_jsonable_python
 
-from apivow.runtime.codecs import SchemaBook
 from apivow.runtime.declarations import ErrorBody, Slot
 from apivow.runtime.errors import ApiError
+from apivow.runtime.values.codecs import SchemaRegistry
 
 log = logging.getLogger("apivow")
 
 
 def error_content(
-    error: ApiError, code: str | None, body: ErrorBody | None, book: SchemaBook
+    error: ApiError, code: str | None, body: ErrorBody | None, registry: SchemaRegistry
 ) -> tuple[str, Any]:
     """The media type and the JSON."""
     details = to_jsonable_python(error.details, serialize_unknown=True)
@@ -31,7 +31,7 @@ def error_content(
         detailed = roles | {f"details.{key}": value for key, value in details.items()}
         for attempt in (detailed, roles) if details else (roles,):
             content = filled(body.template, attempt)
-            if book.validator(body.schema).is_valid(content):
+            if registry.validator(body.schema).is_valid(content):
                 return body.media_type, content
             log.warning("A %s does not fit the error body %s.", code or error.status, body.schema)
     problem = {"type": "about:blank", **known, "detail": error.message}

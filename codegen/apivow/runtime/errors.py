@@ -119,9 +119,9 @@ class Invalid(Exception):
         steps = (f"[{key}]" if isinstance(key, int) else f".{key[:100]}" for key in self.path)
         return (name + "".join(steps)).removeprefix(".")
 
-    def sentence(self, place: str, name: str = "") -> str:
+    def describe(self, place: str, name: str = "") -> str:
         subject = " ".join(filter(None, [place, self.field(name) and f"`{self.field(name)}`"]))
         return f"Invalid {subject}: {self.reason[:300]}."
 
-    def refusal(self, place: str, name: str = "") -> InvalidRequest:
-        return InvalidRequest(self.sentence(place, name), field=self.field(name) or None)
+    def bad_request(self, place: str, name: str = "") -> InvalidRequest:
+        return InvalidRequest(self.describe(place, name), field=self.field(name) or None)

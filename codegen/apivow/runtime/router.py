@@ -10,8 +10,8 @@ from falcon.routing import CompiledRouter
 
 from apivow.runtime.endpoint import Endpoint
 from apivow.runtime.errors import MethodNotAllowed, NotFound
-from apivow.runtime.paths import VARIABLE, PathTree, with_plain_delimiters
-from apivow.runtime.request import Request, escaped
+from apivow.runtime.path_tree import VARIABLE, PathTree, with_plain_delimiters
+from apivow.runtime.requests.request import Request, escaped
 from apivow.runtime.sockets import SocketEndpoint
 
 

@@ -11,7 +11,7 @@ import falcon.asgi
 
 from apivow.runtime.declarations import Scheme
 from apivow.runtime.errors import ApiError, Invalid, InvalidToken, MissingScope, MissingToken
-from apivow.runtime.request import Request
+from apivow.runtime.requests.request import Request
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any, get_args, get_type_hints
 
 from apivow.contract.model import Major, Operation
-from apivow.runtime.bridges import Adapted
+from apivow.runtime.majors.bridges import Adapted
 from apivow.testing.app_under_test import AppUnderTest
 from apivow.testing.source import is_unimplemented
 
@@ -28,7 +28,7 @@ def bindings(target: AppUnderTest) -> Iterator[Binding]:
         major = target.contract.majors[name]
         for operation in major.operations if major.status != "retired" else ():
             if (declared := served.operations.get(operation.id)) and declared.handler:
-                yield Binding(major, operation, served.author_of(declared))
+                yield Binding(major, operation, served.implementation_of(declared))
 
 
 def interface_problems(target: AppUnderTest) -> Iterator[str]:

@@ -19,7 +19,7 @@ from handlers.core.turns import prompt, records
 from handlers.core.turns.agent import Agent
 from handlers.core.turns.records import Progress, Turn
 from handlers.core.turns.run import Run
-from handlers.core.voice import windows
+from handlers.core.voice import call_records
 from handlers.storage.database import Database, Transaction
 
 _LARGEST_IMAGE = 5 * 1024 * 1024
@@ -120,7 +120,7 @@ class Turns:
         self, result: models.ToolResult, tx: Transaction, session: Session, current: Turn | None
     ) -> _Verdict:
         if (call := await records.find_call(tx, session, result.call_id)) is None:
-            if forwarded := await windows.answer_tool(tx, session, result):
+            if forwarded := await call_records.answer_tool(tx, session, result):
                 return forwarded
             is_paused = current and current.state == "paused"
             raise errors.UnknownCall if is_paused else errors.NoPendingTools

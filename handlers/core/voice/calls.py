@@ -15,14 +15,14 @@ from handlers.core.tasks import Tasks
 from handlers.core.turns.prompt import Prompt
 from handlers.core.turns.records import Progress
 from handlers.core.turns.toolbox import Toolbox
-from handlers.core.voice import windows
-from handlers.core.voice.attendant import Attendant
+from handlers.core.voice import call_records
 from handlers.core.voice.billing import one_turn
-from handlers.core.voice.carrier import Carrier, Credential
+from handlers.core.voice.call_provider import CallProvider, Credential
+from handlers.core.voice.call_supervisor import CallSupervisor
 from handlers.core.voice.elevenlabs import ElevenLabs
 from handlers.core.voice.provider import Provider, blaming
 from handlers.core.voice.realtime import Realtime
-from handlers.core.voice.windows import Window
+from handlers.core.voice.windows import CallRecord
 from handlers.storage.database import Database, Transaction
 
 
@@ -33,7 +33,7 @@ class Calls:
         self._database = database
         self._limits = limits
         self._realtime = Realtime(config, provider)
-        in_order: list[Carrier] = [ElevenLabs(config, provider), self._realtime]
+        in_order: list[CallProvider] = [ElevenLabs(config, provider), self._realtime]
         self._carriers = {each.name: each for each in in_order}
         self._attendants = Tasks()
 
@@ -48,7 +48,9 @@ class Calls:
             carrier, credential = await self._mint(session_id, carriers, instructions)
         async with self._database.write() as tx:
             session = await session_rows.lock(tx, caller, session_id)
-            window = await windows.create(tx, session, carrier.name, caller.client, credential.line)
+            window = await call_records.create(
+                tx, session, carrier.name, caller.client, credential.line
+            )
             ready = models.CallReady(
                 provider=carrier.name,
                 call_gen=window.gen,
@@ -88,10 +90,10 @@ class Calls:
     async def recover(self) -> None:
         """Attends the calls whose worker has gone."""
         async with self._database.read() as tx:
-            if not await windows.any_orphaned(tx):
+            if not await call_records.any_orphaned(tx):
                 return
         async with self._database.write() as tx:
-            adopted = await windows.adopt(tx)
+            adopted = await call_records.adopt(tx)
         for window in adopted:
             self._attend(window)
 
@@ -99,15 +101,15 @@ class Calls:
         """The calls go on, and another worker adopts them."""
         await self._attendants.stop()
 
-    def _configured(self) -> list[Carrier]:
+    def _configured(self) -> list[CallProvider]:
         if carriers := [each for each in self._carriers.values() if not each.unset()]:
             return carriers
         unset = ", or ".join(each.unset() for each in self._carriers.values())
         raise errors.Unavailable(f"No call provider is configured: set {unset}.")
 
     async def _mint(
-        self, session_id: str, carriers: list[Carrier], instructions: str
-    ) -> tuple[Carrier, Credential]:
+        self, session_id: str, carriers: list[CallProvider], instructions: str
+    ) -> tuple[CallProvider, Credential]:
         causes = ["No credential was issued for the call."]
         for carrier in carriers:
             try:
@@ -121,15 +123,15 @@ class Calls:
             await events.append(tx, session, models.ControlErrorMessage, failure)
         raise errors.Unavailable(message)
 
-    async def _unconnected(self, tx: Transaction, session: Session, gen: int) -> Window:
-        window = await windows.live(tx, session)
+    async def _unconnected(self, tx: Transaction, session: Session, gen: int) -> CallRecord:
+        window = await call_records.live(tx, session)
         if window and (window.gen, window.provider, window.line) == (gen, Realtime.name, None):
             return window
         message = "No OpenAI Realtime call with this callGen waits to be connected."
         raise errors.InvalidRequest(message, field="callGen")
 
-    def _attend(self, window: Window) -> None:
-        attendant = Attendant(self._database, self._carriers[window.provider], window)
+    def _attend(self, window: CallRecord) -> None:
+        attendant = CallSupervisor(self._database, self._carriers[window.provider], window)
         self._attendants.spawn(attendant.attend())
 
 

@@ -8,7 +8,7 @@ from websockets.asyncio.client import ClientConnection
 
 from handlers.config import Config
 from handlers.core.model import Call
-from handlers.core.voice.carrier import Credential, Frame, Secret, send
+from handlers.core.voice.call_provider import Credential, Frame, Secret, send
 from handlers.core.voice.provider import Endpoint, Provider
 
 

@@ -10,7 +10,7 @@ from websockets.asyncio.client import ClientConnection
 from handlers.config import Config
 from handlers.core.model import Call
 from handlers.core.turns.toolbox import Toolbox
-from handlers.core.voice.carrier import Credential, Frame, Secret, send
+from handlers.core.voice.call_provider import Credential, Frame, Secret, send
 from handlers.core.voice.provider import Endpoint, Provider, bearer
 
 # Until it expires, a secret can open any number of calls.

@@ -4,16 +4,16 @@ from collections.abc import Sequence
 from urllib.parse import quote
 
 from apivow.runtime.errors import ApiError, MissingToken
+from apivow.runtime.majors.served import ServedMajor
 from apivow.runtime.mcp.tools import Tool
-from apivow.runtime.request import Request
+from apivow.runtime.requests.request import Request
 from apivow.runtime.security import Guard, Outcomes, scope_parameter
-from apivow.runtime.served import Served
 
 _LOOPBACK = ("localhost", "127.0.0.1", "::1")
 
 
 class Access:
-    def __init__(self, tools: Sequence[Tool], scopes: Sequence[str], served: Served) -> None:
+    def __init__(self, tools: Sequence[Tool], scopes: Sequence[str], served: ServedMajor) -> None:
         self._scopes = scopes
         self._settings = served.settings
         needs = [need for tool in tools for need in tool.endpoint.operation.security or [{}]]

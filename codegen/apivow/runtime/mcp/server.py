@@ -3,10 +3,10 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from apivow.runtime.error_mapping import ErrorResponse, error_response
 from apivow.runtime.errors import ApiError
-from apivow.runtime.jsontext import write_json
-from apivow.runtime.mcp.eras import LEGACY_VERSIONS, MODERN_VERSIONS, Eras
 from apivow.runtime.mcp.manifest import Manifest
+from apivow.runtime.mcp.protocol_versions import LEGACY_VERSIONS, MODERN_VERSIONS, ProtocolVersions
 from apivow.runtime.mcp.rpc import (
     INVALID_PARAMS,
     METHOD_NOT_FOUND,
@@ -15,9 +15,9 @@ from apivow.runtime.mcp.rpc import (
     RpcError,
 )
 from apivow.runtime.mcp.tools import Tool, text_block
-from apivow.runtime.refusals import Refusal, refusal_of
-from apivow.runtime.request import Request
+from apivow.runtime.requests.request import Request
 from apivow.runtime.security import Outcomes
+from apivow.runtime.values.json_text import write_json
 
 _CAPABILITIES: dict[str, Any] = {"tools": {}}
 # What a caller is shown depends on its token.
@@ -27,12 +27,16 @@ _TOKEN_FAILURES = ("missing_token", "invalid_token", "missing_scope")
 
 class Server:
     def __init__(
-        self, manifest: Manifest, tools: Sequence[Tool], eras: Eras, codes: Mapping[str, str]
+        self,
+        manifest: Manifest,
+        tools: Sequence[Tool],
+        eras: ProtocolVersions,
+        codes: Mapping[str, str],
     ) -> None:
         """`codes` are those that the framework's failures carry."""
         self._manifest = manifest
         self._tools = {tool.name: tool for tool in tools}
-        self._eras = eras
+        self._versions = eras
         self._codes = codes
         self._instructions = {"instructions": text} if (text := manifest.instructions) else {}
 
@@ -43,10 +47,10 @@ class Server:
         match message.method:
             case "initialize" if not is_modern:
                 result = self._initialized(message.params.get("protocolVersion"))
-            case "server/discover" if self._eras.has_modern:
+            case "server/discover" if self._versions.has_modern:
                 offer = {"supportedVersions": MODERN_VERSIONS, "capabilities": _CAPABILITIES}
                 result, is_modern = {**offer, **self._instructions, **_CACHING}, True
-            case "ping" if self._eras.is_lenient or not is_modern:
+            case "ping" if self._versions.is_lenient or not is_modern:
                 result = {}
             case "tools/list":
                 result = await self._listed(message.params, req, outcomes)
@@ -61,10 +65,10 @@ class Server:
             result |= {"resultType": "complete", "_meta": identity}
         return result
 
-    def rpc_error(self, refusal: Refusal) -> RpcError:
+    def rpc_error(self, refusal: ErrorResponse) -> RpcError:
         """MCP keeps -32000 to -32099 for itself, so the code is the HTTP status."""
         error = refusal.error
-        code = SERVER_ERROR if self._eras.is_lenient else error.status
+        code = SERVER_ERROR if self._versions.is_lenient else error.status
         return RpcError(code, error.message, error.status, refusal.content, error)
 
     def _initialized(self, version: object) -> dict[str, Any]:
@@ -94,7 +98,7 @@ class Server:
         try:
             return await tool.call(arguments or {}, req, outcomes)
         except Exception as error:  # noqa: BLE001
-            refusal = refusal_of(error, req, tool.endpoint.served, tool.endpoint, self._codes)
+            refusal = error_response(error, req, tool.endpoint.served, tool.endpoint, self._codes)
         if self._is_for_the_client(refusal.error, refusal.code):
             raise self.rpc_error(refusal)
         return {"content": [text_block(write_json(refusal.content).decode())], "isError": True}

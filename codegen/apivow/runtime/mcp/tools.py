@@ -10,10 +10,10 @@ import msgspec
 from apivow.runtime.endpoint import Endpoint
 from apivow.runtime.errors import ApiError, Invalid, InvalidRequest
 from apivow.runtime.mcp.manifest import ToolEntry
-from apivow.runtime.models import ABSENT
-from apivow.runtime.request import Request
+from apivow.runtime.requests.request import Request
+from apivow.runtime.responses.streams import EventStream
 from apivow.runtime.security import Outcomes
-from apivow.runtime.streams import EventStream
+from apivow.runtime.values.models import ABSENT
 
 
 class Tool:
@@ -50,7 +50,7 @@ class Tool:
         for name in rest:
             is_taken = entry.is_body_spread or (name == "body" and entry.body_type)
             if not is_taken or name in entry.omitted:
-                raise Invalid("it is not allowed", name).refusal("argument")
+                raise Invalid("it is not allowed", name).bad_request("argument")
         if not entry.is_body_spread:
             return rest.get("body", ABSENT)
         is_required = self.endpoint.operation.body and self.endpoint.operation.body.required

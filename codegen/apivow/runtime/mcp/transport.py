@@ -8,11 +8,12 @@ import msgspec
 
 from apivow.runtime.declarations import Service
 from apivow.runtime.endpoint import Endpoint
+from apivow.runtime.error_mapping import error_response
 from apivow.runtime.errors import Invalid, UnsupportedMediaType
-from apivow.runtime.jsontext import read_json, write_json
+from apivow.runtime.majors.served import ServedMajor
 from apivow.runtime.mcp.access import Access
-from apivow.runtime.mcp.eras import Eras
 from apivow.runtime.mcp.manifest import Manifest
+from apivow.runtime.mcp.protocol_versions import ProtocolVersions
 from apivow.runtime.mcp.rpc import (
     INVALID_REQUEST,
     PARSE_ERROR,
@@ -23,10 +24,9 @@ from apivow.runtime.mcp.rpc import (
 )
 from apivow.runtime.mcp.server import Server
 from apivow.runtime.mcp.tools import Tool
-from apivow.runtime.refusals import refusal_of
-from apivow.runtime.request import Request
+from apivow.runtime.requests.request import Request
 from apivow.runtime.security import Outcomes
-from apivow.runtime.served import Served
+from apivow.runtime.values.json_text import read_json, write_json
 
 _ENVELOPE_DEPTH = 4
 """A batch, a message, its params and their arguments."""
@@ -35,7 +35,7 @@ _ENVELOPE_DEPTH = 4
 class McpEndpoint:
     """A Falcon resource."""
 
-    def __init__(self, service: Service, served: Mapping[str, Served]) -> None:
+    def __init__(self, service: Service, served: Mapping[str, ServedMajor]) -> None:
         assert service.mcp
         self._manifest = manifest = msgspec.json.decode(service.mcp.read_bytes(), type=Manifest)
         self.paths = manifest.paths
@@ -49,9 +49,9 @@ class McpEndpoint:
         settings = self._served.settings
         bodies = (tool.endpoint.operation.body for tool in tools)
         self._max_bytes = max([settings.max_body_bytes, *(e.max_bytes or 0 for e in bodies if e)])
-        self._eras = Eras(manifest.is_lenient, settings.mcp_modern)
+        self._versions = ProtocolVersions(manifest.is_lenient, settings.mcp_modern)
         self._access = Access(tools, manifest.scopes, self._served)
-        self._server = Server(manifest, tools, self._eras, self._codes)
+        self._server = Server(manifest, tools, self._versions, self._codes)
 
     async def on_post(self, req: Request, resp: falcon.asgi.Response) -> None:
         req.served, req.is_mcp = self._served, True
@@ -79,15 +79,15 @@ class McpEndpoint:
                 raise UnsupportedMediaType("The Content-Type must be application/json.")
             data = await req.read_body(self._max_bytes)
         except Exception as error:  # noqa: BLE001
-            refusal = refusal_of(error, req, self._served, None, self._codes)
+            refusal = error_response(error, req, self._served, None, self._codes)
             raise self._server.rpc_error(refusal) from None
         try:
             return outcomes, read_json(data, self._served.settings.max_nesting + _ENVELOPE_DEPTH)
         except Invalid as error:
-            raise RpcError(PARSE_ERROR, error.sentence("body")) from None
+            raise RpcError(PARSE_ERROR, error.describe("body")) from None
 
     async def _batch(self, entries: list[Any], req: Request, outcomes: Outcomes) -> list[Any]:
-        self._eras.check_batch(req)
+        self._versions.check_batch(req)
         limit = self._manifest.max_batch
         if not 0 < len(entries) <= limit:
             raise RpcError(INVALID_REQUEST, f"A batch holds from 1 to {limit} messages.")
@@ -105,12 +105,12 @@ class McpEndpoint:
         if (message := read_message(sent)) is None:
             return None
         try:
-            is_modern = self._eras.is_modern(message, req, is_batched=is_batched)
+            is_modern = self._versions.is_modern(message, req, is_batched=is_batched)
             if message.id is None and not self._is_run_unanswered(message):
                 return None
             result = await self._server.result_of(message, req, outcomes, is_modern=is_modern)
         except RpcError:
-            if message.id is None and (is_batched or self._eras.is_lenient):
+            if message.id is None and (is_batched or self._versions.is_lenient):
                 return None
             raise
         return (
@@ -121,6 +121,6 @@ class McpEndpoint:
         """JSON-RPC runs any method that comes without an id. MCP allows only its notifications."""
         if message.method.startswith("notifications/"):
             return False
-        if not self._eras.is_lenient:
+        if not self._versions.is_lenient:
             raise RpcError(INVALID_REQUEST, "A request needs an `id`.")
         return True

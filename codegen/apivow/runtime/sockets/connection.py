@@ -12,11 +12,11 @@ import falcon.asgi
 
 from apivow.runtime.context import Context, P_co
 from apivow.runtime.declarations import SocketRoute
+from apivow.runtime.error_mapping import as_api_error
 from apivow.runtime.errors import ApiError, Invalid, InvalidRequest, PayloadTooLarge, Unimplemented
-from apivow.runtime.refusals import as_api_error
-from apivow.runtime.request import Request
+from apivow.runtime.majors.served import ServedMajor
+from apivow.runtime.requests.request import Request
 from apivow.runtime.security import Guard
-from apivow.runtime.served import Served
 from apivow.runtime.sockets.messages import Messages
 from apivow.runtime.sockets.wire import SlowReader, SocketClosed, Wire
 
@@ -53,7 +53,7 @@ class Connection:
     def __init__(
         self,
         route: SocketRoute,
-        served: Served,
+        served: ServedMajor,
         guard: Guard,
         messages: Messages,
         wire: Wire,
@@ -170,7 +170,7 @@ class Connection:
                 if (name := self._messages.type_of(self._envelope)) in self._route.inbound:
                     return name
             except Invalid as error:
-                raise error.refusal("message") from None
+                raise error.bad_request("message") from None
 
     async def _take_message(self) -> None:
         while len(self._deferred) >= MAX_DEFERRED:
@@ -190,7 +190,7 @@ class Connection:
         try:
             message = self._messages.decode(name, self._envelope)
         except Invalid as error:
-            raise error.refusal("message") from None
+            raise error.bad_request("message") from None
         await getattr(self._handlers, kind.handler)(message)
 
     async def _answering(self, work: Awaitable[object], cause: Any) -> None:

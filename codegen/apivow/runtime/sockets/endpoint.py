@@ -9,9 +9,9 @@ import falcon.asgi
 
 from apivow.runtime.declarations import SocketRoute
 from apivow.runtime.errors import ApiError, MissingToken, Retired
-from apivow.runtime.request import Request
+from apivow.runtime.majors.served import ServedMajor
+from apivow.runtime.requests.request import Request
 from apivow.runtime.security import Guard
-from apivow.runtime.served import Served
 from apivow.runtime.sockets.connection import Connection
 from apivow.runtime.sockets.messages import Messages
 from apivow.runtime.sockets.wire import Format, JsonFormat, Wire
@@ -21,7 +21,7 @@ class SocketEndpoint:
     def __init__(
         self,
         route: SocketRoute,
-        served: Served,
+        served: ServedMajor,
         factory: Callable[[Any], Any] | None,
         failure_codes: Mapping[str, str],
         headers: Sequence[tuple[str, str]],

@@ -6,17 +6,17 @@ from functools import cache
 from typing import Any
 from uuid import uuid4
 
-from apivow.runtime.codecs import Codec
 from apivow.runtime.declarations import MessageKind, SocketRoute
 from apivow.runtime.error_bodies import error_content, filled
 from apivow.runtime.errors import ApiError, BrokenContract, Failure, Invalid
-from apivow.runtime.models import ApiModel
-from apivow.runtime.served import Served
+from apivow.runtime.majors.served import ServedMajor
+from apivow.runtime.values.codecs import Codec
+from apivow.runtime.values.models import ApiModel
 
 
 class Messages:
     def __init__(
-        self, route: SocketRoute, served: Served, failure_codes: Mapping[str, str]
+        self, route: SocketRoute, served: ServedMajor, failure_codes: Mapping[str, str]
     ) -> None:
         self._route = route
         self._served = served
@@ -54,22 +54,22 @@ class Messages:
         try:
             return self._route.outbound.get(name), self._outbound(name).encode(message)
         except Invalid as error:
-            raise BrokenContract(error.sentence(f"{name} message")) from None
+            raise BrokenContract(error.describe(f"{name} message")) from None
 
     def error(self, error: ApiError, cause: Any) -> Any:
         """None if the spec has no message that can say it. `cause` is the envelope at fault."""
-        route, book = self._route, self._served.responses
+        route, registry = self._route, self._served.responses
         if not (route.error and route.error_body):
             return None
         code = error.code
         if isinstance(error, Failure):
             code = self._failure_codes.get(error.kind, error.kind)
-        payload = error_content(error, code, route.error_body, book)[1]
+        payload = error_content(error, code, route.error_body, registry)[1]
         payloads = [payload]
         if route.reply_field and isinstance(cause, dict) and route.id_field in cause:
             payloads.insert(0, {**payload, route.reply_field: cause[route.id_field]})
         now = datetime.now(UTC)
         stamps = {"id": str(uuid4()), "ms": int(now.timestamp() * 1000), "time": now.isoformat()}
         head = filled(route.error_envelope, stamps)
-        is_valid = book.validator(route.outbound[route.error].schema).is_valid
+        is_valid = registry.validator(route.outbound[route.error].schema).is_valid
         return next(filter(is_valid, ({**head, route.payload_field: e} for e in payloads)), None)

@@ -14,7 +14,7 @@ from google.protobuf.message import DecodeError
 
 from apivow.runtime.declarations import SocketRoute
 from apivow.runtime.errors import Invalid
-from apivow.runtime.jsontext import read_json, write_json
+from apivow.runtime.values.json_text import read_json, write_json
 
 _Descriptor = descriptor_pb2.FieldDescriptorProto
 _SCALARS = ("string", "bool", "int64", "double")

@@ -9,8 +9,8 @@ import falcon.asgi
 
 from apivow.common.settings import Settings
 from apivow.runtime.errors import Invalid, PayloadTooLarge
-from apivow.runtime.jsontext import read_json, write_json
-from apivow.runtime.request import Request
+from apivow.runtime.requests.request import Request
+from apivow.runtime.values.json_text import read_json, write_json
 
 
 class SocketClosed(Exception):

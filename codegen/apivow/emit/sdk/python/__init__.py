@@ -23,7 +23,7 @@ from apivow.ir.sdk.declarations import (
 )
 from apivow.ir.sdk.plan import Plan
 
-_SHARED = ("runtime.models", "common.styles")
+_SHARED = ("runtime.values.models", "common.styles")
 """Modules of apivow that each SDK gets a copy of, beside its core."""
 
 

@@ -1,6 +1,6 @@
 """The hand-written part of a Python SDK. Each one gets a copy, as `_core`."""
 
-from apivow.runtime.models import ABSENT, Absent, Omittable, OmittableOrNull
+from apivow.runtime.values.models import ABSENT, Absent, Omittable, OmittableOrNull
 
 from .client import AsyncBaseClient, AsyncResource, BaseClient, Resource
 from .declarations import Api, Body, Operation, Options, Parameter, SocketLink, Streaming

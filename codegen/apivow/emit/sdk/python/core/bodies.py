@@ -5,7 +5,7 @@ from typing import Any
 from uuid import uuid4
 
 from apivow.common.styles import as_pairs, json_text, text_of
-from apivow.runtime.models import ABSENT
+from apivow.runtime.values.models import ABSENT
 
 from .declarations import Body
 from .values import UploadedFile, plain, typed

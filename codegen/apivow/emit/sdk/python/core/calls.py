@@ -6,7 +6,7 @@ from typing import Any
 from uuid import uuid4
 
 from apivow.common.styles import as_pairs, as_text, escaped
-from apivow.runtime.models import ABSENT
+from apivow.runtime.values.models import ABSENT
 
 from .bodies import body_value, encoded, fill_ids, form_text
 from .declarations import Operation, Options, Parameter

@@ -12,7 +12,7 @@ from typing import IO, Any, Literal, TypeAlias, get_args
 from pydantic import GetCoreSchemaHandler, TypeAdapter, ValidationError
 from pydantic_core import CoreSchema, core_schema, to_jsonable_python
 
-import apivow.runtime.models as closed
+import apivow.runtime.values.models as closed
 
 _DATA = object()
 _OMITTED = (None, closed.ABSENT)
@@ -141,7 +141,7 @@ _adapters: dict[int, tuple[Any, TypeAdapter[Any]]] = {}
 def typed(value: Any, python_type: Any, *, by_name: bool) -> Any:
     """`by_name` is whether a key may be a Python name as well as the API's own."""
     if id(python_type) not in _adapters:
-        with closed.room_to_build():
+        with closed.deep_recursion():
             adapter = TypeAdapter[Any](python_type)
             adapter.rebuild()
         _adapters[id(python_type)] = (python_type, adapter)

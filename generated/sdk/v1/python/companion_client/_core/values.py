@@ -171,7 +171,7 @@ _adapters: dict[int, tuple[Any, TypeAdapter[Any]]] = {}
 def typed(value: Any, python_type: Any, *, by_name: bool) -> Any:
     """`by_name` is whether a key may be a Python name as well as the API's own."""
     if id(python_type) not in _adapters:
-        with closed.room_to_build():
+        with closed.deep_recursion():
             adapter = TypeAdapter[Any](python_type)
             adapter.rebuild()
         _adapters[id(python_type)] = (python_type, adapter)

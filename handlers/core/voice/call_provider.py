@@ -38,7 +38,7 @@ class Line(Protocol):
         """Takes in each of the provider's frames, and returns the tools that it calls."""
 
 
-class Carrier(Protocol):
+class CallProvider(Protocol):
     name: str
     calls_tools: bool
     """Whether its line has to be open while there is nothing to send."""

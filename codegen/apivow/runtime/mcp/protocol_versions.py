@@ -12,7 +12,7 @@ from apivow.runtime.mcp.rpc import (
     Message,
     RpcError,
 )
-from apivow.runtime.request import Request
+from apivow.runtime.requests.request import Request
 
 LEGACY_VERSIONS = ("2024-11-05", "2025-03-26", "2025-06-18", "2025-11-25")
 MODERN_VERSIONS = ("2026-07-28",)
@@ -24,7 +24,7 @@ _NAMING_PARAMS = {"tools/call": "name", "prompts/get": "name", "resources/read":
 
 
 @dataclass(frozen=True)
-class Eras:
+class ProtocolVersions:
     is_lenient: bool
     has_modern: bool
 

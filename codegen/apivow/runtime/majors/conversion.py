@@ -4,7 +4,7 @@ from typing import Any, TypeVar
 
 from pydantic_core import to_jsonable_python
 
-from apivow.runtime.models import ApiModel, UploadedFile
+from apivow.runtime.values.models import ApiModel, UploadedFile
 
 M = TypeVar("M", bound=ApiModel)
 
@@ -56,7 +56,7 @@ def first_loss(before: Any, after: Any) -> str | None:
     if isinstance(before, dict) and isinstance(after, dict):
         losses = (first_loss(v, after[k]) if k in after else k for k, v in before.items())
     elif isinstance(before, list) and isinstance(after, list):
-        losses = (first_loss(*couple) for couple in zip(before, after, strict=True))
+        losses = (first_loss(*pair) for pair in zip(before, after, strict=True))
     else:
         return None
     return next((each for each in losses if each is not None), None)

@@ -36,7 +36,7 @@ OmittableOrNull: TypeAlias = Annotated[T | Absent | None, Field(exclude_if=parti
 
 
 @contextmanager
-def room_to_build() -> Iterator[None]:
+def deep_recursion() -> Iterator[None]:
     """pydantic recurses through every model that one refers to, and large APIs have hundreds."""
     limit = sys.getrecursionlimit()
     sys.setrecursionlimit(max(limit, _FRAMES_FOR_BUILDING))
@@ -53,7 +53,7 @@ class ApiModel(BaseModel):
 
     @classmethod
     def model_rebuild(cls, **options: Any) -> bool | None:
-        with room_to_build():
+        with deep_recursion():
             return super().model_rebuild(**options)
 
 

@@ -3,23 +3,23 @@
 from typing import Any
 
 from apivow.common.settings import Settings
-from apivow.runtime.codecs import Codec, SchemaBook
 from apivow.runtime.declarations import Body, Content
 from apivow.runtime.errors import Invalid, UnsupportedMediaType
-from apivow.runtime.forms import decoded_text, form_fields, multipart_fields
-from apivow.runtime.jsontext import read_json, write_json
-from apivow.runtime.models import ABSENT
-from apivow.runtime.request import Request, escaped, too_large
-from apivow.runtime.styles import Fields
-from apivow.runtime.textual import TextShape
+from apivow.runtime.requests.coercion import Coercer
+from apivow.runtime.requests.forms import decoded_text, form_fields, multipart_fields
+from apivow.runtime.requests.request import Request, escaped, too_large
+from apivow.runtime.requests.styles import Fields
+from apivow.runtime.values.codecs import Codec, SchemaRegistry
+from apivow.runtime.values.json_text import read_json, write_json
+from apivow.runtime.values.models import ABSENT
 
 
 class BodyReader:
-    def __init__(self, body: Body, book: SchemaBook, settings: Settings) -> None:
+    def __init__(self, body: Body, registry: SchemaRegistry, settings: Settings) -> None:
         self._required = body.required
         self._max_bytes = body.max_bytes or settings.max_body_bytes
         self._readers = {
-            content.media_type: _ContentReader(content, book, settings.max_nesting)
+            content.media_type: _ContentReader(content, registry, settings.max_nesting)
             for content in body.contents
         }
 
@@ -35,7 +35,7 @@ class BodyReader:
             req.body_type = reader.media_type
             values["body"] = reader.read(data, content_type)
         except Invalid as error:
-            raise error.refusal("body field" if error.path else "body") from None
+            raise error.bad_request("body field" if error.path else "body") from None
 
     def take_into(self, values: dict[str, Any], media_type: str | None, body: Any) -> None:
         try:
@@ -47,7 +47,7 @@ class BodyReader:
             else:
                 values["body"] = self._readers[media_type].take(body)
         except Invalid as error:
-            raise error.refusal("argument" if error.path else "body") from None
+            raise error.bad_request("argument" if error.path else "body") from None
 
     def _reader_for(self, content_type: str) -> "_ContentReader":
         essence = content_type.partition(";")[0].strip().lower() or "application/octet-stream"
@@ -60,20 +60,20 @@ class BodyReader:
 
 
 class _ContentReader:
-    def __init__(self, content: Content, book: SchemaBook, max_nesting: int) -> None:
+    def __init__(self, content: Content, registry: SchemaRegistry, max_nesting: int) -> None:
         self.media_type = content.media_type
         self._content = content
         self._max_nesting = max_nesting
-        self._codec = Codec(book, content.schema, content.type) if content.schema else None
-        schemas = [] if content.kind == "json" else [book.definitions.get(content.schema)]
-        self._shape = TextShape(schemas, book.definitions, max_nesting)
+        self._codec = Codec(registry, content.schema, content.type) if content.schema else None
+        schemas = [] if content.kind == "json" else [registry.definitions.get(content.schema)]
+        self._coercer = Coercer(schemas, registry.definitions, max_nesting)
 
     def take(self, value: Any) -> Any:
         assert self._codec
         return self._codec.decode(value)
 
     def read(self, data: bytes, content_type: str) -> Any:
-        codec, shape = self._codec, self._shape
+        codec, coercer = self._codec, self._coercer
         if codec is None:
             return data
         match self._content.kind:
@@ -85,10 +85,10 @@ class _ContentReader:
                 codec.check(data.decode("latin-1"))
                 return data
             case "text":
-                return codec.build(shape.fit(decoded_text(data, content_type), codec))
+                return codec.build(coercer.fit(decoded_text(data, content_type), codec))
             case "multipart":
-                fields = multipart_fields(data, content_type, shape)
+                fields = multipart_fields(data, content_type, coercer)
             case _:
                 fields = Fields.of_query(escaped(data))
-        sent = form_fields(fields, shape, self._content.encodings, self._max_nesting)
-        return codec.build(shape.fit(sent, codec))
+        sent = form_fields(fields, coercer, self._content.encodings, self._max_nesting)
+        return codec.build(coercer.fit(sent, codec))

@@ -20,8 +20,8 @@ from apivow.runtime.errors import (
     Retired,
     UnsupportedMediaType,
 )
-from apivow.runtime.request import Request
-from apivow.runtime.served import Served
+from apivow.runtime.majors.served import ServedMajor
+from apivow.runtime.requests.request import Request
 
 log = logging.getLogger("apivow")
 
@@ -37,20 +37,20 @@ _FAILURES_BY_STATUS = {
 }
 
 
-class Refusal(NamedTuple):
+class ErrorResponse(NamedTuple):
     error: ApiError
     code: str | None
     media_type: str
     content: Any
 
 
-def refusal_of(
+def error_response(
     raised: Exception,
     req: Request,
-    served: Served,
+    served: ServedMajor,
     endpoint: Endpoint | None,
     failure_codes: Mapping[str, str],
-) -> Refusal:
+) -> ErrorResponse:
     subject = endpoint.operation.id if endpoint else f"{req.method} {req.path!r}"
     error = as_api_error(raised, subject)
     if served.major.is_retired and not endpoint and error.status in (404, 405):
@@ -59,7 +59,7 @@ def refusal_of(
     bodies = (declared[key] for key in status_keys(error.status) if key in declared)
     body = next(bodies, served.major.error_body)
     code = failure_codes.get(error.kind) if isinstance(error, Failure) else error.code
-    return Refusal(error, code, *error_content(error, code, body, served.responses))
+    return ErrorResponse(error, code, *error_content(error, code, body, served.responses))
 
 
 def as_api_error(error: Exception, subject: str) -> ApiError:

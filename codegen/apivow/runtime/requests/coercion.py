@@ -10,10 +10,10 @@ from functools import cached_property
 from itertools import chain
 from typing import Any
 
-from apivow.runtime.codecs import Codec, choice_in
 from apivow.runtime.errors import Invalid
-from apivow.runtime.jsontext import read_json
-from apivow.runtime.models import UploadedFile
+from apivow.runtime.values.codecs import Codec, choice_in
+from apivow.runtime.values.json_text import read_json
+from apivow.runtime.values.models import UploadedFile
 
 _NUMBER = re.compile(r"-?[0-9]{1,400}(?P<inexact>(?:\.[0-9]+)?(?:[eE][-+]?[0-9]+)?)")
 _INDEX = re.compile(r"[0-9]{1,9}")
@@ -29,14 +29,14 @@ class Parsed:
     value: Any
 
 
-class TextShape:
+class Coercer:
     """What any of some schemas may accept. It errs towards more, and the validator decides."""
 
     def __init__(self, schemas: list[Any], definitions: Mapping[str, Any], max_nesting: int):
         self._definitions = definitions
         self._max_nesting = max_nesting
         self._parts = [part for schema in schemas for part in self._flattened(schema)]
-        self._children: dict[str | None, TextShape] = {}
+        self._children: dict[str | None, Coercer] = {}
         self.types = {name for part in self._parts for name in _types_named_by(part)}
         """Empty if the schemas say nothing of it."""
 
@@ -62,12 +62,12 @@ class TextShape:
         return self.types - {"null"} == {"object"}
 
     @cached_property
-    def item(self) -> TextShape:
+    def item(self) -> Coercer:
         parts = self._parts
         listed = [schema for part in parts for schema in part.get("prefixItems", ())]
         return self._of([*listed, *(part.get("items") for part in parts)])
 
-    def property(self, name: str) -> TextShape:
+    def property(self, name: str) -> Coercer:
         key = name if name in self.properties else None
         if key not in self._children:
             schemas = [part.get("properties", {}).get(key) for part in self._parts]
@@ -130,8 +130,8 @@ class TextShape:
     def json(self, text: str) -> Any:
         return read_json(text.encode(), self._max_nesting)
 
-    def _of(self, schemas: list[Any]) -> TextShape:
-        return TextShape(schemas, self._definitions, self._max_nesting)
+    def _of(self, schemas: list[Any]) -> Coercer:
+        return Coercer(schemas, self._definitions, self._max_nesting)
 
     def _flattened(self, schema: Any) -> Iterator[dict[str, Any]]:
         if isinstance(schema, dict):

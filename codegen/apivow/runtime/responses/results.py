@@ -10,21 +10,23 @@ from typing import Any
 import falcon.asgi
 
 from apivow.common.settings import Settings
-from apivow.runtime.codecs import Codec, SchemaBook
 from apivow.runtime.declarations import Parameter, Response, status_keys
 from apivow.runtime.errors import ApiError, BrokenContract, Invalid
-from apivow.runtime.jsontext import write_json
-from apivow.runtime.request import Request
-from apivow.runtime.streams import EventStream, EventWriter
+from apivow.runtime.requests.request import Request
+from apivow.runtime.responses.streams import EventStream, EventWriter
+from apivow.runtime.values.codecs import Codec, SchemaRegistry
+from apivow.runtime.values.json_text import write_json
 
 _HEADER_VALUE = re.compile(r"[\t\x20-\x7e\xa0-\xff]*")
 _STREAM_HEADERS = {"Cache-Control": "no-cache", "X-Accel-Buffering": "no"}
 
 
 class ResultWriter:
-    def __init__(self, responses: Sequence[Response], book: SchemaBook, settings: Settings) -> None:
+    def __init__(
+        self, responses: Sequence[Response], registry: SchemaRegistry, settings: Settings
+    ) -> None:
         statuses = {response.status for response in responses}
-        writers = [_ResponseWriter(each, statuses, book, settings) for each in responses]
+        writers = [_ResponseWriter(each, statuses, registry, settings) for each in responses]
         self._by_reply = {each.response.reply: each for each in writers if each.response.reply}
         bare = [each for each in writers if each.response.is_bare]
         self._bare_stream = next((each for each in bare if each.kind == "events"), None)
@@ -43,12 +45,12 @@ class ResultWriter:
 
 class _ResponseWriter:
     def __init__(
-        self, response: Response, statuses: set[str], book: SchemaBook, settings: Settings
+        self, response: Response, statuses: set[str], registry: SchemaRegistry, settings: Settings
     ) -> None:
         self.response = response
         self.kind = response.content.kind if response.content else None
         self._statuses = statuses
-        self._book = book
+        self._registry = registry
         self._settings = settings
         self._fixed_status = int(response.status) if response.status.isdigit() else None
         self._media_type = _media_type_of(response)
@@ -57,16 +59,18 @@ class _ResponseWriter:
     @cached_property
     def _codec(self) -> Codec:
         assert self.response.content
-        return Codec(self._book, self.response.content.schema, self.response.content.type)
+        return Codec(self._registry, self.response.content.schema, self.response.content.type)
 
     @cached_property
     def _events(self) -> EventWriter:
         assert self.response.content
-        return EventWriter(self.response.content.events, self._book)
+        return EventWriter(self.response.content.events, self._registry)
 
     @cached_property
     def _headers(self) -> list[tuple[Parameter, Codec]]:
-        return [(each, Codec(self._book, each.schema, each.type)) for each in self.response.headers]
+        return [
+            (each, Codec(self._registry, each.schema, each.type)) for each in self.response.headers
+        ]
 
     def write(self, body: Any, reply: Any, req: Request, resp: falcon.asgi.Response) -> None:
         # All is checked before anything is set, so that a 500 carries none of it.
@@ -116,7 +120,7 @@ class _ResponseWriter:
                 self._codec.check(body.decode("latin-1"))
             return body
         except Invalid as error:
-            raise BrokenContract(error.sentence("response body")) from None
+            raise BrokenContract(error.describe("response body")) from None
 
     def _header_values(self, reply: Any) -> list[tuple[str, str]]:
         values = []
@@ -127,7 +131,7 @@ class _ResponseWriter:
                 elif header.required:
                     raise Invalid("it is required")
             except Invalid as error:
-                raise BrokenContract(error.sentence("response header", header.name)) from None
+                raise BrokenContract(error.describe("response header", header.name)) from None
         return values
 
 

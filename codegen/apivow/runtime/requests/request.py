@@ -12,12 +12,12 @@ from urllib.parse import quote
 import falcon.asgi
 
 from apivow.runtime.errors import Invalid, InvalidRequest, PayloadTooLarge
-from apivow.runtime.styles import Fields, percent_decoded
+from apivow.runtime.requests.styles import Fields, percent_decoded
 
 if TYPE_CHECKING:
     from apivow.runtime.endpoint import Endpoint
+    from apivow.runtime.majors.served import ServedMajor
     from apivow.runtime.security import Principal
-    from apivow.runtime.served import Served
 
 
 def escaped(raw: bytes) -> str:
@@ -32,7 +32,7 @@ def too_large(limit: int) -> PayloadTooLarge:
 class Request(falcon.asgi.Request):
     endpoint: Endpoint | None = None
     """Set once the request is routed to an operation."""
-    served: Served | None = None
+    served: ServedMajor | None = None
     """Set once its path is known, even if no operation there has its method."""
     principals: Mapping[str, Principal] = MappingProxyType({})
     body_type = ""
@@ -65,7 +65,7 @@ class Request(falcon.asgi.Request):
         try:
             return Fields.of_query(self.query_string)
         except Invalid as error:
-            raise error.refusal("query") from None
+            raise error.bad_request("query") from None
 
     @cached_property
     def cookie_fields(self) -> Fields:

@@ -5,13 +5,13 @@ from dataclasses import dataclass, replace
 from functools import cache
 from typing import Any, cast
 
-from apivow.runtime.codecs import Codec, SchemaBook
 from apivow.runtime.context import Context
-from apivow.runtime.conversion import first_loss, plain
 from apivow.runtime.declarations import Content, EventKind, Operation, Parameter, Response
 from apivow.runtime.errors import ApiError, BrokenContract, Invalid
-from apivow.runtime.replies import Event
-from apivow.runtime.request import Request
+from apivow.runtime.majors.conversion import first_loss, plain
+from apivow.runtime.requests.request import Request
+from apivow.runtime.responses.replies import Event
+from apivow.runtime.values.codecs import Codec, SchemaRegistry
 
 
 @dataclass(frozen=True)
@@ -29,9 +29,9 @@ class Bridge:
     def __init__(
         self,
         caller: Operation,
-        responses: SchemaBook,
+        responses: SchemaRegistry,
         served: Operation,
-        requests: SchemaBook,
+        requests: SchemaRegistry,
         handler: Any,
     ) -> None:
         self._handler = handler
@@ -41,11 +41,11 @@ class Bridge:
 
     async def __call__(self, request: Any, context: Context) -> Any:
         values = {}
-        for own, heir in _couples(self._caller.parameters, self._served.parameters):
+        for own, target in _counterparts(self._caller.parameters, self._served.parameters):
             if own and ((value := getattr(request, own.attribute)) is not None or own.required):
-                values[heir.attribute] = self._taken(value, heir)
-            elif heir.default is not None:
-                values[heir.attribute] = self._taken(heir.default, heir)
+                values[target.attribute] = self._taken(value, target)
+            elif target.default is not None:
+                values[target.attribute] = self._taken(target.default, target)
         if self._served.body and self._has_body(request):
             read_as = cast(Request, context.http_request).body_type
             content = next(e for e in self._served.body.contents if e.media_type == read_as)
@@ -84,9 +84,11 @@ class Bridge:
             return body
         values = {"body": body} if own.content else {}
         values |= {k: getattr(reply, k) for k in ("status", "media_type") if hasattr(reply, k)}
-        for header, heir in _couples(served.headers, own.headers):
+        for header, target in _counterparts(served.headers, own.headers):
             if header and (value := getattr(reply, header.attribute, None)) is not None:
-                values[heir.attribute] = _built(self._outward(heir.schema, heir.type), plain(value))
+                values[target.attribute] = _built(
+                    self._outward(target.schema, target.type), plain(value)
+                )
         return own.reply(**values)
 
     def _given(self, body: Any, served: Response, own: Response) -> Any:
@@ -134,10 +136,10 @@ def _built(codec: Codec, value: Any) -> Any:
     try:
         return codec.build(value)
     except Invalid as error:
-        raise BrokenContract(error.sentence("bridged value")) from None
+        raise BrokenContract(error.describe("bridged value")) from None
 
 
-def _couples(
+def _counterparts(
     sources: Sequence[Parameter], targets: Sequence[Parameter]
 ) -> list[tuple[Parameter | None, Parameter]]:
     def key(each: Parameter) -> tuple[str, str]:

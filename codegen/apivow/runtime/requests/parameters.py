@@ -4,23 +4,27 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from apivow.runtime.codecs import Codec, SchemaBook
 from apivow.runtime.declarations import Parameter, Scheme
 from apivow.runtime.errors import Invalid
-from apivow.runtime.forms import form_fields
-from apivow.runtime.request import Request
-from apivow.runtime.styles import Fields, from_text, percent_decoded
-from apivow.runtime.textual import TextShape
+from apivow.runtime.requests.coercion import Coercer
+from apivow.runtime.requests.forms import form_fields
+from apivow.runtime.requests.request import Request
+from apivow.runtime.requests.styles import Fields, from_text, percent_decoded
+from apivow.runtime.values.codecs import Codec, SchemaRegistry
 
 
 def parameter_readers(
-    parameters: Iterable[Parameter], schemes: Iterable[Scheme], book: SchemaBook, max_nesting: int
+    parameters: Iterable[Parameter],
+    schemes: Iterable[Scheme],
+    registry: SchemaRegistry,
+    max_nesting: int,
 ) -> list["ParameterReader"]:
     claimed: defaultdict[str, set[str]] = defaultdict(set)
     for scheme in schemes:
         claimed[scheme.location].add(scheme.key)
     return [
-        _reader_class(each)(each, book, claimed[each.location], max_nesting) for each in parameters
+        _reader_class(each)(each, registry, claimed[each.location], max_nesting)
+        for each in parameters
     ]
 
 
@@ -31,26 +35,30 @@ def _reader_class(parameter: Parameter) -> type["ParameterReader"]:
 
 class ParameterReader:
     def __init__(
-        self, parameter: Parameter, book: SchemaBook, claimed: set[str], max_nesting: int
+        self, parameter: Parameter, registry: SchemaRegistry, claimed: set[str], max_nesting: int
     ) -> None:
         """`claimed` gathers the keys in this location that a free-form object must leave alone."""
         self._parameter = parameter
         self._claimed = claimed
         self._max_nesting = max_nesting
-        self._codec = Codec(book, parameter.schema, parameter.type)
-        self._shape = TextShape([book.definitions[parameter.schema]], book.definitions, max_nesting)
-        is_spread = parameter.explode and parameter.style == "form" and self._shape.is_object
-        claimed |= self._shape.properties if is_spread else {parameter.name}
+        self._codec = Codec(registry, parameter.schema, parameter.type)
+        self._coercer = Coercer(
+            [registry.definitions[parameter.schema]], registry.definitions, max_nesting
+        )
+        is_spread = parameter.explode and parameter.style == "form" and self._coercer.is_object
+        claimed |= self._coercer.properties if is_spread else {parameter.name}
 
     def read_into(self, values: dict[str, Any], req: Request, captures: Mapping[str, str]) -> None:
         parameter = self._parameter
         try:
             if (sent := self._sent(req, captures)) is not None:
-                values[parameter.attribute] = self._codec.build(self._shape.fit(sent, self._codec))
+                values[parameter.attribute] = self._codec.build(
+                    self._coercer.fit(sent, self._codec)
+                )
             else:
                 self._default_into(values)
         except Invalid as error:
-            raise error.refusal(f"{parameter.location} parameter", parameter.name) from None
+            raise error.bad_request(f"{parameter.location} parameter", parameter.name) from None
 
     def take_into(self, values: dict[str, Any], given: Mapping[tuple[str, str], Any]) -> None:
         parameter = self._parameter
@@ -62,7 +70,7 @@ class ParameterReader:
             else:
                 values[parameter.attribute] = self._codec.decode(given[key])
         except Invalid as error:
-            raise error.refusal("argument", parameter.name) from None
+            raise error.bad_request("argument", parameter.name) from None
 
     def _default_into(self, values: dict[str, Any]) -> None:
         if self._parameter.required:
@@ -74,7 +82,9 @@ class ParameterReader:
         name, style, explode = self._parameter.name, self._parameter.style, self._parameter.explode
         match self._parameter.location:
             case "path":
-                return from_text(captures[name], name, style, explode, self._shape, percent_decoded)
+                return from_text(
+                    captures[name], name, style, explode, self._coercer, percent_decoded
+                )
             case "query":
                 return self._among(req.query_fields)
             case "cookie":
@@ -83,25 +93,27 @@ class ParameterReader:
             case "header":
                 if (text := req.get_header(name)) is None:
                     return None
-                return from_text(text, name, style, explode, self._shape, str.strip)
+                return from_text(text, name, style, explode, self._coercer, str.strip)
             case "querystring":
                 if not req.query_string:
                     return None
-                if self._shape.is_object and style != "json":
-                    return form_fields(req.query_fields, self._shape, {}, self._max_nesting)
-                return from_text(req.query_string, name, style, False, self._shape, percent_decoded)
+                if self._coercer.is_object and style != "json":
+                    return form_fields(req.query_fields, self._coercer, {}, self._max_nesting)
+                return from_text(
+                    req.query_string, name, style, False, self._coercer, percent_decoded
+                )
 
     def _among(self, fields: Fields) -> Any:
         name, style, explode = self._parameter.name, self._parameter.style, self._parameter.explode
         if style == "deepObject":
             if tree := fields.bracketed(name, self._claimed, self._max_nesting):
                 return tree
-        elif explode and self._shape.is_object and style != "json":
-            members = fields.exploded(self._shape, self._claimed)
+        elif explode and self._coercer.is_object and style != "json":
+            members = fields.exploded(self._coercer, self._claimed)
             return members if members or self._parameter.required else None
-        sent = fields.take(name, style, explode, self._shape)
-        if sent is None and explode and style == "form" and self._shape.properties:
-            return fields.exploded(self._shape, self._claimed) or None
+        sent = fields.take(name, style, explode, self._coercer)
+        if sent is None and explode and style == "form" and self._coercer.properties:
+            return fields.exploded(self._coercer, self._claimed) or None
         return sent
 
 
@@ -113,7 +125,7 @@ class _ScalarReader(ParameterReader):
         is_in_path = parameter.location == "path"
         text = (captures if is_in_path else req.params).get(parameter.name)
         if isinstance(text, str) and "%" not in (text if is_in_path else req.query_string):
-            value = self._shape.scalar(text)
+            value = self._coercer.scalar(text)
             if type(value) is parameter.type and self._codec.is_valid(value):
                 values[parameter.attribute] = value
                 return

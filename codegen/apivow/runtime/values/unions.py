@@ -14,7 +14,7 @@ from uuid import UUID
 from pydantic import BaseModel, GetCoreSchemaHandler, ValidationError
 from pydantic_core import CoreSchema, core_schema
 
-from apivow.runtime.models import UploadedFile
+from apivow.runtime.values.models import UploadedFile
 
 
 @dataclass(frozen=True, eq=False)

@@ -7,8 +7,8 @@ from typing import Any
 from urllib.parse import unquote, unquote_plus
 
 from apivow.runtime.errors import Invalid
-from apivow.runtime.jsontext import too_deep
-from apivow.runtime.textual import Parsed, TextShape, alternating
+from apivow.runtime.requests.coercion import Coercer, Parsed, alternating
+from apivow.runtime.values.json_text import too_deep
 
 MAX_FIELDS = 10_000
 _DELIMITERS = {"spaceDelimited": " ", "pipeDelimited": "|"}
@@ -31,38 +31,38 @@ def unchanged(value: Any) -> Any:
 
 
 def from_text(
-    text: str, name: str, style: str, explode: bool, shape: TextShape, decode: Callable[[str], str]
+    text: str, name: str, style: str, explode: bool, coercer: Coercer, decode: Callable[[str], str]
 ) -> Any:
     """A path segment or a header: the styles `simple`, `label` and `matrix`."""
     if style == "json":
-        return Parsed(shape.json(decode(text)))
+        return Parsed(coercer.json(decode(text)))
     separator = ","
     if style in ("label", "matrix"):
         start = "." if style == "label" else ";"
         if not text.startswith(start):
             raise Invalid(f"it must start with `{start}`")
         text, separator = text[1:], start if explode else ","
-    if style == "matrix" and not (explode and shape.is_object):
+    if style == "matrix" and not (explode and coercer.is_object):
         pairs = [piece.partition("=") for piece in text.split(";")]
         if any(decode(key) != name for key, _, _ in pairs):
             raise Invalid(f"it must be written `;{name}=value`")
         if explode or len(pairs) > 1:
             return [decode(value) for _, _, value in pairs]
         text = pairs[0][2]
-    if explode and shape.is_object:
+    if explode and coercer.is_object:
         pairs = [piece.partition("=") for piece in text.split(separator) if piece]
         return {decode(key): decode(value) for key, _, value in pairs}
-    return _split(text, separator, shape, decode)
+    return _split(text, separator, coercer, decode)
 
 
-def _split(text: str, separator: str, shape: TextShape, decode: Callable[[str], str]) -> Any:
-    if not ("array" in shape.types or shape.is_object):
+def _split(text: str, separator: str, coercer: Coercer, decode: Callable[[str], str]) -> Any:
+    if not ("array" in coercer.types or coercer.is_object):
         return decode(text)
-    if shape.item.types and "string" not in shape.item.types:
+    if coercer.item.types and "string" not in coercer.item.types:
         # A number holds no comma, so an escaped one can only be a careless client's delimiter.
         text, decode = decode(text), str.strip
     pieces = [decode(piece) for piece in text.split(separator)] if text else []
-    return alternating(pieces) if shape.is_object else pieces
+    return alternating(pieces) if coercer.is_object else pieces
 
 
 @dataclass(frozen=True)
@@ -83,25 +83,29 @@ class Fields:
                 values.setdefault(unquote_plus(key), []).append(value)
         return cls(values, _form_decoded)
 
-    def take(self, name: str, style: str, explode: bool, shape: TextShape) -> Any:
+    def take(self, name: str, style: str, explode: bool, coercer: Coercer) -> Any:
         """What was sent under the name itself, or None."""
         if (sent := self.values.get(name)) is None:
             return None
         if style == "json" and len(sent) == 1 and isinstance(sent[0], str):
-            return Parsed(shape.json(self.decode(sent[0])))
+            return Parsed(coercer.json(self.decode(sent[0])))
         if explode or len(sent) > 1 or not isinstance(sent[0], str):
             return [self.decode(each) for each in sent]
         if style in _DELIMITERS:
-            return _split(self.decode(sent[0]), _DELIMITERS[style], shape, unchanged)
-        return _split(sent[0], ",", shape, self.decode)
+            return _split(self.decode(sent[0]), _DELIMITERS[style], coercer, unchanged)
+        return _split(sent[0], ",", coercer, self.decode)
 
-    def exploded(self, shape: TextShape, claimed: Container[str]) -> dict[str, Any]:
+    def exploded(self, coercer: Coercer, claimed: Container[str]) -> dict[str, Any]:
         """The members of an object that were sent as fields of their own."""
         return {
             key: [self.decode(each) for each in sent]
             for key, sent in self.values.items()
-            if key in shape.properties
-            or (shape.takes_any_key and key not in claimed and key.partition("[")[0] not in claimed)
+            if key in coercer.properties
+            or (
+                coercer.takes_any_key
+                and key not in claimed
+                and key.partition("[")[0] not in claimed
+            )
         }
 
     def bracketed(self, name: str, claimed: Container[str], max_nesting: int) -> dict[str, Any]:
@@ -114,11 +118,11 @@ class Fields:
             if len(steps) >= max_nesting:
                 raise too_deep(max_nesting)
             for index, each in enumerate(sent):
-                _plant(tree, [step or str(index) for step in steps], self.decode(each))
+                _insert(tree, [step or str(index) for step in steps], self.decode(each))
         return tree
 
 
-def _plant(tree: dict[str, Any], steps: list[str], value: Any) -> None:
+def _insert(tree: dict[str, Any], steps: list[str], value: Any) -> None:
     for step in steps[:-1]:
         tree = tree.setdefault(step, {})
         if not isinstance(tree, dict):

@@ -6,20 +6,22 @@ from collections.abc import AsyncGenerator, AsyncIterator, Sequence
 from typing import Any
 
 from apivow.common.settings import Settings
-from apivow.runtime.codecs import Codec, SchemaBook
 from apivow.runtime.declarations import EventKind
 from apivow.runtime.errors import BrokenContract, Invalid
-from apivow.runtime.jsontext import write_json
-from apivow.runtime.replies import Event
-from apivow.runtime.request import Request
+from apivow.runtime.requests.request import Request
+from apivow.runtime.responses.replies import Event
+from apivow.runtime.values.codecs import Codec, SchemaRegistry
+from apivow.runtime.values.json_text import write_json
 
 _HEARTBEAT = b": keep-alive\n\n"
 _LINE_END = re.compile(rb"\r\n|\r|\n")
 
 
 class EventWriter:
-    def __init__(self, kinds: Sequence[EventKind], book: SchemaBook) -> None:
-        self._kinds = {kind.event: (kind, Codec(book, kind.schema, kind.type)) for kind in kinds}
+    def __init__(self, kinds: Sequence[EventKind], registry: SchemaRegistry) -> None:
+        self._kinds = {
+            kind.event: (kind, Codec(registry, kind.schema, kind.type)) for kind in kinds
+        }
 
     def frame(self, event: Event[Any]) -> bytes:
         if type(event) not in self._kinds:
@@ -28,7 +30,7 @@ class EventWriter:
         try:
             value = codec.encode(event.data)
         except Invalid as error:
-            raise BrokenContract(error.sentence("event")) from None
+            raise BrokenContract(error.describe("event")) from None
         fields = {"event": kind.name or event.name, "id": event.id, "retry": event.retry_ms}
         lines = [f"{key}: {text}".encode() for key, text in fields.items() if text is not None]
         if any(re.search(rb"[\r\n\0]", line) for line in lines):

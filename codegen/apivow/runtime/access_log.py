@@ -7,7 +7,7 @@ import re
 import falcon.asgi
 
 from apivow.runtime.declarations import Major
-from apivow.runtime.request import Request
+from apivow.runtime.requests.request import Request
 
 log = logging.getLogger("apivow.access")
 

@@ -11,17 +11,17 @@ import falcon
 import falcon.asgi
 
 from apivow.common.settings import Settings
-from apivow.runtime import access
+from apivow.runtime import access_log
 from apivow.runtime.declarations import Major, Notice, Service
-from apivow.runtime.request import Request
-from apivow.runtime.served import Served
+from apivow.runtime.majors.served import ServedMajor
+from apivow.runtime.requests.request import Request
 
 _ALWAYS_EXPOSED = ("ETag", "Retry-After", "WWW-Authenticate", "Deprecation", "Sunset", "Link")
 
 
 class VersionHeaders:
     def __init__(
-        self, service: Service, release: str | None, served_for: Callable[[Request], Served]
+        self, service: Service, release: str | None, served_for: Callable[[Request], ServedMajor]
     ) -> None:
         self._served_for = served_for
         released = [(service.server_version_header, release)] if release else []
@@ -44,8 +44,8 @@ class VersionHeaders:
         if notice:
             _announce(notice, resp)
         # Here, as a middleware of its own would cost each request an await even when silent.
-        if access.log.isEnabledFor(logging.INFO):
-            access.log_access(req, resp, major, deprecated=bool(notice))
+        if access_log.log.isEnabledFor(logging.INFO):
+            access_log.log_access(req, resp, major, deprecated=bool(notice))
 
 
 def _stray_notice(req: Request, major: Major) -> Notice | None:
@@ -68,7 +68,7 @@ def _header_safe(text: str) -> str:
 @dataclass(frozen=True)
 class _Cors:
     rules: falcon.CORSMiddleware[Any, Any]
-    served_for: Callable[[Request], Served]
+    served_for: Callable[[Request], ServedMajor]
 
     async def process_response(self, req: Request, resp: falcon.asgi.Response, *rest: Any) -> None:
         if self.served_for(req).major.allows_cors:
@@ -77,7 +77,7 @@ class _Cors:
 
 
 def cors_middleware(
-    service: Service, settings: Settings, served_for: Callable[[Request], Served]
+    service: Service, settings: Settings, served_for: Callable[[Request], ServedMajor]
 ) -> Sequence[Any]:
     if not settings.cors_origins:
         return []

@@ -10,13 +10,13 @@ from pydantic import TypeAdapter, ValidationError
 from pydantic_core import PydanticSerializationError
 
 from apivow.runtime.errors import Invalid
-from apivow.runtime.models import room_to_build
-from apivow.runtime.unions import Choices
+from apivow.runtime.values.models import deep_recursion
+from apivow.runtime.values.unions import Choices
 
 _URI = "urn:apivow:schemas"
 
 
-class SchemaBook:
+class SchemaRegistry:
     """A major's schemas for one direction. Nothing is read or compiled until it is needed."""
 
     def __init__(self, folder: Path, direction: Literal["request", "response"]) -> None:
@@ -28,7 +28,7 @@ class SchemaBook:
         return dict(msgspec.json.decode(self._file.read_bytes())["$defs"])
 
     @cached_property
-    def _registry(self) -> jsonschema_rs.Registry:
+    def _resources(self) -> jsonschema_rs.Registry:
         document = {"$defs": self.definitions}
         return jsonschema_rs.Registry([(_URI, document)], jsonschema_rs.Draft202012)
 
@@ -36,7 +36,7 @@ class SchemaBook:
         if key not in self._validators:
             self._validators[key] = jsonschema_rs.Draft202012Validator(
                 {"$ref": f"{_URI}#/$defs/{key}"},
-                registry=self._registry,
+                registry=self._resources,
                 validate_formats=True,
                 mask="the value",
                 offline=True,
@@ -60,13 +60,13 @@ class SchemaBook:
         holder, _, keyword = str(error.absolute_keyword_location).rpartition("/")
         if keyword != "else":
             return []
-        choice = choice_in(self._registry.resolver(_URI).lookup(holder).contents)
+        choice = choice_in(self._resources.resolver(_URI).lookup(holder).contents)
         key = holder.removeprefix(f"{_URI}#/$defs/")
         return [f"{key}/if/{word}/{n}" for word in choice for n in range(len(choice[word]))]
 
 
 def choice_in(schema: Any) -> dict[str, list[Any]]:
-    """The book writes each union as `{"if": {"anyOf": [...]}, "else": false}`."""
+    """Generation writes each union as `{"if": {"anyOf": [...]}, "else": false}`."""
     condition = schema.get("if") if schema.get("else") is False else None
     keywords = ("anyOf", "oneOf") if isinstance(condition, dict) else ()
     return {word: schema["if"][word] for word in keywords if word in schema["if"]}
@@ -75,15 +75,15 @@ def choice_in(schema: Any) -> dict[str, list[Any]]:
 class Codec:
     """Every method raises Invalid for a value that does not fit."""
 
-    def __init__(self, book: SchemaBook, key: str, python_type: Any) -> None:
-        self._book = book
+    def __init__(self, registry: SchemaRegistry, key: str, python_type: Any) -> None:
+        self._registry = registry
         self._key = key
         self._type = python_type
-        self.is_valid = book.validator(key).is_valid
+        self.is_valid = registry.validator(key).is_valid
 
     @cached_property
     def _adapter(self) -> TypeAdapter[Any]:
-        with room_to_build():
+        with deep_recursion():
             adapter = TypeAdapter[Any](self._type)
             adapter.rebuild()
         return adapter
@@ -94,19 +94,19 @@ class Codec:
         return self.build(value)
 
     def check(self, value: Any) -> None:
-        if error := self._book.first_error(self._key, value):
-            raise _explained(error, self._book)
+        if error := self._registry.first_error(self._key, value):
+            raise _explained(error, self._registry)
 
     def build(self, value: Any) -> Any:
         """The typed form of a value that the schema has accepted."""
         # By wire name alone: a key spelled like a Python name has passed no check.
         build = self._adapter.validator.validate_python
         try:
-            return build(value, by_name=False, context=Choices(self._book.accepts))
+            return build(value, by_name=False, context=Choices(self._registry.accepts))
         except ValidationError:
             try:
                 value = _with_whole_numbers(value)
-                return build(value, by_name=False, context=Choices(self._book.accepts))
+                return build(value, by_name=False, context=Choices(self._registry.accepts))
             except ValidationError as error:
                 first = error.errors()[0]
                 raise Invalid(first["msg"], *first["loc"]) from None
@@ -130,11 +130,11 @@ def _with_whole_numbers(value: Any) -> Any:
     return int(value) if isinstance(value, float) and value.is_integer() else value
 
 
-def _explained(error: jsonschema_rs.ValidationError, book: SchemaBook) -> Invalid:
+def _explained(error: jsonschema_rs.ValidationError, registry: SchemaRegistry) -> Invalid:
     path = error.instance_path
-    while branches := book.branches_behind(error):
+    while branches := registry.branches_behind(error):
         value = error.instance
-        causes = [cause for key in branches if (cause := book.first_error(key, value))]
+        causes = [cause for key in branches if (cause := registry.first_error(key, value))]
         if len(causes) < len(branches):
             return Invalid("it fits more than one of the `oneOf` alternatives", *path)
         # The branch that got furthest is the one that the sender meant.

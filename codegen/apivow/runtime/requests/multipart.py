@@ -7,7 +7,7 @@ from python_multipart import FormParser
 from python_multipart.multipart import Field, File
 
 from apivow.runtime.errors import Invalid
-from apivow.runtime.styles import MAX_FIELDS
+from apivow.runtime.requests.styles import MAX_FIELDS
 
 
 class Part(NamedTuple):

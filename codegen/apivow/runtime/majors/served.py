@@ -8,60 +8,60 @@ from functools import cached_property
 from typing import Any
 
 from apivow.common.settings import Settings
-from apivow.runtime.bridges import Adapted, Bridge
-from apivow.runtime.codecs import SchemaBook
 from apivow.runtime.declarations import Major, Operation, Service
+from apivow.runtime.majors.bridges import Adapted, Bridge
+from apivow.runtime.values.codecs import SchemaRegistry
 
 
 @dataclass(frozen=True)
-class Served:
+class ServedMajor:
     major: Major
     handlers: object
     authenticators: object
     settings: Settings
-    implemented: Served | None = None
+    implemented: ServedMajor | None = None
     """The major whose handlers answer, if it is another."""
 
     @cached_property
-    def requests(self) -> SchemaBook:
-        return SchemaBook(self.major.folder, "request")
+    def requests(self) -> SchemaRegistry:
+        return SchemaRegistry(self.major.folder, "request")
 
     @cached_property
-    def responses(self) -> SchemaBook:
-        return SchemaBook(self.major.folder, "response")
+    def responses(self) -> SchemaRegistry:
+        return SchemaRegistry(self.major.folder, "response")
 
     @cached_property
     def operations(self) -> dict[str, Operation]:
         return {each.id: each for each in self.major.operations}
 
-    def author_of(self, operation: Operation) -> Any:
+    def implementation_of(self, operation: Operation) -> Any:
         """The handler or adapter that was written for it; None if its tag was left out."""
         tag, method = operation.handler.split(".")
         if operation.is_adapted and isinstance(self.handlers, Adapted):
             return getattr(self.handlers.adapters, method)
         if self.implemented:
-            return self.implemented.author_of(self.implemented.operations[operation.id])
+            return self.implemented.implementation_of(self.implemented.operations[operation.id])
         handlers = getattr(self.handlers, tag, None)
         return None if handlers is None else getattr(handlers, method)
 
     def handler_for(self, operation: Operation) -> Any:
         """What takes and returns this major's own types."""
-        author, served, adapted = self.author_of(operation), self.implemented, self.handlers
+        author, served, adapted = self.implementation_of(operation), self.implemented, self.handlers
         if author is None or served is None:
             return author
         if operation.is_adapted and isinstance(adapted, Adapted):
             return lambda request, context: author(request, context, adapted.implemented)
-        heir = served.operations[operation.id]
-        return Bridge(operation, self.responses, heir, served.requests, author)
+        target = served.operations[operation.id]
+        return Bridge(operation, self.responses, target, served.requests, author)
 
 
 def served_majors(
     service: Service, handlers: Mapping[str, object], authenticators: object, settings: Settings
-) -> dict[str, Served]:
+) -> dict[str, ServedMajor]:
     majors = {each.name: each for each in service.majors}
     name = service.implemented
     _require_written_for(name, handlers[name], majors)
-    implemented = Served(majors[name], handlers[name], authenticators, settings)
+    implemented = ServedMajor(majors[name], handlers[name], authenticators, settings)
     served = {name: implemented}
     for major in (each for each in service.majors if each.name != name):
         own = handlers.get(major.name)
@@ -72,7 +72,7 @@ def served_majors(
                 f"`{major.name}=generated.{major.name}.adapters.Adapters(...)` to `create_app`."
             )
         leant_on = None if major.is_surface else implemented
-        served[major.name] = Served(major, own, authenticators, settings, leant_on)
+        served[major.name] = ServedMajor(major, own, authenticators, settings, leant_on)
     return served
 
 

@@ -27,7 +27,7 @@ _MOST_TOOL_CALLS = 100
 
 
 @dataclass
-class Window:
+class CallRecord:
     session_id: str
     gen: int
     provider: str
@@ -71,16 +71,16 @@ class Window:
 
 async def create(
     tx: Transaction, session: Session, provider: str, token_id: str, line: str | None
-) -> Window:
+) -> CallRecord:
     """It takes the number of the next event, which announces it."""
     await close(tx, session)
     gen, ends_at = session.last_seq + 1, clock.now() + LONGEST
-    window = Window(session.id, gen, provider, token_id, line, ends_at, **_new_lease())
+    window = CallRecord(session.id, gen, provider, token_id, line, ends_at, **_new_lease())
     await tx.run(calls.insert().values(vars(window)))
     return window
 
 
-async def live(tx: Transaction, session: Session) -> Window | None:
+async def live(tx: Transaction, session: Session) -> CallRecord | None:
     is_live = (calls.c.session_id == session.id) & (calls.c.ends_at > clock.now())
     return _window(await tx.first(calls.select().where(is_live)))
 
@@ -105,7 +105,7 @@ async def divert(
     return [event for event in news if not _is_spoken(event)]
 
 
-async def ask_tool(tx: Transaction, session: Session, window: Window, call: Call) -> None:
+async def ask_tool(tx: Transaction, session: Session, window: CallRecord, call: Call) -> None:
     """Passes the voice model's call to the app, under the name that the app declared."""
     call_id, entry = new_id("tc"), {"key": call.id}
     if tool := toolbox.Toolbox(session.declared.tools or (), ()).by_alias.get(call.name):
@@ -131,7 +131,7 @@ async def answer_tool(
     return models.Forwarded()
 
 
-async def held(tx: Transaction, window: Window) -> Window | None:
+async def held(tx: Transaction, window: CallRecord) -> CallRecord | None:
     """As it now stands, with the lease renewed. None if another worker has taken it over."""
     renew = calls.update().where(window.row, calls.c.lease == window.lease)
     return _window(await tx.first(renew.values(lease_until=clock.now() + LEASE).returning(calls)))
@@ -141,10 +141,10 @@ async def any_orphaned(tx: Transaction) -> bool:
     return bool(await tx.first(calls.select().where(calls.c.lease_until <= clock.now()).limit(1)))
 
 
-async def adopt(tx: Transaction) -> list[Window]:
+async def adopt(tx: Transaction) -> list[CallRecord]:
     """Takes over the calls whose worker has gone. It needs no lock."""
     claim = calls.update().where(calls.c.lease_until <= clock.now()).values(_new_lease())
-    return [Window(**row._asdict()) for row in await tx.all(claim.returning(calls))]
+    return [CallRecord(**row._asdict()) for row in await tx.all(claim.returning(calls))]
 
 
 def _is_spoken(event: models.WorldEvent) -> bool:
@@ -155,5 +155,5 @@ def _new_lease() -> dict[str, Any]:
     return {"lease": new_id("lease"), "lease_until": clock.now() + LEASE}
 
 
-def _window(row: Row | None) -> Window | None:
-    return Window(**row._asdict()) if row else None
+def _window(row: Row | None) -> CallRecord | None:
+    return CallRecord(**row._asdict()) if row else None

@@ -1,0 +1,1 @@
+"""From an HTTP request to a handler's typed arguments."""

@@ -1,0 +1,1 @@
+"""From a handler's result to an HTTP response."""

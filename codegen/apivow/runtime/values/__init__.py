@@ -1,0 +1,1 @@
+"""JSON, the schemas that judge it, and the models that it becomes."""
