@@ -6,7 +6,7 @@ import pytest
 
 from handlers.core import clock
 from handlers.core.retention import prune
-from handlers.core.voice import windows
+from handlers.core.voice import call_records
 from tests.support.companion import Session, User, deployed, ok, refusal
 from tests.support.scripted_model import says
 from tests.support.servers import eventually
@@ -174,7 +174,7 @@ def test_news_is_coalesced_and_relayed_in_place_of_text(session, providers, mode
     assert "game.hp" in second["text"]
     assert "Dragon" not in second["text"]
     earlier, later = (each["ts"] for each in session.events()[1:3])
-    assert later - earlier > windows.NEWS_GAP / 2
+    assert later - earlier > call_records.NEWS_GAP / 2
     for frame in first["frames"]:
         providers.call.take_elevenlabs_client(frame)
     assert (first["callGen"], providers.call.told, model.requests) == (gen, [first["text"]], [])
@@ -277,7 +277,7 @@ def test_any_worker_feeds_a_call_and_takes_over_from_one_that_stops(
         session.tell(BOSS)
         eventually(lambda: call.told)
     session.tell(BOSS | {"data": "Troll"})
-    travel(windows.LEASE)
+    travel(call_records.LEASE)
 
     eventually(lambda: len(call.told) == 2)
     assert "Troll" in call.told[1]

@@ -1,1 +1,1 @@
-"""Voice calls and speech. A call is started (`calls`), stored (`windows`) and fed (`attendant`)."""
+"""Voice calls and speech. `calls` starts a call, and `call_supervisor` sees it through."""

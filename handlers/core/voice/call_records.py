@@ -75,20 +75,20 @@ async def create(
     """It takes the number of the next event, which announces it."""
     await close(tx, session)
     gen, ends_at = session.last_seq + 1, clock.now() + LONGEST
-    window = CallRecord(session.id, gen, provider, token_id, line, ends_at, **_new_lease())
-    await tx.run(calls.insert().values(vars(window)))
-    return window
+    record = CallRecord(session.id, gen, provider, token_id, line, ends_at, **_new_lease())
+    await tx.run(calls.insert().values(vars(record)))
+    return record
 
 
 async def live(tx: Transaction, session: Session) -> CallRecord | None:
     is_live = (calls.c.session_id == session.id) & (calls.c.ends_at > clock.now())
-    return _window(await tx.first(calls.select().where(is_live)))
+    return _record(await tx.first(calls.select().where(is_live)))
 
 
 async def close(tx: Transaction, session: Session, gen: object = ABSENT) -> None:
     """A number, or None, that is not the live call's leaves it alone."""
-    if (window := await live(tx, session)) and gen in (ABSENT, window.gen):
-        await window.change(tx, ends_at=0)
+    if (record := await live(tx, session)) and gen in (ABSENT, record.gen):
+        await record.change(tx, ends_at=0)
 
 
 async def divert(
@@ -96,16 +96,16 @@ async def divert(
 ) -> Sequence[models.WorldEvent]:
     """Keeps the events that are for the live call, and returns the others."""
     spoken = [event for event in news if _is_spoken(event)]
-    if not (spoken and (window := await live(tx, session))):
+    if not (spoken and (record := await live(tx, session))):
         return news
     now = clock.now()
-    if not window.news:
-        await window.change(tx, news_due_at=max(window.news_due_at, now + _GATHERING))
-    await window.update(tx, news=world_state.merged(window.news, spoken, now))
+    if not record.news:
+        await record.change(tx, news_due_at=max(record.news_due_at, now + _GATHERING))
+    await record.update(tx, news=world_state.merged(record.news, spoken, now))
     return [event for event in news if not _is_spoken(event)]
 
 
-async def ask_tool(tx: Transaction, session: Session, window: CallRecord, call: Call) -> None:
+async def ask_tool(tx: Transaction, session: Session, record: CallRecord, call: Call) -> None:
     """Passes the voice model's call to the app, under the name that the app declared."""
     call_id, entry = new_id("tc"), {"key": call.id}
     if tool := toolbox.Toolbox(session.declared.tools or (), ()).by_alias.get(call.name):
@@ -113,28 +113,28 @@ async def ask_tool(tx: Transaction, session: Session, window: CallRecord, call: 
         await events.append(tx, session, models.CompanionToolCallMessage, asked)
     else:
         entry["output"] = toolbox.NO_SUCH_TOOL
-    latest = [*window.tools.items(), (call_id, entry)][-_MOST_TOOL_CALLS:]
-    await window.change(tx, tools=dict(latest))
+    latest = [*record.tools.items(), (call_id, entry)][-_MOST_TOOL_CALLS:]
+    await record.change(tx, tools=dict(latest))
 
 
 async def answer_tool(
     tx: Transaction, session: Session, result: models.ToolResult
 ) -> models.Forwarded | None:
     """None unless the live call asked for this."""
-    window = await live(tx, session)
-    if not (window and (entry := window.tools.get(result.call_id))):
+    record = await live(tx, session)
+    if not (record and (entry := record.tools.get(result.call_id))):
         return None
     if "output" in entry:
         return models.Forwarded(duplicate=True)
     entry["output"] = toolbox.output(result)
-    await window.change(tx, tools=window.tools)
+    await record.change(tx, tools=record.tools)
     return models.Forwarded()
 
 
-async def held(tx: Transaction, window: CallRecord) -> CallRecord | None:
+async def held(tx: Transaction, record: CallRecord) -> CallRecord | None:
     """As it now stands, with the lease renewed. None if another worker has taken it over."""
-    renew = calls.update().where(window.row, calls.c.lease == window.lease)
-    return _window(await tx.first(renew.values(lease_until=clock.now() + LEASE).returning(calls)))
+    renew = calls.update().where(record.row, calls.c.lease == record.lease)
+    return _record(await tx.first(renew.values(lease_until=clock.now() + LEASE).returning(calls)))
 
 
 async def any_orphaned(tx: Transaction) -> bool:
@@ -155,5 +155,5 @@ def _new_lease() -> dict[str, Any]:
     return {"lease": new_id("lease"), "lease_until": clock.now() + LEASE}
 
 
-def _window(row: Row | None) -> CallRecord | None:
+def _record(row: Row | None) -> CallRecord | None:
     return CallRecord(**row._asdict()) if row else None

@@ -13,7 +13,7 @@ from handlers.core.session_rows import Session
 from handlers.core.tasks import Tasks
 from handlers.core.voice import call_records
 from handlers.core.voice.call_provider import CallProvider, Line, received
-from handlers.core.voice.windows import CallRecord
+from handlers.core.voice.call_records import CallRecord
 from handlers.storage.database import Database, Transaction
 from handlers.storage.tables import calls
 
@@ -29,13 +29,13 @@ class _TakenOver(Exception):
 @dataclass
 class CallSupervisor:
     database: Database
-    carrier: CallProvider
-    window: CallRecord
+    provider: CallProvider
+    record: CallRecord
     _line: Line | None = None
     _failures: int = 0
     _listening: Tasks = field(default_factory=Tasks)
 
-    async def attend(self) -> None:
+    async def supervise(self) -> None:
         """If this fails, the lease lapses and the call is adopted again."""
         try:
             with suppress(_TakenOver):
@@ -47,30 +47,30 @@ class CallSupervisor:
                 await self._line.socket.close()
 
     async def _until_it_ends(self) -> None:
-        with self.database.notices.subscribe(self.window.topic, self.window.token_id) as notices:
+        with self.database.notices.subscribe(self.record.topic, self.record.token_id) as notices:
             while await self._is_live():
                 await self._attach()
-                if self.window.outputs and self._line:
+                if self.record.outputs and self._line:
                     await self._send_outputs(self._line)
-                if self.window.has_news_due:
+                if self.record.has_news_due:
                     await self._send_news()
-                window = self.window
-                due_at = window.news_due_at if window.news else window.ends_at
+                record = self.record
+                due_at = record.news_due_at if record.news else record.ends_at
                 await notices.wait(min(due_at - clock.now(), _RENEW) / clock.SECOND)
 
     async def _is_live(self) -> bool:
         async with self._holding() as (tx, _):
-            if await tokens.is_revoked(tx, self.window.token_id):
-                await self.window.update(tx, ends_at=0)
-            return self.window.ends_at > clock.now()
+            if await tokens.is_revoked(tx, self.record.token_id):
+                await self.record.update(tx, ends_at=0)
+            return self.record.ends_at > clock.now()
 
     async def _attach(self) -> None:
-        window = self.window
-        is_listening = self.carrier.calls_tools and self._failures < _IDLE_ATTACHES
-        if self._line or not window.line or not (is_listening or window.has_news_due):
+        record = self.record
+        is_listening = self.provider.calls_tools and self._failures < _IDLE_ATTACHES
+        if self._line or not record.line or not (is_listening or record.has_news_due):
             return
         try:
-            self._line = await self.carrier.attach(window.line)
+            self._line = await self.provider.attach(record.line)
         except errors.Unavailable:
             self._failures += 1
         else:
@@ -83,26 +83,26 @@ class CallSupervisor:
                 async for frame in received(line.socket):
                     for call in await line.hear(frame):
                         async with self._holding() as (tx, session):
-                            await call_records.ask_tool(tx, session, self.window, call)
+                            await call_records.ask_tool(tx, session, self.record, call)
             finally:
                 self._line = None
                 await line.socket.close()
 
     async def _send_outputs(self, line: Line) -> None:
-        outputs = self.window.outputs
+        outputs = self.record.outputs
         with suppress(ConnectionClosed):
             await line.answer(outputs)
             async with self._holding() as (tx, _):
-                for entry in self.window.tools.values():
+                for entry in self.record.tools.values():
                     if entry["key"] in outputs and "output" in entry:
                         entry.update(output="", is_sent=True)
-                await self.window.update(tx, tools=self.window.tools)
+                await self.record.update(tx, tools=self.record.tools)
 
     async def _send_news(self) -> None:
         async with self._holding() as (tx, _):
             now = clock.now()
-            news = world_state.digest(self.window.news, now)
-            await self.window.update(tx, news=[], news_due_at=now + call_records.NEWS_GAP)
+            news = world_state.digest(self.record.news, now)
+            await self.record.update(tx, news=[], news_due_at=now + call_records.NEWS_GAP)
         if not news:
             return
         text = _HEADING + news
@@ -110,23 +110,23 @@ class CallSupervisor:
             with suppress(ConnectionClosed):
                 await self._line.tell(text)
                 return
-        frames = self.carrier.relayed(text)
-        relayed = models.CallContext(call_gen=self.window.gen, text=text, frames=frames)
+        frames = self.provider.relayed(text)
+        relayed = models.CallContext(call_gen=self.record.gen, text=text, frames=frames)
         async with self._holding() as (tx, session):
             await events.append(tx, session, models.ControlCallContextMessage, relayed)
 
     async def _hang_up(self) -> None:
-        if self.window.line:
+        if self.record.line:
             with suppress(errors.Unavailable):
-                await self.carrier.hang_up(self.window.line)
+                await self.provider.hang_up(self.record.line)
         async with self._holding() as (tx, _):
-            await tx.run(calls.delete().where(self.window.row))
+            await tx.run(calls.delete().where(self.record.row))
 
     @asynccontextmanager
     async def _holding(self) -> AsyncIterator[tuple[Transaction, Session]]:
         async with self.database.write() as tx:
-            session = await session_rows.lock_any(tx, self.window.session_id)
-            if not (window := await call_records.held(tx, self.window)):
+            session = await session_rows.lock_any(tx, self.record.session_id)
+            if not (record := await call_records.held(tx, self.record)):
                 raise _TakenOver
-            self.window = window
+            self.record = record
             yield tx, session

@@ -18,11 +18,11 @@ from handlers.core.turns.toolbox import Toolbox
 from handlers.core.voice import call_records
 from handlers.core.voice.billing import one_turn
 from handlers.core.voice.call_provider import CallProvider, Credential
+from handlers.core.voice.call_records import CallRecord
 from handlers.core.voice.call_supervisor import CallSupervisor
 from handlers.core.voice.elevenlabs import ElevenLabs
 from handlers.core.voice.provider import Provider, blaming
 from handlers.core.voice.realtime import Realtime
-from handlers.core.voice.windows import CallRecord
 from handlers.storage.database import Database, Transaction
 
 
@@ -34,31 +34,31 @@ class Calls:
         self._limits = limits
         self._realtime = Realtime(config, provider)
         in_order: list[CallProvider] = [ElevenLabs(config, provider), self._realtime]
-        self._carriers = {each.name: each for each in in_order}
-        self._attendants = Tasks()
+        self._providers = {each.name: each for each in in_order}
+        self._supervisors = Tasks()
 
     async def start(self, caller: Caller, session_id: str) -> models.CallGrant:
-        """Opens the call's window, and announces it with `control.call_ready`."""
+        """Opens the call, and announces it with `control.call_ready`."""
         caller.require_modalities("call")
         async with self._database.read() as tx:
             session = await session_rows.find(tx, caller, session_id)
             instructions = await _instructions(tx, caller, session)
-        carriers = self._configured()
+        providers = self._configured()
         async with one_turn(self._database, self._limits, caller):
-            carrier, credential = await self._mint(session_id, carriers, instructions)
+            provider, credential = await self._mint(session_id, providers, instructions)
         async with self._database.write() as tx:
             session = await session_rows.lock(tx, caller, session_id)
-            window = await call_records.create(
-                tx, session, carrier.name, caller.client, credential.line
+            record = await call_records.create(
+                tx, session, provider.name, caller.client, credential.line
             )
             ready = models.CallReady(
-                provider=carrier.name,
-                call_gen=window.gen,
-                expires_at=window.ends_at,
+                provider=provider.name,
+                call_gen=record.gen,
+                expires_at=record.ends_at,
                 **credential.public,
             )
             await events.append(tx, session, models.ControlCallReadyMessage, ready)
-        self._attend(window)
+        self._supervise(record)
         return models.CallGrant(
             **dict(ready), token=credential.token, instructions=credential.instructions
         )
@@ -79,8 +79,8 @@ class Calls:
         try:
             async with self._database.write() as tx:
                 session = await session_rows.lock(tx, caller, session_id)
-                window = await self._unconnected(tx, session, offer.call_gen)
-                await window.change(tx, line=line, token_id=caller.client)
+                record = await self._unconnected(tx, session, offer.call_gen)
+                await record.change(tx, line=line, token_id=caller.client)
         except (errors.InvalidRequest, errors.Unavailable):
             with suppress(errors.Unavailable):
                 await self._realtime.hang_up(line)
@@ -88,32 +88,32 @@ class Calls:
         return models.CallAnswer(sdp=sdp)
 
     async def recover(self) -> None:
-        """Attends the calls whose worker has gone."""
+        """Supervises the calls whose worker has gone."""
         async with self._database.read() as tx:
             if not await call_records.any_orphaned(tx):
                 return
         async with self._database.write() as tx:
             adopted = await call_records.adopt(tx)
-        for window in adopted:
-            self._attend(window)
+        for record in adopted:
+            self._supervise(record)
 
     async def stop(self) -> None:
         """The calls go on, and another worker adopts them."""
-        await self._attendants.stop()
+        await self._supervisors.stop()
 
     def _configured(self) -> list[CallProvider]:
-        if carriers := [each for each in self._carriers.values() if not each.unset()]:
-            return carriers
-        unset = ", or ".join(each.unset() for each in self._carriers.values())
+        if providers := [each for each in self._providers.values() if not each.unset()]:
+            return providers
+        unset = ", or ".join(each.unset() for each in self._providers.values())
         raise errors.Unavailable(f"No call provider is configured: set {unset}.")
 
     async def _mint(
-        self, session_id: str, carriers: list[CallProvider], instructions: str
+        self, session_id: str, providers: list[CallProvider], instructions: str
     ) -> tuple[CallProvider, Credential]:
         causes = ["No credential was issued for the call."]
-        for carrier in carriers:
+        for provider in providers:
             try:
-                return carrier, await carrier.mint(instructions)
+                return provider, await provider.mint(instructions)
             except errors.Unavailable as error:
                 causes.append(error.message)
         message = " ".join(causes)
@@ -124,15 +124,15 @@ class Calls:
         raise errors.Unavailable(message)
 
     async def _unconnected(self, tx: Transaction, session: Session, gen: int) -> CallRecord:
-        window = await call_records.live(tx, session)
-        if window and (window.gen, window.provider, window.line) == (gen, Realtime.name, None):
-            return window
+        record = await call_records.live(tx, session)
+        if record and (record.gen, record.provider, record.line) == (gen, Realtime.name, None):
+            return record
         message = "No OpenAI Realtime call with this callGen waits to be connected."
         raise errors.InvalidRequest(message, field="callGen")
 
-    def _attend(self, window: CallRecord) -> None:
-        attendant = CallSupervisor(self._database, self._carriers[window.provider], window)
-        self._attendants.spawn(attendant.attend())
+    def _supervise(self, record: CallRecord) -> None:
+        supervisor = CallSupervisor(self._database, self._providers[record.provider], record)
+        self._supervisors.spawn(supervisor.supervise())
 
 
 async def _instructions(tx: Transaction, caller: Caller, session: Session) -> str:
