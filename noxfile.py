@@ -2,6 +2,7 @@
 
 import os
 import sys
+from pathlib import Path
 
 import nox
 
@@ -10,56 +11,83 @@ nox.options.default_venv_backend = "none"
 
 # From Debian's postgresql: runs a command beside a private cluster on loopback, then drops it.
 WITH_POSTGRES = ("pg_virtualenv", "-t")
+PYTEST = ("pytest", "-q", "-rfEs")
+# By file, so that a module's generated project or server is made once.
+PARALLEL = (*PYTEST, "-n", "auto", "--dist=loadfile")
+SUITES = [
+    nox.param(["tests", "--ignore=tests/companion"], id="framework"),
+    nox.param(["tests/companion", "generated"], id="companion"),
+]
+
+_SETTINGS = nox.project.load_toml(Path(__file__).with_name("pyproject.toml"))
+MARKERS = [line.partition(":")[0] for line in _SETTINGS["tool"]["pytest"]["ini_options"]["markers"]]
 
 
-@nox.session
+def only(*markers: str) -> tuple[str, str]:
+    """pytest's option for the tests that have no marker beyond these."""
+    return "-m", " and ".join(f"not {marker}" for marker in MARKERS if marker not in markers)
+
+
+@nox.session(tags=["ci"])
 def lint(session: nox.Session) -> None:
-    """Style, types, the direction of imports, and that generated/ is current."""
+    """Style, the direction of imports, that each is declared, and that generated/ is current."""
     session.run("ruff", "check")
     session.run("ruff", "format", "--check")
-    session.run("mypy")
     session.run("lint-imports", "--no-cache")
     session.run("apivow", "generate", "--check")
 
 
-@nox.session
-def tests(session: nox.Session) -> None:
-    """The tests that need nothing outside this repository."""
-    quick = "not packaging and not outside_tools and not conformance and not stress and not fuzzing"
-    session.run("pytest", "-q", "-rfEs", "-n", "auto", "-m", quick, *session.posargs)
+@nox.session(tags=["ci"])
+@nox.parametrize("suite", SUITES)
+def tests(session: nox.Session, suite: list[str]) -> None:
+    """The quick tests, which need nothing outside this repository."""
+    session.run(*PARALLEL, *only(), *suite, *session.posargs)
 
 
-@nox.session(default=False)
+@nox.session(default=False, tags=["ci"])
+def types(session: nox.Session) -> None:
+    """Strict mypy, on the framework, the Companion and the generated code."""
+    session.run("mypy")
+
+
+@nox.session(default=False, tags=["ci"])
+@nox.parametrize("suite", SUITES)
+def slow(session: nox.Session, suite: list[str]) -> None:
+    """The tests that run type checkers, npm or several processes, or that wait. Needs Node."""
+    option, others = only("slow")
+    session.run(*PARALLEL, option, f"slow and {others}", *suite, *session.posargs)
+
+
+@nox.session(default=False, tags=["ci"])
 def outside_tools(session: nox.Session) -> None:
     """Pages in Chromium, and the published documents in other makers' tools. Needs Node."""
     session.run("npm", "install", "--no-package-lock", "--prefix", "tests/documents")
-    session.run("npm", "install", "--no-package-lock", "--prefix", "tests/agui")
-    session.run("pytest", "-q", "-m", "outside_tools", *session.posargs)
+    session.run("npm", "install", "--no-package-lock", "--prefix", "tests/companion/agui")
+    session.run(*PYTEST, "-m", "outside_tools", *session.posargs)
 
 
-@nox.session(default=False)
+@nox.session(default=False, tags=["ci"])
 def fuzz(session: nox.Session) -> None:
     """schemathesis against the test projects, and the Companion: `nox -s fuzz -- [options]`."""
-    session.run("pytest", "-q", "-n", "auto", "-m", "fuzzing", "tests/majors")
+    session.run(*PYTEST, "-n", "auto", "-m", "fuzzing")
     fuzzer = ["apivow", "fuzz", *session.posargs]
     session.run(*fuzzer)
     session.run(*WITH_POSTGRES, *fuzzer, env={"FUZZ_DATABASE_URL": "postgresql://"})
 
 
-@nox.session(default=False)
+@nox.session(default=False, tags=["ci"])
 def postgres(session: nox.Session) -> None:
     """The Companion's behaviour tests, on PostgreSQL."""
-    quick = "not stress and not outside_tools"
-    tests = ["pytest", "-q", "-n", "auto", "-m", quick, "tests/companion", "--postgres"]
+    tests = [*PARALLEL, *only("slow"), "tests/companion", "--postgres"]
     session.run(*WITH_POSTGRES, *tests, *session.posargs)
 
 
-@nox.session(default=False)
+@nox.session(default=False, tags=["ci"])
 def stress(session: nox.Session) -> None:
     """The Companion under kill -9 and under many streams, on both databases."""
-    tests = ["pytest", "-q", "-s", "-m", "stress", "tests/companion", *session.posargs]
+    tests = [*PYTEST, "-s", "-m", "stress", *session.posargs]
     session.run(*tests)
-    session.run(*WITH_POSTGRES, *tests, "--postgres")
+    session.run(*WITH_POSTGRES, *tests, "tests/companion", "--postgres")
 
 
 @nox.session(default=False, venv_backend="venv", reuse_venv=True)
@@ -70,7 +98,7 @@ def real_model(session: nox.Session) -> None:
     session.run(*tests, env={"TRANSFORMERS_PROGRAM": f"{session.bin}/transformers"}, external=True)
 
 
-@nox.session(default=False)
+@nox.session(default=False, tags=["ci"])
 def conformance(session: nox.Session) -> None:
     """The official MCP suite. It needs Node 22, which micromamba fetches."""
     node = session.cache_dir.resolve() / "node22"
@@ -78,13 +106,13 @@ def conformance(session: nox.Session) -> None:
         session.run("micromamba", "create", "-qy", "-p", node, "-c", "conda-forge", "nodejs=22")
     env = {"PATH": f"{node / 'bin'}{os.pathsep}{os.environ['PATH']}"}
     session.run("npm", "install", "--no-package-lock", "--prefix", "tests/mcp", env=env)
-    session.run("pytest", "-q", "-m", "conformance", "tests/mcp", *session.posargs, env=env)
+    session.run(*PYTEST, "-m", "conformance", *session.posargs, env=env)
 
 
-@nox.session(default=False)
+@nox.session(default=False, tags=["ci"])
 def packaging(session: nox.Session) -> None:
     """Installs a built wheel, the last commit and each SDK outside the checkout."""
-    session.run("pytest", "-q", "-m", "packaging")
+    session.run(*PYTEST, "-m", "packaging")
 
 
 @nox.session(default=False)
@@ -93,7 +121,7 @@ def corpus(session: nox.Session) -> None:
     if not session.posargs:
         session.error("Name the corpus folder: nox -s corpus -- FOLDER")
     folder, *options = session.posargs
-    session.run("pytest", "-q", "-n", "auto", "tests/corpus", f"--corpus={folder}", *options)
+    session.run(*PYTEST, "-n", "auto", "tests/corpus", f"--corpus={folder}", *options)
 
 
 @nox.session(default=False)

@@ -12,9 +12,9 @@ from handlers.core.accounts.sign_ins import create_link_code
 from handlers.core.callers import MODALITIES
 from handlers.core.tokens import mint
 from handlers.storage.tables import sessions
-from tests.support.companion import NO_LIMITS
-from tests.support.scripted_model import calls, says, scripted_model
-from tests.support.voice_providers import voice_providers
+from tests.companion.support.deployment import NO_LIMITS
+from tests.companion.support.scripted_model import calls, says, scripted_model
+from tests.companion.support.voice_providers import voice_providers
 
 # The spec's example, so that boundary cases reach a session that exists.
 EXAMPLE_SESSION = "sess_18f66d2ce5f8491b69e21083519a78295317"

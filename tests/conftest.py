@@ -3,7 +3,7 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
-from tests.support.projects import Project
+from tests.support.projects import REPOSITORY, Project
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -20,6 +20,14 @@ def pytest_ignore_collect(collection_path, config):
     if collection_path == Path(__file__).parent / "corpus" and not config.getoption("corpus"):
         return True
     return None
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """The Companion's drift tests are generated, so they cannot carry a mark of their own."""
+    for item in items:
+        if item.path.is_relative_to(REPOSITORY / "generated"):
+            item.add_marker("slow")
 
 
 @pytest.fixture(scope="session")

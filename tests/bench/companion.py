@@ -12,9 +12,9 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from tests.bench.measuring import Row
-from tests.support.companion import NO_LIMITS, Deployment, environment
+from tests.companion.support.deployment import NO_LIMITS, Deployment, environment
+from tests.companion.support.scripted_model import scripted_model
 from tests.support.projects import REPOSITORY
-from tests.support.scripted_model import scripted_model
 from tests.support.servers import APIVOW, eventually, free_port, local_client
 
 STREAMS = 2000

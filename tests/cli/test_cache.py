@@ -75,6 +75,7 @@ def test_a_change_is_noticed(done, path, text):
     assert valid_entry(done.root) is None
 
 
+@pytest.mark.slow
 def test_an_edit_of_apivow_itself_is_noticed(done, tmp_path):
     own = shutil.copytree(REPOSITORY / "codegen/apivow", tmp_path / "editable/apivow")
     env = os.environ | {"PYTHONPATH": str(own.parent)}

@@ -7,6 +7,8 @@ import pytest
 
 from tests.support.projects import HEAD, Project
 
+pytestmark = pytest.mark.slow
+
 SPEC = "paths: {/pets: {get: {tags: [pets]}}, /toys: {get: {tags: [toys]}}}"
 OTHER = SPEC.replace("toys", "cats")
 

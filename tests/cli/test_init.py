@@ -5,6 +5,8 @@ import pytest
 from tests.support.projects import HEAD, Project
 from tests.support.servers import eventually, serving
 
+pytestmark = pytest.mark.slow
+
 
 def test_a_new_project_serves_and_passes_its_checks(project):
     assert project.run("init", ".").returncode == 0

@@ -5,9 +5,9 @@ import psycopg
 import pytest
 
 from handlers.core import clock
-from tests.support.companion import deployed
-from tests.support.scripted_model import scripted_model
-from tests.support.voice_providers import voice_providers
+from tests.companion.support.deployment import deployed
+from tests.companion.support.scripted_model import scripted_model
+from tests.companion.support.voice_providers import voice_providers
 
 
 @pytest.fixture(scope="session")

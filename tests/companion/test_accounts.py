@@ -6,9 +6,16 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from handlers.core import clock
-from tests.support.accounts import PRESENT, OAuthApp, Passkey, Person, link_code, origin_of
-from tests.support.companion import User, ok, refusal
-from tests.support.scripted_model import calls
+from tests.companion.support.accounts import (
+    PRESENT,
+    OAuthApp,
+    Passkey,
+    Person,
+    link_code,
+    origin_of,
+)
+from tests.companion.support.deployment import User, ok, refusal
+from tests.companion.support.scripted_model import calls
 
 FAILED, REQUIRED = (401, "step_up_failed"), (401, "step_up_required")
 

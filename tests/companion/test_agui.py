@@ -7,12 +7,12 @@ import pytest
 from ag_ui.core import Event
 from pydantic import TypeAdapter
 
-from tests.support.companion import Session, ok, refusal
+from tests.companion.support.deployment import Session, ok, refusal
+from tests.companion.support.scripted_model import calls, chunk, says
 from tests.support.projects import REPOSITORY
-from tests.support.scripted_model import calls, chunk, says
 
 EVENT = TypeAdapter(Event)
-CLIENT = REPOSITORY / "tests/agui"
+CLIENT = REPOSITORY / "tests/companion/agui"
 TOOLS = [{"name": "game.highlight", "description": "Point at something."}]
 HIGHLIGHT = ("game_highlight", {"target": "potion"})
 SEND = ("send_message", {"to": "recipient", "text": "Lunch?"})

@@ -7,9 +7,9 @@ from urllib.parse import parse_qsl, urlsplit
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from tests.support.accounts import OAuthApp, link_code, origin_of
-from tests.support.companion import User, ok
-from tests.support.scripted_model import calls
+from tests.companion.support.accounts import OAuthApp, link_code, origin_of
+from tests.companion.support.deployment import User, ok
+from tests.companion.support.scripted_model import calls
 
 pytestmark = pytest.mark.outside_tools
 

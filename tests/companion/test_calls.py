@@ -7,10 +7,12 @@ import pytest
 from handlers.core import clock
 from handlers.core.retention import prune
 from handlers.core.voice import call_records
-from tests.support.companion import Session, User, deployed, ok, refusal
-from tests.support.scripted_model import says
+from tests.companion.support.deployment import Session, User, deployed, ok, refusal
+from tests.companion.support.scripted_model import says
+from tests.companion.support.voice_providers import PRIVATE_WORDS, function_call
 from tests.support.servers import eventually
-from tests.support.voice_providers import PRIVATE_WORDS, function_call
+
+pytestmark = pytest.mark.slow
 
 HELLO = {"contextKinds": ["game.event"], "tools": [{"name": "game.highlight"}]}
 BOSS = {"type": "game.event.boss", "salience": 0.9, "voiceRelevant": True, "data": "Dragon"}

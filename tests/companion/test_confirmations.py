@@ -6,8 +6,8 @@ import pytest
 
 from generated.v1 import models
 from handlers.core import clock
-from tests.support.companion import deployed, ok, refusal
-from tests.support.scripted_model import calls
+from tests.companion.support.deployment import deployed, ok, refusal
+from tests.companion.support.scripted_model import calls
 
 
 @pytest.fixture

@@ -11,9 +11,9 @@ from itertools import count
 import httpx2
 import pytest
 
-from tests.support.companion import NO_LIMITS, Deployment, environment, ok
+from tests.companion.support.deployment import NO_LIMITS, Deployment, environment, ok
+from tests.companion.support.scripted_model import calls, says
 from tests.support.projects import REPOSITORY
-from tests.support.scripted_model import calls, says
 from tests.support.servers import APIVOW, eventually, free_port, local_client
 
 pytestmark = pytest.mark.stress

@@ -1,10 +1,12 @@
 import asyncio
 from concurrent.futures import ThreadPoolExecutor
 
+import pytest
+
 from generated.v1 import models
 from handlers.core import clock, events, session_rows
 from handlers.core.retention import prune
-from tests.support.companion import User, ok, refusal
+from tests.companion.support.deployment import User, ok, refusal
 
 
 def append(server, session, count=1):
@@ -83,6 +85,7 @@ def test_revoking_a_token_ends_its_stream(user):
         ]
 
 
+@pytest.mark.slow
 def test_a_stream_ends_when_its_token_expires(user, travel):
     app = user.app(expiresInSec=3600)
     session = app.session()

@@ -6,11 +6,13 @@ import sys
 
 import pytest
 
-from tests.support.companion import Session, deployed
+from tests.companion.support.deployment import Session, deployed
+from tests.companion.support.scripted_model import calls, says
+from tests.companion.support.voice_providers import function_call
 from tests.support.projects import REPOSITORY
-from tests.support.scripted_model import calls, says
 from tests.support.servers import eventually
-from tests.support.voice_providers import function_call
+
+pytestmark = pytest.mark.slow
 
 SDK = REPOSITORY / "generated/sdk/v1/python"
 PAGE = (REPOSITORY / "docs/companion.md").read_text("utf-8")

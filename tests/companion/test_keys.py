@@ -4,7 +4,7 @@ from generated import errors
 from generated.scopes import DEFAULT_SCOPES, SENSITIVE_SCOPES, Scope
 from handlers.core import clock
 from handlers.storage.tables import agents, tokens
-from tests.support.companion import Platform, User, ok, refusal
+from tests.companion.support.deployment import Platform, User, ok, refusal
 
 
 def test_a_key_works_until_it_is_revoked(user):

@@ -4,7 +4,9 @@ from datetime import UTC, datetime
 import pytest
 
 from handlers.core import clock
-from tests.support.companion import User, deployed, ok, refusal
+from tests.companion.support.deployment import User, deployed, ok, refusal
+
+pytestmark = pytest.mark.slow
 
 
 @pytest.fixture(autouse=True)

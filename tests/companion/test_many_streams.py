@@ -4,7 +4,7 @@ import time
 
 import pytest
 
-from tests.support.companion import NO_LIMITS, Deployment, environment
+from tests.companion.support.deployment import NO_LIMITS, Deployment, environment
 from tests.support.projects import REPOSITORY
 from tests.support.servers import serving
 

@@ -5,7 +5,7 @@ from mcp import Client
 from mcp.client.oauth import BearerAuth
 
 from handlers.config import BadSetting, Config
-from tests.support.companion import deployed
+from tests.companion.support.deployment import deployed
 from tests.support.mcp import MODERN, message, post
 
 PATHS = ["/mcp", "/mcp/v1", "/api/v1/companion/mcp", "/api/companion/mcp"]

@@ -1,8 +1,8 @@
 import pytest
 
 from handlers.core import clock
-from tests.support.companion import ok, refusal
-from tests.support.scripted_model import says
+from tests.companion.support.deployment import ok, refusal
+from tests.companion.support.scripted_model import says
 from tests.support.servers import eventually
 
 CORE = ("memory.read:core", "memory.write:core")

@@ -15,8 +15,10 @@ from handlers.config import BadSetting, Config
 from handlers.storage.database import Database
 from handlers.storage.engines import engine_for
 from handlers.storage.tables import metadata
-from tests.support.companion import Platform, environment, ok, refusal
+from tests.companion.support.deployment import Platform, environment, ok, refusal
 from tests.support.projects import REPOSITORY
+
+pytestmark = pytest.mark.slow
 
 
 def command(*arguments, **settings):

@@ -11,9 +11,11 @@ import pytest
 from sqlalchemy import make_url
 
 from handlers.core.turns import records
-from tests.support.companion import User, deployed, ok, refusal
-from tests.support.scripted_model import chunk
+from tests.companion.support.deployment import User, deployed, ok, refusal
+from tests.companion.support.scripted_model import chunk
 from tests.support.servers import eventually
+
+pytestmark = pytest.mark.slow
 
 
 class Cable(socketserver.ThreadingTCPServer):

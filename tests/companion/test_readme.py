@@ -6,9 +6,11 @@ import sys
 
 import pytest
 
-from tests.support.companion import environment
+from tests.companion.support.deployment import environment
 from tests.support.projects import REPOSITORY
 from tests.support.servers import serving
+
+pytestmark = pytest.mark.slow
 
 
 @pytest.fixture(scope="module")

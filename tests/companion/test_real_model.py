@@ -2,7 +2,7 @@ import os
 
 import pytest
 
-from tests.support.companion import deployed
+from tests.companion.support.deployment import deployed
 from tests.support.servers import serving
 
 MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"

@@ -6,9 +6,9 @@ import pytest
 import yaml
 
 from generated.scopes import Scope
-from tests.support.companion import Session, User, deployed, ok, refusal
+from tests.companion.support.deployment import Session, User, deployed, ok, refusal
+from tests.companion.support.scripted_model import calls
 from tests.support.projects import REPOSITORY
-from tests.support.scripted_model import calls
 
 SEND = ("send_message", {"to": "recipient", "text": "Lunch?"})
 

@@ -17,6 +17,8 @@ from tests.sdk.drivers import python_package
 from tests.support.projects import REPOSITORY, Generated
 from tests.support.typescript import compile_typescript
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def package():

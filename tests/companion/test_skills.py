@@ -3,11 +3,13 @@ from contextlib import ExitStack
 
 import pytest
 
-from tests.support import skill_server
-from tests.support.accounts import Person
-from tests.support.companion import deployed, ok, refusal
-from tests.support.scripted_model import calls
+from tests.companion.support import skill_server
+from tests.companion.support.accounts import Person
+from tests.companion.support.deployment import deployed, ok, refusal
+from tests.companion.support.scripted_model import calls
 from tests.support.servers import serving_app
+
+pytestmark = pytest.mark.slow
 
 
 def lamps_at(stack, switched):

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.support.companion import User, deployed, ok, refusal
+from tests.companion.support.deployment import User, deployed, ok, refusal
 
 WAV = {"Content-Type": "audio/wav"}
 

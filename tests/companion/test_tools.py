@@ -6,8 +6,8 @@ from hypothesis import strategies as st
 
 from generated.v1 import models
 from handlers.core.turns.toolbox import Toolbox
-from tests.support.companion import Session, User, deployed, ok, refusal
-from tests.support.scripted_model import calls, chunk, says
+from tests.companion.support.deployment import Session, User, deployed, ok, refusal
+from tests.companion.support.scripted_model import calls, chunk, says
 
 HIGHLIGHT = ("game_highlight", {"target": "potion"})
 
@@ -125,6 +125,7 @@ def test_any_name_comes_back_as_declared(user, model):
     assert sorted(call["name"] for call in session.say()["calls"]) == sorted(names)
 
 
+@pytest.mark.slow
 @given(st.lists(st.text("ab._", min_size=1, max_size=3) | st.text(min_size=1, max_size=80)))
 def test_every_tool_gets_an_alias_of_its_own(names):
     toolbox = Toolbox([models.Tool(name=name) for name in names], [])

@@ -8,10 +8,12 @@ from contextlib import ExitStack, contextmanager
 import pytest
 
 from generated.v1.messages import OutboundType
-from tests.support.companion import deployed, ok
-from tests.support.scripted_model import calls, says
+from tests.companion.support.deployment import deployed, ok
+from tests.companion.support.scripted_model import calls, says
 from tests.support.servers import eventually
 from tests.support.sockets import Json, Protobuf, connected
+
+pytestmark = pytest.mark.slow
 
 SOCKET = "/api/v1/companion/socket"
 TRANSPORTS = ("sse", "poll", "json", "protobuf")

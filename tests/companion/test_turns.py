@@ -7,8 +7,8 @@ import pytest
 
 from handlers.core.turns import records
 from handlers.storage.tables import turns
-from tests.support.companion import Session, User, deployed, ok, refusal
-from tests.support.scripted_model import chunk, says
+from tests.companion.support.deployment import Session, User, deployed, ok, refusal
+from tests.companion.support.scripted_model import chunk, says
 from tests.support.servers import eventually, free_port
 
 IMAGE = "data:image/png;base64,aGVsbG8="

@@ -6,8 +6,8 @@ from hypothesis import strategies as st
 
 from generated.v1 import models
 from handlers.core import clock, world_state
-from tests.support.companion import ok, refusal
-from tests.support.scripted_model import says
+from tests.companion.support.deployment import ok, refusal
+from tests.companion.support.scripted_model import says
 
 BOSS = {"type": "game.event.boss", "salience": 0.9, "data": {"boss": "Dragon"}}
 

@@ -5,12 +5,15 @@ import os
 from collections import Counter
 from random import Random
 
+import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 from jsonschema import Draft202012Validator
 
 from apivow.compat import rules
 from tests.compat.comparing import compare
+
+pytestmark = pytest.mark.slow
 
 NAMES = ["a", "b", "c", "xa"]
 SCALARS = [None, True, False, -1, 0, 1, 2, 3, 4, 6, 0.5, 1.5, 2.25, "", "a", "b", "ab", "abc", "1"]

@@ -104,6 +104,7 @@ def test_nothing_is_lost(generated, index):
     assert json.dumps(response.json, separators=(",", ":"), sort_keys=True) == body
 
 
+@pytest.mark.slow
 def test_the_models_pass_ruff_and_mypy(generated, module_project):
     assert module_project.lint_findings() == ""
 
@@ -218,6 +219,7 @@ def test_a_key_spelled_like_a_python_name_cannot_skip_validation(project):
     assert generated.received("POST", "/echo", json={"user_id": 99}).body.user_id is None
 
 
+@pytest.mark.slow
 def test_messages_and_registries_are_typed(project):
     project.spec(
         echo_document({"$ref": "protocol.yaml#/inbound"}),

@@ -2,6 +2,8 @@ import datetime as dt
 import inspect
 import re
 
+import pytest
+
 from tests.support.projects import Project
 from tests.support.schemas import echo, echo_document, json_content, record, ref
 
@@ -18,6 +20,7 @@ def class_names(project):
     return set(re.findall(r"^class (\w+)", project.read("generated/v1/models.py"), re.MULTILINE))
 
 
+@pytest.mark.slow
 def test_awkward_names_and_text_give_working_clean_code(project):
     nasty = {"type": "string", "description": NASTY, "enum": [NASTY, "b"], "default": NASTY}
     thing = record(

@@ -4,6 +4,7 @@ import json
 import random
 
 import jsonschema_rs
+import pytest
 from pydantic_core import to_jsonable_python
 
 from apivow.runtime import Unimplemented
@@ -64,6 +65,7 @@ def is_part_of(part, whole):
     return part == whole and isinstance(part, bool) == isinstance(whole, bool)
 
 
+@pytest.mark.slow
 def test_random_values_against_random_schemas(project):
     rng = random.Random(0)
     schemas = {f"S{index}": any_schema(rng, 3, index) for index in range(SCHEMAS)}

@@ -181,6 +181,7 @@ def test_the_access_log_says_who_must_move_and_keeps_secrets(client, caplog):
     ]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("options", "is_logged"), [((), True), (("--no-access-log",), False)])
 def test_serve_shows_the_access_log(generated, module_project, tmp_path, options, is_logged):
     with (

@@ -10,6 +10,8 @@ from tests.support.library import copy_of, edit, passes
 from tests.support.projects import Project
 from tests.support.schemas import json_content, record
 
+pytestmark = pytest.mark.slow
+
 SABOTAGE = """
 
 class Sabotage:

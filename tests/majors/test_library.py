@@ -9,6 +9,8 @@ from tests.support.library import copy_of, edit, passes
 from tests.support.projects import Project
 from tests.support.servers import serving
 
+pytestmark = pytest.mark.slow
+
 CARD = {"Authorization": "Bearer card.read.write"}
 
 

@@ -113,6 +113,7 @@ def test_a_surface_can_be_kept_from_other_origins(project):
             assert response.headers.get("Access-Control-Allow-Origin") == allowed
 
 
+@pytest.mark.slow
 def test_the_stubs_type_check_and_the_routes_are_listed(client, module_project):
     assert module_project.lint_findings() == ""
     rows = json.loads(module_project.run("routes", "--format", "json").stdout)

@@ -124,6 +124,7 @@ def test_a_parameter_is_read_by_its_style(generated, index):
         assert repr(to_jsonable_python(value)) == repr(expected)
 
 
+@pytest.mark.slow
 def test_the_declarations_pass_ruff_and_mypy(generated, module_project):
     assert module_project.lint_findings() == ""
 

@@ -110,5 +110,6 @@ def test_undeclared_fields_never_leave(generated, answer):
     assert response.json == {"name": "Rex", "friend": {"name": "Spot"}}
 
 
+@pytest.mark.slow
 def test_the_interface_passes_ruff_and_mypy(generated, module_project):
     assert module_project.lint_findings() == ""

@@ -141,5 +141,6 @@ def test_a_stream_that_fails_is_cut_not_ended(generated, bad, caplog):
     assert "Traceback" in caplog.text
 
 
+@pytest.mark.slow
 def test_the_interface_passes_ruff_and_mypy(generated, module_project):
     assert module_project.lint_findings() == ""

@@ -10,13 +10,14 @@ from contextlib import closing, contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 
+import pytest
 from pydantic_core import to_jsonable_python
 
 from tests.support.projects import Generated
 from tests.support.typescript import compile_typescript
 
 WITH_SDKS = {"pyproject.toml": "[tool.apivow]\n"}
-LANGUAGES = ("sync", "async", "typescript")
+LANGUAGES = ("sync", "async", pytest.param("typescript", marks=pytest.mark.slow))
 OPTIONS = ("timeout", "max_retries", "content_type", "extra_headers", "extra_query", "extra_body")
 
 

@@ -164,6 +164,7 @@ def test_awkward_names_and_texts_stay_what_they_are(awkward, language):
     assert json.loads(server.seen[0].body) == {"a_b": HOSTILE}
 
 
+@pytest.mark.slow
 @pytest.mark.usefixtures("awkward")
 def test_a_project_with_sdks_passes_ruff_and_mypy_and_pytest_leaves_them(module_project):
     assert module_project.lint_findings() == ""

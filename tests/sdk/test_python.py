@@ -119,6 +119,7 @@ async def use(client: Client, later: AsyncClient) -> None:
 """
 
 
+@pytest.mark.slow
 @pytest.mark.usefixtures("generated")
 def test_calls_are_typed(sdk_project):
     cache = REPOSITORY / ".mypy_cache/projects"

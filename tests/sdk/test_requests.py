@@ -192,6 +192,7 @@ def test_a_refused_token_is_renewed_once(sdk, server):
     assert (failed.value.status, failed.value.code, sdk.renewals) == (401, "bad_token", 1)
 
 
+@pytest.mark.slow
 @pytest.mark.usefixtures("received")
 def test_a_stream_cut_at_random_bytes_gives_each_event_once(sdk, server, generated):
     api, models, count = generated.api("feed"), generated.models, 300

@@ -31,6 +31,7 @@ def test_the_registry_decides_and_then_the_status(sdk, script, first, attempts):
     assert len(seen) == attempts
 
 
+@pytest.mark.slow
 def test_retry_after_is_waited_for(sdk, script):
     seen = script(refusal(429, "slow_down", Retry_After="0.7"), DONE, max_retry_delay=5)
     assert sdk.call("pets.again") == {}

@@ -82,6 +82,7 @@ def test_it_goes_on_from_the_last_whole_event(sdk, script):
     assert seen[-1].path == "/api/v1/feed?after=9"
 
 
+@pytest.mark.slow
 def test_a_silent_stream_is_reconnected(sdk, script):
     seen = script(stream(line(1), 30.0), stream(DONE))
     assert sdk.call("streams.feed", timeout=0.5) == [["line", "1"], LAST]

@@ -11,6 +11,8 @@ from playwright.sync_api import sync_playwright
 from tests.sdk.wires import Reply, reply, scripted, stream
 from tests.support.typescript import compile_typescript
 
+pytestmark = pytest.mark.slow
+
 QUIET = stream("event: line\nid: 1\ndata: 1\n\n", 60.0)
 OUTCOME = {
     "call": "aborted",

@@ -37,6 +37,7 @@ def test_a_bad_opening_closes_the_socket(game, query, token, message, ending):
     assert all(each == "closed" for each in game.seen)
 
 
+@pytest.mark.slow
 def test_a_silent_client_is_not_waited_for(game):
     with (
         serving_app(game.app(opening_seconds=0.2)) as client,
@@ -81,6 +82,7 @@ def test_a_revoked_token_has_no_further_message_handled(game, player):
     assert all(each == "closed" for each in game.seen)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("becomes", "ending"),
     [

@@ -14,6 +14,7 @@ PLAIN = "socket: {path: /live, security: []}\ninbound: {move: {payload: {type: i
 NUMBERS = "spec/v1/protobuf.yaml"
 
 
+@pytest.mark.slow
 def test_the_stubs_pass_the_linters(project):
     assert write_game(project).run("generate").returncode == 0
     assert "async def on_move" in project.read("handlers/socket.py")
@@ -34,6 +35,7 @@ def test_a_bare_socket_is_served_and_reports_by_closing(project):
     subprocess.run([sys.executable, "-c", check], cwd=project.root, check=True)
 
 
+@pytest.mark.slow
 def test_numbers_are_only_added(project):
     record_numbers(project.root, write_game(project).load().contract)
     project.write({NUMBERS: project.read(NUMBERS).replace("Thing:\n", "Thing:  # Ours.\n")})

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.support.accounts import OAuthApp, Person
+from tests.companion.support.accounts import OAuthApp, Person
 
 
 @pytest.fixture(scope="module")

@@ -6,7 +6,7 @@ import httpx2
 import pytest
 
 from generated.scopes import DEFAULT_SCOPES, DESCRIPTIONS, SENSITIVE_SCOPES, Scope
-from tests.support.accounts import CALLBACK, OAuthApp, Person, answer_in, link_code
+from tests.companion.support.accounts import CALLBACK, OAuthApp, Person, answer_in, link_code
 
 
 def is_shown_not_sent(response):

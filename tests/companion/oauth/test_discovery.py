@@ -11,8 +11,8 @@ from mcp.client.oauth import BrowserAuth
 from handlers.core import clock
 from handlers.core.audiences import MCP_PATHS
 from handlers.core.retention import prune
-from tests.support.accounts import CALLBACK, OAuthApp, link_code, oauth_error, origin_of
-from tests.support.companion import deployed, refusal
+from tests.companion.support.accounts import CALLBACK, OAuthApp, link_code, oauth_error, origin_of
+from tests.companion.support.deployment import deployed, refusal
 
 SERVER_METADATA = "/.well-known/oauth-authorization-server"
 PUBLIC = "https://companion.example"

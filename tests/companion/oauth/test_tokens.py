@@ -9,8 +9,15 @@ from sqlalchemy import select
 from handlers.core import clock
 from handlers.core.audiences import MCP_PATHS
 from handlers.storage.tables import metadata
-from tests.support.accounts import CALLBACK, VERIFIER, OAuthApp, Person, link_code, oauth_error
-from tests.support.companion import deployed, ok, refusal
+from tests.companion.support.accounts import (
+    CALLBACK,
+    VERIFIER,
+    OAuthApp,
+    Person,
+    link_code,
+    oauth_error,
+)
+from tests.companion.support.deployment import deployed, ok, refusal
 
 INVALID_GRANT = (400, "invalid_grant")
 
@@ -96,6 +103,7 @@ def test_tokens_expire_but_a_session_outlives_them(server, app, travel):
     assert oauth_error(app.refresh(tokens)) == INVALID_GRANT
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("secret", ["code", "refresh token", "link"])
 def test_workers_that_race_spend_a_secret_once(settings, server, app, person, secret):
     tokens, code, link = app.tokens(person), app.code(person), link_code(server, "member")

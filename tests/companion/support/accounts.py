@@ -14,7 +14,7 @@ from cryptography.hazmat.primitives.asymmetric import ec
 from webauthn.helpers import bytes_to_base64url as encoded
 
 from handlers.core.accounts.sign_ins import create_link_code
-from tests.support.companion import User, ok
+from tests.companion.support.deployment import User, ok
 
 # From RFC 7636, appendix B.
 VERIFIER = "dBjftJeZ4CVP-mB92K27uhbUJU1p1r_wW1gFWFOEjXk"
