@@ -34,6 +34,9 @@ def lint(session: nox.Session) -> None:
     session.run("ruff", "check")
     session.run("ruff", "format", "--check")
     session.run("lint-imports", "--no-cache")
+    session.run("deptry", "codegen")
+    companion = ("handlers", "generated", "--non-dev-dependency-groups=companion")
+    session.run("deptry", *companion, "--ignore=DEP002")
     session.run("apivow", "generate", "--check")
 
 

@@ -1,7 +1,10 @@
+from __future__ import annotations
+
 import shlex
 import textwrap
 import traceback
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
@@ -10,9 +13,9 @@ from apivow.contract.diagnostics import CannotRun, suggest
 from apivow.contract.model import Contract, Major
 from apivow.load import load_project
 from apivow.load.files import Folder
-from apivow.testing.app_under_test import running
-from apivow.testing.fixture import FIXTURE_FILE
-from apivow.testing.fuzzing import Outcome, Plan, fuzz_prefix
+
+if TYPE_CHECKING:
+    from apivow.testing.fuzzing import Outcome, Plan
 
 
 @click.command()
@@ -39,6 +42,10 @@ def fuzz(
     url: str | None,
 ) -> None:
     """Run schemathesis against every alias of every major. It writes and deletes data."""
+    # Late, so that `--help` works without apivow[test].
+    from apivow.testing.app_under_test import running
+    from apivow.testing.fuzzing import Plan, fuzz_prefix
+
     contract = load_project(Folder(Path())).contract
     targets = _targets(contract, majors, prefixes, operations)
     plan = Plan(seed=seed, examples=examples, seconds=seconds, operations=operations, origin=url)
@@ -93,7 +100,7 @@ def _show(outcome: Outcome, major: Major, prefix: str, plan: Plan) -> None:
     )
     for heading, labels in (
         ("Not implemented", outcome.unimplemented),
-        (f"Never admitted (give {FIXTURE_FILE} a `credential`)", outcome.never_admitted),
+        ("Never admitted (give tests/apivow_fixture.py a `credential`)", outcome.never_admitted),
         ("Never succeeded (`links` in the spec give real ids)", outcome.never_succeeded),
     ):
         if labels:

@@ -26,6 +26,7 @@ def init(folder: Path, document: Path | None, root: Path | None) -> None:
     with progress("Reading the document"):
         adoption = adopt(document, root) if document else None
     for path in create(folder, adoption):
-        click.echo(f"{path} exists, and is left as it is.")
+        advice = " Make it depend on the wheel in vendor/." if path == "pyproject.toml" else ""
+        click.echo(f"{path} exists, and is left as it is.{advice}")
     write(folder)
     click.echo(f"Ready. In {folder}, run `apivow dev`.")

@@ -3,8 +3,7 @@
 import json
 from collections.abc import Iterable
 from functools import cache, partial
-from importlib.util import find_spec
-from pathlib import Path
+from importlib.resources import files
 from typing import Any
 
 from jsonschema_rs import Draft202012Validator, Validator
@@ -15,8 +14,8 @@ from apivow.contract.nodes import Node
 from apivow.contract.schemas import descendants
 from apivow.load.conformance import Flaw, conform, format_schemas, property_names
 
-# 3.2 takes all that 3.0 and 3.1 do. Importing the package that ships it would cost a second.
-_META_SCHEMA = "resources/schemas/v3.2/schema.json"
+# 3.2 takes all that 3.0 and 3.1 do. The OpenAPI Initiative's: see licenses/openapi-schema.txt.
+_META_SCHEMA = files("apivow.load") / "openapi-3.2.json"
 _FOR_READERS = frozenset(
     {"info", "title", "summary", "description", "externalDocs", "tags", "servers", "links"}
     | {"example", "examples", "flows", "bearerFormat", "xml", "$comment", "jsonSchemaDialect"}
@@ -54,8 +53,7 @@ def check_schemas(roots: Iterable[Node], report: Report) -> None:
 
 @cache
 def _document_rules() -> tuple[Validator, frozenset[str]]:
-    package: Any = find_spec("openapi_spec_validator")
-    schema = json.loads((Path(package.origin).parent / _META_SCHEMA).read_bytes())
+    schema = json.loads(_META_SCHEMA.read_bytes())
     del schema["properties"]["openapi"]["pattern"], schema["anyOf"]
     del schema["$defs"]["components"]["patternProperties"]
     extensions = json.loads(format_schemas()["operation"])

@@ -1,9 +1,12 @@
 """A new project's own files."""
 
-import json
 import re
+from base64 import urlsafe_b64encode
+from hashlib import sha256
 from importlib.metadata import distribution
+from io import BytesIO
 from pathlib import Path
+from zipfile import ZIP_DEFLATED, ZipFile, ZipInfo
 
 from apivow.contract.diagnostics import CannotRun
 from apivow.emit.starter import starter_files
@@ -16,8 +19,9 @@ def create(root: Path, adoption: Adoption | None) -> list[str]:
         if any((root / folder).glob("*")):
             raise CannotRun(f"{root / folder} already has files. Start in another folder.")
     name = "-".join(re.findall(r"[a-z0-9]+", root.resolve().name.lower())) or "api"
-    starter = starter_files(name, _own_requirement(), adoption.prefix if adoption else None)
-    files = {path: text.encode() for path, text in starter.items()}
+    wheel, packed = _own_wheel()
+    starter = starter_files(name, wheel, adoption.prefix if adoption else None)
+    files = {path: text.encode() for path, text in starter.items()} | {wheel: packed}
     kept = [path for path in files if (root / path).exists()]
     for path, data in (files | (adoption.files if adoption else {})).items():
         if path not in kept:
@@ -26,10 +30,23 @@ def create(root: Path, adoption: Adoption | None) -> list[str]:
     return kept
 
 
-def _own_requirement() -> str:
-    """The project depends on this apivow, from wherever it was installed."""
-    own = distribution("apivow")
-    origin = json.loads(own.read_text("direct_url.json") or "{}")
-    if vcs := origin.get("vcs_info"):
-        return f"apivow @ {vcs['vcs']}+{origin['url']}@{vcs['commit_id']}"
-    return f"apivow @ {origin['url']}" if origin else f"apivow=={own.version}"
+def _own_wheel() -> tuple[str, bytes]:
+    """Packed from the installed files, as their origin may be gone, private or on this machine."""
+    own, package = distribution("apivow"), Path(__file__).parents[1]
+    stem = f"apivow-{own.version}"
+    files = {
+        f"apivow/{file.relative_to(package).as_posix()}": file.read_bytes()
+        for file in sorted(package.rglob("[!.]*"))
+        if file.is_file() and file.suffix != ".pyc"
+    }
+    licenses = [f"licenses/{name}" for name in own.metadata.get_all("License-File", [])]
+    for name in ("METADATA", "WHEEL", "entry_points.txt", *licenses):
+        files[f"{stem}.dist-info/{name}"] = (own.read_text(name) or "").encode()
+    record, rows, packed = f"{stem}.dist-info/RECORD", "", BytesIO()
+    with ZipFile(packed, "w") as wheel:
+        for path, data in files.items():
+            wheel.writestr(ZipInfo(path), data, ZIP_DEFLATED)
+            digest = urlsafe_b64encode(sha256(data).digest()).decode().rstrip("=")
+            rows += f"{path},sha256={digest},{len(data)}\n"
+        wheel.writestr(ZipInfo(record), f"{rows}{record},,\n")
+    return f"vendor/{stem}-py3-none-any.whl", packed.getvalue()

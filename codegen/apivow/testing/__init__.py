@@ -1,5 +1,16 @@
 """What the generated drift tests, and a project's fixture for them, import."""
 
+import sys
+from importlib.util import find_spec
+
+from apivow.contract.diagnostics import CannotRun
+
+if not all(map(find_spec, ("openapi_core", "pytest", "schemathesis"))):
+    _ADVICE = "This needs apivow[test]: run `uv sync`, or `pip install './WHEEL-OR-CLONE[test]'`."
+    if pytest := sys.modules.get("pytest"):
+        pytest.fail(_ADVICE, pytrace=False)
+    raise CannotRun(_ADVICE)
+
 from apivow.testing.drift import DriftTests
 from apivow.testing.fixture import Fixture
 

@@ -3,12 +3,12 @@
 from apivow.emit.templating import render_folder
 
 
-def starter_files(name: str, requirement: str, adopted_prefix: str | None) -> dict[str, str]:
+def starter_files(name: str, wheel: str, adopted_prefix: str | None) -> dict[str, str]:
     """With no adopted document, the project gets a small working API."""
     is_adopted = adopted_prefix is not None
     values = {
         "name": name,
-        "requirement": requirement,
+        "wheel": wheel,
         "status": "stable" if is_adopted else "draft",
         "prefix": adopted_prefix if is_adopted else "/api/v1",
         "aliases": [] if is_adopted else ["/api"],
