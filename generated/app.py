@@ -6,9 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Generic
 
-from apivow.runtime import App, Authenticator, Settings
-from apivow.runtime.context import P_co
-from apivow.runtime.declarations import Service
+from apivow.runtime.generated import App, Authenticator, P_co, Service, Settings
 
 from .discovery import routes as discovery_routes
 from .oauth import routes as oauth_routes

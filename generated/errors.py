@@ -3,7 +3,7 @@
 
 from enum import StrEnum
 
-from apivow.runtime import ApiError
+from apivow.runtime.generated import ApiError
 
 
 class MissingToken(ApiError):

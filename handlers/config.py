@@ -94,7 +94,7 @@ class Config(BaseSettings):
     def unset(self, *names: str) -> str:
         """Those that have no value, as the operator writes them."""
         return " and ".join(
-            f"COMPANION_{each.upper()}" for each in names if not getattr(self, each)
+            f"COMPANION_{name.upper()}" for name in names if not getattr(self, name)
         )
 
     @classmethod
@@ -102,7 +102,9 @@ class Config(BaseSettings):
         try:
             return cls()
         except ValidationError as error:
-            faults = (f"{_variable(str(each['loc'][0]))}: {each['msg']}" for each in error.errors())
+            faults = (
+                f"{_variable(str(fault['loc'][0]))}: {fault['msg']}" for fault in error.errors()
+            )
             raise BadSetting(". ".join(faults)) from None
 
 

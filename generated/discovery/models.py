@@ -5,7 +5,7 @@ from __future__ import annotations
 
 from typing import Annotated, Literal, TypeAlias
 
-from apivow.runtime import ApiModel, Omittable
+from apivow.runtime.generated import ApiModel, Omittable
 from pydantic import Field
 
 

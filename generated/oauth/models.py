@@ -5,7 +5,7 @@ from __future__ import annotations
 
 from typing import Literal, TypeAlias
 
-from apivow.runtime import ABSENT, ApiModel, Omittable, OmittableOrNull
+from apivow.runtime.generated import ABSENT, ApiModel, Omittable, OmittableOrNull
 from pydantic import Field
 
 

@@ -7,13 +7,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Generic
 
-from apivow.runtime.context import P_contra
-from apivow.runtime.declarations import (
+from apivow.runtime.generated import (
     Body,
     Content,
     ErrorBody,
     Major,
     Operation,
+    P_contra,
     Response,
     Scheme,
     Slot,

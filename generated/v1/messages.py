@@ -5,8 +5,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 from typing import Generic, TypeAlias
 
-from apivow.runtime import Socket, Unimplemented
-from apivow.runtime.context import P_held
+from apivow.runtime.generated import P_held, Socket, Unimplemented
 
 from . import models
 

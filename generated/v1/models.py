@@ -6,7 +6,7 @@ from __future__ import annotations
 import datetime as dt
 from typing import Annotated, Any, Literal, TypeAlias
 
-from apivow.runtime import (
+from apivow.runtime.generated import (
     ABSENT,
     ApiModel,
     Omittable,

@@ -7,16 +7,16 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Generic
 
-from apivow.runtime import Event
-from apivow.runtime.context import P_contra
-from apivow.runtime.declarations import (
+from apivow.runtime.generated import (
     Body,
     Content,
     ErrorBody,
+    Event,
     EventKind,
     Major,
     MessageKind,
     Operation,
+    P_contra,
     Parameter,
     Response,
     Scheme,

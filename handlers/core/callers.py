@@ -34,4 +34,4 @@ class Caller(Principal):
     def narrowed(self, asked: Iterable[Modality] | None) -> list[Modality]:
         """The modalities that it has, of those asked for."""
         wanted = self.modalities.intersection(MODALITIES if asked is None else asked)
-        return [each for each in get_args(Modality) if each in wanted]
+        return [modality for modality in get_args(Modality) if modality in wanted]

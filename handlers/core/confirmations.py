@@ -118,7 +118,7 @@ async def request(tx: Transaction, session: Session, action: Action, arguments: 
     except (Invalid, jsonschema_rs.ValidationError) as error:
         return json.dumps({"ok": False, "error": f"Invalid arguments: {error}"[:300]})
     waiting = await pending(tx, session.id)
-    if not any((each.action, each.args) == (action.name, args) for each in waiting):
+    if not any((other.action, other.args) == (action.name, args) for other in waiting):
         row = await tx.one(
             confirmations.insert()
             .values(id=new_id("cfm"), session_id=session.id, user_id=session.user_id, args=args)

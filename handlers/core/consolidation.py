@@ -51,10 +51,10 @@ class Consolidation:
         if Scope.MEMORY_WRITE_APP not in caller.scopes:
             return []
         if transcript:
-            lines = [f"{each.role}: {each.text}\n" for each in transcript]
+            lines = [f"{message.role}: {message.text}\n" for message in transcript]
         else:
             log = await history.latest(tx, session.id, _MOST_EXCHANGES, session.consolidated_seq)
-            lines = [f"user: {each.said}\nassistant: {each.replied}\n" for each in log]
+            lines = [f"user: {exchange.said}\nassistant: {exchange.replied}\n" for exchange in log]
         await session.update(tx, consolidated_seq=session.last_seq)
         now = clock.now()
         shared = {"user_id": caller.subject, "app": caller.app, "created_at": now, "due_at": now}

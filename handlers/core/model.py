@@ -137,8 +137,8 @@ class _Assembly:
         if not self.is_finished:
             raise ValueError("The stream ended with no finish_reason.")
         calls = [
-            Call(each.id, each.name, _units(each.args or "{}").decode("utf-16-le", "replace"))
-            for each in self.calls
+            Call(call.id, call.name, _units(call.args or "{}").decode("utf-16-le", "replace"))
+            for call in self.calls
         ]
         return Completion("".join(self.pieces), calls, self.usage)
 

@@ -35,9 +35,11 @@ def merged(known: Iterable[Entry], news: Iterable[models.WorldEvent], now: int) 
 
 def digest(known: Iterable[Entry], now: int) -> str:
     values, moments = _ranked(known, now)
-    happened = within([f"- just now: {each['line']}\n" for each in moments], DIGEST_CHARACTERS // 2)
+    happened = within(
+        [f"- just now: {entry['line']}\n" for entry in moments], DIGEST_CHARACTERS // 2
+    )
     room = DIGEST_CHARACTERS - len(happened)
-    return (within([f"- {each['line']}\n" for each in values], room) + happened).rstrip()
+    return (within([f"- {entry['line']}\n" for entry in values], room) + happened).rstrip()
 
 
 def trigger(
@@ -45,7 +47,7 @@ def trigger(
 ) -> models.WorldEvent | None:
     """The most salient event that should prompt a message."""
     moments = (event for event in news if not event.retained)
-    prompting = [each for each in moments if _salience(each) >= _threshold(each.type, declared)]
+    prompting = [entry for entry in moments if _salience(entry) >= _threshold(entry.type, declared)]
     return max(prompting, key=_salience, default=None)
 
 
@@ -71,22 +73,22 @@ def _ranked(entries: Iterable[Entry], now: int) -> tuple[list[Entry], list[Entry
     """The live values and the live moments, each most salient first and then newest first."""
     live = [entry for entry in entries if entry["expires_at"] > now]
     live = sorted(live, key=lambda entry: entry["salience"])[::-1]
-    return [each for each in live if each["retained"]], [
-        each for each in live if not each["retained"]
+    return [entry for entry in live if entry["retained"]], [
+        entry for entry in live if not entry["retained"]
     ]
 
 
 def within(lines: Iterable[str], room: int) -> str:
     text = ""
-    for each in lines:
-        if len(text) + len(each) <= room:
-            text += each
+    for line in lines:
+        if len(text) + len(line) <= room:
+            text += line
     return text
 
 
 def _threshold(kind: str, declared: Sequence[str | models.ContextKind]) -> float:
-    for each in reversed(declared):
-        pattern, mode = (each, None) if isinstance(each, str) else (each.kind, each.mode)
+    for rule in reversed(declared):
+        pattern, mode = (rule, None) if isinstance(rule, str) else (rule.kind, rule.mode)
         if pattern == "*" or f"{kind}.".startswith(pattern.removesuffix(".*") + "."):
             return _TRIGGER_SALIENCE.get(mode, math.inf)
     return math.inf

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from apivow.runtime.sockets import SocketEndpoint
+from apivow.runtime.sockets.endpoint import SocketEndpoint
 from generated import errors
 from handlers.socket import SocketHandlers
 from tests.sdk.drivers import python_package

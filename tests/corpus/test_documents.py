@@ -19,7 +19,7 @@ class Probe:
             assert resource._parameters is not None
             for content in resource.operation.body.contents if resource._body else ():
                 if content.schema:
-                    assert Codec(resource.served.requests, content.schema, content.type)._adapter
+                    assert resource.served.requests.codec(content)._adapter
             for content in (each.content for each in resource.operation.responses):
                 for typed in (content, *content.events) if content else ():
                     if typed.schema:

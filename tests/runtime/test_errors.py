@@ -98,8 +98,18 @@ def test_every_failure_has_the_body_and_only_a_registered_code(generated):
         client.post("/pets"),
     ]
 
-    assert [each.status_code for each in responses] == [400, 401, 403, 404, 405, 413, 415, 500, 501]
-    codes = [each.json.get("code", "none") for each in responses]
+    assert [response.status_code for response in responses] == [
+        400,
+        401,
+        403,
+        404,
+        405,
+        413,
+        415,
+        500,
+        501,
+    ]
+    codes = [response.json.get("code", "none") for response in responses]
     assert codes == ["invalid_request", "unauthorised", *["none"] * 7]
     for response in responses:
         assert (response.json["ok"], response.headers["Api-Version"]) == (False, "1.0.0")

@@ -12,6 +12,7 @@ SPEC = """
               description: The pet
               headers:
                 X-Left: {schema: {type: integer, minimum: 0}}
+                X-Gaps: {schema: {type: array, items: {type: [integer, "null"]}}}
                 X-Tags: {schema: {type: array, items: {type: string}}}
               content:
                 text/csv: {schema: {type: string}}
@@ -66,6 +67,18 @@ def test_the_result_chooses_the_response(answer, make, status, media_type, conte
 
     assert (response.status_code, response.content) == (status, content)
     assert response.headers.get("Content-Type") == media_type
+
+
+def test_a_null_in_a_header_is_spelled_out(answer):
+    response = answer(lambda api, pet: api.Get200(pet(name="Rex"), x_gaps=[1, None]))
+
+    assert response.headers["X-Gaps"] == "1,null"
+
+
+def test_a_range_covers_a_media_type_whatever_its_case_and_parameters(answer):
+    response = answer(lambda api, pet: api.Get200Image(b"", media_type="Image/PNG; q=1"))
+
+    assert (response.status_code, response.headers["Content-Type"]) == (200, "Image/PNG; q=1")
 
 
 def test_headers_are_typed(answer):

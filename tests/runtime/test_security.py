@@ -128,4 +128,8 @@ def test_a_handler_sees_the_caller_and_may_ask_for_more(generated):
     client = generated.client(handler, AUTHENTICATORS)
 
     calls = ({}, bearer("ok"), bearer("ok.extra"))
-    assert [client.get("/optional", headers=each).status_code for each in calls] == [401, 403, 200]
+    assert [client.get("/optional", headers=headers).status_code for headers in calls] == [
+        401,
+        403,
+        200,
+    ]

@@ -12,6 +12,7 @@ from uvicorn.config import LOGGING_CONFIG, STARTUP_FAILURE
 from uvicorn.supervisors import Multiprocess
 
 from apivow.cli.memory import gc_paused
+from apivow.common.generated_format import IncompatibleFormat, require_format
 from apivow.contract.diagnostics import CannotRun
 
 # An event stream never ends by itself, so a shutdown cannot wait for every response.
@@ -32,6 +33,13 @@ def serve(host: str, port: int, workers: int, access_log: bool) -> None:
     """Serve handlers.app."""
     if not (Path("handlers/app.py").is_file() and Path("generated/app.py").is_file()):
         raise CannotRun("There is nothing to serve here. In a project, run `apivow generate`.")
+    sys.path.insert(0, str(Path.cwd()))  # Workers inherit it.
+    try:
+        # Code from before formats were numbered has no check of its own.
+        with gc_paused():
+            require_format(getattr(import_module("generated"), "FORMAT", None))
+    except IncompatibleFormat as error:
+        raise CannotRun(str(error)) from None
     config = _Config(
         f"{__name__}:load_app",
         factory=True,
@@ -61,7 +69,6 @@ class _Config(Config):
 
 
 def load_app() -> Any:
-    sys.path.insert(0, str(Path.cwd()))
     try:
         with gc_paused():
             return import_module("handlers.app").app

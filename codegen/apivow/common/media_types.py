@@ -11,6 +11,10 @@ ContentKind: TypeAlias = Literal["json", "form", "multipart", "text", "binary", 
 _PARAMETER = re.compile(r';\s*([^\s;=]+)\s*=\s*(?:"((?:[^"\\]|\\.)*)"|([^\s;]*))')
 
 
+def essence_of(text: str) -> str:
+    return text.partition(";")[0].strip().lower()
+
+
 @dataclass(frozen=True)
 class MediaType:
     essence: str
@@ -23,7 +27,7 @@ class MediaType:
             (name.lower(), token or re.sub(r"\\(.)", r"\1", quoted))
             for name, quoted, token in _PARAMETER.findall(text)
         )
-        return cls(text.partition(";")[0].strip().lower(), tuple(sorted(parameters)))
+        return cls(essence_of(text), tuple(sorted(parameters)))
 
     @property
     def is_json(self) -> bool:

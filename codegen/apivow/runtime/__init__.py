@@ -2,12 +2,12 @@
 
 from apivow.common.settings import Settings
 from apivow.runtime.app import App
-from apivow.runtime.context import Context
+from apivow.runtime.context import Context, Principal
 from apivow.runtime.errors import ApiError, Invalid, MissingScope, Unimplemented
 from apivow.runtime.majors.conversion import converted
-from apivow.runtime.responses.replies import EmptyReply, Event, Reply
-from apivow.runtime.security import Authenticator, BasicCredentials, Principal
-from apivow.runtime.sockets import Socket, SocketClosed
+from apivow.runtime.security import Authenticator, BasicCredentials
+from apivow.runtime.sockets.connection import Socket
+from apivow.runtime.sockets.wire import SocketClosed
 from apivow.runtime.values.json_text import read_json
 from apivow.runtime.values.models import (
     ABSENT,
@@ -17,6 +17,7 @@ from apivow.runtime.values.models import (
     OmittableOrNull,
     UploadedFile,
 )
+from apivow.runtime.values.replies import EmptyReply, Event, Reply
 from apivow.runtime.values.unions import Tagged, Untagged
 
 __all__ = [

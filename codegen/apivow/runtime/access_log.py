@@ -23,7 +23,7 @@ def log_access(req: Request, resp: falcon.asgi.Response, major: Major, deprecate
         "status": resp.status_code,
         "major": major.name,
         "alias": major.prefix_of(req.path) or "/",
-        "operation": req.endpoint and req.endpoint.operation.id,
+        "operation": req.operation and req.operation.id,
         "client": caller and (caller.client or caller.subject),
         "address": next(iter(req.scope.get("client") or ()), None),
         "agent": req.user_agent,

@@ -7,15 +7,15 @@ import falcon
 import falcon.asgi
 
 from apivow.common.settings import Settings
-from apivow.runtime.declarations import Operation, Service
+from apivow.runtime.declarations import Major, Operation, Service
 from apivow.runtime.endpoint import Endpoint
 from apivow.runtime.error_mapping import error_response
 from apivow.runtime.majors.served import ServedMajor, served_majors
-from apivow.runtime.mcp import McpEndpoint
-from apivow.runtime.middleware import VersionHeaders, cors_middleware
+from apivow.runtime.mcp.transport import McpEndpoint
+from apivow.runtime.middleware import Cors, VersionHeaders
 from apivow.runtime.requests.request import Request
 from apivow.runtime.router import Router
-from apivow.runtime.sockets import SocketEndpoint
+from apivow.runtime.sockets.endpoint import SocketEndpoint
 from apivow.runtime.values.json_text import write_json
 
 
@@ -39,36 +39,32 @@ class App(falcon.asgi.App[Request, falcon.asgi.Response]):
         self.router = router = Router()
         for served in self.served.values():
             _mount(served, router)
-        versions = VersionHeaders(service, release, self._served_for)
+        versions = VersionHeaders(service, release, self._major_of)
         for name, served in self.served.items():
             if route := served.major.socket:
                 factory = (sockets or {}).get(service.implemented if route.is_shared else name)
                 headers = versions.for_handshake(served.major)
-                socket = SocketEndpoint(route, served, factory, service.failure_codes, headers)
+                socket = SocketEndpoint(route, served, factory, headers)
                 for prefix in served.major.prefixes:
                     router.add_socket(prefix + route.path, socket)
-        middleware = [versions, *cors_middleware(service, settings, self._served_for), *middleware]
+        cors = [Cors(service, settings, self._major_of)] if settings.cors_origins else []
+        middleware = [versions, *cors, *middleware]
         super().__init__(request_type=Request, router=router, middleware=middleware)
         if any(major.socket for major in service.majors):
             self.ws_options.max_receive_queue = 0  # A socket reads its own frames.
         if service.mcp:
-            mcp = McpEndpoint(service, self.served)
+            mcp = McpEndpoint(service.mcp, self.served)
             for path in mcp.paths:
                 self.add_route(path, mcp)
         self.add_error_handler(Exception, self._answer_error)
         self.add_error_handler(falcon.HTTPError, self._answer_error)
 
-    def _served_for(self, req: Request) -> ServedMajor:
-        if req.endpoint:
-            return req.endpoint.served
-        if req.served:
-            return req.served
-        owners = {
-            prefix: served
-            for served in self.served.values()
-            if (prefix := served.major.prefix_of(req.path))
-        }
-        return owners[max(owners, key=len)] if owners else self.served[self.service.implemented]
+    def _major_of(self, req: Request) -> Major:
+        if req.major:
+            return req.major
+        majors = [served.major for served in self.served.values()]  # The implemented one is first.
+        owners = {prefix: major for major in majors if (prefix := major.prefix_of(req.path))}
+        return owners[max(owners, key=len)] if owners else majors[0]
 
     async def _answer_error(
         self,
@@ -81,10 +77,8 @@ class App(falcon.asgi.App[Request, falcon.asgi.Response]):
     ) -> None:
         if ws and isinstance(ex, OSError):  # The client left before it could be closed.
             return
-        endpoint, codes = req.endpoint, self.service.failure_codes
-        error, code, media_type, content = error_response(
-            ex, req, self._served_for(req), endpoint, codes
-        )
+        served = self.served[self._major_of(req).name]
+        error, code, media_type, content = error_response(ex, req, served, req.operation)
         if ws:
             await ws.close(3000 + error.status)
         if not resp:
@@ -92,7 +86,7 @@ class App(falcon.asgi.App[Request, falcon.asgi.Response]):
         req.scope["apivow.error"] = error, code
         resp.status, resp.content_type = error.status, media_type
         resp.data, resp.stream = write_json(content), None
-        guard = endpoint and endpoint.guard
+        guard = req.operation and served.guards.get(req.operation)
         resp.set_headers(error.headers_with(guard.challenge(error) if guard else ""))
 
 
@@ -103,7 +97,7 @@ def _mount(served: ServedMajor, router: Router) -> None:
         *(Operation(file, "GET", path, serves=file) for path, file in documents),
     ]
     # A longer query is more exact; a fragment never reaches the server.
-    operations.sort(key=lambda each: (-len(each.path.partition("?")[2]), "#" in each.path))
+    operations.sort(key=lambda route: (-len(route.path.partition("?")[2]), "#" in route.path))
     for operation in operations:
         endpoint = Endpoint(operation, served)
         for prefix in served.major.prefixes:

@@ -1,14 +1,26 @@
 """What a handler knows of a call, beside the request itself."""
 
 from collections.abc import Mapping
+from collections.abc import Set as AbstractSet
 from dataclasses import dataclass
 from typing import Generic
 
 import falcon.asgi
 from typing_extensions import TypeVar
 
+from apivow.common.media_types import MediaType
 from apivow.runtime.errors import MissingScope, MissingToken
-from apivow.runtime.security import Principal
+
+
+@dataclass(frozen=True, kw_only=True)
+class Principal:
+    """The caller. Subclass it to carry more to your handlers."""
+
+    subject: str
+    scopes: AbstractSet[str] = frozenset()
+    client: str | None = None
+    """The app or key that is calling, for logs."""
+
 
 P_co = TypeVar("P_co", bound=Principal, default=Principal, covariant=True)
 P_held = TypeVar("P_held", bound=Principal, default=Principal)
@@ -34,7 +46,7 @@ class Context(Generic[P_co]):
         raise MissingToken
 
     def has_scope(self, scope: str) -> bool:
-        return any(scope in frozenset(each.scopes) for each in self.principals.values())
+        return any(scope in frozenset(caller.scopes) for caller in self.principals.values())
 
     def require(self, *scopes: str) -> None:
         """For scopes that depend on what the request holds."""
@@ -50,4 +62,4 @@ class ToolContext(Context[P_co]):
     """Of an MCP tool call. `http_request` is the MCP request, and `http_response` is not sent."""
 
     def prefers(self, first: str, *others: str) -> str:
-        return next((each for each in (first, *others) if each.endswith("json")), first)
+        return next((offer for offer in (first, *others) if MediaType.parse(offer).is_json), first)

@@ -3,12 +3,13 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
 from pathlib import Path
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal
 
-Location: TypeAlias = Literal["path", "query", "querystring", "header", "cookie"]
+from apivow.common.media_types import ContentKind
+from apivow.common.parameters import Location
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Parameter:
     """A request parameter or a response header."""
 
@@ -32,7 +33,7 @@ class Encoding:
     explode: bool = True
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class EventKind:
     name: str | None
     event: Any
@@ -41,10 +42,10 @@ class EventKind:
     is_json: bool = True
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Content:
     media_type: str
-    kind: Literal["json", "form", "multipart", "text", "binary", "events"]
+    kind: ContentKind
     type: Any = bytes
     schema: str = ""
     _: KW_ONLY
@@ -73,14 +74,6 @@ class Response:
 
 
 @dataclass(frozen=True)
-class Slot:
-    """A place in an error body. With nothing to fill it, it takes `otherwise` or is left out."""
-
-    role: str
-    otherwise: Any = ...
-
-
-@dataclass(frozen=True)
 class ErrorBody:
     media_type: str
     schema: str
@@ -105,7 +98,7 @@ class Notice:
     link: str | None = None
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Operation:
     id: str
     method: str
@@ -129,17 +122,13 @@ class Operation:
     """By status, where they differ from the major's. None stands for problem details."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class MessageKind:
     schema: str
     type: Any
     _: KW_ONLY
     scopes: Sequence[str] = ()
     handler: str = ""
-
-    @property
-    def typing(self) -> tuple[str, Any]:
-        return self.schema, self.type
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -184,7 +173,7 @@ class Major:
 
     def prefix_of(self, path: str) -> str | None:
         """The longest of its prefixes that the path lies under."""
-        above = (each for each in self.prefixes if f"{path}/".startswith(f"{each}/"))
+        above = (prefix for prefix in self.prefixes if f"{path}/".startswith(f"{prefix}/"))
         return max(above, key=len, default=None)
 
 
@@ -197,8 +186,3 @@ class Service:
     server_version_header: str
     mcp: Path | None = None
     """The generated `mcp.json`."""
-
-
-def status_keys(status: int) -> tuple[str, str, str]:
-    """The keys that may describe a status, the most exact first."""
-    return str(status), f"{status // 100}XX", "default"

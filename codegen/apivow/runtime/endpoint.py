@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from functools import cached_property
 from typing import Any
 
-import falcon.asgi
+from falcon.asgi import Response
 
 from apivow.runtime.context import Context, ToolContext
 from apivow.runtime.declarations import Operation
@@ -15,7 +15,7 @@ from apivow.runtime.requests.parameters import ParameterReader, parameter_reader
 from apivow.runtime.requests.request import Request
 from apivow.runtime.responses.documents import Document
 from apivow.runtime.responses.results import ResultWriter
-from apivow.runtime.security import Guard, Outcomes, Principal
+from apivow.runtime.security import Outcomes
 
 
 class Endpoint:
@@ -24,17 +24,13 @@ class Endpoint:
     def __init__(self, operation: Operation, served: ServedMajor) -> None:
         self.operation = operation
         self.served = served
-        self.guard = (
-            Guard(operation.security, served.major.schemes, served.authenticators)
-            if operation.security
-            else None
-        )
-        self.notice = operation.notice or served.major.notice
+        self._guard = served.guards.get(operation)
         self._is_retired = operation.is_retired or served.major.is_retired
         self._document = operation.serves and Document(served.major.folder / operation.serves)
 
-    async def respond(self, req: Request, resp: falcon.asgi.Response, /, **captures: str) -> None:
-        principals = await self.admit(req, {}) if self.guard or self._is_retired else {}
+    async def respond(self, req: Request, resp: Response, /, **captures: str) -> None:
+        if self._guard or self._is_retired:
+            await self.admit(req, {})
         values: dict[str, Any] = {}
         for parameter in self._parameters:
             parameter.read_into(values, req, captures)
@@ -42,21 +38,19 @@ class Endpoint:
             await self._body.read_into(values, req)
         if self._document:
             return await self._document.respond(req, resp)
-        return await self._run(values, Context, principals, req, resp)
+        return await self._run(values, Context, req, resp)
 
-    async def admit(self, req: Request, outcomes: Outcomes) -> Mapping[str, Principal]:
+    async def admit(self, req: Request, outcomes: Outcomes) -> None:
         if self._is_retired:
-            raise Retired("This operation", self.notice)
-        req.principals = await self.guard.admit(req, outcomes) if self.guard else {}
-        return req.principals
+            raise Retired("This operation", self.operation.notice or self.served.major.notice)
+        req.principals = await self._guard.admit(req, outcomes) if self._guard else {}
 
     async def call(
         self,
-        principals: Mapping[str, Principal],
         parameters: Mapping[tuple[str, str], Any],
         body: tuple[str | None, Any],
         req: Request,
-        resp: falcon.asgi.Response,
+        resp: Response,
     ) -> None:
         """For values that came as JSON: parameters by location and name, and a body by type."""
         values: dict[str, Any] = {}
@@ -65,17 +59,10 @@ class Endpoint:
         if self._body:
             self._body.take_into(values, *body)
             req.body_type = body[0] or ""
-        await self._run(values, ToolContext, principals, req, resp)
+        await self._run(values, ToolContext, req, resp)
 
-    async def _run(
-        self,
-        values: dict[str, Any],
-        kind: type[Context],
-        principals: Mapping[str, Principal],
-        req: Request,
-        resp: falcon.asgi.Response,
-    ) -> None:
-        context = kind(self.operation.id, self.served.major.name, principals, req, resp)
+    async def _run(self, values: Any, kind: type[Context], req: Request, resp: Response) -> None:
+        context = kind(self.operation.id, self.served.major.name, req.principals, req, resp)
         result = await self._handler(self.operation.request(**values), context)
         self._results.write(result, req, resp)
 
@@ -87,13 +74,8 @@ class Endpoint:
 
     @cached_property
     def _parameters(self) -> list[ParameterReader]:
-        served = self.served
-        return parameter_readers(
-            self.operation.parameters,
-            served.major.schemes.values(),
-            served.requests,
-            served.settings.max_nesting,
-        )
+        served, declared = self.served, self.operation.parameters
+        return list(parameter_readers(declared, served.major, served.requests, served.settings))
 
     @cached_property
     def _body(self) -> BodyReader | None:
@@ -102,4 +84,4 @@ class Endpoint:
 
     @cached_property
     def _results(self) -> ResultWriter:
-        return ResultWriter(self.operation.responses, self.served.responses, self.served.settings)
+        return ResultWriter(self.operation, self.served)

@@ -1,40 +1,25 @@
 """From anything raised while serving a request to the error that the caller is given."""
 
 import logging
-from collections.abc import Mapping
+from http.client import responses as reason_phrases
 from typing import Any, NamedTuple
 
 import falcon
+from pydantic_core import to_jsonable_python
 
-from apivow.runtime.declarations import status_keys
-from apivow.runtime.endpoint import Endpoint
-from apivow.runtime.error_bodies import error_content
-from apivow.runtime.errors import (
-    ApiError,
-    Failure,
-    InternalError,
-    InvalidRequest,
-    MethodNotAllowed,
-    NotFound,
-    PayloadTooLarge,
-    Retired,
-    UnsupportedMediaType,
-)
+from apivow.common.error_templates import filled
+from apivow.common.statuses import status_key
+from apivow.runtime.declarations import ErrorBody, Operation
+from apivow.runtime.errors import ApiError, Failure, InternalError, Retired
 from apivow.runtime.majors.served import ServedMajor
 from apivow.runtime.requests.request import Request
+from apivow.runtime.values.codecs import SchemaRegistry
 
 log = logging.getLogger("apivow")
 
-_FAILURES_BY_STATUS = {
-    failure.status: failure
-    for failure in (
-        InvalidRequest,
-        NotFound,
-        MethodNotAllowed,
-        PayloadTooLarge,
-        UnsupportedMediaType,
-    )
-}
+_FAILURES_BY_STATUS = {failure.status: failure for failure in Failure.__subclasses__()}
+# With any other status, an error of Falcon's does not say which of our failures it is.
+_FALCON_FAILURES = {status: _FAILURES_BY_STATUS[status] for status in (400, 404, 405, 413, 415)}
 
 
 class ErrorResponse(NamedTuple):
@@ -45,20 +30,15 @@ class ErrorResponse(NamedTuple):
 
 
 def error_response(
-    raised: Exception,
-    req: Request,
-    served: ServedMajor,
-    endpoint: Endpoint | None,
-    failure_codes: Mapping[str, str],
+    raised: Exception, req: Request, served: ServedMajor, operation: Operation | None
 ) -> ErrorResponse:
-    subject = endpoint.operation.id if endpoint else f"{req.method} {req.path!r}"
-    error = as_api_error(raised, subject)
-    if served.major.is_retired and not endpoint and error.status in (404, 405):
+    error = as_api_error(raised, operation.id if operation else f"{req.method} {req.path!r}")
+    if served.major.is_retired and not operation and error.status in (404, 405):
         error = Retired(served.major.name, served.major.notice)
-    declared = endpoint.operation.error_bodies if endpoint else {}
-    bodies = (declared[key] for key in status_keys(error.status) if key in declared)
-    body = next(bodies, served.major.error_body)
-    code = failure_codes.get(error.kind) if isinstance(error, Failure) else error.code
+    declared = operation.error_bodies if operation else {}
+    key = status_key(error.status, declared)
+    body = declared[key] if key else served.major.error_body
+    code = served.failure_codes.get(error.kind) if isinstance(error, Failure) else error.code
     return ErrorResponse(error, code, *error_content(error, code, body, served.responses))
 
 
@@ -66,8 +46,34 @@ def as_api_error(error: Exception, subject: str) -> ApiError:
     if isinstance(error, ApiError):
         return error
     if isinstance(error, falcon.HTTPError):
-        failure = _FAILURES_BY_STATUS.get(error.status_code, ApiError)
+        failure = _FALCON_FAILURES.get(error.status_code, ApiError)
         headers = dict(error.headers or {})
         return failure(error.description or "", status=error.status_code, headers=headers)
     log.error("%s failed: %s", subject, error, exc_info=error)
     return InternalError()
+
+
+def error_content(
+    error: ApiError, code: str | None, body: ErrorBody | None, registry: SchemaRegistry
+) -> tuple[str, Any]:
+    """The media type and the JSON: the declared body, or else RFC 9457 problem details."""
+    details = to_jsonable_python(error.details, serialize_unknown=True)
+    title = reason_phrases.get(error.status, "Error")
+    known = {"title": title, "status": error.status, "code": code, "field": error.field}
+    if body:
+        roles = {
+            **known,
+            "message": error.message,
+            "retry_after": error.retry_after,
+            "status_text": str(error.status),
+            "fields": [error.field] if error.field else None,
+        }
+        detailed = roles | {f"details.{key}": value for key, value in details.items()}
+        for attempt in (detailed, roles) if details else (roles,):
+            content = filled(body.template, attempt)
+            if registry.validator(body.schema).is_valid(content):
+                return body.media_type, content
+            log.warning("A %s does not fit the error body %s.", code or error.status, body.schema)
+    problem = {"type": "about:blank", **known, "detail": error.message}
+    problem |= {key: value for key, value in details.items() if key not in problem}
+    return "application/problem+json", {k: v for k, v in problem.items() if v is not None}

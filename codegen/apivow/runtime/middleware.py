@@ -1,10 +1,9 @@
 """Middleware for the headers that every response carries, errors included."""
 
 import logging
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable
 from string import punctuation
-from typing import Any
+from typing import Any, TypeAlias
 from urllib.parse import quote
 
 import falcon
@@ -13,17 +12,15 @@ import falcon.asgi
 from apivow.common.settings import Settings
 from apivow.runtime import access_log
 from apivow.runtime.declarations import Major, Notice, Service
-from apivow.runtime.majors.served import ServedMajor
 from apivow.runtime.requests.request import Request
 
+MajorOf: TypeAlias = Callable[[Request], Major]
 _ALWAYS_EXPOSED = ("ETag", "Retry-After", "WWW-Authenticate", "Deprecation", "Sunset", "Link")
 
 
 class VersionHeaders:
-    def __init__(
-        self, service: Service, release: str | None, served_for: Callable[[Request], ServedMajor]
-    ) -> None:
-        self._served_for = served_for
+    def __init__(self, service: Service, release: str | None, major_of: MajorOf) -> None:
+        self._major_of = major_of
         released = [(service.server_version_header, release)] if release else []
         self._headers = {
             major.name: [(service.api_version_header, _header_safe(major.version)), *released]
@@ -38,9 +35,9 @@ class VersionHeaders:
         return list(resp.headers.items())
 
     async def process_response(self, req: Request, resp: falcon.asgi.Response, *_: Any) -> None:
-        major = self._served_for(req).major
+        major = self._major_of(req)
         resp.set_headers(self._headers[major.name])
-        notice = req.endpoint.notice if req.endpoint else _stray_notice(req, major)
+        notice = _notice_for(req, major)
         if notice:
             _announce(notice, resp)
         # Here, as a middleware of its own would cost each request an await even when silent.
@@ -48,8 +45,10 @@ class VersionHeaders:
             access_log.log_access(req, resp, major, deprecated=bool(notice))
 
 
-def _stray_notice(req: Request, major: Major) -> Notice | None:
+def _notice_for(req: Request, major: Major) -> Notice | None:
     """A path that is no operation's goes with a major only if it lies under one of its prefixes."""
+    if req.operation:
+        return req.operation.notice or major.notice
     return None if req.is_mcp or major.prefix_of(req.path) is None else major.notice
 
 
@@ -65,34 +64,25 @@ def _header_safe(text: str) -> str:
     return quote(text.strip(), punctuation + " ")
 
 
-@dataclass(frozen=True)
-class _Cors:
-    rules: falcon.CORSMiddleware[Any, Any]
-    served_for: Callable[[Request], ServedMajor]
+class Cors:
+    def __init__(self, service: Service, settings: Settings, major_of: MajorOf) -> None:
+        self._major_of = major_of
+        declared = {
+            header.name
+            for major in service.majors
+            for operation in major.operations
+            for response in operation.responses
+            for header in response.headers
+        }
+        versions = (service.api_version_header, service.server_version_header)
+        named = set(settings.cors_origins) - {"*"}
+        self._rules: falcon.CORSMiddleware[Any, Any] = falcon.CORSMiddleware(
+            allow_origins="*" if "*" in settings.cors_origins else named,
+            expose_headers=sorted({*_ALWAYS_EXPOSED, *versions, *declared}),
+            allow_credentials=named if settings.cors_credentials else None,
+        )
 
     async def process_response(self, req: Request, resp: falcon.asgi.Response, *rest: Any) -> None:
-        if self.served_for(req).major.allows_cors:
-            await self.rules.process_response_async(req, resp, *rest)
+        if self._major_of(req).allows_cors:
+            await self._rules.process_response_async(req, resp, *rest)
             resp.append_header("Vary", "Origin")
-
-
-def cors_middleware(
-    service: Service, settings: Settings, served_for: Callable[[Request], ServedMajor]
-) -> Sequence[Any]:
-    if not settings.cors_origins:
-        return []
-    declared = {
-        header.name
-        for major in service.majors
-        for operation in major.operations
-        for response in operation.responses
-        for header in response.headers
-    }
-    versions = (service.api_version_header, service.server_version_header)
-    named = set(settings.cors_origins) - {"*"}
-    cors: falcon.CORSMiddleware[Any, Any] = falcon.CORSMiddleware(
-        allow_origins="*" if "*" in settings.cors_origins else named,
-        expose_headers=sorted({*_ALWAYS_EXPOSED, *versions, *declared}),
-        allow_credentials=named if settings.cors_credentials else None,
-    )
-    return [_Cors(cors, served_for)]

@@ -6,8 +6,9 @@ import re
 from typing import Generic, TypeVar
 from urllib.parse import quote, unquote
 
+from apivow.common.paths import VARIABLE
+
 T = TypeVar("T")
-VARIABLE = re.compile(r"\{([^{}]+)\}")
 _ESCAPED_DELIMITER = re.compile("%(?:2[14789A-C]|3[ABD]|40)", re.IGNORECASE)
 
 

@@ -8,11 +8,12 @@ from urllib.parse import parse_qsl, quote
 import falcon.asgi
 from falcon.routing import CompiledRouter
 
+from apivow.common.paths import VARIABLE
 from apivow.runtime.endpoint import Endpoint
 from apivow.runtime.errors import MethodNotAllowed, NotFound
-from apivow.runtime.path_tree import VARIABLE, PathTree, with_plain_delimiters
+from apivow.runtime.path_tree import PathTree, with_plain_delimiters
 from apivow.runtime.requests.request import Request, escaped
-from apivow.runtime.sockets import SocketEndpoint
+from apivow.runtime.sockets.endpoint import SocketEndpoint
 
 
 @dataclass(frozen=True)
@@ -70,10 +71,11 @@ class Router(CompiledRouter):
         routes, captures = found
         for route in () if req.method == "OPTIONS" and _is_preflight(req) else routes:
             if route.method == req.method and (not route.selector or route.is_selected_by(req)):
-                req.endpoint = endpoint = route.endpoint
+                endpoint = route.endpoint
+                req.major, req.operation = endpoint.served.major, endpoint.operation
                 params = dict(zip(route.variables, captures, strict=True))
                 return endpoint, {req.method: endpoint.respond}, params, route.template
-        req.served = routes[0].endpoint.served
+        req.major = routes[0].endpoint.served.major
         others = _OtherMethods({route.method for route in routes})
         return others, {req.method: others.respond}, {}, routes[0].template
 

@@ -3,25 +3,15 @@
 import asyncio
 from base64 import b64decode
 from collections.abc import Awaitable, Callable, Mapping, Sequence
-from collections.abc import Set as AbstractSet
 from dataclasses import dataclass, field
 from typing import Any, TypeAlias, TypeVar
 
 import falcon.asgi
 
+from apivow.runtime.context import P_held, Principal
 from apivow.runtime.declarations import Scheme
 from apivow.runtime.errors import ApiError, Invalid, InvalidToken, MissingScope, MissingToken
 from apivow.runtime.requests.request import Request
-
-
-@dataclass(frozen=True, kw_only=True)
-class Principal:
-    """The caller. Subclass it to carry more to your handlers."""
-
-    subject: str
-    scopes: AbstractSet[str] = frozenset()
-    client: str | None = None
-    """The app or key that is calling, for logs."""
 
 
 @dataclass(frozen=True)
@@ -31,8 +21,7 @@ class BasicCredentials:
 
 
 Credential = TypeVar("Credential", str, BasicCredentials)
-P = TypeVar("P", bound=Principal)
-Authenticator: TypeAlias = Callable[[Credential, falcon.asgi.Request], Awaitable[P | None]]
+Authenticator: TypeAlias = Callable[[Credential, falcon.asgi.Request], Awaitable[P_held | None]]
 """Returns the caller, or None to refuse the credential."""
 Outcomes: TypeAlias = dict[str, Principal | ApiError]
 """What each scheme made of one request."""
@@ -78,7 +67,7 @@ class Guard:
                     return principals
                 refusals.append(MissingScope(lacking))
         # The refusal that got furthest is the one that the caller can act on.
-        raise max(refusals, key=lambda each: (each.status, not isinstance(each, MissingToken)))
+        raise max(refusals, key=lambda error: (error.status, not isinstance(error, MissingToken)))
 
     async def readmit(self, req: Request) -> dict[str, Principal]:
         """For a connection that outlasts its admission. Its caller may not turn into another."""
@@ -99,16 +88,12 @@ class Guard:
     def is_ambient(self, req: Request) -> bool:
         """Whether it has a credential that a browser would attach for any page."""
         is_basic = (req.get_header("Authorization") or "").lower().startswith("basic ")
-        return any(
-            each.key in req.cookies
-            if each.location == "cookie"
-            else is_basic and each.key == "basic"
-            for each in self._schemes.values()
-        )
+        has_cookie = any(key in req.cookies for key in self._keys_in("cookie"))
+        return has_cookie or (is_basic and "basic" in self._keys_in("authorization"))
 
     def challenge(self, error: ApiError) -> str:
         """The WWW-Authenticate header for a refusal, or nothing."""
-        keys = [each.key for each in self._schemes.values() if each.location == "authorization"]
+        keys = self._keys_in("authorization")
         if isinstance(error, MissingScope) and "bearer" in keys:
             return f'Bearer error="insufficient_scope", {scope_parameter(error.scopes)}'
         if error.status != 401:
@@ -118,6 +103,9 @@ class Guard:
             f'{key.title()} realm="api"{cause if key == "bearer" else ""}'
             for key in dict.fromkeys(keys or ["apikey"])
         )
+
+    def _keys_in(self, location: str) -> list[str]:
+        return [scheme.key for scheme in self._schemes.values() if scheme.location == location]
 
     async def _authenticate(self, name: str, req: Request) -> Principal | ApiError:
         try:

@@ -6,8 +6,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import Generic, TypeAlias
 
-from apivow.runtime import Context, EmptyReply, Unimplemented
-from apivow.runtime.context import P_contra
+from apivow.runtime.generated import Context, EmptyReply, P_contra, Unimplemented
 
 from .. import models
 

@@ -6,8 +6,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import Generic
 
-from apivow.runtime import Context, Unimplemented
-from apivow.runtime.context import P_contra
+from apivow.runtime.generated import Context, P_contra, Unimplemented
 
 from .. import models
 

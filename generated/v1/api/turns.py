@@ -7,8 +7,7 @@ from collections.abc import AsyncIterator
 from dataclasses import dataclass
 from typing import Generic, TypeAlias
 
-from apivow.runtime import Context, Event, Unimplemented
-from apivow.runtime.context import P_contra
+from apivow.runtime.generated import Context, Event, P_contra, Unimplemented
 
 from .. import models
 

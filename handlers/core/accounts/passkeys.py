@@ -133,7 +133,7 @@ class Passkeys:
 
     async def _descriptors(self, visitor: Visitor) -> list[structs.PublicKeyCredentialDescriptor]:
         ids = (base64url_to_bytes(row.credential_id) for row in await self.of(visitor))
-        return [structs.PublicKeyCredentialDescriptor(each) for each in ids]
+        return [structs.PublicKeyCredentialDescriptor(key_id) for key_id in ids]
 
 
 def _for(visitor: Visitor, action: str) -> str:

@@ -24,17 +24,21 @@ _CONTEXT_TTL = 2 * clock.MINUTE
 
 def said(run: models.AguiRun) -> models.Input | None:
     """The latest words of the user, under an id that makes a second reading a repeat."""
-    dialogue = [each for each in reversed(run.messages) if each.role in ("user", "assistant")]
-    latest = next((place for place, each in enumerate(dialogue) if each.role == "user"), None)
+    dialogue = [
+        message for message in reversed(run.messages) if message.role in ("user", "assistant")
+    ]
+    latest = next((place for place, message in enumerate(dialogue) if message.role == "user"), None)
     if latest is None:
         return None
-    newest, *earlier = takewhile(lambda each: each.role == "user", dialogue[latest:])
+    newest, *earlier = takewhile(lambda message: message.role == "user", dialogue[latest:])
     images = [_image(part) for part in _parts(newest) if part.type != "text"]
     if len(images) > _MOST_IMAGES:
         raise _refused(f"A message can hold {_MOST_IMAGES} images.")
     if len(_text([newest])) > _LONGEST_TEXT or not (_text([newest]) or images):
         raise _refused(f"A message is 1 to {_LONGEST_TEXT:,} characters.")
-    instructions = _text([each for each in run.messages if each.role in ("system", "developer")])
+    instructions = _text(
+        [message for message in run.messages if message.role in ("system", "developer")]
+    )
     if len(instructions) > _LONGEST_INSTRUCTIONS:
         raise _refused(f"Instructions are at most {_LONGEST_INSTRUCTIONS:,} characters.")
     text = _text([*reversed(earlier), newest])[-_LONGEST_TEXT:]
@@ -48,12 +52,12 @@ def said(run: models.AguiRun) -> models.Input | None:
 
 def is_users_move(run: models.AguiRun) -> bool:
     """Whether the user has spoken since the companion last did."""
-    roles = [each.role for each in run.messages if each.role in ("user", "assistant")]
+    roles = [message.role for message in run.messages if message.role in ("user", "assistant")]
     return roles[-1:] == ["user"]
 
 
 def results(run: models.AguiRun, pending: Collection[str]) -> list[models.ToolResult]:
-    found = {each.tool_call_id: each for each in run.messages if each.role == "tool"}
+    found = {message.tool_call_id: message for message in run.messages if message.role == "tool"}
     return [
         models.ToolResult(
             call_id=key, ok=not message.error, result=message.error or _text([message])
@@ -76,7 +80,7 @@ def decisions(run: models.AguiRun) -> list[models.Decision]:
 
 
 def world(run: models.AguiRun) -> list[models.WorldEvent]:
-    values: dict[str, object] = {each.description: each.value for each in run.context or ()}
+    values: dict[str, object] = {item.description: item.value for item in run.context or ()}
     if run.state not in (ABSENT, None, {}):
         values["state"] = run.state
     return [
@@ -92,7 +96,7 @@ def _parts(message: models.AguiMessage) -> list[models.AguiPart]:
 
 
 def _text(messages: Sequence[models.AguiMessage]) -> str:
-    return "\n".join(part.text for each in messages for part in _parts(each) if part.text)
+    return "\n".join(part.text for message in messages for part in _parts(message) if part.text)
 
 
 def _image(part: models.AguiPart) -> str:

@@ -31,11 +31,11 @@ class Writer:
             protocol_version=ag.PROTOCOL_VERSION,
         )
         yield ag.CustomEvent(name="companion.session", value={"session": session_id})
-        for each in resolutions:
+        for resolution in resolutions:
             yield ag.CustomEvent(
-                name="companion.confirm_result", value=each.model_dump(mode="json")
+                name="companion.confirm_result", value=resolution.model_dump(mode="json")
             )
-            yield from _message(new_id("msg"), each.outcome)
+            yield from _message(new_id("msg"), resolution.outcome)
 
     async def turn(self, turn: Run) -> AsyncIterator[ag.BaseEvent]:
         message_id, is_streamed = new_id("msg"), False
@@ -75,12 +75,12 @@ class Writer:
         """A repeat's answer may be in the client's history already."""
         history = self.run.messages
         if isinstance(answer, models.Replied) and answer.text:
-            since = takewhile(lambda each: each.role != "user", reversed(history))
-            replies = (str(each.content) for each in since if each.role == "assistant")
+            since = takewhile(lambda message: message.role != "user", reversed(history))
+            replies = (str(message.content) for message in since if message.role == "assistant")
             if not any(reply.endswith(answer.text) for reply in replies):
                 yield from _message(message_id, answer.text)
         elif isinstance(answer, models.Paused):
-            seen = {call.id for each in history for call in each.tool_calls or ()}
+            seen = {call.id for message in history for call in message.tool_calls or ()}
             for call in answer.calls:
                 if call.id not in seen:
                     yield from _tool_call(message_id, call)

@@ -51,7 +51,7 @@ class Client(ClientMixin):
 
     @override
     def check_redirect_uri(self, redirect_uri: str) -> bool:
-        known = {_LOOPBACK_PORT.sub(r"\1", each) for each in self.registration.redirect_uris}
+        known = {_LOOPBACK_PORT.sub(r"\1", uri) for uri in self.registration.redirect_uris}
         return _LOOPBACK_PORT.sub(r"\1", redirect_uri) in known
 
     @override
@@ -122,15 +122,15 @@ def _accepted(asked: models.Registration) -> models.Client:
         reason = "A client must use the authorization_code grant and the code response."
         raise OAuth2Error(reason, error=OauthCode.INVALID_CLIENT_METADATA)
     # Invisible characters could reorder or hide the words around the name.
-    name = "".join(each if each.isprintable() else " " for each in asked.client_name or "")
-    scopes = (each for each in (asked.scope or "").split() if each in DESCRIPTIONS)
+    name = "".join(char if char.isprintable() else " " for char in asked.client_name or "")
+    scopes = (scope for scope in (asked.scope or "").split() if scope in DESCRIPTIONS)
     return models.Client(
         client_id=new_id("client"),
         client_id_issued_at=clock.now() // clock.SECOND,
         client_name=name.strip() or None,
         redirect_uris=asked.redirect_uris,
         token_endpoint_auth_method=asked.token_endpoint_auth_method,
-        grant_types=[each for each in GRANT_TYPES if each in asked.grant_types],
+        grant_types=[grant for grant in GRANT_TYPES if grant in asked.grant_types],
         response_types=["code"],
         scope=" ".join(scopes) or None,
     )

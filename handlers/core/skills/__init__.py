@@ -34,4 +34,7 @@ class Skills:
             log.warning("The skill server %r cannot be listed: %s", name, cause_of(error))
             return
         earlier, self._offered[name] = self._offered.get(name, []), offered
-        self._actions[:] = [*(each for each in self._actions if each not in earlier), *offered]
+        self._actions[:] = [
+            *(action for action in self._actions if action not in earlier),
+            *offered,
+        ]

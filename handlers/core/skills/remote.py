@@ -111,7 +111,7 @@ def _revealed(secrets: Mapping[str, SecretStr]) -> dict[str, str]:
 
 
 def _outcome(result: types.CallToolResult) -> str:
-    text = "\n".join(each.text for each in result.content if isinstance(each, types.TextContent))
+    text = "\n".join(block.text for block in result.content if isinstance(block, types.TextContent))
     if not text and result.structured_content is not None:
         text = json.dumps(result.structured_content, ensure_ascii=False)
     return text if len(text) <= _LONGEST_OUTCOME else f"{text[: _LONGEST_OUTCOME - 1]}…"

@@ -125,7 +125,7 @@ async def _act(
 ) -> models.Paused | None:
     """Answers the calls that the server can, and pauses for those that are the app's."""
     steps, relayed = turn.progress.steps, []
-    calls = [Call(each.id or new_id("call"), each.name, each.args) for each in completion.calls]
+    calls = [Call(call.id or new_id("call"), call.name, call.args) for call in completion.calls]
     steps.append(_asking(completion.text, calls))
     for call in calls:
         match toolbox.by_alias.get(call.name):
@@ -149,8 +149,8 @@ async def _act(
 
 def _asking(text: str, calls: list[Call]) -> Message:
     asked = [
-        {"id": each.id, "type": "function", "function": {"name": each.name, "arguments": each.args}}
-        for each in calls
+        {"id": call.id, "type": "function", "function": {"name": call.name, "arguments": call.args}}
+        for call in calls
     ]
     return {"role": "assistant", "content": text, "tool_calls": asked}
 
@@ -159,7 +159,7 @@ def _sum(earlier: models.Usage | None, later: models.Usage | None) -> models.Usa
     if not (earlier and later):
         return earlier or later
     reasoning = [
-        each.reasoning_tokens for each in (earlier, later) if each.reasoning_tokens is not None
+        usage.reasoning_tokens for usage in (earlier, later) if usage.reasoning_tokens is not None
     ]
     return models.Usage(
         prompt_tokens=earlier.prompt_tokens + later.prompt_tokens,

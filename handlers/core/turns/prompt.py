@@ -47,9 +47,9 @@ class Prompt:
     @property
     def messages(self) -> list[Message]:
         messages: list[Message] = [{"role": "system", "content": self.system}]
-        for each in self.exchanges:
-            messages.append({"role": "user", "content": each.said})
-            messages.append({"role": "assistant", "content": each.replied})
+        for exchange in self.exchanges:
+            messages.append({"role": "user", "content": exchange.said})
+            messages.append({"role": "assistant", "content": exchange.replied})
         text = self.progress.text
         images = [{"type": "image_url", "image_url": {"url": url}} for url in self.progress.images]
         content = [{"type": "text", "text": text}, *images] if images else text

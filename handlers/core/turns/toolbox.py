@@ -18,7 +18,7 @@ _NO_PARAMETERS = {"type": "object", "properties": {}}
 class Toolbox:
     def __init__(self, declared: Iterable[models.Tool], actions: Iterable[Action]) -> None:
         tools: list[models.Tool | Action] = [
-            *{each.name: each for each in declared}.values(),
+            *{tool.name: tool for tool in declared}.values(),
             *actions,
         ]
         self.by_alias: dict[str, models.Tool | Action] = {}

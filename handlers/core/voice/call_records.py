@@ -56,8 +56,8 @@ class CallRecord:
     @property
     def outputs(self) -> dict[str, str]:
         """The results that the call has not had, by the provider's ids."""
-        unsent = (each for each in self.tools.values() if not each.get("is_sent"))
-        return {each["key"]: each["output"] for each in unsent if "output" in each}
+        unsent = (entry for entry in self.tools.values() if not entry.get("is_sent"))
+        return {entry["key"]: entry["output"] for entry in unsent if "output" in entry}
 
     async def update(self, tx: Transaction, **values: Any) -> None:
         await tx.run(calls.update().where(self.row).values(values))

@@ -34,7 +34,7 @@ class Calls:
         self._limits = limits
         self._realtime = Realtime(config, provider)
         in_order: list[CallProvider] = [ElevenLabs(config, provider), self._realtime]
-        self._providers = {each.name: each for each in in_order}
+        self._providers = {provider.name: provider for provider in in_order}
         self._supervisors = Tasks()
 
     async def start(self, caller: Caller, session_id: str) -> models.CallGrant:
@@ -102,9 +102,9 @@ class Calls:
         await self._supervisors.stop()
 
     def _configured(self) -> list[CallProvider]:
-        if providers := [each for each in self._providers.values() if not each.unset()]:
+        if providers := [provider for provider in self._providers.values() if not provider.unset()]:
             return providers
-        unset = ", or ".join(each.unset() for each in self._providers.values())
+        unset = ", or ".join(provider.unset() for provider in self._providers.values())
         raise errors.Unavailable(f"No call provider is configured: set {unset}.")
 
     async def _mint(

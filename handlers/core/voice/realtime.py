@@ -51,7 +51,7 @@ class Realtime:
         The server's key can join any call, and nothing shows whose an id is. So an id is taken
         only from the provider, in this exchange, and never from a client.
         """
-        tools = [{"type": "function", **each["function"]} for each in toolbox.offered]
+        tools = [{"type": "function", **tool["function"]} for tool in toolbox.offered]
         session = json.dumps(self._session(instructions) | {"tools": tools})
         parts = {
             "sdp": (None, offer, "application/sdp"),

@@ -17,7 +17,7 @@ from handlers.storage.database import Database
 _SPOKEN_TYPES = {"mp3": "audio/mpeg", "opus": "audio/ogg"}
 # Providers know a recording's format by the end of its file name.
 _SUFFIXES = {
-    **{each: each for each in ("aac", "flac", "m4a", "mp3", "mp4", "ogg", "wav", "webm")},
+    **{suffix: suffix for suffix in ("aac", "flac", "m4a", "mp3", "mp4", "ogg", "wav", "webm")},
     "mpeg": "mp3",
     "mpga": "mp3",
     "oga": "ogg",

@@ -2,6 +2,7 @@
 
 from collections.abc import Container, Mapping
 
+from apivow.common.generated_format import FORMAT
 from apivow.contract.failures import failure_codes
 from apivow.contract.model import Contract, SecurityScheme
 from apivow.contract.settings import Settings
@@ -26,7 +27,7 @@ def server_files(
     schemes = _schemes(contract)
     attributes = attribute_names(schemes)
     files = {
-        "__init__.py": _render("package", summary="Everything that follows from the spec."),
+        "__init__.py": _render("package", summary="All that follows from the spec.", format=FORMAT),
         "test_drift.py": _render("test_drift"),
         "errors.py": errors_module(contract.registries),
         "scopes.py": scopes_module(contract.registries.scopes or {}),
@@ -108,7 +109,7 @@ def _major_files(
         "models.py": render(
             "python/templates/models.py.jinja",
             summary=f"The schemas of {major.name}.",
-            runtime="apivow.runtime",
+            runtime="apivow.runtime.generated",
             classes=model_classes(interface.annotations),
             aliases=model_aliases(interface.annotations),
         ),

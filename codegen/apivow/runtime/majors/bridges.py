@@ -2,16 +2,16 @@
 
 from collections.abc import AsyncIterator, Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import cache
-from typing import Any, cast
+from typing import Any, assert_never, cast
 
+from apivow.common.parameters import parameter_key
 from apivow.runtime.context import Context
 from apivow.runtime.declarations import Content, EventKind, Operation, Parameter, Response
 from apivow.runtime.errors import ApiError, BrokenContract, Invalid
 from apivow.runtime.majors.conversion import first_loss, plain
 from apivow.runtime.requests.request import Request
-from apivow.runtime.responses.replies import Event
 from apivow.runtime.values.codecs import Codec, SchemaRegistry
+from apivow.runtime.values.replies import Event
 
 
 @dataclass(frozen=True)
@@ -36,20 +36,20 @@ class Bridge:
     ) -> None:
         self._handler = handler
         self._caller, self._served = caller, served
-        self._inward = cache(lambda schema, type_: Codec(requests, schema, type_))
-        self._outward = cache(lambda schema, type_: Codec(responses, schema, type_))
+        self._responses = {_key(response): response for response in reversed(caller.responses)}
+        self._inward, self._outward = requests.codec, responses.codec
 
     async def __call__(self, request: Any, context: Context) -> Any:
         values = {}
         for own, target in _counterparts(self._caller.parameters, self._served.parameters):
             if own and ((value := getattr(request, own.attribute)) is not None or own.required):
-                values[target.attribute] = self._taken(value, target)
+                values[target.attribute] = self._for_handler(value, target)
             elif target.default is not None:
-                values[target.attribute] = self._taken(target.default, target)
+                values[target.attribute] = self._for_handler(target.default, target)
         if self._served.body and self._has_body(request):
             read_as = cast(Request, context.http_request).body_type
-            content = next(e for e in self._served.body.contents if e.media_type == read_as)
-            values["body"] = self._taken(request.body, content)
+            contents = {content.media_type: content for content in self._served.body.contents}
+            values["body"] = self._for_handler(request.body, contents[read_as])
         return self._result(await self._handler(self._served.request(**values), context))
 
     def _has_body(self, request: Any) -> bool:
@@ -57,10 +57,10 @@ class Bridge:
         body = self._caller.body
         return bool(body and (body.required or request.body is not type(request).body))
 
-    def _taken(self, value: Any, place: Parameter | Content) -> Any:
+    def _for_handler(self, value: Any, place: Parameter | Content) -> Any:
         if isinstance(value, bytes):
             return value
-        taken = _built(self._inward(place.schema, place.type), sent := plain(value))
+        taken = _built(self._inward(place), sent := plain(value))
         if (lost := first_loss(sent, plain(taken))) is not None:
             raise BrokenContract(f"The bridge would lose `{lost}`. Write an adapter.")
         return taken
@@ -68,13 +68,13 @@ class Bridge:
     def _result(self, result: Any) -> Any:
         served, reply = _response_of(result, self._served.responses)
         status = int(served.status) if served.status.isdigit() else getattr(reply, "status", 200)
-        own = next((each for each in self._caller.responses if _key(each) == _key(served)), None)
+        own = self._responses.get(_key(served))
         try:
             if own is None:
                 raise BrokenContract(f"The caller's major has no such {served.status} response.")
-            body = self._given(getattr(reply, "body", None) if reply else result, served, own)
+            body = self._for_caller(getattr(reply, "body", None) if reply else result, served, own)
             if own.content and own.content.schema and own.content.kind == "json" and status >= 400:
-                self._outward(own.content.schema, own.content.type).encode(body)
+                self._outward(own.content).encode(body)
         except (BrokenContract, Invalid):
             if status < 400:
                 raise
@@ -86,19 +86,23 @@ class Bridge:
         values |= {k: getattr(reply, k) for k in ("status", "media_type") if hasattr(reply, k)}
         for header, target in _counterparts(served.headers, own.headers):
             if header and (value := getattr(reply, header.attribute, None)) is not None:
-                values[target.attribute] = _built(
-                    self._outward(target.schema, target.type), plain(value)
-                )
+                values[target.attribute] = _built(self._outward(target), plain(value))
         return own.reply(**values)
 
-    def _given(self, body: Any, served: Response, own: Response) -> Any:
-        if not (served.content and own.content) or own.content.kind == "binary":
+    def _for_caller(self, body: Any, served: Response, own: Response) -> Any:
+        if not (served.content and own.content):
             return body
-        if own.content.kind != "events":
-            return _built(self._outward(own.content.schema, own.content.type), plain(body))
-        names = {each.event: each.name for each in served.content.events}
-        kinds = {each.name: each for each in own.content.events}
-        return _Events(body, lambda event: self._event(event, names, kinds))
+        match own.content.kind:
+            case "binary":
+                return body
+            case "json" | "text" | "form" | "multipart":
+                return _built(self._outward(own.content), plain(body))
+            case "events":
+                names = {kind.event: kind.name for kind in served.content.events}
+                kinds = {kind.name: kind for kind in own.content.events}
+                return _Events(body, lambda event: self._event(event, names, kinds))
+            case other:
+                assert_never(other)
 
     def _event(
         self, event: Event[Any], names: dict[Any, str | None], kinds: dict[str | None, EventKind]
@@ -109,7 +113,7 @@ class Bridge:
         name = names[type(event)]
         if not (kind := kinds.get(name) or kinds.get(None)):
             return None
-        data = _built(self._outward(kind.schema, kind.type), plain(event.data))
+        data = _built(self._outward(kind), plain(event.data))
         return kind.event(**vars(replace(event, data=data, name=name or event.name)))
 
 
@@ -142,12 +146,8 @@ def _built(codec: Codec, value: Any) -> Any:
 def _counterparts(
     sources: Sequence[Parameter], targets: Sequence[Parameter]
 ) -> list[tuple[Parameter | None, Parameter]]:
-    def key(each: Parameter) -> tuple[str, str]:
-        name = {"header": each.name.lower(), "querystring": ""}.get(each.location, each.name)
-        return each.location, name
-
-    by_key = {key(each): each for each in sources}
-    return [(by_key.get(key(each)), each) for each in targets]
+    by_key = {parameter_key(source.location, source.name): source for source in sources}
+    return [(by_key.get(parameter_key(target.location, target.name)), target) for target in targets]
 
 
 def _key(response: Response) -> tuple[str, str | None]:
@@ -156,10 +156,11 @@ def _key(response: Response) -> tuple[str, str | None]:
 
 def _response_of(result: Any, responses: Sequence[Response]) -> tuple[Response, Any]:
     """The response that a result chooses, and the result again if it is more than a body."""
-    if chosen := next((each for each in responses if each.reply is type(result)), None):
-        return chosen, result
-    is_stream = isinstance(result, AsyncIterator)
-    for each in responses:
-        if each.is_bare and is_stream == bool(each.content and each.content.kind == "events"):
-            return each, None
+    for response in responses:
+        if response.reply is type(result):
+            return response, result
+    for response in responses:
+        is_stream = bool(response.content and response.content.kind == "events")
+        if response.is_bare and is_stream == isinstance(result, AsyncIterator):
+            return response, None
     raise BrokenContract(f"{type(result).__name__} is not a response of this operation.")

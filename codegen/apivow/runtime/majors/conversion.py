@@ -59,4 +59,4 @@ def first_loss(before: Any, after: Any) -> str | None:
         losses = (first_loss(*pair) for pair in zip(before, after, strict=True))
     else:
         return None
-    return next((each for each in losses if each is not None), None)
+    return next((loss for loss in losses if loss is not None), None)

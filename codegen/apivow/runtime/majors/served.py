@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 from apivow.common.settings import Settings
 from apivow.runtime.declarations import Major, Operation, Service
 from apivow.runtime.majors.bridges import Adapted, Bridge
+from apivow.runtime.security import Guard
 from apivow.runtime.values.codecs import SchemaRegistry
 
 
@@ -19,6 +20,7 @@ class ServedMajor:
     handlers: object
     authenticators: object
     settings: Settings
+    failure_codes: Mapping[str, str]
     implemented: ServedMajor | None = None
     """The major whose handlers answer, if it is another."""
 
@@ -32,7 +34,14 @@ class ServedMajor:
 
     @cached_property
     def operations(self) -> dict[str, Operation]:
-        return {each.id: each for each in self.major.operations}
+        return {operation.id: operation for operation in self.major.operations}
+
+    @cached_property
+    def guards(self) -> dict[Operation, Guard]:
+        """Of the operations that have any security."""
+        guard = partial(Guard, schemes=self.major.schemes, authenticators=self.authenticators)
+        secured = (operation for operation in self.major.operations if operation.security)
+        return {operation: guard(operation.security) for operation in secured}
 
     def implementation_of(self, operation: Operation) -> Any:
         """The handler or adapter that was written for it; None if its tag was left out."""
@@ -46,33 +55,32 @@ class ServedMajor:
 
     def handler_for(self, operation: Operation) -> Any:
         """What takes and returns this major's own types."""
-        author, served, adapted = self.implementation_of(operation), self.implemented, self.handlers
-        if author is None or served is None:
-            return author
-        if operation.is_adapted and isinstance(adapted, Adapted):
-            return lambda request, context: author(request, context, adapted.implemented)
+        handler, served, own = self.implementation_of(operation), self.implemented, self.handlers
+        if handler is None or served is None:
+            return handler
+        if operation.is_adapted and isinstance(own, Adapted):
+            return lambda request, context: handler(request, context, own.implemented)
         target = served.operations[operation.id]
-        return Bridge(operation, self.responses, target, served.requests, author)
+        return Bridge(operation, self.responses, target, served.requests, handler)
 
 
 def served_majors(
     service: Service, handlers: Mapping[str, object], authenticators: object, settings: Settings
 ) -> dict[str, ServedMajor]:
-    majors = {each.name: each for each in service.majors}
-    name = service.implemented
+    majors = {major.name: major for major in service.majors}
+    name, codes = service.implemented, service.failure_codes
     _require_written_for(name, handlers[name], majors)
-    implemented = ServedMajor(majors[name], handlers[name], authenticators, settings)
-    served = {name: implemented}
-    for major in (each for each in service.majors if each.name != name):
+    served = {name: ServedMajor(majors.pop(name), handlers[name], authenticators, settings, codes)}
+    for major in majors.values():
         own = handlers.get(major.name)
-        adapted = [each.id for each in major.operations if each.is_adapted]
+        adapted = [operation.id for operation in major.operations if operation.is_adapted]
         if adapted and not (isinstance(own, Adapted) and own.adapters):
             raise TypeError(
                 f"{major.name} needs adapters for {', '.join(adapted)}. Pass "
                 f"`{major.name}=generated.{major.name}.adapters.Adapters(...)` to `create_app`."
             )
-        leant_on = None if major.is_surface else implemented
-        served[major.name] = ServedMajor(major, own, authenticators, settings, leant_on)
+        implemented = None if major.is_surface else served[name]
+        served[major.name] = ServedMajor(major, own, authenticators, settings, codes, implemented)
     return served
 
 

@@ -1,17 +1,10 @@
-"""Which era a message belongs to, and whether it keeps that era's rules."""
+"""Whether a message is of a legacy or a modern revision, and keeps that revision's rules."""
 
 import re
 from base64 import b64decode
 from dataclasses import dataclass
 
-from apivow.runtime.mcp.rpc import (
-    HEADER_MISMATCH,
-    INVALID_PARAMS,
-    INVALID_REQUEST,
-    UNSUPPORTED_VERSION,
-    Message,
-    RpcError,
-)
+from apivow.runtime.mcp.rpc import Code, Message, RpcError
 from apivow.runtime.requests.request import Request
 
 LEGACY_VERSIONS = ("2024-11-05", "2025-03-26", "2025-06-18", "2025-11-25")
@@ -31,24 +24,26 @@ class ProtocolVersions:
     def check_batch(self, req: Request) -> None:
         version = req.get_header(_VERSION_HEADER)
         if not self.is_lenient and version not in (None, *_BATCHING_VERSIONS):
-            raise RpcError(INVALID_REQUEST, "This revision of MCP has no batches.")
+            raise RpcError(Code.INVALID_REQUEST, "This revision of MCP has no batches.")
 
     def is_modern(self, message: Message, req: Request, *, is_batched: bool) -> bool:
-        """Raises RpcError for a message that its era refuses."""
+        """Raises RpcError for a message that its revision refuses."""
         is_modern = self._claims_modern(message, req)
         if is_batched and not self.is_lenient and (is_modern or message.method == "initialize"):
-            raise RpcError(INVALID_REQUEST, "This message cannot be part of a batch.")
+            raise RpcError(Code.INVALID_REQUEST, "This message cannot be part of a batch.")
         version = message.meta.get(_VERSION) if is_modern else None
         if is_modern and message.id is not None and not isinstance(version, str):
-            raise RpcError(INVALID_PARAMS, f"`_meta` must have `{_VERSION}`, as a string.")
+            raise RpcError(Code.INVALID_PARAMS, f"`_meta` must have `{_VERSION}`, as a string.")
         if self.has_modern and not is_batched:
             self._check_headers(message, version, req)
         if version is not None and version not in MODERN_VERSIONS:
             data = {"supported": MODERN_VERSIONS, "requested": str(version)}
-            raise RpcError(UNSUPPORTED_VERSION, "Unsupported protocol version.", data=data)
+            raise RpcError(Code.UNSUPPORTED_VERSION, "Unsupported protocol version.", data=data)
         has_capabilities = isinstance(message.meta.get(_CAPABILITIES), dict)
         if is_modern and message.id is not None and not has_capabilities:
-            raise RpcError(INVALID_PARAMS, f"`_meta` must have `{_CAPABILITIES}`, as an object.")
+            raise RpcError(
+                Code.INVALID_PARAMS, f"`_meta` must have `{_CAPABILITIES}`, as an object."
+            )
         if not (is_modern or self.is_lenient):
             _check_legacy_version(message, req)
         return is_modern
@@ -74,16 +69,18 @@ class ProtocolVersions:
                 continue
             if (sent := req.get_header(header)) is None:
                 if are_required:
-                    raise RpcError(HEADER_MISMATCH, f"The {header} header is required.")
+                    raise RpcError(Code.HEADER_MISMATCH, f"The {header} header is required.")
             elif (_decoded(sent.strip()) if header == "Mcp-Name" else sent.strip()) != value:
-                raise RpcError(HEADER_MISMATCH, f"The {header} header does not match the body.")
+                raise RpcError(
+                    Code.HEADER_MISMATCH, f"The {header} header does not match the body."
+                )
 
 
 def _check_legacy_version(message: Message, req: Request) -> None:
     is_opening = message.method in ("initialize", "server/discover")
     if not is_opening and req.get_header(_VERSION_HEADER) not in (None, *LEGACY_VERSIONS):
         known = ", ".join(LEGACY_VERSIONS)
-        raise RpcError(INVALID_REQUEST, f"{_VERSION_HEADER} must be one of {known}.")
+        raise RpcError(Code.INVALID_REQUEST, f"{_VERSION_HEADER} must be one of {known}.")
 
 
 def _decoded(header: str) -> str | None:

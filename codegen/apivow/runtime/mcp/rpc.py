@@ -1,17 +1,20 @@
 """JSON-RPC messages, as MCP narrows them."""
 
 from dataclasses import dataclass
+from enum import IntEnum
 from typing import Any
 
 from apivow.runtime.errors import ApiError
 
-PARSE_ERROR = -32700
-INVALID_REQUEST = -32600
-METHOD_NOT_FOUND = -32601
-INVALID_PARAMS = -32602
-HEADER_MISMATCH = -32020
-UNSUPPORTED_VERSION = -32022
-SERVER_ERROR = -32000
+
+class Code(IntEnum):
+    PARSE_ERROR = -32700
+    INVALID_REQUEST = -32600
+    METHOD_NOT_FOUND = -32601
+    INVALID_PARAMS = -32602
+    HEADER_MISMATCH = -32020
+    UNSUPPORTED_VERSION = -32022
+    SERVER_ERROR = -32000
 
 
 @dataclass
@@ -50,13 +53,13 @@ def id_of(value: Any) -> str | int | None:
 def read_message(value: Any) -> Message | None:
     """None for a client's response: this server asks nothing, so it has no use for one."""
     if not isinstance(value, dict) or value.get("jsonrpc") != "2.0":
-        raise RpcError(INVALID_REQUEST, 'A message is an object whose `jsonrpc` is "2.0".')
+        raise RpcError(Code.INVALID_REQUEST, 'A message is an object whose `jsonrpc` is "2.0".')
     if "method" not in value and value.keys() & {"result", "error"}:
         return None
     if not isinstance(value.get("method"), str):
-        raise RpcError(INVALID_REQUEST, "`method` must be a string.")
+        raise RpcError(Code.INVALID_REQUEST, "`method` must be a string.")
     if "id" in value and id_of(value) is None:
-        raise RpcError(INVALID_REQUEST, "`id` must be a string or an integer.")
+        raise RpcError(Code.INVALID_REQUEST, "`id` must be a string or an integer.")
     if not isinstance(params := {} if value.get("params") is None else value["params"], dict):
-        raise RpcError(INVALID_REQUEST, "`params` must be an object.")
+        raise RpcError(Code.INVALID_REQUEST, "`params` must be an object.")
     return Message(id_of(value), value["method"], params)

@@ -1,19 +1,11 @@
 """The MCP methods."""
 
-from collections.abc import Mapping, Sequence
 from typing import Any
 
 from apivow.runtime.error_mapping import ErrorResponse, error_response
-from apivow.runtime.errors import ApiError
 from apivow.runtime.mcp.manifest import Manifest
 from apivow.runtime.mcp.protocol_versions import LEGACY_VERSIONS, MODERN_VERSIONS, ProtocolVersions
-from apivow.runtime.mcp.rpc import (
-    INVALID_PARAMS,
-    METHOD_NOT_FOUND,
-    SERVER_ERROR,
-    Message,
-    RpcError,
-)
+from apivow.runtime.mcp.rpc import Code, Message, RpcError
 from apivow.runtime.mcp.tools import Tool, text_block
 from apivow.runtime.requests.request import Request
 from apivow.runtime.security import Outcomes
@@ -26,18 +18,10 @@ _TOKEN_FAILURES = ("missing_token", "invalid_token", "missing_scope")
 
 
 class Server:
-    def __init__(
-        self,
-        manifest: Manifest,
-        tools: Sequence[Tool],
-        eras: ProtocolVersions,
-        codes: Mapping[str, str],
-    ) -> None:
-        """`codes` are those that the framework's failures carry."""
+    def __init__(self, manifest: Manifest, tools: list[Tool], versions: ProtocolVersions) -> None:
         self._manifest = manifest
         self._tools = {tool.name: tool for tool in tools}
-        self._versions = eras
-        self._codes = codes
+        self._versions = versions
         self._instructions = {"instructions": text} if (text := manifest.instructions) else {}
 
     async def result_of(
@@ -46,7 +30,10 @@ class Server:
         result: dict[str, Any]
         match message.method:
             case "initialize" if not is_modern:
-                result = self._initialized(message.params.get("protocolVersion"))
+                asked = message.params.get("protocolVersion")
+                version = asked if asked in LEGACY_VERSIONS else LEGACY_VERSIONS[0]
+                offer = {"protocolVersion": version, "capabilities": _CAPABILITIES}
+                result = {**offer, "serverInfo": self._manifest.server, **self._instructions}
             case "server/discover" if self._versions.has_modern:
                 offer = {"supportedVersions": MODERN_VERSIONS, "capabilities": _CAPABILITIES}
                 result, is_modern = {**offer, **self._instructions, **_CACHING}, True
@@ -59,7 +46,9 @@ class Server:
                 result = await self._called(message.params, req, outcomes)
             case method:
                 status = 404 if is_modern else 200
-                raise RpcError(METHOD_NOT_FOUND, f"There is no method `{method[:128]}`.", status)
+                raise RpcError(
+                    Code.METHOD_NOT_FOUND, f"There is no method `{method[:128]}`.", status
+                )
         if is_modern:
             identity = {"io.modelcontextprotocol/serverInfo": self._manifest.server}
             result |= {"resultType": "complete", "_meta": identity}
@@ -68,42 +57,35 @@ class Server:
     def rpc_error(self, refusal: ErrorResponse) -> RpcError:
         """MCP keeps -32000 to -32099 for itself, so the code is the HTTP status."""
         error = refusal.error
-        code = SERVER_ERROR if self._versions.is_lenient else error.status
+        code = Code.SERVER_ERROR if self._versions.is_lenient else error.status
         return RpcError(code, error.message, error.status, refusal.content, error)
-
-    def _initialized(self, version: object) -> dict[str, Any]:
-        return {
-            "protocolVersion": version if version in LEGACY_VERSIONS else LEGACY_VERSIONS[0],
-            "capabilities": _CAPABILITIES,
-            "serverInfo": self._manifest.server,
-            **self._instructions,
-        }
 
     async def _listed(
         self, params: dict[str, Any], req: Request, outcomes: Outcomes
     ) -> dict[str, Any]:
         if params.get("cursor"):
-            raise RpcError(INVALID_PARAMS, "The list has one page, and no cursor.", 200)
+            raise RpcError(Code.INVALID_PARAMS, "The list has one page, and no cursor.", 200)
         tools = self._tools.values()
-        return {"tools": [each.definition for each in tools if await each.admits(req, outcomes)]}
+        return {"tools": [tool.definition for tool in tools if await tool.admits(req, outcomes)]}
 
     async def _called(
         self, params: dict[str, Any], req: Request, outcomes: Outcomes
     ) -> dict[str, Any]:
         name, arguments = params.get("name"), params.get("arguments")
         if not isinstance(name, str) or not isinstance(arguments, dict | None):
-            raise RpcError(INVALID_PARAMS, "`name` must be text, and `arguments` an object.", 200)
+            raise RpcError(
+                Code.INVALID_PARAMS, "`name` must be text, and `arguments` an object.", 200
+            )
         if not (tool := self._tools.get(name)):
-            raise RpcError(INVALID_PARAMS, f"There is no tool `{name[:128]}`.", 200)
+            raise RpcError(Code.INVALID_PARAMS, f"There is no tool `{name[:128]}`.", 200)
         try:
             return await tool.call(arguments or {}, req, outcomes)
         except Exception as error:  # noqa: BLE001
-            refusal = error_response(error, req, tool.endpoint.served, tool.endpoint, self._codes)
-        if self._is_for_the_client(refusal.error, refusal.code):
+            served = tool.endpoint.served
+            refusal = error_response(error, req, served, tool.endpoint.operation)
+        # A model can mend its arguments, but only the client can sign in again, or wait.
+        has_code = refusal.code and refusal.code in map(served.failure_codes.get, _TOKEN_FAILURES)
+        has_kind = getattr(refusal.error, "kind", "") in _TOKEN_FAILURES
+        if has_code or has_kind or refusal.error.status == 429:
             raise self.rpc_error(refusal)
         return {"content": [text_block(write_json(refusal.content).decode())], "isError": True}
-
-    def _is_for_the_client(self, error: ApiError, code: str | None) -> bool:
-        """A model can mend its arguments, but only the client can sign in again, or wait."""
-        carries_one = code is not None and code in map(self._codes.get, _TOKEN_FAILURES)
-        return carries_one or getattr(error, "kind", "") in _TOKEN_FAILURES or error.status == 429

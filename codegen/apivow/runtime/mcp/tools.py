@@ -7,8 +7,10 @@ from typing import Any
 import falcon.asgi
 import msgspec
 
+from apivow.common.media_types import MediaType
 from apivow.runtime.endpoint import Endpoint
 from apivow.runtime.errors import ApiError, Invalid, InvalidRequest
+from apivow.runtime.majors.served import ServedMajor
 from apivow.runtime.mcp.manifest import ToolEntry
 from apivow.runtime.requests.request import Request
 from apivow.runtime.responses.streams import EventStream
@@ -17,10 +19,10 @@ from apivow.runtime.values.models import ABSENT
 
 
 class Tool:
-    def __init__(self, entry: ToolEntry, endpoint: Endpoint) -> None:
+    def __init__(self, entry: ToolEntry, served: ServedMajor) -> None:
         self.name: str = entry.definition["name"]
         self.definition = entry.definition
-        self.endpoint = endpoint
+        self.endpoint = Endpoint(served.operations[entry.operation], served)
         self._entry = entry
 
     async def admits(self, req: Request, outcomes: Outcomes) -> bool:
@@ -34,12 +36,12 @@ class Tool:
         self, arguments: dict[str, Any], req: Request, outcomes: Outcomes
     ) -> dict[str, Any]:
         entry, resp = self._entry, falcon.asgi.Response()
-        principals = await self.endpoint.admit(req, outcomes)
+        await self.endpoint.admit(req, outcomes)
         parameters = {
             to: arguments[name] for name, to in entry.parameters.items() if name in arguments
         }
         body = self._body({k: v for k, v in arguments.items() if k not in entry.parameters})
-        await self.endpoint.call(principals, parameters, (entry.body_type, body), req, resp)
+        await self.endpoint.call(parameters, (entry.body_type, body), req, resp)
         if isinstance(resp.stream, EventStream):
             await resp.stream.close()
             raise InvalidRequest("The call was made, but a tool cannot answer with its stream.")
@@ -58,20 +60,21 @@ class Tool:
 
     def _result(self, resp: falcon.asgi.Response) -> dict[str, Any]:
         status, data = resp.status_code, resp.data
-        media_type = (resp.content_type or "").partition(";")[0]
+        media_type = MediaType.parse(resp.content_type or "")
+        essence, kind = media_type.essence, media_type.essence.partition("/")[0]
         result: dict[str, Any] = {"isError": status >= 400}
         if not data:
             block = text_block(f"{status} {reason_phrases.get(status, '')}".strip())
-        elif media_type.endswith(("/json", "+json")):
+        elif media_type.is_json:
             block = text_block(data.decode())
             if status < 400 and data.startswith(b"{"):
                 result["structuredContent"] = msgspec.Raw(data)
-        elif media_type.startswith("text/") or "charset" in str(resp.content_type):
+        elif kind == "text" or "charset" in dict(media_type.parameters):
             block = text_block(data.decode(errors="replace"))
-        elif (kind := media_type.partition("/")[0]) in ("image", "audio"):
-            block = {"type": kind, "mimeType": media_type, "data": b64encode(data).decode()}
+        elif kind in ("image", "audio"):
+            block = {"type": kind, "mimeType": essence, "data": b64encode(data).decode()}
         else:
-            file = {"uri": f"tool:{self.name}", "mimeType": media_type}
+            file = {"uri": f"tool:{self.name}", "mimeType": essence}
             block = {"type": "resource", "resource": {**file, "blob": b64encode(data).decode()}}
         return {"content": [block], **result}
 

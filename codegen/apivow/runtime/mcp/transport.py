@@ -1,27 +1,20 @@
 """The endpoint's HTTP side: one POST in, one JSON answer out, and no sessions."""
 
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any
 
 import falcon.asgi
 import msgspec
 
-from apivow.runtime.declarations import Service
-from apivow.runtime.endpoint import Endpoint
+from apivow.common.media_types import JSON, essence_of
 from apivow.runtime.error_mapping import error_response
 from apivow.runtime.errors import Invalid, UnsupportedMediaType
 from apivow.runtime.majors.served import ServedMajor
 from apivow.runtime.mcp.access import Access
 from apivow.runtime.mcp.manifest import Manifest
 from apivow.runtime.mcp.protocol_versions import ProtocolVersions
-from apivow.runtime.mcp.rpc import (
-    INVALID_REQUEST,
-    PARSE_ERROR,
-    Message,
-    RpcError,
-    id_of,
-    read_message,
-)
+from apivow.runtime.mcp.rpc import Code, RpcError, id_of, read_message
 from apivow.runtime.mcp.server import Server
 from apivow.runtime.mcp.tools import Tool
 from apivow.runtime.requests.request import Request
@@ -35,26 +28,20 @@ _ENVELOPE_DEPTH = 4
 class McpEndpoint:
     """A Falcon resource."""
 
-    def __init__(self, service: Service, served: Mapping[str, ServedMajor]) -> None:
-        assert service.mcp
-        self._manifest = manifest = msgspec.json.decode(service.mcp.read_bytes(), type=Manifest)
+    def __init__(self, file: Path, majors: Mapping[str, ServedMajor]) -> None:
+        self._manifest = manifest = msgspec.json.decode(file.read_bytes(), type=Manifest)
         self.paths = manifest.paths
-        operations = {(m.name, each.id): each for m in service.majors for each in m.operations}
-        tools = [
-            Tool(each, Endpoint(operations[each.major, each.operation], served[each.major]))
-            for each in manifest.tools
-        ]
-        self._served = served[manifest.major]
-        self._codes = service.failure_codes
+        tools = [Tool(entry, majors[entry.major]) for entry in manifest.tools]
+        self._served = majors[manifest.major]
         settings = self._served.settings
-        bodies = (tool.endpoint.operation.body for tool in tools)
-        self._max_bytes = max([settings.max_body_bytes, *(e.max_bytes or 0 for e in bodies if e)])
+        limits = (body.max_bytes or 0 for tool in tools if (body := tool.endpoint.operation.body))
+        self._max_bytes = max([settings.max_body_bytes, *limits])
         self._versions = ProtocolVersions(manifest.is_lenient, settings.mcp_modern)
         self._access = Access(tools, manifest.scopes, self._served)
-        self._server = Server(manifest, tools, self._versions, self._codes)
+        self._server = Server(manifest, tools, self._versions)
 
     async def on_post(self, req: Request, resp: falcon.asgi.Response) -> None:
-        req.served, req.is_mcp = self._served, True
+        req.major, req.is_mcp = self._served.major, True
         sent = None
         try:
             outcomes, sent = await self._received(req)
@@ -75,29 +62,28 @@ class McpEndpoint:
         try:
             self._access.check_origin(req)
             outcomes = await self._access.admit(req)
-            if (req.content_type or "").partition(";")[0].strip().lower() != "application/json":
+            if essence_of(req.content_type or "") != JSON.essence:
                 raise UnsupportedMediaType("The Content-Type must be application/json.")
             data = await req.read_body(self._max_bytes)
         except Exception as error:  # noqa: BLE001
-            refusal = error_response(error, req, self._served, None, self._codes)
-            raise self._server.rpc_error(refusal) from None
+            raise self._server.rpc_error(error_response(error, req, self._served, None)) from None
         try:
             return outcomes, read_json(data, self._served.settings.max_nesting + _ENVELOPE_DEPTH)
         except Invalid as error:
-            raise RpcError(PARSE_ERROR, error.describe("body")) from None
+            raise RpcError(Code.PARSE_ERROR, error.describe("body")) from None
 
     async def _batch(self, entries: list[Any], req: Request, outcomes: Outcomes) -> list[Any]:
         self._versions.check_batch(req)
         limit = self._manifest.max_batch
         if not 0 < len(entries) <= limit:
-            raise RpcError(INVALID_REQUEST, f"A batch holds from 1 to {limit} messages.")
+            raise RpcError(Code.INVALID_REQUEST, f"A batch holds from 1 to {limit} messages.")
         answers = []
         for entry in entries:
             try:
                 answers.append(await self._answer(entry, req, outcomes, is_batched=True))
             except RpcError as error:
                 answers.append(error.answer(id_of(entry)))
-        return [each for each in answers if each]
+        return [answer for answer in answers if answer]
 
     async def _answer(
         self, sent: Any, req: Request, outcomes: Outcomes, *, is_batched: bool
@@ -106,21 +92,15 @@ class McpEndpoint:
             return None
         try:
             is_modern = self._versions.is_modern(message, req, is_batched=is_batched)
-            if message.id is None and not self._is_run_unanswered(message):
+            # JSON-RPC runs any method that comes without an id. MCP allows only its notifications.
+            if message.id is None and message.method.startswith("notifications/"):
                 return None
+            if message.id is None and not self._versions.is_lenient:
+                raise RpcError(Code.INVALID_REQUEST, "A request needs an `id`.")
             result = await self._server.result_of(message, req, outcomes, is_modern=is_modern)
         except RpcError:
             if message.id is None and (is_batched or self._versions.is_lenient):
                 return None
             raise
-        return (
-            None if message.id is None else {"jsonrpc": "2.0", "id": message.id, "result": result}
-        )
-
-    def _is_run_unanswered(self, message: Message) -> bool:
-        """JSON-RPC runs any method that comes without an id. MCP allows only its notifications."""
-        if message.method.startswith("notifications/"):
-            return False
-        if not self._versions.is_lenient:
-            raise RpcError(INVALID_REQUEST, "A request needs an `id`.")
-        return True
+        answer = {"jsonrpc": "2.0", "id": message.id, "result": result}
+        return None if message.id is None else answer

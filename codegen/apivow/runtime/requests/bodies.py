@@ -1,7 +1,8 @@
 """Request bodies, of every media type."""
 
-from typing import Any
+from typing import Any, assert_never
 
+from apivow.common.media_types import essence_of
 from apivow.common.settings import Settings
 from apivow.runtime.declarations import Body, Content
 from apivow.runtime.errors import Invalid, UnsupportedMediaType
@@ -9,7 +10,7 @@ from apivow.runtime.requests.coercion import Coercer
 from apivow.runtime.requests.forms import decoded_text, form_fields, multipart_fields
 from apivow.runtime.requests.request import Request, escaped, too_large
 from apivow.runtime.requests.styles import Fields
-from apivow.runtime.values.codecs import Codec, SchemaRegistry
+from apivow.runtime.values.codecs import SchemaRegistry
 from apivow.runtime.values.json_text import read_json, write_json
 from apivow.runtime.values.models import ABSENT
 
@@ -50,7 +51,7 @@ class BodyReader:
             raise error.bad_request("argument" if error.path else "body") from None
 
     def _reader_for(self, content_type: str) -> "_ContentReader":
-        essence = content_type.partition(";")[0].strip().lower() or "application/octet-stream"
+        essence = essence_of(content_type) or "application/octet-stream"
         kind, _, subtype = essence.partition("/")
         suffixed = f"{kind}/*+{subtype.rpartition('+')[2]}"
         for pattern in (essence, suffixed, f"{kind}/*", "*/*"):
@@ -63,10 +64,9 @@ class _ContentReader:
     def __init__(self, content: Content, registry: SchemaRegistry, max_nesting: int) -> None:
         self.media_type = content.media_type
         self._content = content
-        self._max_nesting = max_nesting
-        self._codec = Codec(registry, content.schema, content.type) if content.schema else None
+        self._codec = registry.codec(content) if content.schema else None
         schemas = [] if content.kind == "json" else [registry.definitions.get(content.schema)]
-        self._coercer = Coercer(schemas, registry.definitions, max_nesting)
+        self._coercer = Coercer(schemas, registry, max_nesting)
 
     def take(self, value: Any) -> Any:
         assert self._codec
@@ -80,15 +80,16 @@ class _ContentReader:
             case "json":
                 if not data:
                     raise Invalid("it is required")
-                return codec.decode(read_json(data, self._max_nesting))
-            case "binary":
+                return codec.decode(read_json(data, coercer.max_nesting))
+            case "binary" | "events":
                 codec.check(data.decode("latin-1"))
                 return data
             case "text":
-                return codec.build(coercer.fit(decoded_text(data, content_type), codec))
+                return coercer.decode(decoded_text(data, content_type), codec)
             case "multipart":
                 fields = multipart_fields(data, content_type, coercer)
-            case _:
+            case "form":
                 fields = Fields.of_query(escaped(data))
-        sent = form_fields(fields, coercer, self._content.encodings, self._max_nesting)
-        return codec.build(coercer.fit(sent, codec))
+            case kind:
+                assert_never(kind)
+        return coercer.decode(form_fields(fields, coercer, self._content.encodings), codec)

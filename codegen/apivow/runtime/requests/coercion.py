@@ -4,14 +4,14 @@ from __future__ import annotations
 
 import math
 import re
-from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain
 from typing import Any
 
+from apivow.common.schemas import flatten
 from apivow.runtime.errors import Invalid
-from apivow.runtime.values.codecs import Codec, choice_in
+from apivow.runtime.values.codecs import Codec, SchemaRegistry, choice_in, map_leaves
 from apivow.runtime.values.json_text import read_json
 from apivow.runtime.values.models import UploadedFile
 
@@ -30,12 +30,12 @@ class Parsed:
 
 
 class Coercer:
-    """What any of some schemas may accept. It errs towards more, and the validator decides."""
+    """Goes by what any of some schemas may accept. The validator has the last word."""
 
-    def __init__(self, schemas: list[Any], definitions: Mapping[str, Any], max_nesting: int):
-        self._definitions = definitions
-        self._max_nesting = max_nesting
-        self._parts = [part for schema in schemas for part in self._flattened(schema)]
+    def __init__(self, schemas: list[Any], registry: SchemaRegistry, max_nesting: int):
+        self._registry = registry
+        self.max_nesting = max_nesting
+        self._parts = flatten(schemas, registry.target, _branches)
         self._children: dict[str | None, Coercer] = {}
         self.types = {name for part in self._parts for name in _types_named_by(part)}
         """Empty if the schemas say nothing of it."""
@@ -77,13 +77,13 @@ class Coercer:
             self._children[key] = self._of(schemas)
         return self._children[key]
 
-    def fit(self, sent: Any, codec: Codec) -> Any:
-        """The reading of what was sent that the schema accepts."""
-        if codec.is_valid(_without_files(value := self.read(sent))):
-            return value
-        if not codec.is_valid(_without_files(other := self.read(sent, literally=True))):
-            codec.check(_without_files(value))
-        return other
+    def decode(self, sent: Any, codec: Codec) -> Any:
+        """The typed form of the reading that the schema accepts."""
+        if codec.is_valid(map_leaves(_file_as_text, value := self.read(sent))):
+            return codec.build(value)
+        if not codec.is_valid(map_leaves(_file_as_text, other := self.read(sent, literally=True))):
+            codec.check(map_leaves(_file_as_text, value))
+        return codec.build(other)
 
     def read(self, sent: Any, *, literally: bool = False) -> Any:
         """`sent` is text, a list of the times a name was given, or a dict of either.
@@ -101,7 +101,7 @@ class Coercer:
             return [self.item.read(sent[k], literally=literally) for k in sorted(sent, key=int)]
         if len(sent) == 1 and not self._wants_list(sent[0], literally):
             return self.read(sent[0], literally=literally)
-        return [self.item.read(each, literally=literally) for each in sent]
+        return [self.item.read(item, literally=literally) for item in sent]
 
     def _wants_list(self, only: Any, literally: bool) -> bool:
         if "array" not in self.types or isinstance(getattr(only, "value", None), list):
@@ -128,19 +128,14 @@ class Coercer:
         return text
 
     def json(self, text: str) -> Any:
-        return read_json(text.encode(), self._max_nesting)
+        return read_json(text.encode(), self.max_nesting)
 
     def _of(self, schemas: list[Any]) -> Coercer:
-        return Coercer(schemas, self._definitions, self._max_nesting)
+        return Coercer(schemas, self._registry, self.max_nesting)
 
-    def _flattened(self, schema: Any) -> Iterator[dict[str, Any]]:
-        if isinstance(schema, dict):
-            yield schema
-            if "$ref" in schema:
-                yield from self._flattened(self._definitions[schema["$ref"].rpartition("/")[2]])
-            members = chain(schema.get("allOf", ()), *choice_in(schema).values())
-            for member in (*members, schema.get("then"), schema.get("else")):
-                yield from self._flattened(member)
+
+def _branches(schema: dict[str, Any]) -> list[Any]:
+    return [*chain(*choice_in(schema).values()), schema.get("then"), schema.get("else")]
 
 
 def _types_named_by(schema: dict[str, Any]) -> list[str]:
@@ -150,12 +145,8 @@ def _types_named_by(schema: dict[str, Any]) -> list[str]:
     return [_JSON_TYPES.get(type(value), "null" if value is None else "object") for value in values]
 
 
-def _without_files(value: Any) -> Any:
+def _file_as_text(value: Any) -> Any:
     """To a schema, a file is a string of one character for each byte."""
-    if isinstance(value, dict):
-        return {key: _without_files(item) for key, item in value.items()}
-    if isinstance(value, list):
-        return [_without_files(item) for item in value]
     return value.data.decode("latin-1") if isinstance(value, UploadedFile) else value
 
 

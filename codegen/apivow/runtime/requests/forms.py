@@ -6,6 +6,7 @@ from typing import Any
 
 import falcon
 
+from apivow.common.media_types import MediaType
 from apivow.runtime.declarations import Encoding
 from apivow.runtime.errors import Invalid, UnsupportedMediaType
 from apivow.runtime.requests.coercion import Coercer, Parsed
@@ -18,9 +19,7 @@ _PLAIN = Encoding("form")
 _CHARSETS = re.compile(r"utf-?(8|16|32)([lb]e)?|(us-)?ascii|iso-8859-\d+|latin-?1|windows-125\d")
 
 
-def form_fields(
-    fields: Fields, coercer: Coercer, encodings: Mapping[str, Encoding], max_nesting: int
-) -> dict[str, Any]:
+def form_fields(fields: Fields, coercer: Coercer, encodings: Mapping[str, Encoding]) -> Any:
     """Each property as it was sent. An object may come in brackets, as JSON, or exploded."""
     groups: dict[str, Fields] = {}
     for key, values in fields.values.items():
@@ -31,7 +30,7 @@ def form_fields(
         encoding = encodings.get(name, _PLAIN)
         try:
             sent[name] = group.take(name, encoding.style, encoding.explode, coercer.property(name))
-            if tree := group.bracketed(name, (), max_nesting):
+            if tree := group.bracketed(name, (), coercer.max_nesting):
                 if sent[name] is not None:
                     raise Invalid("it is given both a value and members")
                 sent[name] = tree
@@ -66,9 +65,8 @@ def multipart_fields(data: bytes, content_type: str, coercer: Coercer) -> Fields
         if part.filename == "" and not part.data:
             continue  # A browser sends this for a file input that was left empty.
         try:
-            values.setdefault(part.name, []).append(
-                _part_value(part, _coercer_for(part.name, coercer))
-            )
+            value = _part_value(part, _coercer_for(part.name, coercer))
+            values.setdefault(part.name, []).append(value)
         except Invalid as error:
             raise Invalid(error.reason, part.name) from None
     return Fields(values, unchanged)
@@ -79,7 +77,7 @@ def _part_value(part: Part, coercer: Coercer) -> Any:
     if coercer.is_file or (part.filename is not None and not kinds):
         return Parsed(UploadedFile(part.data, part.filename, part.content_type))
     text = decoded_text(part.data, part.content_type)
-    is_json = part.content_type.partition(";")[0].strip().endswith(("/json", "+json"))
+    is_json = MediaType.parse(part.content_type).is_json
     return Parsed(coercer.json(text)) if is_json and coercer.types != {"string"} else text
 
 

@@ -1,36 +1,29 @@
 """Request parameters, from every location."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
-from apivow.runtime.declarations import Parameter, Scheme
+from apivow.common.settings import Settings
+from apivow.runtime.declarations import Major, Parameter
 from apivow.runtime.errors import Invalid
 from apivow.runtime.requests.coercion import Coercer
 from apivow.runtime.requests.forms import form_fields
 from apivow.runtime.requests.request import Request
 from apivow.runtime.requests.styles import Fields, from_text, percent_decoded
-from apivow.runtime.values.codecs import Codec, SchemaRegistry
+from apivow.runtime.values.codecs import SchemaRegistry
 
 
 def parameter_readers(
-    parameters: Iterable[Parameter],
-    schemes: Iterable[Scheme],
-    registry: SchemaRegistry,
-    max_nesting: int,
-) -> list["ParameterReader"]:
+    parameters: Iterable[Parameter], major: Major, registry: SchemaRegistry, settings: Settings
+) -> Iterator["ParameterReader"]:
     claimed: defaultdict[str, set[str]] = defaultdict(set)
-    for scheme in schemes:
+    for scheme in major.schemes.values():
         claimed[scheme.location].add(scheme.key)
-    return [
-        _reader_class(each)(each, registry, claimed[each.location], max_nesting)
-        for each in parameters
-    ]
-
-
-def _reader_class(parameter: Parameter) -> type["ParameterReader"]:
-    is_plain = parameter.style == "form" and parameter.location in ("path", "query")
-    return _ScalarReader if is_plain and parameter.type in (str, int, bool) else ParameterReader
+    for parameter in parameters:
+        is_plain = parameter.style == "form" and parameter.location in ("path", "query")
+        kind = _ScalarReader if is_plain and parameter.type in (str, int, bool) else ParameterReader
+        yield kind(parameter, registry, claimed[parameter.location], settings.max_nesting)
 
 
 class ParameterReader:
@@ -40,11 +33,8 @@ class ParameterReader:
         """`claimed` gathers the keys in this location that a free-form object must leave alone."""
         self._parameter = parameter
         self._claimed = claimed
-        self._max_nesting = max_nesting
-        self._codec = Codec(registry, parameter.schema, parameter.type)
-        self._coercer = Coercer(
-            [registry.definitions[parameter.schema]], registry.definitions, max_nesting
-        )
+        self._codec = registry.codec(parameter)
+        self._coercer = Coercer([registry.definitions[parameter.schema]], registry, max_nesting)
         is_spread = parameter.explode and parameter.style == "form" and self._coercer.is_object
         claimed |= self._coercer.properties if is_spread else {parameter.name}
 
@@ -52,9 +42,7 @@ class ParameterReader:
         parameter = self._parameter
         try:
             if (sent := self._sent(req, captures)) is not None:
-                values[parameter.attribute] = self._codec.build(
-                    self._coercer.fit(sent, self._codec)
-                )
+                values[parameter.attribute] = self._coercer.decode(sent, self._codec)
             else:
                 self._default_into(values)
         except Invalid as error:
@@ -80,11 +68,10 @@ class ParameterReader:
 
     def _sent(self, req: Request, captures: Mapping[str, str]) -> Any:
         name, style, explode = self._parameter.name, self._parameter.style, self._parameter.explode
+        coercer = self._coercer
         match self._parameter.location:
             case "path":
-                return from_text(
-                    captures[name], name, style, explode, self._coercer, percent_decoded
-                )
+                return from_text(captures[name], name, style, explode, coercer, percent_decoded)
             case "query":
                 return self._among(req.query_fields)
             case "cookie":
@@ -93,20 +80,18 @@ class ParameterReader:
             case "header":
                 if (text := req.get_header(name)) is None:
                     return None
-                return from_text(text, name, style, explode, self._coercer, str.strip)
+                return from_text(text, name, style, explode, coercer, str.strip)
             case "querystring":
                 if not req.query_string:
                     return None
-                if self._coercer.is_object and style != "json":
-                    return form_fields(req.query_fields, self._coercer, {}, self._max_nesting)
-                return from_text(
-                    req.query_string, name, style, False, self._coercer, percent_decoded
-                )
+                if coercer.is_object and style != "json":
+                    return form_fields(req.query_fields, coercer, {})
+                return from_text(req.query_string, name, style, False, coercer, percent_decoded)
 
     def _among(self, fields: Fields) -> Any:
         name, style, explode = self._parameter.name, self._parameter.style, self._parameter.explode
         if style == "deepObject":
-            if tree := fields.bracketed(name, self._claimed, self._max_nesting):
+            if tree := fields.bracketed(name, self._claimed, self._coercer.max_nesting):
                 return tree
         elif explode and self._coercer.is_object and style != "json":
             members = fields.exploded(self._coercer, self._claimed)

@@ -1,23 +1,18 @@
 """Falcon's request, with what the runtime needs beyond it."""
 
-from __future__ import annotations
-
 from collections.abc import Awaitable, Callable, Mapping
 from functools import cached_property
 from string import punctuation
 from types import MappingProxyType
-from typing import TYPE_CHECKING, Any
+from typing import Any
 from urllib.parse import quote
 
 import falcon.asgi
 
+from apivow.runtime.context import Principal
+from apivow.runtime.declarations import Major, Operation
 from apivow.runtime.errors import Invalid, InvalidRequest, PayloadTooLarge
 from apivow.runtime.requests.styles import Fields, percent_decoded
-
-if TYPE_CHECKING:
-    from apivow.runtime.endpoint import Endpoint
-    from apivow.runtime.majors.served import ServedMajor
-    from apivow.runtime.security import Principal
 
 
 def escaped(raw: bytes) -> str:
@@ -30,9 +25,9 @@ def too_large(limit: int) -> PayloadTooLarge:
 
 
 class Request(falcon.asgi.Request):
-    endpoint: Endpoint | None = None
+    operation: Operation | None = None
     """Set once the request is routed to an operation."""
-    served: ServedMajor | None = None
+    major: Major | None = None
     """Set once its path is known, even if no operation there has its method."""
     principals: Mapping[str, Principal] = MappingProxyType({})
     body_type = ""

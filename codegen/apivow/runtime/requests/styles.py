@@ -90,22 +90,18 @@ class Fields:
         if style == "json" and len(sent) == 1 and isinstance(sent[0], str):
             return Parsed(coercer.json(self.decode(sent[0])))
         if explode or len(sent) > 1 or not isinstance(sent[0], str):
-            return [self.decode(each) for each in sent]
+            return [self.decode(text) for text in sent]
         if style in _DELIMITERS:
             return _split(self.decode(sent[0]), _DELIMITERS[style], coercer, unchanged)
         return _split(sent[0], ",", coercer, self.decode)
 
-    def exploded(self, coercer: Coercer, claimed: Container[str]) -> dict[str, Any]:
+    def exploded(self, coercer: Coercer, claimed: set[str]) -> dict[str, Any]:
         """The members of an object that were sent as fields of their own."""
         return {
-            key: [self.decode(each) for each in sent]
+            key: [self.decode(text) for text in sent]
             for key, sent in self.values.items()
             if key in coercer.properties
-            or (
-                coercer.takes_any_key
-                and key not in claimed
-                and key.partition("[")[0] not in claimed
-            )
+            or (coercer.takes_any_key and claimed.isdisjoint((key, key.partition("[")[0])))
         }
 
     def bracketed(self, name: str, claimed: Container[str], max_nesting: int) -> dict[str, Any]:
@@ -117,8 +113,8 @@ class Fields:
             steps = key[len(name) + 1 : -1].split("][")
             if len(steps) >= max_nesting:
                 raise too_deep(max_nesting)
-            for index, each in enumerate(sent):
-                _insert(tree, [step or str(index) for step in steps], self.decode(each))
+            for index, text in enumerate(sent):
+                _insert(tree, [step or str(index) for step in steps], self.decode(text))
         return tree
 
 

@@ -1,20 +1,21 @@
 """From a handler's result to a checked response."""
 
-import json
 import re
-from collections.abc import AsyncIterator, Sequence
-from fnmatch import fnmatchcase
+from collections.abc import AsyncIterator
 from functools import cached_property
-from typing import Any
+from typing import Any, assert_never
 
 import falcon.asgi
 
-from apivow.common.settings import Settings
-from apivow.runtime.declarations import Parameter, Response, status_keys
+from apivow.common.media_types import JSON, MediaType
+from apivow.common.statuses import status_key
+from apivow.common.styles import as_text
+from apivow.runtime.declarations import Operation, Parameter, Response
 from apivow.runtime.errors import ApiError, BrokenContract, Invalid
+from apivow.runtime.majors.served import ServedMajor
 from apivow.runtime.requests.request import Request
 from apivow.runtime.responses.streams import EventStream, EventWriter
-from apivow.runtime.values.codecs import Codec, SchemaRegistry
+from apivow.runtime.values.codecs import Codec
 from apivow.runtime.values.json_text import write_json
 
 _HEADER_VALUE = re.compile(r"[\t\x20-\x7e\xa0-\xff]*")
@@ -22,15 +23,12 @@ _STREAM_HEADERS = {"Cache-Control": "no-cache", "X-Accel-Buffering": "no"}
 
 
 class ResultWriter:
-    def __init__(
-        self, responses: Sequence[Response], registry: SchemaRegistry, settings: Settings
-    ) -> None:
-        statuses = {response.status for response in responses}
-        writers = [_ResponseWriter(each, statuses, registry, settings) for each in responses]
-        self._by_reply = {each.response.reply: each for each in writers if each.response.reply}
-        bare = [each for each in writers if each.response.is_bare]
-        self._bare_stream = next((each for each in bare if each.kind == "events"), None)
-        self._bare = next((each for each in bare if each.kind != "events"), None)
+    def __init__(self, operation: Operation, served: ServedMajor) -> None:
+        writers = [_ResponseWriter(response, operation, served) for response in operation.responses]
+        self._by_reply = {writer.response.reply: writer for writer in writers}
+        bare = [writer for writer in writers if writer.response.is_bare]
+        self._bare_stream = next((writer for writer in bare if writer.kind == "events"), None)
+        self._bare = next((writer for writer in bare if writer.kind != "events"), None)
 
     def write(self, result: Any, req: Request, resp: falcon.asgi.Response) -> None:
         if writer := self._by_reply.get(type(result)):
@@ -44,33 +42,28 @@ class ResultWriter:
 
 
 class _ResponseWriter:
-    def __init__(
-        self, response: Response, statuses: set[str], registry: SchemaRegistry, settings: Settings
-    ) -> None:
+    def __init__(self, response: Response, operation: Operation, served: ServedMajor) -> None:
         self.response = response
         self.kind = response.content.kind if response.content else None
-        self._statuses = statuses
-        self._registry = registry
-        self._settings = settings
+        self._operation = operation
+        self._served = served
         self._fixed_status = int(response.status) if response.status.isdigit() else None
         self._media_type = _media_type_of(response)
-        self._is_ranged = "*" in (self._media_type or "")
+        self._is_ranged = MediaType.parse(self._media_type or "").is_range
 
     @cached_property
     def _codec(self) -> Codec:
         assert self.response.content
-        return Codec(self._registry, self.response.content.schema, self.response.content.type)
+        return self._served.responses.codec(self.response.content)
 
     @cached_property
     def _events(self) -> EventWriter:
         assert self.response.content
-        return EventWriter(self.response.content.events, self._registry)
+        return EventWriter(self.response.content.events, self._served.responses)
 
     @cached_property
     def _headers(self) -> list[tuple[Parameter, Codec]]:
-        return [
-            (each, Codec(self._registry, each.schema, each.type)) for each in self.response.headers
-        ]
+        return [(header, self._served.responses.codec(header)) for header in self.response.headers]
 
     def write(self, body: Any, reply: Any, req: Request, resp: falcon.asgi.Response) -> None:
         # All is checked before anything is set, so that a 500 carries none of it.
@@ -80,13 +73,10 @@ class _ResponseWriter:
         if status >= 400 and not self.kind:
             # The published document promises an error body wherever the spec names none.
             raise ApiError(status=status, headers=dict(headers))
-        if self.kind != "events":
-            resp.data = self._encoded(body)
-        elif isinstance(body, AsyncIterator):
-            resp.stream = EventStream(body, self._events, req, self._settings)  # type: ignore[assignment]
-            resp.set_headers(_STREAM_HEADERS)
-        else:
-            raise BrokenContract(f"{type(body).__name__} is not an async iterator of events.")
+        try:
+            self._write_body(body, req, resp)
+        except Invalid as error:
+            raise BrokenContract(error.describe("response body")) from None
         resp.status = status
         resp.content_type = media_type
         for name, value in headers:
@@ -94,7 +84,7 @@ class _ResponseWriter:
 
     def _chosen_status(self, reply: Any) -> int:
         status: int = reply.status if reply else 200
-        key = next((key for key in status_keys(status) if key in self._statuses), None)
+        key = status_key(status, [response.status for response in self._operation.responses])
         if key != self.response.status or not 200 <= status <= 599:
             raise BrokenContract(f"Status {status} is not a `{self.response.status}` response.")
         return status
@@ -102,32 +92,39 @@ class _ResponseWriter:
     def _chosen_media_type(self, reply: Any) -> str:
         assert self.response.content
         chosen, pattern = _header_text(reply.media_type), self.response.content.media_type
-        if not fnmatchcase(chosen.lower(), pattern):
+        if not MediaType.parse(pattern).covers(MediaType.parse(chosen)):
             raise BrokenContract(f"The media type {chosen} is not {pattern}.")
         return _with_charset(chosen) if self.kind == "text" else chosen
 
-    def _encoded(self, body: Any) -> bytes | None:
-        try:
-            if self.kind == "json":
-                return write_json(self._codec.encode(body))
-            if self.kind == "text":
-                return _plain(self._codec.encode(body)).encode()
-            if not (content := self.response.content) and body is None:
-                return None
-            if not (content and isinstance(body, bytes)):
-                raise Invalid(f"it cannot be {type(body).__name__}")
-            if content.schema:
-                self._codec.check(body.decode("latin-1"))
-            return body
-        except Invalid as error:
-            raise BrokenContract(error.describe("response body")) from None
+    def _write_body(self, body: Any, req: Request, resp: falcon.asgi.Response) -> None:
+        match self.kind:
+            case "json":
+                resp.data = write_json(self._codec.encode(body))
+            case "text":
+                value = self._codec.encode(body)
+                resp.data = value.encode() if isinstance(value, str) else write_json(value)
+            case "events":
+                if not isinstance(body, AsyncIterator):
+                    raise Invalid(f"{type(body).__name__} is not an async iterator of events")
+                guard, settings = self._served.guards.get(self._operation), self._served.settings
+                resp.stream = EventStream(body, self._events, req, guard, settings)  # type: ignore[assignment]
+                resp.set_headers(_STREAM_HEADERS)
+            case "binary" | "form" | "multipart" | None:
+                if not (isinstance(body, bytes) if self.kind else body is None):
+                    raise Invalid(f"it cannot be {type(body).__name__}")
+                if self.response.content and self.response.content.schema:
+                    self._codec.check(body.decode("latin-1"))
+                resp.data = body
+            case kind:
+                assert_never(kind)
 
     def _header_values(self, reply: Any) -> list[tuple[str, str]]:
         values = []
         for header, codec in self._headers:
             try:
                 if (value := getattr(reply, header.attribute)) is not None:
-                    values.append((header.name, _header_text(_simple(codec.encode(value), header))))
+                    text = as_text("", codec.encode(value), header.style, header.explode, str)
+                    values.append((header.name, _header_text(text)))
                 elif header.required:
                     raise Invalid("it is required")
             except Invalid as error:
@@ -139,26 +136,13 @@ def _media_type_of(response: Response) -> str | None:
     if not (content := response.content):
         # Left to itself, Falcon would call an empty body JSON.
         return None if response.status in ("204", "304") else "text/plain"
-    if content.kind == "json" and "*" in content.media_type:
-        return "application/json"
+    if content.kind == "json" and MediaType.parse(content.media_type).is_range:
+        return JSON.essence
     return _with_charset(content.media_type) if content.kind == "text" else content.media_type
 
 
 def _with_charset(media_type: str) -> str:
     return media_type if "charset" in media_type else f"{media_type}; charset=utf-8"
-
-
-def _plain(value: Any) -> str:
-    return value if isinstance(value, str) else write_json(value).decode()
-
-
-def _simple(value: Any, header: Parameter) -> str:
-    if header.style == "json":
-        return json.dumps(value, separators=(",", ":"))
-    if isinstance(value, dict):
-        joiner = "=" if header.explode else ","
-        return ",".join(f"{key}{joiner}{_plain(item)}" for key, item in value.items())
-    return ",".join(map(_plain, value)) if isinstance(value, list) else _plain(value)
 
 
 def _header_text(text: str) -> str:

@@ -9,9 +9,10 @@ from apivow.common.settings import Settings
 from apivow.runtime.declarations import EventKind
 from apivow.runtime.errors import BrokenContract, Invalid
 from apivow.runtime.requests.request import Request
-from apivow.runtime.responses.replies import Event
-from apivow.runtime.values.codecs import Codec, SchemaRegistry
+from apivow.runtime.security import Guard
+from apivow.runtime.values.codecs import SchemaRegistry
 from apivow.runtime.values.json_text import write_json
+from apivow.runtime.values.replies import Event
 
 _HEARTBEAT = b": keep-alive\n\n"
 _LINE_END = re.compile(rb"\r\n|\r|\n")
@@ -19,9 +20,7 @@ _LINE_END = re.compile(rb"\r\n|\r|\n")
 
 class EventWriter:
     def __init__(self, kinds: Sequence[EventKind], registry: SchemaRegistry) -> None:
-        self._kinds = {
-            kind.event: (kind, Codec(registry, kind.schema, kind.type)) for kind in kinds
-        }
+        self._kinds = {kind.event: (kind, registry.codec(kind)) for kind in kinds}
 
     def frame(self, event: Event[Any]) -> bytes:
         if type(event) not in self._kinds:
@@ -48,11 +47,17 @@ class EventStream:
     """
 
     def __init__(
-        self, events: AsyncIterator[Any], writer: EventWriter, req: Request, settings: Settings
+        self,
+        events: AsyncIterator[Any],
+        writer: EventWriter,
+        req: Request,
+        guard: Guard | None,
+        settings: Settings,
     ) -> None:
         self._events = events
         self._writer = writer
         self._req = req
+        self._guard = guard
         self._settings = settings
         self._frames: asyncio.Queue[bytes | None] = asyncio.Queue()
         self._chunks = self._chunks_until_done()
@@ -67,8 +72,8 @@ class EventStream:
     async def _chunks_until_done(self) -> AsyncGenerator[bytes]:
         producer = asyncio.create_task(self._produce())
         watchers = [asyncio.create_task(self._req.disconnection())]
-        if (endpoint := self._req.endpoint) and endpoint.guard and self._req.principals:
-            watch = endpoint.guard.watch(self._req, self._settings.reauthenticate_seconds)
+        if self._guard and self._req.principals:
+            watch = self._guard.watch(self._req, self._settings.reauthenticate_seconds)
             watchers.append(asyncio.create_task(watch))
         producer.add_done_callback(lambda _: self._frames.put_nowait(None))
         for watcher in watchers:

@@ -10,10 +10,11 @@ from typing import Any, Generic, TypeAlias, TypeVar
 
 import falcon.asgi
 
+from apivow.runtime import errors
 from apivow.runtime.context import Context, P_co
 from apivow.runtime.declarations import SocketRoute
 from apivow.runtime.error_mapping import as_api_error
-from apivow.runtime.errors import ApiError, Invalid, InvalidRequest, PayloadTooLarge, Unimplemented
+from apivow.runtime.errors import ApiError, Invalid, InvalidRequest
 from apivow.runtime.majors.served import ServedMajor
 from apivow.runtime.requests.request import Request
 from apivow.runtime.security import Guard
@@ -60,7 +61,7 @@ class Connection:
         req: Request,
     ) -> None:
         self._route = route
-        self._settings = served.settings
+        self._major, self._settings = served.major, served.settings
         self._guard = guard
         self._messages = messages
         self._wire = wire
@@ -76,9 +77,8 @@ class Connection:
         self._deferred: set[asyncio.Task[None]] = set()
         self._ending: asyncio.Future[tuple[int, str] | ApiError] = asyncio.Future()
 
-    async def run(self, factory: Callable[[Any], Any] | None, admitted: Callable[[], Work]) -> None:
-        """`admitted` raises if the handshake alone is reason to refuse the caller."""
-        self.spawn(self._converse(factory, admitted))
+    async def run(self, factory: Callable[[Any], Any] | None) -> None:
+        self.spawn(self._converse(factory))
         try:
             ending = await self._ending
         finally:
@@ -90,7 +90,7 @@ class Connection:
         if isinstance(ending, ApiError):
             with suppress(SocketClosed):
                 await self._tell(ending, None if self._is_open else self._envelope)
-            code = _TOO_BIG if isinstance(ending, PayloadTooLarge) else 4000 + ending.status
+            code = _TOO_BIG if isinstance(ending, errors.PayloadTooLarge) else 4000 + ending.status
             ending = code, ending.message
         await self._wire.close(*ending)
 
@@ -120,11 +120,8 @@ class Connection:
         if kind and all(map(self._socket.has_scope, kind.scopes)):
             await self._transmit(envelope)
 
-    async def _converse(
-        self, factory: Callable[[Any], Any] | None, admitted: Callable[[], Work]
-    ) -> None:
+    async def _converse(self, factory: Callable[[Any], Any] | None) -> None:
         with suppress(SocketClosed):
-            await admitted()
             await self._open(factory)
             self._is_open = True
             while not self._ending.done():
@@ -135,7 +132,13 @@ class Connection:
         self.end((_NORMAL, ""))
 
     async def _open(self, factory: Callable[[Any], Any] | None) -> None:
+        if self._major.is_retired:
+            raise errors.Retired("This socket", self._major.notice)
         if opening := self._route.opening:
+            # Beside a stale cookie, the opening message may yet bring a good token.
+            if not self._guard.is_ambient(self._req):
+                with suppress(errors.MissingToken):
+                    await self._guard.admit(self._req, {})
             name = await self._first_type()
             if name == opening:
                 self._req.offered_token = self._messages.token_in(self._envelope)
@@ -143,7 +146,7 @@ class Connection:
         if opening and name != opening:
             raise InvalidRequest(f"The first message must be `{opening}`.")
         if factory is None:
-            raise Unimplemented
+            raise errors.Unimplemented
         self._handlers = factory(self._socket)
         self.spawn(self._guard.watch(self._req, self._settings.reauthenticate_seconds))
         await self._handlers.opened()

@@ -1,20 +1,19 @@
 """The handshake: which pages may connect, and in which format."""
 
-from collections.abc import Callable, Mapping, Sequence
-from contextlib import suppress
-from functools import cached_property, partial
+from collections.abc import Callable, Sequence
+from functools import cached_property
 from typing import Any
 
 import falcon.asgi
 
 from apivow.runtime.declarations import SocketRoute
-from apivow.runtime.errors import ApiError, MissingToken, Retired
+from apivow.runtime.errors import ApiError
 from apivow.runtime.majors.served import ServedMajor
 from apivow.runtime.requests.request import Request
 from apivow.runtime.security import Guard
 from apivow.runtime.sockets.connection import Connection
 from apivow.runtime.sockets.messages import Messages
-from apivow.runtime.sockets.wire import Format, JsonFormat, Wire
+from apivow.runtime.sockets.wire import JSON_FORMAT, Format, Wire
 
 
 class SocketEndpoint:
@@ -23,7 +22,6 @@ class SocketEndpoint:
         route: SocketRoute,
         served: ServedMajor,
         factory: Callable[[Any], Any] | None,
-        failure_codes: Mapping[str, str],
         headers: Sequence[tuple[str, str]],
     ) -> None:
         self._route = route
@@ -31,30 +29,22 @@ class SocketEndpoint:
         self._factory = factory
         self._headers = headers
         self._guard = Guard(route.security or [{}], served.major.schemes, served.authenticators)
-        self._messages = Messages(route, served, failure_codes)
+        self._messages = Messages(route, served)
 
     async def on_websocket(self, req: Request, ws: falcon.asgi.WebSocket) -> None:
         route, served = self._route, self._served
-        req.served = served
+        req.major = served.major
         if not self._takes_origin(req):
             raise ApiError("Pages of this origin may not open the socket.", status=403)
         spoken = (route.json_subprotocol, route.protobuf_subprotocol)
-        chosen = next((each for each in ws.subprotocols if each in spoken), None)
+        chosen = next((name for name in ws.subprotocols if name in spoken), None)
         is_protobuf = chosen and chosen == route.protobuf_subprotocol
-        format_ = self._protobuf if is_protobuf else JsonFormat()
+        format_ = self._protobuf if is_protobuf else JSON_FORMAT
         # Refusals follow the handshake, since a browser cannot see why one failed.
         await ws.accept(chosen, self._headers)
         wire = Wire(req, ws, format_, route.max_frame_bytes, served.settings)
         connection = Connection(route, served, self._guard, self._messages, wire, req)
-        await connection.run(self._factory, partial(self._check_handshake, req))
-
-    async def _check_handshake(self, req: Request) -> None:
-        if (major := self._served.major).is_retired:
-            raise Retired("This socket", major.notice)
-        # Beside a stale cookie, the opening message may yet bring a good token.
-        if self._route.opening and not self._guard.is_ambient(req):
-            with suppress(MissingToken):
-                await self._guard.admit(req, {})
+        await connection.run(self._factory)
 
     def _takes_origin(self, req: Request) -> bool:
         """Browsers apply no CORS to sockets, so its rules are applied here."""
@@ -71,6 +61,7 @@ class SocketEndpoint:
     @cached_property
     def _protobuf(self) -> Format:
         # Here, so that only a project that speaks protobuf imports it.
-        from apivow.runtime.sockets.protobuf import ProtobufFormat
+        from apivow.runtime.sockets.protobuf import ProtobufCodec
 
-        return ProtobufFormat(self._served.major.folder / "schemas/protobuf.json", self._route)
+        codec = ProtobufCodec(self._served.major.folder / "schemas/protobuf.json", self._route)
+        return Format(True, codec.read, codec.write)

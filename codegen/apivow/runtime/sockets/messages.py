@@ -1,32 +1,24 @@
 """Between envelopes and typed messages, by way of their schemas."""
 
-from collections.abc import Mapping
 from datetime import UTC, datetime
-from functools import cache
 from typing import Any
 from uuid import uuid4
 
+from apivow.common.error_templates import filled
 from apivow.runtime.declarations import MessageKind, SocketRoute
-from apivow.runtime.error_bodies import error_content, filled
+from apivow.runtime.error_mapping import error_content
 from apivow.runtime.errors import ApiError, BrokenContract, Failure, Invalid
 from apivow.runtime.majors.served import ServedMajor
-from apivow.runtime.values.codecs import Codec
 from apivow.runtime.values.models import ApiModel
 
 
 class Messages:
-    def __init__(
-        self, route: SocketRoute, served: ServedMajor, failure_codes: Mapping[str, str]
-    ) -> None:
+    def __init__(self, route: SocketRoute, served: ServedMajor) -> None:
         self._route = route
         self._served = served
-        self._failure_codes = failure_codes
         # The major whose types the handlers use.
-        author = served.implemented if route.is_shared and served.implemented else served
-        typed = author.major.socket or route
-        self._inbound = cache(lambda name: Codec(author.requests, *typed.inbound[name].typing))
-        self._outbound = cache(lambda name: Codec(author.responses, *typed.outbound[name].typing))
-        self._sendable = typed.outbound
+        self._typed = served.implemented if route.is_shared and served.implemented else served
+        self._kinds = self._typed.major.socket or route
 
     def type_of(self, envelope: Any) -> str:
         field = self._route.type_field
@@ -37,7 +29,7 @@ class Messages:
         return name
 
     def decode(self, name: str, envelope: Any) -> Any:
-        return self._inbound(name).decode(envelope)
+        return self._typed.requests.codec(self._kinds.inbound[name]).decode(envelope)
 
     def token_in(self, envelope: dict[str, Any]) -> str | None:
         payload = envelope.get(self._route.payload_field)
@@ -49,10 +41,11 @@ class Messages:
         fields = type(message).model_fields if isinstance(message, ApiModel) else {}
         attributes = {field.alias or name: name for name, field in fields.items()}
         name = getattr(message, attributes.get(self._route.type_field, ""), "")
-        if name not in self._sendable:
+        if name not in self._kinds.outbound:
             raise BrokenContract(f"{type(message).__name__} is not an outbound message.")
+        codec = self._typed.responses.codec(self._kinds.outbound[name])
         try:
-            return self._route.outbound.get(name), self._outbound(name).encode(message)
+            return self._route.outbound.get(name), codec.encode(message)
         except Invalid as error:
             raise BrokenContract(error.describe(f"{name} message")) from None
 
@@ -63,7 +56,7 @@ class Messages:
             return None
         code = error.code
         if isinstance(error, Failure):
-            code = self._failure_codes.get(error.kind, error.kind)
+            code = self._served.failure_codes.get(error.kind, error.kind)
         payload = error_content(error, code, route.error_body, registry)[1]
         payloads = [payload]
         if route.reply_field and isinstance(cause, dict) and route.id_field in cause:
@@ -72,4 +65,5 @@ class Messages:
         stamps = {"id": str(uuid4()), "ms": int(now.timestamp() * 1000), "time": now.isoformat()}
         head = filled(route.error_envelope, stamps)
         is_valid = registry.validator(route.outbound[route.error].schema).is_valid
-        return next(filter(is_valid, ({**head, route.payload_field: e} for e in payloads)), None)
+        envelopes = ({**head, route.payload_field: payload} for payload in payloads)
+        return next(filter(is_valid, envelopes), None)

@@ -20,7 +20,7 @@ _Descriptor = descriptor_pb2.FieldDescriptorProto
 _SCALARS = ("string", "bool", "int64", "double")
 _KINDS = {str: "string", bool: "boolean", int: "number", float: "number", dict: "object"}
 _EXACT_DOUBLE = 2**53
-# Parsers stop at 100 messages, and a map takes two of them for each level.
+# Parsers stop at 100 messages, and a map takes two of them for member level.
 _DEEPEST = 40
 
 
@@ -41,9 +41,7 @@ class _Message(msgspec.Struct):
     is_choice: bool = False
 
 
-class ProtobufFormat:
-    is_binary = True
-
+class ProtobufCodec:
     def __init__(self, file: Path, route: SocketRoute) -> None:
         self._table = msgspec.json.decode(file.read_bytes(), type=dict[str, _Message])
         self._type, self._payload = route.type_field, route.payload_field
@@ -87,17 +85,17 @@ class ProtobufFormat:
 
     def _object(self, message: Any, name: str, room: int) -> dict[str, Any]:
         result: dict[str, Any] = {
-            each.key: {} if each.label == "map" else [] for each in self._required[name]
+            field.key: {} if field.label == "map" else [] for field in self._required[name]
         }
         # In the order of their numbers, so `json_fields` is last and has the last word.
         for descriptor, value in message.ListFields():
             field = self._by_number[name][descriptor.number]
             if field.label == "repeated":
-                result[field.key] = [self._value(each, field.type, room) for each in value]
+                result[field.key] = [self._value(item, field.type, room) for item in value]
             elif field.label != "map":
                 result[field.key] = self._value(value, field.type, room)
             else:
-                entries = {each.key: self._value(each.value, field.type, room) for each in value}
+                entries = {pair.key: self._value(pair.value, field.type, room) for pair in value}
                 result |= entries if field is self._table[name].fields[-1] else {field.key: entries}
         return result
 
@@ -125,16 +123,16 @@ class ProtobufFormat:
                 entry = getattr(message, json_fields.name).add(key=key)
                 self._set(entry, "value", item, "Json", depth)
             elif field.label == "map":
-                for entry_key, each in item.items():
+                for entry_key, member in item.items():
                     entry = getattr(message, field.name).add(key=entry_key)
-                    self._set(entry, "value", each, field.type, depth)
+                    self._set(entry, "value", member, field.type, depth)
             elif field.label != "repeated":
                 self._set(message, field.name, item, field.type, depth)
             elif field.type in _SCALARS:
                 getattr(message, field.name).extend(item)
             else:
-                for each in item:
-                    self._nest(getattr(message, field.name).add(), each, field.type, depth)
+                for member in item:
+                    self._nest(getattr(message, field.name).add(), member, field.type, depth)
 
     def _set(self, message: Any, attribute: str, value: Any, type_: str, depth: int) -> None:
         if type_ in _SCALARS:
@@ -160,7 +158,7 @@ class ProtobufFormat:
         # On the wire, an empty collection is an absent one.
         items = value.values() if isinstance(value, dict) else value
         is_seen = bool(value) or field.is_required
-        return is_seen and all(self._fits(each, field.type, depth) for each in items)
+        return is_seen and all(self._fits(item, field.type, depth) for item in items)
 
     def _fits(self, value: Any, type_: str, depth: int) -> bool:
         match type_:
@@ -185,19 +183,19 @@ def _file_of(table: Mapping[str, _Message]) -> descriptor_pb2.FileDescriptorProt
     for name, layout in table.items():
         message = file.message_type.add(name=name)
         groups: dict[str, int] = {}
-        for each in sorted(layout.fields, key=lambda each: each.label != "oneof"):
-            type_ = each.type
-            if each.label == "map":
-                entry = message.nested_type.add(name=f"entry{each.number}")
+        for field in sorted(layout.fields, key=lambda field: field.label != "oneof"):
+            type_ = field.type
+            if field.label == "map":
+                entry = message.nested_type.add(name=f"entry{field.number}")
                 _declare(entry, "key", 1, "string")
-                _declare(entry, "value", 2, each.type)
+                _declare(entry, "value", 2, field.type)
                 type_ = f"{name}.{entry.name}"
-            field = _declare(message, each.name, each.number, type_)
-            if each.label in ("repeated", "map"):
-                field.label = _Descriptor.LABEL_REPEATED
+            declared = _declare(message, field.name, field.number, type_)
+            if field.label in ("repeated", "map"):
+                declared.label = _Descriptor.LABEL_REPEATED
             else:  # A oneof of its own is what gives a field presence.
-                group = "choice" if each.label == "oneof" else f"has_{each.name}"
-                field.oneof_index = groups.setdefault(group, len(groups))
+                group = "choice" if field.label == "oneof" else f"has_{field.name}"
+                declared.oneof_index = groups.setdefault(group, len(groups))
         for group in groups:
             message.oneof_decl.add(name=group)
     return file

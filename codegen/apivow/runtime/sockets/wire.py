@@ -2,7 +2,8 @@
 
 import asyncio
 import time
-from typing import Any, Protocol
+from collections.abc import Callable
+from typing import Any, NamedTuple
 
 import falcon
 import falcon.asgi
@@ -21,18 +22,14 @@ class SlowReader(SocketClosed):
     pass
 
 
-class Format(Protocol):
+class Format(NamedTuple):
     is_binary: bool
+    read: Callable[[bytes, int], Any]
+    """Takes the limit on nesting too."""
+    write: Callable[[Any], bytes]
 
-    def read(self, data: bytes, max_nesting: int, /) -> Any: ...
 
-    def write(self, envelope: Any, /) -> bytes: ...
-
-
-class JsonFormat:
-    is_binary = False
-    read = staticmethod(read_json)
-    write = staticmethod(write_json)
+JSON_FORMAT = Format(False, read_json, write_json)
 
 
 class Wire:

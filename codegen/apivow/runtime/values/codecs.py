@@ -1,5 +1,6 @@
 """Between JSON and typed values, by way of the schema."""
 
+from collections.abc import Callable
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal
@@ -9,6 +10,7 @@ import msgspec
 from pydantic import TypeAdapter, ValidationError
 from pydantic_core import PydanticSerializationError
 
+from apivow.runtime.declarations import Content, EventKind, MessageKind, Parameter
 from apivow.runtime.errors import Invalid
 from apivow.runtime.values.models import deep_recursion
 from apivow.runtime.values.unions import Choices
@@ -22,6 +24,7 @@ class SchemaRegistry:
     def __init__(self, folder: Path, direction: Literal["request", "response"]) -> None:
         self._file = folder / "schemas" / f"{direction}.json"
         self._validators: dict[str, jsonschema_rs.Validator] = {}
+        self._codecs: dict[object, Codec] = {}
 
     @cached_property
     def definitions(self) -> dict[str, Any]:
@@ -42,6 +45,14 @@ class SchemaRegistry:
                 offline=True,
             )
         return self._validators[key]
+
+    def codec(self, place: Parameter | Content | EventKind | MessageKind) -> "Codec":
+        if place not in self._codecs:
+            self._codecs[place] = Codec(self, place.schema, place.type)
+        return self._codecs[place]
+
+    def target(self, schema: dict[str, Any]) -> Any:
+        return self.definitions[schema["$ref"].rpartition("/")[2]]
 
     def accepts(self, model: type, value: Any) -> bool:
         """Only a model that has rivals in a union has a schema of its own here."""
@@ -105,7 +116,7 @@ class Codec:
             return build(value, by_name=False, context=Choices(self._registry.accepts))
         except ValidationError:
             try:
-                value = _with_whole_numbers(value)
+                value = map_leaves(_whole_number, value)
                 return build(value, by_name=False, context=Choices(self._registry.accepts))
             except ValidationError as error:
                 first = error.errors()[0]
@@ -121,12 +132,16 @@ class Codec:
         return plain
 
 
-def _with_whole_numbers(value: Any) -> Any:
-    """To JSON Schema, 1.0 and 1e30 are integers."""
+def map_leaves(function: Callable[[Any], Any], value: Any) -> Any:
     if isinstance(value, dict):
-        return {key: _with_whole_numbers(item) for key, item in value.items()}
+        return {key: map_leaves(function, item) for key, item in value.items()}
     if isinstance(value, list):
-        return [_with_whole_numbers(item) for item in value]
+        return [map_leaves(function, item) for item in value]
+    return function(value)
+
+
+def _whole_number(value: Any) -> Any:
+    """To JSON Schema, 1.0 and 1e30 are integers."""
     return int(value) if isinstance(value, float) and value.is_integer() else value
 
 

@@ -87,7 +87,7 @@ class Choices:
                 with suppress(ValidationError):
                     built.append(build(_Trial(member, value)))
             if len(built) > 1:
-                built.sort(key=lambda each: (-self._kept(each, value), isinstance(each, dict)))
+                built.sort(key=lambda typed: (-self._kept(typed, value), isinstance(typed, dict)))
             self._candidates[key] = (value, built)
         if not (candidates := self._candidates[key][1]):
             raise ValueError("it fits none of the alternatives")

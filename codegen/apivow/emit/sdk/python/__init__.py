@@ -23,7 +23,8 @@ from apivow.ir.sdk.declarations import (
 )
 from apivow.ir.sdk.plan import Plan
 
-_SHARED = ("runtime.values.models", "common.styles")
+_COMMON = ("media_types", "parameters", "paths", "statuses", "styles")
+_SHARED = ("runtime.values.models", *(f"common.{name}" for name in _COMMON))
 """Modules of apivow that each SDK gets a copy of, beside its core."""
 
 

@@ -1,9 +1,10 @@
 """Request bodies, of every media type."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Any
+from typing import Any, assert_never
 from uuid import uuid4
 
+from apivow.common.media_types import MediaType
 from apivow.common.styles import as_pairs, json_text, text_of
 from apivow.runtime.values.models import ABSENT
 
@@ -33,7 +34,7 @@ def fill_ids(value: Any, steps: Sequence[str]) -> bool:
     """Adds each idempotency id that is missing. False if there is no place for one."""
     step, *rest = steps
     if step == "*":
-        return isinstance(value, list) and all(fill_ids(each, rest) for each in value)
+        return isinstance(value, list) and all(fill_ids(item, rest) for item in value)
     if not isinstance(value, dict):
         return False
     if not rest and value.get(step) is None:
@@ -43,7 +44,9 @@ def fill_ids(value: Any, steps: Sequence[str]) -> bool:
 
 def encoded(body: Body, value: Any, content_type: str | None) -> tuple[str, bytes]:
     """The Content-Type and the content."""
-    declared = content_type or ("" if "*" in body.media_type else body.media_type)
+    declared = content_type or (
+        "" if MediaType.parse(body.media_type).is_range else body.media_type
+    )
     match body.kind:
         case "json":
             return declared or "application/json", json_text(value).encode()
@@ -57,8 +60,10 @@ def encoded(body: Body, value: Any, content_type: str | None) -> tuple[str, byte
             parts = (f"{start}\r\n".encode() + part for part in _parts(value, body.encodings))
             content = b"".join([*parts, f"{start}--\r\n".encode()])
             return f"{body.media_type}; boundary={start[2:]}", content
-        case _:
+        case "binary" | "events":
             return declared or value.content_type, value.data
+        case kind:
+            assert_never(kind)
 
 
 def form_text(value: Mapping[str, Any], encodings: Mapping[str, Sequence[Any]]) -> str:
@@ -78,12 +83,12 @@ def _parts(value: Mapping[str, Any], encodings: Mapping[str, Sequence[Any]]) -> 
             for key, text in as_pairs(name, item, style, explode, str):
                 yield _part(key, text.encode())
         else:
-            for each in item if isinstance(item, list) else [item]:
-                if isinstance(each, UploadedFile):
-                    yield _part(name, each.data, each.content_type, each.filename or "upload")
+            for part in item if isinstance(item, list) else [item]:
+                if isinstance(part, UploadedFile):
+                    yield _part(name, part.data, part.content_type, part.filename or "upload")
                 else:
-                    kind = "application/json" if isinstance(each, dict | list) else ""
-                    yield _part(name, text_of(each).encode(), kind)
+                    kind = "application/json" if isinstance(part, dict | list) else ""
+                    yield _part(name, text_of(part).encode(), kind)
 
 
 def _part(name: str, data: bytes, media_type: str = "", filename: str = "") -> bytes:

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from typing import Any
 from uuid import uuid4
 
+from apivow.common.paths import VARIABLE
 from apivow.common.styles import as_pairs, as_text, escaped
 from apivow.runtime.values.models import ABSENT
 
@@ -32,7 +33,7 @@ class Call:
             self._add(parameter, arguments[parameter.argument])
         template, _, selector = operation.path.partition("?")
         self.path = "/".join(map(self._segment, template.split("/")))
-        for name, _, text in (each.partition("=") for each in selector.split("&") if each):
+        for name, _, text in (pair.partition("=") for pair in selector.split("&") if pair):
             self.set_query(name, text)
         for name, value in self.options.get("extra_query", {}).items():
             self.set_query(name, value)
@@ -73,7 +74,7 @@ class Call:
 
     @property
     def query_string(self) -> str:
-        is_whole = any(each.location == "querystring" for each in self.operation.parameters)
+        is_whole = "querystring" in (parameter.location for parameter in self.operation.parameters)
         return "&".join(
             key if is_whole and not text else f"{key}={text}" for key, text in self.query
         )
@@ -84,7 +85,7 @@ class Call:
                 raise ValueError(f"{self.operation.name}() needs a value for {variable[1]!r}.")
             return text
 
-        segment = re.sub(r"\{([^{}]+)\}", filled, template)
+        segment = VARIABLE.sub(filled, template)
         return segment.replace(".", "%2E") if segment in (".", "..") else segment
 
     def _add_body(self, arguments: Mapping[str, Any], extra: Mapping[str, Any]) -> None:

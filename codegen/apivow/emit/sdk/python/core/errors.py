@@ -38,7 +38,7 @@ class ApiError(Exception):
         self.headers = headers or {}
 
     def __str__(self) -> str:
-        label = " ".join(str(each) for each in (self.status, self.code) if each)
+        label = " ".join(str(part) for part in (self.status, self.code) if part)
         return f"{label}: {self.message}" if label else self.message
 
 
@@ -49,17 +49,17 @@ def json_or_text(text: str) -> Any:
         return text
 
 
-def refusal(api: Api, response: httpx2.Response) -> ApiError:
+def status_error(api: Api, response: httpx2.Response) -> ApiError:
     body = json_or_text(response.text)
-    forms = [{role: _at(body, way) for role, way in each.items()} for each in api.error_fields]
-    found = max(forms, key=lambda form: sum(isinstance(each, str) for each in form.values()))
+    forms = [{role: _at(body, way) for role, way in form.items()} for form in api.error_fields]
+    found = max(forms, key=lambda form: sum(isinstance(part, str) for part in form.values()))
     message, code = found.get("message"), found.get("code")
     delays = (_seconds(response.headers.get("retry-after")), _seconds(found.get("retry_after")))
     return ApiError(
         message if isinstance(message, str) else response.reason_phrase or "The request failed.",
         status=response.status_code,
         code=code if isinstance(code, str) and code else None,
-        retry_after=next((each for each in delays if each is not None), None),
+        retry_after=next((delay for delay in delays if delay is not None), None),
         body=body,
         headers=response.headers,
     )

@@ -8,6 +8,7 @@ from uuid import uuid4
 from .bodies import body_value, encoded, fill_ids, form_text
 from .declarations import Operation, Options, Parameter
 from .models import ABSENT
+from .paths import VARIABLE
 from .styles import as_pairs, as_text, escaped
 from .values import plain, typed
 
@@ -36,7 +37,7 @@ class Call:
         template, _, selector = operation.path.partition("?")
         self.path = "/".join(map(self._segment, template.split("/")))
         for name, _, text in (
-            each.partition("=") for each in selector.split("&") if each
+            pair.partition("=") for pair in selector.split("&") if pair
         ):
             self.set_query(name, text)
         for name, value in self.options.get("extra_query", {}).items():
@@ -84,8 +85,8 @@ class Call:
 
     @property
     def query_string(self) -> str:
-        is_whole = any(
-            each.location == "querystring" for each in self.operation.parameters
+        is_whole = "querystring" in (
+            parameter.location for parameter in self.operation.parameters
         )
         return "&".join(
             key if is_whole and not text else f"{key}={text}"
@@ -100,7 +101,7 @@ class Call:
                 )
             return text
 
-        segment = re.sub(r"\{([^{}]+)\}", filled, template)
+        segment = VARIABLE.sub(filled, template)
         return segment.replace(".", "%2E") if segment in (".", "..") else segment
 
     def _add_body(self, arguments: Mapping[str, Any], extra: Mapping[str, Any]) -> None:

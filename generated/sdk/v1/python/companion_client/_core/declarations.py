@@ -4,6 +4,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, TypedDict
 
+from .media_types import ContentKind
+from .parameters import Location
+
 
 class Options(TypedDict, total=False):
     """What every method takes beside its own arguments."""
@@ -22,7 +25,7 @@ class Options(TypedDict, total=False):
 
 class Parameter(NamedTuple):
     argument: str
-    location: str
+    location: Location
     name: str
     style: str = "form"
     explode: bool = False
@@ -32,7 +35,7 @@ class Parameter(NamedTuple):
 
 class Body(NamedTuple):
     media_type: str
-    kind: str
+    kind: ContentKind
     type: Any = None
     fields: Mapping[str, str] | None = None
     """Each argument's property. None where the one argument `body` is all of it."""

@@ -32,7 +32,7 @@ def warn_if_deprecated(
     message = f"{operation.name} is deprecated."
     message += f" It may stop working on {sunset}." if sunset else ""
     message += f" See {link}" if link else ""
-    files = (Path(each.filename) for each in inspect.stack(0))
+    files = (Path(frame.filename) for frame in inspect.stack(0))
     own = next(
         (n for n, file in enumerate(files) if not file.is_relative_to(_PACKAGE)), 0
     )

@@ -10,6 +10,7 @@ import httpx2
 from .calls import Call
 from .declarations import Api
 from .errors import invalid_response, json_or_text
+from .statuses import status_key
 from .values import typed
 
 T = TypeVar("T")
@@ -24,11 +25,8 @@ class RawResponse(Generic[T]):
 
 
 def result_of(api: Api, call: Call, response: httpx2.Response) -> Any:
-    results, status = call.operation.results, str(response.status_code)
-    key = next(
-        (each for each in (status, f"{status[0]}XX", "default") if each in results),
-        None,
-    )
+    results = call.operation.results
+    key = status_key(response.status_code, results)
     try:
         return _read(results[key or next(iter(results))], response)
     except (ValueError, RecursionError) as error:

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Callable, Iterator
-from typing import Any, SupportsBytes
+from typing import Any
 from urllib.parse import quote
 
 _DELIMITERS = {"spaceDelimited": "%20", "pipeDelimited": "%7C"}
@@ -23,20 +23,22 @@ def json_text(value: Any, *, ascii_only: bool = False) -> str:
 
 
 def text_of(value: Any) -> str:
-    if isinstance(value, SupportsBytes):
+    if isinstance(value, str):
+        return value
+    if type(value) is int:  # A short cut, for the headers of every response.
+        return str(value)
+    if hasattr(value, "__bytes__"):
         return bytes(value).decode()
-    return (
-        value if isinstance(value, str) else "" if value is None else json_text(value)
-    )
+    return "" if value is None else json_text(value)
 
 
 def _pieces(value: Any, escape: Callable[[str], str]) -> list[str]:
+    """A null among others is spelled out, since an empty piece would be read as text."""
     if isinstance(value, dict):
-        value = [each for pair in value.items() for each in pair]
-    return [
-        escape(text_of(each))
-        for each in (value if isinstance(value, list) else [value])
-    ]
+        value = [piece for pair in value.items() for piece in pair]
+    if not isinstance(value, list):
+        return [escape(text_of(value))]
+    return ["null" if item is None else escape(text_of(item)) for item in value]
 
 
 def as_text(
@@ -83,4 +85,6 @@ def as_pairs(
 
 
 def _items(value: Any, escape: Callable[[str], str]) -> list[str]:
-    return _pieces(value if isinstance(value, list) else [value], escape)
+    return (
+        _pieces(value, escape) if isinstance(value, list) else [escape(text_of(value))]
+    )

@@ -12,8 +12,10 @@ import httpx2
 from .calls import Call
 from .declarations import Api
 from .deprecation import warn_if_deprecated
-from .errors import ApiError, invalid_response, lost_connection, refusal
+from .errors import ApiError, invalid_response, lost_connection, status_error
 from .io import Flow
+from .media_types import essence_of
+from .statuses import status_key
 from .styles import escaped
 
 _TIMEOUT = 60
@@ -106,12 +108,12 @@ class Transport:
         except httpx2.RequestError as error:
             raise lost_connection(self.api, error) from error
         status = response.status_code
-        is_declared = {
-            str(status),
-            f"{status // 100}XX",
-        } & call.operation.results.keys()
+        is_declared = status_key(status, call.operation.results) not in (
+            None,
+            "default",
+        )
         if not (response.is_success or is_declared):
-            raise refusal(self.api, response)
+            raise status_error(self.api, response)
         if call.is_stream and not is_stream and status != 204:
             raise invalid_response(
                 self.api, response, "it is not a stream.", response.text
@@ -188,7 +190,7 @@ class Transport:
                 name: text.strip().encode("latin-1") for name, text in headers.items()
             },
             content=call.content,
-            timeout=next(each for each in timeouts if each is not None),
+            timeout=next(seconds for seconds in timeouts if seconds is not None),
         )
         return request
 
@@ -205,5 +207,4 @@ class Transport:
 
 
 def _holds_events(response: httpx2.Response) -> bool:
-    content_type: str = response.headers.get("content-type", "")
-    return content_type.lower().startswith("text/event-stream")
+    return essence_of(response.headers.get("content-type", "")) == "text/event-stream"

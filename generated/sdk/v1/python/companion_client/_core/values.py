@@ -58,7 +58,7 @@ class Unknown(ApiModel):
 
 
 def _letters(name: str) -> list[str]:
-    return [each for each in name.lower() if each.isalnum()]
+    return [letter for letter in name.lower() if letter.isalnum()]
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,7 +80,7 @@ class Tagged:
             return 0 if not isinstance(tag, str) else tag if tag in self.members else 1
 
         known = reduce(
-            operator.or_, (each for each in get_args(union) if each is not Unknown)
+            operator.or_, (kind for kind in get_args(union) if kind is not Unknown)
         )
         choices: dict[Any, CoreSchema] = {
             0: core_schema.no_info_wrap_validator_function(_or_kept, handler(known)),

@@ -1,0 +1,16 @@
+"""Which `generated/` the runtime can serve."""
+
+FORMAT = 1
+"""Raise it whenever code that was generated before a change would not work after it."""
+
+
+class IncompatibleFormat(Exception):
+    pass
+
+
+def require_format(number: int | None) -> None:
+    """Every format's `generated/__init__.py` calls this first, so its signature never changes."""
+    if number != FORMAT:
+        raise IncompatibleFormat(
+            "generated/ was written by an incompatible version of apivow. Run `apivow generate`."
+        )

@@ -1,0 +1,11 @@
+"""All that generated code imports. To remove or alter a name here is to raise `FORMAT`."""
+# ruff: noqa: F403, PLC0414
+
+from apivow.common.error_templates import Slot as Slot
+from apivow.common.generated_format import require_format as require_format
+from apivow.runtime import *
+from apivow.runtime.context import P_co as P_co
+from apivow.runtime.context import P_contra as P_contra
+from apivow.runtime.context import P_held as P_held
+from apivow.runtime.declarations import *
+from apivow.runtime.majors.bridges import Adapted as Adapted
