@@ -35,7 +35,7 @@ class VersionHeaders:
         return list(resp.headers.items())
 
     async def process_response(self, req: Request, resp: falcon.asgi.Response, *_: Any) -> None:
-        major = self._major_of(req)
+        major = req.major or self._major_of(req)
         resp.set_headers(self._headers[major.name])
         notice = _notice_for(req, major)
         if notice:

@@ -73,7 +73,7 @@ class Router(CompiledRouter):
             if route.method == req.method and (not route.selector or route.is_selected_by(req)):
                 endpoint = route.endpoint
                 req.major, req.operation = endpoint.served.major, endpoint.operation
-                params = dict(zip(route.variables, captures, strict=True))
+                params = dict(zip(route.variables, captures, strict=True)) if captures else {}
                 return endpoint, {req.method: endpoint.respond}, params, route.template
         req.major = routes[0].endpoint.served.major
         others = _OtherMethods({route.method for route in routes})

@@ -146,6 +146,6 @@ def _with_charset(media_type: str) -> str:
 
 
 def _header_text(text: str) -> str:
-    if not _HEADER_VALUE.fullmatch(text):
+    if not (text.isascii() and text.isprintable()) and not _HEADER_VALUE.fullmatch(text):
         raise BrokenContract(f"A header cannot hold {text!r}.")
     return text.strip()
