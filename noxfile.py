@@ -115,7 +115,15 @@ def conformance(session: nox.Session) -> None:
 @nox.session(default=False, tags=["ci"])
 def packaging(session: nox.Session) -> None:
     """Installs a built wheel, the last commit and each SDK outside the checkout."""
-    session.run(*PYTEST, "-m", "packaging")
+    session.run(*PYTEST, "-n", "auto", "-m", "packaging", *session.posargs)
+
+
+@nox.session(default=False, tags=["ci"])
+def released(session: nox.Session) -> None:
+    """The last release's projects, SDKs, databases and spec, against today's code. Needs Node."""
+    session.run(*PARALLEL, "-m", "released", *session.posargs)
+    databases = ("tests/companion/released/test_databases.py", "--postgres")
+    session.run(*WITH_POSTGRES, *PYTEST, *databases, *session.posargs)
 
 
 @nox.session(default=False)

@@ -4,6 +4,7 @@ import pytest
 from hypothesis import settings
 
 from tests.support.projects import REPOSITORY, Project
+from tests.support.released import Release
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -33,6 +34,11 @@ def pytest_collection_modifyitems(items):
 @pytest.fixture(scope="session")
 def corpus(request):
     return request.config.getoption("corpus").resolve()
+
+
+@pytest.fixture(scope="session")
+def release(tmp_path_factory):
+    return Release(tmp_path_factory.mktemp("release"))
 
 
 @pytest.fixture
