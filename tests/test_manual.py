@@ -34,7 +34,9 @@ def test_a_page_lists_them_all(page, names):
 
 
 @pytest.mark.parametrize(
-    "page", [REPOSITORY / "README.md", *sorted(DOCS.glob("*.md"))], ids=lambda page: page.name
+    "page",
+    [*sorted(REPOSITORY.glob("*.md")), *sorted(DOCS.glob("*.md"))],
+    ids=lambda page: page.name,
 )
 def test_links_lead_to_a_page_and_a_heading(page):
     for file, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
