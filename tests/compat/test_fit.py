@@ -1,11 +1,13 @@
-from apivow.compat import misfits
+from apivow.compat import fits
+from apivow.ir.api import apis_of
 from tests.support.projects import Project
 from tests.support.schemas import json_content, record
 
+HEAD = {"openapi": "3.1.0", "info": {"title": "API", "version": "2.0.0"}}
 STRING = {"type": "string"}
 
 
-def major(root, path, **operation):
+def document(path, **operation):
     usual = {
         "operationId": "find",
         "parameters": [
@@ -13,16 +15,18 @@ def major(root, path, **operation):
         ],
         "responses": {"200": {"description": "Found", **json_content(record("id", id=STRING))}},
     }
-    document = {
+    return {
         "paths": {path: {"get": usual | operation}},
         "components": {"securitySchemes": {"token": {"type": "http", "scheme": "bearer"}}},
     }
-    return Project(root).spec(document).load().contract.majors["v1"]
 
 
 def reasons(tmp_path, **changes):
-    found = misfits(major(tmp_path / "a", "/a"), major(tmp_path / "b", "/b", **changes))
-    return {name: [each.rule.id for each in findings] for name, findings in found.items()}
+    project = Project(tmp_path).spec(document("/a"))
+    project.write({"spec/v2/openapi.json": HEAD | document("/b", **changes)})
+    project.write({"spec/versions.yaml": "implemented: v2"})
+    contract = project.load().contract
+    return " ".join(fits(contract, apis_of(contract))["v1"].adapted.get("find", ()))
 
 
 def test_paths_security_errors_and_additions_play_no_part(tmp_path):
@@ -30,19 +34,16 @@ def test_paths_security_errors_and_additions_play_no_part(tmp_path):
         "200": {"description": "Found", **json_content(record("id", id=STRING, name=STRING))},
         "default": {"description": "Failed", **json_content(STRING)},
     }
-    assert reasons(tmp_path, security=[{"token": ["read"]}], responses=responses) == {"find": []}
+    assert reasons(tmp_path, security=[{"token": ["read"]}], responses=responses) == ""
 
 
 def test_a_renamed_field_does_not_fit(tmp_path):
     responses = {"200": {"description": "Found", **json_content(record("key", key=STRING))}}
-    assert reasons(tmp_path, responses=responses) == {"find": ["field-removed"]}
+    assert "`find 200.id` was removed" in reasons(tmp_path, responses=responses)
 
 
 def test_a_handler_tells_a_number_from_its_text_and_one_default_from_another(tmp_path):
     page = {"name": "page", "in": "query", "schema": STRING | {"default": "1"}}
     found = reasons(tmp_path, parameters=[page])
-    assert sorted(found["find"]) == ["default-changed", "request-narrowed"]
-
-
-def test_an_operation_that_only_one_major_has_is_left_out(tmp_path):
-    assert reasons(tmp_path, operationId="seek") == {}
+    assert "changed its default" in found
+    assert "changed `type`" in found

@@ -6,7 +6,7 @@ import pytest
 
 from apivow.emit.sdk.python.examples import python_example
 from apivow.emit.sdk.typescript.examples import typescript_example
-from apivow.emit.server.interface import Interface
+from apivow.ir.api import Api
 from apivow.ir.sdk.plan import Plan
 from tests.support.typescript import compile_typescript
 
@@ -42,14 +42,14 @@ def adopted(document, project):
     contract = project.load().contract
     with (document.parent / "SOURCES.tsv").open() as file:
         counts = {row["file"]: row["operations"] for row in csv.DictReader(file, delimiter="\t")}
-    return Plan(Interface(contract.majors["v1"], contract), contract), int(counts[document.name])
+    return Plan(Api(contract.majors["v1"], contract)), int(counts[document.name])
 
 
 def test_every_operation_has_a_method_in_both_languages(adopted, project):
     plan, count = adopted
-    methods, schemas = plan.methods.values(), plan.major.schemas
+    methods, values = plan.methods.values(), plan.api.request_examples
     hidden = sum(each.visibility != "public" for each in plan.major.operations)
-    examples = [(each.operation.method, python_example(each, schemas)) for each in methods]
+    examples = [(each.operation.method, python_example(each, values)) for each in methods]
     package = next(project.root.glob("generated/sdk/v1/python/*/py.typed")).parent
     package.rename(package.with_name("corpus_sdk"))
     project.write({"examples.json": {"python": examples}, "probe.py": PROBE})
@@ -57,7 +57,7 @@ def test_every_operation_has_a_method_in_both_languages(adopted, project):
     assert probe.stdout.split() == [str(count - hidden)] * 2, probe.stderr[-4000:]
 
     folder = project.root / "generated/sdk/v1/typescript"
-    calls = "".join(f"{{\n{typescript_example(each, schemas)}\n}}\n" for each in methods)
+    calls = "".join(f"{{\n{typescript_example(each, values)}\n}}\n" for each in methods)
     head = 'import { Client } from "./index.js";\nconst client = new Client();\n'
     (folder / "src/examples.ts").write_text(head + calls, "utf-8")
     compile_typescript(folder, "--strict", "--noEmit")

@@ -6,6 +6,7 @@ import pytest
 
 from apivow.emit.documents.reference.curl import curl_command
 from apivow.emit.documents.reference.prose import prose
+from apivow.ir.api import apis_of
 from apivow.runtime import Principal
 from tests.support.schemas import record
 from tests.support.servers import serving_app
@@ -50,10 +51,10 @@ def test_curl_examples_run_as_shown_and_text_stays_text(project):
     project.spec({"paths": paths, "components": components, "security": [{"key": []}]})
     seen = []
     app = project.generate().app(lambda request, _: seen.append(request), {"key": anyone})
-    major = project.load().contract.majors["v1"]
+    api = apis_of(project.load().contract)["v1"]
     with serving_app(app) as client:
-        for operation in major.operations:
-            command = curl_command(operation, major, str(client.base_url).rstrip("/"))
+        for operation in api.major.operations:
+            command = curl_command(operation, api, str(client.base_url).rstrip("/"))
             environment = {"PATH": os.environ["PATH"], "TOKEN": "t"}
             subprocess.run(command, shell=True, env=environment, check=True)
     received = [(each.id, each.tags, getattr(each.body, "text", each.body)) for each in seen]

@@ -2,13 +2,19 @@ import datetime as dt
 
 import pytest
 
-from apivow.project.pairing import adaptations
+from apivow.compat import fits
+from apivow.ir.api import apis_of
 from apivow.runtime import ABSENT, ApiError, converted
 
 VERSIONS = "{implemented: v2, majors: {v1: {prefix: /v1}, v2: {prefix: /v2}}}"
 TEXT = {"type": "string"}
 OPEN = {"additionalProperties": True}
 DONE = {"204": {"description": "Done."}}
+
+
+def adapted(project):
+    contract = project.load().contract
+    return fits(contract, apis_of(contract))["v1"].adapted
 
 
 def record(*names, **keywords):
@@ -79,7 +85,7 @@ def model_with(field, models):
     ],
 )
 def test_what_a_bridge_would_lose_or_leak_needs_an_adapter(project, old, new, reason):
-    reasons = adaptations(majors(project, old, new).load().contract)["v1"]
+    reasons = adapted(majors(project, old, new))
 
     assert reason in " ".join(reasons["act"])
 
@@ -87,7 +93,7 @@ def test_what_a_bridge_would_lose_or_leak_needs_an_adapter(project, old, new, re
 def test_a_change_of_meaning_that_both_majors_share_is_bridged(project):
     marked = {"x-meaning-changed-in": ["v1"]}
 
-    assert adaptations(majors(project, marked, marked).load().contract) == {"v1": {}}
+    assert adapted(majors(project, marked, marked)) == {}
 
 
 def test_values_cross_exactly_and_new_inputs_take_their_defaults(project):

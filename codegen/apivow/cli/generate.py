@@ -47,15 +47,13 @@ def write(root: Path, *, every_warning: bool = False) -> None:
     mended = generation.tree.write()
     click.echo(f"generated/: {counted(len(mended), 'file')} updated.")
     stubs = generation.write_stubs()
-    write_entry(root, source, generation.tree.files, generation.stubs, project.warnings)
+    write_entry(root, source, generation.tree.files, generation.stubs.files, project.warnings)
     if "handlers/app.py" in stubs:
         click.echo(f"handlers/: {counted(len(stubs), 'file')} to fill in.")
     elif modules := [path for path in stubs if not path.endswith("__init__.py")]:
-        from apivow.cli.wiring import wiring_advice  # Late, as it needs the emitters.
-
         for path in modules:
             click.echo(f"{path}: a new stub.")
-        click.echo("\n".join(wiring_advice(modules, project.contract)))
+        click.echo("\n".join(generation.stubs.advice(modules)))
 
 
 def _load(source: Folder) -> Project:

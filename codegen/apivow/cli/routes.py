@@ -6,11 +6,12 @@ import click
 
 from apivow.cli.output import printable
 from apivow.common.paths import full_path
-from apivow.contract.model import Contract, Major
-from apivow.emit.server.socket import shares_handlers
+from apivow.compat import fits
+from apivow.contract.model import Contract, Major, Operation
+from apivow.ir.api import apis_of
+from apivow.ir.bridges import Fit
 from apivow.load import load_project
 from apivow.load.files import Folder
-from apivow.project.pairing import adaptations, service_of
 
 
 @click.command()
@@ -29,14 +30,14 @@ def routes(format_: str) -> None:
 
 
 def _rows(contract: Contract) -> list[dict[str, Any]]:
-    adapted = adaptations(contract)
+    fit_of = fits(contract, apis_of(contract)).get
     rows = [
         {
             "method": operation.method,
             "path": full_path(prefix, operation.path),
             "operation": operation.id,
             "major": major.name,
-            "served": service_of(major, operation, adapted),
+            "served": _service(major, operation, fit_of(major.name)),
             "scopes": list(operation.scopes),
         }
         for major in contract.majors.values()
@@ -49,7 +50,7 @@ def _rows(contract: Contract) -> list[dict[str, Any]]:
             "path": prefix + major.socket.path,
             "operation": "socket",
             "major": major.name,
-            "served": _socket_service(major, contract),
+            "served": _service(major, None, fit_of(major.name)),
             "scopes": list(major.socket.scopes),
         }
         for major in contract.majors.values()
@@ -62,10 +63,15 @@ def _rows(contract: Contract) -> list[dict[str, Any]]:
     return rows
 
 
-def _socket_service(major: Major, contract: Contract) -> str:
-    if major.status == "retired":
+def _service(major: Major, operation: Operation | None, fit: Fit | None) -> str:
+    """How an operation, or else the socket, is served."""
+    if major.status == "retired" or (operation and operation.retired):
         return "retired"
-    return "bridged" if shares_handlers(major, contract) else "direct"
+    if not operation:
+        return "bridged" if fit and fit.shares_socket else "direct"
+    if not fit or operation.serves:
+        return "direct"
+    return "adapted" if operation.id in fit.adapted else "bridged"
 
 
 def _cell(value: str | list[str]) -> str:

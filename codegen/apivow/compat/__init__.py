@@ -5,7 +5,7 @@ registries and policy, and `fit` says whether one major's handlers can serve ano
 """
 
 from apivow.compat.findings import Finding
-from apivow.compat.fit.operations import misfits
+from apivow.compat.fit import fits
 from apivow.compat.gate import compare_contracts, compare_documents
 
-__all__ = ["Finding", "compare_contracts", "compare_documents", "misfits"]
+__all__ = ["Finding", "compare_contracts", "compare_documents", "fits"]

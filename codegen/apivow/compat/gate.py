@@ -7,7 +7,7 @@ from datetime import date
 from apivow.compat import rules
 from apivow.compat.diff.api import ApiDiff
 from apivow.compat.diff.dates import Calendar
-from apivow.compat.diff.lifecycle import lifecycle_changes
+from apivow.compat.diff.lifecycle import lifecycle_changes, reason_to_stay
 from apivow.compat.diff.registries import registry_changes
 from apivow.compat.diff.socket import number_changes
 from apivow.compat.diff.tools import tool_changes
@@ -21,13 +21,15 @@ def compare_contracts(
 ) -> list[Finding]:
     """The old contract's policy and waivers judge. `body_limits` are the two projects' settings."""
     calendar = Calendar(today, old.policy)
+    held = [name for name, major in old.majors.items() if reason_to_stay(major, old, calendar)]
+    calendar = replace(calendar, held=held)
     found = [
         *registry_changes(old, new),
         *number_changes(old, new),
         *lifecycle_changes(old, new, calendar),
         *_promised_surfaces(old, new, calendar, body_limits),
     ]
-    found += [*tool_changes(old, new, today, found)]
+    found += [*tool_changes(old, new, calendar, found)]
     return merged(with_waivers(merged(found), old.waivers, new.waivers))
 
 

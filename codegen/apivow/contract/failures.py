@@ -44,12 +44,11 @@ def failure_codes(registries: Registries) -> dict[str, ErrorCode]:
 
 def refusals_of(operation: Operation) -> list[str]:
     """The failures that a caller of this operation can bring about."""
-    is_secured = bool(operation.security) and all(operation.security)
     possible = {
         "invalid_request": operation.parameters or operation.body,
-        "missing_token": is_secured,
-        "invalid_token": is_secured,
-        "missing_scope": is_secured and operation.scopes,
+        "missing_token": operation.needs_credentials,
+        "invalid_token": operation.needs_credentials,
+        "missing_scope": operation.needs_credentials and operation.scopes,
         "not_found": "{" in operation.path,
         "payload_too_large": operation.body,
         "unsupported_media_type": operation.body,

@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Hashable, Mapping
+from collections.abc import Hashable, Iterable, Mapping
 from functools import cache
 from hashlib import sha256
 from typing import NamedTuple, TypeVar
@@ -29,6 +29,11 @@ def pascal(text: str) -> str:
 @cache
 def snake(text: str) -> str:
     return "_".join(words(text)).lower()
+
+
+def snake_identifier(text: str) -> str:
+    name = snake(text) or "value"
+    return name if name.isidentifier() else f"n{name}"
 
 
 def is_major_name(name: str) -> bool:
@@ -63,3 +68,16 @@ def settle(claims: Mapping[Key, Claim]) -> dict[Key, str]:
             taken.add(name)
         names[key] = name
     return names
+
+
+def plain_names(names: Iterable[str]) -> dict[str, str]:
+    """As OpenAPI and AsyncAPI allow a component's name."""
+    plain = {name: re.sub(r"[^A-Za-z0-9._-]+", "_", name) or "_" for name in names}
+    return settle({name: Claim(new, name, rank=new != name) for name, new in plain.items()})
+
+
+def constant_names(texts: Iterable[str]) -> dict[str, str]:
+    """`notes:read` is `NOTES_READ`."""
+    wishes = {text: snake_identifier(text) for text in texts}
+    names = settle({text: Claim(wish, text, rank=wish != text) for text, wish in wishes.items()})
+    return {text: name.upper() for text, name in names.items()}

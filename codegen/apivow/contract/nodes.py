@@ -85,6 +85,19 @@ def to_node(value: Any, position: Position) -> Any:
     return value
 
 
+def drop_empty(**entries: Any) -> dict[str, Any]:
+    return {key: value for key, value in entries.items() if value}
+
+
+def resolve(node: Node, document: Node) -> tuple[Node, str | None]:
+    """What a reference leads to, and its component name. It is empty if an error was reported."""
+    name = None
+    while "$ref" in node:
+        _, section, name = pointer_tokens(node["$ref"])
+        node = document.child("components").child(section).child(name)
+    return node, name
+
+
 def reference(name: str, section: str = "schemas") -> str:
     return f"#/components/{section}/{quote(name.replace('~', '~0').replace('/', '~1'))}"
 

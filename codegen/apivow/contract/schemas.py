@@ -1,11 +1,14 @@
 """Questions about JSON Schemas whose references all name a component."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from functools import cached_property
+from typing import Any, TypeAlias
 
-from apivow.contract.nodes import Node, Schema, referenced_name, remembering
+from apivow.common.schemas import flatten
+from apivow.contract.extensions import is_open_union
+from apivow.contract.nodes import Node, Schema, T, referenced_name, remembering
 
 JSON_TYPES = frozenset({"null", "boolean", "integer", "number", "string", "array", "object"})
 CHOICES = ("oneOf", "anyOf")
@@ -24,6 +27,7 @@ ASSERTIONS = frozenset(
     | {"minItems", "maxItems", "uniqueItems", "minContains", "maxContains"}
     | {"required", "dependentRequired", "minProperties", "maxProperties"}
 )
+_Choices: TypeAlias = tuple[list[Schema], set[int]]
 
 
 def subschemas(schema: Schema) -> Iterator[tuple[str, Node]]:
@@ -87,6 +91,16 @@ def branches_of(schema: Node) -> list[Schema]:
     return branches
 
 
+def expand_unions(start: T, split: Callable[[T], Sequence[T]]) -> Iterator[T]:
+    """Lazily, as unions multiply. `split` gives the alternatives of one union, if any is left."""
+    pending = [start]
+    while pending:
+        if alternatives := split(variant := pending.pop()):
+            pending += reversed(alternatives)
+        else:
+            yield variant
+
+
 @dataclass(frozen=True)
 class Tags:
     """The property that tells the object branches of a union apart."""
@@ -116,18 +130,25 @@ class Schemas:
 
     def parts(self, *schemas: Schema) -> list[Node]:
         """The schemas that all apply to a value, through `$ref` and `allOf`, bases first."""
-        found: dict[int, Node] = {}
-        for schema in schemas:
-            self._collect(schema, found)
-        return list(found.values())
+        return flatten(schemas, self.target)
 
-    def _collect(self, schema: Schema, found: dict[int, Node]) -> None:
-        if isinstance(schema, Node) and id(schema) not in found:
-            if "$ref" in schema:
-                self._collect(self.target(schema), found)
-            for member in schema.get("allOf", ()):
-                self._collect(member, found)
-            found[id(schema)] = schema
+    def variants(self, *schemas: Schema) -> Iterator[list[Schema]]:
+        """The schemas, followed by a branch of each union, in every way that they can be chosen."""
+
+        def split(state: _Choices) -> list[_Choices]:
+            chosen, taken = state
+            unions = (part for part in self.parts(*chosen) if id(part) not in taken)
+            if union := next(filter(branches_of, unions), None):
+                return [([*chosen, branch], {*taken, id(union)}) for branch in branches_of(union)]
+            return []
+
+        return (chosen for chosen, _ in expand_unions(([*schemas], set[int]()), split))
+
+    @cached_property
+    def owners(self) -> dict[int, str]:
+        """The name of each component, by its `id` and by those of its `allOf` members."""
+        components = self.components.items()
+        return {id(part): name for name, schema in components for part in flatten([schema], None)}
 
     def annotation(self, keyword: str, *schemas: Schema) -> Any:
         """The most specific value given for a keyword such as `default` or `readOnly`."""
@@ -198,7 +219,7 @@ class Schemas:
         """How a `oneOf` or `anyOf` is tagged: by its discriminator, or by constant values."""
         branches = branches_of(union)
         objects = [branch for branch in branches if "object" in self.types(branch)]
-        is_growing = "discriminator" in union or union.get("x-extensible-union")
+        is_growing = "discriminator" in union or is_open_union(union)
         if len(objects) < (1 if is_growing else 2):
             return None
         discriminator = union.child("discriminator")

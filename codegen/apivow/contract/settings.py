@@ -3,6 +3,8 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
+from apivow.common import settings as server
+
 
 @dataclass(frozen=True, kw_only=True)
 class SdkSettings:
@@ -21,4 +23,4 @@ class Settings:
     @property
     def max_body_bytes(self) -> int:
         limit = self.runtime.get("max_body_bytes")
-        return int(limit) if isinstance(limit, int | float) else 16 * 1024 * 1024
+        return int(limit) if isinstance(limit, int | float) else server.Settings.max_body_bytes

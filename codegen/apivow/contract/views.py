@@ -20,6 +20,7 @@ class View:
     """Spells out `readOnly` or `writeOnly`, discriminators, and OpenAPI's own formats."""
 
     def __init__(self, source: Schemas, direction: Direction) -> None:
+        self.direction = direction
         self._source = source
         self._hiding_keyword = HIDING_KEYWORD[direction]
 

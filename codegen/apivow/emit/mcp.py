@@ -1,14 +1,15 @@
 """`mcp.json`: the endpoint, and each tool as clients list it and as the runtime calls it."""
 
 import json
+from collections.abc import Mapping
 from typing import Any
 
-from apivow.contract.model import Contract, Major, Mcp, Tool
-from apivow.contract.nodes import Node, Schema, referenced_name
-from apivow.contract.schemas import APPLICATORS, ASSERTIONS, Schemas, descendants, map_subschemas
-from apivow.contract.views import Direction, View
-from apivow.emit.documents.component_names import plain_names
-from apivow.ir.publication import drop_empty
+from apivow.contract.model import Contract, Mcp, Tool
+from apivow.contract.names import plain_names
+from apivow.contract.nodes import Node, Schema, drop_empty, referenced_name
+from apivow.contract.schemas import APPLICATORS, ASSERTIONS, descendants, map_subschemas
+from apivow.contract.views import View
+from apivow.ir.api import Api
 
 _NOTES = frozenset({"description", "default", "examples", "deprecated"})
 _HINTS = {
@@ -17,12 +18,9 @@ _HINTS = {
 }
 
 
-def mcp_json(mcp: Mcp, contract: Contract) -> str:
-    source = contract.majors[mcp.major]
-    listers = {
-        name: (_Lister(major.schemas, "request"), _Lister(major.schemas, "response"))
-        for name, major in contract.majors.items()
-    }
+def mcp_json(mcp: Mcp, apis: Mapping[str, Api]) -> str:
+    source = apis[mcp.major].major
+    listers = {name: (_Lister(api.requests), _Lister(api.responses)) for name, api in apis.items()}
     manifest = {
         "paths": mcp.paths,
         "major": mcp.major,
@@ -30,11 +28,8 @@ def mcp_json(mcp: Mcp, contract: Contract) -> str:
         "instructions": mcp.instructions,
         "is_lenient": mcp.is_lenient,
         "max_batch": mcp.max_batch,
-        "scopes": _usual_scopes(mcp, contract),
-        "tools": [
-            _entry(tool, contract.majors[tool.major], *listers[tool.major])
-            for tool in mcp.tools.values()
-        ],
+        "scopes": _usual_scopes(mcp, apis[mcp.major].contract),
+        "tools": [_entry(tool, *listers[tool.major]) for tool in mcp.tools.values()],
     }
     return json.dumps(manifest, indent=2, ensure_ascii=False) + "\n"
 
@@ -47,12 +42,12 @@ def _usual_scopes(mcp: Mcp, contract: Contract) -> list[str]:
     return sorted(scopes - {name for name, scope in registered.items() if scope.sensitive})
 
 
-def _entry(tool: Tool, major: Major, inputs: "_Lister", outputs: "_Lister") -> dict[str, Any]:
+def _entry(tool: Tool, inputs: "_Lister", outputs: "_Lister") -> dict[str, Any]:
     operation = tool.operation
     definition = drop_empty(
         name=tool.name,
         title=operation.summary.removesuffix("."),
-        description=_description(tool, major),
+        description=_description(tool),
         inputSchema=inputs.whole(tool.arguments),
         outputSchema=tool.result is not None and outputs.whole(tool.result),
         annotations=_HINTS.get(operation.method),
@@ -61,20 +56,19 @@ def _entry(tool: Tool, major: Major, inputs: "_Lister", outputs: "_Lister") -> d
         major=tool.major,
         operation=operation.id,
         parameters={name: [each.location, each.name] for name, each in tool.parameters.items()},
-        body_type=tool.body and tool.body.media_type,
+        body_type=tool.body and tool.body.media_type.essence,
         is_body_spread=tool.is_body_spread,
         omitted=tool.omitted,
         definition=definition,
     )
 
 
-def _description(tool: Tool, major: Major) -> str:
+def _description(tool: Tool) -> str:
     """MCP has no field for a deprecation, so it is said here."""
     operation = tool.operation
     own = [tool.description] if tool.description else [operation.summary, operation.description]
-    notice = operation.deprecation or major.deprecation
-    if notice or operation.deprecated:
-        sunset = notice and notice.sunset
+    if operation.notice:
+        sunset = operation.notice.sunset
         own.append(f"Deprecated: it may be gone from {sunset}." if sunset else "Deprecated.")
     return "\n\n".join(filter(None, own)) or operation.label
 
@@ -82,9 +76,9 @@ def _description(tool: Tool, major: Major) -> str:
 class _Lister:
     """Writes a schema that stands alone: clients fetch nothing, and many follow `$ref` badly."""
 
-    def __init__(self, schemas: Schemas, direction: Direction) -> None:
-        self._view = View(schemas, direction)
-        self._names = plain_names(schemas.components)
+    def __init__(self, view: View) -> None:
+        self._view = view
+        self._names = plain_names(view.schemas.components)
 
     def whole(self, schema: Schema) -> dict[str, Any]:
         pending: set[str] = set()

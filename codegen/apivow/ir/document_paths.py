@@ -11,11 +11,11 @@ def unclaimed_documents(major: Major) -> dict[str, str]:
     """Those that go beside the major's paths, by path."""
     claims = [each for each in major.operations if each.serves]
     # The documents all tell the same, so to guard one is to guard them all.
-    is_guarded = any(each.security and all(each.security) for each in claims)
+    is_guarded = any(each.needs_credentials for each in claims)
     if is_guarded or major.is_surface or not major.serves_documents:
         return {}
     files = ["openapi.json", "reference.html", *(["asyncapi.json"] if major.protocol else [])]
-    files += ["protocol.proto"] if major.socket and major.socket.layout else []
+    files += ["protocol.proto"] if major.socket and major.socket.protobuf_subprotocol else []
     return {
         f"/{file}": file
         for file in files
@@ -27,7 +27,7 @@ def public_places(major: Major) -> dict[str, str]:
     """The full path of each document that a reader may be sent to."""
     places = {file: path for path, file in unclaimed_documents(major).items()}
     for each in major.operations:
-        if each.serves and each.visibility == "public" and "{" not in each.path:
+        if each.serves and each.is_public and "{" not in each.path:
             places[each.serves] = each.path
     return {file: full_path(major.prefix, path) for file, path in places.items()}
 

@@ -1,12 +1,19 @@
-"""Values to show in examples: the spec's own where it has them."""
+"""Example values. Each is validated, and the solver finds one where no usual value will do."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator
+from functools import cached_property, partial
+from itertools import chain, islice
 from typing import Any
 
+from apivow.common.paths import VARIABLE
+from apivow.common.styles import as_text, escaped
+from apivow.contract.model import Operation
 from apivow.contract.names import snake
 from apivow.contract.nodes import Schema
-from apivow.contract.schemas import Schemas, branches_of, json_type
-from apivow.contract.views import HIDING_KEYWORD, Direction
+from apivow.contract.views import View
+from apivow.solver.conjunctions import Space
+from apivow.solver.logic import All, Found
+from apivow.solver.search import Solver
 
 _FORMATS = {
     "date": "2030-01-31",
@@ -18,73 +25,111 @@ _FORMATS = {
     "uuid": "3f2b8c1e-5d47-4a90-b6e3-7c1d9a0f4e52",
     "byte": "dGV4dA==",
 }
-_DEEPEST = {"request": 6, "response": 3}
+_FULL_DEPTH = {"request": 6, "response": 3}
+"""From here down, an example holds only what is required."""
+_SOLVER_DEPTH = 8
 _FEW_PROPERTIES = 12
+_VARIANTS_TRIED = 3
 
 
-def sample(
-    schemas: Schemas, direction: Direction, *value: Schema, name: str = "text", depth: int = 0
-) -> Any:
-    """Free text is shown as its `name` in capitals."""
-    parts = schemas.parts(*value)
-    types = schemas.types(*value)
-    for part in reversed(parts):
-        listed = [each for key in ("examples", "enum") for each in part.get(key, [])[:1]]
-        single = [part.get(key) for key in ("example", "const", "default")]
-        for each in (*listed, *(each for each in single if each not in (None, ""))):
-            if _has_its_types(each, value, schemas):
-                return each
-    if union := next((part for part in parts if branches_of(part)), None):
-        rest = [part.without("$ref", "allOf", "oneOf", "anyOf") for part in parts if part is union]
-        rest += [part.without("$ref", "allOf") for part in parts if part is not union]
-        branch = min(branches_of(union), key=lambda each: schemas.types(each) == {"null"})
-        return sample(schemas, direction, *rest, branch, name=name, depth=depth)
+class Examples:
+    def __init__(self, view: View) -> None:
+        self._view = view
+        self._solver = Solver()
+        self._known: dict[object, Found | None] = {}
 
-    def bound(keyword: str) -> int | None:
-        given = schemas.annotation(keyword, *value)
-        return None if given is None else int(given)
+    def of(self, schema: Schema, name: str = "text") -> Any:
+        """The spec's own example if it has one. Free text is shown as its `name` in capitals."""
+        found = self._example([self._view.of(schema)], name, 0)
+        return found and found.value
 
-    if "string" in types:
-        text = snake(name).upper().ljust(min(bound("minLength") or 1, 200), "X")
-        text = text[: bound("maxLength")]
-        return _FORMATS.get(schemas.annotation("format", *value), text)
-    if "object" in types:
-        return _object(schemas, direction, value, depth)
-    if "array" in types:
-        items = schemas.annotation("items", *value)
-        is_shown = items and depth < _DEEPEST[direction]
-        return [sample(schemas, direction, items, name=name, depth=depth + 1)] if is_shown else []
-    if "integer" in types:
-        low, high = bound("minimum"), bound("maximum")
-        number = 1 if low is None else max(low, 1)
-        return number if high is None else min(number, high)
-    return True if "boolean" in types else None
+    def blank(self, *schemas: Schema) -> Any:
+        """A value that says nothing, or else `...`. Callers get it, so none is invented."""
+        return self._blank([self._view.of(schema) for schema in schemas], 0)
 
+    def path(self, operation: Operation) -> str:
+        """With any query that selects the operation."""
+        texts = {
+            it.name: as_text(it.name, self.of(it.schema, it.name), it.style, it.explode, escaped)
+            for it in operation.parameters
+            if it.location == "path"
+        }
+        path = operation.path.partition("#")[0]
+        return VARIABLE.sub(lambda variable: texts.get(variable[1]) or "1", path)
 
-def _has_its_types(example: Any, value: Sequence[Schema], schemas: Schemas) -> bool:
-    properties = schemas.properties(*value) if isinstance(example, dict) else {}
-    return json_type(example) in schemas.types(*value) and all(
-        _has_its_types(example[name], own, schemas)
-        for name, own in properties.items()
-        if name in example
-    )
+    @cached_property
+    def _space(self) -> Space:
+        return Space(self._view.schemas)
 
+    def _formula(self, value: list[Schema]) -> All:
+        return All([part for schema in value for part in self._space.conjunction(schema, "")])
 
-def _object(
-    schemas: Schemas, direction: Direction, value: tuple[Schema, ...], depth: int
-) -> dict[str, Any]:
-    """A request shows what it needs; a response shows all of a small object."""
-    if depth >= _DEEPEST[direction]:
-        return {}
-    properties, required = schemas.properties(*value), schemas.required(*value)
-    names = [name for name in properties if name in required]
-    if direction == "response":
-        is_small = len(properties) <= _FEW_PROPERTIES
-        names = list(properties) if is_small else (names or list(properties))[:_FEW_PROPERTIES]
-    elif not names and not depth:
-        names = list(properties)[:1]
-    return {
-        name: sample(schemas, direction, *properties[name], name=name, depth=depth + 1)
-        for name in names
-        if not schemas.annotation(HIDING_KEYWORD[direction], *properties[name])
-    }
+    def _first_valid(self, value: list[Schema], candidates: Iterable[Any]) -> Found | None:
+        is_valid = partial(self._solver.evaluator.meets, self._formula(value), True)
+        return next(map(Found, filter(is_valid, candidates)), None)
+
+    def _example(self, value: list[Schema], name: str, depth: int) -> Found | None:
+        if (key := (*map(id, value), name, depth)) not in self._known:
+            schemas = self._view.schemas
+            variants = (v for v in schemas.variants(*value) if schemas.types(*v) != {"null"})
+            guesses = chain.from_iterable(
+                chain(self._stated(variant), self._usual(variant, name, depth))
+                for variant in islice(variants, _VARIANTS_TRIED if depth < _SOLVER_DEPTH else 0)
+            )
+            found = self._first_valid(value, chain(self._stated(value), guesses))
+            outcome = found or self._solver.find(self._formula(value))
+            self._known[key] = outcome if isinstance(outcome, Found) else None
+        return self._known[key]
+
+    def _stated(self, value: list[Schema]) -> Iterator[Any]:
+        for part in reversed(self._view.schemas.parts(*value)):
+            yield from (first for key in ("examples", "enum") for first in part.get(key, [])[:1])
+            singles = map(part.get, ("example", "const", "default"))
+            yield from (single for single in singles if single not in (None, ""))
+
+    def _usual(self, value: list[Schema], name: str, depth: int) -> Iterator[Any]:
+        schemas = self._view.schemas
+        types = schemas.types(*value)
+
+        def bound(keyword: str) -> int | None:
+            limit = schemas.annotation(keyword, *value)
+            return None if limit is None else int(limit)
+
+        if "string" in types:
+            text = snake(name).upper().ljust(min(bound("minLength") or 1, 200), "X")
+            yield _FORMATS.get(schemas.annotation("format", *value), text[: bound("maxLength")])
+        if "object" in types:
+            yield from self._objects(value, depth)
+        if "array" in types:
+            items = schemas.annotation("items", *value)
+            is_shown = items and depth < _FULL_DEPTH[self._view.direction]
+            item = is_shown and self._example([items], name, depth + 1)
+            yield [item.value] if item else []
+        yield from (1, bound("minimum") or 1, bound("maximum") or 0, True)
+
+    def _objects(self, value: list[Schema], depth: int) -> Iterator[dict[str, Any]]:
+        """A request shows what it needs; a response shows all of a small object."""
+        schemas, direction = self._view.schemas, self._view.direction
+        properties, required = schemas.properties(*value), schemas.required(*value)
+        visible = [name for name, own in properties.items() if False not in own]
+        shown = needed = [name for name in visible if name in required]
+        if direction == "response" and depth < _FULL_DEPTH[direction]:
+            is_small = len(visible) <= _FEW_PROPERTIES
+            shown = visible if is_small else needed or visible[:_FEW_PROPERTIES]
+        elif direction == "request" and not needed and depth < _FULL_DEPTH[direction]:
+            shown = visible[:1]
+        for names in (shown, needed):
+            members = {name: self._example(properties[name], name, depth + 1) for name in names}
+            yield {name: found.value for name, found in members.items() if found}
+
+    def _blank(self, value: list[Schema], depth: int) -> Any:
+        schemas = self._view.schemas
+        properties = schemas.properties(*value) if depth < _SOLVER_DEPTH else {}
+        names = sorted(schemas.required(*value) & properties.keys())
+        is_link = schemas.annotation("format", *value) in ("uri", "uri-reference")
+        stated = (schemas.default(*value), "about:blank" if is_link else None)
+        candidates = [blank for blank in stated if blank is not None]
+        candidates += [None, *(schemas.values(*value) or ())[:1], "", 0, False, []]
+        members = {name: self._blank(properties[name], depth + 1) for name in names}
+        candidates += [] if ... in members.values() else [members]
+        return found.value if (found := self._first_valid(value, candidates)) else ...

@@ -4,11 +4,13 @@ import re
 from collections import deque
 from collections.abc import Hashable, Mapping
 from dataclasses import dataclass, field
+from itertools import islice
 from typing import Literal, TypeAlias
 
+from apivow.contract.model import Major, Message, Protocol
 from apivow.contract.names import pascal
 from apivow.contract.nodes import Node, Schema, referenced_name
-from apivow.contract.schemas import JSON_TYPES, Schemas, branches_of
+from apivow.contract.schemas import JSON_TYPES, Schemas
 
 Label: TypeAlias = Literal["optional", "repeated", "map", "oneof"]
 Option: TypeAlias = list[Schema]
@@ -43,19 +45,21 @@ class ProtoMessage:
 class Layout:
     """`Inbound`, `Outbound` and all that they hold. A field with no number gets the next."""
 
-    def __init__(self, schemas: Schemas, recorded: Node, type_field: str, payload_field: str):
+    def __init__(self, schemas: Schemas, recorded: Node, protocol: Protocol) -> None:
         self.recorded = recorded
         self.unrecorded: dict[str, dict[str, int]] = {}
         self.messages: dict[str, ProtoMessage] = {}
         self._schemas = schemas
-        self._type_field, self._payload_field = type_field, payload_field
+        self._type_field, self._payload_field = protocol.type_field, protocol.payload_field
         self._names: dict[Hashable, str] = {}
         self._unfilled: deque[tuple[str, list[Option]]] = deque()
+        self._add_envelope("Inbound", "From the client.", protocol.inbound)
+        self._add_envelope("Outbound", "From the server.", protocol.outbound)
 
-    def add_envelope(self, name: str, description: str, components: Mapping[str, str]) -> None:
-        """`components` has the schema of each message type."""
+    def _add_envelope(self, name: str, description: str, messages: Mapping[str, Message]) -> None:
         self.messages[name] = ProtoMessage(description)
-        envelopes = {key: self._schemas.components[each] for key, each in components.items()}
+        components = self._schemas.components
+        envelopes = {type_: components[message.component] for type_, message in messages.items()}
         own = {self._type_field, self._payload_field}
         self._fill(name, [[each] for each in envelopes.values()][:1], without=own)
         for type_, envelope in envelopes.items():
@@ -150,18 +154,10 @@ class Layout:
 
     def _expanded(self, values: list[Option]) -> list[Option]:
         """With a branch taken of every union. Too many combinations count as any value."""
-        done: list[Option] = []
-        pending = deque((value, frozenset[int]()) for value in values)
-        while pending:
-            option, taken = pending.popleft()
-            unions = (e for e in self._schemas.parts(*option) if branches_of(e))
-            if union := next((each for each in unions if id(each) not in taken), None):
-                pending += (([*option, each], taken | {id(union)}) for each in branches_of(union))
-            elif self._schemas.types(*option) - {"null"}:
-                done.append(option)
-            if len(done) + len(pending) > _MOST_OPTIONS:
-                return [[True]]
-        return done
+        variants = (variant for value in values for variant in self._schemas.variants(*value))
+        if len(options := list(islice(variants, _MOST_OPTIONS + 1))) > _MOST_OPTIONS:
+            return [[True]]
+        return [option for option in options if self._schemas.types(*option) - {"null"}]
 
     def _kinds(self, options: list[Option]) -> set[str]:
         kinds = {kind for each in options for kind in self._schemas.types(*each)} & JSON_TYPES
@@ -181,6 +177,13 @@ class Layout:
     def _about(self, values: list[Option]) -> str:
         own = (e.get("description") for value in values for e in value if isinstance(e, Node))
         return str(next(filter(None, own), ""))
+
+
+def layout_of(major: Major) -> Layout | None:
+    """None unless its socket speaks protobuf."""
+    if major.protocol and major.socket and major.socket.field_numbers is not None:
+        return Layout(major.schemas, major.socket.field_numbers, major.protocol)
+    return None
 
 
 def _plain(text: str) -> str:

@@ -2,20 +2,20 @@
 
 from collections.abc import Iterable, Iterator
 from typing import Any
-from urllib.parse import urlsplit
 
+from apivow.contract.extensions import KNOWN_VALUES, REGISTRY_KEYS, registry_enums
 from apivow.contract.failures import FAILURE_STATUSES, failure_codes, refusals_of
-from apivow.contract.model import Contract, Deprecation, Major, Operation
-from apivow.contract.nodes import Node
-from apivow.ir.error_bodies import ErrorBodies
+from apivow.contract.model import Contract, Major, Notice, Operation
+from apivow.contract.nodes import Node, drop_empty
+from apivow.ir.api import Api
 
 
 class Publication:
-    def __init__(self, major: Major, contract: Contract, error_bodies: ErrorBodies) -> None:
-        self.major = major
-        self.contract = contract
-        self.error_bodies = error_bodies
-        self.operations = public(major.operations)
+    def __init__(self, api: Api) -> None:
+        self.api = api
+        self.major = major = api.major
+        self.contract = contract = api.contract
+        self.operations = major.public_operations
         self.webhooks = public(major.webhooks)
         self._failure_codes = failure_codes(contract.registries)
         self.private_codes, self.private_scopes = _private_names(contract)
@@ -66,7 +66,7 @@ class Publication:
                 status=major.status,
                 prefix=major.prefix,
                 aliases=list(major.aliases),
-                deprecation=notice(major.deprecation),
+                deprecation=notice_fields(major.notice),
             )
             for name, major in self.contract.majors.items()
             if major is self.major or not (major.is_surface or self.major.is_surface)
@@ -74,52 +74,41 @@ class Publication:
 
     def servers(self) -> list[Any]:
         """The document's own servers while they lead to the prefix, or else its first origin."""
-        servers: list[Any] = self.major.document.get("servers", [])
-        url = urlsplit(server_url(servers[0]) if servers else "")
-        if servers and url.path.rstrip("/") == self.major.prefix:
-            return servers
-        return [{"url": url._replace(path=self.major.prefix).geturl() or "/"}]
+        first = next(iter(self.major.servers), None)
+        if first and first.path.rstrip("/") == self.major.prefix:
+            return list(self.major.document["servers"])
+        return [{"url": (first.origin if first else "") + self.major.prefix or "/"}]
 
     def fold_registry(self, schema: Node) -> None:
         """Leaves a registry's values in place of its name. Codes grow, so their list is open."""
-        closed, name = schema.pop("x-enum-from", None), schema.pop("x-extensible-enum-from", None)
-        if closed and closed != "scopes":
-            name, schema["x-extensible-enum"] = closed, schema.pop("enum")
-            schema.setdefault("type", "string")
-        if name:
-            private = {"http": self.private_codes, "scopes": self.private_scopes}.get(name, ())
-            values = schema["x-extensible-enum"]
-            schema["x-extensible-enum"] = [each for each in values if each not in private]
+        for name, keyword, _ in registry_enums(schema):
+            if keyword == "enum" and name != "scopes":
+                keyword, schema[KNOWN_VALUES] = KNOWN_VALUES, schema.pop("enum")
+                schema.setdefault("type", "string")
+            if keyword == KNOWN_VALUES:
+                private = {"http": self.private_codes, "scopes": self.private_scopes}.get(name, ())
+                schema[keyword] = [value for value in schema[keyword] if value not in private]
+        for key in REGISTRY_KEYS:
+            schema.pop(key, None)
 
 
 def public(operations: Iterable[Operation]) -> list[Operation]:
-    return [each for each in operations if each.visibility == "public"]
+    return [each for each in operations if each.is_public]
 
 
 def with_callbacks(major: Major) -> Iterator[tuple[Operation, bool]]:
     """Every operation of any kind, and whether it is published."""
     for operation in (*major.operations, *major.webhooks):
-        yield operation, (is_public := operation.visibility == "public")
+        yield operation, (is_public := operation.is_public)
         for callback in operation.callbacks:
-            yield callback, is_public and callback.visibility == "public"
+            yield callback, is_public and callback.is_public
 
 
-def notice(deprecation: Deprecation | None) -> dict[str, str]:
-    if not deprecation:
-        return {}
-    sunset = deprecation.sunset and deprecation.sunset.isoformat()
-    return drop_empty(since=deprecation.since.isoformat(), sunset=sunset, link=deprecation.link)
-
-
-def server_url(server: Any) -> str:
-    url: str = server["url"]
-    for name, variable in server.get("variables", {}).items():
-        url = url.replace(f"{{{name}}}", variable["default"])
-    return url
-
-
-def drop_empty(**entries: Any) -> dict[str, Any]:
-    return {key: value for key, value in entries.items() if value}
+def notice_fields(notice: Notice | None) -> dict[str, str]:
+    fields = (
+        drop_empty(since=notice.since, sunset=notice.sunset, link=notice.link) if notice else {}
+    )
+    return {key: str(value) for key, value in fields.items()}
 
 
 def _private_names(contract: Contract) -> tuple[set[str], set[str]]:

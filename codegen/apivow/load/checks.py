@@ -11,7 +11,7 @@ from apivow.contract.diagnostics import Report
 from apivow.contract.grammar import objects
 from apivow.contract.model import Major, Operation
 from apivow.contract.names import Claim, is_major_name, settle
-from apivow.contract.nodes import Node, Position, Schema, referenced_name
+from apivow.contract.nodes import Node, Position, Schema, resolve
 from apivow.contract.schemas import Schemas, declared_types, descendants, json_type
 from apivow.contract.views import Validators
 
@@ -34,15 +34,14 @@ def surface_names(surfaces: Node, report: Report) -> Iterator[str]:
 def with_unique_ids(operations: Sequence[Operation], report: Report) -> tuple[Operation, ...]:
     """A repeated operationId is an error; a derived one gives way."""
     declared: dict[str, Operation] = {}
-    for operation in (each for each in operations if each.node.get("operationId")):
+    for operation in (each for each in operations if each.is_id_declared):
         if (earlier := declared.setdefault(operation.id, operation)) is not operation:
-            first = earlier.node.at("operationId")
+            first = earlier.at("operationId")
             message = f"The operationId `{operation.id}` is already used at {first}."
-            at = operation.node.at("operationId")
+            at = operation.at("operationId")
             report.error("duplicate-operation-id", at, message, "Give each operation its own.")
     claims = {
-        each.label: Claim(each.id, each.label, rank=not each.node.get("operationId"))
-        for each in operations
+        each.label: Claim(each.id, each.label, rank=not each.is_id_declared) for each in operations
     }
     names = settle(claims)
     return tuple(replace(each, id=names[each.label]) for each in operations)
@@ -51,13 +50,13 @@ def with_unique_ids(operations: Sequence[Operation], report: Report) -> tuple[Op
 def check_paths(operations: Iterable[Operation], report: Report) -> None:
     served: dict[tuple[str, str], Operation] = {}
     for operation in sorted(operations, key=lambda each: "#" in each.path):
-        at, path = operation.node.position, operation.path
+        at, path = operation.position, operation.path
         variables = variables_of(path)
         rest = re.sub(r"\{[^{}/]+\}", "", template_of(path))
         if "{" in rest or "}" in rest or "}{" in path or len(set(variables)) < len(variables):
             fix = "Close each `{name}`, use it once, and keep some text between two of them."
             report.error("path", at, f"`{path}` cannot be matched.", fix)
-        first = served.setdefault((operation.method, wire_form(path)), operation)
+        first = served.setdefault(operation.route(), operation)
         if first is not operation:
             message = (
                 f"Nothing on the wire tells `{operation.label}` from `{first.label}`, "
@@ -72,11 +71,11 @@ def check_served_documents(major: Major, report: Report) -> None:
             major.socket and major.socket.protobuf_subprotocol
         ):
             fix = "Set `socket.subprotocols.protobuf` in protocol.yaml, or remove `x-serves`."
-            at = operation.node.at("x-serves")
+            at = operation.at("x-serves")
             report.error("no-document", at, f"{major.name} does not speak protobuf.", fix)
         if operation.serves == "asyncapi.json" and not major.protocol:
             message = f"{major.name} has no protocol.yaml, so it has no asyncapi.json."
-            at = operation.node.at("x-serves")
+            at = operation.at("x-serves")
             report.error("no-document", at, message, "Add the protocol, or remove `x-serves`.")
 
 
@@ -125,9 +124,5 @@ def _examples_of(holder: Node, document: Node) -> Iterator[tuple[Any, Position]]
     if "example" in holder:
         yield holder["example"], holder.at("example")
     for example in holder.child("examples").values():
-        at = example.position
-        while "$ref" in example:
-            shared = document.child("components").child("examples")
-            example = shared.child(referenced_name(example["$ref"]))
-        if "value" in example:
-            yield example["value"], at
+        if "value" in (resolved := resolve(example, document)[0]):
+            yield resolved["value"], example.position

@@ -5,16 +5,18 @@ from dataclasses import replace
 from datetime import date
 from typing import NamedTuple
 
+from apivow.common.paths import template_of
 from apivow.contract.diagnostics import Report
 from apivow.contract.grammar import places
-from apivow.contract.model import Major, Registries
+from apivow.contract.model import Major, Registries, Server
 from apivow.contract.nodes import Node, Position
 from apivow.load.bundling import Bundler, Link
 from apivow.load.checks import check_paths, check_samples, with_unique_ids
+from apivow.load.deprecations import notice_in_force, read_deprecation
 from apivow.load.dialect import Dialect
 from apivow.load.inheritance import spell_out_subtypes
 from apivow.load.loops import cut_loops
-from apivow.load.operations import OperationReader, read_deprecation
+from apivow.load.operations import OperationReader
 from apivow.load.protocol import read_protocol
 from apivow.load.registries import fill_enums
 from apivow.load.repairs import adopt_azure_paths, repair, restore_backports
@@ -47,25 +49,30 @@ def read_major(
     adopt_azure_paths(bundler.document, report)
     document = bundler.bundle()
     _normalise(document, registries, report)
-    reader = OperationReader(document, registries, report)
+    entry, servers = files.entry, tuple(map(_server, document.get("servers", ())))
+    status = entry.get("status", "stable")
+    deprecation = read_deprecation(entry.child("deprecation"), report)
+    notice = notice_in_force(deprecation, status in ("deprecated", "retired"), None)
+    reader = OperationReader(document, registries, notice, report)
     if not sources.to_compare and not report.failed:
         check_samples(document, reader.schemas, report)
     operations = with_unique_ids(reader.served(), report)
     check_paths(operations, report)
     if not sources.to_compare and not report.failed:
         check_sdk_keys(operations, reader.schemas, report)
-    entry = files.entry
-    prefix = _prefix(entry["prefix"] if "prefix" in entry else _server_path(document))
+    prefix = _prefix(entry["prefix"] if "prefix" in entry else _server_path(servers))
     aliases = dict.fromkeys(map(_prefix, entry.get("aliases", ())))
     major = Major(
         name=files.name,
-        status=entry.get("status", "stable"),
+        status=status,
         prefix=prefix,
         aliases=tuple(alias for alias in aliases if alias != prefix),
         released=date.fromisoformat(entry["released"]) if "released" in entry else None,
         serves_documents=entry.get("serve_documents", True),
         allows_cors=entry.get("cors", True),
-        deprecation=read_deprecation(entry.child("deprecation"), report),
+        deprecation=deprecation,
+        notice=notice,
+        servers=servers,
         operations=operations,
         webhooks=reader.webhooks(),
         schemes=reader.schemes,
@@ -107,15 +114,19 @@ def _normalise(document: Node, registries: Registries, report: Report) -> None:
     cut_loops(document, report)
 
 
-def _server_path(document: Node) -> str:
-    if not document.get("servers"):
-        return ""
-    server = document["servers"][0]
-    url = server["url"]
-    for name, variable in server.child("variables").items():
+def _server(node: Node) -> Server:
+    url = node["url"]
+    for name, variable in node.child("variables").items():
         url = url.replace(f"{{{name}}}", variable["default"])
     # Not `urlsplit`, which refuses a placeholder such as `[host]`.
-    path = re.sub(r"^(?:[^/]*//[^/]*|[^/.][^/]*)|[?#].*", "", url)
+    url = template_of(url)
+    path = re.sub(r"^[^/]*//[^/]*", "", url)
+    return Server(origin=url.removesuffix(path), path=path)
+
+
+def _server_path(servers: tuple[Server, ...]) -> str:
+    """A first segment with no slash before it is a host."""
+    path = re.sub(r"^[^/.][^/]*", "", servers[0].path) if servers else ""
     return "" if "{" in path else path.lstrip(".")
 
 

@@ -2,24 +2,27 @@
 
 import re
 from collections.abc import Iterator
-from datetime import date
+from dataclasses import replace
 
+from apivow.common.media_types import MediaType
 from apivow.common.paths import template_of, variables_of
 from apivow.contract.diagnostics import Report, suggest
 from apivow.contract.grammar import METHODS
 from apivow.contract.model import (
     Body,
     Content,
-    Deprecation,
+    Notice,
     Operation,
     Parameter,
     Registries,
     Response,
+    visibility_of,
 )
 from apivow.contract.names import pascal, words
-from apivow.contract.nodes import Node, referenced_name
+from apivow.contract.nodes import Node, resolve
 from apivow.contract.schemas import Schemas
-from apivow.load.content import is_json, read_content
+from apivow.load.content import read_content
+from apivow.load.deprecations import notice_in_force, read_deprecation
 from apivow.load.registries import check_codes
 from apivow.load.sdk_keys import read_sdk_keys
 from apivow.load.security import read_requirements, read_scheme
@@ -27,19 +30,23 @@ from apivow.load.security import read_requirements, read_scheme
 # OpenAPI describes these by other means, and says to ignore them as parameters.
 _RESERVED_HEADERS = {"accept", "content-type", "authorization"}
 _UNTELLING_SEGMENT = re.compile(r"api|v?\d.*|.*\{.*|")
+_Parameters = dict[tuple[str, str], Parameter]
 
 
 class OperationReader:
-    def __init__(self, document: Node, registries: Registries, report: Report) -> None:
+    def __init__(
+        self, document: Node, registries: Registries, major_notice: Notice | None, report: Report
+    ) -> None:
         self._document = document
-        self._components = document.child("components")
+        self._major_notice = major_notice
+        components = document.child("components")
         self._registries = registries
         self._report = report
-        self.schemas = Schemas(self._components.child("schemas"))
+        self.schemas = Schemas(components.child("schemas"))
         self.schemes = {
             name: read_scheme(name, scheme, report)
-            for name, entry in self._components.child("securitySchemes").items()
-            if (scheme := self._resolve(entry, "securitySchemes")[0])
+            for name, entry in components.child("securitySchemes").items()
+            if (scheme := resolve(entry, self._document)[0])
         }
 
     def served(self) -> tuple[Operation, ...]:
@@ -60,15 +67,19 @@ class OperationReader:
     def _operation(
         self, method: str, path: str, item: Node, node: Node, *, is_served: bool
     ) -> Operation:
-        parameters = self._parameters(item) | self._parameters(node)
+        parameters = self._parameters(item, is_inherited=True) | self._parameters(node)
         security = node.get("security", self._document.get("security", []) if is_served else [])
         check_codes(node.get("x-errors", ()), node.at("x-errors"), self._registries, self._report)
         callbacks = node.child("callbacks").values() if is_served else ()
+        deprecated = any(map(node.get, ("deprecated", "x-deprecation", "x-retired")))
+        deprecation = read_deprecation(node.child("x-deprecation"), self._report)
         return Operation(
             id=node.get("operationId") or _derived_id(method, path),
+            is_id_declared=bool(node.get("operationId")),
             method=method,
             path=path,
             tag=next(iter(node.get("tags", ())), "") or _derived_tag(path),
+            tags=tuple(node.get("tags", ())),
             summary=node.get("summary", ""),
             description=node.get("description", ""),
             parameters=tuple(
@@ -78,15 +89,12 @@ class OperationReader:
             responses=tuple(self._responses(node.child("responses"))),
             security=read_requirements(security, self.schemes, self._registries, self._report),
             errors=tuple(node.get("x-errors", ())),
-            deprecated=any(map(node.get, ("deprecated", "x-deprecation", "x-retired"))),
-            deprecation=read_deprecation(node.child("x-deprecation"), self._report),
+            deprecated=deprecated,
+            deprecation=deprecation,
+            notice=notice_in_force(deprecation, deprecated, self._major_notice),
             retired=node.get("x-retired", False),
             meaning_changed_in=tuple(node.get("x-meaning-changed-in", ())),
-            visibility="internal"
-            if node.get("x-internal")
-            else "hidden"
-            if node.get("x-hidden") or node.get("x-retired")
-            else "public",
+            visibility=visibility_of(node),
             max_body_bytes=node.get("x-max-body-bytes"),
             serves=node.get("x-serves"),
             sdk=read_sdk_keys(node, method, {name for at, name in parameters if at == "header"}),
@@ -94,31 +102,22 @@ class OperationReader:
                 operation
                 for callback in callbacks
                 for operation in self._operations(
-                    self._resolve(callback, "callbacks")[0], is_served=False
+                    resolve(callback, self._document)[0], is_served=False
                 )
             ),
             node=node,
         )
 
-    def _resolve(self, node: Node, section: str) -> tuple[Node, str | None]:
-        """An object and its component name. The object is empty if an error was reported."""
-        name = None
-        while "$ref" in node:
-            name = referenced_name(node["$ref"])
-            node = self._components.child(section).child(name)
-        return node, name
-
-    def _parameters(self, holder: Node) -> dict[tuple[str, str], Parameter]:
-        found: dict[tuple[str, str], Parameter] = {}
+    def _parameters(self, holder: Node, *, is_inherited: bool = False) -> _Parameters:
+        found: _Parameters = {}
         for entry in holder.get("parameters", ()):
-            node, component = self._resolve(entry, "parameters")
+            node, component = resolve(entry, self._document)
             if not node:
                 continue
-            name = node["name"].lower() if node["in"] == "header" else node["name"]
-            if node["in"] == "header" and name in _RESERVED_HEADERS:
-                continue
             parameter = _parameter(node["name"], node, component)
-            if earlier := found.get((node["in"], name)):
+            if parameter.location == "header" and parameter.name.lower() in _RESERVED_HEADERS:
+                continue
+            if earlier := found.get(parameter.key):
                 is_alike = (earlier.schema, earlier.required) == (
                     parameter.schema,
                     parameter.required,
@@ -126,12 +125,12 @@ class OperationReader:
                 tell = self._report.warn if is_alike else self._report.error
                 message = f"`{node['name']}` is already declared at {earlier.position}."
                 tell("duplicate-parameter", entry.position, message, "Keep one of the two.")
-            found[node["in"], name] = parameter
+            found[parameter.key] = (
+                replace(parameter, is_inherited=True) if is_inherited else parameter
+            )
         return found
 
-    def _matching_path(
-        self, path: str, node: Node, parameters: dict[tuple[str, str], Parameter]
-    ) -> Iterator[Parameter]:
+    def _matching_path(self, path: str, node: Node, parameters: _Parameters) -> Iterator[Parameter]:
         variables = variables_of(path)
         strays = {name for place, name in parameters if place == "path" and name not in variables}
         for name in variables:
@@ -147,13 +146,13 @@ class OperationReader:
                 yield parameter
 
     def _body(self, entry: Node) -> Body | None:
-        node, component = self._resolve(entry, "requestBodies")
+        node, component = resolve(entry, self._document)
         if not node.get("content"):
             return None
         contents = self._contents(node, is_request=True)
         for content in contents:
             if content.kind == "binary" and self.schemas.properties(content.schema):
-                message = f"`{content.media_type}` reaches the handler as bytes, unchecked."
+                message = f"`{content.media_type.essence}` reaches the handler as bytes, unchecked."
                 fix = "Parse it in the handler, or remove the media type."
                 self._report.warn("unparsed-body", content.position, message, fix)
         return Body(
@@ -166,9 +165,9 @@ class OperationReader:
 
     def _responses(self, entries: Node) -> Iterator[Response]:
         for status in sorted(key for key in entries if not key.startswith("x-")):
-            node, component = self._resolve(entries[status], "responses")
+            node, component = resolve(entries[status], self._document)
             headers = {
-                name: self._resolve(header, "headers")
+                name: resolve(header, self._document)
                 for name, header in node.child("headers").items()
                 if name.lower() != "content-type"
             }
@@ -186,23 +185,7 @@ class OperationReader:
             read_content(media_type, media, self.schemas, is_request=is_request)
             for media_type, media in holder.child("content").items()
         ]
-        return tuple({content.media_type: content for content in contents}.values())
-
-
-def read_deprecation(node: Node, report: Report) -> Deprecation | None:
-    try:
-        days = {key: date.fromisoformat(node[key]) for key in ("since", "sunset") if key in node}
-    except ValueError as error:
-        report.error("date", node.position, f"This is not a date: {error}.", "Write YYYY-MM-DD.")
-        return None
-    if not days:
-        return None
-    return Deprecation(
-        since=days["since"],
-        sunset=days.get("sunset"),
-        link=node.get("link"),
-        position=node.position,
-    )
+        return tuple({content.media_type.essence: content for content in contents}.values())
 
 
 def _parameter(name: str, node: Node, component: str | None) -> Parameter:
@@ -211,7 +194,7 @@ def _parameter(name: str, node: Node, component: str | None) -> Parameter:
     schema = node.get("schema", True)
     for media_type, media in node.child("content").items():
         schema = media.get("schema", True)
-        style = "json" if is_json(media_type) else style
+        style = "json" if MediaType.parse(media_type).is_json else style
     return Parameter(
         name=name,
         location=location,

@@ -1,6 +1,7 @@
 """protocol.yaml. Each message becomes a schema, so that OpenAPI documents can refer to it."""
 
 from apivow.contract.diagnostics import Report
+from apivow.contract.extensions import OPEN_UNION
 from apivow.contract.model import Message, Protocol, Registries
 from apivow.contract.names import Claim, pascal, settle
 from apivow.contract.nodes import Node, copied, to_node
@@ -14,6 +15,7 @@ _DIRECTIONS = ("inbound", "outbound")
 def read_protocol(node: Node, bundler: Bundler, registries: Registries, report: Report) -> Protocol:
     file = node.position.file
     names = _component_names(node)
+    type_field, payload_field = node.get("type_field", "type"), node.get("payload_field", "payload")
     messages: dict[str, dict[str, Message]] = {}
     for direction in _DIRECTIONS:
         entries = node.child(direction)
@@ -23,7 +25,8 @@ def read_protocol(node: Node, bundler: Bundler, registries: Registries, report: 
             check_scopes(entry.get("scopes", ()), entry.at("scopes"), registries, report)
             address = Address(file, (direction, type_))
             name = names[direction, type_]
-            bundler.add_schema(name, _envelope(node, direction, type_), address)
+            envelope = _envelope(node, direction, type_, type_field, payload_field)
+            bundler.add_schema(name, envelope, address)
             if isinstance(entry.get("payload"), Node) and "$ref" not in entry["payload"]:
                 address = Address(file, (direction, type_, "payload"))
                 bundler.add_schema(_payload_name(name), copied(entry["payload"]), address)
@@ -38,7 +41,14 @@ def read_protocol(node: Node, bundler: Bundler, registries: Registries, report: 
         if entries:
             name = f"{direction.title()}Message"
             bundler.add_schema(name, _union(node, direction), Address(file, (direction,)))
-    return Protocol(inbound=messages["inbound"], outbound=messages["outbound"], node=node)
+    return Protocol(
+        inbound=messages["inbound"],
+        outbound=messages["outbound"],
+        description=node.get("description", ""),
+        type_field=type_field,
+        payload_field=payload_field,
+        node=node,
+    )
 
 
 def _component_names(node: Node) -> dict[tuple[str, str], str]:
@@ -59,10 +69,8 @@ def _pointer(direction: str, type_: str) -> str:
     return f"#/{direction}/" + type_.replace("~", "~0").replace("/", "~1").replace("%", "%25")
 
 
-def _envelope(node: Node, direction: str, type_: str) -> Node:
+def _envelope(node: Node, direction: str, type_: str, type_field: str, payload_field: str) -> Node:
     entry = node.child(direction).child(type_)
-    type_field = node.get("type_field", "type")
-    payload_field = node.get("payload_field", "payload")
     own: dict[str, object] = {type_field: {"type": "string", "const": type_}}
     if "payload" in entry:
         payload = entry["payload"]
@@ -86,6 +94,6 @@ def _union(node: Node, direction: str) -> Node:
     schema = {
         "description": f"Any {direction} message. More types may be added.",
         "oneOf": [{"$ref": _pointer(direction, type_)} for type_ in node[direction]],
-        "x-extensible-union": True,
+        OPEN_UNION: True,
     }
     return Node(to_node(schema, node.at(direction)), node.at(direction))

@@ -3,12 +3,11 @@
 from collections.abc import Iterable
 
 from apivow.contract.diagnostics import Report, suggest
+from apivow.contract.extensions import registry_enums
 from apivow.contract.failures import FAILURE_STATUSES
 from apivow.contract.model import ErrorCode, Registries, Scope
 from apivow.contract.nodes import Node, Position, Schema
 from apivow.contract.schemas import descendants
-
-_ENUM_SOURCES = {"x-enum-from": "enum", "x-extensible-enum-from": "x-extensible-enum"}
 
 
 def read_registries(errors: Node | None, scopes: Node | None, report: Report) -> Registries:
@@ -74,11 +73,11 @@ def check_codes(names: Iterable[str], at: Position, registries: Registries, repo
 
 
 def fill_enums(roots: Iterable[Schema], registries: Registries, report: Report) -> None:
-    vocabularies = {**registries.errors, "scopes": registries.scopes or {}}
+    vocabularies = registries.vocabularies
     for schema in (node for root in roots for node in descendants(root)):
-        for source, keyword in _ENUM_SOURCES.items():
-            if (name := schema.get(source)) in vocabularies:
+        for name, keyword, at in registry_enums(schema):
+            if name in vocabularies:
                 schema[keyword] = sorted(vocabularies[name])
-            elif name is not None:
+            else:
                 fix = suggest(name, vocabularies, "Name `scopes` or a key of errors.yaml.")
-                report.error("unregistered", schema.at(source), f"`{name}` is no registry.", fix)
+                report.error("unregistered", at, f"`{name}` is no registry.", fix)

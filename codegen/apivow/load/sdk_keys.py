@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 
+from apivow.common.schemas import flatten
 from apivow.contract.diagnostics import Report, suggest
 from apivow.contract.model import Operation, SdkKeys, StreamRules
 from apivow.contract.nodes import Node, Schema
@@ -28,25 +29,24 @@ def read_sdk_keys(node: Node, method: str, headers: set[str]) -> SdkKeys:
 
 
 def check_sdk_keys(operations: Iterable[Operation], schemas: Schemas, report: Report) -> None:
-    public = [each for each in operations if each.visibility == "public"]
+    public = [each for each in operations if each.is_public]
     names = call_names(public)
     owners: dict[CallName, Operation] = {names[each.id]: each for each in public}
     for each in public:
         if (wish := wished_name(each)) != names[each.id]:
             tell = report.error if each.sdk.name else report.warn
             message = f"`{owners[wish].label}` is `{wish}` in SDKs, so this is `{names[each.id]}`."
-            tell("sdk-name", each.node.position, message, "Give each an `x-sdk-name` of its own.")
+            tell("sdk-name", each.position, message, "Give each an `x-sdk-name` of its own.")
         for key, name, known in _references(each, schemas):
             if name not in known:
                 fix = suggest(name, known, "Declare it, or remove the key.")
-                report.error("sdk-key", each.node.at(key), f"`{name}` is not declared.", fix)
+                report.error("sdk-key", each.at(key), f"`{name}` is not declared.", fix)
 
 
 def _references(operation: Operation, schemas: Schemas) -> Iterator[tuple[str, str, set[str]]]:
     """Each name that a key uses, with those that it may use."""
     rules = operation.sdk.stream
-    contents = [content for response in operation.responses for content in response.contents]
-    events = {event.name: event.schema for content in contents for event in content.events}
+    events = {event.name: event.schema for event in operation.events}
     if None not in events:
         for name in filter(None, (rules.reconnect_event, *rules.end_events)):
             yield "x-stream", name, set(filter(None, events))
@@ -56,7 +56,7 @@ def _references(operation: Operation, schemas: Schemas) -> Iterator[tuple[str, s
     if rules.cursor_parameter:
         queries = {each.name for each in operation.parameters if each.location == "query"}
         yield "x-stream", rules.cursor_parameter, queries
-    value = [each.schema for each in operation.body.contents] if operation.body else []
+    value = [content.schema for content in operation.request_contents]
     for step in operation.sdk.id_field:
         members = _members(value, schemas)
         yield "x-idempotency", step, set(members)
@@ -67,9 +67,8 @@ def _references(operation: Operation, schemas: Schemas) -> Iterator[tuple[str, s
 def _members(value: list[Schema], schemas: Schemas) -> dict[str, list[Schema]]:
     """The properties of any branch, and under `*` the items."""
     found: dict[str, list[Schema]] = {}
-    for part in schemas.parts(*value):
-        own = {name: [child] for name, child in part.get("properties", {}).items()}
-        own |= {"*": [part["items"]]} if "items" in part else {}
-        for name, children in (*own.items(), *_members(branches_of(part), schemas).items()):
-            found.setdefault(name, []).extend(children)
+    for part in flatten(value, schemas.target, branches_of):
+        items = {"*": part["items"]} if "items" in part else {}
+        for name, child in (part.get("properties", {}) | items).items():
+            found.setdefault(name, []).append(child)
     return found

@@ -3,14 +3,12 @@
 from collections.abc import Iterator
 
 from apivow.contract.diagnostics import Report, suggest
-from apivow.contract.model import Major, Message, Protocol, Registries, Socket
+from apivow.contract.model import Major, Message, Protocol, Registries, Socket, SocketStream
 from apivow.contract.nodes import Node, Position
 from apivow.contract.schemas import Schemas
-from apivow.ir.protobuf import Layout
 from apivow.load.security import read_requirements
 
 _MAX_FRAME_BYTES = 1024 * 1024
-_ENVELOPES = {"Inbound": "From the client.", "Outbound": "From the server."}
 
 
 def read_socket(
@@ -34,16 +32,16 @@ def read_socket(
         max_frame_bytes=int(node.get("max_frame_bytes", _MAX_FRAME_BYTES)),
         json_subprotocol=subprotocols.get("json"),
         protobuf_subprotocol=subprotocols.get("protobuf"),
-        layout=_layout(protocol, major.schemas, numbers, report)
-        if "protobuf" in subprotocols and not report.failed
-        else None,
+        field_numbers=_checked(numbers, protocol, report) if "protobuf" in subprotocols else None,
+        stream=SocketStream(**node["stream"]) if "stream" in node and not report.failed else None,
         node=node,
     )
     if not report.failed:
         _check(socket, protocol, major.schemas, report)
-        if stream := node.child("stream"):
-            for key, problem in _stream_problems(stream, socket, protocol, major):
-                report.error("socket", stream.at(key), problem, "Correct it, or remove `stream`.")
+        if socket.stream:
+            for key, problem in _stream_problems(socket.stream, socket, protocol, major):
+                at = node["stream"].at(key)
+                report.error("socket", at, problem, "Correct it, or remove `stream`.")
     return socket
 
 
@@ -87,26 +85,26 @@ def _check(socket: Socket, protocol: Protocol, schemas: Schemas, report: Report)
 
 
 def _stream_problems(
-    stream: Node, socket: Socket, protocol: Protocol, major: Major
+    stream: SocketStream, socket: Socket, protocol: Protocol, major: Major
 ) -> Iterator[tuple[str, str]]:
-    schemas, parameters = major.schemas, stream.child("parameters")
-    operation = next((each for each in major.operations if each.id == stream["operation"]), None)
+    schemas, parameters = major.schemas, stream.parameters
+    operation = next((each for each in major.operations if each.id == stream.operation), None)
     if not (operation and operation.sdk.stream.resume):
-        yield "operation", f"`{stream['operation']}` is not an operation whose stream resumes."
+        yield "operation", f"`{stream.operation}` is not an operation whose stream resumes."
     else:
         for name in parameters.keys() - {each.name for each in operation.parameters}:
             yield "parameters", f"`{operation.id}` has no parameter `{name}`."
     payload = protocol.payload_of(socket.opening, schemas) if socket.opening else []
-    sent = {*parameters.values(), *stream.child("constants"), stream["cursor_field"]}
+    sent = {*parameters.values(), *stream.constants, stream.cursor_field}
     for name in sent - schemas.properties(*payload).keys():
         yield "parameters", f"There is no opening message whose payload has `{name}`."
-    if stream["ready"] not in protocol.outbound:
-        yield "ready", f"`{stream['ready']}` is not an outbound message."
-    if stream["position_field"] not in protocol.node.child("envelope").child("properties"):
-        yield "position_field", f"The envelope has no `{stream['position_field']}`."
+    if stream.ready not in protocol.outbound:
+        yield "ready", f"`{stream.ready}` is not an outbound message."
+    if stream.position_field not in protocol.node.child("envelope").child("properties"):
+        yield "position_field", f"The envelope has no `{stream.position_field}`."
 
 
-def _layout(protocol: Protocol, schemas: Schemas, numbers: Node | None, report: Report) -> Layout:
+def _checked(numbers: Node | None, protocol: Protocol, report: Report) -> Node:
     folder = protocol.node.position.file.rpartition("/")[0]
     recorded = Node({}, Position(f"{folder}/protobuf.yaml")) if numbers is None else numbers
     for name in recorded:
@@ -116,8 +114,4 @@ def _layout(protocol: Protocol, schemas: Schemas, numbers: Node | None, report: 
                 message = f"`{owner}` and `{key}` both have the number {number} in `{name}`."
                 fix = "Delete the line that is not released yet, and run `apivow generate`."
                 report.error("field-number", recorded[name].at(key), message, fix)
-    layout = Layout(schemas, recorded, protocol.type_field, protocol.payload_field)
-    for name, description in _ENVELOPES.items():
-        messages: dict[str, Message] = getattr(protocol, name.lower())
-        layout.add_envelope(name, description, {k: e.component for k, e in messages.items()})
-    return layout
+    return recorded

@@ -54,12 +54,12 @@ def _check_paths(mcp: Mcp, majors: Iterable[Major], report: Report) -> None:
             for path in {full_path(each, operation.path) for each in major.prefixes} & {*mcp.paths}:
                 message = f"`{path}` is also a path of the MCP endpoint."
                 fix = "Give the endpoint other `paths` in mcp.yaml."
-                report.error("prefix", operation.node.position, message, fix)
+                report.error("prefix", operation.position, message, fix)
 
 
 def _tool(operation: Operation, major: Major, report: Report) -> Tool:
-    marks, at = operation.node.child("x-mcp"), operation.node.at("x-mcp")
-    contents = operation.body.contents if operation.body else ()
+    marks, at = operation.node.child("x-mcp"), operation.at("x-mcp")
+    contents = operation.request_contents
     body = next((each for kind in _CARRIED_KINDS for each in contents if each.kind == kind), None)
     if obstacle := _obstacle(operation, body):
         message = f"`{operation.id}` cannot be a tool: {obstacle}."
@@ -143,8 +143,7 @@ def _is_plain_object(schema: Schema, schemas: Schemas) -> bool:
 
 
 def _result_schema(operation: Operation, schemas: Schemas) -> Schema | None:
-    responses = [each for each in operation.responses if not each.is_error]
-    responses = responses or [each for each in operation.responses if each.status == "default"]
+    responses = operation.successes
     contents = [each for r in responses for each in r.contents if each.kind != "events"]
     are_objects = all(e.kind == "json" and schemas.types(e.schema) == {"object"} for e in contents)
     if not (contents and are_objects and all(each.contents for each in responses)):

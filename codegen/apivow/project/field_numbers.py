@@ -7,7 +7,7 @@ import yaml
 
 from apivow.contract.diagnostics import BadSpec, Diagnostic
 from apivow.contract.model import Contract
-from apivow.ir.protobuf import Layout
+from apivow.ir.protobuf import Layout, layout_of
 from apivow.project.yaml_edits import text_of, with_members
 
 _HEAD = "# protobuf field numbers. `apivow generate` adds new ones; never change or remove one.\n"
@@ -48,5 +48,4 @@ def require_numbers(contract: Contract) -> None:
 
 
 def _layouts(contract: Contract) -> list[Layout]:
-    sockets = (major.socket for major in contract.majors.values())
-    return [socket.layout for socket in sockets if socket and socket.layout]
+    return list(filter(None, map(layout_of, contract.majors.values())))

@@ -2,11 +2,12 @@
 
 from pathlib import Path
 
+from apivow.compat import fits
 from apivow.emit import emit
+from apivow.ir.api import apis_of
 from apivow.load import Project
 from apivow.load.conformance import format_schemas
 from apivow.project.field_numbers import require_numbers
-from apivow.project.pairing import adaptations
 from apivow.project.stubs import write_stubs
 from apivow.project.tree import Tree
 
@@ -14,11 +15,12 @@ from apivow.project.tree import Tree
 class Generation:
     def __init__(self, root: Path, project: Project) -> None:
         require_numbers(project.contract)
-        output = emit(project.contract, project.settings, adaptations(project.contract))
+        apis = apis_of(project.contract)
+        output = emit(project.contract, project.settings, apis, fits(project.contract, apis))
         editor_schemas = {f"editor/{name}.json": text for name, text in format_schemas().items()}
         self.tree = Tree(root / "generated", output.generated | editor_schemas)
         self._root = root
         self.stubs = output.stubs
 
     def write_stubs(self) -> list[str]:
-        return write_stubs(self._root, self.stubs)
+        return write_stubs(self._root, self.stubs.files)

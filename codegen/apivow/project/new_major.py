@@ -19,7 +19,7 @@ from apivow.project.yaml_edits import text_of, with_members
 
 def start_major(root: Path, contract: Contract, prefix: str | None) -> Major:
     latest = [each for each in contract.majors.values() if not each.is_surface][-1]
-    name = f"v{int(latest.name[1:]) + 1}"
+    name = f"v{latest.number + 1}"
     if prefix is None:
         prefix = next(each for each in _prefixes(latest, name) if _is_free(each, contract))
     source, folder = root / "spec" / latest.name, root / "spec" / name

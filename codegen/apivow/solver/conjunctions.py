@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, TypeAlias
 
+from apivow.contract.extensions import KNOWN_VALUES, OPEN_UNION, REGISTRY_KEYS
 from apivow.contract.nodes import Node, Position, Schema, referenced_name, to_node
 from apivow.contract.schemas import (
     APPLICATORS,
@@ -21,10 +22,10 @@ from apivow.contract.schemas import (
 Conjunction: TypeAlias = tuple["Part", ...]
 
 UNEVALUATED = ("unevaluatedProperties", "unevaluatedItems")
-PROMISES = ("default", "x-extensible-enum", "x-enum-from", "x-extensible-union")
+PROMISES = ("default", KNOWN_VALUES, OPEN_UNION, *REGISTRY_KEYS)
 """Keywords that refuse no value, yet matter to a client."""
 OWN_APPLICATORS = APPLICATORS - {"allOf", "contentSchema", *CHOICES, *UNEVALUATED}
-_OWN = ASSERTIONS | OWN_APPLICATORS | {"default", "x-extensible-enum"}
+_OWN = ASSERTIONS | OWN_APPLICATORS | {"default", KNOWN_VALUES}
 _NOWHERE = Position("")
 
 

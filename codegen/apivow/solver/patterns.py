@@ -3,7 +3,7 @@
 import re
 import string
 from collections import deque
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from functools import cache, lru_cache
 from importlib import import_module
 from typing import Any, NamedTuple, TypeAlias
@@ -119,8 +119,9 @@ class Automaton:
         return entry
 
 
+@lru_cache(maxsize=1024)
 def find_match(
-    matched: Sequence[str], unmatched: Sequence[str], least: int, most: float
+    matched: tuple[str, ...], unmatched: tuple[str, ...], least: int, most: float
 ) -> Outcome:
     """The shortest text that may do. Only `IMPOSSIBLE` is certain: check what is found."""
     wanted = [_automaton(pattern) for pattern in matched]

@@ -56,7 +56,7 @@ def find_string(facts: Facts) -> Outcome:
     if excluded:
         spelled = ("".join(f"\\U{ord(each):08x}" for each in text) for text in sorted(excluded))
         unmatched.append(f"^(?:{'|'.join(spelled)})$")
-    outcome = find_match(_patterns(wanted), unmatched, least, most)
+    outcome = find_match(tuple(_patterns(wanted)), tuple(unmatched), least, most)
     if outcome is IMPOSSIBLE or (isinstance(outcome, Found) and fits(outcome.value)):
         return outcome
     return IMPOSSIBLE if _formats_rule_out(wanted, least, most) else UNKNOWN

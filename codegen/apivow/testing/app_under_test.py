@@ -4,15 +4,17 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 import requests
 from schemathesis.python import asgi
 
-from apivow.common.paths import VARIABLE, full_path, wire_form
+from apivow.common.paths import full_path
 from apivow.contract.diagnostics import CannotRun
 from apivow.contract.model import Contract, Major, Operation
+from apivow.ir.api import Api, apis_of
 from apivow.runtime import App
 from apivow.testing.credentials import Credentials
 from apivow.testing.fixture import FIXTURE_FILE, Fixture, project_fixture
@@ -35,6 +37,13 @@ class AppUnderTest:
         for major in self.contract.majors.values():
             for operation in reachable(major):
                 yield major, operation
+
+    def url(self, major: Major, operation: Operation, prefix: str) -> str:
+        return full_path(prefix, self._apis[major.name].request_examples.path(operation))
+
+    @cached_property
+    def _apis(self) -> dict[str, Api]:
+        return apis_of(self.contract)
 
     def may_call(self, operation: Operation) -> bool:
         """Only an app that was set up for tests is sent what could change its data."""
@@ -70,10 +79,5 @@ def reachable(major: Major) -> list[Operation]:
     """Without those that are retired, or that nothing on the wire tells from another."""
     served: dict[tuple[str, str], Operation] = {}
     for each in sorted(major.operations, key=lambda each: "#" in each.path):
-        served.setdefault((each.method, wire_form(each.path)), each)
+        served.setdefault(each.route(), each)
     return [each for each in served.values() if not (each.retired or major.status == "retired")]
-
-
-def some_url(prefix: str, operation: Operation) -> str:
-    """One that reaches the operation, though its parameters may then be refused."""
-    return VARIABLE.sub("1234567", full_path(prefix, operation.path.partition("#")[0]))

@@ -12,7 +12,7 @@ from apivow.contract.model import Contract, Major
 from apivow.contract.nodes import Node, copied
 from apivow.contract.schemas import ASSERTIONS, descendants
 from apivow.emit.documents.openapi import openapi_document
-from apivow.ir.error_bodies import ErrorBodies
+from apivow.ir.api import Api
 from apivow.ir.publication import Publication
 from apivow.testing.app_under_test import ORIGIN, TIMEOUT_SECONDS, AppUnderTest, reachable
 
@@ -33,7 +33,7 @@ def whole_document(major: Major, contract: Contract) -> dict[str, Any]:
     public = tuple(replace(each, visibility="public") for each in major.operations)
     major = replace(major, operations=public, document=document)
     contract = replace(contract, majors={**contract.majors, major.name: major})
-    whole = openapi_document(Publication(major, contract, ErrorBodies(major)))
+    whole = openapi_document(Publication(Api(major, contract)))
     return dict(json.loads(json.dumps(whole)))
 
 

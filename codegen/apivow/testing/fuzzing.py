@@ -110,7 +110,7 @@ def _settings(plan: Plan, operations: dict[str, Operation]) -> dict[str, Any]:
     streams = [
         {"include-name": label, "request-timeout": _REMOTE_STREAM_SECONDS}
         for label, each in operations.items()
-        if plan.origin and any(c.events for r in each.responses for c in r.contents)
+        if plan.origin and each.events
     ]
     return {
         "seed": plan.seed,

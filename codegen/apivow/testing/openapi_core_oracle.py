@@ -17,6 +17,7 @@ from openapi_core.validation.response import validators as response_validators
 from schemathesis import Case, GenerationMode, Response
 from schemathesis.core.control import SkipTest
 
+from apivow.common.media_types import MediaType
 from apivow.contract.model import Major, Operation
 from apivow.testing.app_under_test import ORIGIN, AppUnderTest
 from apivow.testing.cases import schema_at, whole_document
@@ -70,9 +71,8 @@ class _Oracle:
             "paths": {operation.path: document["paths"][operation.path]},
         }
         self._spec = SchemaPath.from_dict(own)
-        contents = [each for response in operation.responses for each in response.contents]
-        contents += operation.body.contents if operation.body else ()
-        json_types = {each.media_type for each in contents if each.kind == "json"}
+        contents = (*operation.request_contents, *operation.response_contents)
+        json_types = {each.media_type.essence for each in contents if each.kind == "json"}
         self._readers: Any = dict.fromkeys({"application/problem+json", *json_types}, _read_json)
         self._readers["multipart/form-data"] = _read_multipart
 
@@ -105,7 +105,7 @@ class _Oracle:
         media_type = headers.get("content-type", "")
         answer = MockResponse(response.content, response.status_code, headers, media_type)
         # It would read an event stream, or a file, as one text.
-        has_data = "json" in media_type and request.method != "head"
+        has_data = MediaType.parse(media_type).is_json and request.method != "head"
         validator = (
             response_validators.V32ResponseValidator
             if has_data

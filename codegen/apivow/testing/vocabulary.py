@@ -9,6 +9,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from apivow.contract.extensions import registry_enums
 from apivow.contract.grammar import objects
 from apivow.contract.nodes import Node
 from apivow.contract.schemas import Schemas, descendants
@@ -20,7 +21,6 @@ from apivow.testing.handlers import bindings
 from apivow.testing.source import raised_by, resolve
 
 _TAKE_SCOPES = ("require", "has_scope")
-_REGISTRY_KEYS = ("x-enum-from", "x-extensible-enum-from")
 
 
 def undeclared_errors(target: AppUnderTest) -> Iterator[str]:
@@ -74,7 +74,7 @@ class _Vocabulary:
         tied = [
             each[wire[str(attribute)]] for each in self._objects if each.keys() >= {*wire.values()}
         ]
-        vocabularies = {**self._registries.errors, "scopes": self._registries.scopes or {}}
+        vocabularies = self._registries.vocabularies
         return {value for name in tied for value in vocabularies[name]} if all(tied) else set()
 
     @cached_property
@@ -94,8 +94,8 @@ class _Vocabulary:
 
 def _registry_of(children: Any, schemas: Schemas) -> str:
     items = schemas.annotation("items", *children)
-    holders = [items] if isinstance(items, Node) else children
-    return next(filter(None, (schemas.annotation(key, *holders) for key in _REGISTRY_KEYS)), "")
+    parts = schemas.parts(*[items] if isinstance(items, Node) else children)[::-1]
+    return next((enum.registry for part in parts for enum in registry_enums(part)), "")
 
 
 def _is_registry(value: Any) -> bool:

@@ -11,7 +11,7 @@ from falcon.inspect import inspect_compiled_router
 from apivow.common.paths import full_path
 from apivow.contract.failures import FAILURE_STATUSES, failure_codes
 from apivow.contract.model import Major, Operation, Requirement
-from apivow.testing.app_under_test import AppUnderTest, reachable, some_url
+from apivow.testing.app_under_test import AppUnderTest, reachable
 from apivow.testing.probe import CODE_HEADER, FAILURE_HEADER
 
 
@@ -30,14 +30,14 @@ def route_problems(target: AppUnderTest) -> Iterator[str]:
     methods: defaultdict[str, set[str]] = defaultdict(set)
     for major, operation in target.operations():
         for prefix in major.prefixes:
-            methods[some_url(prefix, operation)].add(operation.method)
+            methods[target.url(major, operation, prefix)].add(operation.method)
     for url, expected in methods.items():
         response = target.send("OPTIONS", url, headers={"Access-Control-Request-Method": "GET"})
         allowed = response.headers.get("Allow", "").split(", ")
         yield from (f"{each} {url} reaches no operation." for each in expected - set(allowed))
     for major in target.contract.majors.values():
         for each in (e for e in major.operations if e.retired or major.status == "retired"):
-            url = some_url(major.prefix, each)
+            url = target.url(major, each, major.prefix)
             if (status := target.send(each.method, url).status_code) != 410:
                 yield f"{each.method} {url} is retired, but answers {status}."
 
@@ -59,7 +59,7 @@ def document_problems(target: AppUnderTest) -> Iterator[str]:
             path: {} for path, file in served.documents.items() if file == "openapi.json"
         }
         for each in (each for each in reachable(major) if each.serves == "openapi.json"):
-            places[some_url("", each)] = target.credentials.admitting(major, each)
+            places[target.url(major, each, "")] = target.credentials.admitting(major, each)
         committed = (target.root / "generated" / major.name / "openapi.json").read_bytes()
         for prefix in major.prefixes:
             for path, carried in places.items():
@@ -76,7 +76,7 @@ def document_problems(target: AppUnderTest) -> Iterator[str]:
 
 def anonymous_problems(target: AppUnderTest) -> Iterator[str]:
     for major, operation in target.operations():
-        if operation.security and all(operation.security):
+        if operation.needs_credentials:
             yield from _unless_refused(target, major, operation, {}, "missing_token", "a token")
 
 
@@ -108,7 +108,9 @@ def _unless_refused(
     code = failure_codes(target.contract.registries).get(failure)
     expected = (FAILURE_STATUSES[failure], code.name if code else failure)
     for prefix in major.prefixes:
-        response = target.send(operation.method, url := some_url(prefix, operation), **carried)
+        response = target.send(
+            operation.method, url := target.url(major, operation, prefix), **carried
+        )
         headers = response.headers
         found = (response.status_code, headers.get(CODE_HEADER) or headers.get(FAILURE_HEADER, ""))
         if found != expected:
@@ -119,13 +121,17 @@ def alias_problems(target: AppUnderTest) -> Iterator[str]:
     for major, operation in target.operations():
         # A write is sent only where it is sure to be refused, so that both calls meet one state.
         is_read = operation.method in ("GET", "HEAD")
-        is_guarded = bool(operation.security) and all(operation.security)
+        is_guarded = operation.needs_credentials
         if not (is_read or is_guarded or (operation.body and operation.body.required)):
             continue
         carried = target.credentials.admitting(major, operation) if is_read else None
         for alias in major.aliases:
             before, aliased, after = (
-                _facts(target.send(operation.method, some_url(each, operation), **carried or {}))
+                _facts(
+                    target.send(
+                        operation.method, target.url(major, operation, each), **carried or {}
+                    )
+                )
                 for each in (major.prefix, alias, major.prefix)
             )
             # What differs between two calls of one URL, such as a time, is no fault of the alias.

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
-from apivow.common.paths import wire_form
 from apivow.compat import rules
 from apivow.compat.diff.dates import Calendar
 from apivow.compat.diff.operations import OperationDiff
@@ -15,6 +14,7 @@ from apivow.compat.schemas import Use
 from apivow.contract.model import Major, Operation
 from apivow.contract.nodes import Position, Schema, reference, to_node
 from apivow.ir.sdk.method_names import call_names
+from apivow.ir.shapes.major import Typed
 
 _ECHOES = (rules.REQUEST_WIDENED, rules.RESPONSE_NARROWED, rules.FIELD_ADDED)
 
@@ -28,10 +28,7 @@ class ApiDiff:
         self._body_limits = body_limits
         self._operation_diff = OperationDiff(old, new)
         self._security = Security(old, new)
-        self._calls = [
-            call_names(each for each in major.operations if each.visibility == "public")
-            for major in (old, new)
-        ]
+        self._calls = [call_names(major.public_operations) for major in (old, new)]
         self._surviving_schemas: list[Schema] = []
 
     def findings(self) -> list[Finding]:
@@ -72,11 +69,11 @@ class ApiDiff:
         *,
         is_served: bool,
     ) -> Iterator[Finding]:
-        by_route = {_route(each): each for each in reversed(news)}
+        by_route = {each.route(): each for each in reversed(news)}
         by_label = {each.label: each for each in news}
         kept = set()
         for old in filter(_is_promised, olds):
-            new = by_label.get(old.label) or by_route.get(_route(old))
+            new = by_label.get(old.label) or by_route.get(old.route())
             if new and _is_promised(new):
                 kept.add(new.label)
                 yield from self._operation(old, new, label_of(new), is_served=is_served)
@@ -85,24 +82,23 @@ class ApiDiff:
         for new in news:
             if new.label not in kept and _is_promised(new):
                 label = label_of(new)
-                yield Finding(
-                    rules.OPERATION_ADDED, label, "was added", new.node.position, (label,)
-                )
+                yield Finding(rules.OPERATION_ADDED, label, "was added", new.position, (label,))
                 if self._calendar.is_live:
                     dated = self._calendar.deprecation_changes(None, new.deprecation, label)
                     yield from (replace(each, operations=(label,)) for each in dated)
 
     def _departure(self, old: Operation, new: Operation | None, label: str) -> Finding:
-        at = new.node.at("x-internal") if new else self._new.document.at("paths")
+        at = new.at("x-internal") if new else self._new.document.at("paths")
         rule, change = rules.OPERATION_REMOVED, "was removed"
         if new and new.retired:
-            at, change = new.node.at("x-retired"), "was retired"
+            at, change = new.at("x-retired"), "was retired"
         elif new:
             rule, change = rules.OPERATION_MADE_INTERNAL, "is now internal"
-        if sunset := old.deprecation and old.deprecation.sunset:
-            is_due = sunset <= self._calendar.today
-            rule = rules.OPERATION_RETIRED if is_due else rule
-            change += f" {'after' if is_due else 'before'} its sunset, {sunset}"
+        if sunset := old.notice and old.notice.sunset:
+            rule = rules.OPERATION_RETIRED if self._calendar.is_due(old, self._old) else rule
+            change += (
+                f" {'after' if sunset <= self._calendar.today else 'before'} its sunset, {sunset}"
+            )
         return Finding(rule, label, change, at, (label,))
 
     def _operation(
@@ -112,11 +108,11 @@ class ApiDiff:
         yield from self._security.compare(old, new, label, is_served=is_served)
         own = [*self._calendar.deprecation_changes(old.deprecation, new.deprecation, label)]
         if new.deprecated and not (old.deprecated or new.deprecation):
-            at = new.node.at("deprecated")
+            at = new.at("deprecated")
             own.append(Finding(rules.DEPRECATION_ANNOUNCED, label, "is deprecated", at))
         if is_served:
             own += self._body_limit(old, new, label)
-        if old.visibility == "public":
+        if old.is_public:
             self._surviving_schemas += _schemas_of(old)
             own += self._method_names(old, new, label) if is_served else ()
         yield from (replace(each, operations=(label,)) for each in own)
@@ -128,7 +124,7 @@ class ApiDiff:
         """A name also moves by `x-sdk-name`, or when a newcomer takes it."""
         was, now = self._calls[0].get(old.id), self._calls[1].get(new.id)
         change = f"was `{was}` in SDKs, and is now `{now}`"
-        moved = Finding(rules.SDK_NAME_CHANGED, label, change, new.node.at("x-sdk-name"))
+        moved = Finding(rules.SDK_NAME_CHANGED, label, change, new.at("x-sdk-name"))
         return [*_renames(old, new, label)] or ([moved] if now and was != now else [])
 
     def _body_limit(self, old: Operation, new: Operation, label: str) -> Iterator[Finding]:
@@ -136,7 +132,7 @@ class ApiDiff:
         now = new.max_body_bytes or self._body_limits[1]
         if old.body and now < was:
             subject = label if old.max_body_bytes or new.max_body_bytes else "max_body_bytes"
-            at = new.node.at("x-max-body-bytes") if subject == label else Position("pyproject.toml")
+            at = new.at("x-max-body-bytes") if subject == label else Position("pyproject.toml")
             change = f"took bodies of {was:,} bytes, and now of {now:,}"
             yield Finding(rules.BODY_LIMIT_LOWERED, subject, change, at)
 
@@ -180,16 +176,12 @@ def _is_promised(operation: Operation) -> bool:
     return operation.visibility != "internal" and not operation.retired
 
 
-def _route(operation: Operation, prefix: str = "") -> tuple[str, str]:
-    return operation.method, wire_form(prefix + operation.path)
-
-
 def _moves_prefix_into_paths(old: Major, new: Major) -> bool:
     """Or out of them, so that the URLs are what they were."""
     if old.prefix in new.prefixes or old.aliases:
         return False
-    urls = {_route(each, new.prefix) for each in new.operations}
-    return any(_route(each, old.prefix) in urls for each in old.operations) and all(
+    urls = {each.route(new.prefix) for each in new.operations}
+    return any(each.route(old.prefix) in urls for each in old.operations) and all(
         (old.prefix + each.path).startswith(f"{new.prefix}/") for each in old.operations
     )
 
@@ -198,11 +190,10 @@ def _renames(old: Operation, new: Operation, label: str) -> Iterator[Finding]:
     for key, was, now in (("operationId", old.id, new.id), ("tags", old.tag, new.tag)):
         if was != now:
             change = f"changed its {key.removesuffix('s')} from `{was}` to `{now}`"
-            yield Finding(rules.SDK_NAME_CHANGED, label, change, new.node.at(key))
+            yield Finding(rules.SDK_NAME_CHANGED, label, change, new.at(key))
 
 
 def _schemas_of(operation: Operation) -> list[Schema]:
-    contents = [*(operation.body.contents if operation.body else ())]
-    contents += [content for response in operation.responses for content in response.contents]
-    events = [event.schema for content in contents for event in content.events]
-    return [*(each.schema for each in operation.parameters), *(c.schema for c in contents), *events]
+    contents = (*operation.request_contents, *operation.response_contents)
+    typed: list[Typed] = [*operation.parameters, *contents, *operation.events]
+    return [item.schema for item in typed]

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from fnmatch import fnmatchcase
 
 from apivow.compat import rules
 from apivow.compat.findings import Finding, Witness
@@ -103,35 +102,33 @@ class ContentDiff:
     ) -> Iterator[Finding]:
         kept = set()
         for old in olds:
-            heirs = [each for each in news if each.media_type == old.media_type]
+            matches = [new for new in news if new.media_type.essence == old.media_type.essence]
             if self._is_sent_by_client:
-                wider = [each for each in news if fnmatchcase(old.media_type, each.media_type)]
-                heirs = heirs or sorted(wider, key=lambda each: each.media_type.count("*"))[:1]
+                matches = matches or _narrowest_covering(old, news)
             else:
-                heirs = heirs or [e for e in news if fnmatchcase(e.media_type, old.media_type)]
-            for new in heirs:
+                matches = matches or [new for new in news if old.media_type.covers(new.media_type)]
+            for new in matches:
                 kept.add(new.media_type)
                 yield from self._content(old, new, use)
-            if not heirs:
-                change = f"lost the media type {old.media_type}"
+            if not matches:
+                change = f"lost the media type {old.media_type.essence}"
                 yield Finding(rules.CONTENT_REMOVED, use.label, change, use.position)
-        for new in (each for each in news if each.media_type not in kept):
-            change = f"gained the media type {new.media_type}"
+        for new in (content for content in news if content.media_type not in kept):
+            change = f"gained the media type {new.media_type.essence}"
             yield Finding(rules.CONTENT_ADDED, use.label, change, new.position)
             # A request that only a range took before now meets this schema.
-            ranges = [each for each in olds if fnmatchcase(new.media_type, each.media_type)]
-            for old in sorted(ranges, key=lambda each: each.media_type.count("*"))[:1]:
+            for old in _narrowest_covering(new, olds):
                 yield from self._content(old, new, use)
 
     def _content(self, old: Content, new: Content, use: Use) -> Iterator[Finding]:
-        place = f"{use.place} ({new.media_type})"
+        place = f"{use.place} ({new.media_type.essence})"
         encodings = (*old.encodings.items(), *new.encodings.items())
         use = replace(
             use,
             place=place,
             position=new.position,
             is_text=self._on_the_wire and new.kind in ("text", "form", "multipart"),
-            json_fields=frozenset(name for name, encoding in encodings if encoding.is_json),
+            json_fields=frozenset(name for name, encoding in encodings if encoding.style == "json"),
         )
         if old.kind == new.kind == "events":
             yield from self._events(old.events, new.events, use)
@@ -164,6 +161,11 @@ class ContentDiff:
                 yield Finding(rules.CONTENT_REMOVED, label, "was removed", use.position)
 
 
+def _narrowest_covering(content: Content, ranges: Sequence[Content]) -> list[Content]:
+    covering = (wider for wider in ranges if wider.media_type.covers(content.media_type))
+    return sorted(covering, key=lambda wider: wider.media_type.essence.count("*"))[:1]
+
+
 def _has_limits(*contents: Content) -> bool:
     """Bytes are bytes, however a schema spells that, unless it says more."""
     spellings = {"type", "format", "contentMediaType", "description", "title"}
@@ -183,13 +185,9 @@ def _style_changes(
         yield Finding(rules.STYLE_CHANGED, subject, change, at)
 
 
-def _style(holder: Parameter | Encoding) -> str:
-    return "json" if isinstance(holder, Encoding) and holder.is_json else holder.style
-
-
 def _spelling(holder: Parameter | Encoding, kind: str) -> object:
     """Equal where a value of this JSON type is written the same."""
-    style = _style(holder)
+    style = holder.style
     if style == "json":
         return style
     if kind not in _STRUCTURES:
@@ -200,6 +198,6 @@ def _spelling(holder: Parameter | Encoding, kind: str) -> object:
 
 
 def _described(holder: Parameter | Encoding) -> str:
-    if _style(holder) == "json":
+    if holder.style == "json":
         return "JSON"
     return f"`style: {holder.style}, explode: {str(holder.explode).lower()}`"

@@ -1,13 +1,13 @@
 """The rules on dates: notice is given in good time, and never taken back."""
 
 from calendar import monthrange
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from datetime import date
 
 from apivow.compat import rules
 from apivow.compat.findings import Finding
-from apivow.contract.model import Deprecation, Policy
+from apivow.contract.model import Deprecation, Major, Operation, Policy
 from apivow.contract.nodes import Position
 
 
@@ -17,6 +17,13 @@ class Calendar:
     policy: Policy
     is_live: bool = True
     """Whether the change is being made today. Two documents may be of any age."""
+    held: Collection[str] = ()
+    """The majors that the policy does not let go yet."""
+
+    def is_due(self, operation: Operation, major: Major) -> bool:
+        """Whether its sunset has come. Its major's counts only once the whole major may go."""
+        notice = operation.deprecation if major.name in self.held else operation.notice
+        return bool(notice and notice.sunset and notice.sunset <= self.today)
 
     def deprecation_changes(
         self, old: Deprecation | None, new: Deprecation | None, subject: str

@@ -47,13 +47,13 @@ def _status_changes(
         yield Finding(rules.MAJOR_ADVANCED, name, f"was added, as {major.status}", at)
     elif new and _STATUSES.index(new.status) < _STATUSES.index(old.status):
         yield Finding(rules.STATUS_REVERSED, name, f"was {old.status}, and {change}", at)
-    elif is_going and (reason := _reason_to_stay(old, baseline, calendar)):
+    elif is_going and (reason := reason_to_stay(old, baseline, calendar)):
         yield Finding(rules.RETIRED_EARLY, name, f"{change}, but {reason}", at)
     else:
         yield Finding(rules.MAJOR_ADVANCED, name, change, at)
 
 
-def _reason_to_stay(major: Major, baseline: Contract, calendar: Calendar) -> str | None:
+def reason_to_stay(major: Major, baseline: Contract, calendar: Calendar) -> str | None:
     if major.status in ("draft", "retired"):
         return None
     if not (sunset := major.deprecation and major.deprecation.sunset):
@@ -83,7 +83,7 @@ def _successors(major: Major, contract: Contract) -> list[Major]:
 
 
 def _follows(one: Major, other: Major) -> bool:
-    return not (one.is_surface or other.is_surface) and _number(one) > _number(other)
+    return not (one.is_surface or other.is_surface) and one.number > other.number
 
 
 def _date_changes(
@@ -116,23 +116,19 @@ def _version_changes(old: Major | None, new: Major) -> Iterator[Finding]:
 
 
 def _is_numbered_as_its_major(major: Major) -> bool:
-    return major.is_surface or _numbers(major.version)[:1] == [_number(major)]
+    return major.is_surface or _numbers(major.version)[:1] == [major.number]
 
 
 def _is_later(one: str, other: str) -> bool:
     if not (_numbers(one) and _numbers(other)):
         return False
-    couples = zip_longest(_numbers(one), _numbers(other), fillvalue=0)
+    pairs = zip_longest(_numbers(one), _numbers(other), fillvalue=0)
     is_release_undone = _is_prerelease(other) and not _is_prerelease(one)
-    return next((a > b for a, b in couples if a != b), is_release_undone)
+    return next((a > b for a, b in pairs if a != b), is_release_undone)
 
 
 def _is_prerelease(version: str) -> bool:
     return bool(re.match(r"[vV]?\d+\.\d+\.\d+-", version))
-
-
-def _number(major: Major) -> int:
-    return int(major.name[1:])
 
 
 def _numbers(version: str) -> list[int]:

@@ -12,7 +12,7 @@ from apivow.contract.model import Major, Operation, Parameter, Response
 
 
 class OperationDiff:
-    """`compare` each couple of operations, then ask for the `value_findings` of them all."""
+    """`compare` each pair of operations, then ask for the `value_findings` of them all."""
 
     def __init__(self, old: Major, new: Major, *, on_the_wire: bool = True) -> None:
         unchanged = UnchangedRefs(old.schemas, new.schemas)
@@ -26,7 +26,7 @@ class OperationDiff:
         """A webhook or a callback is not served: the client receives its request."""
         diffs = (self.from_client, self.to_client)
         asking, answering = diffs if is_served else diffs[::-1]
-        use = Use(label=label, operation=label, position=new.node.position)
+        use = Use(label=label, operation=label, position=new.position)
         found = [
             *self._parameters(old, new, asking, use, by_position=is_served and self._on_the_wire),
             *_bodies(old, new, asking, use),
@@ -40,9 +40,8 @@ class OperationDiff:
     def _parameters(
         self, old: Operation, new: Operation, diff: ContentDiff, use: Use, *, by_position: bool
     ) -> Iterator[Finding]:
-        inline = [
-            entry.get("name") for each in (old, new) for entry in each.node.get("parameters", ())
-        ]
+        both = (*old.parameters, *new.parameters)
+        inline = {own.name for own in both if not (own.is_inherited or own.component)}
 
         def subject_of(parameter: Parameter) -> str:
             owner = use.label if parameter.name in inline else new.path
@@ -59,14 +58,9 @@ class OperationDiff:
 def _keyed(
     parameters: Sequence[Parameter], variables: Sequence[str] = ()
 ) -> dict[Hashable, Parameter]:
-    def key(each: Parameter) -> Hashable:
-        if each.location == "path" and each.name in variables:
-            return variables.index(each.name)
-        if each.location == "querystring":
-            return each.location
-        return each.location, each.name.lower() if each.location == "header" else each.name
-
-    return {key(each): each for each in parameters}
+    """A path's variables are matched by position, since their names are never sent."""
+    positions = {("path", name): index for index, name in enumerate(variables)}
+    return {positions.get(parameter.key, parameter.key): parameter for parameter in parameters}
 
 
 def _bodies(old: Operation, new: Operation, diff: ContentDiff, use: Use) -> Iterator[Finding]:
@@ -77,7 +71,7 @@ def _bodies(old: Operation, new: Operation, diff: ContentDiff, use: Use) -> Iter
         if new.body:
             was_required = bool(old.body and old.body.required)
             yield from diff.presence(was_required, new.body.required, label, position)
-        olds, news = (each.body.contents if each.body else () for each in (old, new))
+        olds, news = (each.request_contents for each in (old, new))
         yield from diff.contents(olds, news, use)
 
 
@@ -86,7 +80,7 @@ def _responses(
 ) -> Iterator[Finding]:
     before, after = ({each.status: each for each in side.responses} for side in (old, new))
     for status in sorted({*before, *after}):
-        was, now = _covering(before, status), _covering(after, status)
+        was, now = _covering(old, status), _covering(new, status)
         if was and now:
             yield from _response(was, now, diff, use)
         elif (only := was or now) and not _is_narrowed_range(only, after if is_served else before):
@@ -100,12 +94,10 @@ def _responses(
                 yield Finding(rules.ERROR_STATUS_CHANGED, f"status {status}", change, at)
 
 
-def _covering(responses: dict[str, Response], status: str) -> Response | None:
+def _covering(operation: Operation, status: str) -> Response | None:
     """`default` stands for a success only where no other response does."""
-    keys = [status, f"{status[0]}XX"]
-    if status[0] not in "123" or all(each.is_error for each in responses.values()):
-        keys.append("default")
-    return next((responses[key] for key in keys if key in responses), None)
+    response = operation.response_for(status)
+    return response if status[0] not in "123" or response in operation.successes else None
 
 
 def _is_narrowed_range(response: Response, senders: dict[str, Response]) -> bool:

@@ -38,11 +38,9 @@ def messages_of(major: Major) -> dict[str, Message]:
 
 
 def _entries(registries: Registries) -> dict[str, _Entry]:
-    vocabularies: dict[str, Mapping[str, _Entry]] = {**registries.errors}
-    vocabularies["scopes"] = registries.scopes or {}
     return {
         f"{vocabulary}.{name}": entry
-        for vocabulary, entries in vocabularies.items()
+        for vocabulary, entries in registries.vocabularies.items()
         for name, entry in entries.items()
     }
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from apivow.compat import rules
 from apivow.compat.findings import Finding
 from apivow.contract.model import Contract, Major, Socket
-from apivow.ir.protobuf import Layout, ProtoField
+from apivow.ir.protobuf import Layout, ProtoField, layout_of
 
 
 def socket_changes(old: Major, new: Major) -> Iterator[Finding]:
@@ -27,20 +27,20 @@ def socket_changes(old: Major, new: Major) -> Iterator[Finding]:
     if now.max_frame_bytes < was.max_frame_bytes:
         change = f"took {was.max_frame_bytes:,} bytes, and now {now.max_frame_bytes:,}"
         yield Finding(rules.SOCKET_NARROWED, "socket.max_frame_bytes", change, at)
-    if was.layout and now.layout:
-        yield from _wire_changes(was.layout, now.layout)
+    if (old_layout := layout_of(old)) and (new_layout := layout_of(new)):
+        yield from _wire_changes(old_layout, new_layout)
 
 
 def number_changes(old: Contract, new: Contract) -> Iterator[Finding]:
     """Like a registry, the record only grows, even in a draft."""
     for name, major in new.majors.items():
-        if not (now := _layout(major)):
+        if not (now := layout_of(major)):
             continue
         for message, numbers in now.unrecorded.items():
             for subject in (f"{message}.{key}" for key in numbers):
                 at = now.recorded.at(message)
                 yield Finding(rules.NUMBER_MISSING, subject, "has no field number", at, major=name)
-        was = _layout(old.majors[name]) if name in old.majors else None
+        was = layout_of(old.majors[name]) if name in old.majors else None
         for message in was.recorded if was else ():
             kept = now.recorded.child(message)
             for key, number in was.recorded.child(message).items() if was else ():
@@ -48,10 +48,6 @@ def number_changes(old: Contract, new: Contract) -> Iterator[Finding]:
                     change = _renumbered(number, kept.get(key))
                     subject = f"{message}.{key}"
                     yield Finding(rules.NUMBER_CHANGED, subject, change, kept.at(key), major=name)
-
-
-def _layout(major: Major) -> Layout | None:
-    return major.socket.layout if major.socket else None
 
 
 def _renumbered(was: int, now: int | None) -> str:

@@ -3,9 +3,9 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from datetime import date
 
 from apivow.compat import rules
+from apivow.compat.diff.dates import Calendar
 from apivow.compat.diff.security import Security
 from apivow.compat.findings import Finding
 from apivow.compat.schemas import SchemaComparison, UnchangedRefs, Use
@@ -13,27 +13,27 @@ from apivow.contract.model import Contract, Major, Mcp, Tool
 
 
 def tool_changes(
-    old: Contract, new: Contract, today: date, known: Sequence[Finding]
+    old: Contract, new: Contract, calendar: Calendar, known: Sequence[Finding]
 ) -> Iterator[Finding]:
     """`known` are the findings on operations. A break among them is not told again for its tool."""
     was, now = old.mcp, new.mcp
     olds, news = (each.tools if each else {} for each in (was, now))
     for tool in (each for name, each in news.items() if name not in olds):
         yield Finding(rules.TOOL_ADDED, _label(tool), "was added", tool.position)
-    promised = [each for each in olds.values() if _is_promised(each, old, today)]
+    promised = [each for each in olds.values() if _is_promised(each, old, calendar)]
     if was and promised:
         yield from _endpoint_changes(was, now)
     breaks = (each for each in known if each.fails and each.rule is not rules.SDK_NAME_CHANGED)
     broken = {(each.major, label) for each in breaks for label in each.operations}
     pairs: defaultdict[tuple[str, str], list[tuple[Tool, Tool]]] = defaultdict(list)
     for tool in promised:
-        if not (heir := news.get(tool.name)):
+        if not (successor := news.get(tool.name)):
             at = (now or new.majors[new.implemented]).position
             yield Finding(rules.TOOL_REMOVED, _label(tool), "was removed or renamed", at)
-        elif heir.major != tool.major or (tool.major, tool.operation.label) not in broken:
-            pairs[tool.major, heir.major].append((tool, heir))
-    for (before, after), couples in pairs.items():
-        found = _differences(couples, old.majors[before], new.majors[after])
+        elif successor.major != tool.major or (tool.major, tool.operation.label) not in broken:
+            pairs[tool.major, successor.major].append((tool, successor))
+    for (before, after), tools in pairs.items():
+        found = _differences(tools, old.majors[before], new.majors[after])
         yield from (each for each in found if each.fails)
 
 
@@ -41,11 +41,9 @@ def _label(tool: Tool) -> str:
     return f"tool {tool.name}"
 
 
-def _is_promised(tool: Tool, contract: Contract, today: date) -> bool:
+def _is_promised(tool: Tool, contract: Contract, calendar: Calendar) -> bool:
     major = contract.majors[tool.major]
-    notices = (tool.operation.deprecation, major.deprecation)
-    is_due = any(each and each.sunset and each.sunset <= today for each in notices)
-    return major.status != "draft" and not is_due
+    return major.status != "draft" and not calendar.is_due(tool.operation, major)
 
 
 def _endpoint_changes(old: Mcp, new: Mcp | None) -> Iterator[Finding]:
@@ -60,12 +58,12 @@ def _endpoint_changes(old: Mcp, new: Mcp | None) -> Iterator[Finding]:
         yield Finding(rule, "max_batch", f"fell from {old.max_batch} to {new.max_batch}", at)
 
 
-def _differences(couples: list[tuple[Tool, Tool]], old: Major, new: Major) -> Iterator[Finding]:
+def _differences(tools: list[tuple[Tool, Tool]], old: Major, new: Major) -> Iterator[Finding]:
     unchanged = UnchangedRefs(old.schemas, new.schemas)
     inputs = SchemaComparison(unchanged, "request")
     outputs = SchemaComparison(unchanged, "response")
     security = Security(old, new)
-    for was, now in couples:
+    for was, now in tools:
         label = _label(now)
         use = Use(label=label, operation=label, position=now.position, place="arguments")
         inputs.add(was.arguments, now.arguments, use)

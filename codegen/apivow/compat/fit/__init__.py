@@ -1,3 +1,65 @@
-from apivow.compat.fit.operations import misfits
+"""Whether one major can be served by the handlers of another.
 
-__all__ = ["misfits"]
+An operation fits if the served major takes the caller's requests, with the same defaults, and the
+caller takes the served major's successes. Paths, styles, security and error responses play no
+part. As in the gate, the served major may have further optional fields, media types and events.
+"""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+
+from apivow.compat.diff.operations import OperationDiff
+from apivow.compat.findings import merged
+from apivow.compat.fit.models import Obstacles
+from apivow.compat.fit.socket import shares_socket
+from apivow.contract.model import Contract, Major, Operation
+from apivow.ir.api import Api
+from apivow.ir.bridges import Fit
+
+
+def fits(contract: Contract, apis: Mapping[str, Api]) -> dict[str, Fit]:
+    """For each major that the implemented one serves."""
+    served = apis[contract.implemented]
+    return {
+        name: Fit(_adapted(caller, served), shares_socket(caller.major, served.major))
+        for name, caller in apis.items()
+        if not (caller is served or caller.major.is_surface or caller.major.status == "retired")
+    }
+
+
+def _adapted(caller: Api, served: Api) -> dict[str, list[str]]:
+    targets = {operation.id: operation for operation in served.handled}
+    pairs = [(own, targets[own.id]) for own in caller.handled if own.id in targets]
+    breaks, obstacles = _breaks(pairs, caller.major, served.major), Obstacles(caller, served)
+    reasons = {
+        own.id: [f"{served.major.name} has no handler for `{own.id}`."] for own in caller.handled
+    }
+    for own, target in pairs:
+        reasons[own.id] = [
+            *_changes_of_meaning(own, target, caller.major, served.major),
+            *(breaks.get(own.id) or obstacles.between(own, target)),
+        ]
+    return {name: list(dict.fromkeys(found)) for name, found in reasons.items() if found}
+
+
+def _breaks(
+    pairs: list[tuple[Operation, Operation]], caller: Major, served: Major
+) -> dict[str, list[str]]:
+    """What the gate would refuse, by operationId."""
+    diff = OperationDiff(caller, served, on_the_wire=False)
+    findings = []
+    for pair in pairs:
+        own, target = (replace(operation, responses=operation.successes) for operation in pair)
+        findings += diff.compare(own, target, own.id)
+    breaks: dict[str, list[str]] = {}
+    for finding in merged([*findings, *diff.value_findings()]):
+        for operation_id in finding.operations if finding.fails else ():
+            breaks.setdefault(operation_id, []).append(finding.message)
+    return breaks
+
+
+def _changes_of_meaning(own: Operation, target: Operation, *majors: Major) -> Iterator[str]:
+    earlier, later = sorted(major.number for major in majors)
+    for name in (*own.meaning_changed_in, *target.meaning_changed_in):
+        if earlier < int(name[1:]) <= later:
+            yield f"Its meaning changed in {name}."

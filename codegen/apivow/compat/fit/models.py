@@ -4,11 +4,13 @@ The gate asks whether a value stays valid. A bridge passes it through both major
 keep only what they declare unless they are open.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from typing import Any
 
-from apivow.contract.model import Content, Event, Parameter
+from apivow.contract.model import Content, Operation, Parameter
 from apivow.contract.views import Direction
-from apivow.emit.server.interface import Handler, Interface
+from apivow.ir.api import Api
+from apivow.ir.shapes.major import Typed
 from apivow.ir.shapes.model import (
     ANY,
     Alias,
@@ -22,63 +24,54 @@ from apivow.ir.shapes.model import (
 
 
 class Obstacles:
-    def __init__(self, caller: Interface, served: Interface) -> None:
+    def __init__(self, caller: Api, served: Api) -> None:
         self._caller, self._served = caller, served
         self._known: dict[tuple[Shape, Shape, Direction], str | None] = {}
 
-    def between(self, own: Handler, heir: Handler) -> list[str]:
-        return [*self._in_request(own, heir), *self._in_results(own, heir)]
+    def between(self, own: Operation, target: Operation) -> list[str]:
+        return [*self._in_request(own, target), *self._in_results(own, target)]
 
-    def _in_request(self, own: Handler, heir: Handler) -> Iterator[str]:
-        yield from self._in_parameters(own.parameters, heir.parameters, "request")
-        ours, theirs = (
-            {each.media_type: each for each in body.contents} if body else {}
-            for body in (own.operation.body, heir.operation.body)
-        )
-        for media_type, content in ours.items():
+    def _in_request(self, own: Operation, target: Operation) -> Iterator[str]:
+        yield from self._in_parameters(own.parameters, target.parameters, "request")
+        theirs = {content.media_type.essence: content for content in target.request_contents}
+        for content in own.request_contents:
+            media_type = content.media_type.essence
             if (other := theirs.get(media_type)) and other.kind == content.kind:
                 yield from self._in_value(content, other, "request", "The body")
             else:
                 yield f"{self._served.major.name} does not read {media_type} in the same way."
 
-    def _in_results(self, own: Handler, heir: Handler) -> Iterator[str]:
-        ours = {(e.response.status, e.content and e.content.media_type): e for e in own.outcomes}
-        for theirs in heir.outcomes:
-            status, content = theirs.response.status, theirs.content
-            outcome = ours.get((status, content and content.media_type))
-            subject = f"The {status} response" + (f" as {content.media_type}" if content else "")
-            if not outcome or (outcome.content and outcome.content.kind) != (
-                content and content.kind
-            ):
-                if theirs.is_bare or not theirs.response.is_error:
+    def _in_results(self, own: Operation, target: Operation) -> Iterator[str]:
+        ours = {key: rest for key, *rest in _outcomes(self._caller, own)}
+        for key, response, headers, content in _outcomes(self._served, target):
+            status, media_type, _ = key
+            subject = f"The {status} response" + (f" as {media_type}" if content else "")
+            if key not in ours:
+                if response is target.main_response or not response.is_error:
                     yield f"{subject} is only in {self._served.major.name}."
                 continue
-            yield from self._in_parameters(outcome.headers, theirs.headers, "response")
-            if outcome.content and content:
-                yield from self._in_value(outcome.content, content, "response", subject)
-                events = {each.name: each for each in outcome.content.events}
+            _, own_headers, own_content = ours[key]
+            yield from self._in_parameters(own_headers, headers, "response")
+            if own_content and content:
+                yield from self._in_value(own_content, content, "response", subject)
+                events = {event.name: event for event in own_content.events}
                 for event in content.events:
-                    if mate := events.get(event.name) or events.get(None):
-                        yield from self._in_value(mate, event, "response", "An event")
+                    if own_event := events.get(event.name) or events.get(None):
+                        yield from self._in_value(own_event, event, "response", "An event")
 
     def _in_parameters(
-        self, ours: dict[str, Parameter], theirs: dict[str, Parameter], direction: Direction
+        self, ours: Sequence[Parameter], theirs: Sequence[Parameter], direction: Direction
     ) -> Iterator[str]:
-        heirs = {(each.location, each.name.lower()): each for each in theirs.values()}
-        for own in ours.values():
-            if heir := heirs.get((own.location, own.name.lower())):
-                yield from self._in_value(own, heir, direction, f"`{own.name}`")
+        targets = {parameter.key: parameter for parameter in theirs}
+        for own in (parameter for parameter in ours if parameter.key in targets):
+            yield from self._in_value(own, targets[own.key], direction, f"`{own.name}`")
 
     def _in_value(
-        self,
-        own: Parameter | Content | Event,
-        heir: Parameter | Content | Event,
-        direction: Direction,
-        subject: str,
+        self, own: Typed, other: Typed, direction: Direction, subject: str
     ) -> Iterator[str]:
         if isinstance(own, Content) and own.kind in ("binary", "events"):
             return
-        shapes = (self._caller.shapes.of(own), self._served.shapes.of(heir))
+        shapes = (self._caller.shapes.of(own), self._served.shapes.of(other))
         source, target = shapes if direction == "request" else shapes[::-1]
         if flaw := self._flaw(source, target, direction):
             yield f"{subject} cannot be bridged: {flaw}."
@@ -129,11 +122,19 @@ class Obstacles:
                 return f"callers could set `{unmeant[0]}`, which their major does not declare"
         elif kept and (leaked := sorted(sent.keys() - declared.keys())):
             return f"`{leaked[0]}` would reach callers whose major does not declare it"
-        couples = [(shape, declared.get(name, kept)) for name, shape in sent.items()]
+        pairs = [(shape, declared.get(name, kept)) for name, shape in sent.items()]
         if rest and (rest, kept) != (ANY, ANY):
-            couples.append((rest, kept))
-        flaws = (self._flaw(one, other, direction) for one, other in couples if other)
+            pairs.append((rest, kept))
+        flaws = (self._flaw(one, other, direction) for one, other in pairs if other)
         return next(filter(None, flaws), None)
+
+
+def _outcomes(api: Api, operation: Operation) -> Iterator[Any]:
+    """Each status with each media type, after a key for the two."""
+    for response, headers in api.results(operation):
+        for content in response.contents or [None]:
+            kind = (content.media_type.essence, content.kind) if content else (None, None)
+            yield (response.status, *kind), response, headers, content
 
 
 def _tags(shape: Shape) -> list[str]:

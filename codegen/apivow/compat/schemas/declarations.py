@@ -8,13 +8,12 @@ from apivow.compat import rules
 from apivow.compat.findings import Finding
 from apivow.compat.schemas.pairs import Pair
 from apivow.compat.schemas.wording import listing, shown, variant_name
+from apivow.contract.extensions import KNOWN_VALUES, is_open_union, known_values, registry_enums
 from apivow.contract.nodes import Position
 from apivow.contract.schemas import json_type
 from apivow.contract.views import Direction, Validators
 from apivow.solver.conjunctions import Conjunction, Part, identity, listed_by, synthetic
 from apivow.solver.evaluation import Allowances
-
-_REGISTRY_KEYWORDS = ("x-enum-from", "x-extensible-enum-from")
 
 
 class Declarations:
@@ -50,7 +49,7 @@ class Declarations:
     def open_enum_changes(self, pair: Pair) -> Iterator[Finding]:
         registry = _registry_of(pair.old)
         is_registry = registry is not None and registry == _registry_of(pair.new)
-        marked = [part for part in pair.old if part.get("x-extensible-enum")]
+        marked = [part for part in pair.old if part.get(KNOWN_VALUES)]
         if not (marked or is_registry):
             return
         before, after = _known_values(pair.old), _known_values(pair.new)
@@ -63,7 +62,7 @@ class Declarations:
                 self._newcomers.setdefault(part, []).append(welcome)
         if is_registry:  # Its own rules report the change.
             return
-        subject, position = pair.place(marked[-1].label, "x-extensible-enum")
+        subject, position = pair.place(marked[-1].label, KNOWN_VALUES)
         if added:
             yield Finding(rules.VALUE_ADDED, subject, f"gained {listing(added)}", position)
         removed = [value for key, value in before.items() if key not in after]
@@ -73,7 +72,7 @@ class Declarations:
 
     def open_union_changes(self, pair: Pair, newcomers: list[Conjunction]) -> Iterator[Finding]:
         for part in pair.old:
-            if part.branches and part.node.get("x-extensible-union"):
+            if part.branches and is_open_union(part.node):
                 kin = [each for each in newcomers if any(p.kinds <= part.kinds for p in each)]
                 self._newcomers.setdefault(part, []).extend(kin)
                 subject, position = pair.place(part.label, part.role)
@@ -82,13 +81,11 @@ class Declarations:
 
 
 def _registry_of(conjunction: Conjunction) -> str | None:
-    return next(
-        (name for part in conjunction for key in _REGISTRY_KEYWORDS if (name := part.get(key))),
-        None,
-    )
+    own = (part.node for part in conjunction if part.role == "own")
+    return next((enum.registry for node in own for enum in registry_enums(node)), None)
 
 
 def _known_values(conjunction: Conjunction) -> dict[Hashable, Any]:
-    lists = (part.get("x-extensible-enum") for part in conjunction)
-    known = {identity(v): v for values in lists if isinstance(values, list) for v in values}
+    own = (part.node for part in conjunction if part.role == "own")
+    known = {identity(value): value for node in own for value in known_values(node)}
     return (listed_by(conjunction) or {}) | known

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+from itertools import islice
+
 from apivow.contract.nodes import Node
-from apivow.contract.schemas import CHOICES
+from apivow.contract.schemas import CHOICES, expand_unions
 from apivow.contract.views import View
 from apivow.solver.clauses import undeclared_fields
 from apivow.solver.conjunctions import Conjunction, Part, kinds_of
@@ -72,15 +74,11 @@ def has_union(conjunction: Conjunction) -> bool:
 
 def variants_of(conjunction: Conjunction) -> list[Conjunction]:
     """With each union replaced by one of its branches; itself, if those are too many."""
-    variants: list[Conjunction] = []
-    pending = [conjunction]
-    for _ in range(MAX_VARIANTS):
-        if not pending:
-            return list(dict.fromkeys(variants))
-        each = pending.pop()
-        if union := next((part for part in each if part.role in CHOICES), None):
-            rest = tuple(part for part in each if part is not union)
-            pending += [tuple(dict.fromkeys(rest + branch)) for branch in union.branches[::-1]]
-        else:
-            variants.append(each)
-    return [conjunction]
+
+    def split(variant: Conjunction) -> list[Conjunction]:
+        union = next((part for part in variant if part.role in CHOICES), None)
+        rest = tuple(part for part in variant if part is not union)
+        return [tuple(dict.fromkeys(rest + branch)) for branch in union.branches] if union else []
+
+    variants = list(islice(expand_unions(conjunction, split), MAX_VARIANTS))
+    return list(dict.fromkeys(variants)) if len(variants) < MAX_VARIANTS else [conjunction]

@@ -1,15 +1,22 @@
 """The contract: majors, their operations and messages, and the registries they share."""
 
-from apivow.contract.model.majors import Contract, Major, Policy, Status, VersionHeaders, Waiver
-from apivow.contract.model.messages import Message, Protocol, Socket, Stamp
+from apivow.contract.model.majors import (
+    Contract,
+    Major,
+    Policy,
+    Server,
+    Status,
+    VersionHeaders,
+    Waiver,
+)
+from apivow.contract.model.messages import Message, Protocol, Socket, SocketStream, Stamp
 from apivow.contract.model.operations import (
     Body,
     Content,
-    ContentKind,
     Deprecation,
     Encoding,
     Event,
-    Location,
+    Notice,
     Operation,
     Parameter,
     Requirement,
@@ -17,7 +24,8 @@ from apivow.contract.model.operations import (
     SdkKeys,
     SecurityScheme,
     StreamRules,
-    Visibility,
+    main_content,
+    visibility_of,
 )
 from apivow.contract.model.registries import ErrorCode, Registries, Scope
 from apivow.contract.model.tools import Mcp, Tool
@@ -25,16 +33,15 @@ from apivow.contract.model.tools import Mcp, Tool
 __all__ = [
     "Body",
     "Content",
-    "ContentKind",
     "Contract",
     "Deprecation",
     "Encoding",
     "ErrorCode",
     "Event",
-    "Location",
     "Major",
     "Mcp",
     "Message",
+    "Notice",
     "Operation",
     "Parameter",
     "Policy",
@@ -45,12 +52,15 @@ __all__ = [
     "Scope",
     "SdkKeys",
     "SecurityScheme",
+    "Server",
     "Socket",
+    "SocketStream",
     "Stamp",
     "Status",
     "StreamRules",
     "Tool",
     "VersionHeaders",
-    "Visibility",
     "Waiver",
+    "main_content",
+    "visibility_of",
 ]

@@ -1,12 +1,12 @@
 """The majors, the policy that governs them, and the whole that they make."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from datetime import date
 from typing import Literal, TypeAlias
 
 from apivow.contract.model.messages import Protocol, Socket
-from apivow.contract.model.operations import Deprecation, Operation, SecurityScheme
+from apivow.contract.model.operations import Deprecation, Notice, Operation, SecurityScheme
 from apivow.contract.model.registries import Registries
 from apivow.contract.model.tools import Mcp
 from apivow.contract.names import is_major_name
@@ -14,6 +14,15 @@ from apivow.contract.nodes import Node, Position
 from apivow.contract.schemas import Schemas
 
 Status: TypeAlias = Literal["draft", "stable", "deprecated", "retired"]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Server:
+    """With its variables at their defaults."""
+
+    origin: str
+    """Empty for a relative URL."""
+    path: str
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -29,6 +38,8 @@ class Major:
     """Whether the documents that no operation claims are served beside its paths."""
     allows_cors: bool
     deprecation: Deprecation | None
+    notice: Notice | None
+    servers: tuple[Server, ...]
     operations: tuple[Operation, ...]
     webhooks: tuple[Operation, ...]
     schemes: Mapping[str, SecurityScheme]
@@ -53,20 +64,16 @@ class Major:
         return str(self.document["info"]["version"])
 
     @property
+    def number(self) -> int:
+        return int(self.name[1:])
+
+    @property
     def prefixes(self) -> tuple[str, ...]:
         return (self.prefix, *self.aliases)
 
-    def deprecation_of(self, operation: Operation) -> Deprecation | None:
-        """Where both it and its major have one, the earlier dates hold."""
-        own, whole = operation.deprecation, self.deprecation
-        if not (own and whole):
-            return own or whole
-        return replace(
-            own,
-            since=min(own.since, whole.since),
-            sunset=min(filter(None, (own.sunset, whole.sunset)), default=None),
-            link=own.link or whole.link,
-        )
+    @property
+    def public_operations(self) -> list[Operation]:
+        return [operation for operation in self.operations if operation.is_public]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -103,3 +110,9 @@ class Contract:
     headers: VersionHeaders
     registries: Registries
     mcp: Mcp | None
+
+    @property
+    def schemes(self) -> dict[str, SecurityScheme]:
+        """Those of every major that an authenticator can serve."""
+        schemes = (scheme for major in self.majors.values() for scheme in major.schemes.values())
+        return {scheme.name: scheme for scheme in schemes if scheme.kind != "unsupported"}

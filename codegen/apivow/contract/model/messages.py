@@ -8,7 +8,6 @@ from typing import Any
 from apivow.contract.model.operations import Requirement, scopes_in
 from apivow.contract.nodes import Node, Position, Schema
 from apivow.contract.schemas import Schemas
-from apivow.ir.protobuf import Layout
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -26,15 +25,10 @@ class Message:
 class Protocol:
     inbound: Mapping[str, Message]
     outbound: Mapping[str, Message]
+    description: str
+    type_field: str
+    payload_field: str
     node: Node = field(repr=False, compare=False)
-
-    @property
-    def type_field(self) -> str:
-        return str(self.node.get("type_field", "type"))
-
-    @property
-    def payload_field(self) -> str:
-        return str(self.node.get("payload_field", "payload"))
 
     def payload_of(self, message: Message, schemas: Schemas) -> list[Schema]:
         return schemas.properties(schemas.components[message.component]).get(self.payload_field, [])
@@ -46,6 +40,19 @@ class Stamp(Enum):
     ID = "id"
     MILLISECONDS = "ms"
     DATE_TIME = "time"
+
+
+@dataclass(frozen=True, kw_only=True)
+class SocketStream:
+    """How SDKs get an operation's events over the socket."""
+
+    operation: str
+    parameters: Mapping[str, str] = field(default_factory=dict)
+    constants: Mapping[str, Any] = field(default_factory=dict)
+    cursor_field: str
+    ready: str
+    position_field: str
+    event: str = "message"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -61,7 +68,9 @@ class Socket:
     max_frame_bytes: int
     json_subprotocol: str | None
     protobuf_subprotocol: str | None
-    layout: Layout | None
+    field_numbers: Node | None
+    """What protobuf.yaml records. None unless it speaks protobuf."""
+    stream: SocketStream | None
     node: Node = field(repr=False, compare=False)
 
     @property

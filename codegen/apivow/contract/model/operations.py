@@ -7,13 +7,21 @@ from dataclasses import dataclass, field
 from datetime import date
 from typing import Literal, TypeAlias
 
+from apivow.common.media_types import JSON, ContentKind, MediaType
+from apivow.common.parameters import Location, parameter_key
+from apivow.common.paths import wire_form
+from apivow.common.statuses import status_key
 from apivow.contract.nodes import Node, Position, Schema
 
-Location: TypeAlias = Literal["path", "query", "querystring", "header", "cookie"]
-ContentKind: TypeAlias = Literal["json", "form", "multipart", "text", "binary", "events"]
 Visibility: TypeAlias = Literal["public", "hidden", "internal"]
 Requirement: TypeAlias = Mapping[str, tuple[str, ...]]
 """Schemes that must all be satisfied, each with the scopes it needs."""
+
+
+def visibility_of(operation: Node) -> Visibility:
+    if operation.get("x-internal"):
+        return "internal"
+    return "hidden" if operation.get("x-hidden") or operation.get("x-retired") else "public"
 
 
 def scopes_in(security: Sequence[Requirement]) -> tuple[str, ...]:
@@ -27,8 +35,8 @@ class Encoding:
     """How one field of a form is written."""
 
     style: str = "form"
+    """An OpenAPI style, or `json`."""
     explode: bool = True
-    is_json: bool = False
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -43,12 +51,24 @@ class Event:
 
 @dataclass(frozen=True, kw_only=True)
 class Content:
-    media_type: str
+    media_type: MediaType
     kind: ContentKind
     schema: Schema
+    item_schema: Schema | None
     encodings: Mapping[str, Encoding]
+    """Of the fields that are not written in the default way."""
     events: tuple[Event, ...]
     position: Position
+
+    @property
+    def sent_type(self) -> MediaType:
+        """JSON under a range such as `*/*` is sent as `application/json`."""
+        return JSON if self.kind == "json" and self.media_type.is_range else self.media_type
+
+
+def main_content(contents: Sequence[Content]) -> Content | None:
+    ranked = sorted(contents, key=lambda content: (bool(content.events), content.kind != "json"))
+    return next(iter(ranked), None)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -65,7 +85,13 @@ class Parameter:
     description: str
     component: str | None
     """Its name under `components`, if it is shared."""
+    is_inherited: bool = False
+    """Whether the path item declares it."""
     position: Position
+
+    @property
+    def key(self) -> tuple[Location, str]:
+        return parameter_key(self.location, self.name)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -93,10 +119,19 @@ class Response:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Deprecation:
+class Notice:
+    """The deprecation in force, as callers are told of it. It may have no dates."""
+
+    since: date | None = None
+    sunset: date | None = None
+    link: str | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Deprecation(Notice):
+    """One as it is written."""
+
     since: date
-    sunset: date | None
-    link: str | None
     position: Position
 
 
@@ -129,10 +164,13 @@ class SdkKeys:
 class Operation:
     id: str
     """The operationId, or a name made from the method and path."""
+    is_id_declared: bool
     method: str
     path: str
     """As the document writes it, with any `?query` or `#fragment`. For a webhook, its name."""
     tag: str
+    """The first of `tags`, or else a word of the path."""
+    tags: tuple[str, ...]
     summary: str
     description: str
     parameters: tuple[Parameter, ...]
@@ -144,6 +182,8 @@ class Operation:
     """The HTTP error codes that its handler may raise."""
     deprecated: bool
     deprecation: Deprecation | None
+    notice: Notice | None
+    """Its own deprecation and its major's, taken together."""
     retired: bool
     """It answers 410, and has no handler."""
     meaning_changed_in: tuple[str, ...]
@@ -164,10 +204,51 @@ class Operation:
     def scopes(self) -> tuple[str, ...]:
         return scopes_in(self.security)
 
-    def response_for(self, status: int) -> Response | None:
+    @property
+    def position(self) -> Position:
+        return self.node.position
+
+    def at(self, key: str) -> Position:
+        """Where a key such as `x-retired` is written, or else where the operation is."""
+        return self.node.at(key)
+
+    @property
+    def is_public(self) -> bool:
+        return self.visibility == "public"
+
+    @property
+    def needs_credentials(self) -> bool:
+        return bool(self.security) and all(self.security)
+
+    def route(self, prefix: str = "") -> tuple[str, str]:
+        """All that tells it from another on the wire."""
+        return self.method, wire_form(prefix + self.path)
+
+    @property
+    def request_contents(self) -> tuple[Content, ...]:
+        return self.body.contents if self.body else ()
+
+    @property
+    def response_contents(self) -> list[Content]:
+        return [content for response in self.responses for content in response.contents]
+
+    @property
+    def events(self) -> list[Event]:
+        return [event for content in self.response_contents for event in content.events]
+
+    @property
+    def successes(self) -> tuple[Response, ...]:
+        """`default` is one only where nothing else is."""
+        successes = tuple(response for response in self.responses if not response.is_error)
+        return successes or tuple(last for last in self.responses if last.status == "default")
+
+    @property
+    def main_response(self) -> Response | None:
+        return next(iter(self.successes), None)
+
+    def response_for(self, status: int | str) -> Response | None:
         declared = {response.status: response for response in self.responses}
-        keys = (str(status), f"{status // 100}XX", "default")
-        return next((declared[key] for key in keys if key in declared), None)
+        return declared.get(status_key(status, declared) or "")
 
 
 @dataclass(frozen=True, kw_only=True)

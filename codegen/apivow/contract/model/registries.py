@@ -38,3 +38,7 @@ class Registries:
     @property
     def http_errors(self) -> Mapping[str, ErrorCode]:
         return self.errors.get("http", {})
+
+    @property
+    def vocabularies(self) -> dict[str, Mapping[str, ErrorCode | Scope]]:
+        return {**self.errors, "scopes": self.scopes or {}}

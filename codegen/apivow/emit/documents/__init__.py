@@ -5,26 +5,24 @@ from typing import Any
 
 import msgspec
 
-from apivow.contract.model import Contract, Major
 from apivow.emit.documents.asyncapi import asyncapi_document
 from apivow.emit.documents.openapi import openapi_document
 from apivow.emit.documents.proto import proto_file, proto_table
 from apivow.emit.documents.reference import reference_page
-from apivow.emit.documents.reference.contents import Examples
-from apivow.ir.error_bodies import ErrorBodies
+from apivow.emit.documents.reference.contents import SdkExamples
+from apivow.ir.api import Api
+from apivow.ir.protobuf import layout_of
 from apivow.ir.publication import Publication
 
 
-def documents(
-    major: Major, contract: Contract, error_bodies: ErrorBodies, sdk_examples: Examples
-) -> dict[str, str]:
-    publication = Publication(major, contract, error_bodies)
+def documents(api: Api, sdk_examples: SdkExamples) -> dict[str, str]:
+    major, publication = api.major, Publication(api)
     files = {"openapi.json": _text(openapi_document(publication))}
     if not major.is_surface or any(each.serves == "reference.html" for each in major.operations):
         files["reference.html"] = reference_page(publication, sdk_examples)
     if major.protocol:
         files["asyncapi.json"] = _text(asyncapi_document(publication, major.protocol))
-    if major.socket and (layout := major.socket.layout):
+    if major.socket and (layout := layout_of(major)):
         files["protocol.proto"] = proto_file(major, major.socket, layout)
         files["schemas/protobuf.json"] = proto_table(layout)
     return files

@@ -4,10 +4,10 @@ from collections.abc import Mapping
 from typing import Any
 
 from apivow.contract.model import Message, Protocol, Socket
-from apivow.contract.nodes import Node, reference, referenced_name
+from apivow.contract.names import plain_names
+from apivow.contract.nodes import Node, drop_empty, reference, referenced_name
 from apivow.contract.schemas import map_subschemas
-from apivow.emit.documents.component_names import plain_names
-from apivow.ir.publication import Publication, drop_empty, notice
+from apivow.ir.publication import Publication, notice_fields
 
 _OPENAPI_ONLY = ("discriminator", "example", "externalDocs", "xml")
 
@@ -22,8 +22,8 @@ def asyncapi_document(publication: Publication, protocol: Protocol) -> dict[str,
     info = drop_empty(
         title=major.title,
         version=major.version,
-        description=protocol.node.get("description"),
-        **{"x-deprecation": notice(major.deprecation)},
+        description=protocol.description,
+        **{"x-deprecation": notice_fields(major.notice)},
     )
     return {
         "asyncapi": "3.0.0",

@@ -1,17 +1,9 @@
 """The loader takes any name for a component; OpenAPI and AsyncAPI take only plain ones."""
 
-import re
-from collections.abc import Iterable
-
 from apivow.contract.grammar import SECTIONS, objects
-from apivow.contract.names import Claim, settle
+from apivow.contract.names import plain_names
 from apivow.contract.nodes import Node, pointer_tokens, reference
 from apivow.contract.schemas import branches_of, descendants
-
-
-def plain_names(names: Iterable[str]) -> dict[str, str]:
-    plain = {name: re.sub(r"[^A-Za-z0-9._-]+", "_", name) or "_" for name in names}
-    return settle({name: Claim(new, name, rank=new != name) for name, new in plain.items()})
 
 
 def rename_components(document: Node) -> None:

@@ -5,13 +5,13 @@ from typing import Any
 from apivow.common.paths import variables_of
 from apivow.contract.grammar import objects
 from apivow.contract.model import Operation
-from apivow.contract.nodes import Node, copied, referenced_name
+from apivow.contract.nodes import Node, copied, drop_empty, resolve
 from apivow.contract.schemas import descendants
 from apivow.emit.documents.backport import backport, backport_schema
 from apivow.emit.documents.component_names import rename_components
 from apivow.emit.documents.responses import Responses
 from apivow.emit.documents.visibility import withhold_operations, withhold_traces
-from apivow.ir.publication import Publication, drop_empty, notice
+from apivow.ir.publication import Publication, notice_fields
 
 
 def openapi_document(publication: Publication) -> Node:
@@ -46,17 +46,16 @@ def _describe(node: Node, operation: Operation, publication: Publication) -> Non
     node.pop("x-errors", None)
     if codes := [name for names in publication.errors_of(operation).values() for name in names]:
         node["x-error-codes"] = codes
-    if deprecation := publication.major.deprecation_of(operation):
-        node.update({"deprecated": True, "x-deprecation": notice(deprecation)})
+    node |= drop_empty(
+        deprecated=bool(operation.notice), **{"x-deprecation": notice_fields(operation.notice)}
+    )
 
 
 def _drop_ignored_parameters(holder: Node, path: str, document: Node) -> None:
     """The loader lets a repeated parameter pass, and one that the path lacks."""
     kept: dict[tuple[str, str], Any] = {}
     for entry in holder.get("parameters", ()):
-        parameter = entry
-        while "$ref" in parameter:
-            parameter = document["components"]["parameters"][referenced_name(parameter["$ref"])]
+        parameter = resolve(entry, document)[0]
         if parameter["in"] != "path" or parameter["name"] in variables_of(path):
             kept[parameter["in"], parameter["name"]] = entry
     if "parameters" in holder:

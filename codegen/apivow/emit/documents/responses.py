@@ -3,13 +3,14 @@
 from functools import cache
 from typing import Any
 
+from apivow.common.error_templates import filled
+from apivow.common.media_types import MediaType
+from apivow.contract.extensions import KNOWN_VALUES
 from apivow.contract.model import Content, Event, Operation
-from apivow.contract.nodes import Node, copied, reference, referenced_name, to_node
-from apivow.contract.schemas import Schemas
-from apivow.contract.views import Validators, View
-from apivow.ir.error_bodies import ErrorBody, Slot
-from apivow.ir.publication import Publication, drop_empty
-from apivow.ir.shapes.major import main_response
+from apivow.contract.nodes import Node, copied, drop_empty, reference, resolve, to_node
+from apivow.contract.views import Validators
+from apivow.ir.error_bodies import ErrorBody
+from apivow.ir.publication import Publication
 
 PROBLEM_TYPE = "application/problem+json"
 PROBLEM = {
@@ -39,7 +40,8 @@ class Responses:
     def __init__(self, document: Node, publication: Publication) -> None:
         self._document = document
         self._publication = publication
-        self._bodies = publication.error_bodies
+        self._bodies = publication.api.error_bodies
+        self._validators = Validators(publication.api.responses.schemas)
         self._error_schemas = cache(self._schemas_for)
 
     def complete(self, operation: Operation, responses: Node) -> None:
@@ -57,7 +59,7 @@ class Responses:
             if not operation.response_for(number):
                 listed = " or ".join(f"`{name}`" for name in names)
                 added[str(number)] = f"Refused, with the code {listed}." if listed else "Refused."
-        main = main_response(operation)
+        main = operation.main_response
         if "default" not in responses:
             added["default"] = "Any other error."
         elif main and main.status == "default" and not main.contents:
@@ -78,13 +80,10 @@ class Responses:
         problem = [(PROBLEM_TYPE, PROBLEM)]
         if body is None:
             return problem
-        schemas = self._publication.major.schemas
-        used = {name: schemas.components[name] for name in schemas.reachable([body.schema])}
-        view = View(Schemas(used), "response")
-        validator = Validators(view.schemas).validator(view.of(body.schema))
-        samples = (_filled(body.template, roles) for roles in (_BARE_ERROR, _FULL_ERROR))
+        validator = self._validators.validator(self._publication.api.responses.of(body.schema))
+        samples = (filled(body.template, roles) for roles in (_BARE_ERROR, _FULL_ERROR))
         always_fits = all(map(validator.is_valid, samples))
-        return [(body.media_type, body.schema), *([] if always_fits else problem)]
+        return [(body.media_type.essence, body.schema), *([] if always_fits else problem)]
 
     def _add_content(self, responses: Node, status: str, media_type: str, schema: Any) -> None:
         at = responses.position
@@ -105,7 +104,7 @@ class Responses:
     def _problem(self) -> Node:
         problem: Node = to_node(PROBLEM, self._document.position)
         codes = sorted(self._publication.errors().get("http", ()))
-        problem["properties"]["code"] |= drop_empty(**{"x-extensible-enum": codes})
+        problem["properties"]["code"] |= drop_empty(**{KNOWN_VALUES: codes})
         return problem
 
     def _shared(self, name: str, schema: Node) -> dict[str, str]:
@@ -125,16 +124,14 @@ class Responses:
         contents.setdefault(media_type, to_node({"schema": {"type": kind}}, at))
 
     def _resolved(self, response: Node) -> Node:
-        while "$ref" in response:
-            response = self._document["components"]["responses"][referenced_name(response["$ref"])]
-        return response
+        return resolve(response, self._document)[0]
 
 
 def _describe_frames(response: Node, content: Content) -> None:
     """Before OpenAPI 3.2, tools take a stream's `schema` for that of each whole event."""
     frames = [_frame(event) for event in content.events]
     for media_type, media in response["content"].items():
-        if media_type.lower().startswith(content.media_type):
+        if MediaType.parse(media_type) == content.media_type:
             schema = frames[0] if len(frames) == 1 else {"anyOf": frames}
             media["schema"] = to_node(schema, media.position)
 
@@ -148,16 +145,3 @@ def _frame(event: Event) -> dict[str, Any]:
         "required": ["event", "data"] if event.name else ["data"],
         "properties": {"event": drop_empty(type="string", const=event.name), "data": data},
     }
-
-
-def _filled(template: Any, roles: dict[str, Any]) -> Any:
-    match template:
-        case Slot(role, otherwise):
-            return roles.get(role, otherwise)
-        case list():
-            return [_filled(item, roles) for item in template]
-        case dict():
-            filled = {key: _filled(item, roles) for key, item in template.items()}
-            return {key: item for key, item in filled.items() if item is not ...}
-        case _:
-            return template

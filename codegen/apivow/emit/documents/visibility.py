@@ -4,7 +4,8 @@ from collections.abc import Iterator
 from typing import Any
 
 from apivow.contract.grammar import METHODS, SECTIONS, objects, places
-from apivow.contract.nodes import Node, pointer_tokens, reference, referenced_name
+from apivow.contract.model import visibility_of
+from apivow.contract.nodes import Node, pointer_tokens, reference, resolve
 from apivow.ir.publication import Publication, with_callbacks
 
 
@@ -13,7 +14,7 @@ def withhold_operations(document: Node) -> None:
         if kind == "pathItem":
             slots = list(_slots(holder[key]))
             for operations, method in slots:
-                if any(map(operations[method].get, ("x-internal", "x-hidden", "x-retired"))):
+                if visibility_of(operations[method]) != "public":
                     del operations[method]
             if slots and not any(_slots(holder[key])):
                 del holder[key]
@@ -29,11 +30,11 @@ def withhold_traces(document: Node, publication: Publication) -> None:
     _drop_links(document, {each.id for each in private})
     _drop_unused_components(document, has_protocol=bool(publication.major.protocol))
     schemes = {name for each in private for need in each.security for name in need}
-    tags = {tag for each in private for tag in each.node.get("tags", ())}
+    tags = {tag for each in private for tag in each.tags}
     scopes = set(publication.private_scopes)
     for operation in (operation for operation, is_public in every if is_public):
         schemes -= {name for need in operation.security for name in need}
-        tags -= set(operation.node.get("tags", ()))
+        tags -= set(operation.tags)
     if any(name in schemes for need in document.get("security", ()) for name in need) or any(
         scopes.intersection(each) for need in document.get("security", ()) for each in need.values()
     ):
@@ -55,8 +56,7 @@ def _slots(item: Node) -> Iterator[tuple[Node, str]]:
 
 def _drop_links(document: Node, private_ids: set[str]) -> None:
     def is_private(link: Node) -> bool:
-        while "$ref" in link:
-            link = document["components"]["links"][referenced_name(link["$ref"])]
+        link = resolve(link, document)[0]
         target: Any = document
         if link.get("operationRef", "").startswith("#/"):
             for token in pointer_tokens(link["operationRef"]):

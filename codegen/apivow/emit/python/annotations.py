@@ -1,9 +1,8 @@
 """Shapes as type annotations."""
 
-from collections.abc import Iterable
+from collections.abc import Mapping
 from typing import Any
 
-from apivow.emit.python.names import class_names
 from apivow.emit.python.source import Code, call, literal
 from apivow.ir.shapes.ambiguous_unions import is_ambiguous
 from apivow.ir.shapes.model import (
@@ -38,8 +37,8 @@ _CONVERTING = {Scalar("boolean"), *_PARSED}
 
 
 class Annotations:
-    def __init__(self, definitions: Iterable[Record | Alias]) -> None:
-        self.names = class_names({each: each.claim for each in definitions})
+    def __init__(self, names: Mapping[Record | Alias, str]) -> None:
+        self.names = names
 
     def of(self, shape: Shape, module: str = "") -> Code:
         """`module` is what the models' module is called where the annotation will stand."""

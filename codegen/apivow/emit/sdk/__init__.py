@@ -2,25 +2,22 @@
 
 from collections.abc import Mapping
 
-from apivow.contract.model import Contract
 from apivow.contract.settings import Settings
 from apivow.emit.sdk.python import python_files
 from apivow.emit.sdk.python.examples import python_example
 from apivow.emit.sdk.typescript import typescript_files
 from apivow.emit.sdk.typescript.examples import typescript_example
-from apivow.emit.server.interface import Interface
+from apivow.ir.api import Api
 from apivow.ir.sdk.plan import Plan
 
 
-def sdk_plans(
-    contract: Contract, settings: Settings, interfaces: Mapping[str, Interface]
-) -> dict[str, Plan]:
+def sdk_plans(apis: Mapping[str, Api], settings: Settings) -> dict[str, Plan]:
     """By major, for those that have an SDK."""
     is_wanted = settings.python_sdk.enabled or settings.typescript_sdk.enabled
     return {
-        name: Plan(interface, contract)
-        for name, interface in interfaces.items()
-        if is_wanted and interface.major.status != "retired" and not interface.major.is_surface
+        name: Plan(api)
+        for name, api in apis.items()
+        if is_wanted and api.major.status != "retired" and not api.major.is_surface
     }
 
 
@@ -47,7 +44,7 @@ def sdk_examples(plan: Plan, settings: Settings) -> dict[str, dict[str, str]]:
     }
     return {
         id_: {
-            language: example(method, plan.major.schemas)
+            language: example(method, plan.api.request_examples)
             for language, (example, own) in languages.items()
             if own.enabled
         }

@@ -1,6 +1,6 @@
-"""The server: models, handler interfaces, routes, and the stubs that people fill in."""
+"""The server: models, handler interfaces and routes."""
 
-from collections.abc import Container, Mapping
+from collections.abc import Mapping
 
 from apivow.common.generated_format import FORMAT
 from apivow.contract.failures import failure_codes
@@ -9,34 +9,32 @@ from apivow.contract.settings import Settings
 from apivow.emit.python.models import Attribute, model_aliases, model_classes
 from apivow.emit.python.names import attribute_names
 from apivow.emit.python.source import call
-from apivow.emit.server.adapters import Adaptations, adapter_stubs, adapters_module, adapters_of
+from apivow.emit.registries import enumeration, errors_module, scopes_module
+from apivow.emit.server.adapters import adapters_module, adapters_of
 from apivow.emit.server.interface import Interface
-from apivow.emit.server.registries import enumeration, errors_module, scopes_module
 from apivow.emit.server.routes import Routes
 from apivow.emit.server.socket import message_handlers, socket_parameters, socket_route
+from apivow.emit.server.stubs import render_server
 from apivow.emit.templating import render
 from apivow.ir.document_paths import unclaimed_documents
 
 
 def server_files(
-    contract: Contract,
-    settings: Settings,
-    interfaces: Mapping[str, Interface],
-    adaptations: Adaptations,
+    contract: Contract, settings: Settings, interfaces: Mapping[str, Interface]
 ) -> dict[str, str]:
-    schemes = _schemes(contract)
+    schemes = contract.schemes
     attributes = attribute_names(schemes)
     files = {
-        "__init__.py": _render("package", summary="All that follows from the spec.", format=FORMAT),
-        "test_drift.py": _render("test_drift"),
+        "__init__.py": render_server("package", summary="All that follows from the spec.", format=FORMAT),
+        "test_drift.py": render_server("test_drift"),
         "errors.py": errors_module(contract.registries),
         "scopes.py": scopes_module(contract.registries.scopes or {}),
-        "app.py": _render(
+        "app.py": render_server(
             "app",
             contract=contract,
-            sockets=socket_parameters(contract),
+            sockets=socket_parameters(interfaces),
             surfaces=[name for name, major in contract.majors.items() if major.is_surface],
-            adapted=[name for name, operations in adaptations.items() if operations],
+            adapted=[name for name, interface in interfaces.items() if interface.fit.adapted],
             settings=call("Settings", **settings.runtime),
             failure_codes={k: code.name for k, code in failure_codes(contract.registries).items()},
             authenticators=[
@@ -45,8 +43,8 @@ def server_files(
         ),
     }
     for name, interface in interfaces.items():
-        own = _major_files(interface, attributes, adaptations.get(name, ()))
-        if adapters := adapters_of(interface, adaptations):
+        own = _major_files(interface, attributes)
+        if adapters := adapters_of(interface):
             own["adapters.py"] = adapters_module(
                 interface, interfaces[contract.implemented], adapters
             )
@@ -54,58 +52,12 @@ def server_files(
     return files
 
 
-def stub_files(
-    interfaces: Mapping[str, Interface], contract: Contract, adaptations: Adaptations
-) -> dict[str, str]:
-    """A first version of each file in `handlers/`."""
-    implemented = interfaces[contract.implemented]
-    surfaces = [each for each in interfaces.values() if each.major.is_surface]
-    schemes = list(attribute_names(_schemes(contract)).values())
-    adapted = {
-        name: adapters_of(interfaces[name], adaptations)
-        for name, operations in adaptations.items()
-        if operations
-    }
-    sockets = socket_parameters(contract)
-    files = {
-        "app.py": _render(
-            "stub_app",
-            sockets=sockets,
-            tags=implemented.tags,
-            adapted=adapted,
-            surfaces=surfaces,
-            schemes=schemes,
-        ),
-        **_tag_stubs(implemented, ""),
-    }
-    for name, adapters in adapted.items():
-        files |= adapter_stubs(interfaces[name], adapters)
-    for name, keyword in sockets.items():
-        handlers = message_handlers(interfaces[name]).values()
-        files[f"{keyword}.py"] = _render(
-            "stub_socket", major=contract.majors[name], handlers=handlers
-        )
-    for each in surfaces:
-        files |= {"surfaces/__init__.py": "", **_tag_stubs(each, f"surfaces/{each.major.name}/")}
-    return files
-
-
-def _tag_stubs(interface: Interface, folder: str) -> dict[str, str]:
-    stubs = {
-        f"{folder}{tag.module}.py": _render("stub", major=interface.major, tag=tag)
-        for tag in interface.tags
-    }
-    return {f"{folder}__init__.py": "", **stubs}
-
-
-def _major_files(
-    interface: Interface, scheme_attributes: dict[str, str], adapted: Container[str]
-) -> dict[str, str]:
+def _major_files(interface: Interface, scheme_attributes: dict[str, str]) -> dict[str, str]:
     major, tags = interface.major, interface.tags
-    routes = Routes(interface, scheme_attributes, adapted)
+    routes = Routes(interface, scheme_attributes)
     socket = socket_route(interface, routes)
     files = {
-        "__init__.py": _render("package", summary=f"{major.title}, {major.name}."),
+        "__init__.py": render_server("package", summary=f"{major.title}, {major.name}."),
         "models.py": render(
             "python/templates/models.py.jinja",
             summary=f"The schemas of {major.name}.",
@@ -113,9 +65,9 @@ def _major_files(
             classes=model_classes(interface.annotations),
             aliases=model_aliases(interface.annotations),
         ),
-        "api/__init__.py": _render("package", summary="A module for each tag."),
-        **{f"api/{tag.module}.py": _render("api", tag=tag) for tag in tags},
-        "routes.py": _render(
+        "api/__init__.py": render_server("package", summary="A module for each tag."),
+        **{f"api/{tag.module}.py": render_server("api", tag=tag) for tag in tags},
+        "routes.py": render_server(
             "routes",
             major=major,
             tags=tags,
@@ -128,7 +80,7 @@ def _major_files(
     }
     if protocol := major.protocol:
         directions = {"Inbound": protocol.inbound, "Outbound": protocol.outbound}
-        files["messages.py"] = _render(
+        files["messages.py"] = render_server(
             "messages",
             has_socket=bool(major.socket),
             handlers=message_handlers(interface).values(),
@@ -144,19 +96,6 @@ def _major_files(
     return files
 
 
-def _schemes(contract: Contract) -> dict[str, SecurityScheme]:
-    return {
-        name: scheme
-        for major in contract.majors.values()
-        for name, scheme in major.schemes.items()
-        if scheme.kind != "unsupported"
-    }
-
-
 def _authenticator(attribute: str, scheme: SecurityScheme) -> Attribute:
     credential = "BasicCredentials" if (scheme.kind, scheme.key) == ("http", "basic") else "str"
     return Attribute(attribute, f"Authenticator[{credential}, P_co] | None", "None")
-
-
-def _render(name: str, **values: object) -> str:
-    return render(f"server/templates/{name}.py.jinja", **values)

@@ -1,15 +1,10 @@
-"""The adapters that a major needs: their types, and a stub for each."""
+"""The adapters that a major needs, and their types."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TypeAlias
 
 from apivow.emit.server.interface import Handler, Interface, Tag
 from apivow.emit.templating import render
-
-Adaptations: TypeAlias = Mapping[str, Mapping[str, Sequence[str]]]
-"""For each major that leans on the implemented one: the operations that no bridge can serve, by
-operationId, each with the reasons."""
 
 _REASONS_SHOWN = 8
 
@@ -21,8 +16,8 @@ class Adapter:
     description: str
 
 
-def adapters_of(interface: Interface, adaptations: Adaptations) -> list[Adapter]:
-    reasons = adaptations.get(interface.major.name, {})
+def adapters_of(interface: Interface) -> list[Adapter]:
+    reasons = interface.fit.adapted
     return [
         Adapter(tag, each, _description(each, reasons[each.operation.id]))
         for tag in interface.tags
@@ -39,18 +34,6 @@ def adapters_module(interface: Interface, implemented: Interface, adapters: list
         implemented=implemented,
         adapters=adapters,
     )
-
-
-def adapter_stubs(interface: Interface, adapters: list[Adapter]) -> dict[str, str]:
-    major = interface.major
-    stubs = {
-        f"adapters/{major.name}/{each.handler.method}.py": render(
-            "server/templates/stub_adapter.py.jinja", major=major, adapter=each
-        )
-        for each in adapters
-    }
-    packages = ("adapters/__init__.py", f"adapters/{major.name}/__init__.py")
-    return dict.fromkeys(packages, "") | stubs
 
 
 def _description(handler: Handler, reasons: Sequence[str]) -> str:

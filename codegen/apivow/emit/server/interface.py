@@ -4,14 +4,22 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
-from apivow.contract.model import Content, Contract, Event, Major, Operation, Parameter, Response
+from apivow.contract.model import (
+    Content,
+    Event,
+    Operation,
+    Parameter,
+    Response,
+    main_content,
+)
 from apivow.contract.names import Claim, pascal, settle
 from apivow.emit.python.annotations import Annotations, is_own_literal
 from apivow.emit.python.models import Attribute, Class
 from apivow.emit.python.names import attribute_names, identifier
 from apivow.emit.python.source import Code, literal
-from apivow.ir.error_bodies import ErrorBodies
-from apivow.ir.shapes.major import MajorShapes, content_label, main_content, main_response
+from apivow.ir.api import Api
+from apivow.ir.bridges import Fit
+from apivow.ir.shapes.major import content_label
 from apivow.ir.shapes.model import ANY, NULL, Shape, alternatives, union_of
 
 _REPLY_ATTRIBUTES = frozenset({"body", "status", "media_type"})
@@ -77,13 +85,11 @@ class Tag:
 
 
 class Interface:
-    def __init__(self, major: Major, contract: Contract) -> None:
-        self.major = major
-        self.shapes = MajorShapes(major)
-        self.annotations = Annotations(self.shapes.definitions)
-        self.error_bodies = ErrorBodies(major)
-        self.contract = contract
-        handled = [each for each in major.operations if not (each.serves or each.retired)]
+    def __init__(self, api: Api, fit: Fit) -> None:
+        self.api, self.fit, self.contract, self.shapes = api, fit, api.contract, api.shapes
+        self.major = major = api.major
+        self.annotations = Annotations(api.shapes.names)
+        handled = api.handled
         claims = {each.id: Claim(pascal(identifier(each.id)), each.id) for each in handled}
         self._stems = settle(claims)
         self._event_names = settle(
@@ -93,7 +99,7 @@ class Interface:
                     f"{operation.id}/{event.name}",
                 )
                 for operation in handled
-                for event in _events(operation)
+                for event in operation.events
                 if event.name is not None
             }
         )
@@ -120,7 +126,7 @@ class Interface:
                 f"The `{event.name}` event.",
                 [],
             )
-            for event in _events(operation)
+            for event in operation.events
             if event.name is not None
         }
         return Handler(
@@ -157,20 +163,14 @@ class Interface:
         return [Attribute("body", " | ".join(members), default, body.description)]
 
     def _outcomes(self, operation: Operation, events: dict[str, Class]) -> Iterator[Outcome]:
-        raised = (
-            self.error_bodies.declared(operation) if self.contract.registries.http_errors else {}
-        )
-        versions = {name.lower() for name in vars(self.contract.headers).values()}
-        for response in operation.responses:
-            own = [each for each in response.headers if each.name.lower() not in versions]
-            if not own and raised.get(response.status, False) is self.error_bodies.usual:
-                continue
+        for response, own in self.api.results(operation):
             headers = _by_attribute(own, _REPLY_ATTRIBUTES)
             stem = self._stems[operation.id] + pascal(response.status)
             labels = settle(
                 {
                     each.media_type: Claim(
-                        stem + pascal(content_label(each, response.contents)), each.media_type
+                        stem + pascal(content_label(each, response.contents)),
+                        each.media_type.essence,
                     )
                     for each in response.contents
                 }
@@ -179,7 +179,7 @@ class Interface:
                 body = self._body_annotation(content, events)
                 attributes = self._reply_attributes(response, content, headers)
                 is_bare = (
-                    response is main_response(operation)
+                    response is operation.main_response
                     and (
                         content is main_content(response.contents)
                         or bool(content and content.events)
@@ -197,28 +197,27 @@ class Interface:
     def _body_annotation(self, content: Content | None, events: dict[str, Class]) -> str:
         if content is None:
             return "None"
-        if content.kind != "events":
-            return "bytes" if content.kind == "binary" else self.annotation(content)
-        kinds = (
-            f"Event[{self.annotation(each)}]" if each.name is None else events[each.name].name
-            for each in content.events
-        )
-        return f"AsyncIterator[{' | '.join(kinds)}]"
+        match content.kind:
+            case "binary":
+                return "bytes"
+            case "json" | "text" | "form" | "multipart":
+                return self.annotation(content)
+            case "events":
+                kinds = (
+                    f"Event[{self.annotation(it)}]" if it.name is None else events[it.name].name
+                    for it in content.events
+                )
+                return f"AsyncIterator[{' | '.join(kinds)}]"
 
     def _reply_attributes(
         self, response: Response, content: Content | None, headers: dict[str, Parameter]
     ) -> list[Attribute]:
         attributes = [self._parameter(k, each, has_default=False) for k, each in headers.items()]
-        if content and "*" in content.media_type and content.kind != "json":
+        if content and content.sent_type.is_range:
             attributes.insert(0, Attribute("media_type", "str"))
         if not response.status.isdigit():
             attributes.insert(0, Attribute("status", "int"))
         return attributes
-
-
-def _events(operation: Operation) -> list[Event]:
-    contents = (content for response in operation.responses for content in response.contents)
-    return [event for content in contents for event in content.events]
 
 
 def _may_be_null(shape: Shape) -> bool:

@@ -1,33 +1,30 @@
 """The declarations that tell the runtime how to serve a major."""
 
-from collections.abc import Container
 from typing import Any
 
+from apivow.common.error_templates import Slot
 from apivow.contract.model import Content, Event, Operation, Parameter, SecurityScheme
 from apivow.emit.python.annotations import is_own_literal
 from apivow.emit.python.source import Code, call, literal
 from apivow.emit.server.interface import Handler, Interface, Outcome, Tag
-from apivow.emit.server.notices import major_notice, operation_notice
+from apivow.emit.server.notices import notice_headers
 from apivow.emit.server.schema_writer import SchemaWriter
-from apivow.ir.error_bodies import ErrorBody, Slot
+from apivow.ir.error_bodies import ErrorBody
 from apivow.ir.shapes.ambiguous_unions import ambiguous_records
 
 _DEFAULT_STYLES = ("form", "simple")
 
 
 class Routes:
-    def __init__(
-        self, interface: Interface, scheme_attributes: dict[str, str], adapted: Container[str]
-    ) -> None:
+    def __init__(self, interface: Interface, scheme_attributes: dict[str, str]) -> None:
         major = interface.major
-        self.requests = SchemaWriter(major.schemas, "request")
-        self.responses = SchemaWriter(major.schemas, "response")
+        self.requests = SchemaWriter(interface.api.requests)
+        self.responses = SchemaWriter(interface.api.responses)
         self.error_bodies: dict[ErrorBody, tuple[Code, Code]] = {}
         """The name and the value of each constant."""
         self._interface = interface
-        self._adapted = adapted
-        self.notice = major_notice(major, interface.contract.policy)
-        usual = interface.error_bodies.usual
+        self.notice = notice_headers(major.notice, interface.contract.policy)
+        usual = interface.api.error_bodies.usual
         self.usual_error_body = usual and self._error_body(usual)
         handlers = {
             id(each.operation): (tag, each) for tag in interface.tags for each in tag.handlers
@@ -51,18 +48,17 @@ class Routes:
         }
 
     def _operation(self, operation: Operation, **keywords: Any) -> Code:
-        bodies = self._interface.error_bodies
+        bodies = self._interface.api.error_bodies
         declared = bodies.declared(operation)
         is_usual = all(body is bodies.usual for body in declared.values())
         error_bodies = {k: v and self._error_body(v) for k, v in declared.items() if not is_usual}
+        notice = operation.notice if operation.deprecated else None
         arguments = (operation.id, operation.method, operation.path)
         return call(
             "Operation",
             *arguments,
             security=operation.security,
-            notice=operation_notice(
-                operation, self._interface.major, self._interface.contract.policy
-            ),
+            notice=notice_headers(notice, self._interface.contract.policy),
             is_retired=operation.retired or None,
             **keywords,
             error_bodies=error_bodies,
@@ -82,7 +78,7 @@ class Routes:
         return self._operation(
             operation,
             handler=f"{tag.module}.{handler.method}",
-            is_adapted=operation.id in self._adapted or None,
+            is_adapted=operation.id in self._interface.fit.adapted or None,
             request=Code(f"{module}.{handler.request.name}"),
             parameters=[
                 self._parameter(each, name, self.requests, operation.id)
@@ -117,24 +113,27 @@ class Routes:
                 k: part[k] for part in parts for k in ("minLength", "maxLength") if k in part
             }
             key = writer.add(parts[0].derive(lengths), *label, "bytes") if lengths else None
-            return call("Content", content.media_type, content.kind, schema=key)
+            return call("Content", content.media_type.essence, content.kind, schema=key)
         encodings = {
-            name: call("Encoding", "json" if each.is_json else each.style, each.explode)
-            for name, each in content.encodings.items()
-            if each.is_json or (each.style, each.explode) != ("form", True)
+            name: call("Encoding", how.style, how.explode)
+            for name, how in content.encodings.items()
         }
         typed = (
             self._interface.annotation(content),
             writer.add(content.schema, *label, content.kind),
         )
-        return call("Content", content.media_type, content.kind, *typed, encodings=encodings)
+        return call(
+            "Content", content.media_type.essence, content.kind, *typed, encodings=encodings
+        )
 
     def _response(self, outcome: Outcome, handler: Handler, module: str) -> Code:
         label = (handler.operation.id, outcome.response.status)
         contents = []
         if (content := outcome.content) and content.kind == "events":
             events = [self._event(each, handler, module) for each in content.events]
-            contents.append(call("Content", content.media_type, content.kind, events=events))
+            contents.append(
+                call("Content", content.media_type.essence, content.kind, events=events)
+            )
         elif content:
             contents.append(self._content(content, self.responses, *label))
         return call(
@@ -163,7 +162,7 @@ class Routes:
         if body not in self.error_bodies:
             name = Code(f"_ERROR_BODY_{len(self.error_bodies) + 1}")
             key = self.responses.add(body.schema, "error", "body")
-            value = call("ErrorBody", body.media_type, key, with_slots(body.template))
+            value = call("ErrorBody", body.media_type.essence, key, with_slots(body.template))
             self.error_bodies[body] = (name, value)
         return self.error_bodies[body][0]
 

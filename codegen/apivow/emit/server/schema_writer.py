@@ -10,20 +10,19 @@ from apivow.contract.schemas import (
     APPLICATORS,
     ASSERTIONS,
     CHOICES,
-    Schemas,
     is_file,
     map_subschemas,
 )
-from apivow.contract.views import Direction, View
+from apivow.contract.views import View
 
 _BINDING = (APPLICATORS - {"contentSchema"}) | ASSERTIONS | {"$ref"}
 
 
 class SchemaWriter:
-    def __init__(self, schemas: Schemas, direction: Direction) -> None:
-        self._view = View(schemas, direction)
+    def __init__(self, view: View) -> None:
+        self._view = view
         claims = {
-            name: Claim(_safe(name), name, name != _safe(name)) for name in schemas.components
+            name: Claim(_safe(name), name, name != _safe(name)) for name in view.schemas.components
         }
         self._keys = settle(claims)
         self._entries: dict[str, Any] = {}

@@ -1,20 +1,18 @@
 """A major's socket: the class that handles it, and how the runtime serves it."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
 from apivow.contract.diagnostics import BadSpec, Diagnostic
-from apivow.contract.model import Contract, Major, Message, Protocol, Socket, Stamp
-from apivow.contract.nodes import Node, reference, to_node
-from apivow.contract.schemas import map_subschemas
+from apivow.contract.model import Message, Protocol, Socket, Stamp
+from apivow.contract.nodes import reference, to_node
 from apivow.emit.python.names import attribute_names
 from apivow.emit.python.source import Code, call
 from apivow.emit.server.interface import Interface
 from apivow.emit.server.routes import Routes, with_slots
 from apivow.emit.server.schema_writer import SchemaWriter
-from apivow.ir.error_bodies import error_template
-
-_PROSE = ("description", "title", "example", "examples", "deprecated")
+from apivow.ir.api import Api
 
 
 @dataclass(frozen=True)
@@ -54,7 +52,7 @@ def socket_route(interface: Interface, routes: Routes) -> Code | None:
         "SocketRoute",
         path=socket.path,
         security=socket.security,
-        is_shared=shares_handlers(major, interface.contract) or None,
+        is_shared=interface.fit.shares_socket or None,
         type_field=protocol.type_field,
         payload_field=protocol.payload_field,
         id_field=socket.id_field,
@@ -63,7 +61,7 @@ def socket_route(interface: Interface, routes: Routes) -> Code | None:
         max_frame_bytes=socket.max_frame_bytes,
         json_subprotocol=socket.json_subprotocol,
         protobuf_subprotocol=socket.protobuf_subprotocol,
-        **_error_keywords(socket, protocol, major, routes.responses),
+        **_error_keywords(socket, protocol, interface.api, routes.responses),
         inbound={
             type_: kind(protocol.inbound[type_], routes.requests, each.method)
             for type_, each in message_handlers(interface).items()
@@ -72,42 +70,13 @@ def socket_route(interface: Interface, routes: Routes) -> Code | None:
     )
 
 
-def socket_parameters(contract: Contract) -> dict[str, str]:
+def socket_parameters(interfaces: Mapping[str, Interface]) -> dict[str, str]:
     """The keyword of `create_app` for each major whose socket needs handlers of its own."""
     return {
-        name: "socket" if name == contract.implemented else f"{name}_socket"
-        for name, major in contract.majors.items()
-        if major.socket and major.status != "retired" and not shares_handlers(major, contract)
+        name: "socket" if name == own.contract.implemented else f"{name}_socket"
+        for name, own in interfaces.items()
+        if own.major.socket and own.major.status != "retired" and not own.fit.shares_socket
     }
-
-
-def shares_handlers(major: Major, contract: Contract) -> bool:
-    """Whether the implemented major takes all its messages, and those of both are the same."""
-    implemented = contract.majors[contract.implemented]
-    own, theirs = major.protocol, implemented.protocol
-    if major is implemented or major.is_surface or not (own and theirs):
-        return False
-    openings = [
-        e.socket and (e.socket.opening and e.socket.opening.type,) for e in (major, implemented)
-    ]
-    taken = {type_ for type_, each in theirs.inbound.items() if not each.retired}
-    needed = {type_ for type_, each in own.inbound.items() if not each.retired}
-    if openings[0] != openings[1] or not needed <= taken:
-        return False
-    pairs = [(own.inbound[type_], theirs.inbound[type_]) for type_ in needed]
-    pairs += [(e, theirs.outbound[k]) for k, e in own.outbound.items() if k in theirs.outbound]
-    return all(_meaning(one, major) == _meaning(other, implemented) for one, other in pairs)
-
-
-def _meaning(message: Message, major: Major) -> dict[str, Any]:
-    def bare(schema: Any) -> Any:
-        if not isinstance(schema, Node):
-            return schema
-        return map_subschemas(schema.without(*_PROSE), lambda _, child: bare(child))
-
-    components = major.schemas.components
-    names = {message.component, *major.schemas.reachable([components[message.component]])}
-    return {name: bare(components[name]) for name in names}
 
 
 def _annotation(message: Message, interface: Interface) -> Code:
@@ -115,12 +84,12 @@ def _annotation(message: Message, interface: Interface) -> Code:
 
 
 def _error_keywords(
-    socket: Socket, protocol: Protocol, major: Major, writer: SchemaWriter
+    socket: Socket, protocol: Protocol, api: Api, writer: SchemaWriter
 ) -> dict[str, Any]:
     if not socket.error:
         return {}
-    payload = protocol.payload_of(socket.error, major.schemas)
-    if not payload or (template := error_template(payload[0], major.schemas)) is None:
+    payload = protocol.payload_of(socket.error, api.major.schemas)
+    if not payload or (template := api.error_bodies.templates.of(payload[0])) is None:
         problem = f"The payload of `{socket.error.type}` has no place for an error's text."
         fix = "Give it a string property called `message`."
         raise BadSpec((Diagnostic(socket.node.at("error"), "socket", problem, fix),))
@@ -131,6 +100,6 @@ def _error_keywords(
         "error_body": call("ErrorBody", "application/json", key, with_slots(template)),
         "error_envelope": {
             name: call("Slot", value.value) if isinstance(value, Stamp) else value
-            for name, value in socket.envelope_of(socket.error, major.schemas).items()
+            for name, value in socket.envelope_of(socket.error, api.major.schemas).items()
         },
     }

@@ -2,15 +2,15 @@
 
 import re
 from collections.abc import Iterator, Mapping
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import Any
-from urllib.parse import urlsplit
 
+from apivow.common.error_templates import Slot
 from apivow.contract.failures import SDK_FAILURES, failure_codes, sdk_codes
 from apivow.contract.model import Content, ErrorCode, Major, Stamp
 from apivow.contract.names import pascal, snake
 from apivow.contract.settings import SdkSettings
-from apivow.ir.error_bodies import Slot
+from apivow.ir.publication import notice_fields
 from apivow.ir.sdk.plan import Method, Plan
 
 _PROBLEM_FIELDS = {"message": ["detail"], "code": ["code"]}
@@ -27,7 +27,7 @@ def package_version(major: Major) -> str:
     """`info.version`, where both kinds of registry would take it."""
     if re.fullmatch(r"\d+(\.\d+){0,2}", major.version, re.ASCII):
         return ".".join(str(int(each)) for each in [*major.version.split("."), "0", "0"][:3])
-    return f"{int(major.name[1:])}.0.0"
+    return f"{major.number}.0.0"
 
 
 def api_facts(plan: Plan) -> dict[str, Any]:
@@ -64,13 +64,9 @@ def operation_facts(method: Method, plan: Plan) -> dict[str, Any]:
     return {key: value for key, value in facts.items() if value}
 
 
-def deprecation_facts(method: Method, plan: Plan) -> dict[str, str] | None:
-    """Of the operation or its major, whichever ends first."""
-    notices = [each for each in (method.operation.deprecation, plan.major.deprecation) if each]
-    if not notices:
-        return {} if method.operation.deprecated or plan.major.status == "deprecated" else None
-    first = min(notices, key=lambda each: (each.sunset is None, each.sunset or each.since))
-    return {k: str(v) for k, v in {"sunset": first.sunset, "link": first.link}.items() if v}
+def deprecation_facts(method: Method) -> dict[str, str] | None:
+    notice = method.operation.notice
+    return notice_fields(replace(notice, since=None)) if notice else None
 
 
 def stream_facts(method: Method) -> dict[str, Any]:
@@ -81,9 +77,9 @@ def stream_facts(method: Method) -> dict[str, Any]:
 def socket_facts(method: Method, plan: Plan) -> dict[str, Any] | None:
     """How to ask the socket for this method's events, if it carries them."""
     major, socket, protocol = plan.major, plan.major.socket, plan.major.protocol
-    if not (socket and socket.opening and protocol):
+    if not (socket and socket.opening and protocol and (stream := socket.stream)):
         return None
-    if (stream := socket.node.child("stream")).get("operation") != method.operation.id:
+    if stream.operation != method.operation.id:
         return None
     envelope = socket.envelope_of(socket.opening, major.schemas)
     payload = major.schemas.properties(*protocol.payload_of(socket.opening, major.schemas))
@@ -93,29 +89,25 @@ def socket_facts(method: Method, plan: Plan) -> dict[str, Any] | None:
         "payload_field": protocol.payload_field,
         "envelope": {k: v for k, v in envelope.items() if not isinstance(v, Stamp)},
         "stamps": {k: v.value for k, v in envelope.items() if isinstance(v, Stamp)},
-        "parameters": stream.child("parameters"),
-        "constants": stream.child("constants"),
+        "parameters": stream.parameters,
+        "constants": stream.constants,
         "token_field": socket.token_field or "",
-        "cursor_field": stream["cursor_field"],
-        "has_numeric_cursor": "string" not in major.schemas.types(*payload[stream["cursor_field"]]),
-        "ready": stream["ready"],
-        "position_field": stream["position_field"],
-        "event": stream.get("event", "message"),
+        "cursor_field": stream.cursor_field,
+        "has_numeric_cursor": "string" not in major.schemas.types(*payload[stream.cursor_field]),
+        "ready": stream.ready,
+        "position_field": stream.position_field,
+        "event": stream.event,
     }
 
 
 def encoding_facts(content: Content) -> dict[str, list[Any]]:
-    return {
-        name: ["json" if each.is_json else each.style, each.explode]
-        for name, each in content.encodings.items()
-        if each.is_json or (each.style, each.explode) != ("form", True)
-    }
+    return {name: [how.style, how.explode] for name, how in content.encodings.items()}
 
 
 def _schemes(plan: Plan) -> dict[str, list[str]]:
     """Not those that only unpublished operations use."""
     used = {
-        (name, operation.visibility == "public")
+        (name, operation.is_public)
         for operation in (plan.major.operations if plan.declares_security else ())
         for requirement in operation.security
         for name in requirement
@@ -133,18 +125,15 @@ def example_origin(major: Major) -> str:
 
 
 def _origin(major: Major) -> str | None:
-    server: Any = next(iter(major.document.get("servers", ())), {"url": ""})
-    text = server["url"]
-    for name, variable in server.get("variables", {}).items():
-        text = text.replace(f"{{{name}}}", str(variable["default"]))
-    url = urlsplit(text)
-    is_usable = url.scheme in ("http", "https") and url.netloc and "{" not in url.netloc
-    return f"{url.scheme}://{url.netloc}" if is_usable else None
+    origin = major.servers[0].origin if major.servers else ""
+    return origin if re.fullmatch(r"https?://[^{]+", origin, re.IGNORECASE) else None
 
 
 def _error_fields(plan: Plan) -> list[dict[str, Any]]:
-    declared = (plan.error_bodies.declared(each.operation) for each in plan.methods.values())
-    bodies = dict.fromkeys([plan.error_bodies.usual, *(b for e in declared for b in e.values())])
+    declared = (plan.api.error_bodies.declared(each.operation) for each in plan.methods.values())
+    bodies = dict.fromkeys(
+        [plan.api.error_bodies.usual, *(b for e in declared for b in e.values())]
+    )
     forms: list[dict[str, Any]] = [
         *(dict(_slots(each.template, [])) for each in bodies if each),
         _PROBLEM_FIELDS,

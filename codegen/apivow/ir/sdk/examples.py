@@ -2,21 +2,20 @@
 
 from typing import Any
 
-from apivow.contract.schemas import Schemas
-from apivow.ir.examples import sample
+from apivow.ir.examples import Examples
 from apivow.ir.sdk.plan import FILE, Input, Method
 from apivow.ir.shapes.model import ListOf, Shape, alternatives
 
 
-def sample_input(each: Input, schemas: Schemas) -> Any:
-    return sample(schemas, "request", each.parameter.schema, name=each.parameter.name)
+def example_input(each: Input, examples: Examples) -> Any:
+    return examples.of(each.parameter.schema, each.parameter.name)
 
 
-def sample_body(method: Method, schemas: Schemas, file: Any) -> Any:
+def example_body(method: Method, examples: Examples, file: Any) -> Any:
     """JSON, with `file` wherever one goes."""
     if not (payload := method.payload):
         return {}
-    value = _or_file(sample(schemas, "request", payload.content.schema), payload.shape, file)
+    value = _or_file(examples.of(payload.content.schema), payload.shape, file)
     if payload.fields is None:
         return value
     given = value if isinstance(value, dict) else {}

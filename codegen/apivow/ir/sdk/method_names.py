@@ -47,7 +47,7 @@ def _method(operation: Operation, noun: list[str]) -> str:
     verb = operation.method.lower()
     own = _lowered(operation.id)
     path = _lowered(operation.path)
-    if not operation.node.get("operationId") or own in ([verb, *path], [verb, *path[1:]]):
+    if not operation.is_id_declared or own in ([verb, *path], [verb, *path[1:]]):
         return _from_path(operation, noun)
     # FastAPI ends each id with the path and the method.
     if own[-len(path) - 1 :] == [*path, verb] and len(own) > len(path) + 1:

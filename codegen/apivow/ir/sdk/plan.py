@@ -5,11 +5,11 @@ from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
 from apivow.common.paths import full_path, variables_of
-from apivow.contract.model import Content, Contract, Operation, Parameter, Response
-from apivow.emit.server.interface import Interface
+from apivow.contract.model import Content, Operation, Parameter, Response, main_content
+from apivow.ir.api import Api
 from apivow.ir.sdk.method_names import CallName, call_names
 from apivow.ir.sdk.open_shapes import OpenShapes, reachable
-from apivow.ir.shapes.major import Typed, main_content, main_response
+from apivow.ir.shapes.major import Typed
 from apivow.ir.shapes.model import (
     NULL,
     Constant,
@@ -81,18 +81,16 @@ class Method:
 
 
 class Plan:
-    def __init__(self, interface: Interface, contract: Contract) -> None:
-        self.contract = contract
-        self.major = interface.major
-        self.error_bodies = interface.error_bodies
+    def __init__(self, api: Api) -> None:
+        self.api, self.major, self.contract = api, api.major, api.contract
         self.declares_security = any(each.security for each in self.major.operations)
-        self._closed = interface.shapes
-        operations = [each for each in self.major.operations if each.visibility == "public"]
+        self._closed = api.shapes
+        operations = self.major.public_operations
         roots = [self._closed.of(item) for each in operations for item in self._typed(each)]
         if protocol := self.major.protocol:
             directions = {"InboundMessage": protocol.inbound, "OutboundMessage": protocol.outbound}
             roots += [self._closed.components[name] for name, each in directions.items() if each]
-        self.shapes = OpenShapes(roots, interface.annotations.names)
+        self.shapes = OpenShapes(roots, api.shapes.names)
         names = call_names(operations)
         self.methods = {each.id: self._method(each, names[each.id]) for each in operations}
         """By operation id."""
@@ -113,7 +111,7 @@ class Plan:
         return self.shapes.of(self._closed.of(item))
 
     def _sent_content(self, operation: Operation) -> Content | None:
-        contents = operation.body.contents if operation.body else ()
+        contents = operation.request_contents
         forms = (each for each in contents if each.kind == "multipart")
         uploads = (each for each in forms if FILE in reachable([self._closed.of(each)]))
         return next(uploads, None) or main_content(contents)
@@ -146,7 +144,7 @@ class Plan:
         elif events and (flags := [each for each in inputs if _is_query_switch(each)]):
             switch = "query"
             inputs.remove(flags[0])
-        types = (each.media_type for each in contents.values() if each and not each.events)
+        types = (each.media_type.essence for each in contents.values() if each and not each.events)
         accept = ", ".join(dict.fromkeys(types)) or "*/*"
         path = full_path(self.major.prefix, operation.path).partition("#")[0]
         return Method(operation, name, path, inputs, payload, accept, results, events, switch)
@@ -156,9 +154,13 @@ class Plan:
             return "location"
         if content is None:
             return "nothing"
-        if content.kind == "json":
-            return self._shape(content)
-        return "text" if content.kind == "text" else "bytes"
+        match content.kind:
+            case "json":
+                return self._shape(content)
+            case "text":
+                return "text"
+            case "binary" | "form" | "multipart" | "events":
+                return "bytes"
 
     def _inputs(self, operation: Operation) -> list[Input]:
         order = {("path", name): n for n, name in enumerate(variables_of(operation.path))}
@@ -170,8 +172,7 @@ class Plan:
             Input(
                 each,
                 self._shape(each),
-                each.location == "path"
-                or (each.required and (each.location, each.name.lower()) != made_up),
+                each.location == "path" or (each.required and each.key != made_up),
             )
             for each in ranked
         ]
@@ -189,7 +190,7 @@ class Plan:
 
 def _successes(operation: Operation) -> list[Response]:
     """A redirect is followed, unless it is all that the operation answers with."""
-    main = main_response(operation)
+    main = operation.main_response
     is_redirect = bool(main and main.status[0] == "3")
     return [
         each

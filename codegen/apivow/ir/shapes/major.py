@@ -3,10 +3,11 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple, TypeAlias
 
-from apivow.contract.model import Content, Event, Major, Operation, Parameter, Response
+from apivow.contract.model import Content, Event, Major, Operation, Parameter, main_content
 from apivow.contract.views import Direction
 from apivow.ir.shapes.lowering import Lowering
-from apivow.ir.shapes.model import Alias, Record, Shape
+from apivow.ir.shapes.model import Shape
+from apivow.ir.shapes.names import type_names
 from apivow.ir.shapes.sites import Place, Site
 from apivow.ir.shapes.usage import Usage
 
@@ -38,7 +39,7 @@ class MajorShapes:
         if major.socket:
             self.messages |= {id(e): lowering.component(e.component, "request") for e in inbound}
         lowering.finish()
-        self.definitions: list[Record | Alias] = list(lowering.definitions.values())
+        self.names = type_names({shape: shape.claim for shape in lowering.definitions.values()})
         self.sent = [self.of(use.item) for use in uses if use.direction == "request"]
         self.received = [self.of(use.item) for use in uses if use.direction == "response"]
 
@@ -47,24 +48,12 @@ class MajorShapes:
         return self._shapes[id(item)]
 
 
-def main_response(operation: Operation) -> Response | None:
-    """The response of a call that goes well. Responses come sorted, with `default` last."""
-    responses = operation.responses
-    usual = (each for each in responses if each.status[0] in "23" or each.status == "default")
-    return next(usual, None)
-
-
-def main_content(contents: Sequence[Content]) -> Content | None:
-    ranked = sorted(contents, key=lambda each: (each.kind == "events", each.kind != "json"))
-    return next(iter(ranked), None)
-
-
 def content_label(content: Content, contents: Sequence[Content]) -> str:
     """A word that tells one media type from the others; none for the main one."""
     if content is main_content(contents):
         return ""
     labels = {"form": "form", "multipart": "multipart", "events": "stream"}
-    kind, _, subtype = content.media_type.partition("/")
+    kind, _, subtype = content.media_type.essence.partition("/")
     return labels.get(content.kind) or (kind if subtype in ("*", "plain") else subtype)
 
 
@@ -78,7 +67,7 @@ def _uses(operation: Operation) -> Iterator[_Use]:
     if body := operation.body:
         yield from _content_uses(body.contents, place(body.component, "body"), "request")
     for response in operation.responses:
-        status = "" if response is main_response(operation) else response.status
+        status = "" if response is operation.main_response else response.status
         at = place(response.component, status, "response")
         yield from _content_uses(response.contents, at, "response")
         for header in response.headers:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
+from apivow.common.schemas import flatten
 from apivow.contract.nodes import Node, Schema, referenced_name
 from apivow.contract.schemas import CHOICES, IN_PLACE, Schemas, subschemas
 
@@ -43,17 +44,12 @@ def parts_of(sites: Iterable[Site], schemas: Schemas, *, follow: bool = True) ->
     """As `Schemas.parts`, with places. `follow` is whether to go through references."""
     found: dict[int, Part] = {}
     for schema, place in sites:
-        _collect(schema, place, schemas if follow else None, found)
+        for node in flatten([schema], schemas.target if follow else None):
+            owner = schemas.owners.get(id(node))
+            found.setdefault(
+                id(node), Part(node, place if owner is None else Place((owner,), True))
+            )
     return list(found.values())
-
-
-def _collect(schema: Schema, place: Place, schemas: Schemas | None, found: dict[int, Part]) -> None:
-    if isinstance(schema, Node) and id(schema) not in found:
-        if schemas and "$ref" in schema:
-            _collect(*component_site(referenced_name(schema["$ref"]), schemas), schemas, found)
-        for member in schema.get("allOf", ()):
-            _collect(member, place, schemas, found)
-        found[id(schema)] = Part(schema, place)
 
 
 def sole_component(sites: list[Site], schemas: Schemas) -> str | None:
@@ -72,16 +68,11 @@ def mentioned_properties(
     value: list[Schema], schemas: Schemas, chosen: frozenset[int]
 ) -> Iterator[str]:
     """Properties declared anywhere for this value, bar the branches of the `chosen` unions."""
-    seen: set[int] = set()
-    pending = schemas.parts(*value)[::-1]
-    while pending:
-        if id(part := pending.pop()) in seen:
-            continue
-        seen.add(id(part))
-        yield from part.get("properties", ())
-        children = (
-            child
-            for keyword, child in subschemas(part)
-            if keyword in _CONDITIONAL and not (keyword in CHOICES and id(part[keyword]) in chosen)
-        )
-        pending += reversed([each for child in children for each in schemas.parts(child)])
+
+    def conditionals(part: Node) -> Iterator[Node]:
+        for keyword, child in subschemas(part):
+            if keyword in _CONDITIONAL and not (keyword in CHOICES and id(part[keyword]) in chosen):
+                yield child
+
+    parts = flatten(value, schemas.target, conditionals)
+    return (name for part in parts for name in part.get("properties", ()))

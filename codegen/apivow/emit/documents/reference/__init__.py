@@ -6,14 +6,14 @@ from hashlib import sha256
 from importlib.resources import files
 from typing import Any
 
-from apivow.emit.documents.reference.contents import Contents, Examples
+from apivow.emit.documents.reference.contents import Contents, SdkExamples
 from apivow.emit.templating import render
 from apivow.ir.publication import Publication
 
 _SCRIPTS = ("elements.js", "schemas.js", "sections.js", "navigation.js")
 
 
-def reference_page(publication: Publication, sdk_examples: Examples) -> str:
+def reference_page(publication: Publication, sdk_examples: SdkExamples) -> str:
     script, style = _asset(*_SCRIPTS), _asset("page.css")
     return render(
         "documents/reference/page.html.jinja",

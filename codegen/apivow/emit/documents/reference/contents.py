@@ -3,19 +3,18 @@
 from collections.abc import Iterable, Mapping
 from typing import Any, TypeAlias
 
-from apivow.contract.model import Content, Message, Operation, Parameter, Response
+from apivow.contract.extensions import KNOWN_VALUES, REGISTRY_KEYS
+from apivow.contract.model import Content, Message, Operation, Parameter, Response, main_content
 from apivow.contract.names import words
-from apivow.contract.nodes import Node, referenced_name, to_node
+from apivow.contract.nodes import Node, drop_empty, referenced_name, to_node
 from apivow.contract.schemas import ASSERTIONS, CHOICES, map_subschemas
 from apivow.emit.documents.reference.curl import curl_command
 from apivow.emit.documents.reference.prose import prose
 from apivow.emit.documents.responses import PROBLEM, PROBLEM_TYPE
 from apivow.ir.document_paths import public_places
-from apivow.ir.examples import sample
-from apivow.ir.publication import Publication, drop_empty, notice, public, server_url
-from apivow.ir.shapes.major import main_content, main_response
+from apivow.ir.publication import Publication, notice_fields, public
 
-Examples: TypeAlias = Mapping[str, Mapping[str, str]]
+SdkExamples: TypeAlias = Mapping[str, Mapping[str, str]]
 """Example calls, by operation id and then by language."""
 
 _LONGEST_TITLE = 100
@@ -26,18 +25,18 @@ _SHOWN = (
     ASSERTIONS
     | {"$ref", "allOf", *CHOICES, "properties", "additionalProperties", "items", "prefixItems"}
     | {"title", "default", "deprecated", "readOnly", "writeOnly"}
-    | {"x-extensible-enum", "x-extensible-enum-from", "x-enum-from"}
+    | {KNOWN_VALUES, *REGISTRY_KEYS}
 )
 
 
 class Contents:
-    def __init__(self, publication: Publication, sdk_examples: Examples) -> None:
+    def __init__(self, publication: Publication, sdk_examples: SdkExamples) -> None:
         self._sdk_examples = sdk_examples
         self._publication = publication
-        self._major = publication.major
+        self._api, self._major = publication.api, publication.major
         self._pending: set[str] = set()
-        url = server_url(publication.servers()[0]).rstrip("/")
-        self._base_url = url if "://" in url else LOCAL_ORIGIN + self._major.prefix
+        origin = self._major.servers[0].origin if self._major.servers else ""
+        self._base_url = (origin if "://" in origin else LOCAL_ORIGIN) + self._major.prefix
 
     def data(self) -> dict[str, Any]:
         publication, major = self._publication, self._major
@@ -61,7 +60,7 @@ class Contents:
             ],
             "operations": [self._served(each) for each in publication.operations],
             "webhooks": [self._operation(each) for each in publication.webhooks],
-            "protocol": protocol and prose(protocol.node.get("description", "")),
+            "protocol": protocol and prose(protocol.description),
             "messages": [
                 *self._messages(protocol.inbound.values() if protocol else (), "inbound"),
                 *self._messages(protocol.outbound.values() if protocol else (), "outbound"),
@@ -93,7 +92,7 @@ class Contents:
         ]
 
     def _served(self, operation: Operation) -> dict[str, Any]:
-        response = main_response(operation)
+        response = operation.main_response
         content = response and main_content(response.contents)
         is_json = content and content.kind == "json"
         return self._operation(operation) | drop_empty(
@@ -101,10 +100,10 @@ class Contents:
             errors=self._publication.errors_of(operation),
             callbacks=[self._operation(each) for each in public(operation.callbacks)],
             examples={
-                "curl": curl_command(operation, self._major, self._base_url),
+                "curl": curl_command(operation, self._api, self._base_url),
                 **self._sdk_examples.get(operation.id, {}),
             },
-            result=content and is_json and sample(self._major.schemas, "response", content.schema),
+            result=content and is_json and self._api.response_examples.of(content.schema),
         )
 
     def _operation(self, operation: Operation) -> dict[str, Any]:
@@ -119,7 +118,7 @@ class Contents:
             title=title or " ".join(words(operation.id)).capitalize() or operation.label,
             html=prose(description),
             deprecated=operation.deprecated,
-            deprecation=notice(operation.deprecation),
+            deprecation=operation.deprecated and notice_fields(operation.notice),
             security=operation.security,
             parameters=[self._parameter(each) for each in operation.parameters],
             body=body
@@ -151,7 +150,7 @@ class Contents:
     def _content(self, content: Content) -> dict[str, Any]:
         events = [drop_empty(name=e.name, schema=self._schema(e.schema)) for e in content.events]
         schema = None if events else self._schema(content.schema)
-        return drop_empty(type=content.media_type, schema=schema, events=events)
+        return drop_empty(type=content.media_type.essence, schema=schema, events=events)
 
     def _messages(self, messages: Iterable[Message], direction: str) -> list[dict[str, Any]]:
         schemas = self._major.schemas
@@ -163,14 +162,14 @@ class Contents:
                 scopes=message.scopes,
                 retired=message.retired,
                 schema=self._schema(schemas.components[message.component]),
-                example=sample(schemas, "request", schemas.components[message.component]),
+                example=self._api.request_examples.of(schemas.components[message.component]),
             )
             for message in messages
         ]
 
     def _error_body(self) -> dict[str, Any]:
-        if usual := self._publication.error_bodies.usual:
-            return {"type": usual.media_type, "schema": self._schema(usual.schema)}
+        if usual := self._publication.api.error_bodies.usual:
+            return {"type": usual.media_type.essence, "schema": self._schema(usual.schema)}
         return {
             "type": PROBLEM_TYPE,
             "schema": self._schema(to_node(PROBLEM, self._major.position)),

@@ -8,11 +8,11 @@ from typing import NamedTuple
 from apivow.contract.settings import SdkSettings
 from apivow.emit.python.models import model_aliases, model_classes
 from apivow.emit.python.source import Code, literal
+from apivow.emit.registries import enumeration, scopes_module
 from apivow.emit.sdk.cores import core_sources
 from apivow.emit.sdk.python.annotations import SdkAnnotations
 from apivow.emit.sdk.python.examples import python_example
 from apivow.emit.sdk.python.methods import PythonMethod, resource_attribute, resource_class
-from apivow.emit.server.registries import enumeration, scopes_module
 from apivow.emit.templating import render
 from apivow.ir.sdk.declarations import (
     api_facts,
@@ -72,7 +72,9 @@ def python_files(plan: Plan, settings: SdkSettings) -> dict[str, str]:
         aliases=model_aliases(annotations),
         unknowns=sorted(annotations.unknowns.items()),
     )
-    example = next((python_example(each, major.schemas) for each in plan.methods.values()), "")
+    example = next(
+        (python_example(each, plan.api.request_examples) for each in plan.methods.values()), ""
+    )
     values = {"major": major, "name": name, "package": package, "version": version}
     summary = json.dumps(" ".join(f"A client for {major.title}.".split()), ensure_ascii=False)
     return {

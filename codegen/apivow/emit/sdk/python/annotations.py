@@ -30,7 +30,7 @@ _DICT = "Mapping[str, Any]"
 
 class SdkAnnotations(Annotations):
     def __init__(self, names: Mapping[Record | Alias, str]) -> None:
-        self.names = dict(names)
+        super().__init__(names)
         self.unknowns: dict[str, str] = {}
         """By the name of a tag, the type of an unknown variant that has it."""
 

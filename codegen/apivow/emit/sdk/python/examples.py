@@ -1,21 +1,23 @@
 """An example call in Python."""
 
-from apivow.contract.schemas import Schemas
 from apivow.emit.python.source import Code, literal
 from apivow.emit.sdk.python.methods import arguments_of, method_name, resource_attribute
-from apivow.ir.sdk.examples import sample_body, sample_input
+from apivow.ir.examples import Examples
+from apivow.ir.sdk.examples import example_body, example_input
 from apivow.ir.sdk.plan import Input, Method, Payload
 
 _WIDTH = 48
 
 
-def python_example(method: Method, schemas: Schemas) -> str:
-    body = sample_body(method, schemas, Code('b"..."'))
+def python_example(method: Method, examples: Examples) -> str:
+    body = example_body(method, examples, Code('b"..."'))
     texts = []
     for each in arguments_of(method):
         label = "" if each.is_positional else f"{each.name}="
         if isinstance(each.source, Input):
-            texts += [label + literal(sample_input(each.source, schemas))] if each.required else []
+            texts += (
+                [label + literal(example_input(each.source, examples))] if each.required else []
+            )
         elif isinstance(each.source, Payload):
             texts.append(label + literal(body))
         elif each.source.name in body:

@@ -119,7 +119,7 @@ class PythonMethod:
             f"    {each.name}: {indent(each.description.strip(), ' ' * 8).lstrip()}"
             for each in described
         ]
-        is_deprecated = deprecation_facts(self._method, self._plan) is not None
+        is_deprecated = deprecation_facts(self._method) is not None
         paragraphs = [
             self._method.description,
             "Deprecated." * is_deprecated,
@@ -168,7 +168,7 @@ class PythonMethod:
     def declaration(self) -> Code:
         method, operation = self._method, self._method.operation
         events = {name: self._type(each) for name, each in method.delivered.items()}
-        deprecation = deprecation_facts(method, self._plan)
+        deprecation = deprecation_facts(method)
         return call(
             "Operation",
             f"{resource_attribute(method.name.resource)}.{self.name}",
@@ -211,7 +211,7 @@ class PythonMethod:
         fields = {a.name: a.source.name for a in self._arguments if isinstance(a.source, Field)}
         return call(
             "Body",
-            content.media_type,
+            content.media_type.essence,
             content.kind,
             type=None if content.kind == "binary" else self._type(payload.shape),
             fields=None if payload.fields is None else literal(fields),

@@ -5,8 +5,8 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from apivow.contract.model import ErrorCode, Scope
+from apivow.contract.names import constant_names
 from apivow.contract.settings import SdkSettings
-from apivow.emit.python.names import constant_names
 from apivow.emit.sdk.cores import core_sources
 from apivow.emit.sdk.typescript.examples import typescript_example
 from apivow.emit.sdk.typescript.methods import TypeScriptMethod, member_name, resource_class
@@ -77,7 +77,9 @@ def typescript_files(plan: Plan, settings: SdkSettings) -> dict[str, str]:
         ),
         **{f"resources/{it.module}.ts": _render("resource.ts", resource=it) for it in resources},
     }
-    example = next((typescript_example(each, major.schemas) for each in plan.methods.values()), "")
+    example = next(
+        (typescript_example(each, plan.api.request_examples) for each in plan.methods.values()), ""
+    )
     return {
         "package.json": json.dumps(_manifest(plan, name), indent=2) + "\n",
         "tsconfig.json": json.dumps(_TSCONFIG, indent=2) + "\n",

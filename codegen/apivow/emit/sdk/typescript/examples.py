@@ -1,21 +1,21 @@
 """An example call in TypeScript."""
 
-from apivow.contract.schemas import Schemas
 from apivow.emit.python.source import Code
 from apivow.emit.sdk.typescript.methods import keyed_inputs, member_name
 from apivow.emit.sdk.typescript.source import key, literal
-from apivow.ir.sdk.examples import sample_body, sample_input
+from apivow.ir.examples import Examples
+from apivow.ir.sdk.examples import example_body, example_input
 from apivow.ir.sdk.plan import Method
 
 _WIDTH = 48
 
 
-def typescript_example(method: Method, schemas: Schemas) -> str:
+def typescript_example(method: Method, examples: Examples) -> str:
     in_path = (each for each in method.inputs if each.parameter.location == "path")
-    texts = [literal(sample_input(each, schemas)) for each in in_path]
+    texts = [literal(example_input(each, examples)) for each in in_path]
     keyed = keyed_inputs(method).items()
-    params = {name: sample_input(each, schemas) for name, each in keyed if each.required}
-    body = sample_body(method, schemas, Code('new Blob(["..."])'))
+    params = {name: example_input(each, examples) for name, each in keyed if each.required}
+    body = example_body(method, examples, Code('new Blob(["..."])'))
     params |= {"body": body} if method.payload and method.payload.fields is None else body
     if len(literal(params)) > _WIDTH:
         lines = "".join(f"  {key(name)}: {literal(value)},\n" for name, value in params.items())

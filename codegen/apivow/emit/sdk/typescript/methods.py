@@ -3,6 +3,7 @@
 from typing import Any
 
 from apivow.contract.names import Claim, pascal, settle
+from apivow.contract.nodes import drop_empty
 from apivow.emit.sdk.typescript.source import camel, camel_keys, comment, key, literal, variable
 from apivow.emit.sdk.typescript.types import Types
 from apivow.ir.sdk.declarations import (
@@ -69,7 +70,7 @@ class TypeScriptMethod:
             for k, it in described
             if it.parameter.description
         ]
-        tags += ["@deprecated"] * (deprecation_facts(self._method, self._plan) is not None)
+        tags += ["@deprecated"] * (deprecation_facts(self._method) is not None)
         return comment("\n\n".join([self._method.description, "\n".join(tags)]), 2)
 
     @property
@@ -128,24 +129,24 @@ class TypeScriptMethod:
         method, payload = self._method, self._method.payload
         inputs = [*((None, each) for each in self.positional.values()), *self._keyed.items()]
         body = payload and {
-            "mediaType": payload.content.media_type,
+            "mediaType": payload.content.media_type.essence,
             "kind": payload.content.kind,
             "spread": payload.fields is not None,
             "required": payload.required,
             "encodings": encoding_facts(payload.content),
         }
         events = {name: self._result(each) for name, each in method.delivered.items()}
-        facts = _given(
+        facts = drop_empty(
             name=f"{member_name(method.name.resource)}.{self.name}",
             method=method.operation.method,
             path=method.path,
             parameters=[_parameter(*each) for each in inputs],
-            body=body and _given(**body),
+            body=body and drop_empty(**body),
             results={status: self._result(each) for status, each in method.results.items()},
             stream=method.events and {"events": events, **self._stream_facts()},
             **camel_keys(operation_facts(method, self._plan)),
         )
-        if (deprecation := deprecation_facts(method, self._plan)) is not None:
+        if (deprecation := deprecation_facts(method)) is not None:
             facts["deprecation"] = deprecation
         return {name: literal(value) for name, value in facts.items()}
 
@@ -163,8 +164,4 @@ def _parameter(name: str | None, source: Input) -> dict[str, Any]:
     style = None if parameter.style in ("form", "simple") else parameter.style
     own = {"in": parameter.location, "name": parameter.name}
     keyed = {} if name is None else {"key": name}
-    return {**keyed, **own, **_given(style=style, explode=parameter.explode)}
-
-
-def _given(**facts: Any) -> dict[str, Any]:
-    return {name: value for name, value in facts.items() if value}
+    return {**keyed, **own, **drop_empty(style=style, explode=parameter.explode)}

@@ -3,11 +3,11 @@
 from collections.abc import Mapping
 
 from apivow.contract.model import ErrorCode, Message, Registries, Scope
-from apivow.contract.names import Claim, pascal, snake
+from apivow.contract.names import Claim, constant_names, pascal, snake
 from apivow.emit.python.models import Attribute, Class
-from apivow.emit.python.names import class_names, constant_names
 from apivow.emit.python.source import Code, literal
 from apivow.emit.templating import render
+from apivow.ir.shapes.names import type_names
 
 
 def enumeration(name: str, entries: Mapping[str, ErrorCode | Scope | Message]) -> Class:
@@ -23,11 +23,11 @@ def errors_module(registries: Registries) -> str:
     codes = {name: code for name, code in registries.http_errors.items() if not code.retired}
     taken = {"ApiError", "StrEnum", *(each.name for each in enums)}
     wishes = {name: pascal(snake(name)) for name in codes}
-    names = class_names(
+    names = type_names(
         {name: Claim(wish + "Error" * (wish in taken), name) for name, wish in wishes.items()}
     )
     errors = [_error_class(names[name], code) for name, code in codes.items()]
-    return render("server/templates/errors.py.jinja", classes=[*errors, *enums])
+    return render("python/templates/errors.py.jinja", classes=[*errors, *enums])
 
 
 def _error_class(name: str, code: ErrorCode) -> Class:
@@ -39,7 +39,7 @@ def _error_class(name: str, code: ErrorCode) -> Class:
 def scopes_module(scopes: Mapping[str, Scope]) -> str:
     members = {name: Code(f"Scope.{member}") for name, member in constant_names(scopes).items()}
     return render(
-        "server/templates/scopes.py.jinja",
+        "python/templates/scopes.py.jinja",
         scope=enumeration("Scope", scopes),
         default=[
             members[name] for name, scope in scopes.items() if scope.default and not scope.retired

@@ -1,0 +1,95 @@
+"""A first version of each file in `handlers/`, and how `handlers/app.py` wires it in."""
+
+from collections.abc import Iterable, Mapping
+from typing import NamedTuple
+
+from apivow.contract.model import Contract
+from apivow.emit.python.formatting import formatted
+from apivow.emit.python.names import attribute_names
+from apivow.emit.server.adapters import adapters_of
+from apivow.emit.server.interface import Interface
+from apivow.emit.server.socket import message_handlers, socket_parameters
+from apivow.emit.templating import render
+
+_HANDLERS = "Handlers({})"
+
+
+class _Wire(NamedTuple):
+    imports: list[str]
+    holder: str
+    """The argument of `create_app` that holds it, with `{}` for what it holds."""
+    keyword: str
+
+
+class Stubs:
+    def __init__(self, contract: Contract, interfaces: Mapping[str, Interface]) -> None:
+        self.files = {"handlers/__init__.py": ""}
+        """By path from the project's folder. Each is written only if it is missing."""
+        self._wires: dict[str, _Wire] = {}
+        major = contract.majors[contract.implemented]
+        for tag in interfaces[major.name].tags:
+            imports = [f"from handlers.{tag.module} import {tag.name}Handlers"]
+            wire = _Wire(imports, _HANDLERS, f"{tag.module}={tag.name}Handlers()")
+            self._add(tag.module, render_server("stub", major=major, tag=tag), wire)
+        for interface in sorted(interfaces.values(), key=lambda it: not it.major.is_surface):
+            self._add_surface_and_adapters(interface)
+        for name, module in socket_parameters(interfaces).items():
+            handlers = message_handlers(interfaces[name]).values()
+            text = render_server("stub_socket", major=contract.majors[name], handlers=handlers)
+            keyword = f"{module}={module}.SocketHandlers"
+            self._add(module, text, _Wire([f"from handlers import {module}"], "{}", keyword))
+        imports, held = self._wiring(self._wires)
+        self.files["handlers/app.py"] = render_server(
+            "stub_app",
+            imports=imports,
+            handlers=held.pop(_HANDLERS, ()),
+            held=held,
+            schemes=attribute_names(contract.schemes).values(),
+        )
+        self.files = formatted(self.files)
+
+    def advice(self, paths: Iterable[str]) -> list[str]:
+        """What an app.py that is already written must gain before these stubs are served."""
+        imports, held = self._wiring(paths)
+        return [
+            "In handlers/app.py, import:",
+            *(f"    {line}" for line in imports),
+            "and add to the arguments of `create_app`:",
+            *(f"    {holder.format(', '.join(keywords))}," for holder, keywords in held.items()),
+        ]
+
+    def _wiring(self, paths: Iterable[str]) -> tuple[list[str], dict[str, list[str]]]:
+        wires = [self._wires[path] for path in paths]
+        held: dict[str, list[str]] = {}
+        for wire in wires:
+            held.setdefault(wire.holder, []).append(wire.keyword)
+        return sorted({line for wire in wires for line in wire.imports}), held
+
+    def _add_surface_and_adapters(self, interface: Interface) -> None:
+        major = interface.major
+
+        def add(folder: str, module: str, text: str, source: str, holder: str, member: str) -> None:
+            name, alias = major.name, f"{major.name}_{module}"
+            imports = [
+                f"from generated.{name} import {source} as {name}_{source}",
+                f"from handlers.{folder}.{name} import {module} as {alias}",
+            ]
+            holder = f"{name}={name}_{source}.{holder}({{}})"
+            self.files |= {f"handlers/{at}/__init__.py": "" for at in (folder, f"{folder}/{name}")}
+            wire = _Wire(imports, holder, f"{module}={alias}.{member}")
+            self._add(f"{folder}/{name}/{module}", text, wire)
+
+        for tag in interface.tags if major.is_surface else ():
+            text = render_server("stub", major=major, tag=tag)
+            add("surfaces", tag.module, text, "routes", "Handlers", f"{tag.name}Handlers()")
+        for adapter in adapters_of(interface):
+            text = render_server("stub_adapter", major=major, adapter=adapter)
+            add("adapters", adapter.handler.method, text, "adapters", "Adapters", "adapt")
+
+    def _add(self, module: str, text: str, wire: _Wire) -> None:
+        path = f"handlers/{module}.py"
+        self.files[path], self._wires[path] = text, wire
+
+
+def render_server(name: str, **values: object) -> str:
+    return render(f"server/templates/{name}.py.jinja", **values)
