@@ -46,4 +46,4 @@ def test_a_handler_tells_a_number_from_its_text_and_one_default_from_another(tmp
     page = {"name": "page", "in": "query", "schema": STRING | {"default": "1"}}
     found = reasons(tmp_path, parameters=[page])
     assert "changed its default" in found
-    assert "changed `type`" in found
+    assert "changed type from integer to string" in found

@@ -129,7 +129,7 @@ def test_no_text_contradicts_a_proof_on_patterns():
     proved = [
         (one, other)
         for one, other in itertools.permutations(PATTERNS, 2)
-        if find_match([one], [other], 0, float("inf")) is logic.IMPOSSIBLE
+        if find_match((one,), (other,), 0, float("inf")) is logic.IMPOSSIBLE
     ]
     assert len(proved) > 5
     assert [(one, other) for one, other in proved if matches[one] - matches[other]] == []

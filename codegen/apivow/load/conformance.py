@@ -7,6 +7,7 @@ from importlib.resources import files
 from typing import Any, NamedTuple, TypeAlias
 
 import jsonschema_rs
+import yaml
 from jsonschema_rs import ValidationError, Validator
 
 from apivow.contract.diagnostics import Report, nearest, suggest
@@ -53,17 +54,16 @@ def conforming(value: Any, file: str, format_name: str, report: Report) -> Node:
             fix = "Write `key: value` lines."
             report.error("structure", Position(file), "The file must be a mapping.", fix)
         return Node({}, Position(file))
-    schema = json.loads(format_schemas()[format_name])
+    schema = format_schemas()[format_name]
     validator = jsonschema_rs.Draft202012Validator(schema, validate_formats=True)
     conform(value, validator, report, known_keys=frozenset(property_names(schema)))
     return value
 
 
 @cache
-def format_schemas() -> dict[str, str]:
-    """The JSON Schemas of apivow's own files, as text."""
-    entries = sorted((files("apivow.load") / "formats").iterdir(), key=lambda entry: entry.name)
-    return {entry.name.removesuffix(".json"): entry.read_text("utf-8") for entry in entries}
+def format_schemas() -> dict[str, Any]:
+    """The JSON Schemas of apivow's own files, by name."""
+    return dict(yaml.load((files("apivow.load") / "formats.yaml").read_bytes(), yaml.CSafeLoader))
 
 
 def property_names(schema: Any) -> Iterator[str]:

@@ -56,7 +56,7 @@ def _document_rules() -> tuple[Validator, frozenset[str]]:
     schema = json.loads(_META_SCHEMA.read_bytes())
     del schema["properties"]["openapi"]["pattern"], schema["anyOf"]
     del schema["$defs"]["components"]["patternProperties"]
-    extensions = json.loads(format_schemas()["operation"])
+    extensions = format_schemas()["operation"]
     schema["$defs"]["operation"]["properties"] |= extensions["properties"]
     return Draft202012Validator(schema, offline=True), frozenset(property_names(schema))
 

@@ -1,5 +1,6 @@
 """`generated/` and the handler stubs, from a loaded project."""
 
+import json
 from pathlib import Path
 
 from apivow.compat import fits
@@ -17,7 +18,10 @@ class Generation:
         require_numbers(project.contract)
         apis = apis_of(project.contract)
         output = emit(project.contract, project.settings, apis, fits(project.contract, apis))
-        editor_schemas = {f"editor/{name}.json": text for name, text in format_schemas().items()}
+        editor_schemas = {
+            f"editor/{name}.json": json.dumps(schema, indent=2) + "\n"
+            for name, schema in format_schemas().items()
+        }
         self.tree = Tree(root / "generated", output.generated | editor_schemas)
         self._root = root
         self.stubs = output.stubs
