@@ -1,22 +1,18 @@
 """The manual lists all that a user can write, and its links lead somewhere."""
 
-import json
 import re
 
 import pytest
 
 from apivow.cli import main
+from apivow.load.conformance import format_schemas
 from tests.support.projects import REPOSITORY
 
 DOCS = REPOSITORY / "docs"
 
 
 def keys_of(name):
-    return list(
-        json.loads((REPOSITORY / f"codegen/apivow/load/formats/{name}.json").read_bytes())[
-            "properties"
-        ]
-    )
+    return list(format_schemas()[name]["properties"])
 
 
 @pytest.mark.parametrize(

@@ -1,8 +1,4 @@
-"""Every rule of the gate. An id is permanent: waivers and tools depend on it.
-
-To add one: declare it here, yield a `Finding` with it, store a case that fires and one that does
-not under tests/compat/cases, and run `python -m apivow.compat.reference > docs/rules.md`.
-"""
+"""Every rule of the gate. An id is permanent: waivers and tools depend on it."""
 
 from dataclasses import dataclass
 

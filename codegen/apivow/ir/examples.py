@@ -9,7 +9,7 @@ from apivow.common.paths import VARIABLE
 from apivow.common.styles import as_text, escaped
 from apivow.contract.model import Operation
 from apivow.contract.names import snake
-from apivow.contract.nodes import Schema
+from apivow.contract.nodes import Schema, remembering
 from apivow.contract.views import View
 from apivow.solver.conjunctions import Space
 from apivow.solver.logic import All, Found
@@ -28,6 +28,7 @@ _FORMATS = {
 _FULL_DEPTH = {"request": 6, "response": 3}
 """From here down, an example holds only what is required."""
 _SOLVER_DEPTH = 8
+_SOLVER_STEPS = 150
 _FEW_PROPERTIES = 12
 _VARIANTS_TRIED = 3
 
@@ -35,12 +36,13 @@ _VARIANTS_TRIED = 3
 class Examples:
     def __init__(self, view: View) -> None:
         self._view = view
-        self._solver = Solver()
+        self._viewed = remembering(view.of)
+        self._solver = Solver(_SOLVER_STEPS)
         self._known: dict[object, Found | None] = {}
 
     def of(self, schema: Schema, name: str = "text") -> Any:
         """The spec's own example if it has one. Free text is shown as its `name` in capitals."""
-        found = self._example([self._view.of(schema)], name, 0)
+        found = self._example([self._viewed(schema)], name, 0)
         return found and found.value
 
     def blank(self, *schemas: Schema) -> Any:
@@ -71,10 +73,10 @@ class Examples:
     def _example(self, value: list[Schema], name: str, depth: int) -> Found | None:
         if (key := (*map(id, value), name, depth)) not in self._known:
             schemas = self._view.schemas
-            variants = (v for v in schemas.variants(*value) if schemas.types(*v) != {"null"})
+            variants = islice(schemas.variants(*value), _VARIANTS_TRIED * (depth < _SOLVER_DEPTH))
             guesses = chain.from_iterable(
                 chain(self._stated(variant), self._usual(variant, name, depth))
-                for variant in islice(variants, _VARIANTS_TRIED if depth < _SOLVER_DEPTH else 0)
+                for variant in variants
             )
             found = self._first_valid(value, chain(self._stated(value), guesses))
             outcome = found or self._solver.find(self._formula(value))

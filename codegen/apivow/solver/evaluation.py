@@ -51,23 +51,30 @@ class Evaluator:
         self, formula: Formula, wanted: bool, value: Any, assumed: Collection[Part] = ()
     ) -> bool:
         """The `assumed` parts are taken to accept the value."""
-        if isinstance(formula, Field) and formula.name not in value:
-            return wanted
-        if isinstance(formula, Not):
-            return self.meets(formula.item, not wanted, value, assumed)
-        if isinstance(formula, Part):
-            if formula in assumed and not wanted:
-                return False
-            return self.meets(self.of(formula, wanted, json_type(value)), wanted, value, assumed)
-        if isinstance(formula, (All, Some)):
-            results = (self.meets(item, wanted, value, assumed) for item in formula.items)
-            return all(results) if isinstance(formula, All) == wanted else any(results)
-        if isinstance(formula, (Field, Fields, Items, Names)):
-            results = (
-                self.meets(All(formula.conjunction), wanted, v) for v in _members(formula, value)
-            )
-            return all(results) if wanted else any(results)
-        return self._is_true(formula, value) == wanted
+        # Unions share branches, so a walk that forgot them would take exponential time.
+        known: dict[tuple[Part, bool, int], bool] = {}
+
+        def meets(formula: Formula, wanted: bool, value: Any) -> bool:
+            if isinstance(formula, Field) and formula.name not in value:
+                return wanted
+            if isinstance(formula, Not):
+                return meets(formula.item, not wanted, value)
+            if isinstance(formula, Part):
+                if formula in assumed and not wanted:
+                    return False
+                if (key := (formula, wanted, id(value))) not in known:
+                    known[key] = meets(self.of(formula, wanted, json_type(value)), wanted, value)
+                return known[key]
+            if isinstance(formula, (All, Some)):
+                results = (meets(item, wanted, value) for item in formula.items)
+                return all(results) if isinstance(formula, All) == wanted else any(results)
+            if isinstance(formula, (Field, Fields, Items, Names)):
+                each_member = All(formula.conjunction)
+                results = (meets(each_member, wanted, item) for item in _members(formula, value))
+                return all(results) if wanted else any(results)
+            return self._is_true(formula, value) == wanted
+
+        return meets(formula, wanted, value)
 
     def _is_true(self, fact: logic.Fact, value: Any) -> bool:
         match fact:

@@ -55,7 +55,8 @@ class _State(NamedTuple):
 
 
 class Solver:
-    def __init__(self) -> None:
+    def __init__(self, max_steps: int = MAX_STEPS) -> None:
+        self._max_steps = max_steps
         self.evaluator = Evaluator()
         self.equality = Equality()
         self._known: dict[object, Outcome] = {}
@@ -197,5 +198,5 @@ class Solver:
 
     def _spend(self) -> None:
         self._steps += 1
-        if self._steps > MAX_STEPS:
+        if self._steps > self._max_steps:
             raise TooHard

@@ -94,7 +94,7 @@ class ApiDiff:
             at, change = new.at("x-retired"), "was retired"
         elif new:
             rule, change = rules.OPERATION_MADE_INTERNAL, "is now internal"
-        if sunset := old.notice and old.notice.sunset:
+        if sunset := old.deprecated and old.notice and old.notice.sunset:
             rule = rules.OPERATION_RETIRED if self._calendar.is_due(old, self._old) else rule
             change += (
                 f" {'after' if sunset <= self._calendar.today else 'before'} its sunset, {sunset}"

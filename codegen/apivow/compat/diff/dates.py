@@ -21,9 +21,11 @@ class Calendar:
     """The majors that the policy does not let go yet."""
 
     def is_due(self, operation: Operation, major: Major) -> bool:
-        """Whether its sunset has come. Its major's counts only once the whole major may go."""
+        """Whether it is deprecated and past its sunset. Its major's counts once that may go."""
         notice = operation.deprecation if major.name in self.held else operation.notice
-        return bool(notice and notice.sunset and notice.sunset <= self.today)
+        return bool(
+            operation.deprecated and notice and notice.sunset and notice.sunset <= self.today
+        )
 
     def deprecation_changes(
         self, old: Deprecation | None, new: Deprecation | None, subject: str

@@ -43,7 +43,7 @@ def _label(tool: Tool) -> str:
 
 def _is_promised(tool: Tool, contract: Contract, calendar: Calendar) -> bool:
     major = contract.majors[tool.major]
-    return major.status != "draft" and not calendar.is_due(tool.operation, major)
+    return major.name in calendar.held and not calendar.is_due(tool.operation, major)
 
 
 def _endpoint_changes(old: Mcp, new: Mcp | None) -> Iterator[Finding]:

@@ -25,7 +25,9 @@ def server_files(
     schemes = contract.schemes
     attributes = attribute_names(schemes)
     files = {
-        "__init__.py": render_server("package", summary="All that follows from the spec.", format=FORMAT),
+        "__init__.py": render_server(
+            "package", summary="All that follows from the spec.", format=FORMAT
+        ),
         "test_drift.py": render_server("test_drift"),
         "errors.py": errors_module(contract.registries),
         "scopes.py": scopes_module(contract.registries.scopes or {}),
