@@ -73,7 +73,7 @@ def _targets(
     operations: tuple[str, ...],
 ) -> list[tuple[Major, str]]:
     _require_known("major", majors, set(contract.majors))
-    chosen = [each for each in contract.majors.values() if each.name in (majors or [each.name])]
+    chosen = [major for major in contract.majors.values() if major.name in (majors or [major.name])]
     targets = [
         (major, prefix)
         for major in chosen
@@ -81,8 +81,8 @@ def _targets(
         for prefix in major.prefixes
     ]
     _require_known("prefix", prefixes, {prefix or "/" for _, prefix in targets})
-    targets = [each for each in targets if not prefixes or (each[1] or "/") in prefixes]
-    _require_known("operation", operations, {e.id for m, _ in targets for e in m.operations})
+    targets = [target for target in targets if not prefixes or (target[1] or "/") in prefixes]
+    _require_known("operation", operations, {op.id for m, _ in targets for op in m.operations})
     return targets
 
 
@@ -120,7 +120,7 @@ def _command(major: Major, prefix: str, plan: Plan) -> str:
     options = [
         *[("seed", plan.seed), ("examples", plan.examples), ("seconds", plan.seconds)],
         *[("major", major.name), ("prefix", prefix or "/"), ("url", plan.origin)],
-        *(("operation", each) for each in plan.operations),
+        *(("operation", name) for name in plan.operations),
     ]
     given = (f"--{name}={value}" for name, value in options if value is not None)
     return shlex.join(["apivow", "fuzz", *given])

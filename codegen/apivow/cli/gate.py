@@ -14,7 +14,7 @@ from apivow.compat import Finding, compare_contracts, rules
 from apivow.contract.diagnostics import BadSpec, Diagnostic
 from apivow.load import Project
 
-_Placed = TypeVar("_Placed", Finding, Diagnostic)
+_Positioned = TypeVar("_Positioned", Finding, Diagnostic)
 
 format_option = click.option(
     "--format", "format_", type=click.Choice(list(FORMATS)), default="text"
@@ -33,18 +33,18 @@ def compare_projects(old: Project | None, new: Project, today: date) -> list[Fin
     if old:
         limits = (old.settings.max_body_bytes, new.settings.max_body_bytes)
         findings = compare_contracts(old.contract, new.contract, today, limits)
-    errors = [each for each in new.warnings if each.is_error]
-    if errors and not any(each.rule is rules.ENTRY_REMOVED for each in findings):
+    errors = [warning for warning in new.warnings if warning.is_error]
+    if errors and not any(finding.rule is rules.ENTRY_REMOVED for finding in findings):
         raise BadSpec(errors)
     return findings
 
 
-def under(folder: str, found: Sequence[_Placed]) -> list[_Placed]:
+def under(folder: str, found: Sequence[_Positioned]) -> list[_Positioned]:
     """With positions that start from a folder."""
-    files = (posixpath.normpath(posixpath.join(folder, each.position.file)) for each in found)
+    files = (posixpath.normpath(posixpath.join(folder, item.position.file)) for item in found)
     return [
-        replace(each, position=replace(each.position, file=file))
-        for each, file in zip(found, files, strict=True)
+        replace(item, position=replace(item.position, file=file))
+        for item, file in zip(found, files, strict=True)
     ]
 
 
@@ -58,4 +58,4 @@ def errors_under(folder: str) -> Iterator[None]:
 
 def conclude(findings: Sequence[Finding], format_: str, note: str = "") -> NoReturn:
     click.echo("\n".join(FORMATS[format_](findings, note)))
-    click.get_current_context().exit(1 if any(each.fails for each in findings) else 0)
+    click.get_current_context().exit(1 if any(finding.fails for finding in findings) else 0)

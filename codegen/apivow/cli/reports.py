@@ -47,7 +47,7 @@ def _record(finding: Finding) -> dict[str, Any]:
 
 def as_text(findings: Sequence[Finding], note: str) -> Iterator[str]:
     """What fails comes last, where a terminal leaves the eye."""
-    for finding in sorted(findings, key=lambda each: (each.fails, each.verdict != "additive")):
+    for finding in sorted(findings, key=lambda f: (f.fails, f.verdict != "additive")):
         standing = _standing(finding)
         label = click.style(standing, fg=_COLOURS[standing], bold=True)
         line = f"{printable(str(finding.position))}: {label}: {printable(_message(finding))}"
@@ -119,9 +119,9 @@ def _reach(finding: Finding) -> str:
     operations = finding.operations
     if len(operations) > _OPERATIONS_IN_BRIEF:
         return f" In {len(operations):,} operations."
-    if all(finding.subject.startswith(each) for each in operations):
+    if all(finding.subject.startswith(label) for label in operations):
         return ""
-    return f" In {', '.join(f'`{each}`' for each in operations)}."
+    return f" In {', '.join(f'`{label}`' for label in operations)}."
 
 
 def _details(finding: Finding) -> Iterator[tuple[str, str]]:
@@ -143,7 +143,7 @@ def _details(finding: Finding) -> Iterator[tuple[str, str]]:
 
 def _summary(findings: Sequence[Finding], note: str) -> str:
     counts = Counter(map(_standing, findings))
-    tally = ", ".join(f"{counts[each]:,} {each}" for each in _COLOURS if counts[each])
+    tally = ", ".join(f"{counts[verdict]:,} {verdict}" for verdict in _COLOURS if counts[verdict])
     return " ".join(filter(None, [note, f"{tally or 'No changes'}."]))
 
 
@@ -156,7 +156,7 @@ def _code(text: str) -> str:
 def _prose(text: str) -> str:
     """Keeps code spans, and lets nothing else become a link, a tag or a mention."""
     pieces = re.split(r'(`[^`]+`|"(?:[^"\\]|\\.)*")', text)
-    spans = (_code(each[1:-1] if each[0] == "`" else each) for each in pieces[1::2])
+    spans = (_code(piece[1:-1] if piece[0] == "`" else piece) for piece in pieces[1::2])
     return "".join(_escaped(plain) + next(spans, "") for plain in pieces[::2])
 
 

@@ -9,9 +9,9 @@ from apivow.contract.views import Validators
 
 def unclaimed_documents(major: Major) -> dict[str, str]:
     """Those that go beside the major's paths, by path."""
-    claims = [each for each in major.operations if each.serves]
+    claims = [operation for operation in major.operations if operation.serves]
     # The documents all tell the same, so to guard one is to guard them all.
-    is_guarded = any(each.needs_credentials for each in claims)
+    is_guarded = any(operation.needs_credentials for operation in claims)
     if is_guarded or major.is_surface or not major.serves_documents:
         return {}
     files = ["openapi.json", "reference.html", *(["asyncapi.json"] if major.protocol else [])]
@@ -19,16 +19,16 @@ def unclaimed_documents(major: Major) -> dict[str, str]:
     return {
         f"/{file}": file
         for file in files
-        if not any(each.serves == file or _answers(each, file, major) for each in major.operations)
+        if not any(op.serves == file or _answers(op, file, major) for op in major.operations)
     }
 
 
 def public_places(major: Major) -> dict[str, str]:
     """The full path of each document that a reader may be sent to."""
     places = {file: path for path, file in unclaimed_documents(major).items()}
-    for each in major.operations:
-        if each.serves and each.is_public and "{" not in each.path:
-            places[each.serves] = each.path
+    for operation in major.operations:
+        if operation.serves and operation.is_public and "{" not in operation.path:
+            places[operation.serves] = operation.path
     return {file: full_path(major.prefix, path) for file, path in places.items()}
 
 
@@ -42,7 +42,7 @@ def _answers(operation: Operation, file: str, major: Major) -> bool:
         return False
     values = dict(zip(variables_of(template), match.groups(), strict=True))
     return all(
-        Validators(major.schemas).validator(each.schema).is_valid(values[each.name])
-        for each in operation.parameters
-        if each.location == "path"
+        Validators(major.schemas).validator(parameter.schema).is_valid(values[parameter.name])
+        for parameter in operation.parameters
+        if parameter.location == "path"
     )

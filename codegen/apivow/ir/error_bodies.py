@@ -44,10 +44,10 @@ class ErrorBodies:
 
     def _own(self, operation: Operation) -> dict[str, ErrorBody]:
         errors = (r for r in operation.responses if r.is_error and r is not operation.main_response)
-        return {each.status: body for each in errors if (body := self._body_of(each))}
+        return {response.status: body for response in errors if (body := self._body_of(response))}
 
     def _body_of(self, response: Response) -> ErrorBody | None:
-        content = next((each for each in response.contents if each.kind == "json"), None)
+        content = next((content for content in response.contents if content.kind == "json"), None)
         if content is None:
             return None
         media_type = MediaType(content.sent_type.essence)

@@ -52,9 +52,9 @@ class Examples:
     def path(self, operation: Operation) -> str:
         """With any query that selects the operation."""
         texts = {
-            it.name: as_text(it.name, self.of(it.schema, it.name), it.style, it.explode, escaped)
-            for it in operation.parameters
-            if it.location == "path"
+            p.name: as_text(p.name, self.of(p.schema, p.name), p.style, p.explode, escaped)
+            for p in operation.parameters
+            if p.location == "path"
         }
         path = operation.path.partition("#")[0]
         return VARIABLE.sub(lambda variable: texts.get(variable[1]) or "1", path)

@@ -61,7 +61,7 @@ class Layout:
         components = self._schemas.components
         envelopes = {type_: components[message.component] for type_, message in messages.items()}
         own = {self._type_field, self._payload_field}
-        self._fill(name, [[each] for each in envelopes.values()][:1], without=own)
+        self._fill(name, [[envelope] for envelope in envelopes.values()][:1], without=own)
         for type_, envelope in envelopes.items():
             held = "Empty"
             if payload := self._schemas.properties(envelope).get(self._payload_field):
@@ -78,7 +78,7 @@ class Layout:
         schemas = self._schemas
         if self.messages[name].is_choice:
             kinds = self._kinds(options)
-            for kind in (each for each in (*_SCALARS, "object") if each in kinds):
+            for kind in (kind for kind in (*_SCALARS, "object") if kind in kinds):
                 held = _SCALARS.get(kind) or self._object(options, f"{name}_Object")
                 self._add(name, "number" if kind == "integer" else kind, held, "oneof")
             return
@@ -86,12 +86,12 @@ class Layout:
         for option in options:
             for key, value in schemas.properties(*option).items():
                 properties.setdefault(key, []).append(value)
-        for key in (each for each in properties if each not in (without or ())):
+        for key in (key for key in properties if key not in (without or ())):
             values = properties[key]
             held, label = self._field(values, f"{name}_{_plain(key)}")
             is_required = (
                 label != "optional"
-                and all(key in schemas.required(*each) for each in options)
+                and all(key in schemas.required(*option) for option in options)
                 and not any(schemas.annotation(k, *values[0]) for k in ("readOnly", "writeOnly"))
             )
             self._add(name, key, held, label, is_required, self._about(values))
@@ -111,7 +111,7 @@ class Layout:
         kinds = self._kinds(options)
         if kinds == {"array"}:
             return self._single(self._inner(options, "array", "items"), place), "repeated"
-        if kinds == {"object"} and not any(self._schemas.properties(*each) for each in options):
+        if kinds == {"object"} and not any(self._schemas.properties(*option) for option in options):
             inner = self._inner(options, "object", "additionalProperties")
             if (held := self._single(inner, place)) != "Json":
                 return held, "map"
@@ -131,19 +131,19 @@ class Layout:
         return self._message(options, name, ProtoMessage(is_choice=True))
 
     def _object(self, options: list[Option], name: str, about: str = "") -> str:
-        objects = [each for each in options if "object" in self._schemas.types(*each)]
-        if not any(self._schemas.properties(*each) for each in objects):
+        objects = [option for option in options if "object" in self._schemas.types(*option)]
+        if not any(self._schemas.properties(*option) for option in objects):
             return "Json"
         if len(objects) == 1:
             name = _plain(own) if (own := self._component(objects[0])) else name
-            shaping = [e for e in self._schemas.parts(*objects[0]) if "properties" in e]
+            shaping = [part for part in self._schemas.parts(*objects[0]) if "properties" in part]
             about = shaping[-1].get("description", "")
         return self._message(objects, name, ProtoMessage(about))
 
     def _message(self, options: list[Option], name: str, message: ProtoMessage) -> str:
         shaping = ("properties", "type", "enum", "const")
-        parts = (self._schemas.parts(*each) for each in options)
-        ids = (frozenset(id(e) for e in each if not e.keys().isdisjoint(shaping)) for each in parts)
+        groups = (self._schemas.parts(*option) for option in options)
+        ids = (frozenset(id(part) for part in parts if part.keys() & shaping) for parts in groups)
         key = (message.is_choice, frozenset(ids))
         if key not in self._names:
             while name in self.messages or name in ("Inbound", "Outbound", "Json", "Empty"):
@@ -160,11 +160,11 @@ class Layout:
         return [option for option in options if self._schemas.types(*option) - {"null"}]
 
     def _kinds(self, options: list[Option]) -> set[str]:
-        kinds = {kind for each in options for kind in self._schemas.types(*each)} & JSON_TYPES
+        kinds = {kind for option in options for kind in self._schemas.types(*option)} & JSON_TYPES
         return kinds - {"null"} - ({"integer"} if "number" in kinds else set())
 
     def _inner(self, options: list[Option], kind: str, keyword: str) -> list[Option]:
-        holders = (self._schemas.parts(*e) for e in options if kind in self._schemas.types(*e))
+        holders = (self._schemas.parts(*o) for o in options if kind in self._schemas.types(*o))
         return [[part[keyword] for part in parts if keyword in part] or [True] for parts in holders]
 
     def _component(self, option: Option) -> str | None:
@@ -175,7 +175,7 @@ class Layout:
         return None
 
     def _about(self, values: list[Option]) -> str:
-        own = (e.get("description") for value in values for e in value if isinstance(e, Node))
+        own = (s.get("description") for value in values for s in value if isinstance(s, Node))
         return str(next(filter(None, own), ""))
 
 

@@ -93,7 +93,7 @@ class Publication:
 
 
 def public(operations: Iterable[Operation]) -> list[Operation]:
-    return [each for each in operations if each.is_public]
+    return [operation for operation in operations if operation.is_public]
 
 
 def with_callbacks(major: Major) -> Iterator[tuple[Operation, bool]]:

@@ -54,7 +54,7 @@ def load_project(files: Files, spec: str = "spec", *, to_compare: bool = False) 
     for major in majors.values():
         check_served_documents(major, sources.report)
     check_overlaps(majors.values(), sources.report)
-    names = [each.name for each in found if is_major_name(each.name)]
+    names = [entry.name for entry in found if is_major_name(entry.name)]
     if not names and not sources.report.failed:
         raise NoSpec(
             f"There is no {spec}/v1/openapi.yaml here. "
@@ -74,7 +74,7 @@ def load_project(files: Files, spec: str = "spec", *, to_compare: bool = False) 
         implemented=implemented,
         policy=Policy(**versions.child("policy")),
         waivers=tuple(
-            Waiver(**each, position=each.position) for each in versions.get("waivers", ())
+            Waiver(**waiver, position=waiver.position) for waiver in versions.get("waivers", ())
         ),
         headers=VersionHeaders(**versions.child("headers")),
         registries=registries,

@@ -14,7 +14,7 @@ from apivow.load.sources import AlreadyReported, Sources
 
 MAX_INCLUDES = 100_000
 _DEFINITIONS = ("$defs", "definitions")
-_UNTELLING_TOKENS = {"components", "schemas", "properties", "paths", "content", "schema"}
+_GENERIC_TOKENS = {"components", "schemas", "properties", "paths", "content", "schema"}
 
 
 class Link(NamedTuple):
@@ -59,7 +59,7 @@ class Bundler:
             self._visit(*self._pending.popleft(), ())
         for kind, section in SECTIONS.items():
             self._name_imports(kind, section)
-        refs = {each: reference(name, SECTIONS[each.kind]) for each, name in self._names.items()}
+        refs = {used: reference(name, SECTIONS[used.kind]) for used, name in self._names.items()}
         for holder, key, component in self._uses:
             holder[key] = refs[component]
         return self.document
@@ -197,5 +197,5 @@ def _name_for(address: Address) -> str:
     tokens = tokens or [PurePosixPath(address.file).stem]
     name = tokens[0] if len(tokens) == 1 else ""
     if not re.fullmatch(r"[A-Za-z0-9._-]+", name):
-        name = pascal(" ".join(token for token in tokens if token not in _UNTELLING_TOKENS))
+        name = pascal(" ".join(token for token in tokens if token not in _GENERIC_TOKENS))
     return name.encode("ascii", "ignore").decode() or "Imported"

@@ -34,22 +34,20 @@ def surface_names(surfaces: Node, report: Report) -> Iterator[str]:
 def with_unique_ids(operations: Sequence[Operation], report: Report) -> tuple[Operation, ...]:
     """A repeated operationId is an error; a derived one gives way."""
     declared: dict[str, Operation] = {}
-    for operation in (each for each in operations if each.is_id_declared):
+    for operation in (operation for operation in operations if operation.is_id_declared):
         if (earlier := declared.setdefault(operation.id, operation)) is not operation:
             first = earlier.at("operationId")
             message = f"The operationId `{operation.id}` is already used at {first}."
             at = operation.at("operationId")
             report.error("duplicate-operation-id", at, message, "Give each operation its own.")
-    claims = {
-        each.label: Claim(each.id, each.label, rank=not each.is_id_declared) for each in operations
-    }
+    claims = {op.label: Claim(op.id, op.label, rank=not op.is_id_declared) for op in operations}
     names = settle(claims)
-    return tuple(replace(each, id=names[each.label]) for each in operations)
+    return tuple(replace(operation, id=names[operation.label]) for operation in operations)
 
 
 def check_paths(operations: Iterable[Operation], report: Report) -> None:
     served: dict[tuple[str, str], Operation] = {}
-    for operation in sorted(operations, key=lambda each: "#" in each.path):
+    for operation in sorted(operations, key=lambda operation: "#" in operation.path):
         at, path = operation.position, operation.path
         variables = variables_of(path)
         rest = re.sub(r"\{[^{}/]+\}", "", template_of(path))

@@ -75,7 +75,7 @@ def property_names(schema: Any) -> Iterator[str]:
 
 
 def _flaws(value: Node, validator: Validator, known_keys: frozenset[str]) -> list[Flaw]:
-    errors = [_most_telling(error) for error in validator.iter_errors(value)]
+    errors = [_most_relevant(error) for error in validator.iter_errors(value)]
     # A bad value also makes the keys around it and above it count as unknown.
     paths = [(tuple(error.instance_path), error.kind.name) for error in errors]
     troubled = {path[:end] for path, _ in paths for end in range(len(path))}
@@ -96,7 +96,7 @@ def _flaws(value: Node, validator: Validator, known_keys: frozenset[str]) -> lis
     return flaws
 
 
-def _most_telling(error: ValidationError) -> ValidationError:
+def _most_relevant(error: ValidationError) -> ValidationError:
     while error.kind.name in ("anyOf", "oneOf"):
         causes = [cause for branch in error.kind.as_dict()["context"] for cause in branch]
         if not causes:

@@ -63,7 +63,7 @@ def _lend_discriminator(discriminator: Node, family: list[str], unions: list[Nod
     """A `oneOf` of subtypes is told apart as their base is. springdoc and Swashbuckle write so."""
     known = set(map(reference, family))
     for union in unions:
-        refs = {each.get("$ref") if isinstance(each, Node) else None for each in union["oneOf"]}
+        refs = {part.get("$ref") if isinstance(part, Node) else None for part in union["oneOf"]}
         if len(refs) > 1 and refs <= known and "discriminator" not in union:
             lent = union["discriminator"] = discriminator.without("mapping")
             if mapping := discriminator.child("mapping"):
@@ -73,7 +73,7 @@ def _lend_discriminator(discriminator: Node, family: list[str], unions: list[Nod
 def _union(name: str, base: Node, subtypes: list[str]) -> Node:
     discriminator = base.pop("discriminator")
     mapping = discriminator.child("mapping")
-    refs = [reference(each) for each in (*subtypes, name)]
+    refs = [reference(subtype) for subtype in (*subtypes, name)]
     refs = list(dict.fromkeys([*refs, *mapping.values()]))
     union = {"oneOf": [{"$ref": ref} for ref in refs], "discriminator": discriminator}
     return Node(to_node(union, discriminator.position), discriminator.position)

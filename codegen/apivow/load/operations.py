@@ -29,7 +29,7 @@ from apivow.load.security import read_requirements, read_scheme
 
 # OpenAPI describes these by other means, and says to ignore them as parameters.
 _RESERVED_HEADERS = {"accept", "content-type", "authorization"}
-_UNTELLING_SEGMENT = re.compile(r"api|v?\d.*|.*\{.*|")
+_GENERIC_SEGMENT = re.compile(r"api|v?\d.*|.*\{.*|")
 _Parameters = dict[tuple[str, str], Parameter]
 
 
@@ -215,5 +215,5 @@ def _derived_id(method: str, path: str) -> str:
 
 def _derived_tag(path: str) -> str:
     segments = template_of(path).split("/")
-    telling = (each for each in segments if words(each) and not _UNTELLING_SEGMENT.fullmatch(each))
-    return next(telling, "root")
+    specific = (s for s in segments if words(s) and not _GENERIC_SEGMENT.fullmatch(s))
+    return next(specific, "root")

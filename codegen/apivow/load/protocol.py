@@ -53,7 +53,7 @@ def read_protocol(node: Node, bundler: Bundler, registries: Registries, report: 
 
 def _component_names(node: Node) -> dict[tuple[str, str], str]:
     def name(direction: str, type_: str) -> str:
-        goes_both_ways = all(type_ in node.child(each) for each in _DIRECTIONS)
+        goes_both_ways = all(type_ in node.child(direction) for direction in _DIRECTIONS)
         prefix = "Outbound" if goes_both_ways and direction == "outbound" else ""
         return f"{prefix}{pascal(type_)}Message"
 

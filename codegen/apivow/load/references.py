@@ -86,11 +86,11 @@ class Resolver:
         if tokens[:1] == ("components",) or not (place := self._index(file).get(id(holder.lines))):
             return Address(file)
         around = [Address(file, place.tokens[:end]) for end in range(len(place.tokens) + 1)]
-        around = [each for each in around if isinstance(self.value(each), Node)]
-        bases = [each for each in around[::-1] if _RESOURCE_KEYWORDS & self.value(each).keys()]
+        around = [outer for outer in around if isinstance(self.value(outer), Node)]
+        bases = [outer for outer in around[::-1] if _RESOURCE_KEYWORDS & self.value(outer).keys()]
         if tokens or "openapi" not in top:
             bases.append(Address(file))
-        bases += [each for each in around if _starts_schema(each.tokens)]
+        bases += [outer for outer in around if _starts_schema(outer.tokens)]
         fitting = (base for base in bases if not tokens or tokens[0] in self.value(base))
         return next(fitting, Address(file))
 

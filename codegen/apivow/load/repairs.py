@@ -37,7 +37,7 @@ def repair(document: Node, report: Report) -> None:
         if kind == "{mediaType}":
             node.update({name: node.child(name) for name, media in node.items() if media is None})
         if kind == "responses":
-            holder[key] = node.derive({_status(code): each for code, each in node.items()})
+            holder[key] = node.derive({_status(code): response for code, response in node.items()})
         if kind == "operation" and not node.get("responses"):
             message = "The operation declares no response; an empty 200 is assumed."
             report.warn("no-responses", node.position, message, "Add `responses`.")

@@ -29,18 +29,18 @@ def read_sdk_keys(node: Node, method: str, headers: set[str]) -> SdkKeys:
 
 
 def check_sdk_keys(operations: Iterable[Operation], schemas: Schemas, report: Report) -> None:
-    public = [each for each in operations if each.is_public]
+    public = [operation for operation in operations if operation.is_public]
     names = call_names(public)
-    owners: dict[CallName, Operation] = {names[each.id]: each for each in public}
-    for each in public:
-        if (wish := wished_name(each)) != names[each.id]:
-            tell = report.error if each.sdk.name else report.warn
-            message = f"`{owners[wish].label}` is `{wish}` in SDKs, so this is `{names[each.id]}`."
-            tell("sdk-name", each.position, message, "Give each an `x-sdk-name` of its own.")
-        for key, name, known in _references(each, schemas):
+    owners: dict[CallName, Operation] = {names[operation.id]: operation for operation in public}
+    for operation in public:
+        if (wish := wished_name(operation)) != (given := names[operation.id]):
+            tell = report.error if operation.sdk.name else report.warn
+            message = f"`{owners[wish].label}` is `{wish}` in SDKs, so this is `{given}`."
+            tell("sdk-name", operation.position, message, "Give each an `x-sdk-name` of its own.")
+        for key, name, known in _references(operation, schemas):
             if name not in known:
                 fix = suggest(name, known, "Declare it, or remove the key.")
-                report.error("sdk-key", each.at(key), f"`{name}` is not declared.", fix)
+                report.error("sdk-key", operation.at(key), f"`{name}` is not declared.", fix)
 
 
 def _references(operation: Operation, schemas: Schemas) -> Iterator[tuple[str, str, set[str]]]:
@@ -54,7 +54,7 @@ def _references(operation: Operation, schemas: Schemas) -> Iterator[tuple[str, s
         members = _members([events[rules.reconnect_event]], schemas)
         yield "x-stream", rules.cursor_field, set(members)
     if rules.cursor_parameter:
-        queries = {each.name for each in operation.parameters if each.location == "query"}
+        queries = {p.name for p in operation.parameters if p.location == "query"}
         yield "x-stream", rules.cursor_parameter, queries
     value = [content.schema for content in operation.request_contents]
     for step in operation.sdk.id_field:

@@ -23,8 +23,8 @@ def read_settings(sources: Sources) -> Settings:
     node = conforming(to_node(table, Position(_FILE, line)), _FILE, "settings", sources.report)
     python, typescript = (
         SdkSettings(
-            enabled=node.pop(f"{each}_sdk", True), package=node.pop(f"{each}_package", None)
+            enabled=node.pop(f"{language}_sdk", True), package=node.pop(f"{language}_package", None)
         )
-        for each in ("python", "typescript")
+        for language in ("python", "typescript")
     )
     return Settings(runtime=dict(node), python_sdk=python, typescript_sdk=typescript)

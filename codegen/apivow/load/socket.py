@@ -88,11 +88,11 @@ def _stream_problems(
     stream: SocketStream, socket: Socket, protocol: Protocol, major: Major
 ) -> Iterator[tuple[str, str]]:
     schemas, parameters = major.schemas, stream.parameters
-    operation = next((each for each in major.operations if each.id == stream.operation), None)
+    operation = next((op for op in major.operations if op.id == stream.operation), None)
     if not (operation and operation.sdk.stream.resume):
         yield "operation", f"`{stream.operation}` is not an operation whose stream resumes."
     else:
-        for name in parameters.keys() - {each.name for each in operation.parameters}:
+        for name in parameters.keys() - {parameter.name for parameter in operation.parameters}:
             yield "parameters", f"`{operation.id}` has no parameter `{name}`."
     payload = protocol.payload_of(socket.opening, schemas) if socket.opening else []
     sent = {*parameters.values(), *stream.constants, stream.cursor_field}

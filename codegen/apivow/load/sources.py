@@ -68,9 +68,9 @@ class Sources:
             return "".join(lines_of(at.file)[at.line - 1 : at.line]).strip()[:_EXCERPT_WIDTH]
 
         found = sorted(self.report.diagnostics)
-        diagnostics = tuple(replace(each, excerpt=excerpt(each.position)) for each in found)
+        diagnostics = tuple(replace(d, excerpt=excerpt(d.position)) for d in found)
         tolerated = "unregistered" if self.to_compare else None
-        if any(each.is_error and each.rule != tolerated for each in diagnostics):
+        if any(diagnostic.is_error and diagnostic.rule != tolerated for diagnostic in diagnostics):
             raise BadSpec(diagnostics)
         return diagnostics
 

@@ -25,9 +25,9 @@ def read_mcp(node: Node | None, majors: Mapping[str, Major], report: Report) -> 
         report.error("major", node.at("major"), f"`{source}` is not a major that is served.", fix)
         return None
     tools: dict[str, Tool] = {}
-    for major in (each for each in live.values() if each.is_surface or each.name == source):
-        marked = (each for each in major.operations if each.node.get("x-mcp", False) is not False)
-        for operation in (each for each in marked if not each.retired):
+    for major in (major for major in live.values() if major.is_surface or major.name == source):
+        marked = (op for op in major.operations if op.node.get("x-mcp", False) is not False)
+        for operation in (operation for operation in marked if not operation.retired):
             tool = _tool(operation, major, report)
             if (first := tools.setdefault(tool.name, tool)) is not tool:
                 message = f"The tool name `{tool.name}` is already used at {first.position}."
@@ -51,7 +51,7 @@ def read_mcp(node: Node | None, majors: Mapping[str, Major], report: Report) -> 
 def _check_paths(mcp: Mcp, majors: Iterable[Major], report: Report) -> None:
     for major in majors:
         for operation in major.operations:
-            for path in {full_path(each, operation.path) for each in major.prefixes} & {*mcp.paths}:
+            for path in {full_path(p, operation.path) for p in major.prefixes} & {*mcp.paths}:
                 message = f"`{path}` is also a path of the MCP endpoint."
                 fix = "Give the endpoint other `paths` in mcp.yaml."
                 report.error("prefix", operation.position, message, fix)
@@ -60,20 +60,20 @@ def _check_paths(mcp: Mcp, majors: Iterable[Major], report: Report) -> None:
 def _tool(operation: Operation, major: Major, report: Report) -> Tool:
     marks, at = operation.node.child("x-mcp"), operation.at("x-mcp")
     contents = operation.request_contents
-    body = next((each for kind in _CARRIED_KINDS for each in contents if each.kind == kind), None)
+    body = next((c for kind in _CARRIED_KINDS for c in contents if c.kind == kind), None)
     if obstacle := _obstacle(operation, body):
         message = f"`{operation.id}` cannot be a tool: {obstacle}."
         report.error("tool", at, message, "Remove `x-mcp`.")
     parameters = _by_argument(operation.parameters, has_body=bool(body))
-    arguments: dict[str, Schema] = {name: _described(each) for name, each in parameters.items()}
-    required = [name for name, each in parameters.items() if each.required]
+    arguments: dict[str, Schema] = {name: _described(p) for name, p in parameters.items()}
+    required = [name for name, parameter in parameters.items() if parameter.required]
     is_spread, is_open = False, False
     if body and operation.body:
         fields, needed = major.schemas.properties(body.schema), major.schemas.required(body.schema)
         is_spread = _is_plain_object(body.schema, major.schemas) and not fields.keys() & parameters
         is_spread = is_spread and (operation.body.required or not needed)
         if is_spread:
-            arguments |= {name: _all_of(each, body) for name, each in fields.items()}
+            arguments |= {name: _all_of(own, body) for name, own in fields.items()}
             required += sorted(needed)
             is_open = major.schemas.annotation("additionalProperties", body.schema) is not False
         else:
@@ -90,7 +90,7 @@ def _tool(operation: Operation, major: Major, report: Report) -> Tool:
         description=marks.get("description", ""),
         major=major.name,
         operation=operation,
-        parameters={name: each for name, each in parameters.items() if name not in omitted},
+        parameters={name: p for name, p in parameters.items() if name not in omitted},
         body=body,
         is_body_spread=is_spread,
         omitted=omitted,
@@ -101,8 +101,8 @@ def _tool(operation: Operation, major: Major, report: Report) -> Tool:
 
 
 def _obstacle(operation: Operation, body: Content | None) -> str | None:
-    successes = [each for each in operation.responses if not each.is_error]
-    kinds = {content.kind for each in successes for content in each.contents}
+    successes = [response for response in operation.responses if not response.is_error]
+    kinds = {content.kind for response in successes for content in response.contents}
     if operation.visibility == "internal":
         return "it is internal, and a tool is a promise"
     if operation.serves:
@@ -114,11 +114,11 @@ def _obstacle(operation: Operation, body: Content | None) -> str | None:
 
 def _by_argument(parameters: Iterable[Parameter], *, has_body: bool) -> dict[str, Parameter]:
     named: dict[str, Parameter] = {}
-    for each in sorted(parameters, key=lambda each: each.location != "path"):
-        name = each.name
+    for parameter in sorted(parameters, key=lambda parameter: parameter.location != "path"):
+        name = parameter.name
         while name in named or (has_body and name == "body"):
-            name = f"{each.location}_{name}"
-        named[name] = each
+            name = f"{parameter.location}_{name}"
+        named[name] = parameter
     return named
 
 
@@ -144,9 +144,9 @@ def _is_plain_object(schema: Schema, schemas: Schemas) -> bool:
 
 def _result_schema(operation: Operation, schemas: Schemas) -> Schema | None:
     responses = operation.successes
-    contents = [each for r in responses for each in r.contents if each.kind != "events"]
-    are_objects = all(e.kind == "json" and schemas.types(e.schema) == {"object"} for e in contents)
-    if not (contents and are_objects and all(each.contents for each in responses)):
+    contents = [content for r in responses for content in r.contents if content.kind != "events"]
+    are_objects = all(c.kind == "json" and schemas.types(c.schema) == {"object"} for c in contents)
+    if not (contents and are_objects and all(response.contents for response in responses)):
         return None
-    results = [each.schema for each in contents]
+    results = [content.schema for content in contents]
     return results[0] if len(results) == 1 else Node({"anyOf": results}, contents[0].position)

@@ -95,7 +95,7 @@ def _generator() -> str:
     package = Path(__file__).parents[1]
     own = (file for file in package.rglob("*") if "__pycache__" not in file.parts)
     files = sorted((str(file), _digest(contents(file))) for file in own)
-    installed = sorted({each.name for path in sys.path for each in Path(path).glob("*.dist-info")})
+    installed = sorted({info.name for path in sys.path for info in Path(path).glob("*.dist-info")})
     return sha256(ascii((sys.version, installed, files)).encode()).hexdigest()
 
 

@@ -16,10 +16,10 @@ _HEAD = "# protobuf field numbers. `apivow generate` adds new ones; never change
 def record_numbers(root: Path, contract: Contract) -> list[str]:
     """Returns the files that grew."""
     grown = []
-    for layout in (each for each in _layouts(contract) if each.unrecorded):
+    for layout in (layout for layout in _layouts(contract) if layout.unrecorded):
         file = root / layout.recorded.position.file
         text = text_of(file.read_bytes()) if file.exists() else _HEAD
-        for name in (each for each in layout.unrecorded if each in layout.recorded):
+        for name in (name for name in layout.unrecorded if name in layout.recorded):
             top: Any = yaml.compose(text, yaml.SafeLoader)
             section = next(value for key, value in top.value if key.value == name)
             text = with_members(text, section, layout.unrecorded[name])

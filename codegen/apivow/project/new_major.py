@@ -18,10 +18,10 @@ from apivow.project.yaml_edits import text_of, with_members
 
 
 def start_major(root: Path, contract: Contract, prefix: str | None) -> Major:
-    latest = [each for each in contract.majors.values() if not each.is_surface][-1]
+    latest = [major for major in contract.majors.values() if not major.is_surface][-1]
     name = f"v{latest.number + 1}"
     if prefix is None:
-        prefix = next(each for each in _prefixes(latest, name) if _is_free(each, contract))
+        prefix = next(prefix for prefix in _prefixes(latest, name) if _is_free(prefix, contract))
     source, folder = root / "spec" / latest.name, root / "spec" / name
     if folder.exists():
         raise CannotRun(f"spec/{name} is in the way. Move or delete it.")
@@ -81,7 +81,7 @@ def _with_major(text: str, name: str, entry: dict[str, str], contract: Contract)
     if listed and listed.value:
         return with_members(text, listed, {name: entry})
     majors: dict[str, object] = {
-        key: {} for key, each in contract.majors.items() if not each.is_surface
+        key: {} for key, major in contract.majors.items() if not major.is_surface
     }
     if listed:
         return with_members(text, listed, majors | {name: entry})

@@ -95,11 +95,11 @@ def _uninterrupted() -> Iterator[None]:
     """Holds Ctrl-C and `kill` until the end. After `kill -9`, the next run puts the tree back."""
     held: list[int] = []
     signals = (signal.SIGINT, signal.SIGTERM)
-    before = {each: signal.signal(each, lambda number, _: held.append(number)) for each in signals}
+    before = {sig: signal.signal(sig, lambda number, _: held.append(number)) for sig in signals}
     try:
         yield
     finally:
-        for each, handler in before.items():
-            signal.signal(each, handler)
+        for signum, handler in before.items():
+            signal.signal(signum, handler)
         for number in held:
             signal.raise_signal(number)

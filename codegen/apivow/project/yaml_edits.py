@@ -21,7 +21,7 @@ def with_members(text: str, mapping: yaml.Node | None, members: Mapping[str, obj
 def _end_of(node: yaml.Node) -> int:
     """Where its last value ends. A block's own end is after any comments that follow it."""
     if isinstance(node, yaml.MappingNode) and not node.flow_style:
-        return max(_end_of(each) for each in node.value[-1])
+        return max(_end_of(child) for child in node.value[-1])
     if isinstance(node, yaml.SequenceNode) and not node.flow_style:
         return _end_of(node.value[-1])
     return int(node.end_mark.index)

@@ -78,6 +78,6 @@ def running(root: Path, contract: Contract) -> Iterator[AppUnderTest]:
 def reachable(major: Major) -> list[Operation]:
     """Without those that are retired, or that nothing on the wire tells from another."""
     served: dict[tuple[str, str], Operation] = {}
-    for each in sorted(major.operations, key=lambda each: "#" in each.path):
-        served.setdefault(each.route(), each)
-    return [each for each in served.values() if not (each.retired or major.status == "retired")]
+    for operation in sorted(major.operations, key=lambda operation: "#" in operation.path):
+        served.setdefault(operation.route(), operation)
+    return [op for op in served.values() if not (op.retired or major.status == "retired")]

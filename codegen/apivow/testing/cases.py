@@ -27,10 +27,10 @@ def whole_document(major: Major, contract: Contract) -> dict[str, Any]:
             node.pop(key, None)
     for node in objects(document, "pathItem"):
         node.pop("servers", None)
-    for node in [each for root in objects(document, "schema") for each in descendants(root)]:
+    for node in [node for root in objects(document, "schema") for node in descendants(root)]:
         if "format" in node and isinstance(node.get("type"), list):
             _split_by_type(node)
-    public = tuple(replace(each, visibility="public") for each in major.operations)
+    public = tuple(replace(operation, visibility="public") for operation in major.operations)
     major = replace(major, operations=public, document=document)
     contract = replace(contract, majors={**contract.majors, major.name: major})
     whole = openapi_document(Publication(Api(major, contract)))
@@ -42,7 +42,7 @@ def _split_by_type(schema: Node) -> None:
     rules = schema.derive({key: schema.pop(key) for key in list(schema) if key in ASSERTIONS})
     schema["allOf"] = [
         *schema.get("allOf", ()),
-        schema.derive({"anyOf": [rules.derive(rules | {"type": each}) for each in rules["type"]]}),
+        schema.derive({"anyOf": [rules.derive(rules | {"type": kind}) for kind in rules["type"]]}),
     ]
 
 
@@ -63,7 +63,7 @@ def schema_at(
     document = whole_document(major, target.contract)
     schema = schemathesis.openapi.from_dict(document, config=config)
     schema.app = None if origin else target.probe
-    operations = {each.label: each for each in reachable(major)}
+    operations = {operation.label: operation for operation in reachable(major)}
 
     @schema.auth(refresh_interval=None, retry_on=[])
     class _Provider:

@@ -8,4 +8,4 @@ def allowed_codes(operation: Operation, contract: Contract) -> set[str]:
     """Those of its `x-errors`, and those that the framework may send on its behalf."""
     carried = failure_codes(contract.registries)
     failures = (*refusals_of(operation), "internal_error", "not_implemented")
-    return {*operation.errors, *(carried[each].name for each in failures if each in carried)}
+    return {*operation.errors, *(carried[key].name for key in failures if key in carried)}

@@ -38,13 +38,13 @@ class Credentials:
                 return None
             if (credential := self._credential(name, scopes)) is None:
                 return None
-            keyword, key, value = _placed(scheme, credential)
+            keyword, key, value = _argument(scheme, credential)
             carried.setdefault(keyword, {})[key] = value
         return carried
 
     def admitting(self, major: Major, operation: Operation) -> Carried | None:
         """With every scope where that can be had, so that one caller makes all the calls."""
-        for requirement in sorted(operation.security or [{}], key=lambda each: not each):
+        for requirement in sorted(operation.security or [{}], key=lambda schemes: not schemes):
             for wish in (dict.fromkeys(requirement, tuple(self._every_scope)), requirement):
                 if (carried := self.exactly(major, wish)) is not None:
                     return carried
@@ -68,7 +68,7 @@ async def _awaited(pending: Awaitable[Credential]) -> Credential:
     return await pending
 
 
-def _placed(scheme: SecurityScheme, credential: str | BasicCredentials) -> tuple[str, str, str]:
+def _argument(scheme: SecurityScheme, credential: str | BasicCredentials) -> tuple[str, str, str]:
     if isinstance(credential, BasicCredentials):
         credential = b64encode(f"{credential.username}:{credential.password}".encode()).decode()
     if scheme.kind == "http":

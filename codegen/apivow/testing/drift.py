@@ -42,8 +42,8 @@ class DriftTests:
     @pytest.mark.filterwarnings("default:Without a handler")
     def test_handlers_match_their_interfaces(self, target: AppUnderTest) -> None:
         _fail_on(handlers.interface_problems(target))
-        idle = [each for each in handlers.bindings(target) if not each.is_implemented]
-        if names := ", ".join(f"{each.major.name} {each.operation.id}" for each in idle):
+        idle = [binding for binding in handlers.bindings(target) if not binding.is_implemented]
+        if names := ", ".join(f"{binding.major.name} {binding.operation.id}" for binding in idle):
             warnings.warn(f"Without a handler, so answering 501: {names}", stacklevel=1)
 
     def test_handlers_name_only_registered_codes_and_scopes(self, target: AppUnderTest) -> None:
@@ -67,15 +67,15 @@ class DriftTests:
 
     def test_openapi_core_agrees(self, target: AppUnderTest) -> None:
         answered = {
-            (each.major.name, each.operation.id)
-            for each in handlers.bindings(target)
-            if each.is_implemented and target.may_call(each.operation)
+            (binding.major.name, binding.operation.id)
+            for binding in handlers.bindings(target)
+            if binding.is_implemented and target.may_call(binding.operation)
         }
         if not answered:
             pytest.skip(f"No operation has a handler, or {FIXTURE_FILE} is needed to call one.")
         problems: list[str] = []
         for major in target.contract.majors.values():
-            if operations := [e for e in reachable(major) if (major.name, e.id) in answered]:
+            if operations := [op for op in reachable(major) if (major.name, op.id) in answered]:
                 problems += openapi_core_oracle.disagreements(target, major, operations)
         _fail_on(problems)
 

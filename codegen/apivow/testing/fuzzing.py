@@ -55,7 +55,7 @@ class Outcome:
 
     @property
     def requests(self) -> int:
-        return sum(each.total() for each in self.statuses.values())
+        return sum(counts.total() for counts in self.statuses.values())
 
     @property
     def unimplemented(self) -> list[str]:
@@ -73,10 +73,10 @@ class Outcome:
 
 
 def fuzz_prefix(target: AppUnderTest, major: Major, prefix: str, plan: Plan) -> Outcome:
-    chosen = (each for each in reachable(major) if each.id in (plan.operations or [each.id]))
-    operations = {each.label: each for each in chosen}
-    own = (each for each in bindings(target) if each.major is major)
-    idle = {each.operation.label for each in own if not each.is_implemented}
+    chosen = (op for op in reachable(major) if op.id in (plan.operations or [op.id]))
+    operations = {operation.label: operation for operation in chosen}
+    own = (binding for binding in bindings(target) if binding.major is major)
+    idle = {binding.operation.label for binding in own if not binding.is_implemented}
     outcome = Outcome(without_handlers=idle & operations.keys())
     if not operations:
         return outcome
@@ -109,8 +109,8 @@ def fuzz_prefix(target: AppUnderTest, major: Major, prefix: str, plan: Plan) -> 
 def _settings(plan: Plan, operations: dict[str, Operation]) -> dict[str, Any]:
     streams = [
         {"include-name": label, "request-timeout": _REMOTE_STREAM_SECONDS}
-        for label, each in operations.items()
-        if plan.origin and each.events
+        for label, operation in operations.items()
+        if plan.origin and operation.events
     ]
     return {
         "seed": plan.seed,
@@ -130,15 +130,15 @@ def _is_declared_refusal(
     if status == 500 or FAILURE_HEADER in response.headers:
         return False
     registered = {contract.registries.http_errors[name].status for name in operation.errors}
-    return status in registered or any(each.status == str(status) for each in operation.responses)
+    return status in registered or any(r.status == str(status) for r in operation.responses)
 
 
 def _is_garbled(case: schemathesis.Case[Any]) -> bool:
     """In a form, schemathesis sends only the keys of an object, and nothing for an empty list."""
     if case.media_type != "application/x-www-form-urlencoded" or not isinstance(case.body, dict):
         return False
-    lists = (each if isinstance(each, list) else [each] for each in case.body.values())
-    return any(not items or any(isinstance(e, dict | list) for e in items) for items in lists)
+    lists = (value if isinstance(value, list) else [value] for value in case.body.values())
+    return any(not items or any(isinstance(item, dict | list) for item in items) for items in lists)
 
 
 def _record(

@@ -48,7 +48,7 @@ def _adapter_problems(adapters: object) -> Iterator[str]:
         (request, *_), result = get_args(annotation)
         if inspect.isroutine(function := getattr(adapters, name)):
             found = _differences(function, ("request", "context", "handlers"), request, result)
-            yield from (f"The adapter for {name} {each}." for each in found)
+            yield from (f"The adapter for {name} {problem}." for problem in found)
 
 
 def _class_problems(handlers: object, interface: type) -> Iterator[str]:
@@ -62,7 +62,7 @@ def _class_problems(handlers: object, interface: type) -> Iterator[str]:
         if declared := vars(interface).get(name):
             hints, method = get_type_hints(declared), getattr(handlers, name)
             found = _differences(method, ("request", "context"), hints["request"], hints["return"])
-            yield from (f"{owner}.{name} {each}." for each in found)
+            yield from (f"{owner}.{name} {problem}." for problem in found)
         elif list(inspect.signature(function).parameters)[1:] == ["request", "context"]:
             yield f"{owner}.{name} answers no operation."
 
@@ -84,10 +84,10 @@ def _differences(
     first = next(iter(signature.parameters))
     for own, expected, verb in ((first, request, "takes"), ("return", result, "returns")):
         known = tuple(_classes(expected))
-        for each in _classes(hints.get(own)):
-            is_generated = each.__module__.split(".")[0] == request.__module__.split(".")[0]
-            if is_generated and not issubclass(each, known):
-                yield f"{verb} {each.__module__}.{each.__name__}, which its interface does not"
+        for class_ in _classes(hints.get(own)):
+            is_generated = class_.__module__.split(".")[0] == request.__module__.split(".")[0]
+            if is_generated and not issubclass(class_, known):
+                yield f"{verb} {class_.__module__}.{class_.__name__}, which its interface does not"
 
 
 def _classes(annotation: Any) -> Iterator[type]:

@@ -72,7 +72,7 @@ class _Oracle:
         }
         self._spec = SchemaPath.from_dict(own)
         contents = (*operation.request_contents, *operation.response_contents)
-        json_types = {each.media_type.essence for each in contents if each.kind == "json"}
+        json_types = {content.media_type.essence for content in contents if content.kind == "json"}
         self._readers: Any = dict.fromkeys({"application/problem+json", *json_types}, _read_json)
         self._readers["multipart/form-data"] = _read_multipart
 
@@ -97,8 +97,8 @@ class _Oracle:
     def _is_plain(self) -> bool:
         """Text has no types, so only of JSON can two readers be expected to agree."""
         body = self._operation.body
-        is_json = bool(body and all(each.kind == "json" for each in body.contents))
-        return is_json and all(each.location == "path" for each in self._operation.parameters)
+        is_json = bool(body and all(content.kind == "json" for content in body.contents))
+        return is_json and all(p.location == "path" for p in self._operation.parameters)
 
     def _response_errors(self, request: Any, response: Response) -> Iterator[Exception]:
         headers = {name: ", ".join(values) for name, values in response.headers.items()}

@@ -25,7 +25,7 @@ def resolve(node: ast.AST | None, names: Mapping[str, Any]) -> Any:
 def is_unimplemented(method: Any) -> bool:
     """Whether all that it does is to raise Unimplemented."""
     tree, names = _parsed(method)
-    match [each for each in getattr(tree, "body", ()) if not _is_docstring(each)]:
+    match [node for node in getattr(tree, "body", ()) if not _is_docstring(node)]:
         case [ast.Raise() as only]:
             return _raised_class(only, names) is Unimplemented
         case _:
@@ -43,7 +43,7 @@ def raised_by(
 
     def escaping(node: ast.AST) -> Iterator[type[ApiError]]:
         if isinstance(node, ast.Try):
-            caught = tuple(each for clause in node.handlers for each in _stopped(clause, names))
+            caught = tuple(class_ for clause in node.handlers for class_ in _stopped(clause, names))
             tried = (error for statement in node.body for error in escaping(statement))
             yield from (error for error in tried if not issubclass(error, caught))
             for child in (*node.handlers, *node.orelse, *node.finalbody):
@@ -87,14 +87,14 @@ def _raised_class(node: ast.Raise, names: Mapping[str, Any]) -> type[ApiError] |
 
 
 def _stopped(clause: ast.ExceptHandler, names: Mapping[str, Any]) -> list[type]:
-    if any(isinstance(each, ast.Raise) and not each.exc for each in ast.walk(clause)):
+    if any(isinstance(node, ast.Raise) and not node.exc for node in ast.walk(clause)):
         return []
     written = clause.type.elts if isinstance(clause.type, ast.Tuple) else [clause.type]
-    found = (resolve(each, names) if each else Exception for each in written)
-    return [each for each in found if isinstance(each, type)]
+    found = (resolve(name, names) if name else Exception for name in written)
+    return [class_ for class_ in found if isinstance(class_, type)]
 
 
 def _suppressed(block: ast.With, names: Mapping[str, Any]) -> tuple[type, ...]:
-    calls = (each.context_expr for each in block.items if isinstance(each.context_expr, ast.Call))
+    calls = (item.context_expr for item in block.items if isinstance(item.context_expr, ast.Call))
     written = (arg for call in calls if resolve(call.func, names) is suppress for arg in call.args)
-    return tuple(each for arg in written if isinstance(each := resolve(arg, names), type))
+    return tuple(class_ for arg in written if isinstance(class_ := resolve(arg, names), type))

@@ -24,12 +24,12 @@ _TAKE_SCOPES = ("require", "has_scope")
 
 
 def undeclared_errors(target: AppUnderTest) -> Iterator[str]:
-    for each in bindings(target):
-        raised = raised_by(each.method, target.root) if each.method else ()
+    for binding in bindings(target):
+        raised = raised_by(binding.method, target.root) if binding.method else ()
         codes = {error.code for error in raised if error.code}
-        for code in sorted(codes - allowed_codes(each.operation, target.contract)):
+        for code in sorted(codes - allowed_codes(binding.operation, target.contract)):
             yield (
-                f"{each.major.name} {each.operation.id} can raise `{code}`, "
+                f"{binding.major.name} {binding.operation.id} can raise `{code}`, "
                 "which its x-errors does not list."
             )
 
@@ -40,7 +40,7 @@ def unregistered_names(target: AppUnderTest) -> Iterator[str]:
         file = Path(vars(module).get("__file__") or "")
         if file.is_relative_to(target.root / "handlers") and file.suffix == ".py":
             for node in ast.walk(ast.parse(file.read_bytes())):
-                for name in vocabulary.strangers(node, vars(module)):
+                for name in vocabulary.unregistered(node, vars(module)):
                     place = f"{file.relative_to(target.root)}:{getattr(node, 'lineno', 1)}"
                     yield f"{place}: `{name}` is not registered."
 
@@ -50,7 +50,7 @@ class _Vocabulary:
         self._contract = target.contract
         self._registries = target.contract.registries
 
-    def strangers(self, node: ast.AST, names: Mapping[str, Any]) -> Iterator[str]:
+    def unregistered(self, node: ast.AST, names: Mapping[str, Any]) -> Iterator[str]:
         match node:
             case ast.Attribute(value, attr) if _is_registry(owner := resolve(value, names)):
                 if not hasattr(owner, attr):
@@ -60,9 +60,9 @@ class _Vocabulary:
                     yield code
             case ast.Call(ast.Attribute(ast.Name("context"), attr), args) if attr in _TAKE_SCOPES:
                 if (scopes := self._registries.scopes) is not None:
-                    yield from (text for each in args for text in _texts(each) - scopes.keys())
+                    yield from (text for arg in args for text in _texts(arg) - scopes.keys())
             case ast.Call(function, args) if _is_registry(enum := resolve(function, names)):
-                yield from (text for each in args for text in _texts(each) - set(enum))
+                yield from (text for arg in args for text in _texts(arg) - set(enum))
             case ast.Call(function) if _is_subclass(model := resolve(function, names), ApiModel):
                 for keyword in node.keywords:
                     if (texts := _texts(keyword.value)) and keyword.arg in model.model_fields:
@@ -72,7 +72,7 @@ class _Vocabulary:
         """Those of the registry that a model's field is tied to; none if it is not."""
         wire = wire_names(model)
         tied = [
-            each[wire[str(attribute)]] for each in self._objects if each.keys() >= {*wire.values()}
+            tied[wire[str(attribute)]] for tied in self._objects if tied.keys() >= {*wire.values()}
         ]
         vocabularies = self._registries.vocabularies
         return {value for name in tied for value in vocabularies[name]} if all(tied) else set()

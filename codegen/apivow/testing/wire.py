@@ -34,32 +34,32 @@ def route_problems(target: AppUnderTest) -> Iterator[str]:
     for url, expected in methods.items():
         response = target.send("OPTIONS", url, headers={"Access-Control-Request-Method": "GET"})
         allowed = response.headers.get("Allow", "").split(", ")
-        yield from (f"{each} {url} reaches no operation." for each in expected - set(allowed))
+        yield from (f"{method} {url} reaches no operation." for method in expected - set(allowed))
     for major in target.contract.majors.values():
-        for each in (e for e in major.operations if e.retired or major.status == "retired"):
-            url = target.url(major, each, major.prefix)
-            if (status := target.send(each.method, url).status_code) != 410:
-                yield f"{each.method} {url} is retired, but answers {status}."
+        for operation in (op for op in major.operations if op.retired or major.status == "retired"):
+            url = target.url(major, operation, major.prefix)
+            if (status := target.send(operation.method, url).status_code) != 410:
+                yield f"{operation.method} {url} is retired, but answers {status}."
 
 
 def _routes(majors: Any) -> set[str]:
     return {
-        f"{each.method} {full_path(prefix, each.path)} ({major.name} {each.id})"
+        f"{operation.method} {full_path(prefix, operation.path)} ({major.name} {operation.id})"
         for major in majors
         for prefix in major.prefixes
-        for each in major.operations
+        for operation in major.operations
     }
 
 
 def document_problems(target: AppUnderTest) -> Iterator[str]:
     header = target.contract.headers.api_version
-    for served in (each for each in target.fixture.app.service.majors if not each.is_retired):
+    for served in (served for served in target.fixture.app.service.majors if not served.is_retired):
         major = target.contract.majors[served.name]
         places: dict[str, Any] = {
             path: {} for path, file in served.documents.items() if file == "openapi.json"
         }
-        for each in (each for each in reachable(major) if each.serves == "openapi.json"):
-            places[target.url(major, each, "")] = target.credentials.admitting(major, each)
+        for op in (op for op in reachable(major) if op.serves == "openapi.json"):
+            places[target.url(major, op, "")] = target.credentials.admitting(major, op)
         committed = (target.root / "generated" / major.name / "openapi.json").read_bytes()
         for prefix in major.prefixes:
             for path, carried in places.items():
@@ -87,7 +87,7 @@ def scope_trials(target: AppUnderTest) -> Iterator[tuple[Major, Operation, str, 
             for scheme, scopes in requirement.items():
                 for scope in scopes:
                     short = {**requirement, scheme: tuple(s for s in scopes if s != scope)}
-                    if not any(_meets(short, each) for each in operation.security):
+                    if not any(_meets(short, option) for option in operation.security):
                         yield major, operation, scope, short
 
 
@@ -129,10 +129,10 @@ def alias_problems(target: AppUnderTest) -> Iterator[str]:
             before, aliased, after = (
                 _facts(
                     target.send(
-                        operation.method, target.url(major, operation, each), **carried or {}
+                        operation.method, target.url(major, operation, prefix), **carried or {}
                     )
                 )
-                for each in (major.prefix, alias, major.prefix)
+                for prefix in (major.prefix, alias, major.prefix)
             )
             # What differs between two calls of one URL, such as a time, is no fault of the alias.
             for key in sorted({*before, *aliased}):

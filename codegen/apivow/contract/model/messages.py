@@ -81,10 +81,10 @@ class Socket:
         """What can be filled in without a handler: stamps, constants and required defaults."""
         schema = schemas.components[message.component]
         envelope: dict[str, Any] = {}
-        for name, each in schemas.properties(schema).items():
-            is_text = "string" in schemas.types(*each)
-            fixed = schemas.only_value(*each)
-            fixed = schemas.default(*each) if fixed is None else fixed
+        for name, own in schemas.properties(schema).items():
+            is_text = "string" in schemas.types(*own)
+            fixed = schemas.only_value(*own)
+            fixed = schemas.default(*own) if fixed is None else fixed
             if name == self.id_field and is_text:
                 envelope[name] = Stamp.ID
             elif name == self.time_field:

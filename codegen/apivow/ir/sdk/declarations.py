@@ -26,14 +26,14 @@ def package_name(major: Major, settings: SdkSettings) -> str:
 def package_version(major: Major) -> str:
     """`info.version`, where both kinds of registry would take it."""
     if re.fullmatch(r"\d+(\.\d+){0,2}", major.version, re.ASCII):
-        return ".".join(str(int(each)) for each in [*major.version.split("."), "0", "0"][:3])
+        return ".".join(str(int(part)) for part in [*major.version.split("."), "0", "0"][:3])
     return f"{major.number}.0.0"
 
 
 def api_facts(plan: Plan) -> dict[str, Any]:
     major, registries = plan.major, plan.contract.registries
     schemes = _schemes(plan)
-    bearers = [name for name, each in schemes.items() if each == ["authorization", "bearer"]]
+    bearers = [name for name, scheme in schemes.items() if scheme == ["authorization", "bearer"]]
     retries = {name: code.retry for name, code in registries.http_errors.items()}
     if expired := failure_codes(registries).get("invalid_token"):
         retries[expired.name] = "after_reauth"
@@ -51,8 +51,8 @@ def api_facts(plan: Plan) -> dict[str, Any]:
 def operation_facts(method: Method, plan: Plan) -> dict[str, Any]:
     """Those that name no argument and no type. What the cores assume is left out."""
     operation, schemes = method.operation, plan.major.schemes
-    usable = {name for name, each in schemes.items() if each.kind != "unsupported"}
-    security = [list(each) for each in operation.security if each and each.keys() <= usable]
+    usable = {name for name, scheme in schemes.items() if scheme.kind != "unsupported"}
+    security = [list(option) for option in operation.security if option and option.keys() <= usable]
     facts = {
         "accept": method.accept if method.accept != "application/json" else None,
         "security": security if plan.declares_security else [[name] for name in _schemes(plan)],
@@ -113,9 +113,9 @@ def _schemes(plan: Plan) -> dict[str, list[str]]:
         for name in requirement
     }
     schemes: dict[str, list[str]] = {
-        name: ["authorization" if each.kind == "http" else each.location, each.key]
-        for name, each in plan.major.schemes.items()
-        if each.kind != "unsupported" and ((name, True) in used or (name, False) not in used)
+        name: ["authorization" if scheme.kind == "http" else scheme.location, scheme.key]
+        for name, scheme in plan.major.schemes.items()
+        if scheme.kind != "unsupported" and ((name, True) in used or (name, False) not in used)
     }
     return schemes or {_UNDECLARED_SCHEME: ["authorization", "bearer"]}
 
@@ -130,12 +130,12 @@ def _origin(major: Major) -> str | None:
 
 
 def _error_fields(plan: Plan) -> list[dict[str, Any]]:
-    declared = (plan.api.error_bodies.declared(each.operation) for each in plan.methods.values())
+    declared = map(plan.api.error_bodies.declared, plan.major.public_operations)
     bodies = dict.fromkeys(
-        [plan.api.error_bodies.usual, *(b for e in declared for b in e.values())]
+        [plan.api.error_bodies.usual, *(b for own in declared for b in own.values())]
     )
     forms: list[dict[str, Any]] = [
-        *(dict(_slots(each.template, [])) for each in bodies if each),
+        *(dict(_slots(body.template, [])) for body in bodies if body),
         _PROBLEM_FIELDS,
     ]
     return list({repr(form): form for form in forms}.values())

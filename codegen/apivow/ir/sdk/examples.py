@@ -7,8 +7,8 @@ from apivow.ir.sdk.plan import FILE, Input, Method
 from apivow.ir.shapes.model import ListOf, Shape, alternatives
 
 
-def example_input(each: Input, examples: Examples) -> Any:
-    return examples.of(each.parameter.schema, each.parameter.name)
+def example_input(argument: Input, examples: Examples) -> Any:
+    return examples.of(argument.parameter.schema, argument.parameter.name)
 
 
 def example_body(method: Method, examples: Examples, file: Any) -> Any:
@@ -20,9 +20,9 @@ def example_body(method: Method, examples: Examples, file: Any) -> Any:
         return value
     given = value if isinstance(value, dict) else {}
     return {
-        each.name: _or_file(given.get(each.name), each.shape, file)
-        for each in payload.fields
-        if each.name in given or each.required
+        field.name: _or_file(given.get(field.name), field.shape, file)
+        for field in payload.fields
+        if field.name in given or field.required
     }
 
 

@@ -32,12 +32,12 @@ def call_names(operations: Iterable[Operation]) -> dict[str, CallName]:
     names: dict[str, CallName] = {}
     taken: set[CallName] = set()
     claims: dict[tuple[str, str], Claim] = {}
-    for each in sorted(operations, key=lambda each: not each.sdk.name):
-        wish = wished_name(each)
+    for operation in sorted(operations, key=lambda operation: not operation.sdk.name):
+        wish = wished_name(operation)
         is_taken = wish in taken
         taken.add(wish)
-        name = wish._replace(method=snake(each.id) or "call") if is_taken else wish
-        claims[each.id, wish.resource] = Claim(str(name), each.id, rank=is_taken)
+        name = wish._replace(method=snake(operation.id) or "call") if is_taken else wish
+        claims[operation.id, wish.resource] = Claim(str(name), operation.id, rank=is_taken)
     for (id_, resource), text in settle(claims).items():
         names[id_] = CallName(resource, text.removeprefix(f"{resource}.").lower())
     return names
@@ -66,7 +66,7 @@ def _lowered(text: str) -> list[str]:
 def _singulars(noun: list[str]) -> list[list[str]]:
     *rest, last = noun
     endings = (("ies$", "y"), ("(?<=[shxz])es$", ""), ("(?<!s)s$", ""))
-    forms = [re.sub(*each, last) for each in endings if re.search(each[0], last)]
+    forms = [re.sub(*ending, last) for ending in endings if re.search(ending[0], last)]
     is_plural = forms and not last.endswith(("us", "is"))
     return [[*rest, form] for form in (forms if is_plural else [last])]
 
@@ -74,7 +74,7 @@ def _singulars(noun: list[str]) -> list[list[str]]:
 def _from_path(operation: Operation, noun: list[str]) -> str:
     """`GET /notes` is `list`, and `DELETE /notes/{id}/tags/{tag}` is `delete_tags`."""
     template = template_of(operation.path)
-    texts = [_lowered(re.sub(r"\{[^{}]*\}", " ", each)) for each in template.split("/")]
+    texts = [_lowered(re.sub(r"\{[^{}]*\}", " ", segment)) for segment in template.split("/")]
     start = next((n + 1 for n, text in enumerate(texts) if text in (noun, *_singulars(noun))), 0)
     rest = [word for text in texts[start:] for word in text]
     is_item = template.rstrip("/").endswith("}")

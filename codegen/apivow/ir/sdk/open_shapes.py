@@ -52,7 +52,7 @@ class OpenShapes:
         shapes = list(reachable(roots))
         self._deciding = cache(self._find_deciding)
         self._tags = {tag for shape in shapes for tag in self._tags_in(shape)}
-        self._copies = {each: replace(each) for each in shapes if isinstance(each, Record | Alias)}
+        self._copies = {old: replace(old) for old in shapes if isinstance(old, Record | Alias)}
         for copy in self._copies.values():
             if isinstance(copy, Alias):
                 copy.shape = self.of(copy.shape)
@@ -82,13 +82,13 @@ class OpenShapes:
         # Flat, or an inner union would keep as unknown what a later member fits.
         members = alternatives(shape)
         null = [NULL] * (NULL in members)
-        known = union_of(self.of(each) for each in members if each != NULL)
-        kinds = {each for each in _members(known) if not isinstance(each, Constant)}
+        known = union_of(self.of(member) for member in members if member != NULL)
+        kinds = {member for member in _members(known) if not isinstance(member, Constant)}
         if (tagged := self._deciding(shape)) and known != ANY:
             tags = tuple((tag, self.of(member)) for tag, member in tagged.members)
             known = TaggedUnion(union_of([known, UNKNOWN]), tagged.property, tags)
         elif len(kinds) > 1:
-            has_records = any(isinstance(each, Record) for each in kinds)
+            has_records = any(isinstance(member, Record) for member in kinds)
             known = TaggedUnion(union_of([known, *[UNKNOWN] * has_records]), "", ())
         return union_of([known, *null])
 
@@ -104,11 +104,11 @@ class OpenShapes:
     def _tags_in(self, shape: Shape) -> Iterator[tuple[Shape, str]]:
         """The fields that tell a union's records apart. They stay closed."""
         if isinstance(shape, Union | TaggedUnion):
-            records = [each for each in alternatives(shape) if isinstance(each, Record)]
+            records = [member for member in alternatives(shape) if isinstance(member, Record)]
             tagged = self._deciding(shape)
             for record in records if tagged or records[1:] else ():
                 constants = [
-                    each.name for each in record.fields if isinstance(each.shape, Constant)
+                    field.name for field in record.fields if isinstance(field.shape, Constant)
                 ]
                 yield from ((record, name) for name in ([tagged.property] if tagged else constants))
 
@@ -131,4 +131,4 @@ def _members(shape: Shape) -> tuple[Shape, ...]:
 
 
 def _is_listed(shape: Shape) -> bool:
-    return all(isinstance(each, Constant) or each == NULL for each in alternatives(shape))
+    return all(isinstance(member, Constant) or member == NULL for member in alternatives(shape))

@@ -71,31 +71,31 @@ class Method:
     def delivered(self) -> dict[str, Result]:
         """The events that reach the caller."""
         own = self.operation.sdk.stream.reconnect_event
-        return {name: each for name, each in self.events.items() if name != own}
+        return {name: event for name, event in self.events.items() if name != own}
 
     @property
     def description(self) -> str:
         operation = self.operation
         paragraphs = (operation.summary, operation.description, f"`{operation.label}`")
-        return "\n\n".join(dict.fromkeys(each.strip() for each in paragraphs if each.strip()))
+        return "\n\n".join(dict.fromkeys(text.strip() for text in paragraphs if text.strip()))
 
 
 class Plan:
     def __init__(self, api: Api) -> None:
         self.api, self.major, self.contract = api, api.major, api.contract
-        self.declares_security = any(each.security for each in self.major.operations)
+        self.declares_security = any(operation.security for operation in self.major.operations)
         self._closed = api.shapes
         operations = self.major.public_operations
-        roots = [self._closed.of(item) for each in operations for item in self._typed(each)]
+        roots = [self._closed.of(item) for op in operations for item in self._typed(op)]
         if protocol := self.major.protocol:
             directions = {"InboundMessage": protocol.inbound, "OutboundMessage": protocol.outbound}
-            roots += [self._closed.components[name] for name, each in directions.items() if each]
+            roots += [self._closed.components[name] for name, used in directions.items() if used]
         self.shapes = OpenShapes(roots, api.shapes.names)
         names = call_names(operations)
-        self.methods = {each.id: self._method(each, names[each.id]) for each in operations}
+        self.methods = {op.id: self._method(op, names[op.id]) for op in operations}
         """By operation id."""
         self.resources: dict[str, list[Method]] = {}
-        for method in sorted(self.methods.values(), key=lambda each: each.name.resource):
+        for method in sorted(self.methods.values(), key=lambda method: method.name.resource):
             self.resources.setdefault(method.name.resource, []).append(method)
 
     def _typed(self, operation: Operation) -> Iterator[Typed]:
@@ -105,20 +105,20 @@ class Plan:
         for response in _successes(operation):
             content = main_content(response.contents)
             yield from [content] if content and content.kind == "json" else []
-            yield from (event for each in response.contents for event in each.events)
+            yield from (event for content in response.contents for event in content.events)
 
     def _shape(self, item: Typed) -> Shape:
         return self.shapes.of(self._closed.of(item))
 
     def _sent_content(self, operation: Operation) -> Content | None:
         contents = operation.request_contents
-        forms = (each for each in contents if each.kind == "multipart")
-        uploads = (each for each in forms if FILE in reachable([self._closed.of(each)]))
+        forms = (content for content in contents if content.kind == "multipart")
+        uploads = (form for form in forms if FILE in reachable([self._closed.of(form)]))
         return next(uploads, None) or main_content(contents)
 
     def _method(self, operation: Operation, name: CallName) -> Method:
         successes = _successes(operation)
-        contents = {each.status: main_content(each.contents) for each in successes}
+        contents = {response.status: main_content(response.contents) for response in successes}
         events: dict[str, Result] = {
             event.name or "": self._shape(event) if event.is_json else "text"
             for response in successes
@@ -140,11 +140,11 @@ class Plan:
         if events and payload and any(map(_is_switch, _fields_of(payload.shape))):
             switch = "body"
             if payload.fields:
-                payload.fields[:] = [each for each in payload.fields if not _is_switch(each)]
-        elif events and (flags := [each for each in inputs if _is_query_switch(each)]):
+                payload.fields[:] = [field for field in payload.fields if not _is_switch(field)]
+        elif events and (flags := [input_ for input_ in inputs if _is_query_switch(input_)]):
             switch = "query"
             inputs.remove(flags[0])
-        types = (each.media_type.essence for each in contents.values() if each and not each.events)
+        types = (body.media_type.essence for body in contents.values() if body and not body.events)
         accept = ", ".join(dict.fromkeys(types)) or "*/*"
         path = full_path(self.major.prefix, operation.path).partition("#")[0]
         return Method(operation, name, path, inputs, payload, accept, results, events, switch)
@@ -166,22 +166,22 @@ class Plan:
         order = {("path", name): n for n, name in enumerate(variables_of(operation.path))}
         made_up = ("header", (operation.sdk.id_header or "").lower())
         ranked = sorted(
-            operation.parameters, key=lambda each: order.get((each.location, each.name), len(order))
+            operation.parameters, key=lambda p: order.get((p.location, p.name), len(order))
         )
         return [
             Input(
-                each,
-                self._shape(each),
-                each.location == "path" or (each.required and each.key != made_up),
+                parameter,
+                self._shape(parameter),
+                parameter.location == "path" or (parameter.required and parameter.key != made_up),
             )
-            for each in ranked
+            for parameter in ranked
         ]
 
     def _payload(self, operation: Operation) -> Payload | None:
         if not (operation.body and (content := self._sent_content(operation))):
             return None
         shape = FILE if content.kind == "binary" else self._shape(content)
-        record, *others = (each for each in alternatives(shape) if each != NULL or shape == NULL)
+        record, *others = (kind for kind in alternatives(shape) if kind != NULL or shape == NULL)
         fields = None
         if isinstance(record, Record) and not others:
             shape, fields = record, list(record.fields)
@@ -193,17 +193,17 @@ def _successes(operation: Operation) -> list[Response]:
     main = operation.main_response
     is_redirect = bool(main and main.status[0] == "3")
     return [
-        each
-        for each in operation.responses
-        if each is main
-        or each.status[0] == "2"
-        or each.status == "304"
-        or (is_redirect and each.status[0] == "3")
+        response
+        for response in operation.responses
+        if response is main
+        or response.status[0] == "2"
+        or response.status == "304"
+        or (is_redirect and response.status[0] == "3")
     ]
 
 
 def _fields_of(shape: Shape) -> list[Field]:
-    return [f for each in alternatives(shape) if isinstance(each, Record) for f in each.fields]
+    return [f for kind in alternatives(shape) if isinstance(kind, Record) for f in kind.fields]
 
 
 def _is_switch(field: Field) -> bool:
@@ -211,9 +211,9 @@ def _is_switch(field: Field) -> bool:
     return field.name == "stream" and not flags.isdisjoint(alternatives(field.shape))
 
 
-def _is_query_switch(each: Input) -> bool:
-    return each.parameter.location == "query" and _is_switch(Field(each.parameter.name, each.shape))
+def _is_query_switch(flag: Input) -> bool:
+    return flag.parameter.location == "query" and _is_switch(Field(flag.parameter.name, flag.shape))
 
 
 def holds_records(shape: Shape) -> bool:
-    return any(isinstance(each, Record) for each in reachable([shape]))
+    return any(isinstance(member, Record) for member in reachable([shape]))

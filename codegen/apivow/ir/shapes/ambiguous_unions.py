@@ -44,8 +44,8 @@ def ambiguous_records(roots: Iterable[Shape]) -> set[Record]:
 
 
 def _contested_kinds(shape: Shape) -> Iterator[str]:
-    for each in alternatives(shape):
-        match each:
+    for member in alternatives(shape):
+        match member:
             case Record() | MapOf():
                 yield "object"
             case ListOf():

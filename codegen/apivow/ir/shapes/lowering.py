@@ -101,10 +101,10 @@ class Lowering:
 
     def _shape(self, sites: list[Site], direction: Direction) -> Shape:
         # A subtype that only redescribes a property shares its base's type for it.
-        telling = [site for site in sites if self._is_telling(site.schema)] if sites[1:] else []
-        return self._lower(_Value(telling or sites, direction)) if sites else ANY
+        shaped = [site for site in sites if self._shapes_a_value(site.schema)] if sites[1:] else []
+        return self._lower(_Value(shaped or sites, direction)) if sites else ANY
 
-    def _is_telling(self, schema: Schema) -> bool:
+    def _shapes_a_value(self, schema: Schema) -> bool:
         parts = self._schemas.parts(schema)
         return any(SHAPING & part.keys() or "format" in part or is_file(part) for part in parts)
 
@@ -118,7 +118,7 @@ class Lowering:
             part
             for part in parts
             if id(branches := branches_of(part.node)) not in value.passed
-            and any(map(self._is_telling, branches))
+            and any(map(self._shapes_a_value, branches))
         ]
         if unions:
             return self._union(value, unions)
@@ -183,10 +183,10 @@ class Lowering:
 
     def _label(self, branches: list[Schema], index: int, tags: tuple[str, ...], at: Place) -> str:
         types = [self._schemas.types(branch) for branch in branches]
-        if sum(each != {"null"} for each in types) == 1:
+        if sum(own != {"null"} for own in types) == 1:
             return ""
         kinds = types[index] & {"object", "array"}
-        if sum(bool(each & kinds) for each in types) <= 1:
+        if sum(bool(own & kinds) for own in types) <= 1:
             return "object" if "object" in kinds and len(at.steps) == 1 else ""
         branch = branches[index]
         node = branch if isinstance(branch, Node) else {}
@@ -214,12 +214,12 @@ class Lowering:
     def _mixture(self, value: _Value, options: list[_Value]) -> Record:
         def fields() -> list[Field]:
             merged: dict[str, Field] = {}
-            for each in (field for option in options for field in self._fields(option)):
-                earlier = merged.get(each.name, each)
-                merged[each.name] = Field(
-                    each.name,
-                    union_of([earlier.shape, each.shape]),
-                    nullable=earlier.nullable or each.nullable,
+            for member in (field for option in options for field in self._fields(option)):
+                earlier = merged.get(member.name, member)
+                merged[member.name] = Field(
+                    member.name,
+                    union_of([earlier.shape, member.shape]),
+                    nullable=earlier.nullable or member.nullable,
                 )
             return list(merged.values())
 

@@ -35,9 +35,9 @@ class MajorShapes:
             for use in uses
         }
         outbound = major.protocol.outbound.values() if major.protocol else ()
-        self.messages = {id(each): self.components[each.component] for each in outbound}
+        self.messages = {id(message): self.components[message.component] for message in outbound}
         if major.socket:
-            self.messages |= {id(e): lowering.component(e.component, "request") for e in inbound}
+            self.messages |= {id(m): lowering.component(m.component, "request") for m in inbound}
         lowering.finish()
         self.names = type_names({shape: shape.claim for shape in lowering.definitions.values()})
         self.sent = [self.of(use.item) for use in uses if use.direction == "request"]

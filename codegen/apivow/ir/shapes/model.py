@@ -108,14 +108,14 @@ def alternatives(shape: Shape) -> list[Shape]:
     seen: set[Alias] = set()
     pending: list[Shape] = [shape]
     while pending:
-        match each := pending.pop():
+        match member := pending.pop():
             case Union(members):
                 pending += reversed(members)
             case TaggedUnion(inner):
                 pending.append(inner)
             case Alias(shape=inner):
-                pending += [inner] * (each not in seen)
-                seen.add(each)
+                pending += [inner] * (member not in seen)
+                seen.add(member)
             case _:
-                found[each] = None
+                found[member] = None
     return list(found)
