@@ -38,7 +38,7 @@ def _usual_scopes(mcp: Mcp, contract: Contract) -> list[str]:
     """Enough for each tool. A sensitive scope is asked for only when a call is refused for it."""
     registered = contract.registries.scopes or {}
     needs = (need for tool in mcp.tools.values() for need in tool.operation.security[:1])
-    scopes = {scope for need in needs for each in need.values() for scope in each}
+    scopes = {scope for need in needs for required in need.values() for scope in required}
     return sorted(scopes - {name for name, scope in registered.items() if scope.sensitive})
 
 
@@ -55,7 +55,7 @@ def _entry(tool: Tool, inputs: "_Lister", outputs: "_Lister") -> dict[str, Any]:
     return drop_empty(
         major=tool.major,
         operation=operation.id,
-        parameters={name: [each.location, each.name] for name, each in tool.parameters.items()},
+        parameters={name: [p.location, p.name] for name, p in tool.parameters.items()},
         body_type=tool.body and tool.body.media_type.essence,
         is_body_spread=tool.is_body_spread,
         omitted=tool.omitted,
@@ -111,9 +111,9 @@ class _Lister:
             properties = result["properties"].items()
             # Older revisions take no `true` or `false` for a property.
             result["properties"] = {
-                name: {} if each is True else {"not": {}} if each is False else each
-                for name, each in properties
-                if not (is_top and each is False)
+                name: {} if member is True else {"not": {}} if member is False else member
+                for name, member in properties
+                if not (is_top and member is False)
             }
         return result
 

@@ -21,10 +21,10 @@ def enumeration(name: str, entries: Mapping[str, ErrorCode | Scope | Message]) -
 def errors_module(registries: Registries) -> str:
     enums = [enumeration(f"{pascal(name)}Code", codes) for name, codes in registries.errors.items()]
     codes = {name: code for name, code in registries.http_errors.items() if not code.retired}
-    taken = {"ApiError", "StrEnum", *(each.name for each in enums)}
-    wishes = {name: pascal(snake(name)) for name in codes}
+    taken = {"ApiError", "StrEnum", *(enum.name for enum in enums)}
+    stems = {name: pascal(snake(name)) for name in codes}
     names = type_names(
-        {name: Claim(wish + "Error" * (wish in taken), name) for name, wish in wishes.items()}
+        {name: Claim(stem + "Error" * (stem in taken), name) for name, stem in stems.items()}
     )
     errors = [_error_class(names[name], code) for name, code in codes.items()]
     return render("python/templates/errors.py.jinja", classes=[*errors, *enums])

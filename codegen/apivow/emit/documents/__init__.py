@@ -18,7 +18,7 @@ from apivow.ir.publication import Publication
 def documents(api: Api, sdk_examples: SdkExamples) -> dict[str, str]:
     major, publication = api.major, Publication(api)
     files = {"openapi.json": _text(openapi_document(publication))}
-    if not major.is_surface or any(each.serves == "reference.html" for each in major.operations):
+    if not major.is_surface or any(op.serves == "reference.html" for op in major.operations):
         files["reference.html"] = reference_page(publication, sdk_examples)
     if major.protocol:
         files["asyncapi.json"] = _text(asyncapi_document(publication, major.protocol))

@@ -15,8 +15,8 @@ _OPENAPI_ONLY = ("discriminator", "example", "externalDocs", "xml")
 def asyncapi_document(publication: Publication, protocol: Protocol) -> dict[str, Any]:
     major = publication.major
     directions = {"receive": protocol.inbound.values(), "send": protocol.outbound.values()}
-    messages = [message for each in directions.values() for message in each]
-    roots = {message.component: major.schemas.components[message.component] for message in messages}
+    messages = {message.component: message for group in directions.values() for message in group}
+    roots = {name: major.schemas.components[name] for name in messages}
     names = plain_names(sorted({*roots, *major.schemas.reachable(roots.values())}))
     path = major.socket and major.socket.path
     info = drop_empty(
@@ -32,7 +32,7 @@ def asyncapi_document(publication: Publication, protocol: Protocol) -> dict[str,
         "channels": {
             "messages": {
                 "address": path and major.prefix + path,
-                "messages": {names[each.component]: _message(each, names) for each in messages},
+                "messages": {names[k]: _message(message, names) for k, message in messages.items()},
                 **(_binding(major.socket) if major.socket else {}),
             }
         },
@@ -42,8 +42,8 @@ def asyncapi_document(publication: Publication, protocol: Protocol) -> dict[str,
                 "channel": {"$ref": "#/channels/messages"},
                 "messages": [{"$ref": f"#/channels/messages/messages/{names[message.component]}"}],
             }
-            for action, each in directions.items()
-            for message in each
+            for action, group in directions.items()
+            for message in group
         },
         "components": {
             "schemas": {
@@ -60,7 +60,7 @@ def _binding(socket: Socket) -> dict[str, Any]:
         "bindings": {"ws": {"method": "GET"}},
         "x-socket": {
             **socket.node.without("path", "stream"),
-            "security": [{k: list(v) for k, v in each.items()} for each in socket.security],
+            "security": [{k: list(v) for k, v in need.items()} for need in socket.security],
             "max_frame_bytes": socket.max_frame_bytes,
         },
     }
@@ -90,7 +90,7 @@ def _draft_7(schema: Any, names: Mapping[str, str], publication: Publication) ->
     if "prefixItems" in result:
         result["additionalItems"] = result.get("items", True)
         result["items"] = result.pop("prefixItems")
-    needs = {name: {"required": each} for name, each in result.pop("dependentRequired", {}).items()}
+    needs = {name: {"required": keys} for name, keys in result.pop("dependentRequired", {}).items()}
     for dependencies in filter(None, (needs, result.pop("dependentSchemas", None))):
         result["allOf"] = [*result.get("allOf", ()), {"dependencies": dependencies}]
     return result

@@ -8,9 +8,7 @@ from apivow.contract.schemas import branches_of, descendants
 
 def rename_components(document: Node) -> None:
     components = document.child("components")
-    names = {
-        each: plain_names(components[each]) for each in SECTIONS.values() if each in components
-    }
+    names = {key: plain_names(components[key]) for key in SECTIONS.values() if key in components}
     if all(old == new for section in names.values() for old, new in section.items()):
         return
 
@@ -21,7 +19,7 @@ def rename_components(document: Node) -> None:
     nodes = [node for root in objects(document, "schema") for node in descendants(root)]
     for union in (node for node in nodes if "discriminator" in node):
         mapping = union["discriminator"].child("mapping")
-        for ref in (each.get("$ref") for each in branches_of(union) if isinstance(each, Node)):
+        for ref in (node.get("$ref") for node in branches_of(union) if isinstance(node, Node)):
             # Without a mapping, the name is the tag.
             if ref and renamed(ref) != ref and ref not in mapping.values():
                 mapping[pointer_tokens(ref)[-1]] = ref

@@ -67,7 +67,7 @@ def _fold_registries(document: Node, publication: Publication) -> None:
     for scheme in objects(document, "securityScheme"):
         for flow in scheme.child("flows").values():
             if isinstance(flow, Node):
-                registered = {name: each.get("description", "") for name, each in scopes.items()}
+                registered = {name: scope.get("description", "") for name, scope in scopes.items()}
                 flow["scopes"] = registered | flow.child("scopes")
     document["x-majors"] = publication.majors()
     if registries := drop_empty(errors=publication.errors(), scopes=scopes):

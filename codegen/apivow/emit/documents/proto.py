@@ -39,23 +39,23 @@ def proto_table(layout: Layout) -> str:
 
     def entry(message: ProtoMessage) -> str:
         fields = message.fields if message.is_choice else [*message.fields, _JSON_FIELDS]
-        rows = ({k: v for k, v in asdict(e).items() if k != "description"} for e in fields)
+        rows = ({k: v for k, v in asdict(field).items() if k != "description"} for field in fields)
         listed = ",\n".join(f"  {json.dumps(row)}" for row in rows)
         return f'{{"is_choice": {json.dumps(message.is_choice)}, "fields": [\n{listed}\n]}}'
 
-    entries = (f'"{name}": {entry(each)}' for name, each in sorted(layout.messages.items()))
+    entries = (f'"{name}": {entry(message)}' for name, message in sorted(layout.messages.items()))
     return "{\n" + ",\n".join(entries) + "\n}\n"
 
 
 def _body(message: ProtoMessage, recorded: dict[str, int]) -> Iterator[str]:
     group = "value" if message.is_choice else "payload"
-    choices = [each for each in message.fields if each.label == "oneof"]
+    choices = [field for field in message.fields if field.label == "oneof"]
     names = _field_names(message, taken={"jsonfields", *([group] if choices else [])})
-    for each in (each for each in message.fields if each not in choices):
-        yield from _field(each, names[each.key])
+    for field in (field for field in message.fields if field not in choices):
+        yield from _field(field, names[field.key])
     if choices:
         yield f"oneof {group} {{"
-        yield from (f"  {line}" for each in choices for line in _field(each, names[each.key]))
+        yield from (f"  {line}" for field in choices for line in _field(field, names[field.key]))
         yield "}"
     if not message.is_choice:
         yield from _field(_JSON_FIELDS, _JSON_FIELDS.key)
@@ -66,12 +66,12 @@ def _body(message: ProtoMessage, recorded: dict[str, int]) -> Iterator[str]:
 def _field_names(message: ProtoMessage, taken: set[str]) -> dict[str, str]:
     """The older field keeps a contested name. To compilers, `a_b` and `ab` are the same."""
     names = {}
-    for each in sorted(message.fields, key=lambda each: each.number):
-        name = _identifier(each.key.split("=", 1)[-1] if each.label == "oneof" else each.key)
+    for field in sorted(message.fields, key=lambda field: field.number):
+        name = _identifier(field.key.split("=", 1)[-1] if field.label == "oneof" else field.key)
         while name.replace("_", "") in taken:
-            name += f"_{each.number}"
+            name += f"_{field.number}"
         taken.add(name.replace("_", ""))
-        names[each.key] = name
+        names[field.key] = name
     return names
 
 

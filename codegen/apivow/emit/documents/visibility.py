@@ -27,17 +27,16 @@ def withhold_traces(document: Node, publication: Publication) -> None:
     if not private:
         return
     components = document.child("components")
-    _drop_links(document, {each.id for each in private})
+    _drop_links(document, {operation.id for operation in private})
     _drop_unused_components(document, has_protocol=bool(publication.major.protocol))
-    schemes = {name for each in private for need in each.security for name in need}
-    tags = {tag for each in private for tag in each.tags}
+    schemes = {name for operation in private for need in operation.security for name in need}
+    tags = {tag for operation in private for tag in operation.tags}
     scopes = set(publication.private_scopes)
     for operation in (operation for operation, is_public in every if is_public):
         schemes -= {name for need in operation.security for name in need}
         tags -= set(operation.tags)
-    if any(name in schemes for need in document.get("security", ()) for name in need) or any(
-        scopes.intersection(each) for need in document.get("security", ()) for each in need.values()
-    ):
+    needs = [pair for need in document.get("security", ()) for pair in need.items()]
+    if any(name in schemes or scopes.intersection(required) for name, required in needs):
         del document["security"]  # No published operation inherits it.
     for name, scheme in list(components.child("securitySchemes").items()):
         if name in schemes:

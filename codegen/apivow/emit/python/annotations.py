@@ -63,12 +63,12 @@ class Annotations:
                 return Code(f"{module}.{self.names[shape]}" if module else self.names[shape])
 
     def _union(self, members: tuple[Shape, ...], module: str) -> Code:
-        constants = [literal(each.value) for each in members if isinstance(each, Constant)]
-        others = [each for each in members if not isinstance(each, Constant)]
+        constants = [literal(member.value) for member in members if isinstance(member, Constant)]
+        others = [member for member in members if not isinstance(member, Constant)]
         if Scalar("number") in others:
-            others = [each for each in others if each != Scalar("integer")]
-        others.sort(key=lambda each: (each == NULL, each in _CONVERTING))
-        texts: list[str] = [self.of(each, module) for each in others]
+            others = [member for member in others if member != Scalar("integer")]
+        others.sort(key=lambda member: (member == NULL, member in _CONVERTING))
+        texts: list[str] = [self.of(member, module) for member in others]
         if constants:
             # `Literal[True]` would take 1 from an `int` that came after it.
             is_last = not {"True", "False"}.isdisjoint(constants)

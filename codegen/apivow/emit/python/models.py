@@ -45,8 +45,8 @@ class Class:
 
 
 def model_classes(annotations: Annotations) -> list[Class]:
-    records = (each for each in annotations.names if isinstance(each, Record))
-    return sorted((_class(record, annotations) for record in records), key=lambda each: each.name)
+    records = (shape for shape in annotations.names if isinstance(shape, Record))
+    return sorted((_class(record, annotations) for record in records), key=lambda cls: cls.name)
 
 
 def field_names(record: Record) -> dict[str, str]:
@@ -88,7 +88,7 @@ def _without_null(shape: Shape) -> Shape:
 def model_aliases(annotations: Annotations) -> list[Attribute]:
     """Each after those that it uses. One of each loop comes first, as a lazy alias."""
     names = annotations.names
-    aliases = {name: each for each, name in names.items() if isinstance(each, Alias)}
+    aliases = {name: shape for shape, name in names.items() if isinstance(shape, Alias)}
     needs = {
         name: sorted(names[used] for used in _aliases_in(aliases[name].shape))
         for name in sorted(aliases)

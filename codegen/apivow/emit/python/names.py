@@ -21,14 +21,14 @@ def attribute_names(
     texts: Iterable[str], reserved: AbstractSet[str] = frozenset()
 ) -> dict[str, str]:
     """`userId` is `user_id`, unless that is taken too: then it stays `userId`."""
-    wishes = {text: identifier(text, reserved) for text in texts}
-    counts = Counter(wishes.values())
-    for text, wish in wishes.items():
-        if counts[wish] > 1 and text.lstrip("_") == wish != text:
-            wishes[text] = wish + "_" * (len(text) - len(wish))
-        elif counts[wish] > 1 and _is_usable_as_it_is(text) and text not in reserved:
-            wishes[text] = text
-    return settle({text: Claim(wish, text, rank=wish != text) for text, wish in wishes.items()})
+    names = {text: identifier(text, reserved) for text in texts}
+    counts = Counter(names.values())
+    for text, name in names.items():
+        if counts[name] > 1 and text.lstrip("_") == name != text:
+            names[text] = name + "_" * (len(text) - len(name))
+        elif counts[name] > 1 and _is_usable_as_it_is(text) and text not in reserved:
+            names[text] = text
+    return settle({text: Claim(name, text, rank=name != text) for text, name in names.items()})
 
 
 def _is_usable_as_it_is(text: str) -> bool:

@@ -40,7 +40,7 @@ def server_files(
             settings=call("Settings", **settings.runtime),
             failure_codes={k: code.name for k, code in failure_codes(contract.registries).items()},
             authenticators=[
-                _authenticator(attributes[name], each) for name, each in schemes.items()
+                _authenticator(attributes[name], scheme) for name, scheme in schemes.items()
             ],
         ),
     }
@@ -86,13 +86,13 @@ def _major_files(interface: Interface, scheme_attributes: dict[str, str]) -> dic
             "messages",
             has_socket=bool(major.socket),
             handlers=message_handlers(interface).values(),
-            enums=[enumeration(f"{name}Type", each) for name, each in directions.items()],
+            enums=[enumeration(f"{name}Type", messages) for name, messages in directions.items()],
             unions={
                 name: interface.annotations.of(
                     interface.shapes.components[f"{name}Message"], "models"
                 )
-                for name, each in directions.items()
-                if each
+                for name, messages in directions.items()
+                if messages
             },
         )
     return files

@@ -19,10 +19,10 @@ class Adapter:
 def adapters_of(interface: Interface) -> list[Adapter]:
     reasons = interface.fit.adapted
     return [
-        Adapter(tag, each, _description(each, reasons[each.operation.id]))
+        Adapter(tag, handler, _description(handler, reasons[handler.operation.id]))
         for tag in interface.tags
-        for each in tag.handlers
-        if each.operation.id in reasons
+        for handler in tag.handlers
+        if handler.operation.id in reasons
     ]
 
 
@@ -37,6 +37,6 @@ def adapters_module(interface: Interface, implemented: Interface, adapters: list
 
 
 def _description(handler: Handler, reasons: Sequence[str]) -> str:
-    listed = "\n".join(f"- {each}" for each in reasons[:_REASONS_SHOWN])
+    listed = "\n".join(f"- {reason}" for reason in reasons[:_REASONS_SHOWN])
     heading = "What differs, going from this major to the implemented one"
     return f"{handler.operation.label}\n\n{heading}:\n{listed}"

@@ -53,9 +53,9 @@ class Handler:
 
     @property
     def result(self) -> str:
-        bare = [each.body for each in self.outcomes if each.is_bare]
-        replies = [each.reply.name for each in self.outcomes if each.reply]
-        members = sorted([*bare, *replies], key=lambda each: each.endswith("None"))
+        bare = [outcome.body for outcome in self.outcomes if outcome.is_bare]
+        replies = [outcome.reply.name for outcome in self.outcomes if outcome.reply]
+        members = sorted([*bare, *replies], key=lambda member: member.endswith("None"))
         return " | ".join(members) or "None"
 
     def returns(self, prefix: str = "") -> str:
@@ -64,14 +64,15 @@ class Handler:
 
     @property
     def has_result_alias(self) -> bool:
-        return any(each.reply or (each.content and each.content.events) for each in self.outcomes)
+        streams = (outcome.content and outcome.content.events for outcome in self.outcomes)
+        return any(outcome.reply for outcome in self.outcomes) or any(streams)
 
     @property
     def description(self) -> str:
         operation = self.operation
         errors = f"May raise: {', '.join(operation.errors)}." if operation.errors else ""
         paragraphs = (operation.label, operation.summary, operation.description, errors)
-        return "\n\n".join(dict.fromkeys(each.strip() for each in paragraphs if each.strip()))
+        return "\n\n".join(dict.fromkeys(text.strip() for text in paragraphs if text.strip()))
 
 
 @dataclass(frozen=True)
@@ -90,7 +91,7 @@ class Interface:
         self.major = major = api.major
         self.annotations = Annotations(api.shapes.names)
         handled = api.handled
-        claims = {each.id: Claim(pascal(identifier(each.id)), each.id) for each in handled}
+        claims = {op.id: Claim(pascal(identifier(op.id)), op.id) for op in handled}
         self._stems = settle(claims)
         self._event_names = settle(
             {
@@ -118,7 +119,7 @@ class Interface:
     def _handler(self, operation: Operation, method: str) -> Handler:
         stem = self._stems[operation.id]
         parameters = _by_attribute(operation.parameters, frozenset({"body"}))
-        attributes = [self._parameter(name, each) for name, each in parameters.items()]
+        attributes = [self._parameter(name, parameter) for name, parameter in parameters.items()]
         events = {
             event.name: Class(
                 self._event_names[operation.id, event.name],
@@ -152,7 +153,7 @@ class Interface:
     def _body(self, operation: Operation) -> list[Attribute]:
         if not (body := operation.body):
             return []
-        shapes = [self.shapes.of(each) for each in body.contents if each.kind != "binary"]
+        shapes = [self.shapes.of(content) for content in body.contents if content.kind != "binary"]
         members: list[str] = [self.annotations.of(union_of(shapes), "models")] if shapes else []
         members[:0] = ["bytes"] * (len(shapes) < len(body.contents))
         default = None
@@ -168,23 +169,21 @@ class Interface:
             stem = self._stems[operation.id] + pascal(response.status)
             labels = settle(
                 {
-                    each.media_type: Claim(
-                        stem + pascal(content_label(each, response.contents)),
-                        each.media_type.essence,
+                    content.media_type: Claim(
+                        stem + pascal(content_label(content, response.contents)),
+                        content.media_type.essence,
                     )
-                    for each in response.contents
+                    for content in response.contents
                 }
             )
             for content in response.contents or [None]:
                 body = self._body_annotation(content, events)
                 attributes = self._reply_attributes(response, content, headers)
+                is_main = content is main_content(response.contents)
                 is_bare = (
                     response is operation.main_response
-                    and (
-                        content is main_content(response.contents)
-                        or bool(content and content.events)
-                    )
-                    and all(each.default for each in attributes if each.name != "status")
+                    and (is_main or bool(content and content.events))
+                    and all(field.default for field in attributes if field.name != "status")
                 )
                 name = labels[content.media_type] if content else stem
                 base = f"Reply[{body}]" if content else "EmptyReply"
@@ -204,15 +203,17 @@ class Interface:
                 return self.annotation(content)
             case "events":
                 kinds = (
-                    f"Event[{self.annotation(it)}]" if it.name is None else events[it.name].name
-                    for it in content.events
+                    f"Event[{self.annotation(event)}]"
+                    if event.name is None
+                    else events[event.name].name
+                    for event in content.events
                 )
                 return f"AsyncIterator[{' | '.join(kinds)}]"
 
     def _reply_attributes(
         self, response: Response, content: Content | None, headers: dict[str, Parameter]
     ) -> list[Attribute]:
-        attributes = [self._parameter(k, each, has_default=False) for k, each in headers.items()]
+        attributes = [self._parameter(*header, has_default=False) for header in headers.items()]
         if content and content.sent_type.is_range:
             attributes.insert(0, Attribute("media_type", "str"))
         if not response.status.isdigit():
@@ -232,12 +233,12 @@ def _by_attribute(
     parameters: Sequence[Parameter], reserved: frozenset[str]
 ) -> dict[str, Parameter]:
     """Where locations share a name, the path keeps it and the others say where they are from."""
-    counts = Counter(each.name for each in parameters)
+    counts = Counter(parameter.name for parameter in parameters)
     labels = [
-        f"{each.name} {each.location}"
-        if counts[each.name] > 1 and each.location != "path"
-        else each.name
-        for each in parameters
+        f"{parameter.name} {parameter.location}"
+        if counts[parameter.name] > 1 and parameter.location != "path"
+        else parameter.name
+        for parameter in parameters
     ]
     names = attribute_names(labels, reserved)
-    return {names[label]: each for label, each in zip(labels, parameters, strict=True)}
+    return {names[label]: parameter for label, parameter in zip(labels, parameters, strict=True)}

@@ -27,13 +27,15 @@ class Routes:
         usual = interface.api.error_bodies.usual
         self.usual_error_body = usual and self._error_body(usual)
         handlers = {
-            id(each.operation): (tag, each) for tag in interface.tags for each in tag.handlers
+            id(handler.operation): (tag, handler)
+            for tag in interface.tags
+            for handler in tag.handlers
         }
         self.operations = [
-            self._handled(*handlers[id(each)])
-            if id(each) in handlers
-            else self._operation(each, serves=each.serves)
-            for each in major.operations
+            self._handled(*handlers[id(operation)])
+            if id(operation) in handlers
+            else self._operation(operation, serves=operation.serves)
+            for operation in major.operations
         ]
         for record in ambiguous_records(interface.shapes.sent):
             self.requests.add_model(interface.annotations.names[record], record.schemas)
@@ -69,8 +71,8 @@ class Routes:
         body = operation.body and call(
             "Body",
             [
-                self._content(each, self.requests, operation.id, "body")
-                for each in operation.body.contents
+                self._content(content, self.requests, operation.id, "body")
+                for content in operation.body.contents
             ],
             required=operation.body.required or None,
             max_bytes=operation.max_body_bytes,
@@ -81,11 +83,11 @@ class Routes:
             is_adapted=operation.id in self._interface.fit.adapted or None,
             request=Code(f"{module}.{handler.request.name}"),
             parameters=[
-                self._parameter(each, name, self.requests, operation.id)
-                for name, each in handler.parameters.items()
+                self._parameter(parameter, name, self.requests, operation.id)
+                for name, parameter in handler.parameters.items()
             ],
             body=body,
-            responses=[self._response(each, handler, module) for each in handler.outcomes],
+            responses=[self._response(outcome, handler, module) for outcome in handler.outcomes],
         )
 
     def _parameter(
@@ -130,7 +132,7 @@ class Routes:
         label = (handler.operation.id, outcome.response.status)
         contents = []
         if (content := outcome.content) and content.kind == "events":
-            events = [self._event(each, handler, module) for each in content.events]
+            events = [self._event(event, handler, module) for event in content.events]
             contents.append(
                 call("Content", content.media_type.essence, content.kind, events=events)
             )
@@ -141,8 +143,8 @@ class Routes:
             outcome.response.status,
             *contents,
             headers=[
-                self._parameter(each, name, self.responses, *label)
-                for name, each in outcome.headers.items()
+                self._parameter(header, name, self.responses, *label)
+                for name, header in outcome.headers.items()
             ],
             reply=outcome.reply and Code(f"{module}.{outcome.reply.name}"),
             is_bare=outcome.is_bare or None,

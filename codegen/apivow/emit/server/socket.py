@@ -30,11 +30,11 @@ def message_handlers(interface: Interface) -> dict[str, MessageHandler]:
     return {
         type_: MessageHandler(
             methods[f"on {type_}"],
-            _annotation(each, interface),
-            f"`{type_}`\n\n{each.description}",
+            _annotation(message, interface),
+            f"`{type_}`\n\n{message.description}",
         )
-        for type_, each in inbound.items()
-        if not each.retired
+        for type_, message in inbound.items()
+        if not message.retired
     }
 
 
@@ -63,10 +63,10 @@ def socket_route(interface: Interface, routes: Routes) -> Code | None:
         protobuf_subprotocol=socket.protobuf_subprotocol,
         **_error_keywords(socket, protocol, interface.api, routes.responses),
         inbound={
-            type_: kind(protocol.inbound[type_], routes.requests, each.method)
-            for type_, each in message_handlers(interface).items()
+            type_: kind(protocol.inbound[type_], routes.requests, handler.method)
+            for type_, handler in message_handlers(interface).items()
         },
-        outbound={type_: kind(e, routes.responses) for type_, e in protocol.outbound.items()},
+        outbound={k: kind(message, routes.responses) for k, message in protocol.outbound.items()},
     )
 
 

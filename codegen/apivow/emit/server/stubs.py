@@ -31,8 +31,8 @@ class Stubs:
             imports = [f"from handlers.{tag.module} import {tag.name}Handlers"]
             wire = _Wire(imports, _HANDLERS, f"{tag.module}={tag.name}Handlers()")
             self._add(tag.module, render_server("stub", major=major, tag=tag), wire)
-        for interface in sorted(interfaces.values(), key=lambda it: not it.major.is_surface):
-            self._add_surface_and_adapters(interface)
+        for name in sorted(interfaces, key=lambda name: not interfaces[name].major.is_surface):
+            self._add_surface_and_adapters(interfaces[name])
         for name, module in socket_parameters(interfaces).items():
             handlers = message_handlers(interfaces[name]).values()
             text = render_server("stub_socket", major=contract.majors[name], handlers=handlers)

@@ -13,5 +13,5 @@ def starter_files(name: str, wheel: str, adopted_prefix: str | None) -> dict[str
         "prefix": adopted_prefix if is_adopted else "/api/v1",
         "aliases": [] if is_adopted else ["/api"],
     }
-    folders = ("starter/common", "starter/adopted" if is_adopted else "starter/example")
-    return {path: text for each in folders for path, text in render_folder(each, **values).items()}
+    own = "starter/adopted" if is_adopted else "starter/example"
+    return render_folder("starter/common", **values) | render_folder(own, **values)

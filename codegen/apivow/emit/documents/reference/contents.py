@@ -41,7 +41,7 @@ class Contents:
     def data(self) -> dict[str, Any]:
         publication, major = self._publication, self._major
         protocol = major.protocol
-        tags = {each.tag for each in publication.operations}
+        tags = {operation.tag for operation in publication.operations}
         declared = {tag["name"]: tag for tag in major.document.get("tags", ())}
         data = {
             "title": major.title,
@@ -55,11 +55,11 @@ class Contents:
             "schemes": self._schemes(),
             "tags": [
                 {"name": name, "html": prose(declared.get(name, {}).get("description", ""))}
-                for name in dict.fromkeys([*declared, *(e.tag for e in publication.operations)])
+                for name in dict.fromkeys([*declared, *(op.tag for op in publication.operations)])
                 if name in tags
             ],
-            "operations": [self._served(each) for each in publication.operations],
-            "webhooks": [self._operation(each) for each in publication.webhooks],
+            "operations": [self._served(operation) for operation in publication.operations],
+            "webhooks": [self._operation(webhook) for webhook in publication.webhooks],
             "protocol": protocol and prose(protocol.description),
             "messages": [
                 *self._messages(protocol.inbound.values() if protocol else (), "inbound"),
@@ -76,7 +76,7 @@ class Contents:
         return {**data, "schemas": self._referenced_schemas()}
 
     def _schemes(self) -> list[dict[str, Any]]:
-        needs = (need for each in self._publication.operations for need in each.security)
+        needs = (need for operation in self._publication.operations for need in operation.security)
         used = {name for need in needs for name in need}
         nodes = self._major.document.child("components").child("securitySchemes")
         return [
@@ -98,7 +98,7 @@ class Contents:
         return self._operation(operation) | drop_empty(
             tag=operation.tag,
             errors=self._publication.errors_of(operation),
-            callbacks=[self._operation(each) for each in public(operation.callbacks)],
+            callbacks=[self._operation(callback) for callback in public(operation.callbacks)],
             examples={
                 "curl": curl_command(operation, self._api, self._base_url),
                 **self._sdk_examples.get(operation.id, {}),
@@ -120,14 +120,14 @@ class Contents:
             deprecated=operation.deprecated,
             deprecation=operation.deprecated and notice_fields(operation.notice),
             security=operation.security,
-            parameters=[self._parameter(each) for each in operation.parameters],
+            parameters=[self._parameter(parameter) for parameter in operation.parameters],
             body=body
             and drop_empty(
                 required=body.required,
                 html=prose(body.description),
-                contents=[self._content(each) for each in body.contents],
+                contents=[self._content(content) for content in body.contents],
             ),
-            responses=[self._response(each) for each in operation.responses],
+            responses=[self._response(response) for response in operation.responses],
         )
 
     def _parameter(self, parameter: Parameter) -> dict[str, Any]:
@@ -143,12 +143,15 @@ class Contents:
         return drop_empty(
             status=response.status,
             html=prose(response.description),
-            headers=[self._parameter(each) for each in response.headers],
-            contents=[self._content(each) for each in response.contents],
+            headers=[self._parameter(header) for header in response.headers],
+            contents=[self._content(content) for content in response.contents],
         )
 
     def _content(self, content: Content) -> dict[str, Any]:
-        events = [drop_empty(name=e.name, schema=self._schema(e.schema)) for e in content.events]
+        events = [
+            drop_empty(name=event.name, schema=self._schema(event.schema))
+            for event in content.events
+        ]
         schema = None if events else self._schema(content.schema)
         return drop_empty(type=content.media_type.essence, schema=schema, events=events)
 

@@ -16,13 +16,10 @@ def curl_command(operation: Operation, api: Api, base_url: str) -> str:
     path, _, selector = api.request_examples.path(operation).partition("?")
     query = [selector] if selector else []
     options = list(_credentials(operation, api.major))
-    for parameter in (it for it in operation.parameters if it.required):
+    for parameter in (parameter for parameter in operation.parameters if parameter.required):
         name = parameter.name
-        styled = (
-            api.request_examples.of(parameter.schema, name),
-            parameter.style,
-            parameter.explode,
-        )
+        example = api.request_examples.of(parameter.schema, name)
+        styled = (example, parameter.style, parameter.explode)
         if parameter.location == "header":
             options.append(f"-H {shell(f'{name}: {as_text(name, *styled, str)}')}")
         elif parameter.location == "cookie":
@@ -35,7 +32,7 @@ def curl_command(operation: Operation, api: Api, base_url: str) -> str:
         options += _body(content, api)
     url = "?".join(filter(None, [path, "&".join(query)]))
     words = ["curl"]
-    if operation.main_response and any(it.events for it in operation.main_response.contents):
+    if (main := operation.main_response) and any(content.events for content in main.contents):
         words.append("-N")
     if operation.method != "GET" or content:
         words.append("-I" if operation.method == "HEAD" else f"-X {shell(operation.method)}")

@@ -49,22 +49,23 @@ def python_files(plan: Plan, settings: SdkSettings) -> dict[str, str]:
             # pytest would collect a module called `test_clocks` or `load_test`.
             f"_{resource}_resource",
             resource_class(resource),
-            [PythonMethod(each, plan, annotations) for each in methods],
+            [PythonMethod(method, plan, annotations) for method in methods],
         )
         for resource, methods in plan.resources.items()
     ]
     facts = {"user_agent": f"{name}/{version}", **api_facts(plan)}
     api = Code(f"Api({', '.join(f'{key}={literal(value)}' for key, value in facts.items())})")
-    codes = [enumeration(*each) for each in vocabularies(plan).items()]
+    codes = [enumeration(*vocabulary) for vocabulary in vocabularies(plan).items()]
     modules = {
         "__init__.py": _render("package.py", major=major, version=version),
         "_client.py": _render("client.py", major=major, api=api, resources=resources),
         "codes.py": _render("codes.py", classes=codes),
         "scopes.py": scopes_module(plan.contract.registries.scopes or {}),
         "py.typed": "",
-        **{f"{each.module}.py": _render("resource.py", resource=each) for each in resources},
         **{f"_core/{path}": text for path, text in _core().items()},
     }
+    for resource in resources:
+        modules[f"{resource.module}.py"] = _render("resource.py", resource=resource)
     # Last, when every unknown variant that an annotation names has been seen.
     modules["models.py"] = _render(
         "models.py",
@@ -72,9 +73,8 @@ def python_files(plan: Plan, settings: SdkSettings) -> dict[str, str]:
         aliases=model_aliases(annotations),
         unknowns=sorted(annotations.unknowns.items()),
     )
-    example = next(
-        (python_example(each, plan.api.request_examples) for each in plan.methods.values()), ""
-    )
+    first = next(iter(plan.methods.values()), None)
+    example = python_example(first, plan.api.request_examples) if first else ""
     values = {"major": major, "name": name, "package": package, "version": version}
     summary = json.dumps(" ".join(f"A client for {major.title}.".split()), ensure_ascii=False)
     return {

@@ -45,7 +45,7 @@ class SdkAnnotations(Annotations):
 
     def _variants(self, shape: TaggedUnion, module: str) -> str:
         members = shape.union.members if isinstance(shape.union, Union) else (shape.union,)
-        known = self.of(union_of(each for each in members if each is not UNKNOWN), module)
+        known = self.of(union_of(member for member in members if member is not UNKNOWN), module)
         if not shape.members:
             return known + " | _core.Unknown" * (UNKNOWN in members)
         tag = identifier(shape.property)
@@ -66,22 +66,22 @@ class SdkAnnotations(Annotations):
         """The members of a union. A dict stands in for a model, and any sequence for a list."""
         if shape in within:
             return ["Any"]
-        members = [each for each in alternatives(shape) if each is not UNKNOWN]
+        members = [member for member in alternatives(shape) if member is not UNKNOWN]
         if ANY in members:
             return ["Any"]
-        constants = [each for each in members if isinstance(each, Constant)]
+        constants = [member for member in members if isinstance(member, Constant)]
         texts: list[str] = [self.of(union_of(constants))] if constants else []
-        for each in members:
-            match each:
+        for member in members:
+            match member:
                 case ListOf(inner) | MapOf(inner):
                     item = " | ".join(self.argument(inner, (*within, shape)))
-                    is_list = isinstance(each, ListOf)
+                    is_list = isinstance(member, ListOf)
                     texts.append(f"Sequence[{item}]" if is_list else f"Mapping[str, {item}]")
                 case Constant() | Union():
                     pass
-                case _ if each != NULL:
-                    texts.append("FileInput" if each == FILE else self.of(each, "models"))
+                case _ if member != NULL:
+                    texts.append("FileInput" if member == FILE else self.of(member, "models"))
         if _NUMBER in texts:
-            texts = [each for each in texts if each not in (_NUMBER, "int")] + ["float"]
-        texts += [_DICT] * any(isinstance(each, Record) for each in members)
+            texts = [text for text in texts if text not in (_NUMBER, "int")] + ["float"]
+        texts += [_DICT] * any(isinstance(member, Record) for member in members)
         return list(dict.fromkeys([*texts, *["None"] * (NULL in members)]))

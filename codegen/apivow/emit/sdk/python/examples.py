@@ -12,16 +12,15 @@ _WIDTH = 48
 def python_example(method: Method, examples: Examples) -> str:
     body = example_body(method, examples, Code('b"..."'))
     texts = []
-    for each in arguments_of(method):
-        label = "" if each.is_positional else f"{each.name}="
-        if isinstance(each.source, Input):
-            texts += (
-                [label + literal(example_input(each.source, examples))] if each.required else []
-            )
-        elif isinstance(each.source, Payload):
+    for argument in arguments_of(method):
+        label = "" if argument.is_positional else f"{argument.name}="
+        if isinstance(argument.source, Input):
+            if argument.required:
+                texts.append(label + literal(example_input(argument.source, examples)))
+        elif isinstance(argument.source, Payload):
             texts.append(label + literal(body))
-        elif each.source.name in body:
-            texts.append(label + literal(body[each.source.name]))
+        elif argument.source.name in body:
+            texts.append(label + literal(body[argument.source.name]))
     listed = ", ".join(texts)
     if len(listed) > _WIDTH:
         listed = "\n" + "".join(f"    {text},\n" for text in texts)

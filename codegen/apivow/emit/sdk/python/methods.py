@@ -77,13 +77,13 @@ def arguments_of(method: Method) -> list[Argument]:
     """Where two share a name, the body's keeps it and the other says where it goes."""
     payload = method.payload
     sources: dict[tuple[str, str], tuple[Any, Shape, bool, str]] = {
-        (it.parameter.location, it.parameter.name): (
-            it,
-            it.shape,
-            it.required,
-            it.parameter.description,
+        (input_.parameter.location, input_.parameter.name): (
+            input_,
+            input_.shape,
+            input_.required,
+            input_.parameter.description,
         )
-        for it in method.inputs
+        for input_ in method.inputs
     }
     if payload and payload.fields is None:
         sources["body", "body"] = (payload, payload.shape, payload.required, payload.description)
@@ -96,8 +96,8 @@ def arguments_of(method: Method) -> list[Argument]:
         taken = {claim.name for claim in claims.values()}
         own = attribute_names((name for at, name in sources if at == location), reserved)
         for text, name in own.items():
-            wish = f"{location}_{name}" if name in taken else name
-            claims[location, text] = Claim(wish, f"{location}/{text}", rank)
+            preferred = f"{location}_{name}" if name in taken else name
+            claims[location, text] = Claim(preferred, f"{location}/{text}", rank)
     names = settle(claims)
     return [Argument(names[key], *source) for key, source in sources.items()]
 
@@ -110,14 +110,14 @@ class PythonMethod:
         self._plan = plan
         self._annotations = annotations
         self._arguments = arguments_of(method)
-        self._parameters = [self._parameter(each) for each in self._arguments]
+        self._parameters = [self._parameter(argument) for argument in self._arguments]
 
     @property
     def description(self) -> str:
-        described = [each for each in self._arguments if each.description.strip()]
+        described = [argument for argument in self._arguments if argument.description.strip()]
         lines = [
-            f"    {each.name}: {indent(each.description.strip(), ' ' * 8).lstrip()}"
-            for each in described
+            f"    {argument.name}: {indent(argument.description.strip(), ' ' * 8).lstrip()}"
+            for argument in described
         ]
         is_deprecated = deprecation_facts(self._method) is not None
         paragraphs = [
@@ -131,8 +131,8 @@ class PythonMethod:
         """Any overloads, and then the implementation."""
         method, annotations = self._method, self._annotations
         results = dict.fromkeys(map(annotations.result, method.results.values()))
-        whole = " | ".join(sorted(results, key=lambda each: each == "None"))
-        events = [annotations.event(*each) for each in method.delivered.items()]
+        whole = " | ".join(sorted(results, key=lambda result: result == "None"))
+        events = [annotations.event(*event) for event in method.delivered.items()]
         stream = f"{stream_class}[{' | '.join([*events, 'UnknownEvent'])}]"
         if not method.is_dual:
             return [self._signature(whole or stream)]
@@ -143,7 +143,7 @@ class PythonMethod:
         ]
 
     def _signature(self, result: str, *more: str) -> Signature:
-        count = sum(each.is_positional for each in self._arguments)
+        count = sum(argument.is_positional for argument in self._arguments)
         keywords = [*self._parameters[count:], *more]
         texts = ["self", *self._parameters[:count], *["*"] * bool(keywords), *keywords]
         return Signature(", ".join([*texts, "**options: Unpack[Options]"]), _unshadowed(result))
@@ -161,13 +161,13 @@ class PythonMethod:
         elif not argument.required:
             default = " = ABSENT" if argument.is_nullable else " = None"
             rest = ["Absent", "None"] if argument.is_nullable else ["None"]
-            members = [*(each for each in members if each != "None"), *rest]
+            members = [*(member for member in members if member != "None"), *rest]
         return f"{argument.name}: {'Any' if 'Any' in members else ' | '.join(members)}{default}"
 
     @property
     def declaration(self) -> Code:
         method, operation = self._method, self._method.operation
-        events = {name: self._type(each) for name, each in method.delivered.items()}
+        events = {name: self._type(shape) for name, shape in method.delivered.items()}
         deprecation = deprecation_facts(method)
         return call(
             "Operation",
@@ -175,12 +175,12 @@ class PythonMethod:
             operation.method,
             method.path,
             parameters=[
-                self._declared_parameter(each.name, each.source)
-                for each in self._arguments
-                if isinstance(each.source, Input)
+                self._declared_parameter(argument.name, argument.source)
+                for argument in self._arguments
+                if isinstance(argument.source, Input)
             ],
             body=method.payload and self._declared_body(method.payload),
-            results={status: self._type(each) for status, each in method.results.items()},
+            results={status: self._type(result) for status, result in method.results.items()},
             stream=self._streaming(events) if method.events else None,
             **operation_facts(method, self._plan),
             deprecation=None if deprecation is None else literal(deprecation),
@@ -215,7 +215,7 @@ class PythonMethod:
             content.kind,
             type=None if content.kind == "binary" else self._type(payload.shape),
             fields=None if payload.fields is None else literal(fields),
-            nullable=[each.name for each in self._arguments if each.is_nullable],
+            nullable=[argument.name for argument in self._arguments if argument.is_nullable],
             required=payload.required or None,
             encodings=encoding_facts(content),
         )

@@ -54,12 +54,12 @@ def typescript_files(plan: Plan, settings: SdkSettings) -> dict[str, str]:
             member_name(resource),
             resource,
             resource_class(resource),
-            [TypeScriptMethod(each, plan, types) for each in methods],
+            [TypeScriptMethod(method, plan, types) for method in methods],
         )
         for resource, methods in plan.resources.items()
     ]
     results = (r for m in plan.methods.values() for r in (*m.results.values(), *m.events.values()))
-    checks = types.checks(each for each in results if not isinstance(each, str))
+    checks = types.checks(result for result in results if not isinstance(result, str))
     scopes = plan.contract.registries.scopes or {}
     registries = {name: _members(codes) for name, codes in vocabularies(plan).items()}
     sources = {
@@ -72,14 +72,14 @@ def typescript_files(plan: Plan, settings: SdkSettings) -> dict[str, str]:
         "registries.ts": _render(
             "registries.ts",
             registries=registries | {"Scope": _members(scopes)},
-            default=[name for name, each in scopes.items() if each.default and not each.retired],
-            sensitive=[name for name, each in scopes.items() if each.sensitive],
+            default=[name for name, scope in scopes.items() if scope.default and not scope.retired],
+            sensitive=[name for name, scope in scopes.items() if scope.sensitive],
         ),
-        **{f"resources/{it.module}.ts": _render("resource.ts", resource=it) for it in resources},
     }
-    example = next(
-        (typescript_example(each, plan.api.request_examples) for each in plan.methods.values()), ""
-    )
+    for resource in resources:
+        sources[f"resources/{resource.module}.ts"] = _render("resource.ts", resource=resource)
+    first = next(iter(plan.methods.values()), None)
+    example = typescript_example(first, plan.api.request_examples) if first else ""
     return {
         "package.json": json.dumps(_manifest(plan, name), indent=2) + "\n",
         "tsconfig.json": json.dumps(_TSCONFIG, indent=2) + "\n",

@@ -11,10 +11,10 @@ _WIDTH = 48
 
 
 def typescript_example(method: Method, examples: Examples) -> str:
-    in_path = (each for each in method.inputs if each.parameter.location == "path")
-    texts = [literal(example_input(each, examples)) for each in in_path]
+    in_path = (input_ for input_ in method.inputs if input_.parameter.location == "path")
+    texts = [literal(example_input(input_, examples)) for input_ in in_path]
     keyed = keyed_inputs(method).items()
-    params = {name: example_input(each, examples) for name, each in keyed if each.required}
+    params = {name: example_input(input_, examples) for name, input_ in keyed if input_.required}
     body = example_body(method, examples, Code('new Blob(["..."])'))
     params |= {"body": body} if method.payload and method.payload.fields is None else body
     if len(literal(params)) > _WIDTH:

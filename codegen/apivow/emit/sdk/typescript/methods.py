@@ -34,17 +34,17 @@ def resource_class(resource: str) -> str:
 def keyed_inputs(method: Method) -> dict[str, Input]:
     """By key in `params`. One that is taken says where its parameter goes."""
     payload = method.payload
-    fields = (each.name for each in payload.fields or ()) if payload else ()
+    fields = (field.name for field in payload.fields or ()) if payload else ()
     taken = {*fields, *["body"] * bool(payload and payload.fields is None)}
     taken |= {"stream"} if method.events else set()
     claims = {}
     for rank, location in enumerate(_LOCATIONS):
-        for index, each in enumerate(method.inputs):
-            if each.parameter.location == location:
-                text = each.parameter.name
+        for index, input_ in enumerate(method.inputs):
+            if input_.parameter.location == location:
+                text = input_.parameter.name
                 name = text if location == "query" else camel(text)
-                wish = location + pascal(name) if name in taken else name
-                claims[index] = Claim(wish, f"{location}/{text}", rank)
+                preferred = location + pascal(name) if name in taken else name
+                claims[index] = Claim(preferred, f"{location}/{text}", rank)
         taken |= {claim.name for claim in claims.values()}
     return {name: method.inputs[index] for index, name in settle(claims).items()}
 
@@ -57,8 +57,8 @@ class TypeScriptMethod:
         self._plan = plan
         self._types = types
         self._keyed = keyed_inputs(method)
-        in_path = [each for each in method.inputs if each.parameter.location == "path"]
-        texts = [each.parameter.name for each in in_path]
+        in_path = [input_ for input_ in method.inputs if input_.parameter.location == "path"]
+        texts = [input_.parameter.name for input_ in in_path]
         names = settle({text: Claim(variable(text, _OWN_VARIABLES), text) for text in texts})
         self.positional = dict(zip(names.values(), in_path, strict=True))
 
@@ -66,9 +66,9 @@ class TypeScriptMethod:
     def comment(self) -> str:
         described = self.positional.items()
         tags = [
-            f"@param {k} {it.parameter.description}"
-            for k, it in described
-            if it.parameter.description
+            f"@param {k} {input_.parameter.description}"
+            for k, input_ in described
+            if input_.parameter.description
         ]
         tags += ["@deprecated"] * (deprecation_facts(self._method) is not None)
         return comment("\n\n".join([self._method.description, "\n".join(tags)]), 2)
@@ -95,8 +95,8 @@ class TypeScriptMethod:
     def _signature(self, result: str, flag: str = "") -> str:
         payload = self._method.payload
         members = [
-            (name, each.shape, each.required, each.parameter.description)
-            for name, each in self._keyed.items()
+            (name, input_.shape, input_.required, input_.parameter.description)
+            for name, input_ in self._keyed.items()
         ]
         parts: list[str] = []
         is_needed = flag.endswith("true")
@@ -105,7 +105,7 @@ class TypeScriptMethod:
         elif payload and payload.fields is not None:
             name = self._types.of(payload.shape, "models.")
             parts.append(name if payload.required else f"Partial<{name}>")
-            is_needed |= payload.required and any(each.required for each in payload.fields)
+            is_needed |= payload.required and any(field.required for field in payload.fields)
         is_needed |= any(required for _, _, required, _ in members)
         lines = [
             f"{comment(text, 6)}      {key(name)}{'?' * (not required)}: {self._input(shape)};\n"
@@ -114,11 +114,11 @@ class TypeScriptMethod:
         lines += [f"      {flag};\n"] if flag else []
         parts += [f"{{\n{''.join(lines)}    }}"] if lines else []
         parameters = [
-            *(f"{name}: {self._input(each.shape)}" for name, each in self.positional.items()),
+            *(f"{name}: {self._input(input_.shape)}" for name, input_ in self.positional.items()),
             f"params{'?' * (not is_needed)}: {' & '.join(parts) or 'core.NoParams'}",
             "options?: core.RequestOptions",
         ]
-        listed = "".join(f"    {each},\n" for each in parameters)
+        listed = "".join(f"    {parameter},\n" for parameter in parameters)
         return f"{self.name}(\n{listed}  ): core.ApiPromise<{result}>"
 
     def _input(self, shape: Shape) -> str:
@@ -127,7 +127,7 @@ class TypeScriptMethod:
     @property
     def declaration(self) -> dict[str, str]:
         method, payload = self._method, self._method.payload
-        inputs = [*((None, each) for each in self.positional.values()), *self._keyed.items()]
+        inputs = [*((None, input_) for input_ in self.positional.values()), *self._keyed.items()]
         body = payload and {
             "mediaType": payload.content.media_type.essence,
             "kind": payload.content.kind,
@@ -135,14 +135,14 @@ class TypeScriptMethod:
             "required": payload.required,
             "encodings": encoding_facts(payload.content),
         }
-        events = {name: self._result(each) for name, each in method.delivered.items()}
+        events = {name: self._result(shape) for name, shape in method.delivered.items()}
         facts = drop_empty(
             name=f"{member_name(method.name.resource)}.{self.name}",
             method=method.operation.method,
             path=method.path,
-            parameters=[_parameter(*each) for each in inputs],
+            parameters=[_parameter(*pair) for pair in inputs],
             body=body and drop_empty(**body),
-            results={status: self._result(each) for status, each in method.results.items()},
+            results={status: self._result(result) for status, result in method.results.items()},
             stream=method.events and {"events": events, **self._stream_facts()},
             **camel_keys(operation_facts(method, self._plan)),
         )

@@ -62,8 +62,8 @@ class Types:
                 yield f"{{ [key: string]: {self.of(value, module)} }}"
             case Union(members):
                 # A bare `string` would swallow the known values, and editors could not offer them.
-                is_open = any(isinstance(each, Constant) for each in members)
-                for text in (text for each in members for text in self._members(each, module)):
+                is_open = any(isinstance(member, Constant) for member in members)
+                for text in (text for member in members for text in self._members(member, module)):
                     yield f"({text} & {{}})" if is_open and text in ("string", "number") else text
             case TaggedUnion(union, name, members):
                 yield from self._members(union, module)
@@ -72,22 +72,22 @@ class Types:
                 yield module + self._names[shape]
 
     def definitions(self) -> Iterator[str]:
-        for each, name in sorted(self._names.items(), key=lambda item: item[1]):
-            if isinstance(each, Alias):
-                yield f"{comment(each.description)}export type {name} = {self.of(each.shape)};"
+        for shape, name in sorted(self._names.items(), key=lambda item: item[1]):
+            if isinstance(shape, Alias):
+                yield f"{comment(shape.description)}export type {name} = {self.of(shape.shape)};"
                 continue
             fields = "".join(
                 f"{comment(f.description, 2)}  {key(f.name)}{'?' * (not f.required)}: "
                 f"{self.of(f.shape)};\n"
-                for f in each.fields
+                for f in shape.fields
             )
-            rest = "  [key: string]: unknown;\n" * each.is_open
-            yield f"{comment(each.description)}export interface {name} {{\n{fields}{rest}}}"
+            rest = "  [key: string]: unknown;\n" * shape.is_open
+            yield f"{comment(shape.description)}export interface {name} {{\n{fields}{rest}}}"
 
     def checks(self, received: Iterable[Shape]) -> dict[str, Any]:
         """By name, for the types that these are made of."""
-        named = (each for each in reachable(received) if isinstance(each, Record | Alias))
-        return dict(sorted((self._names[each], self._definition_check(each)) for each in named))
+        named = (shape for shape in reachable(received) if isinstance(shape, Record | Alias))
+        return dict(sorted((self._names[shape], self._definition_check(shape)) for shape in named))
 
     def _definition_check(self, shape: Record | Alias) -> Any:
         if isinstance(shape, Alias):
@@ -109,8 +109,8 @@ class Types:
             case MapOf(value):
                 return {"map": self.check(value)}
             case Union(members):
-                first, *rest = (self.check(each) for each in members if each != NULL)
-                own = first if all(each == first for each in rest) else "any"
+                first, *rest = (self.check(member) for member in members if member != NULL)
+                own = first if all(check == first for check in rest) else "any"
                 return {"nullable": own} if NULL in members and own != "any" else own
             case TaggedUnion(_, name, members):
                 variants = {tag: self.check(member) for tag, member in members}
