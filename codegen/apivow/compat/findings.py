@@ -56,15 +56,14 @@ class Finding:
 def merged(findings: Iterable[Finding]) -> list[Finding]:
     """One finding for each cause, with all its operations; the gravest first."""
     causes: dict[object, list[Finding]] = {}
-    for each in findings:
-        causes.setdefault((each.major, each.rule, each.subject, each.change), []).append(each)
-    result = [
-        replace(
-            min(group, key=lambda each: (each.is_undecided, each.witness is None)),
-            operations=tuple(sorted({label for each in group for label in each.operations})),
-        )
-        for group in causes.values()
-    ]
+    for finding in findings:
+        cause = (finding.major, finding.rule, finding.subject, finding.change)
+        causes.setdefault(cause, []).append(finding)
+    result = []
+    for group in causes.values():
+        best = min(group, key=lambda finding: (finding.is_undecided, finding.witness is None))
+        labels = {label for finding in group for label in finding.operations}
+        result.append(replace(best, operations=tuple(sorted(labels))))
     return sorted(result, key=_order)
 
 

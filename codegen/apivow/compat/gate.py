@@ -35,13 +35,13 @@ def compare_contracts(
 
 def compare_documents(old: Major, new: Major, today: date, body_limit: int) -> list[Finding]:
     """Two documents by themselves, which promise nothing of SDKs or versions."""
-    calendar = Calendar(today, Policy(), is_live=False)
     # Order settles which of two rivals gets an SDK method's name, and means nothing else.
-    ranks = {each.label: rank for rank, each in enumerate(old.operations)}
-    operations = sorted(new.operations, key=lambda each: ranks.get(each.label, len(ranks)))
+    ranks = {operation.label: rank for rank, operation in enumerate(old.operations)}
+    operations = sorted(new.operations, key=lambda op: ranks.get(op.label, len(ranks)))
     new = replace(new, operations=tuple(operations))
+    calendar, exempt = Calendar(today, Policy(), is_live=False), rules.SDK_NAME_CHANGED
     found = ApiDiff(old, new, calendar, (body_limit, body_limit)).findings()
-    return merged(replace(e, is_enforced=e.rule is not rules.SDK_NAME_CHANGED) for e in found)
+    return merged(replace(finding, is_enforced=finding.rule is not exempt) for finding in found)
 
 
 def _promised_surfaces(
@@ -51,4 +51,4 @@ def _promised_surfaces(
         now = new.majors.get(name)
         if now and was.status not in ("draft", "retired") and now.status != "retired":
             found = ApiDiff(was, now, calendar, body_limits).findings()
-            yield from (replace(each, major=name) for each in found)
+            yield from (replace(finding, major=name) for finding in found)

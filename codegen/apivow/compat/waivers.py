@@ -12,9 +12,9 @@ def with_waivers(
     findings: Sequence[Finding], old: Sequence[Waiver], new: Sequence[Waiver]
 ) -> Iterator[Finding]:
     for finding in findings:
-        reason = next((each.reason for each in old if _covers(each, finding)), None)
+        reason = next((waiver.reason for waiver in old if _covers(waiver, finding)), None)
         yield replace(finding, waived_for=reason)
-    merged_before = {(each.rule, each.subject, each.major) for each in old}
+    merged_before = {(waiver.rule, waiver.subject, waiver.major) for waiver in old}
     for waiver in new:
         rule, change = rules.WAIVER_STALE, f"has a waiver of `{waiver.rule}` that "
         if waiver.rule not in rules.RULES or not rules.RULES[waiver.rule].is_waivable:

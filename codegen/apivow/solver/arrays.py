@@ -46,17 +46,17 @@ class ArraySearch:
     def __init__(self, facts: Facts, find: Finder) -> None:
         self._find = find
         self._least, self._most = facts.sizes()
-        self._rules, broken = (dict.fromkeys(each) for each in facts.of(Items))
-        self._contained, self._caps = (dict.fromkeys(each) for each in facts.of(Contains))
+        self._rules, broken = (dict.fromkeys(side) for side in facts.of(Items))
+        self._contained, self._caps = (dict.fromkeys(side) for side in facts.of(Contains))
         self._is_unique, self._has_twins = map(bool, facts.of(Unique))
         self._never = tuple(cap.conjunction for cap in self._caps if cap.count == 1)
-        self._demands = [_Demand(_Slot((), (each.conjunction,)), each) for each in broken]
+        self._demands = [_Demand(_Slot((), (rule.conjunction,)), rule) for rule in broken]
         self._demands += [
             _Demand(_Slot(c.conjunction), Items((), 0), c.count) for c in self._contained
         ]
-        self._least = max([self._least, *(each.count for each in self._contained)])
+        self._least = max([self._least, *(need.count for need in self._contained)])
         # From here on, one position is as good as another.
-        self._tail = max((each.stop or each.start for each in (*self._rules, *broken)), default=0)
+        self._tail = max((rule.stop or rule.start for rule in (*self._rules, *broken)), default=0)
 
     def run(self) -> Outcome:
         if self._least > self._most or (self._is_unique and self._has_twins) or self._overflows():
@@ -84,7 +84,7 @@ class ArraySearch:
         if not demands:
             plans = self._with_twins(plan) if self._has_twins else [plan]
             return first_found(map(self._written, plans))
-        return first_found(self._meet(*each) for each in self._placements(plan, demands))
+        return first_found(self._meet(*placement) for placement in self._placements(plan, demands))
 
     def _placements(
         self, plan: _Plan, demands: list[_Demand]
@@ -118,7 +118,7 @@ class ArraySearch:
         outcomes = [self._item(slot) for slot in slots]
         if IMPOSSIBLE in outcomes:
             return IMPOSSIBLE
-        items = [each.value for each in outcomes if isinstance(each, Found)]
+        items = [outcome.value for outcome in outcomes if isinstance(outcome, Found)]
         if len(items) < len(slots) or size > MAX_ITEMS:
             return UNKNOWN
         items += items[-1:] * (size - len(items))

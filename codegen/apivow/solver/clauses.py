@@ -64,7 +64,7 @@ def _choice(part: Part, kind: str) -> Formula:
     overlaps = []
     for at, branch in enumerate(branches):
         later = range(at + 1, len(branches))
-        if rivals := [branches[each] for each in later if not _exclude(tags[at], tags[each])]:
+        if rivals := [branches[other] for other in later if not _exclude(tags[at], tags[other])]:
             overlaps.append(All((branch, Some(rivals))))
     return All((Some(branches), Not(Some(overlaps))))
 
@@ -89,7 +89,7 @@ def _any_kind(part: Part, kind: str) -> Iterator[Clause]:
     if part.listed is not None:
         values = {key: value for key, value in part.listed.items() if json_type(value) == kind}
         # Spelled out as well, so that a search can tell how to differ from them.
-        spelled = [_spelled_out(each) for each in values.values() if isinstance(each, dict | list)]
+        spelled = [_spelled_out(item) for item in values.values() if isinstance(item, dict | list)]
         formula = Some([Listed(values), *spelled]) if values else FALSE
         yield Clause("const" if "const" in node else "enum", formula)
     if size := _SIZES.get(kind):
@@ -176,7 +176,7 @@ def _object(part: Part) -> Iterator[Clause]:
 
 
 def undeclared_fields(part: Part) -> Iterator[Fields]:
-    patterns = tuple(Text("pattern", each) for each in part.get("patternProperties", ()))
+    patterns = tuple(Text("pattern", rule) for rule in part.get("patternProperties", ()))
     for pattern in patterns:
         yield Fields(part.child("patternProperties", pattern.rule), pattern)
     if part.get("additionalProperties") is not None:

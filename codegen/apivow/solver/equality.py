@@ -8,16 +8,16 @@ from typing import TypeAlias
 from apivow.contract.schemas import ASSERTIONS, CHOICES, SCHEMA_MAPS
 from apivow.solver.conjunctions import OWN_APPLICATORS, PROMISES, Conjunction, Part, identity
 
-_Couple: TypeAlias = tuple[Part, Part]
+_PartPair: TypeAlias = tuple[Part, Part]
 _Outline: TypeAlias = tuple[Hashable, dict[Hashable, Conjunction]]
 _SETS = ("enum", "required", "type")
 
 
 class Equality:
-    """Each couple of parts is looked at once, however the schemas refer to each other."""
+    """Each pair of parts is looked at once, however the schemas refer to each other."""
 
     def __init__(self) -> None:
-        self._settled: dict[_Couple, bool] = {}
+        self._settled: dict[_PartPair, bool] = {}
         self._outline = cache(_outline)
 
     def of_conjunctions(self, one: Conjunction, other: Conjunction) -> bool:
@@ -28,29 +28,29 @@ class Equality:
             self._settle((one, other))
         return one is other or self._settled[one, other]
 
-    def _settle(self, start: _Couple) -> None:
+    def _settle(self, start: _PartPair) -> None:
         """Assume that all below are alike, then take that back from whatever leads to a change."""
-        dependents: defaultdict[_Couple, list[_Couple]] = defaultdict(list)
+        dependents: defaultdict[_PartPair, list[_PartPair]] = defaultdict(list)
         self._settled[start] = True
         pending, unlike = [start], []
         while pending:
-            couple = pending.pop()
-            below = self._couples_below(couple)
+            pair = pending.pop()
+            below = self._child_pairs(pair)
             for child in below or ():
-                dependents[child].append(couple)
+                dependents[child].append(pair)
                 if child not in self._settled:
                     self._settled[child] = True
                     pending.append(child)
             if below is None or not all(self._settled[child] for child in below):
-                unlike.append(couple)
+                unlike.append(pair)
         while unlike:
-            couple = unlike.pop()
-            self._settled[couple] = False
-            unlike += dependents.pop(couple, ())
+            pair = unlike.pop()
+            self._settled[pair] = False
+            unlike += dependents.pop(pair, ())
 
-    def _couples_below(self, couple: _Couple) -> list[_Couple] | None:
+    def _child_pairs(self, pair: _PartPair) -> list[_PartPair] | None:
         """None if the two differ in themselves."""
-        (words, children), (other_words, others) = map(self._outline, couple)
+        (words, children), (other_words, others) = map(self._outline, pair)
         if words != other_words:
             return None
         return [pair for key in children for pair in zip(children[key], others[key], strict=True)]

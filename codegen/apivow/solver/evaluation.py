@@ -24,7 +24,7 @@ class Allowances:
     def excuse(self, facts: Facts) -> bool:
         """Whether the facts ask for one of those properties to be sent, and to be wrong."""
         declared, broken = facts.of(Field)
-        for name in (each.name for each in broken if (each.owner, each.name) in self.fields):
+        for name in (fact.name for fact in broken if (fact.owner, fact.name) in self.fields):
             groups = [group for group in facts.of(Fields)[0] if group.conjunction]
             rules: list[Field | Fields] = [*declared, *groups]
             if logic.Has(name) not in facts.true and not any(rule.covers(name) for rule in rules):
@@ -44,7 +44,7 @@ class Evaluator:
         newcomers = () if wanted else self.allowances.newcomers.get(part, ())
         return Some((meaning, *map(All, newcomers))) if newcomers else meaning
 
-    def bears_out(self, facts: Facts, value: Any) -> bool:
+    def satisfies(self, facts: Facts, value: Any) -> bool:
         return self.meets(All((*facts.true, Not(Some(facts.false)))), True, value)
 
     def meets(

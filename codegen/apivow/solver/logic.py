@@ -94,7 +94,7 @@ class Fields:
     except_patterns: tuple[Text, ...] = ()
 
     def covers(self, name: str) -> bool:
-        if name in self.except_names or any(each.accepts(name) for each in self.except_patterns):
+        if name in self.except_names or any(text.accepts(name) for text in self.except_patterns):
             return False
         return self.pattern is None or self.pattern.accepts(name)
 

@@ -22,7 +22,7 @@ _GRIDS = [Fraction(1, 2), *(Fraction(1, 10**digits) for digits in range(1, 18))]
 
 
 def find_number(facts: Facts, *, is_integer: bool) -> Outcome:
-    steps, barred = ([fact.step for fact in each] for each in facts.of(Multiple))
+    steps, barred = ([fact.step for fact in side] for side in facts.of(Multiple))
     (steps if is_integer else barred).append(Fraction(1))
     if steps:
         numerator = lcm(*(step.numerator for step in steps))
@@ -38,7 +38,7 @@ def find_number(facts: Facts, *, is_integer: bool) -> Outcome:
 
 
 def _on_grid(facts: Facts, step: Fraction, barred: list[Fraction]) -> Outcome:
-    if any(step % each == 0 for each in barred):
+    if any(step % divisor == 0 for divisor in barred):
         return IMPOSSIBLE
     lower, upper = facts.of(Above)
     first = max((_first_above(fact, step) for fact in lower), default=-inf)
@@ -48,7 +48,7 @@ def _on_grid(facts: Facts, step: Fraction, barred: list[Fraction]) -> Outcome:
     outcome: Outcome = IMPOSSIBLE if last - first < tries else UNKNOWN
     for multiple in islice(_outwards(first, last), tries):
         number = multiple * step
-        if number in excluded or any(number % each == 0 for each in barred):
+        if number in excluded or any(number % divisor == 0 for divisor in barred):
             continue
         if number.denominator == 1:
             return Found(int(number))
@@ -66,6 +66,6 @@ def _outwards(first: float, last: float) -> Iterator[int]:
     start = int(min(max(first, 0), last))
     for distance in count():
         ends = dict.fromkeys((start + distance, start - distance))
-        if not (inside := [each for each in ends if first <= each <= last]):
+        if not (inside := [end for end in ends if first <= end <= last]):
             return
         yield from inside

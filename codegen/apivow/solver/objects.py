@@ -23,14 +23,14 @@ from apivow.solver.logic import (
 MAX_PATTERNS = 6
 
 _Plan: TypeAlias = dict[str, tuple[Conjunction, ...]]
-"""The properties to write, each with the conjunctions that its value must not have."""
+"""The properties to write, each with the conjunctions that its value must not meet."""
 
 
 class ObjectSearch:
     def __init__(self, facts: Facts, find: Finder) -> None:
         self._find = find
         self._least, self._most = facts.sizes()
-        self._present, self._absent = ([has.name for has in each] for each in facts.of(Has))
+        self._present, self._absent = ([has.name for has in side] for side in facts.of(Has))
         fields, self._broken_fields = facts.of(Field)
         self._groups, broken_groups = facts.of(Fields)
         names, broken_names = facts.of(Names)
@@ -38,7 +38,7 @@ class ObjectSearch:
             *dict.fromkeys(broken_names),
             *dict.fromkeys(broken_groups),
         ]
-        self._name_conjunction = tuple(part for each in names for part in each.conjunction)
+        self._name_conjunction = tuple(part for fact in names for part in fact.conjunction)
         self._declared: dict[str, Conjunction] = {}
         for field in fields:
             self._declared[field.name] = self._declared.get(field.name, ()) + field.conjunction
@@ -66,10 +66,10 @@ class ObjectSearch:
                 return IMPOSSIBLE
         if demands:
             return first_found(
-                self._meet(each, demands[1:]) if isinstance(each, dict) else UNKNOWN
-                for each in self._plans(plan, demands[0])
+                self._meet(option, demands[1:]) if isinstance(option, dict) else UNKNOWN
+                for option in self._plans(plan, demands[0])
             )
-        found = {name: each.value for name, each in values.items() if isinstance(each, Found)}
+        found = {name: got.value for name, got in values.items() if isinstance(got, Found)}
         return self._filled(found) if len(found) == len(plan) else UNKNOWN
 
     def _plans(self, plan: _Plan, demand: Names | Fields) -> Iterator[_Plan | None]:
@@ -122,8 +122,8 @@ class ObjectSearch:
             raise TooHard
         barred += (synthetic({"enum": [*known, *self._absent]}),)
         for sides in product((False, True), repeat=len(patterns)):
-            matched = (each[0] for each, side in zip(patterns, sides, strict=True) if side)
-            missed = (each for each, side in zip(patterns, sides, strict=True) if not side)
+            matched = (pattern[0] for pattern, side in zip(patterns, sides, strict=True) if side)
+            missed = (pattern for pattern, side in zip(patterns, sides, strict=True) if not side)
             name = self._find(
                 (ONLY["string"], *self._name_conjunction, *matched), (*barred, *missed)
             )

@@ -93,7 +93,7 @@ class Automaton:
     def _item(self, operator: str, argument: Any, then: int) -> int:
         match operator:
             case "BRANCH":
-                return self._state("", *(self._sequence(each, then) for each in argument[1]))
+                return self._state("", *(self._sequence(branch, then) for branch in argument[1]))
             case "SUBPATTERN":
                 return self._sequence(argument[3], then)
             case "MAX_REPEAT" | "MIN_REPEAT":
@@ -125,7 +125,7 @@ def find_match(
 ) -> Outcome:
     """The shortest text that may do. Only `IMPOSSIBLE` is certain: check what is found."""
     wanted = [_automaton(pattern) for pattern in matched]
-    automata = wanted + [each for each in map(_automaton, unmatched) if each.is_exact]
+    automata = wanted + [other for other in map(_automaton, unmatched) if other.is_exact]
     alphabet = _alphabet(automata)
     after, accepts = cache(Automaton.after), cache(Automaton.accepts)
     goal = [index < len(wanted) for index in range(len(automata))]
@@ -138,7 +138,7 @@ def find_match(
         if len(text) >= least and list(map(accepts, automata, states)) == goal:
             return Found(text)
         for character in alphabet if len(text) < most else ():
-            moved = tuple(after(*each, character) for each in zip(automata, states, strict=True))
+            moved = tuple(after(*pair, character) for pair in zip(automata, states, strict=True))
             place = (moved, min(len(text) + 1, least))
             if all(moved[: len(wanted)]) and place not in seen:
                 seen.add(place)
@@ -151,12 +151,12 @@ _automaton = lru_cache(maxsize=256)(Automaton)
 
 def _alphabet(automata: list[Automaton]) -> list[str]:
     """One character for each set that the patterns treat alike."""
-    classes = list({characters for each in automata for characters, _ in each.reads.values()})
-    edges = {edge for each in classes for low, high in each.ranges for edge in (low, high + 1)}
+    classes = list({chars for automaton in automata for chars, _ in automaton.reads.values()})
+    edges = {edge for chars in classes for low, high in chars.ranges for edge in (low, high + 1)}
     codes = (code for code in sorted({*edges, 0xE000}) if code < 0xD800 or 0xDFFF < code < 0x110000)
     chosen: dict[tuple[bool, ...], str] = {}
     for character in (*_PLAIN_FIRST, *map(chr, codes)):
-        chosen.setdefault(tuple(each.has(character) for each in classes), character)
+        chosen.setdefault(tuple(chars.has(character) for chars in classes), character)
     return list(chosen.values())
 
 

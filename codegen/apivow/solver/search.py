@@ -47,6 +47,9 @@ class _Choice(NamedTuple):
     is_negated: bool
     options: Sequence[Formula]
 
+    def rank(self) -> tuple[bool, int]:
+        return self.is_negated, len(self.options)
+
 
 class _State(NamedTuple):
     parts: Mapping[Part, bool] = {}
@@ -67,9 +70,8 @@ class Solver:
         """A value that makes the formula true."""
         self._steps = 0
         try:
-            return first_found(
-                self._search(formula, each, trust or Trust()) for each in ([kind] if kind else ONLY)
-            )
+            kinds = [kind] if kind else list(ONLY)
+            return first_found(self._search(formula, kind, trust or Trust()) for kind in kinds)
         except (TooHard, RecursionError):
             return UNKNOWN
 
@@ -79,8 +81,8 @@ class Solver:
         self._spend()
         given = dict.fromkeys(conjunction)
         barred = tuple(
-            tuple(part for part in each if not self._follows(part, given, trust.of_members))
-            for each in barred
+            tuple(part for part in other if not self._follows(part, given, trust.of_members))
+            for other in barred
         )
         if not all(barred):
             return IMPOSSIBLE
@@ -93,7 +95,7 @@ class Solver:
         if len(self._was_assumed) >= MAX_DEPTH:
             return UNKNOWN
         self._was_assumed[key], known_before = False, len(self._known)
-        formula = All((*conjunction, *(Not(All(each)) for each in barred)))
+        formula = All((*conjunction, *(Not(All(other)) for other in barred)))
         kinds = [kind for kind in ONLY if kind in kinds_of(conjunction)]
         outcome: Outcome = UNKNOWN
         try:
@@ -101,7 +103,7 @@ class Solver:
         finally:
             if self._was_assumed.pop(key) and outcome is not IMPOSSIBLE:
                 since = [self._known.popitem() for _ in range(len(self._known) - known_before)]
-                self._known.update(each for each in since if isinstance(each[1], Found))
+                self._known.update(entry for entry in since if isinstance(entry[1], Found))
         self._known[key] = outcome
         return outcome
 
@@ -115,10 +117,10 @@ class Solver:
             outcome = self._build(kind, state.facts, partial(self._member, trust))
             if outcome is IMPOSSIBLE:
                 continue
-            choices = sorted(state.choices, key=lambda each: (each.is_negated, len(each.options)))
+            choices = sorted(state.choices, key=_Choice.rank)
             if self.evaluator.allowances.excuse(state.facts):  # Unless a branch declares the field.
-                choice = next((each for each in choices if not each.is_negated), None)
-            elif isinstance(outcome, Found) and self.evaluator.bears_out(
+                choice = next((choice for choice in choices if not choice.is_negated), None)
+            elif isinstance(outcome, Found) and self.evaluator.satisfies(
                 state.facts, outcome.value
             ):
                 if not (choice := self._first_unmet(choices, outcome.value, state, trust)):
@@ -126,8 +128,9 @@ class Solver:
             elif not (choice := next(iter(choices), None)):
                 failure = UNKNOWN
             if choice:
-                rest = state._replace(choices=tuple(each for each in choices if each is not choice))
-                pending += [(rest, (each, not choice.is_negated)) for each in choice.options[::-1]]
+                others = tuple(other for other in choices if other is not choice)
+                rest, wanted = state._replace(choices=others), not choice.is_negated
+                pending += [(rest, (option, wanted)) for option in choice.options[::-1]]
         return failure
 
     def _first_unmet(
@@ -140,10 +143,8 @@ class Solver:
             if any(map(given.issuperset, conjunctions))
         }
         for choice in choices:
-            wanted = not choice.is_negated
-            if not any(
-                self.evaluator.meets(each, wanted, value, assumed) for each in choice.options
-            ):
+            wanted, options = not choice.is_negated, choice.options
+            if not any(self.evaluator.meets(option, wanted, value, assumed) for option in options):
                 return choice
         return None
 
@@ -176,17 +177,16 @@ class Solver:
     def _follows(
         self, part: Part, given: Collection[Part], trusted: Mapping[Part, Sequence[Conjunction]]
     ) -> bool:
-        if any(all(each in given for each in conjunction) for conjunction in trusted.get(part, ())):
+        if any(all(need in given for need in conjunction) for conjunction in trusted.get(part, ())):
             return True
-        return any(self.equality.of_parts(each, part) for each in given)
+        return any(self.equality.of_parts(other, part) for other in given)
 
     def _build(self, kind: str, facts: Facts, find: Finder) -> Outcome:
         lists = [list(fact.values.values()) for fact in facts.of(Listed)[0]]
         if kind in _CONSTANTS or lists:
             values = min(lists, key=len) if lists else _CONSTANTS[kind]
-            return next(
-                (Found(v) for v in values if self.evaluator.bears_out(facts, v)), IMPOSSIBLE
-            )
+            found = (Found(value) for value in values if self.evaluator.satisfies(facts, value))
+            return next(found, IMPOSSIBLE)
         match kind:
             case "string":
                 return find_string(facts)

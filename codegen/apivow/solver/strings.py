@@ -54,7 +54,7 @@ def find_string(facts: Facts) -> Outcome:
             return Found(text)
     unmatched = _patterns(barred)
     if excluded:
-        spelled = ("".join(f"\\U{ord(each):08x}" for each in text) for text in sorted(excluded))
+        spelled = ("".join(f"\\U{ord(char):08x}" for char in text) for text in sorted(excluded))
         unmatched.append(f"^(?:{'|'.join(spelled)})$")
     outcome = find_match(tuple(_patterns(wanted)), tuple(unmatched), least, most)
     if outcome is IMPOSSIBLE or (isinstance(outcome, Found) and fits(outcome.value)):
@@ -65,7 +65,7 @@ def find_string(facts: Facts) -> Outcome:
 def _samples(wanted: list[Text], least: int, taken: int) -> Iterator[str]:
     formats = [text.rule for text in wanted if text.keyword == "format"]
     samples = [*(sample for name in formats for sample in _SAMPLES.get(name, ())), *_PLAIN]
-    for length, sample in product(sorted({max(least, each) for each in _LENGTHS}), samples):
+    for length, sample in product(sorted({max(least, size) for size in _LENGTHS}), samples):
         stretch = max(length - len(sample) + 1, 1)
         yield sample.replace("*", "a" * stretch).replace("#", "1" * stretch)
     for number in range(2, taken + 2):

@@ -37,10 +37,10 @@ def unevaluated_properties(part: Part) -> Formula:
             declarers.setdefault(name, []).append(All(source.conditions))
     cases = []
     for held, active in _cases(sources, part.role, "additionalProperties", "patternProperties"):
-        if any(each.role != "own" or "additionalProperties" in each.node for each in active):
+        if any(other.role != "own" or "additionalProperties" in other.node for other in active):
             cases.append(held)
             continue
-        rules = (rule for each in active for rule in each.get("patternProperties", ()))
+        rules = (rule for other in active for rule in other.get("patternProperties", ()))
         patterns = tuple(Text("pattern", rule) for rule in rules)
         named = [
             Some((*conditions, Field(name, rest)))
@@ -54,11 +54,11 @@ def unevaluated_properties(part: Part) -> Formula:
 def unevaluated_items(part: Part) -> Formula:
     cases = []
     for held, active in _cases(_sources(part), part.role, "items", "prefixItems", "contains"):
-        if any(each.role != "own" or "items" in each.node for each in active):
+        if any(other.role != "own" or "items" in other.node for other in active):
             cases.append(held)
             continue
-        start = max((len(each.get("prefixItems", ())) for each in active), default=0)
-        contained = [each.node["contains"] for each in active if "contains" in each.node]
+        start = max((len(other.get("prefixItems", ())) for other in active), default=0)
+        contained = [other.node["contains"] for other in active if "contains" in other.node]
         either = part.node.derive({"anyOf": [part.node[part.role], *contained]})
         cases.append(All((held, Items(part.space.conjunction(either, f"{part.label}[]"), start))))
     return Some(cases)
@@ -85,10 +85,10 @@ def _cases(
 
 def _sources(part: Part) -> list[_Source]:
     whole = part.space.conjunction(part.node, part.label)
-    found = [_Source(each, ()) for each in whole if each is not part]
+    found = [_Source(other, ()) for other in whole if other is not part]
     for source in found:
         for conjunction, conditions in _applied_in_place(source.part):
-            found += [_Source(each, (*source.conditions, *conditions)) for each in conjunction]
+            found += [_Source(other, (*source.conditions, *conditions)) for other in conjunction]
         if len(found) > MAX_SOURCES:
             raise TooHard
     return found

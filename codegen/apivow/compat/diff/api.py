@@ -1,6 +1,6 @@
 """Compares two states of one major: its URLs, operations, messages and SDK names."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from apivow.compat import rules
@@ -35,57 +35,56 @@ class ApiDiff:
         old, new = self._old, self._new
         found = [
             *self._served(),
-            *self._operations(old.webhooks, new.webhooks, lambda each: each.label, is_served=False),
+            *self._operations(old.webhooks, new.webhooks),
             *self._messages(),
             *self._socket(),
             *self._schema_names(),
             *self._operation_diff.value_findings(),
         ]
-        broken = {each.subject for each in found if each.rule.is_breaking}
-        return merged(
-            each for each in found if each.rule not in _ECHOES or each.subject not in broken
-        )
+        broken = {finding.subject for finding in found if finding.rule.is_breaking}
+        echoes = {(rule, subject) for rule in _ECHOES for subject in broken}
+        return merged(finding for finding in found if (finding.rule, finding.subject) not in echoes)
 
     def _served(self) -> Iterator[Finding]:
         old, new = self._old, self._new
         olds, news = old.operations, new.operations
         if _moves_prefix_into_paths(old, new):
             olds = tuple(
-                replace(e, path=(old.prefix + e.path).removeprefix(new.prefix)) for e in olds
+                replace(was, path=(old.prefix + was.path).removeprefix(new.prefix)) for was in olds
             )
             old = replace(old, prefix=new.prefix)
-        for prefix in (each for each in old.prefixes if each not in new.prefixes):
+        for prefix in (prefix for prefix in old.prefixes if prefix not in new.prefixes):
             change = f"no longer serves {new.name}"
             yield Finding(rules.PREFIX_REMOVED, prefix or "/", change, new.position)
-        for prefix in (each for each in new.prefixes if each not in old.prefixes):
+        for prefix in (prefix for prefix in new.prefixes if prefix not in old.prefixes):
             yield Finding(rules.PREFIX_ADDED, prefix or "/", f"now serves {new.name}", new.position)
-        yield from self._operations(olds, news, lambda each: each.label, is_served=True)
+        yield from self._operations(olds, news, is_served=True)
 
     def _operations(
         self,
         olds: Sequence[Operation],
         news: Sequence[Operation],
-        label_of: Callable[[Operation], str],
+        label_prefix: str = "",
         *,
-        is_served: bool,
+        is_served: bool = False,
     ) -> Iterator[Finding]:
-        by_route = {each.route(): each for each in reversed(news)}
-        by_label = {each.label: each for each in news}
+        by_route = {new.route(): new for new in reversed(news)}
+        by_label = {new.label: new for new in news}
         kept = set()
         for old in filter(_is_promised, olds):
             new = by_label.get(old.label) or by_route.get(old.route())
             if new and _is_promised(new):
                 kept.add(new.label)
-                yield from self._operation(old, new, label_of(new), is_served=is_served)
+                yield from self._operation(old, new, label_prefix + new.label, is_served=is_served)
             else:
-                yield self._departure(old, new, label_of(old))
+                yield self._departure(old, new, label_prefix + old.label)
         for new in news:
             if new.label not in kept and _is_promised(new):
-                label = label_of(new)
+                label = label_prefix + new.label
                 yield Finding(rules.OPERATION_ADDED, label, "was added", new.position, (label,))
                 if self._calendar.is_live:
                     dated = self._calendar.deprecation_changes(None, new.deprecation, label)
-                    yield from (replace(each, operations=(label,)) for each in dated)
+                    yield from (replace(finding, operations=(label,)) for finding in dated)
 
     def _departure(self, old: Operation, new: Operation | None, label: str) -> Finding:
         at = new.at("x-internal") if new else self._new.document.at("paths")
@@ -115,10 +114,8 @@ class ApiDiff:
         if old.is_public:
             self._surviving_schemas += _schemas_of(old)
             own += self._method_names(old, new, label) if is_served else ()
-        yield from (replace(each, operations=(label,)) for each in own)
-        yield from self._operations(
-            old.callbacks, new.callbacks, lambda e: f"{label} callback {e.label}", is_served=False
-        )
+        yield from (replace(finding, operations=(label,)) for finding in own)
+        yield from self._operations(old.callbacks, new.callbacks, f"{label} callback ")
 
     def _method_names(self, old: Operation, new: Operation, label: str) -> list[Finding]:
         """A name also moves by `x-sdk-name`, or when a newcomer takes it."""
@@ -138,16 +135,12 @@ class ApiDiff:
 
     def _messages(self) -> Iterator[Finding]:
         olds, news = messages_of(self._old), messages_of(self._new)
-        for label in (each for each in olds if each in news):
+        for label in (label for label in olds if label in news):
             old, new = olds[label], news[label]
-            operation_diff = self._operation_diff
-            diff = (
-                operation_diff.from_client
-                if label.startswith("inbound")
-                else operation_diff.to_client
-            )
+            diffs = self._operation_diff
+            diff = diffs.from_client if label.startswith("inbound") else diffs.to_client
             before, after = (
-                to_node({"$ref": reference(each.component)}, each.position) for each in (old, new)
+                to_node({"$ref": reference(side.component)}, side.position) for side in (old, new)
             )
             use = Use(label=label, operation=label, position=new.position, place="message")
             diff.values.add(before, after, use)
@@ -180,9 +173,9 @@ def _moves_prefix_into_paths(old: Major, new: Major) -> bool:
     """Or out of them, so that the URLs are what they were."""
     if old.prefix in new.prefixes or old.aliases:
         return False
-    urls = {each.route(new.prefix) for each in new.operations}
-    return any(each.route(old.prefix) in urls for each in old.operations) and all(
-        (old.prefix + each.path).startswith(f"{new.prefix}/") for each in old.operations
+    urls = {operation.route(new.prefix) for operation in new.operations}
+    return any(operation.route(old.prefix) in urls for operation in old.operations) and all(
+        (old.prefix + operation.path).startswith(f"{new.prefix}/") for operation in old.operations
     )
 
 

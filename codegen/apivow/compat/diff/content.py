@@ -42,20 +42,20 @@ class ContentDiff:
                 found = [Finding(rules.PRESENCE_CHANGED, subject, "was added, and is required", at)]
             else:
                 found = [Finding(rules.PARAMETER_ADDED, subject, "was added", at)]
-            for each in found:
-                if each.rule is rules.PRESENCE_CHANGED:
-                    yield replace(each, witness=self._fewest(senders.values(), new.location, use))
-                else:
-                    yield each
+            for finding in found:
+                if finding.rule is rules.PRESENCE_CHANGED:
+                    witness = self._fewest(senders.values(), new.location, use)
+                    finding = replace(finding, witness=witness)
+                yield finding
 
     def _fewest(self, parameters: Iterable[Parameter], location: str, use: Use) -> Witness | None:
         """All that a sender has to put in one location, such as the query, by name."""
         values = {}
-        for each in parameters:
-            if each.required and each.location == location:
-                if not isinstance(sample := self.values.sample(each.schema, use), Found):
+        for parameter in parameters:
+            if parameter.required and parameter.location == location:
+                if not isinstance(sample := self.values.sample(parameter.schema, use), Found):
                     return None
-                values[each.name] = sample.value
+                values[parameter.name] = sample.value
         place = f"all {location} parameters"
         return Witness(values, use.operation, place, was_valid=self._is_sent_by_client)
 
@@ -138,7 +138,7 @@ class ContentDiff:
             self.values.add(old.schema, new.schema, use)
         fields = self._old.properties(old.schema) if self._on_the_wire else {}
         for name in sorted({*old.encodings, *new.encodings} & fields.keys()):
-            was, now = (each.encodings.get(name, Encoding()) for each in (old, new))
+            was, now = (side.encodings.get(name, Encoding()) for side in (old, new))
             kinds = self._old.types(*fields[name])
             yield from _style_changes(was, now, kinds, f"{use.label}.{name}", new.position)
 
@@ -169,7 +169,7 @@ def _narrowest_covering(content: Content, ranges: Sequence[Content]) -> list[Con
 def _has_limits(*contents: Content) -> bool:
     """Bytes are bytes, however a schema spells that, unless it says more."""
     spellings = {"type", "format", "contentMediaType", "description", "title"}
-    schemas = (each.schema for each in contents)
+    schemas = (content.schema for content in contents)
     return any(isinstance(schema, dict) and schema.keys() - spellings for schema in schemas)
 
 

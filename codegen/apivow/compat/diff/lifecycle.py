@@ -23,7 +23,7 @@ def lifecycle_changes(old: Contract, new: Contract, calendar: Calendar) -> Itera
             promised = was if was and was.status != "draft" else None
             found += _version_changes(promised, now)
             found += _date_changes(promised, now, new, calendar)
-        yield from (replace(each, major=name) for each in found)
+        yield from (replace(finding, major=name) for finding in found)
     at = next(iter(new.majors.values())).position
     for key, setting in asdict(new.policy).items():
         if setting != (former := getattr(old.policy, key)):
@@ -71,15 +71,15 @@ def reason_to_stay(major: Major, baseline: Contract, calendar: Calendar) -> str 
         return f"{first.name} has no `released` date to count {months} months from"
     if months and first.released and calendar.today < (due := months_after(first.released, months)):
         return f"it stays until {due}, {months} months after {first.name} was released"
-    shipped = len(successors) - 1 + sum(sum(_numbers(each.version)[1:2]) for each in successors)
+    shipped = len(successors) - 1 + sum(sum(_numbers(later.version)[1:2]) for later in successors)
     if shipped < minors:
         return f"it stays for {minors} minor versions after {first.name}.0, and {shipped} came out"
     return None
 
 
 def _successors(major: Major, contract: Contract) -> list[Major]:
-    later = (each for each in contract.majors.values() if _follows(each, major))
-    return [each for each in later if each.status != "draft"]
+    later = (other for other in contract.majors.values() if _follows(other, major))
+    return [other for other in later if other.status != "draft"]
 
 
 def _follows(one: Major, other: Major) -> bool:
@@ -90,16 +90,16 @@ def _date_changes(
     old: Major | None, new: Major, contract: Contract, calendar: Calendar
 ) -> Iterator[Finding]:
     name, at = new.name, new.position
-    if any(_follows(new, each) for each in contract.majors.values()):
+    if any(_follows(new, other) for other in contract.majors.values()):
         yield from calendar.backdating(
             old.released if old else None, new.released, name, "released", at
         )
     before, after = old.deprecation if old else None, new.deprecation
     found = [*calendar.deprecation_changes(before, after, name)]
     months = calendar.policy.min_months_after_successor
-    released = next((each.released for each in _successors(new, contract)), None)
+    released = next((major.released for major in _successors(new, contract)), None)
     due = months_after(released, months) if released and months else date.min
-    is_announced = [each.rule for each in found] == [rules.DEPRECATION_ANNOUNCED]
+    is_announced = [finding.rule for finding in found] == [rules.DEPRECATION_ANNOUNCED]
     if is_announced and after and after.sunset and after.sunset < due:
         change = f"has a sunset before {due}, which is {months} months after its successor"
         found = [Finding(rules.SUNSET_TOO_SOON, name, change, after.position)]
@@ -134,4 +134,4 @@ def _is_prerelease(version: str) -> bool:
 def _numbers(version: str) -> list[int]:
     """Those of `v1.2.3-rc.1` are 1, 2 and 3; those of `2023-08-16` are its three."""
     found = re.match(r"[vV]?(\d{4}-\d\d-\d\d|\d{1,18}(\.\d{1,18})*)", version)
-    return [int(each) for each in re.split(r"[.-]", found[1])] if found else []
+    return [int(digits) for digits in re.split(r"[.-]", found[1])] if found else []

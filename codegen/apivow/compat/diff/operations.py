@@ -32,7 +32,7 @@ class OperationDiff:
             *_bodies(old, new, asking, use),
             *_responses(old, new, answering, use, is_served),
         ]
-        return [replace(each, operations=(label,)) for each in found]
+        return [replace(finding, operations=(label,)) for finding in found]
 
     def value_findings(self) -> list[Finding]:
         return [*self.from_client.values.findings(), *self.to_client.values.findings()]
@@ -49,8 +49,8 @@ class OperationDiff:
             return f"parameters/{parameter.component}" if parameter.component else f"{owner} {own}"
 
         olds, news = (
-            _keyed(each.parameters, variables_of(each.path) if by_position else ())
-            for each in (old, new)
+            _keyed(side.parameters, variables_of(side.path) if by_position else ())
+            for side in (old, new)
         )
         return diff.parameters(olds, news, subject_of, use)
 
@@ -71,15 +71,15 @@ def _bodies(old: Operation, new: Operation, diff: ContentDiff, use: Use) -> Iter
         if new.body:
             was_required = bool(old.body and old.body.required)
             yield from diff.presence(was_required, new.body.required, label, position)
-        olds, news = (each.request_contents for each in (old, new))
+        olds, news = (side.request_contents for side in (old, new))
         yield from diff.contents(olds, news, use)
 
 
 def _responses(
     old: Operation, new: Operation, diff: ContentDiff, use: Use, is_served: bool
 ) -> Iterator[Finding]:
-    before, after = ({each.status: each for each in side.responses} for side in (old, new))
-    for status in sorted({*before, *after}):
+    before, after = ({response.status for response in side.responses} for side in (old, new))
+    for status in sorted(before | after):
         was, now = _covering(old, status), _covering(new, status)
         if was and now:
             yield from _response(was, now, diff, use)
@@ -100,7 +100,7 @@ def _covering(operation: Operation, status: str) -> Response | None:
     return response if status[0] not in "123" or response in operation.successes else None
 
 
-def _is_narrowed_range(response: Response, senders: dict[str, Response]) -> bool:
+def _is_narrowed_range(response: Response, senders: set[str]) -> bool:
     """Whether a receiver's `2XX` now stands for the sender's `200`."""
     is_range = response.status.endswith("XX") and response.status not in senders
     return is_range and any(status[0] == response.status[0] for status in senders)

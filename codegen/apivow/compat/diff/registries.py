@@ -28,13 +28,13 @@ def registry_changes(old: Contract, new: Contract) -> Iterator[Finding]:
             yield from _growth(messages_of(major), messages_of(new.majors[name]), name)
         else:  # The names of a deleted major's messages stay taken in another.
             found = _growth(messages_of(major), everywhere, name)
-            yield from (each for each in found if each.rule is rules.ENTRY_REMOVED)
+            yield from (finding for finding in found if finding.rule is rules.ENTRY_REMOVED)
 
 
 def messages_of(major: Major) -> dict[str, Message]:
     protocol = major.protocol
     sides = {"inbound": protocol.inbound, "outbound": protocol.outbound} if protocol else {}
-    return {f"{side} {type_}": each for side in sides for type_, each in sides[side].items()}
+    return {f"{side} {type_}": sides[side][type_] for side in sides for type_ in sides[side]}
 
 
 def _entries(registries: Registries) -> dict[str, _Entry]:

@@ -55,7 +55,7 @@ def _usable(
     alternatives: Sequence[Requirement], schemes: Mapping[str, object]
 ) -> list[Requirement]:
     """An alternative that names an undefined scheme admits nobody."""
-    return [each for each in alternatives or [{}] if each.keys() <= schemes.keys()]
+    return [option for option in alternatives or [{}] if option.keys() <= schemes.keys()]
 
 
 def _described(alternatives: Sequence[Requirement]) -> str:

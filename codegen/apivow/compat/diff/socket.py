@@ -75,9 +75,9 @@ def _wire_changes(old: Layout, new: Layout) -> Iterator[Finding]:
         fields = new.messages[name].fields
         for was in old.messages[old_name].fields:
             subject, at = f"{name}.{was.key}", new.recorded.child(name).at(was.key)
-            now = next((each for each in fields if each.key == was.key), None)
-            heir = next((each for each in fields if each.number == was.number), None)
-            if now is not heir:
+            now = next((field for field in fields if field.key == was.key), None)
+            same_number = next((field for field in fields if field.number == was.number), None)
+            if now is not same_number:
                 change = _renumbered(was.number, now.number if now else None)
                 yield Finding(rules.NUMBER_CHANGED, subject, change, at)
             if not now:

@@ -17,14 +17,14 @@ def tool_changes(
 ) -> Iterator[Finding]:
     """`known` are the findings on operations. A break among them is not told again for its tool."""
     was, now = old.mcp, new.mcp
-    olds, news = (each.tools if each else {} for each in (was, now))
-    for tool in (each for name, each in news.items() if name not in olds):
+    olds, news = (mcp.tools if mcp else {} for mcp in (was, now))
+    for tool in (tool for name, tool in news.items() if name not in olds):
         yield Finding(rules.TOOL_ADDED, _label(tool), "was added", tool.position)
-    promised = [each for each in olds.values() if _is_promised(each, old, calendar)]
+    promised = [tool for tool in olds.values() if _is_promised(tool, old, calendar)]
     if was and promised:
         yield from _endpoint_changes(was, now)
-    breaks = (each for each in known if each.fails and each.rule is not rules.SDK_NAME_CHANGED)
-    broken = {(each.major, label) for each in breaks for label in each.operations}
+    breaks = (found for found in known if found.fails and found.rule is not rules.SDK_NAME_CHANGED)
+    broken = {(finding.major, label) for finding in breaks for label in finding.operations}
     pairs: defaultdict[tuple[str, str], list[tuple[Tool, Tool]]] = defaultdict(list)
     for tool in promised:
         if not (successor := news.get(tool.name)):
@@ -34,7 +34,7 @@ def tool_changes(
             pairs[tool.major, successor.major].append((tool, successor))
     for (before, after), tools in pairs.items():
         found = _differences(tools, old.majors[before], new.majors[after])
-        yield from (each for each in found if each.fails)
+        yield from (finding for finding in found if finding.fails)
 
 
 def _label(tool: Tool) -> str:
@@ -50,7 +50,7 @@ def _endpoint_changes(old: Mcp, new: Mcp | None) -> Iterator[Finding]:
     if new is None:
         return
     rule, at = rules.MCP_ENDPOINT_NARROWED, new.position
-    for path in (each for each in old.paths if each not in new.paths):
+    for path in (path for path in old.paths if path not in new.paths):
         yield Finding(rule, path, "no longer serves MCP", at)
     if old.is_lenient and not new.is_lenient:
         yield Finding(rule, "lenient", "was turned off", at)

@@ -83,28 +83,28 @@ class Obstacles:
             self._known[key] = None
             if flaw := next(filter(None, self._flaws(source, target, direction)), None):
                 # Those judged meanwhile may have leant on this one being sound.
-                for each in list(self._known)[settled:]:
-                    del self._known[each]
+                for stale in list(self._known)[settled:]:
+                    del self._known[stale]
                 self._known[key] = flaw
         return self._known[key]
 
     def _flaws(self, source: Shape, target: Shape, direction: Direction) -> Iterator[str | None]:
         tags = _tags(target)
-        yield from (
-            f"only one major has `{tag}`" for tag in _tags(source) if tags and tag not in tags
-        )
+        missing = (tag for tag in _tags(source) if tags and tag not in tags)
+        yield from (f"only one major has `{tag}`" for tag in missing)
         candidates = alternatives(target)
         for member in alternatives(source):
             if isinstance(member, ListOf):
-                items = [e.item if isinstance(e, ListOf) else e for e in candidates if _is_list(e)]
-                flaws = [self._flaw(member.item, each, direction) for each in items]
+                lists = filter(_is_list, candidates)
+                items = [shape.item if isinstance(shape, ListOf) else shape for shape in lists]
+                flaws = [self._flaw(member.item, item, direction) for item in items]
             elif _is_object(member):
                 objects = list(filter(_is_object, candidates))
-                namesakes = [each for each in objects if _name(each) == _name(member)]
+                namesakes = [shape for shape in objects if _name(shape) == _name(member)]
                 # The member that keeps most is chosen, so an open one takes what the others drop.
                 may_spill = not tags and len(objects) > 1 and any(map(_rest, objects))
                 way: Direction = "request" if may_spill else direction
-                flaws = [self._object_flaw(member, each, way) for each in namesakes or objects]
+                flaws = [self._object_flaw(member, shape, way) for shape in namesakes or objects]
             else:
                 continue
             if flaws and all(flaws):
@@ -156,7 +156,7 @@ def _name(shape: Shape) -> str | None:
 
 
 def _fields(shape: Shape) -> dict[str, Shape]:
-    return {each.name: each.shape for each in shape.fields} if isinstance(shape, Record) else {}
+    return {field.name: field.shape for field in shape.fields} if isinstance(shape, Record) else {}
 
 
 def _rest(shape: Shape) -> Shape | None:

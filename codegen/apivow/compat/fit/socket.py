@@ -14,15 +14,15 @@ def shares_socket(major: Major, implemented: Major) -> bool:
     own, theirs = major.protocol, implemented.protocol
     if not (own and theirs):
         return False
-    openings = [
-        e.socket and (e.socket.opening and e.socket.opening.type,) for e in (major, implemented)
-    ]
-    taken = {type_ for type_, each in theirs.inbound.items() if not each.retired}
-    needed = {type_ for type_, each in own.inbound.items() if not each.retired}
+    sockets = (major.socket, implemented.socket)
+    openings = [socket and (socket.opening and socket.opening.type,) for socket in sockets]
+    taken = {type_ for type_, message in theirs.inbound.items() if not message.retired}
+    needed = {type_ for type_, message in own.inbound.items() if not message.retired}
     if openings[0] != openings[1] or not needed <= taken:
         return False
     pairs = [(own.inbound[type_], theirs.inbound[type_]) for type_ in needed]
-    pairs += [(e, theirs.outbound[k]) for k, e in own.outbound.items() if k in theirs.outbound]
+    shared = (type_ for type_ in own.outbound if type_ in theirs.outbound)
+    pairs += [(own.outbound[type_], theirs.outbound[type_]) for type_ in shared]
     return all(_meaning(one, major) == _meaning(other, implemented) for one, other in pairs)
 
 

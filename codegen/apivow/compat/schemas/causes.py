@@ -76,7 +76,7 @@ def _keyword_causes(pair: Pair, solver: Solver, lost: bool) -> Iterator[Cause]:
     trust, required = pair.trust(lost=lost), Members(accepting).required
     kinds = [kind for kind in ONLY if kind in kinds_of(accepting)]
     for part in refusing:
-        if any(solver.equality.of_parts(each, part) for each in accepting):
+        if any(solver.equality.of_parts(given, part) for given in accepting):
             continue
         broken: dict[str, Outcome] = {}
         for kind in kinds:
@@ -95,7 +95,7 @@ def _keyword_causes(pair: Pair, solver: Solver, lost: bool) -> Iterator[Cause]:
 
 
 def _requirement(pair: Pair, part: Part, name: str, outcome: Outcome, lost: bool) -> Cause:
-    owners = [each for each in (*pair.old, *pair.new) if name in each.get("properties", ())]
+    owners = [owner for owner in (*pair.old, *pair.new) if name in owner.get("properties", ())]
     subject = f"{(owners or [part])[-1].label}.{name}"
     focus = All((pair.difference(lost=lost), Not(Has(name))))
     change = "is now required" if lost else "is no longer required"
@@ -103,7 +103,7 @@ def _requirement(pair: Pair, part: Part, name: str, outcome: Outcome, lost: bool
 
 
 def _keyword_cause(pair: Pair, part: Part, broken: dict[str, Outcome], lost: bool) -> Cause:
-    keywords = [key for key, each in broken.items() if isinstance(each, Found)] or [*broken]
+    keywords = [key for key, result in broken.items() if isinstance(result, Found)] or [*broken]
     changes = (keyword_change(key, pair.old, pair.new, lost=lost) for key in keywords)
     change = ", and ".join(changes)
     if {*keywords} == {"minimum", "maximum"}:

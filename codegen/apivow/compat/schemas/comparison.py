@@ -7,7 +7,7 @@ from typing import Any
 
 from apivow.compat import rules
 from apivow.compat.findings import Finding, Witness, merged
-from apivow.compat.schemas.causes import Cause, causes_in
+from apivow.compat.schemas.causes import causes_in
 from apivow.compat.schemas.declarations import Declarations
 from apivow.compat.schemas.members import MarkingView
 from apivow.compat.schemas.pairing import Pairing
@@ -93,7 +93,7 @@ class SchemaComparison:
         before, after = self._old.conjunction(old, use), self._new.conjunction(new, use)
         if use.is_optional:
             changes = self._declarations.default_changes(before, after, use.label, use.position)
-            self._defaults += [replace(each, operations=(use.operation,)) for each in changes]
+            self._defaults += [replace(change, operations=(use.operation,)) for change in changes]
         if use.is_text:
             before, after = before + NOT_NULL, after + NOT_NULL
         if pair := self._pairing.pair(before, after, use.label, use.position):
@@ -134,9 +134,8 @@ class SchemaComparison:
         results = [(cause, attempt) for cause in causes if (attempt := builder.build(cause))]
         explained: set[Pair] = set()
         if any(attempt.cause is not cause for cause, attempt in results):
-            shown = (
-                c for c, each in results if each.cause is c and isinstance(each.outcome, Found)
-            )
+            direct = (attempt for cause, attempt in results if attempt.cause is cause)
+            shown = (attempt.cause for attempt in direct if isinstance(attempt.outcome, Found))
             explained = {pair for cause in shown for pair in cause.pair.ancestors()}
         for cause, attempt in results:
             if attempt.cause is cause or attempt.cause.pair not in explained:
@@ -157,7 +156,7 @@ class SchemaComparison:
             yield replace(finding, is_undecided=True)
 
     def _verified(self, attempt: Attempt, value: Any) -> Witness | None:
-        cause: Cause = attempt.cause
+        cause = attempt.cause
         use, old, new = self._uses[attempt.root][0]
         before, after = (
             self._declarations.validators(side.space.schemas).validator(side.viewed(schema))
@@ -177,14 +176,14 @@ class SchemaComparison:
 
 def _without_echoes(findings: list[Finding]) -> Iterator[Finding]:
     """That a field came or went says all there is to say of the values that it allows."""
-    removals = {each.subject: each for each in findings if each.rule is rules.FIELD_REMOVED}
-    told = {
-        each.subject for each in findings if each.rule in (rules.FIELD_ADDED, rules.VALUE_ADDED)
-    }
-    for each in findings:
-        if each.rule not in _RULES.values():
-            yield each
-        elif removal := removals.get(each.subject):
-            yield replace(removal, witness=each.witness, operations=each.operations)
-        elif each.rule.is_breaking or each.subject not in told:
-            yield each
+    removed = (finding for finding in findings if finding.rule is rules.FIELD_REMOVED)
+    removals = {finding.subject: finding for finding in removed}
+    additions = (rules.FIELD_ADDED, rules.VALUE_ADDED)
+    added = {finding.subject for finding in findings if finding.rule in additions}
+    for finding in findings:
+        if finding.rule not in _RULES.values():
+            yield finding
+        elif removal := removals.get(finding.subject):
+            yield replace(removal, witness=finding.witness, operations=finding.operations)
+        elif finding.rule.is_breaking or finding.subject not in added:
+            yield finding

@@ -58,8 +58,8 @@ class Declarations:
         stays_open = listed_by(pair.new) is None and after and kinds
         for part in pair.old:
             if part.listed is not None:
-                welcome = synthetic({"type": kinds} if stays_open else {"enum": added})
-                self._newcomers.setdefault(part, []).append(welcome)
+                allowed = synthetic({"type": kinds} if stays_open else {"enum": added})
+                self._newcomers.setdefault(part, []).append(allowed)
         if is_registry:  # Its own rules report the change.
             return
         subject, position = pair.place(marked[-1].label, KNOWN_VALUES)
@@ -73,10 +73,10 @@ class Declarations:
     def open_union_changes(self, pair: Pair, newcomers: list[Conjunction]) -> Iterator[Finding]:
         for part in pair.old:
             if part.branches and is_open_union(part.node):
-                kin = [each for each in newcomers if any(p.kinds <= part.kinds for p in each)]
-                self._newcomers.setdefault(part, []).extend(kin)
+                added = [new for new in newcomers if any(p.kinds <= part.kinds for p in new)]
+                self._newcomers.setdefault(part, []).extend(added)
                 subject, position = pair.place(part.label, part.role)
-                for name in filter(None, map(variant_name, kin)):
+                for name in filter(None, map(variant_name, added)):
                     yield Finding(rules.VALUE_ADDED, subject, f"gained {name}", position)
 
 

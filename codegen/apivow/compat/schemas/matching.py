@@ -28,19 +28,19 @@ def match_variants(
     if len(olds) == len(news) == 1:
         yield olds[0], news[0]
         return
-    twins = {old: new for old, new in product(olds, news) if equality.of_conjunctions(old, new)}
-    yield from twins.items()
+    equal = {old: new for old, new in product(olds, news) if equality.of_conjunctions(old, new)}
+    yield from equal.items()
     left = [
         _Variant(conjunction, index)
         for index, conjunction in enumerate(olds)
-        if conjunction not in twins
+        if conjunction not in equal
     ]
     right = [_Variant(conjunction, index) for index, conjunction in enumerate(news)] if left else []
-    taken = {*twins, *twins.values()}
-    couples = [couple for couple in product(left, right) if _may_match(*couple)]
-    couples.sort(key=lambda couple: _closeness(*couple), reverse=True)
+    taken = {*equal, *equal.values()}
+    candidates = [pair for pair in product(left, right) if _may_match(*pair)]
+    candidates.sort(key=lambda pair: _closeness(*pair), reverse=True)
     for merging in (False, True):
-        for old, new in couples:
+        for old, new in candidates:
             is_free = old.names <= new.names if merging else new.conjunction not in taken
             if is_free and old.conjunction not in taken:
                 taken |= {old.conjunction, new.conjunction}

@@ -46,9 +46,8 @@ class Members:
         )
 
     def group(self, pattern: Text | None) -> Conjunction:
-        return tuple(
-            part for each in self.groups if each.pattern == pattern for part in each.conjunction
-        )
+        groups = (group for group in self.groups if group.pattern == pattern)
+        return tuple(part for group in groups for part in group.conjunction)
 
     def item(self, index: int) -> Conjunction:
         conjunction: Conjunction = ()

@@ -15,7 +15,7 @@ from apivow.solver.search import Solver
 NOT_NULL = synthetic({"type": ["string", "number", "boolean", "array", "object"]})
 _LIMITS = ASSERTIONS - {"type"}
 _SCALARS = frozenset({"integer", "number", "boolean"})
-# Under these, a member's own schema is not all that judges it.
+# Under these, a member's own schema is not all that constrains it.
 _ENTANGLING = IN_PLACE - {"allOf"} | {*UNEVALUATED, "patternProperties", "contains", "enum"}
 _MAX_DIGITS = 300
 
@@ -74,7 +74,7 @@ class Reader:
         extras: list[Any] = [{"type": "null"}] if "null" in lost and "object" not in kinds else []
         if lost & _SCALARS and "string" in kinds and not any(map(is_file, parts)):
             limits = [part.without(*part.keys() - _LIMITS) for part in self.sender.parts(*sent)]
-            extras += [{"allOf": [each, *limits]} for each in self._taken_as_text(taken, lost)]
+            extras += [{"allOf": [scalar, *limits]} for scalar in self._taken_as_text(taken, lost)]
         if not (parts and extras):
             return None
         notes = {
@@ -89,8 +89,8 @@ class Reader:
         return Node({"anyOf": to_node([own, *extras], at), **notes}, at)
 
     def _taken_as_text(self, taken: Sequence[Schema], kinds: Collection[str]) -> Iterator[Any]:
-        conjunction = tuple(part for each in taken for part in self.conjunction_of(each))
-        listed = [each for each in self.receiver.values(*taken) or () if isinstance(each, str)]
+        conjunction = tuple(part for schema in taken for part in self.conjunction_of(schema))
+        listed = [value for value in self.receiver.values(*taken) or () if isinstance(value, str)]
         longest = self.receiver.annotation("maxLength", *taken)
         for values, texts in _spellings(listed, longest):
             refused = All((*synthetic(texts), Not(All(conjunction))))
@@ -120,9 +120,9 @@ def readings_of(value: Any) -> list[Any]:
     if isinstance(value, list):
         readings.append([_respelled(item) for item in value])
     if isinstance(value, dict):
-        readings += [{**value, key: each} for key in value for each in readings_of(value[key])]
-        numbers = {key: each for key, each in value.items() if isinstance(each, int | float)}
-        readings.append(value | {key: _respelled(each) for key, each in numbers.items()})
+        readings += [{**value, key: item} for key in value for item in readings_of(value[key])]
+        numbers = {key: item for key, item in value.items() if isinstance(item, int | float)}
+        readings.append(value | {key: _respelled(number) for key, number in numbers.items()})
     return readings
 
 
