@@ -8,6 +8,7 @@ from typing import Literal, TypeAlias
 ContentKind: TypeAlias = Literal["json", "form", "multipart", "text", "binary", "events"]
 """How a body is read and written. It depends on the schema as well as the media type."""
 
+_TOKEN = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
 _PARAMETER = re.compile(r';\s*([^\s;=]+)\s*=\s*(?:"((?:[^"\\]|\\.)*)"|([^\s;]*))')
 
 
@@ -27,7 +28,15 @@ class MediaType:
             (name.lower(), token or re.sub(r"\\(.)", r"\1", quoted))
             for name, quoted, token in _PARAMETER.findall(text)
         )
-        return cls(essence_of(text), tuple(sorted(parameters)))
+        folded = ((k, value.lower() if k == "charset" else value) for k, value in parameters)
+        return cls(essence_of(text), tuple(sorted(folded)))
+
+    def __str__(self) -> str:
+        return self.essence + "".join(f"; {k}={_quoted(value)}" for k, value in self.parameters)
+
+    @property
+    def charset(self) -> str | None:
+        return dict(self.parameters).get("charset")
 
     @property
     def is_json(self) -> bool:
@@ -39,6 +48,10 @@ class MediaType:
 
     def covers(self, other: "MediaType") -> bool:
         return fnmatchcase(other.essence, self.essence)
+
+
+def _quoted(text: str) -> str:
+    return text if _TOKEN.fullmatch(text) else '"' + re.sub(r'(["\\])', r"\\\1", text) + '"'
 
 
 JSON = MediaType("application/json")

@@ -1,8 +1,8 @@
-"""What a media type carries, and how."""
+"""What a media type or a parameter carries, and how."""
 
 from apivow.common.media_types import ContentKind, MediaType
-from apivow.contract.model import Content, Encoding, Event
-from apivow.contract.nodes import Node, Schema, to_node
+from apivow.contract.model import Content, Encoding, Event, Parameter
+from apivow.contract.nodes import Node, Schema, resolve, to_node
 from apivow.contract.schemas import JSON_TYPES, Schemas, is_file
 
 _KINDS: dict[str, ContentKind] = {
@@ -13,16 +13,63 @@ _KINDS: dict[str, ContentKind] = {
 _EVENT_FIELDS = {"event", "data", "id", "retry"}
 
 
-def read_content(name: str, media: Node, schemas: Schemas, *, is_request: bool) -> Content:
+def read_contents(
+    holder: Node, document: Node, schemas: Schemas, *, is_request: bool
+) -> tuple[Content, ...]:
+    """UTF-8 is the default, so two media types that differ only by naming it are one."""
+    contents: dict[object, Content] = {}
+    for name, media in holder.child("content").items():
+        content = _content(name, media, document, schemas, is_request=is_request)
+        parameters = frozenset(content.media_type.parameters) - {("charset", "utf-8")}
+        contents[content.media_type.essence, parameters] = content
+    return tuple(contents.values())
+
+
+def read_parameter(name: str, node: Node, component: str | None, document: Node) -> Parameter:
+    location = node.get("in", "header")
+    style = node.get("style", "simple" if location in ("path", "header") else "form")
+    schema, media_type, encodings = node.get("schema", True), None, {}
+    for key, media in node.child("content").items():
+        schema, media_type = media.get("schema", True), MediaType.parse(key)
+        style = "json" if media_type.is_json else style
+        encodings = _encodings(media, document) if location == "querystring" else {}
+    return Parameter(
+        name=name,
+        location=location,
+        required=node.get("required", False),
+        schema=schema,
+        style=style,
+        explode=node.get("explode", style in ("form", "cookie")) or style == "deepObject",
+        allow_empty=location == "query" and node.get("allowEmptyValue", False),
+        allow_reserved=node.get("allowReserved", False),
+        media_type=media_type,
+        encodings=encodings,
+        description=node.get("description", ""),
+        component=component,
+        position=node.position,
+    )
+
+
+def read_headers(holder: Node, document: Node) -> tuple[Parameter, ...]:
+    """Of a response or a part. OpenAPI says to ignore a Content-Type among them."""
+    return tuple(
+        read_parameter(name, *resolve(header, document), document)
+        for name, header in holder.child("headers").items()
+        if name.lower() != "content-type"
+    )
+
+
+def _content(
+    name: str, media: Node, document: Node, schemas: Schemas, *, is_request: bool
+) -> Content:
     media_type, schema = MediaType.parse(name), media.get("schema", True)
     kind = _kind(media_type, schema, schemas, is_request=is_request)
-    encodings = {field: _encoding(node) for field, node in media.child("encoding").items()}
     return Content(
         media_type=media_type,
         kind=kind,
         schema=schema,
         item_schema=media.get("itemSchema"),
-        encodings={field: how for field, how in encodings.items() if how != Encoding()},
+        encodings=_encodings(media, document),
         events=_events(media, schemas) if kind == "events" else (),
         position=media.position,
     )
@@ -46,11 +93,25 @@ def _kind(media: MediaType, schema: Schema, schemas: Schemas, *, is_request: boo
     return "text" if is_text and is_scalar and not is_binary else "binary"
 
 
-def _encoding(node: Node) -> Encoding:
+def _encodings(media: Node, document: Node) -> dict[str, Encoding]:
+    every = {field: _encoding(node, document) for field, node in media.child("encoding").items()}
+    return {field: encoding for field, encoding in every.items() if encoding != Encoding()}
+
+
+def _encoding(node: Node, document: Node) -> Encoding:
+    """OpenAPI says to ignore `contentType` beside any of the keys that choose a style."""
+    is_styled = not node.keys().isdisjoint(("style", "explode", "allowReserved"))
+    listed = "" if is_styled else node.get("contentType", "")
+    content_types = tuple(MediaType.parse(text) for text in listed.split(",") if text.strip())
     style = node.get("style", "form")
-    is_json = "style" not in node and MediaType.parse(node.get("contentType", "")).is_json
-    explode = node.get("explode", style in ("form", "deepObject"))
-    return Encoding(style="json" if is_json else style, explode=explode)
+    is_json = content_types and all(media_type.is_json for media_type in content_types)
+    return Encoding(
+        style="json" if is_json else style,
+        explode=node.get("explode", style in ("form", "deepObject")),
+        allow_reserved=node.get("allowReserved", False),
+        content_types=content_types,
+        headers=read_headers(node, document),
+    )
 
 
 def _events(media: Node, schemas: Schemas) -> tuple[Event, ...]:

@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 
-from apivow.common.media_types import MediaType
 from apivow.common.paths import template_of, variables_of
 from apivow.contract.diagnostics import Report, suggest
 from apivow.contract.grammar import METHODS
@@ -21,7 +20,7 @@ from apivow.contract.model import (
 from apivow.contract.names import pascal, words
 from apivow.contract.nodes import Node, resolve
 from apivow.contract.schemas import Schemas
-from apivow.load.content import read_content
+from apivow.load.content import read_contents, read_headers, read_parameter
 from apivow.load.deprecations import notice_in_force, read_deprecation
 from apivow.load.registries import check_codes
 from apivow.load.sdk_keys import read_sdk_keys
@@ -114,7 +113,7 @@ class OperationReader:
             node, component = resolve(entry, self._document)
             if not node:
                 continue
-            parameter = _parameter(node["name"], node, component)
+            parameter = read_parameter(node["name"], node, component, self._document)
             if parameter.location == "header" and parameter.name.lower() in _RESERVED_HEADERS:
                 continue
             if earlier := found.get(parameter.key):
@@ -166,46 +165,17 @@ class OperationReader:
     def _responses(self, entries: Node) -> Iterator[Response]:
         for status in sorted(key for key in entries if not key.startswith("x-")):
             node, component = resolve(entries[status], self._document)
-            headers = {
-                name: resolve(header, self._document)
-                for name, header in node.child("headers").items()
-                if name.lower() != "content-type"
-            }
             yield Response(
                 status=status,
                 description=node.get("description", ""),
-                headers=tuple(_parameter(name, *found) for name, found in headers.items()),
+                headers=read_headers(node, self._document),
                 contents=() if status in ("204", "304") else self._contents(node, is_request=False),
                 component=component,
                 position=entries.at(status),
             )
 
     def _contents(self, holder: Node, *, is_request: bool) -> tuple[Content, ...]:
-        contents = [
-            read_content(media_type, media, self.schemas, is_request=is_request)
-            for media_type, media in holder.child("content").items()
-        ]
-        return tuple({content.media_type.essence: content for content in contents}.values())
-
-
-def _parameter(name: str, node: Node, component: str | None) -> Parameter:
-    location = node.get("in", "header")
-    style = node.get("style", "simple" if location in ("path", "header") else "form")
-    schema = node.get("schema", True)
-    for media_type, media in node.child("content").items():
-        schema = media.get("schema", True)
-        style = "json" if MediaType.parse(media_type).is_json else style
-    return Parameter(
-        name=name,
-        location=location,
-        required=node.get("required", False),
-        schema=schema,
-        style=style,
-        explode=node.get("explode", style in ("form", "cookie")) or style == "deepObject",
-        description=node.get("description", ""),
-        component=component,
-        position=node.position,
-    )
+        return read_contents(holder, self._document, self.schemas, is_request=is_request)
 
 
 def _derived_id(method: str, path: str) -> str:

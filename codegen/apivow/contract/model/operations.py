@@ -37,6 +37,11 @@ class Encoding:
     style: str = "form"
     """An OpenAPI style, or `json`."""
     explode: bool = True
+    allow_reserved: bool = False
+    content_types: tuple[MediaType, ...] = ()
+    """The types and ranges that a part may have. Empty where the document names none."""
+    headers: tuple[Parameter, ...] = ()
+    """Of a part."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -82,6 +87,13 @@ class Parameter:
     style: str
     """An OpenAPI style, or `json` for a value sent as JSON text."""
     explode: bool
+    allow_empty: bool = False
+    """`allowEmptyValue`: whether `?name=` stands for leaving it out."""
+    allow_reserved: bool = False
+    media_type: MediaType | None = None
+    """Where it is described by `content`."""
+    encodings: Mapping[str, Encoding] = field(default_factory=dict)
+    """Of the fields of a whole query string, as in `Content`."""
     description: str
     component: str | None
     """Its name under `components`, if it is shared."""

@@ -171,7 +171,7 @@ class Interface:
                 {
                     content.media_type: Claim(
                         stem + pascal(content_label(content, response.contents)),
-                        content.media_type.essence,
+                        str(content.media_type),
                     )
                     for content in response.contents
                 }

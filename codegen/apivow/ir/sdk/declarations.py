@@ -101,7 +101,8 @@ def socket_facts(method: Method, plan: Plan) -> dict[str, Any] | None:
 
 
 def encoding_facts(content: Content) -> dict[str, list[Any]]:
-    return {name: [how.style, how.explode] for name, how in content.encodings.items()}
+    styles = {name: [how.style, how.explode] for name, how in content.encodings.items()}
+    return {name: style for name, style in styles.items() if style != ["form", True]}
 
 
 def _schemes(plan: Plan) -> dict[str, list[str]]:

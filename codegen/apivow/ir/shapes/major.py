@@ -54,7 +54,10 @@ def content_label(content: Content, contents: Sequence[Content]) -> str:
         return ""
     labels = {"form": "form", "multipart": "multipart", "events": "stream"}
     kind, _, subtype = content.media_type.essence.partition("/")
-    return labels.get(content.kind) or (kind if subtype in ("*", "plain") else subtype)
+    label = labels.get(content.kind) or (kind if subtype in ("*", "plain") else subtype)
+    if sum(other.media_type.essence == content.media_type.essence for other in contents) > 1:
+        return " ".join([label, *map(" ".join, content.media_type.parameters)])
+    return label
 
 
 def _uses(operation: Operation) -> Iterator[_Use]:
