@@ -21,6 +21,10 @@ APPLICATORS = (
     | {"items", "prefixItems", "contains", "unevaluatedItems", "contentSchema"}
     | {"additionalProperties", "propertyNames", "unevaluatedProperties"}
 )
+ANNOTATIONS = frozenset(
+    {"title", "description", "example", "examples", "externalDocs", "xml", "$comment"}
+    | {"default", "deprecated", "readOnly", "writeOnly"}
+)
 ASSERTIONS = frozenset(
     {"type", "enum", "const", "format", "pattern", "minLength", "maxLength", "multipleOf"}
     | {"minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum"}

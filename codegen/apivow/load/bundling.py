@@ -9,6 +9,7 @@ from apivow.contract.grammar import SECTIONS, children
 from apivow.contract.names import Claim, pascal, settle
 from apivow.contract.nodes import Node, Position, copied, reference
 from apivow.contract.schemas import subschemas
+from apivow.load.drafts import respell_older_keywords
 from apivow.load.references import Address, Resolver, Unresolved
 from apivow.load.sources import AlreadyReported, Sources
 
@@ -106,8 +107,7 @@ class Bundler:
     def _visit_schema(self, schema: Node) -> None:
         for keyword in _DEFINITIONS:  # Those that are referred to become components.
             schema.pop(keyword, None)
-        if "$recursiveRef" in schema:
-            schema["$ref"] = schema.pop("$recursiveRef")
+        respell_older_keywords(schema)
         if "$ref" in schema:
             self._use("schema", schema, "$ref")
         if "discriminator" in schema:

@@ -4,18 +4,29 @@ from typing import Any
 
 from apivow.contract.diagnostics import Report, nearest
 from apivow.contract.nodes import Node, to_node
-from apivow.contract.schemas import APPLICATORS, ASSERTIONS, CHOICES, IN_PLACE, map_subschemas
+from apivow.contract.schemas import (
+    ANNOTATIONS,
+    APPLICATORS,
+    ASSERTIONS,
+    CHOICES,
+    IN_PLACE,
+    map_subschemas,
+)
+from apivow.load.drafts import OLDER_KEYWORDS
+from apivow.load.nulls import lift_nullable_branches, respell_nullable
 from apivow.load.patterns import mend_patterns
 
-ANNOTATIONS = frozenset(
-    {"title", "description", "example", "examples", "externalDocs", "xml", "$comment"}
-    | {"default", "deprecated", "readOnly", "writeOnly"}
-)
 _KEYWORDS = (
     ANNOTATIONS
     | APPLICATORS
     | ASSERTIONS
     | {"$ref", "nullable", "discriminator", "contentMediaType", "contentEncoding"}
+)
+# These bind in early drafts, in Swagger or in Ajv, so their author expects them to here.
+_UNENFORCED = OLDER_KEYWORDS | (
+    {"requires", "optional", "maxDecimal", "minimumCanEqual", "maximumCanEqual"}
+    | {"formatMinimum", "formatMaximum", "formatExclusiveMinimum", "formatExclusiveMaximum"}
+    | {"patternRequired", "propertyDependencies", "uniqueItemProperties", "collectionFormat"}
 )
 _IDENTIFIERS = ("$id", "$schema", "$anchor", "$recursiveAnchor", "$dynamicAnchor")
 _PLAIN_KEYWORDS = ANNOTATIONS | {"type", "enum", "minimum", "maximum", "minLength", "maxLength"}
@@ -45,16 +56,17 @@ class Dialect:
                 child, is_fragment=is_condition or (keyword in IN_PLACE and is_settled)
             )
 
-        schema = map_subschemas(schema, upgrade_child)
-        if isinstance(schema.get("nullable"), bool) and schema.pop("nullable"):
-            return _or_null(schema)
-        return schema
+        return respell_nullable(map_subschemas(schema, upgrade_child))
 
     def _check_keywords(self, schema: Node) -> None:
         for key in schema.keys() - _KEYWORDS:
             if key == "$dynamicRef":
                 message = "`$dynamicRef` is not supported."
                 self._report.error("unsupported", schema.at(key), message, "Use `$ref`.")
+            elif key in _UNENFORCED:
+                message = f"`{key}` has no effect as it is written here."
+                fix = "Say it in JSON Schema 2020-12, or remove it."
+                self._report.warn("ignored-keyword", schema.at(key), message, fix)
             elif not key.startswith("x-") and (meant := nearest(key, _KEYWORDS)):
                 message = f"`{key}` is not a schema keyword, so it has no effect."
                 fix = f"Did you mean `{meant}`?"
@@ -71,10 +83,12 @@ class Dialect:
             is_flag = isinstance(schema.get(exclusive), bool)
             if is_flag and schema.pop(exclusive) and inclusive in schema:
                 schema[exclusive] = schema.pop(inclusive)
-        if isinstance(schema.get("items"), list):
-            schema["prefixItems"] = schema.pop("items")
-            if "additionalItems" in schema:
-                schema["items"] = schema.pop("additionalItems")
+        for keyword in ("allOf", *CHOICES, "prefixItems"):
+            if schema.get(keyword) == []:
+                del schema[keyword]
+                message = f"`{keyword}` lists nothing, so it is left out."
+                self._report.warn("blank", schema.at(keyword), message, "Remove it.")
+        lift_nullable_branches(schema)
         if schema.get("type") == "file":
             schema.update(type="string", format="binary")
         if schema.get("format") == "int-or-string":
@@ -104,17 +118,3 @@ def _is_plain(schema: Node) -> bool:
     if "$ref" in schema:
         return len(schema) == 1
     return schema.keys() <= _PLAIN_KEYWORDS and schema.get("type") in _PLAIN_TYPES
-
-
-def _or_null(schema: Node) -> Node:
-    if schema.keys() & {"$ref", "const", *IN_PLACE}:
-        notes = {k: v for k, v in schema.items() if k in ANNOTATIONS or k.startswith("x-")}
-        null = to_node({"type": "null"}, schema.at("nullable"))
-        return schema.derive({**notes, "anyOf": [schema.without(*notes), null]})
-    types = schema.get("type", "null")
-    types = [types] if isinstance(types, str) else types
-    if isinstance(types, list) and "null" not in types:
-        schema["type"] = [*types, "null"]
-    if isinstance(schema.get("enum"), list) and None not in schema["enum"]:
-        schema["enum"] = [*schema["enum"], None]
-    return schema

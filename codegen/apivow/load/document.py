@@ -16,6 +16,7 @@ from apivow.load.deprecations import notice_in_force, read_deprecation
 from apivow.load.dialect import Dialect
 from apivow.load.inheritance import spell_out_subtypes
 from apivow.load.loops import cut_loops
+from apivow.load.nulls import admit_listed_nulls
 from apivow.load.operations import OperationReader
 from apivow.load.protocol import read_protocol
 from apivow.load.registries import fill_enums
@@ -112,6 +113,7 @@ def _normalise(document: Node, registries: Registries, report: Report) -> None:
     fill_enums(roots, registries, report)
     spell_out_subtypes(document.child("components").child("schemas"), roots)
     cut_loops(document, report)
+    admit_listed_nulls(roots, document.child("components").child("schemas"))
 
 
 def _server(node: Node) -> Server:
