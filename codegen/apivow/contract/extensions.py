@@ -4,6 +4,8 @@ from typing import Any, NamedTuple
 
 from apivow.contract.nodes import Node, Position
 
+DEPRECATION = "x-deprecation"
+ERROR_ROLE = "x-error-role"
 KNOWN_VALUES = "x-extensible-enum"
 OPEN_UNION = "x-extensible-union"
 REGISTRY_KEYS = {"x-enum-from": "enum", "x-extensible-enum-from": KNOWN_VALUES}
@@ -33,4 +35,4 @@ def is_open_union(schema: Node) -> bool:
 
 
 def error_role(schema: Node) -> str | None:
-    return schema.get("x-error-role")
+    return schema.get(ERROR_ROLE)
