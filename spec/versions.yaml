@@ -12,17 +12,22 @@ majors:
     status: stable
     prefix: /api/v1
     aliases: [/api]
+    error_body: "#/components/schemas/Error"
 surfaces:
   platform:
     status: stable
     prefix: /v1
+    error_body: "#/components/schemas/Error"
   oauth:
     status: stable
     prefix: /oauth
+    error_body: "#/components/schemas/Error"
   discovery:
     status: stable
     prefix: /.well-known
+    error_body: "#/components/schemas/Error"
   pages:
     status: stable
     prefix: ""
     cors: false
+    error_body: "#/components/schemas/Error"

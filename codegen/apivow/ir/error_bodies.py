@@ -1,15 +1,32 @@
 """The error bodies that a spec declares, and which of them answers each status."""
 
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from apivow.common.media_types import MediaType
+from apivow.common.media_types import JSON, MediaType
 from apivow.common.statuses import status_key
-from apivow.contract.model import Major, Operation, Response
-from apivow.contract.nodes import Schema
+from apivow.contract.model import Content, Major, Operation
+from apivow.contract.nodes import Node, Schema, reference
+from apivow.contract.views import View
 from apivow.ir.error_templates import ErrorTemplates
 from apivow.ir.examples import Examples
+
+PROBLEM_TYPE = "application/problem+json"
+PROBLEM = {
+    "description": "Problem details, as in RFC 9457.",
+    "type": "object",
+    "required": ["type", "title", "status", "detail"],
+    "properties": {
+        "type": {"type": "string"},
+        "title": {"type": "string"},
+        "status": {"type": "integer"},
+        "detail": {"type": "string"},
+        "code": {"type": "string", "description": "Absent if no registered code applies."},
+        "field": {"type": "string", "description": "The parameter or property at fault."},
+    },
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,9 +41,34 @@ class ErrorBodies:
     def __init__(self, major: Major, examples: Examples) -> None:
         self.templates = ErrorTemplates(major.schemas, examples)
         self._known: dict[tuple[MediaType, str], ErrorBody | None] = {}
-        used = Counter(body for op in major.public_operations for body in self._own(op).values())
-        self.usual = next((body for body, _ in used.most_common(1)), None)
-        """The one for failures that an operation says nothing of."""
+        self._major = major
+        self.usual = self._usual()
+        """The one for failures that an operation says nothing of. None for problem details."""
+
+    def pointer(self) -> str:
+        """What `error_body` says in versions.yaml to name the usual body, if it was elected."""
+        if not (usual := self.usual):
+            return "problem"
+        if (
+            usual.media_type == JSON
+            and isinstance(usual.schema, Node)
+            and [*usual.schema] == ["$ref"]
+        ):
+            return str(usual.schema["$ref"])
+        operation, response = next(
+            (operation, response)
+            for operation in self._major.public_operations
+            for response in operation.responses
+            if self._own(operation).get(response.status) is usual
+        )
+        if response.component:
+            return reference(response.component, "responses")
+        method = [operation.method.lower()]
+        if operation.method in operation.path_item.child("additionalOperations"):
+            method = ["additionalOperations", operation.method]
+        tokens = ["paths", operation.path, *method, "responses", response.status]
+        escaped = (token.replace("~", "~0").replace("/", "~1") for token in tokens)
+        return "#/" + "/".join(escaped).replace("%", "%25")
 
     def declared(self, operation: Operation) -> dict[str, ErrorBody | None]:
         """By status. None, for problem details, where any other body would pass for the spec's."""
@@ -42,12 +84,19 @@ class ErrorBodies:
         """The body that the runtime picks."""
         return declared.get(status_key(status, declared) or "", self.usual)
 
+    def _usual(self) -> ErrorBody | None:
+        if named := self._major.error_body:
+            return None if named == "problem" else self._body_of([named])
+        operations = self._major.public_operations
+        used = Counter(body for operation in operations for body in self._own(operation).values())
+        return next((body for body, _ in used.most_common(1)), None)
+
     def _own(self, operation: Operation) -> dict[str, ErrorBody]:
         errors = (r for r in operation.responses if r.is_error and r is not operation.main_response)
-        return {response.status: body for response in errors if (body := self._body_of(response))}
+        return {error.status: body for error in errors if (body := self._body_of(error.contents))}
 
-    def _body_of(self, response: Response) -> ErrorBody | None:
-        content = next((content for content in response.contents if content.kind == "json"), None)
+    def _body_of(self, contents: Sequence[Content]) -> ErrorBody | None:
+        content = next((content for content in contents if content.kind == "json"), None)
         if content is None:
             return None
         media_type = MediaType(content.sent_type.essence)
@@ -56,3 +105,8 @@ class ErrorBodies:
             template = self.templates.of(content.schema)
             self._known[key] = template and ErrorBody(media_type, content.schema, template)
         return self._known[key]
+
+
+def usual_error_body(major: Major) -> str:
+    """The `error_body` that keeps a major's errors as they are."""
+    return ErrorBodies(major, Examples(View(major.schemas, "response"))).pointer()

@@ -69,6 +69,8 @@ def load_project(files: Files, spec: str = "spec", *, to_compare: bool = False) 
         message = f"`{implemented}` is retired, so handlers cannot be written against it."
         fix = "Move `implemented` to a later major first."
         sources.report.error("major", versions.at("implemented"), message, fix)
+    mcp = _own_file(sources, spec, "mcp")
+    own = {"versions": versions, "errors": errors, "scopes": scopes, "mcp": mcp}
     contract = Contract(
         majors=majors,
         implemented=implemented,
@@ -78,7 +80,8 @@ def load_project(files: Files, spec: str = "spec", *, to_compare: bool = False) 
         ),
         headers=VersionHeaders(**versions.child("headers")),
         registries=registries,
-        mcp=read_mcp(_own_file(sources, spec, "mcp"), majors, sources.report),
+        mcp=read_mcp(mcp, majors, sources.report),
+        files={stem: node or Node({}, Position(spec)) for stem, node in own.items()},
     )
     return Project(contract, settings, sources.diagnostics())
 

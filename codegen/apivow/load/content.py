@@ -47,6 +47,7 @@ def read_parameter(name: str, node: Node, component: str | None, document: Node)
         description=node.get("description", ""),
         component=component,
         position=node.position,
+        node=node,
     )
 
 
@@ -72,6 +73,7 @@ def _content(
         encodings=_encodings(media, document),
         events=_events(media, schemas) if kind == "events" else (),
         position=media.position,
+        node=media,
     )
 
 

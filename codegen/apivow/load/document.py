@@ -14,6 +14,7 @@ from apivow.load.bundling import Bundler, Link
 from apivow.load.checks import check_paths, check_samples, with_unique_ids
 from apivow.load.deprecations import notice_in_force, read_deprecation
 from apivow.load.dialect import Dialect
+from apivow.load.error_body import read_error_body
 from apivow.load.inheritance import spell_out_subtypes
 from apivow.load.loops import cut_loops
 from apivow.load.nulls import admit_listed_nulls
@@ -74,6 +75,7 @@ def read_major(
         deprecation=deprecation,
         notice=notice,
         servers=servers,
+        error_body=read_error_body(entry, document, reader.schemas, report),
         operations=operations,
         webhooks=reader.webhooks(),
         schemes=reader.schemes,

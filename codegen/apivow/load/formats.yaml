@@ -553,6 +553,11 @@ versions:
             format: date
             pattern: ^(19[7-9]|[2-9][0-9]{2})[0-9]-(0[1-9]|1[0-2])-(0[1-9]|[12][0-9]|3[01])$
           deprecation: *x-deprecation
+          error_body:
+            description: 'The body of errors that declare none: a pointer to a schema under components
+              or to a response, or `problem` for RFC 9457. Default: the one that is declared most.'
+            type: string
+            pattern: ^(problem|#/.+)$
           serve_documents:
             description: Serve openapi.json, asyncapi.json and reference.html beside the major's paths.
             type: boolean

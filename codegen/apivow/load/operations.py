@@ -104,6 +104,7 @@ class OperationReader:
                     resolve(callback, self._document)[0], is_served=False
                 )
             ),
+            path_item=item,
             node=node,
         )
 
@@ -160,6 +161,7 @@ class OperationReader:
             description=node.get("description", ""),
             component=component,
             position=node.position,
+            node=node,
         )
 
     def _responses(self, entries: Node) -> Iterator[Response]:
@@ -172,6 +174,7 @@ class OperationReader:
                 contents=() if status in ("204", "304") else self._contents(node, is_request=False),
                 component=component,
                 position=entries.at(status),
+                node=node,
             )
 
     def _contents(self, holder: Node, *, is_request: bool) -> tuple[Content, ...]:

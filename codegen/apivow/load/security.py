@@ -1,6 +1,7 @@
 """Security schemes, and what each operation requires of them."""
 
 from collections.abc import Mapping
+from functools import partial
 
 from apivow.contract.diagnostics import Report, suggest
 from apivow.contract.model import Registries, Requirement, SecurityScheme
@@ -10,17 +11,15 @@ from apivow.load.registries import check_scopes
 
 def read_scheme(name: str, node: Node, report: Report) -> SecurityScheme:
     at = node.position
+    scheme = partial(SecurityScheme, name=name, position=at, node=node)
     if node["type"] == "apiKey":
-        return SecurityScheme(
-            name=name, kind="api_key", location=node["in"], key=node["name"], position=at
-        )
+        return scheme(kind="api_key", location=node["in"], key=node["name"])
     if node["type"] == "mutualTLS":
         message = f"`{name}` uses mutual TLS, which the runtime cannot see. It admits nobody."
         fix = "Check certificates in your proxy, and declare the header it adds as an API key."
         report.warn("unsupported-scheme", at, message, fix)
-        return SecurityScheme(name=name, kind="unsupported", location="header", key="", position=at)
-    key = node.get("scheme", "bearer").lower()
-    return SecurityScheme(name=name, kind="http", location="header", key=key, position=at)
+        return scheme(kind="unsupported", location="header", key="")
+    return scheme(kind="http", location="header", key=node.get("scheme", "bearer").lower())
 
 
 def read_requirements(

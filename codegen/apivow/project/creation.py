@@ -20,7 +20,8 @@ def create(root: Path, adoption: Adoption | None) -> list[str]:
             raise CannotRun(f"{root / folder} already has files. Start in another folder.")
     name = "-".join(re.findall(r"[a-z0-9]+", root.resolve().name.lower())) or "api"
     wheel, packed = _own_wheel()
-    starter = starter_files(name, wheel, adoption.prefix if adoption else None)
+    error_body = adoption.error_body if adoption else "problem"
+    starter = starter_files(name, wheel, adoption.prefix if adoption else None, error_body)
     files = {path: text.encode() for path, text in starter.items()} | {wheel: packed}
     kept = [path for path in files if (root / path).exists()]
     for path, data in (files | (adoption.files if adoption else {})).items():

@@ -11,6 +11,7 @@ import yaml
 from apivow.common.paths import full_path
 from apivow.contract.diagnostics import CannotRun
 from apivow.contract.model import Contract, Major
+from apivow.contract.nodes import drop_empty
 from apivow.load import load_project
 from apivow.load.files import Folder
 from apivow.load.sources import Sources
@@ -30,7 +31,8 @@ def start_major(root: Path, contract: Contract, prefix: str | None) -> Major:
     try:
         shutil.copytree(source, folder, copy_function=shutil.copyfile)
         _renumber(root, latest, name)
-        entry = {"status": "draft", "prefix": prefix}
+        error_body = contract.files["versions"].child("majors").child(latest.name).get("error_body")
+        entry = {"status": "draft", "prefix": prefix, **drop_empty(error_body=error_body)}
         versions.write_bytes(_with_major(text_of(before or b""), name, entry, contract).encode())
         return load_project(Folder(root)).contract.majors[name]
     except BaseException:

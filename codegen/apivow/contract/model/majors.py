@@ -6,7 +6,7 @@ from datetime import date
 from typing import Literal, TypeAlias
 
 from apivow.contract.model.messages import Protocol, Socket
-from apivow.contract.model.operations import Deprecation, Notice, Operation, SecurityScheme
+from apivow.contract.model.operations import Content, Deprecation, Notice, Operation, SecurityScheme
 from apivow.contract.model.registries import Registries
 from apivow.contract.model.tools import Mcp
 from apivow.contract.names import is_major_name
@@ -40,6 +40,8 @@ class Major:
     deprecation: Deprecation | None
     notice: Notice | None
     servers: tuple[Server, ...]
+    error_body: Content | Literal["problem"] | None = None
+    """The usual one, where versions.yaml names it."""
     operations: tuple[Operation, ...]
     webhooks: tuple[Operation, ...]
     schemes: Mapping[str, SecurityScheme]
@@ -110,6 +112,8 @@ class Contract:
     headers: VersionHeaders
     registries: Registries
     mcp: Mcp | None
+    files: Mapping[str, Node] = field(repr=False, compare=False)
+    """versions.yaml, errors.yaml, scopes.yaml and mcp.yaml by stem. One that is absent is empty."""
 
     @property
     def schemes(self) -> dict[str, SecurityScheme]:

@@ -64,6 +64,7 @@ class Content:
     """Of the fields that are not written in the default way."""
     events: tuple[Event, ...]
     position: Position
+    node: Node = field(repr=False, compare=False)
 
     @property
     def sent_type(self) -> MediaType:
@@ -100,6 +101,7 @@ class Parameter:
     is_inherited: bool = False
     """Whether the path item declares it."""
     position: Position
+    node: Node = field(repr=False, compare=False)
 
     @property
     def key(self) -> tuple[Location, str]:
@@ -113,6 +115,7 @@ class Body:
     description: str
     component: str | None
     position: Position
+    node: Node = field(repr=False, compare=False)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -124,6 +127,7 @@ class Response:
     contents: tuple[Content, ...]
     component: str | None
     position: Position
+    node: Node = field(repr=False, compare=False)
 
     @property
     def is_error(self) -> bool:
@@ -206,6 +210,7 @@ class Operation:
     """The generated document that answers it, in place of a handler."""
     sdk: SdkKeys
     callbacks: tuple[Operation, ...]
+    path_item: Node = field(repr=False, compare=False)
     node: Node = field(repr=False, compare=False)
 
     @property
@@ -272,3 +277,4 @@ class SecurityScheme:
     key: str
     """The Authorization scheme, in lower case, or the name of the API key's parameter."""
     position: Position
+    node: Node = field(repr=False, compare=False)

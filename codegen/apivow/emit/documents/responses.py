@@ -9,23 +9,9 @@ from apivow.contract.extensions import KNOWN_VALUES
 from apivow.contract.model import Content, Event, Operation
 from apivow.contract.nodes import Node, copied, drop_empty, reference, resolve, to_node
 from apivow.contract.views import Validators
-from apivow.ir.error_bodies import ErrorBody
+from apivow.ir.error_bodies import PROBLEM, PROBLEM_TYPE, ErrorBody
 from apivow.ir.publication import Publication
 
-PROBLEM_TYPE = "application/problem+json"
-PROBLEM = {
-    "description": "Problem details, as in RFC 9457.",
-    "type": "object",
-    "required": ["type", "title", "status", "detail"],
-    "properties": {
-        "type": {"type": "string"},
-        "title": {"type": "string"},
-        "status": {"type": "integer"},
-        "detail": {"type": "string"},
-        "code": {"type": "string", "description": "Absent if no registered code applies."},
-        "field": {"type": "string", "description": "The parameter or property at fault."},
-    },
-}
 _BARE_ERROR = {"message": "?", "title": "?", "status": 400, "status_text": "400"}
 _FULL_ERROR = {
     **dict.fromkeys(["message", "title", "code", "field"], "Any `text`, é. " * 1000),

@@ -3,7 +3,9 @@
 from apivow.emit.templating import render_folder
 
 
-def starter_files(name: str, wheel: str, adopted_prefix: str | None) -> dict[str, str]:
+def starter_files(
+    name: str, wheel: str, adopted_prefix: str | None, error_body: str
+) -> dict[str, str]:
     """With no adopted document, the project gets a small working API."""
     is_adopted = adopted_prefix is not None
     values = {
@@ -11,6 +13,7 @@ def starter_files(name: str, wheel: str, adopted_prefix: str | None) -> dict[str
         "wheel": wheel,
         "status": "stable" if is_adopted else "draft",
         "prefix": adopted_prefix if is_adopted else "/api/v1",
+        "error_body": error_body,
         "aliases": [] if is_adopted else ["/api"],
     }
     own = "starter/adopted" if is_adopted else "starter/example"

@@ -10,8 +10,8 @@ from apivow.contract.nodes import Node, drop_empty, referenced_name, to_node
 from apivow.contract.schemas import ASSERTIONS, CHOICES, map_subschemas
 from apivow.emit.documents.reference.curl import curl_command
 from apivow.emit.documents.reference.prose import prose
-from apivow.emit.documents.responses import PROBLEM, PROBLEM_TYPE
 from apivow.ir.document_paths import public_places
+from apivow.ir.error_bodies import PROBLEM, PROBLEM_TYPE
 from apivow.ir.publication import Publication, notice_fields, public
 
 SdkExamples: TypeAlias = Mapping[str, Mapping[str, str]]
