@@ -20,6 +20,7 @@ __all__ = ["SERVICE", "SETTINGS", "Authenticators", "Handlers", "create_app"]
 
 SETTINGS = Settings(cors_origins=["*"], max_body_bytes=1048576)
 SERVICE = Service(
+    format=1,
     majors=[
         v1_routes.MAJOR,
         discovery_routes.MAJOR,

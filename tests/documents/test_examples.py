@@ -13,12 +13,16 @@ from tests.support.servers import serving_app
 
 AWKWARD = '@it\'s `id` $(id) "é"; a&b'
 TEXT = {"type": "string", "examples": [AWKWARD]}
-FIELDS = record("text", "when", text=TEXT, when={"type": "string", "format": "date"})
+LIST = {"type": "array", "items": {"type": "integer"}}
+FIELDS = record(
+    "text", "when", "ids", ids=LIST, text=TEXT, when={"type": "string", "format": "date"}
+)
 BODIES = {
     "application/json": FIELDS,
     "application/x-www-form-urlencoded": FIELDS,
     "multipart/form-data": FIELDS,
     "text/plain": TEXT,
+    "text/*": TEXT,
 }
 
 

@@ -40,6 +40,13 @@ def test_a_blank_invents_nothing(schema, expected):
     assert examples("response").blank(to_node(schema, HERE)) == expected
 
 
+def test_a_value_that_cannot_be_found_leaves_the_rest_of_the_example():
+    hard = TEXT | {"pattern": r"^(\w{9})-\1(?<=q)$"}
+    schema = to_node(record("a", "b", a={"enum": [None, "x"]}, b=hard), HERE)
+
+    assert examples().of(schema) == {"a": "x", "b": "B"}
+
+
 @pytest.mark.parametrize("direction", ["request", "response"])
 def test_the_validator_accepts_the_example_of_any_schema(direction):
     rng = random.Random(1)

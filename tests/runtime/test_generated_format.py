@@ -2,7 +2,8 @@ import re
 
 import pytest
 
-from apivow.common.generated_format import FORMAT
+from apivow.common.generated_format import FORMAT, IncompatibleFormat
+from apivow.runtime.generated import Service
 
 SPEC = """
     paths:
@@ -49,3 +50,10 @@ def test_serve_says_so_in_one_line(project, number):
 
     (line,) = done.stderr.splitlines()
     assert (done.returncode, line.endswith(ADVICE)) == (2, True)
+
+
+def test_a_service_with_no_number_is_refused_under_any_server():
+    headers = {"api_version_header": "A", "server_version_header": "B"}
+
+    with pytest.raises(IncompatibleFormat, match=ADVICE):
+        Service(majors=[], implemented="v1", failure_codes={}, **headers)

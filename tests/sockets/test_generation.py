@@ -4,9 +4,11 @@ import sys
 import pytest
 import yaml
 
+from apivow.ir.protobuf import layout_of
 from apivow.project.field_numbers import record_numbers
 from tests.sockets.game import PROTOCOL, write_game
 from tests.support.projects import REPOSITORY
+from tests.support.schemas import record
 from tests.support.servers import serving, serving_app
 from tests.support.sockets import connected
 
@@ -131,3 +133,23 @@ def test_a_major_whose_messages_differ_needs_its_own_handlers(project):
     assert "from generated.v1 import models" in project.read("handlers/v1_socket.py")
     with pytest.raises(TypeError, match="v1_socket"):
         generated.app()
+
+
+def test_the_fields_of_nested_unions_come_shallowest_first(project):
+    """The order names shared messages, and so their numbers. It must never change."""
+    card = {"$ref": "#/components/schemas/Card"}
+    deep = {"oneOf": [record(payer=card), record(other={"type": "string"})]}
+    schemas = {
+        "Card": {"oneOf": [record(pan={"type": "string"}), record(iban={"type": "string"})]},
+        "Pay": {"oneOf": [deep, record(refund=card)]},
+    }
+    protocol = {
+        "socket": {"path": "/live", "subprotocols": {"protobuf": "pb"}},
+        "inbound": {"pay": {"payload": {"$ref": "openapi.json#/components/schemas/Pay"}}},
+    }
+    project.spec({"paths": {}, "components": {"schemas": schemas}})
+    project.write({"spec/v1/protocol.json": protocol})
+
+    fields = layout_of(project.load().contract.majors["v1"]).messages["Pay"].fields
+
+    assert [field.key for field in fields] == ["refund", "payer", "other"]

@@ -1,4 +1,7 @@
-"""Example values. Each is validated, and the solver finds one where no usual value will do."""
+"""Example values. Each is validated, and the solver finds one where no usual value will do.
+
+Where it can neither find one nor rule one out, a placeholder stands for the reader to replace.
+"""
 
 from collections.abc import Iterable, Iterator
 from functools import cached_property, partial
@@ -12,7 +15,7 @@ from apivow.contract.names import snake
 from apivow.contract.nodes import Schema, remembering
 from apivow.contract.views import View
 from apivow.solver.conjunctions import Space
-from apivow.solver.logic import All, Found
+from apivow.solver.logic import UNKNOWN, All, Found
 from apivow.solver.search import Solver
 
 _FORMATS = {
@@ -80,14 +83,16 @@ class Examples:
             )
             found = self._first_valid(value, chain(self._stated(value), guesses))
             outcome = found or self._solver.find(self._formula(value))
+            if outcome is UNKNOWN and depth < _SOLVER_DEPTH:
+                outcome = Found(next(self._usual(value, name, depth)))
             self._known[key] = outcome if isinstance(outcome, Found) else None
         return self._known[key]
 
     def _stated(self, value: list[Schema]) -> Iterator[Any]:
         for part in reversed(self._view.schemas.parts(*value)):
-            yield from (first for key in ("examples", "enum") for first in part.get(key, [])[:1])
-            singles = map(part.get, ("example", "const", "default"))
-            yield from (single for single in singles if single not in (None, ""))
+            listed = (item for key in ("examples", "enum") for item in part.get(key, [])[:2])
+            stated = (*listed, *map(part.get, ("example", "const", "default")))
+            yield from (item for item in stated if item not in (None, ""))
 
     def _usual(self, value: list[Schema], name: str, depth: int) -> Iterator[Any]:
         schemas = self._view.schemas

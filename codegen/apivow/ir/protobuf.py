@@ -154,10 +154,14 @@ class Layout:
 
     def _expanded(self, values: list[Option]) -> list[Option]:
         """With a branch taken of every union. Too many combinations count as any value."""
-        variants = (variant for value in values for variant in self._schemas.variants(*value))
-        if len(options := list(islice(variants, _MOST_OPTIONS + 1))) > _MOST_OPTIONS:
+        every = (
+            (len(v) - len(value), v) for value in values for v in self._schemas.variants(*value)
+        )
+        if len(variants := list(islice(every, _MOST_OPTIONS + 1))) > _MOST_OPTIONS:
             return [[True]]
-        return [option for option in options if self._schemas.types(*option) - {"null"}]
+        # Shallowest first. The order names shared messages, and numbers are recorded by name.
+        variants.sort(key=lambda variant: variant[0])
+        return [option for _, option in variants if self._schemas.types(*option) - {"null"}]
 
     def _kinds(self, options: list[Option]) -> set[str]:
         kinds = {kind for option in options for kind in self._schemas.types(*option)} & JSON_TYPES

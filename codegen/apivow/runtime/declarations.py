@@ -5,6 +5,7 @@ from dataclasses import KW_ONLY, dataclass, field
 from pathlib import Path
 from typing import Any, Literal
 
+from apivow.common.generated_format import require_format
 from apivow.common.media_types import ContentKind
 from apivow.common.parameters import Location
 
@@ -186,3 +187,7 @@ class Service:
     server_version_header: str
     mcp: Path | None = None
     """The generated `mcp.json`."""
+    format: int | None = None
+
+    def __post_init__(self) -> None:
+        require_format(self.format)

@@ -5,12 +5,14 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
 import requests
 from schemathesis.python import asgi
 
+from apivow.common.generated_format import require_format
 from apivow.common.paths import full_path
 from apivow.contract.diagnostics import CannotRun
 from apivow.contract.model import Contract, Major, Operation
@@ -60,6 +62,7 @@ class AppUnderTest:
 def running(root: Path, contract: Contract) -> Iterator[AppUnderTest]:
     if str(root) not in sys.path:
         sys.path.insert(0, str(root))
+    require_format(getattr(import_module("generated"), "FORMAT", None))
     with project_fixture(root) as fixture:
         if not isinstance(fixture, Fixture) or not isinstance(fixture.app, App):
             raise CannotRun(

@@ -9,6 +9,7 @@ from schemathesis.specs.openapi.schemas import OpenApiSchema
 
 from apivow.contract.grammar import objects
 from apivow.contract.model import Contract, Major
+from apivow.contract.model.operations import VISIBILITY_KEYS
 from apivow.contract.nodes import Node, copied
 from apivow.contract.schemas import ASSERTIONS, descendants
 from apivow.emit.documents.openapi import openapi_document
@@ -23,7 +24,7 @@ def whole_document(major: Major, contract: Contract) -> dict[str, Any]:
     """The published document, as it would be if no operation were withheld from it."""
     document = copied(major.document)
     for node in objects(document, "operation"):
-        for key in ("x-hidden", "x-internal", "x-retired", "servers"):
+        for key in (*VISIBILITY_KEYS, "servers"):
             node.pop(key, None)
     for node in objects(document, "pathItem"):
         node.pop("servers", None)

@@ -18,10 +18,15 @@ Requirement: TypeAlias = Mapping[str, tuple[str, ...]]
 """Schemes that must all be satisfied, each with the scopes it needs."""
 
 
+VISIBILITY_KEYS: dict[str, Visibility] = {
+    "x-internal": "internal",
+    "x-hidden": "hidden",
+    "x-retired": "hidden",
+}
+
+
 def visibility_of(operation: Node) -> Visibility:
-    if operation.get("x-internal"):
-        return "internal"
-    return "hidden" if operation.get("x-hidden") or operation.get("x-retired") else "public"
+    return next((value for key, value in VISIBILITY_KEYS.items() if operation.get(key)), "public")
 
 
 def scopes_in(security: Sequence[Requirement]) -> tuple[str, ...]:

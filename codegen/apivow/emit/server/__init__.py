@@ -34,6 +34,7 @@ def server_files(
         "app.py": render_server(
             "app",
             contract=contract,
+            format=FORMAT,
             sockets=socket_parameters(interfaces),
             surfaces=[name for name, major in contract.majors.items() if major.is_surface],
             adapted=[name for name, interface in interfaces.items() if interface.fit.adapted],

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from itertools import chain
 from shlex import quote as shell
 
+from apivow.common.media_types import MediaType
 from apivow.common.paths import full_path
 from apivow.common.styles import as_pairs, as_text, escaped, text_of
 from apivow.contract.model import Content, Encoding, Major, Operation, main_content
@@ -63,21 +64,29 @@ def _body(content: Content, api: Api) -> list[str]:
     value, schemas = api.request_examples.of(content.schema), api.major.schemas
     fields = value.items() if isinstance(value, dict) else ()
     media_type = content.sent_type
-    name = "application/octet-stream" if media_type.is_range else media_type.essence
+    name = _sendable(media_type) if media_type.is_range else media_type.essence
     header = f"-H {shell(f'Content-Type: {name}')}"
     match content.kind:
         case "multipart":
             properties = schemas.properties(content.schema)
+
+            def is_repeated(field: str, items: object) -> bool:
+                is_json = content.encodings.get(field, Encoding()).style == "json"
+                return isinstance(items, list) and not is_json
+
             return [
                 f"-F {shell(f'{field}=@FILE')}"
                 if any(map(is_file, schemas.parts(*properties.get(field, ()))))
                 else f"--form-string {shell(f'{field}={text_of(item)}')}"
-                for field, item in fields
+                for field, items in fields
+                for item in (items if is_repeated(field, items) else [items])
             ]
         case "form":
             styled = ((*field, content.encodings.get(field[0], Encoding())) for field in fields)
             pairs = (as_pairs(field, item, how.style, how.explode) for field, item, how in styled)
-            return [f"-d {shell('='.join(pair))}" for pair in chain.from_iterable(pairs)]
+            return [f"-d {shell('='.join(pair))}" for pair in chain.from_iterable(pairs)] or [
+                "-d ''"
+            ]
         case "json":
             text = json.dumps(value, indent=2, ensure_ascii=False).replace("\n", "\n  ")
             return [header, f"-d {shell(text)}"]
@@ -85,3 +94,8 @@ def _body(content: Content, api: Api) -> list[str]:
             return [header, f"--data-raw {shell(text_of(value))}"]
         case "binary" | "events":
             return [header, "--data-binary @FILE"]
+
+
+def _sendable(media_range: MediaType) -> str:
+    usual = {"*/*": "application/octet-stream", "text/*": "text/plain", "image/*": "image/png"}
+    return usual.get(media_range.essence) or media_range.essence.replace("*", "octet-stream")
