@@ -1,12 +1,17 @@
 """Every rule of the gate. An id is permanent: waivers and tools depend on it."""
 
 from dataclasses import dataclass
+from typing import Literal, TypeAlias
+
+Category: TypeAlias = Literal["wire", "sdk", "policy"]
+"""What is at stake: a running client, code written against an SDK, or the rules of release."""
 
 
 @dataclass(frozen=True)
 class Rule:
     id: str
     topic: str
+    category: Category
     fires_when: str
     way_out: str
     """Empty for a rule that only reports."""
@@ -23,9 +28,18 @@ RULES: dict[str, Rule] = {}
 @dataclass(frozen=True)
 class _Topic:
     name: str
+    category: Category = "wire"
 
-    def __call__(self, id: str, fires_when: str, way_out: str = "", waivable: bool = True) -> Rule:
-        RULES[id] = Rule(id, self.name, fires_when, way_out, waivable and bool(way_out))
+    def __call__(
+        self,
+        id: str,
+        fires_when: str,
+        way_out: str = "",
+        waivable: bool = True,
+        category: Category | None = None,
+    ) -> Rule:
+        is_waivable = waivable and bool(way_out)
+        RULES[id] = Rule(id, self.name, category or self.category, fires_when, way_out, is_waivable)
         return RULES[id]
 
 
@@ -118,6 +132,7 @@ SDK_NAME_CHANGED = _rule(
     "An operationId, first tag, SDK method name or schema name changes. That breaks SDK source and "
     "no request, so `diff` on two files only reports it.",
     f"Restore the name, waive this if no SDK is published, {_MAJOR}",
+    category="sdk",
 )
 OPERATION_ADDED = _rule("operation-added", "An operation, webhook or callback is added.")
 OPERATION_RETIRED = _rule("operation-retired", "An operation is removed after its sunset.")
@@ -191,6 +206,7 @@ SCOPE_WEAKENED = _rule(
     "scope-weakened",
     "A scope loses `sensitive`, or becomes a default.",
     "Restore it, or waive this once the people who grant it have been told.",
+    category="policy",
 )
 SCOPE_WITHDRAWN = _rule(
     "scope-withdrawn",
@@ -200,7 +216,7 @@ SCOPE_WITHDRAWN = _rule(
 ENTRY_ADDED = _rule("registry-entry-added", "A code, a scope or a message type is added.")
 ENTRY_RETIRED = _rule("registry-entry-retired", "An entry is marked `retired`.")
 
-_rule = _Topic("Policy")
+_rule = _Topic("Policy", "policy")
 STATUS_REVERSED = _rule(
     "major-status-reversed",
     "A major's status moves back along draft, stable, deprecated, retired.",
@@ -211,6 +227,7 @@ RETIRED_EARLY = _rule(
     "A released major is retired or deleted before its sunset, or before its successor has been "
     "out for the policy's months and minor versions.",
     "Deprecate it with a sunset, and keep serving it until the policy lets it go.",
+    category="wire",
 )
 VERSION_MISMATCH = _rule(
     "version-mismatch",
@@ -238,6 +255,7 @@ VERSION_HEADER_RENAMED = _rule(
     "version-header-renamed",
     "A version header of versions.yaml is renamed while a major is released.",
     "Restore the name.",
+    category="wire",
 )
 MAJOR_ADVANCED = _rule("major-advanced", "A major is added, released, deprecated or retired.")
 DEPRECATION_ANNOUNCED = _rule(
