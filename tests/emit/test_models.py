@@ -141,7 +141,7 @@ def test_models_build_on_first_use(project):
 
 
 def test_a_long_chain_of_models_builds(project):
-    chain = {f"M{n}": record(next=ref(f"M{(n + 1) % 300}")) for n in range(300)}
+    chain = {f"M{n}": record(next=ref(f"M{(n + 1) % 800}")) for n in range(800)}
     generated = project.spec(echo_document(ref("M0"), **chain)).generate()
 
     assert generated.client(echo).post("/echo", json={"next": {}}).json == {"next": {}}

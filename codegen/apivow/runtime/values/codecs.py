@@ -12,8 +12,10 @@ from pydantic_core import PydanticSerializationError
 
 from apivow.runtime.declarations import Content, EventKind, MessageKind, Parameter
 from apivow.runtime.errors import Invalid
-from apivow.runtime.values.models import deep_recursion
-from apivow.runtime.values.unions import Choices
+from apivow.runtime.values.fits import Choices
+from apivow.runtime.values.lazy import new_adapter
+from apivow.runtime.values.models import UploadedFile
+from apivow.runtime.values.unions import built
 
 _URI = "urn:apivow:schemas"
 
@@ -37,14 +39,23 @@ class SchemaRegistry:
 
     def validator(self, key: str) -> jsonschema_rs.Validator:
         if key not in self._validators:
-            self._validators[key] = jsonschema_rs.Draft202012Validator(
-                {"$ref": f"{_URI}#/$defs/{key}"},
-                registry=self._resources,
-                validate_formats=True,
-                mask="the value",
-                offline=True,
-            )
+            self._validators[key] = self._compile(_reference(key))
         return self._validators[key]
+
+    def _compile(self, schema: dict[str, Any]) -> jsonschema_rs.Validator:
+        return jsonschema_rs.Draft202012Validator(
+            schema, registry=self._resources, validate_formats=True, mask="the value", offline=True
+        )
+
+    @cached_property
+    def _model_keys(self) -> dict[str, str]:
+        return {key[6:]: key for key in self.definitions if key.startswith("model:")}
+
+    @cached_property
+    def _fits_models(self) -> Callable[[Any], bool]:
+        """One validator for all: one for each would compile what they share again and again."""
+        models = {name: _reference(key) for name, key in self._model_keys.items()}
+        return self._compile({"properties": models}).is_valid
 
     def codec(self, place: Parameter | Content | EventKind | MessageKind) -> "Codec":
         if place not in self._codecs:
@@ -56,8 +67,12 @@ class SchemaRegistry:
 
     def accepts(self, model: type, value: Any) -> bool:
         """Only a model that has rivals in a union has a schema of its own here."""
-        key = f"model:{model.__name__}"
-        return key not in self.definitions or self.validator(key).is_valid(value)
+        if (name := model.__name__) not in self._model_keys:
+            return True
+        try:
+            return self._fits_models({name: value})
+        except ValueError:  # The validator has met a file.
+            return self._fits_models({name: map_leaves(_file_as_text, value)})
 
     def first_error(self, key: str, value: Any) -> jsonschema_rs.ValidationError | None:
         try:
@@ -74,6 +89,15 @@ class SchemaRegistry:
         choice = choice_in(self._resources.resolver(_URI).lookup(holder).contents)
         key = holder.removeprefix(f"{_URI}#/$defs/")
         return [f"{key}/if/{word}/{n}" for word in choice for n in range(len(choice[word]))]
+
+
+def _reference(key: str) -> dict[str, str]:
+    return {"$ref": f"{_URI}#/$defs/{key}"}
+
+
+def _file_as_text(value: Any) -> Any:
+    """To a schema, a file is a string of one character for each byte."""
+    return value.data.decode("latin-1") if isinstance(value, UploadedFile) else value
 
 
 def choice_in(schema: Any) -> dict[str, list[Any]]:
@@ -94,10 +118,7 @@ class Codec:
 
     @cached_property
     def _adapter(self) -> TypeAdapter[Any]:
-        with deep_recursion():
-            adapter = TypeAdapter[Any](self._type)
-            adapter.rebuild()
-        return adapter
+        return new_adapter(self._type)
 
     def decode(self, value: Any) -> Any:
         if not self.is_valid(value):
@@ -110,14 +131,12 @@ class Codec:
 
     def build(self, value: Any) -> Any:
         """The typed form of a value that the schema has accepted."""
-        # By wire name alone: a key spelled like a Python name has passed no check.
-        build = self._adapter.validator.validate_python
         try:
-            return build(value, by_name=False, context=Choices(self._registry.accepts))
+            return built(self._adapter, value, Choices(self._registry.accepts))
         except ValidationError:
             try:
                 value = map_leaves(_whole_number, value)
-                return build(value, by_name=False, context=Choices(self._registry.accepts))
+                return built(self._adapter, value, Choices(self._registry.accepts))
             except ValidationError as error:
                 first = error.errors()[0]
                 raise Invalid(first["msg"], *first["loc"]) from None

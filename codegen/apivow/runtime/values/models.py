@@ -1,8 +1,5 @@
 """What generated models are made of. They give the types; JSON Schema decides what is valid."""
 
-import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass, field
 from enum import Enum
 from functools import partial
@@ -12,8 +9,20 @@ from typing import Annotated, Any, Final, Literal, TypeAlias, TypeVar
 from pydantic import BaseModel, ConfigDict, Field, GetCoreSchemaHandler
 from pydantic_core import CoreSchema, core_schema
 
+from apivow.runtime.values.lazy import deferred_schema, is_deferred
+
 T = TypeVar("T")
-_FRAMES_FOR_BUILDING = 50_000
+
+
+@dataclass(frozen=True)
+class Wire:
+    """pydantic's context for JSON that is received or sent, as against a program's own values."""
+
+    by_name: bool = False
+    """Whether a key may be a Python name as well as the API's own."""
+
+
+WIRE: Final = Wire()
 
 
 class Absent(Enum):
@@ -35,26 +44,14 @@ OmittableOrNull: TypeAlias = Annotated[T | Absent | None, Field(exclude_if=parti
 """An optional property that can be null: None is null, and ABSENT is absent."""
 
 
-@contextmanager
-def deep_recursion() -> Iterator[None]:
-    """pydantic recurses through every model that one refers to, and large APIs have hundreds."""
-    limit = sys.getrecursionlimit()
-    sys.setrecursionlimit(max(limit, _FRAMES_FOR_BUILDING))
-    try:
-        yield
-    finally:
-        sys.setrecursionlimit(limit)
-
-
 class ApiModel(BaseModel):
     model_config = ConfigDict(
         defer_build=True, validate_by_name=True, serialize_by_alias=True, protected_namespaces=()
     )
 
     @classmethod
-    def model_rebuild(cls, **options: Any) -> bool | None:
-        with deep_recursion():
-            return super().model_rebuild(**options)
+    def __get_pydantic_core_schema__(cls, model: Any, handler: GetCoreSchemaHandler) -> CoreSchema:
+        return deferred_schema(cls) if is_deferred(cls, handler) else handler(model)
 
 
 @dataclass(frozen=True)

@@ -1,42 +1,43 @@
 """Which member of a union a value becomes."""
 
-from __future__ import annotations
+from contextvars import ContextVar
+from typing import Annotated, Any, get_args
 
-import math
-from collections.abc import Callable, Mapping
-from contextlib import suppress
-from dataclasses import dataclass, field
-from datetime import date, datetime
-from types import UnionType
-from typing import Any, NamedTuple, Union, get_args, get_origin
-from uuid import UUID
-
-from pydantic import BaseModel, GetCoreSchemaHandler, ValidationError
+from pydantic import GetCoreSchemaHandler, TypeAdapter
 from pydantic_core import CoreSchema, core_schema
 
-from apivow.runtime.values.models import UploadedFile
+from apivow.runtime.values.fits import Choices, Tags, UnionFit, fit_of
+from apivow.runtime.values.lazy import deferred_schema, is_deferred
+from apivow.runtime.values.models import WIRE
+
+# pydantic gives no context to the function that picks a member.
+_choices: ContextVar[Choices | None] = ContextVar("choices", default=None)
 
 
-@dataclass(frozen=True, eq=False)
-class Tagged:
+def built(adapter: TypeAdapter[Any], value: Any, choices: Choices) -> Any:
+    """Reads JSON by wire names alone: a key spelled like a Python name has passed no check."""
+    token = _choices.set(choices)
+    try:
+        return adapter.validator.validate_python(value, by_name=False, context=WIRE)
+    finally:
+        _choices.reset(token)
+
+
+class Tagged(Tags):
     """Picks a union's member by the value of one property."""
 
-    property: str
-    members: Mapping[str, Any]
-
     def __get_pydantic_core_schema__(self, union: Any, handler: GetCoreSchemaHandler) -> CoreSchema:
+        if is_deferred(union, handler):
+            return deferred_schema(Annotated[union, self])
+        name, members = self.property, self.members
+
         def pick(value: Any) -> str | int:
-            tag = value.get(self.property) if isinstance(value, dict) else None
-            return tag if isinstance(tag, str) and tag in self.members else 0
+            tag = value.get(name) if isinstance(value, dict) else None
+            return tag if isinstance(tag, str) and tag in members else 0
 
-        members = {tag: handler.generate_schema(member) for tag, member in self.members.items()}
+        schemas = {tag: handler.generate_schema(member) for tag, member in members.items()}
         untagged = Untagged.__get_pydantic_core_schema__(union, handler)
-        return core_schema.tagged_union_schema({0: untagged, **members}, pick)
-
-
-class _Trial(NamedTuple):
-    member: int
-    value: Any
+        return core_schema.tagged_union_schema({0: untagged, **schemas}, pick)
 
 
 class Untagged:
@@ -48,79 +49,16 @@ class Untagged:
 
     @staticmethod
     def __get_pydantic_core_schema__(union: Any, handler: GetCoreSchemaHandler) -> CoreSchema:
-        if get_origin(union) not in (Union, UnionType):
+        if not isinstance(fit := fit_of(union), UnionFit):
             return handler(union)
-        members: dict[int | str, CoreSchema] = {
-            index: core_schema.no_info_before_validator_function(
-                lambda trial: trial.value, handler.generate_schema(member)
-            )
-            for index, member in enumerate(get_args(union))
-        }
-
-        def choose(value: Any, build: Callable[[Any], Any], info: Any) -> Any:
-            if isinstance(info.context, Choices) and isinstance(value, dict | list | str):
-                return info.context.best(union, value, build)
-            return build(value)
+        if is_deferred(union, handler):
+            return deferred_schema(Annotated[union, Untagged])
+        indexes = {member: index for index, member in enumerate(get_args(union))}
 
         def pick(value: Any) -> int | str:
-            return value.member if isinstance(value, _Trial) else "any"
+            if choices := _choices.get():
+                return fit.best(value, choices)[0]
+            return indexes.get(type(value), "any")
 
-        trials = core_schema.tagged_union_schema({"any": handler(union), **members}, pick)
-        return core_schema.with_info_wrap_validator_function(choose, trials)
-
-
-@dataclass
-class Choices:
-    """The choices made while one value is built, so that none is made twice."""
-
-    accepts: Callable[[type, Any], bool]
-    """Whether a model's own schema accepts a value."""
-    # Keyed by identity. Each entry holds what it is keyed by, so that no id is used again.
-    _candidates: dict[tuple[int, int], tuple[Any, list[Any]]] = field(default_factory=dict)
-    _scores: dict[int, float] = field(default_factory=dict)
-
-    def best(self, union: Any, value: Any, build: Callable[[_Trial], Any]) -> Any:
-        key = (id(union), id(value))
-        if key not in self._candidates:
-            built: list[Any] = []
-            for member in range(len(get_args(union))):
-                with suppress(ValidationError):
-                    built.append(build(_Trial(member, value)))
-            if len(built) > 1:
-                built.sort(key=lambda typed: (-self._kept(typed, value), isinstance(typed, dict)))
-            self._candidates[key] = (value, built)
-        if not (candidates := self._candidates[key][1]):
-            raise ValueError("it fits none of the alternatives")
-        return candidates[0]
-
-    def _kept(self, built: Any, sent: Any) -> float:
-        """How many properties and items survive. Nothing is worse than a misreading."""
-        if not isinstance(built, BaseModel | dict | list):
-            return 0 if _is_faithful(built, sent) else -math.inf
-        if id(built) not in self._scores:
-            is_refused = isinstance(built, BaseModel) and not self.accepts(type(built), sent)
-            kept = (1 + self._kept(*pair) for pair in _pairs(built, sent))
-            self._scores[id(built)] = -math.inf if is_refused else sum(kept)
-        return self._scores[id(built)]
-
-
-def _pairs(built: BaseModel | dict[str, Any] | list[Any], sent: Any) -> list[tuple[Any, Any]]:
-    if isinstance(built, list):
-        return list(zip(built, sent, strict=False))
-    if isinstance(built, BaseModel):
-        fields = type(built).model_fields
-        declared = {fields[name].alias or name: item for name, item in vars(built).items()}
-        built = declared | (built.model_extra or {})
-    return [(built[key], sent[key]) for key in built.keys() & sent]
-
-
-def _is_faithful(built: Any, sent: Any) -> bool:
-    match built:
-        case datetime():
-            return built.tzinfo is not None and "T" in str(sent).upper()
-        case date() | UUID():
-            return str(built) == str(sent).lower()
-        case UploadedFile():
-            return True
-        case _:
-            return built == sent and isinstance(built, bool) == isinstance(sent, bool)
+        schemas = {index: handler.generate_schema(member) for member, index in indexes.items()}
+        return core_schema.tagged_union_schema({"any": handler(union), **schemas}, pick)

@@ -7,14 +7,14 @@ from dataclasses import dataclass, field
 from functools import cache, reduce
 from os import PathLike
 from pathlib import Path
-from typing import IO, Any, Literal, TypeAlias, get_args
+from typing import IO, Annotated, Any, Literal, TypeAlias, get_args
 
 from pydantic import GetCoreSchemaHandler, TypeAdapter, ValidationError
 from pydantic_core import CoreSchema, core_schema, to_jsonable_python
 
 from . import models as closed
+from .lazy import deferred_schema, is_deferred, new_adapter
 
-_DATA = object()
 _OMITTED = (None, closed.ABSENT)
 
 
@@ -24,7 +24,7 @@ class ApiModel(closed.ApiModel, extra="allow"):
     def model_post_init(self, context: Any, /) -> None:
         """A constant is filled in for the constructor alone. Data that lacks it is not this."""
         for name in _constants(type(self)):
-            if context is _DATA and name not in self.model_fields_set:
+            if isinstance(context, closed.Wire) and name not in self.model_fields_set:
                 raise ValueError(f"{name} is required")
             self.model_fields_set.add(name)
 
@@ -71,6 +71,9 @@ class Tagged:
     def __get_pydantic_core_schema__(
         self, union: Any, handler: GetCoreSchemaHandler
     ) -> CoreSchema:
+        if is_deferred(union, handler):
+            return deferred_schema(Annotated[union, self])
+
         def pick(value: Any) -> str | int:
             tag = (
                 value.get(self.property)
@@ -171,13 +174,9 @@ _adapters: dict[int, tuple[Any, TypeAdapter[Any]]] = {}
 def typed(value: Any, python_type: Any, *, by_name: bool) -> Any:
     """`by_name` is whether a key may be a Python name as well as the API's own."""
     if id(python_type) not in _adapters:
-        with closed.deep_recursion():
-            adapter = TypeAdapter[Any](python_type)
-            adapter.rebuild()
-        _adapters[id(python_type)] = (python_type, adapter)
-    return _adapters[id(python_type)][1].validate_python(
-        value, by_name=by_name, context=_DATA
-    )
+        _adapters[id(python_type)] = (python_type, new_adapter(python_type))
+    adapter = _adapters[id(python_type)][1]
+    return adapter.validate_python(value, by_name=by_name, context=closed.Wire(by_name))
 
 
 def plain(value: Any) -> Any:

@@ -1,0 +1,276 @@
+"""How much of a JSON value a Python type would lose, worked out without building anything."""
+
+from __future__ import annotations
+
+import math
+import re
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field
+from datetime import date, datetime
+from decimal import Decimal
+from functools import cache, cached_property
+from itertools import chain, repeat
+from types import NoneType, UnionType
+from typing import Annotated, Any, Literal, Union, get_args, get_origin
+from uuid import UUID
+
+from pydantic import BaseModel
+from typing_extensions import TypeAliasType
+
+from apivow.runtime.values.lazy import alias_value, completed, is_model
+from apivow.runtime.values.models import Absent, UploadedFile
+
+MISFIT = math.inf
+_UNTYPED = 2**-30
+"""The loss of a value that is kept without its type. A value that is dropped counts as 1."""
+_SPELLINGS = {
+    date: re.compile(r"\d{4}-\d\d-\d\d"),
+    datetime: re.compile(r"\d{4}-\d\d-\d\d[Tt]\d\d:\d\d:\d\d(\.\d+)?([Zz]|[-+]\d\d:\d\d)"),
+    UUID: re.compile(r"[0-9a-fA-F]{8}(-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}"),
+}
+
+
+@dataclass
+class Choices:
+    """What has been worked out while one value is built, so that nothing is worked out twice."""
+
+    accepts: Callable[[type, Any], bool] = lambda model, value: True
+    """Whether a model's own schema accepts a value."""
+    # Keyed by identity. Each entry holds its value, so that no id is used again.
+    members: dict[tuple[int, int], tuple[int, float, Any]] = field(default_factory=dict)
+    sizes: dict[int, tuple[int, Any]] = field(default_factory=dict)
+    rankings: dict[tuple[Any, ...], list[tuple[float, int]]] = field(default_factory=dict)
+
+    def size(self, value: Any) -> int:
+        if not isinstance(value, dict | list):
+            return 1
+        if id(value) not in self.sizes:
+            inner = value.values() if isinstance(value, dict) else value
+            self.sizes[id(value)] = (1 + sum(map(self.size, inner)), value)
+        return self.sizes[id(value)][0]
+
+
+class Fit:
+    """Of `Any`. Each subclass is for another kind of type."""
+
+    plain: frozenset[type] = frozenset({str, int, float, bool, NoneType})
+    """Values of these types are taken as they are."""
+
+    def loss(self, value: Any, choices: Choices) -> float:
+        return _UNTYPED
+
+    def least_loss(self, value: Any) -> float:
+        """A lower bound, which goes by nothing but the value's type and keys."""
+        return 0
+
+    def parts(self, value: Any) -> Iterable[Fit]:
+        """The fit of each of a list's items, or of each of a dict's values."""
+        return repeat(_ANY)
+
+    def chosen(self, value: Any, choices: Choices) -> Fit:
+        """What it comes down to for this value, past any unions."""
+        return self
+
+
+_ANY = Fit()
+
+
+class ScalarFit(Fit):
+    def __init__(self, annotation: Any) -> None:
+        self.type = annotation
+        self.plain = frozenset({annotation})
+
+    def loss(self, value: Any, choices: Choices) -> float:
+        if isinstance(value, str):
+            spelling = _SPELLINGS.get(self.type)
+            fits = self.type in (str, UploadedFile) or bool(spelling and spelling.fullmatch(value))
+        elif type(value) in (int, float, Decimal):
+            if self.type is float and type(value) is not float:
+                return _UNTYPED
+            fits = self.type in (float, Decimal) or (self.type is int and value == int(value))
+        else:
+            fits = type(value) is self.type
+        return 0 if fits else MISFIT
+
+    def least_loss(self, value: Any) -> float:
+        return MISFIT if isinstance(value, dict | list) else 0
+
+
+class _LiteralFit(ScalarFit):
+    def __init__(self, values: tuple[Any, ...]) -> None:
+        self.type, self.plain = int, frozenset()
+        self._values = {(value, isinstance(value, bool)) for value in values}
+
+    def loss(self, value: Any, choices: Choices) -> float:
+        if isinstance(value, dict | list):
+            return MISFIT
+        return 0 if (value, isinstance(value, bool)) in self._values else MISFIT
+
+
+class _ContainerFit(Fit):
+    plain = frozenset()
+
+    def __init__(self, kind: type, rest: Fit | None, first: Iterable[Fit] = ()) -> None:
+        self._kind, self._rest, self._first = kind, rest, list(first)
+
+    def least_loss(self, value: Any) -> float:
+        return MISFIT if not isinstance(value, self._kind) else _UNTYPED * (self._kind is dict)
+
+    def parts(self, value: Any) -> Iterable[Fit]:
+        return chain(self._first, repeat(self._rest or _ANY))
+
+    def loss(self, value: Any, choices: Choices) -> float:
+        total = self.least_loss(value)
+        if total == MISFIT or (self._rest is None and len(value) != len(self._first)):
+            return MISFIT
+        if self._kind is dict:
+            total += _UNTYPED * len(value)
+        items = value.values() if self._kind is dict else value
+        for fit, item in zip(self.parts(value), items, strict=False):
+            if type(item) not in fit.plain and (total := total + fit.loss(item, choices)) == MISFIT:
+                break
+        return total
+
+
+class _ModelFit(Fit):
+    plain = frozenset()
+
+    def __init__(self, model: type[BaseModel]) -> None:
+        self._model = model
+        self._is_open = model.model_config.get("extra") == "allow"
+
+    @cached_property
+    def _fields(self) -> dict[str, Fit]:
+        return {
+            name if info.alias is None else info.alias: _annotated(info.annotation, info.metadata)
+            for name, info in completed(self._model).model_fields.items()
+        }
+
+    @cached_property
+    def _required(self) -> set[str]:
+        fields = zip(self._fields, self._model.model_fields.values(), strict=True)
+        return {name for name, info in fields if info.is_required()}
+
+    def least_loss(self, value: Any) -> float:
+        if not isinstance(value, dict) or not value.keys() >= self._required:
+            return MISFIT
+        return len(value.keys() - self._fields.keys()) * (_UNTYPED if self._is_open else 1)
+
+    def parts(self, value: Any) -> Iterable[Fit]:
+        return (self._fields.get(key, _ANY) for key in value)
+
+    def loss(self, value: Any, choices: Choices) -> float:
+        if not isinstance(value, dict) or not value.keys() >= self._required:
+            return 0 if isinstance(value, self._model) else MISFIT
+        if not choices.accepts(self._model, value):
+            return MISFIT
+        total, fields = 0.0, self._fields
+        for key, item in value.items():
+            if (fit := fields.get(key)) is None:
+                total += choices.size(item) * (_UNTYPED if self._is_open else 1)
+            elif type(item) not in fit.plain:
+                total += fit.loss(item, choices)
+        return total
+
+
+class UnionFit(Fit):
+    def __init__(self, members: Iterable[Any]) -> None:
+        self._members = [fit_of(member) for member in members]
+        self.plain = frozenset().union(*(member.plain for member in self._members))
+
+    def loss(self, value: Any, choices: Choices) -> float:
+        return self.best(value, choices)[1]
+
+    def chosen(self, value: Any, choices: Choices) -> Fit:
+        return self._members[self.best(value, choices)[0]].chosen(value, choices)
+
+    def best(self, value: Any, choices: Choices) -> tuple[int, float, Any]:
+        """The index of the member that loses least, and its loss."""
+        place = (id(self), id(value))
+        if known := choices.members.get(place):
+            return known
+        kind = type(value)
+        outline = (self, *value) if kind is dict else (self, kind)
+        if not (ranking := choices.rankings.get(outline)):
+            ranking = choices.rankings[outline] = sorted(
+                (-1 if kind in member.plain else member.least_loss(value), index)
+                for index, member in enumerate(self._members)
+            )
+        best, least = ranking[0][1], MISFIT
+        for bound, index in ranking:
+            if bound >= least:
+                break
+            if (loss := 0 if bound < 0 else self._members[index].loss(value, choices)) < least:
+                best, least = index, loss
+        known = (best, least, value)
+        if kind is dict or kind is list:
+            choices.members[place] = known
+        return known
+
+
+@dataclass(frozen=True, eq=False)
+class Tags:
+    """The members of a union, by the value of one property."""
+
+    property: str
+    members: Mapping[str, Any]
+
+    def tag_of(self, value: Any) -> str | None:
+        tag = value.get(self.property) if isinstance(value, dict) else None
+        return tag if isinstance(tag, str) and tag in self.members else None
+
+
+class _IndirectFit(Fit):
+    """Of a tagged union or a recursive alias."""
+
+    plain = frozenset()
+
+    def __init__(self, target: Callable[[Any], Fit]) -> None:
+        self._target = target
+
+    def loss(self, value: Any, choices: Choices) -> float:
+        fit = self._target(value)
+        return 0 if type(value) in fit.plain else fit.loss(value, choices)
+
+    def chosen(self, value: Any, choices: Choices) -> Fit:
+        return self._target(value).chosen(value, choices)
+
+
+def fit_of(annotation: Any) -> Fit:
+    return _fit_of(annotation, get_args(annotation))
+
+
+@cache
+def _fit_of(annotation: Any, arguments: tuple[Any, ...]) -> Fit:
+    """`arguments` keeps `A | B` apart from `B | A`, which Python takes for equal."""
+    origin = get_origin(annotation)
+    if origin is Annotated:
+        return _annotated(arguments[0], arguments[1:])
+    if origin in (Union, UnionType):
+        return UnionFit(arguments)
+    if origin is Literal:
+        return _LiteralFit(arguments)
+    if origin in (list, dict):
+        return _ContainerFit(origin, fit_of(arguments[-1]))
+    if origin is tuple:
+        return _ContainerFit(list, None, map(fit_of, arguments))
+    if isinstance(annotation, TypeAliasType):
+        target = cache(lambda: fit_of(alias_value(annotation)))
+        return _IndirectFit(lambda _: target())
+    if is_model(annotation):
+        return _ModelFit(annotation)
+    scalar = NoneType if annotation is None else annotation
+    is_scalar = scalar in (*_ANY.plain, *_SPELLINGS, Decimal, UploadedFile, Absent)
+    return ScalarFit(scalar) if is_scalar else _ANY
+
+
+def _annotated(annotation: Any, metadata: Iterable[Any]) -> Fit:
+    tags = next((marker for marker in metadata if isinstance(marker, Tags)), None)
+    return _tagged(annotation, tags) if tags else fit_of(annotation)
+
+
+@cache
+def _tagged(union: Any, tags: Tags) -> Fit:
+    fits: dict[str | None, Fit] = {tag: fit_of(member) for tag, member in tags.members.items()}
+    fits[None] = fit_of(union)
+    return _IndirectFit(lambda value: fits[tags.tag_of(value)])
