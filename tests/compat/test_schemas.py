@@ -28,6 +28,9 @@ def breaks(*arguments):
         (text(pattern="^[a-z]+$"), text(pattern="^[a-z0-9]*$")),
         (text(pattern=r"^\d{3}$"), text(minLength=3, maxLength=3)),
         (text(pattern="^(a|b)$"), {"enum": ["a", "b"]}),
+        (text(pattern="^(?!x)[a-z0-9]+$"), text(pattern="^[0-9a-wyz][0-9a-z]*$")),
+        (text(pattern=r"(?<!x)\b[a-c0-9]"), text(pattern=r"(?<!x)\b(?:[0-9abc])")),
+        (text(pattern=r"^\p{Lu}+$"), text(pattern=r"^[\p{L}0-9]+$")),
         (text(format="uuid"), text(pattern="^[0-9a-fA-F-]{36}$")),
         (text(format="date"), text(maxLength=10)),
         (text(format="colour"), text(format="color")),
@@ -60,6 +63,8 @@ def test_these_lose_no_value(old, new):
         (text(format="email"), text(format="email", maxLength=14), "aaa@example.com"),
         (text(format="date-time"), text(format="date"), "2030-01-01T00:00:00Z"),
         (text(pattern=r"^(?=.*\d)(?=.*[A-Z]).{8,}$"), text(minLength=9), "Aa1!aaaa"),
+        (text(pattern="^(?!xy)[a-z]+$"), text(pattern="^(?!xy|zz)[a-z]+$"), "zz"),
+        (text(pattern=r"^\p{L}$"), text(pattern=r"^[\p{Lu}\p{Ll}]$"), "ª"),
         ({"const": 1}, {"const": True}, 1),
         (INTEGER | {"format": "int64"}, INTEGER | {"format": "int32"}, -(2**31) - 1),
         ({"type": "number", "multipleOf": 0.01}, {"multipleOf": 0.1}, 0.01),
@@ -118,6 +123,8 @@ def test_a_long_chain_of_required_schemas_does_not_overflow_the_stack():
 PATTERNS = [
     *("^a*$", "a|^b$", "^(ab|a)+$", r"^\w\W$", r"^\s$", r"^[^\s\d]$", r"^[\S]{2,3}$", "^.$", "$^"),
     *(r"\d$", "^a?b{0,2}$", r"^[a-b\-]+?$", r"\bb", "^(?<x>a)b", "(?i)A", "[[:alpha:]]", "^(a|)$"),
+    *("^(?!a)", "^((?!ab).)*$", r"^(?=.*\d)(?=.*a).{2,}$", "a(?=b|$)", "(?!^)a", "^(?!a(?!b))"),
+    *(r"^(?!b)\w+$", r"^\p{L}+$", r"^[^\p{Ll}\d]", r"^\PL$", r"^(?!a\b).", "(?<!a)b", r"^\w+$"),
 ]
 TEXTS = [
     "".join(each) for n in range(4) for each in itertools.product("ab1- \n\ré\u2028", repeat=n)
@@ -133,3 +140,17 @@ def test_no_text_contradicts_a_proof_on_patterns():
     ]
     assert len(proved) > 5
     assert [(one, other) for one, other in proved if matches[one] - matches[other]] == []
+
+
+@pytest.mark.parametrize(
+    ("kind", "keyword", "described"),
+    [
+        ("string", "maxLength", "a string of 2,147,483,648 characters"),
+        ("array", "maxItems", "an array of 2,147,483,648 items"),
+    ],
+)
+def test_a_witness_too_long_to_write_is_described(kind, keyword, described):
+    old, new = (record(a={"type": kind, keyword: limit}) for limit in (2**31 - 1, 2**32))
+    (finding,) = compare(old, new, "response")
+    assert (finding.verdict, finding.subject, finding.witness) == ("breaking", "value.a", None)
+    assert described in finding.message

@@ -81,7 +81,9 @@ def json_type(value: Any) -> str:
     if isinstance(value, float):
         return "integer" if value.is_integer() else "number"
     kinds = {bool: "boolean", int: "integer", str: "string", list: "array", type(None): "null"}
-    return kinds.get(type(value), "object")
+    if (kind := kinds.get(type(value))) or isinstance(value, dict):
+        return kind or "object"
+    return "string" if isinstance(value, str) else "array"
 
 
 def is_file(schema: Node) -> bool:

@@ -16,6 +16,7 @@ from apivow.contract.nodes import Schema, remembering
 from apivow.contract.views import View
 from apivow.solver.conjunctions import Space
 from apivow.solver.logic import UNKNOWN, All, Found
+from apivow.solver.oversized import oversized_in
 from apivow.solver.search import Solver
 
 _FORMATS = {
@@ -83,6 +84,8 @@ class Examples:
             )
             found = self._first_valid(value, chain(self._stated(value), guesses))
             outcome = found or self._solver.find(self._formula(value))
+            if isinstance(outcome, Found) and any(oversized_in(outcome.value)):
+                outcome = UNKNOWN
             if outcome is UNKNOWN and depth < _SOLVER_DEPTH:
                 outcome = Found(next(self._usual(value, name, depth)))
             self._known[key] = outcome if isinstance(outcome, Found) else None

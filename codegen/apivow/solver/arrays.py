@@ -1,5 +1,6 @@
 """An array with as few items as the facts allow."""
 
+import sys
 from collections.abc import Iterator
 from itertools import combinations
 from typing import Any, NamedTuple, TypeAlias
@@ -17,6 +18,7 @@ from apivow.solver.logic import (
     Unique,
     first_found,
 )
+from apivow.solver.oversized import LongArray
 
 MAX_ITEMS = 100_001
 MAX_DEMANDS = 64
@@ -119,8 +121,10 @@ class ArraySearch:
         if IMPOSSIBLE in outcomes:
             return IMPOSSIBLE
         items = [outcome.value for outcome in outcomes if isinstance(outcome, Found)]
-        if len(items) < len(slots) or size > MAX_ITEMS:
+        if len(items) < len(slots) or size > sys.maxsize:
             return UNKNOWN
+        if size > MAX_ITEMS:
+            return UNKNOWN if self._is_unique or self._caps else Found(LongArray(items, size))
         items += items[-1:] * (size - len(items))
         slots += slots[-1:] * (size - len(slots))
         return self._distinct(items, slots) if self._is_unique else Found(items)

@@ -10,6 +10,7 @@ from apivow.solver import logic
 from apivow.solver.clauses import clauses_of
 from apivow.solver.conjunctions import Conjunction, Part, identity
 from apivow.solver.logic import All, Facts, Field, Fields, Formula, Items, Names, Not, Some
+from apivow.solver.oversized import LongArray, LongString
 
 
 @dataclass
@@ -86,6 +87,10 @@ class Evaluator:
                 return logic.exact(value) % step == 0
             case logic.AtLeast(size):
                 return len(value) >= size
+            case logic.Text() if isinstance(value, LongString):
+                raise logic.TooHard
+            case logic.Contains() if isinstance(value, LongArray):
+                raise logic.TooHard
             case logic.Text():
                 return fact.accepts(value)
             case logic.Has(name):
@@ -97,7 +102,10 @@ class Evaluator:
 
 def _members(fact: Field | Fields | Items | Names, value: Any) -> Iterable[Any]:
     if isinstance(fact, Items):  # A long witness repeats one item.
-        return {id(item): item for item in value[fact.start : fact.stop]}.values()
+        start = (
+            min(fact.start, len(value.items) - 1) if isinstance(value, LongArray) else fact.start
+        )
+        return {id(item): item for item in value[start : fact.stop]}.values()
     if isinstance(fact, Names):
         return list(value)
     return (item for name, item in value.items() if fact.covers(name))

@@ -1,5 +1,6 @@
 """A short, plain string of a given length, pattern and format."""
 
+import sys
 from collections.abc import Iterator
 from itertools import product
 
@@ -7,6 +8,7 @@ import jsonschema_rs
 from jsonschema_rs.canonical import Satisfiability
 
 from apivow.solver.logic import IMPOSSIBLE, UNKNOWN, Facts, Found, Outcome, Text
+from apivow.solver.oversized import LongString
 from apivow.solver.patterns import find_match
 
 MAX_LENGTH = 1 << 21
@@ -42,6 +44,8 @@ def find_string(facts: Facts) -> Outcome:
     wanted, barred = facts.of(Text)
     if least > most or set(wanted) & set(barred):
         return IMPOSSIBLE
+    if MAX_LENGTH < least <= sys.maxsize and not (wanted or barred):
+        return Found(LongString(least))
     excluded = {text for text in facts.excluded() if isinstance(text, str)}
 
     def fits(text: str) -> bool:

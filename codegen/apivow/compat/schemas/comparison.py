@@ -20,6 +20,7 @@ from apivow.contract.schemas import Schemas
 from apivow.contract.views import Direction
 from apivow.solver.conjunctions import Conjunction, Space
 from apivow.solver.logic import UNKNOWN, All, Found, Outcome
+from apivow.solver.oversized import oversized_in
 from apivow.solver.search import Solver
 
 _RULES = {
@@ -112,8 +113,9 @@ class SchemaComparison:
         # Not the comparison's own solver, which must not search before the pairs are walked.
         outcome = Solver().find(All(side.conjunction(schema, use)))
         validator = self._declarations.validators(side.space.schemas).validator(side.viewed(schema))
-        is_usable = isinstance(outcome, Found) and validator.is_valid(outcome.value)
-        return outcome if is_usable else UNKNOWN
+        if not isinstance(outcome, Found) or any(oversized_in(outcome.value)):
+            return UNKNOWN
+        return outcome if validator.is_valid(outcome.value) else UNKNOWN
 
     def _reader(self, sender: _Side, receiver: _Side, use: Use) -> Reader:
         conjunction_of = partial(receiver.conjunction, use=use)
@@ -150,6 +152,8 @@ class SchemaComparison:
         outcome = attempt.outcome
         if not rule.is_breaking:
             yield from [finding] if isinstance(outcome, Found) else ()
+        elif isinstance(outcome, Found) and (described := next(oversized_in(outcome.value), "")):
+            yield replace(finding, change=f"{cause.change}, as {described} shows")
         elif isinstance(outcome, Found) and (witness := self._verified(attempt, outcome.value)):
             yield replace(finding, witness=witness)
         elif roots:
