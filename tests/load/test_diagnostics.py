@@ -54,7 +54,6 @@ def test_every_error_comes_in_one_run_with_its_place_and_fix(project):
     assert found == [
         ("errors.yaml:3", "Make it at least 400."),
         ("scopes.yaml:2", "Did you mean `sensitive`?"),
-        ("openapi.yaml:5", "Add a parameter with `name: petId` and `in: path`."),
         ("openapi.yaml:7", "Did you mean `security`?"),
         ("openapi.yaml:8", "Did you mean `not_found`?"),
         ("openapi.yaml:14", "Did you mean `Pet`?"),

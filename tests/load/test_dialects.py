@@ -46,10 +46,7 @@ def test_a_schema_takes_what_its_author_meant(project, schema, good, bad):
     assert [value for value in good + bad if validator.is_valid(value)] == good
 
 
-@pytest.mark.parametrize(
-    "schema", [{"formatMinimum": "2020-01-01"}, {"dependencies": {"type": "array"}}]
-)
-def test_a_keyword_that_is_not_enforced_is_a_warning(project, schema):
-    warnings = project.spec(echo_document(schema)).load().warnings
+def test_a_keyword_that_is_not_enforced_is_a_warning(project):
+    project.spec(echo_document(ref("It"), It={"formatMinimum": "2020-01-01"}))
 
-    assert [warning.rule for warning in warnings] == ["ignored-keyword"]
+    assert [warning.rule for warning in project.load().warnings] == ["ignored-keyword"]

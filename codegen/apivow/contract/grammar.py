@@ -82,5 +82,10 @@ def places(kind: str, holder: Any) -> Iterator[tuple[Any, Any, str]]:
             yield from places(child_kind, holder[key])
 
 
+def operations_of(item: Node) -> list[Node]:
+    usual = [item[method] for method in METHODS if method in item]
+    return [*usual, *item.child("additionalOperations").values()]
+
+
 def objects(document: Node, *kinds: str) -> Iterator[Node]:
     return (holder[key] for holder, key, kind in places("document", document) if kind in kinds)

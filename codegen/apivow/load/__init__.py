@@ -14,6 +14,7 @@ from apivow.load.conformance import conforming
 from apivow.load.document import MajorFiles, read_major
 from apivow.load.files import Files
 from apivow.load.registries import read_registries
+from apivow.load.security import check_shared_schemes
 from apivow.load.settings import read_settings
 from apivow.load.sources import AlreadyReported, Sources
 from apivow.load.tools import read_mcp
@@ -54,6 +55,7 @@ def load_project(files: Files, spec: str = "spec", *, to_compare: bool = False) 
     for major in majors.values():
         check_served_documents(major, sources.report)
     check_overlaps(majors.values(), sources.report)
+    check_shared_schemes(majors.values(), sources.report)
     names = [entry.name for entry in found if is_major_name(entry.name)]
     if not names and not sources.report.failed:
         raise NoSpec(
@@ -90,7 +92,7 @@ def load_document(files: Files, path: str, *, to_compare: bool = False) -> Docum
     """A document by itself, as the only major of a project with no registries."""
     sources = Sources(files, to_compare=to_compare)
     try:
-        alone = MajorFiles("v1", path, Node({}, Position(path)))
+        alone = MajorFiles("v1", path, Node({}, Position(path)), is_bare=True)
         major, links = read_major(alone, sources, Registries())
     except AlreadyReported:
         sources.diagnostics()

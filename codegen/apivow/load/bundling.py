@@ -10,6 +10,7 @@ from apivow.contract.names import Claim, pascal, settle
 from apivow.contract.nodes import Node, Position, copied, reference
 from apivow.contract.schemas import subschemas
 from apivow.load.drafts import respell_older_keywords
+from apivow.load.mappings import mend_mapping
 from apivow.load.references import Address, Resolver, Unresolved
 from apivow.load.sources import AlreadyReported, Sources
 
@@ -42,6 +43,7 @@ class Bundler:
         self._imported: dict[_Component, Any] = {}
         self._pending: deque[tuple[str, Any]] = deque()
         self._uses: list[tuple[Node, str, _Component]] = []
+        self._dangling: list[tuple[Node, list[str]]] = []
         self._includes = 0
         self._adopt_components()
 
@@ -63,6 +65,8 @@ class Bundler:
         refs = {used: reference(name, SECTIONS[used.kind]) for used, name in self._names.items()}
         for holder, key, component in self._uses:
             holder[key] = refs[component]
+        for schema, tags in self._dangling:
+            mend_mapping(schema, tags, self._section("schemas"), self._report)
         return self.document
 
     def _section(self, section: str) -> Node:
@@ -111,16 +115,21 @@ class Bundler:
         if "$ref" in schema:
             self._use("schema", schema, "$ref")
         if "discriminator" in schema:
-            self._visit_mapping(schema.child("discriminator").child("mapping"))
+            self._visit_mapping(schema)
         for _, child in subschemas(schema):
             self._visit_schema(child)
 
-    def _visit_mapping(self, mapping: Node) -> None:
+    def _visit_mapping(self, schema: Node) -> None:
+        mapping, dangling = schema.child("discriminator").child("mapping"), []
         for tag, target in list(mapping.items()):
             if isinstance(target, str) and target in self._section("schemas"):
                 mapping[tag] = reference(target)
+            elif isinstance(target, str) and not self._resolver.leads_somewhere(target, mapping):
+                dangling.append(tag)
             else:
                 self._use("schema", mapping, tag)
+        if dangling:
+            self._dangling.append((schema, dangling))
 
     def _use(self, kind: str, holder: Node, key: str) -> None:
         if not (address := self._target(holder, key)):

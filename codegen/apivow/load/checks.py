@@ -4,21 +4,30 @@ import keyword
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from functools import cache
 from typing import Any
 
 from apivow.common.paths import full_path, template_of, variables_of, wire_form
 from apivow.contract.diagnostics import Report
-from apivow.contract.grammar import objects
+from apivow.contract.grammar import METHODS, objects
 from apivow.contract.model import Major, Operation
 from apivow.contract.names import Claim, is_major_name, settle
 from apivow.contract.nodes import Node, Position, Schema, resolve
 from apivow.contract.schemas import Schemas, declared_types, descendants, json_type
-from apivow.contract.views import Validators
+from apivow.contract.views import Direction, Validators, View
 
 # A surface is a package in `generated/` and a keyword of `create_app`, beside these.
 _TAKEN_NAMES = frozenset(
     {"app", "editor", "errors", "scopes", "sdk", "sdks", "test_drift", *keyword.kwlist}
     | {"authenticators", "handlers", "middleware", "release", "settings", "socket"}
+)
+_EITHER_WAY: tuple[Direction, ...] = ("request", "response")
+# The HTTP parser refuses any other before the app sees it.
+_SERVED_METHODS = frozenset(
+    {*map(str.upper, METHODS), "ACL", "BIND", "CHECKOUT", "COPY", "LINK", "LOCK", "M-SEARCH"}
+    | {"MERGE", "MKACTIVITY", "MKCALENDAR", "MKCOL", "MOVE", "NOTIFY", "PROPFIND", "PROPPATCH"}
+    | {"PURGE", "REBIND", "REPORT", "SEARCH", "SOURCE", "SUBSCRIBE", "UNBIND", "UNLINK", "UNLOCK"}
+    | {"UNSUBSCRIBE"}
 )
 
 
@@ -54,6 +63,10 @@ def check_paths(operations: Iterable[Operation], report: Report) -> None:
         if "{" in rest or "}" in rest or "}{" in path or len(set(variables)) < len(variables):
             fix = "Close each `{name}`, use it once, and keep some text between two of them."
             report.error("path", at, f"`{path}` cannot be matched.", fix)
+        if operation.method not in _SERVED_METHODS:
+            message = f"`apivow serve` cannot serve the method `{operation.method}`."
+            fix = "Use a standard method, or an ASGI server and proxies that pass this one on."
+            report.warn("method", at, message, fix)
         first = served.setdefault(operation.route(), operation)
         if first is not operation:
             message = (
@@ -93,9 +106,18 @@ def check_samples(document: Node, schemas: Schemas, report: Report) -> None:
     """Warns of examples and enum values that their schemas refuse, and drops such defaults."""
     validators = Validators(schemas)
 
-    def accepted(kind: str, schema: Schema, value: Any, at: Position) -> bool:
+    views = {direction: View(schemas, direction) for direction in _EITHER_WAY}
+    viewed = cache(lambda direction: Validators(views[direction].schemas))
+
+    def accepted(
+        kind: str, schema: Schema, value: Any, at: Position, ways: Sequence[Direction] = _EITHER_WAY
+    ) -> bool:
         if validators.validator(schema).is_valid(value):
             return True
+        # An example may leave out what does not travel its way.
+        for way in ways if kind == "example" and isinstance(value, dict | list) else ():
+            if viewed(way).validator(views[way].of(schema)).is_valid(value):
+                return True
         outcome = ", so it is ignored" if kind == "default" else ""
         message = f"This {kind} does not fit its own schema{outcome}."
         report.warn(f"bad-{kind}", at, message, f"Correct the {kind}, or the schema.")
@@ -113,9 +135,15 @@ def check_samples(document: Node, schemas: Schemas, report: Report) -> None:
         if not {json_type(value) for value in schema.get("enum", ())} <= declared_types(schema):
             message = "Some of these values are not of the schema's type, so they are refused."
             report.warn("bad-enum", schema.at("enum"), message, "Quote them, or widen `type`.")
+    ways: dict[int, Sequence[Direction]] = {
+        id(media): (way,)
+        for kind, way in zip(("requestBody", "response"), _EITHER_WAY, strict=True)
+        for holder in objects(document, kind)
+        for media in holder.child("content").values()
+    }
     for holder in objects(document, "parameter", "header", "mediaType"):
         for value, at in _examples_of(holder, document) if "schema" in holder else ():
-            accepted("example", holder["schema"], value, at)
+            accepted("example", holder["schema"], value, at, ways.get(id(holder), _EITHER_WAY))
 
 
 def _examples_of(holder: Node, document: Node) -> Iterator[tuple[Any, Position]]:

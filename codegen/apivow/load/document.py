@@ -19,9 +19,15 @@ from apivow.load.inheritance import spell_out_subtypes
 from apivow.load.loops import cut_loops
 from apivow.load.nulls import admit_listed_nulls
 from apivow.load.operations import OperationReader
+from apivow.load.placement import check_placement, inherit_keys, set_aside_lookalikes
 from apivow.load.protocol import read_protocol
 from apivow.load.registries import fill_enums
-from apivow.load.repairs import adopt_azure_paths, repair, restore_backports
+from apivow.load.repairs import (
+    adopt_azure_paths,
+    declare_path_parameters,
+    repair,
+    restore_backports,
+)
 from apivow.load.sdk_keys import check_sdk_keys
 from apivow.load.socket import read_socket
 from apivow.load.sources import AlreadyReported, Sources
@@ -35,6 +41,8 @@ class MajorFiles(NamedTuple):
     """Its entry in versions.yaml."""
     protocol: Node | None = None
     field_numbers: Node | None = None
+    is_bare: bool = False
+    """It stands outside any project, so it may have been written for other tools."""
 
 
 def read_major(
@@ -50,6 +58,8 @@ def read_major(
     restore_backports(bundler.document)
     adopt_azure_paths(bundler.document, report)
     document = bundler.bundle()
+    if files.is_bare and sources.to_compare:
+        set_aside_lookalikes(document)
     _normalise(document, registries, report)
     entry, servers = files.entry, tuple(map(_server, document.get("servers", ())))
     status = entry.get("status", "stable")
@@ -106,6 +116,8 @@ def _normalise(document: Node, registries: Registries, report: Report) -> None:
     repair(document, report)
     dialect = Dialect(document["openapi"], report)
     check_document(document, report)
+    check_placement(document, report)
+    inherit_keys(document, registries, report)
     roots = []
     for holder, key, kind in places("document", document):
         if kind == "schema":
@@ -115,6 +127,7 @@ def _normalise(document: Node, registries: Registries, report: Report) -> None:
     fill_enums(roots, registries, report)
     spell_out_subtypes(document.child("components").child("schemas"), roots)
     cut_loops(document, report)
+    declare_path_parameters(document, report)
     admit_listed_nulls(roots, document.child("components").child("schemas"))
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from apivow.common.paths import template_of, variables_of
-from apivow.contract.diagnostics import Report, suggest
+from apivow.contract.diagnostics import Report
 from apivow.contract.grammar import METHODS
 from apivow.contract.model import (
     Body,
@@ -82,7 +82,7 @@ class OperationReader:
             summary=node.get("summary", ""),
             description=node.get("description", ""),
             parameters=tuple(
-                self._matching_path(path, node, parameters) if is_served else parameters.values()
+                self._matching_path(path, parameters) if is_served else parameters.values()
             ),
             body=self._body(node.child("requestBody")),
             responses=tuple(self._responses(node.child("responses"))),
@@ -130,14 +130,9 @@ class OperationReader:
             )
         return found
 
-    def _matching_path(self, path: str, node: Node, parameters: _Parameters) -> Iterator[Parameter]:
+    def _matching_path(self, path: str, parameters: _Parameters) -> Iterator[Parameter]:
         variables = variables_of(path)
         strays = {name for place, name in parameters if place == "path" and name not in variables}
-        for name in variables:
-            if ("path", name) not in parameters:
-                message = f"`{{{name}}}` in `{path}` is not declared as a parameter."
-                fix = suggest(name, strays, f"Add a parameter with `name: {name}` and `in: path`.")
-                self._report.error("path-parameter", node.position, message, fix)
         for parameter in parameters.values():
             if parameter.location == "path" and parameter.name in strays:
                 message = f"`{path}` has no `{{{parameter.name}}}`, so the parameter is ignored."

@@ -1,14 +1,16 @@
 """Finds what a `$ref` leads to. Nothing is ever fetched."""
 
 import posixpath
+import re
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any, NamedTuple
-from urllib.parse import unquote, urlsplit
+from urllib.parse import unquote, urljoin, urlsplit
 
 from apivow.contract.diagnostics import suggest
 from apivow.contract.nodes import Node, pointer_tokens
 from apivow.load.files import OutsideProject
-from apivow.load.sources import Sources
+from apivow.load.sources import AlreadyReported, Sources
 
 _RESOURCE_KEYWORDS = {"$id", "$recursiveAnchor"}
 
@@ -28,6 +30,7 @@ class Resolver:
         self._sources = sources
         self._indexes: dict[str, dict[int | tuple[str, str], Address]] = {}
         self._components: dict[tuple[str, str], Address] = {}
+        self._identified: dict[str, dict[str, Address]] = {}
         self._passing: set[int] = set()
 
     def value(self, address: Address) -> Any:
@@ -53,10 +56,17 @@ class Resolver:
             self._components[key] = self._resolve(ref, holder)
         return self._components[key]
 
+    def leads_somewhere(self, ref: str, holder: Node) -> bool:
+        try:
+            self.resolve(ref, holder)
+        except (Unresolved, AlreadyReported):
+            return False
+        return True
+
     def _resolve(self, ref: str, holder: Node) -> Address:
         path, _, fragment = ref.partition("#")
         tokens = pointer_tokens(fragment)
-        base = self._file(path, holder.position.file) if path else self._base(holder, tokens)
+        base = self._resource(path, holder) if path else self._base(holder, tokens)
         if fragment and not tokens:
             anchored = self._index(base.file).get(("$anchor", fragment))
             if not anchored:
@@ -94,13 +104,48 @@ class Resolver:
         fitting = (base for base in bases if not tokens or tokens[0] in self.value(base))
         return next(fitting, Address(file))
 
+    def _resource(self, path: str, holder: Node) -> Address:
+        """What has this `$id` or `$self`, or else the file at this path."""
+        file = holder.position.file
+        try:
+            uri = urljoin(self._base_uri(holder), path)
+        except ValueError:
+            raise Unresolved("is not a URI", "Correct it.") from None
+        for known in (file, *self._sources.texts):
+            if identified := self._identifiers(known).get(uri):
+                return identified
+        # The files beside one that names itself are at the URIs beside its own.
+        own = next((own for own, at in self._identifiers(file).items() if not at.tokens), "")
+        folder = own.rpartition("/")[0] + "/"
+        is_beside = urlsplit(path).scheme and uri.startswith(folder) and "://" in folder
+        return self._file(uri.removeprefix(folder) if is_beside else path, file)
+
+    def _base_uri(self, holder: Node) -> str:
+        file = holder.position.file
+        if not self._identifiers(file) or not (place := self._index(file).get(id(holder.lines))):
+            return _file_uri(file)
+        around = (
+            (len(at.tokens), uri)
+            for uri, at in self._identifiers(file).items()
+            if place.tokens[: len(at.tokens)] == at.tokens
+        )
+        return max(around, default=(0, _file_uri(file)))[1]
+
+    def _identifiers(self, file: str) -> dict[str, Address]:
+        """What has an `$id` or a `$self`, by that URI made absolute."""
+        if file not in self._identified:
+            found = self._identified[file] = {}
+            if re.search(r"\$(id|self)\b", self._sources.texts.get(file, "")):
+                with suppress(AlreadyReported):
+                    for uri, tokens in _identified(self._sources.read(file), _file_uri(file)):
+                        found[uri] = Address(file, tokens)
+        return self._identified[file]
+
     def _file(self, path: str, file: str) -> Address:
         outside = Unresolved(
             "is outside the project", "Copy what it names into `spec/`.", "outside"
         )
         if urlsplit(path).scheme or path.startswith("/"):
-            if identified := self._index(file).get(("$id", path)):
-                return identified
             raise outside
         target = posixpath.normpath(posixpath.join(posixpath.dirname(file), unquote(path)))
         try:
@@ -113,15 +158,29 @@ class Resolver:
         return Address(target)
 
     def _index(self, file: str) -> dict[int | tuple[str, str], Address]:
-        """Nodes by their `$id`, their `$anchor`, and their line table, which copies share."""
+        """Nodes by their `$anchor`, and by their line table, which copies share."""
         if file not in self._indexes:
             index = self._indexes[file] = {}
             for tokens, node in _nodes(self._sources.read(file), ()):
                 index.setdefault(id(node.lines), Address(file, tokens))
-                for keyword in ("$id", "$anchor"):
-                    if isinstance(node.get(keyword), str):
-                        index[keyword, node[keyword]] = Address(file, tokens)
+                if isinstance(node.get("$anchor"), str):
+                    index["$anchor", node["$anchor"]] = Address(file, tokens)
         return self._indexes[file]
+
+
+def _file_uri(file: str) -> str:
+    return f"file:///{file}"
+
+
+def _identified(top: Any, file_uri: str) -> Iterator[tuple[str, tuple[str, ...]]]:
+    bases: dict[tuple[str, ...], str] = {}
+    for tokens, node in _nodes(top, ()):
+        name = node.get("$id", None if tokens else node.get("$self"))
+        if isinstance(name, str) and (name := name.partition("#")[0]):
+            around = (bases.get(tokens[:end]) for end in reversed(range(len(tokens))))
+            with suppress(ValueError):
+                bases[tokens] = urljoin(next(filter(None, around), file_uri), name)
+                yield bases[tokens], tokens
 
 
 def _starts_schema(tokens: tuple[str, ...]) -> bool:

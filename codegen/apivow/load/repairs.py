@@ -2,15 +2,17 @@
 
 import re
 
-from apivow.contract.diagnostics import Report
-from apivow.contract.grammar import places
-from apivow.contract.nodes import Node, to_node
+from apivow.common.paths import variables_of
+from apivow.contract.diagnostics import Report, nearest
+from apivow.contract.grammar import operations_of, places
+from apivow.contract.nodes import Node, copied, resolve, to_node
 
 _BACKPORTS = {
     "pathItem": ("query", "additionalOperations"),
     "parameter": ("in", "style", "content"),
 }
 _BLANKABLE = ("parameters", "headers", "components", "schemas", "securitySchemes")
+_STATUS = re.compile(r"\s*(?:HTTP[ _]?)?([1-5](?:\d\d|xx)|default)(?:[\W_]\D*)?", re.IGNORECASE)
 _ANY_METHOD = "x-amazon-apigateway-any-method"
 
 
@@ -37,7 +39,7 @@ def repair(document: Node, report: Report) -> None:
         if kind == "{mediaType}":
             node.update({name: node.child(name) for name, media in node.items() if media is None})
         if kind == "responses":
-            holder[key] = node.derive({_status(code): response for code, response in node.items()})
+            holder[key] = _with_plain_statuses(node, report)
         if kind == "operation" and not node.get("responses"):
             message = "The operation declares no response; an empty 200 is assumed."
             report.warn("no-responses", node.position, message, "Add `responses`.")
@@ -76,8 +78,43 @@ def _drop_blanks(node: Node, report: Report) -> None:
             report.warn("blank", node.at(key), f"`{key}` has nothing under it.", "Remove it.")
 
 
-def _status(key: str) -> str:
-    return key.upper() if re.fullmatch(r"\dxx", key, re.IGNORECASE) else key
+def _with_plain_statuses(responses: Node, report: Report) -> Node:
+    """`204 NO_CONTENT` is 204. A key stays as it is if its status is taken, and is refused."""
+    statuses: dict[str, str] = {}
+    for key in responses:
+        match = _STATUS.fullmatch(key)
+        status = match[1].upper().replace("DEFAULT", "default") if match else key
+        statuses[key] = key if status in responses or status in statuses.values() else status
+        if statuses[key].lower() != key.lower():
+            message = f"`{key}` is read as the status {status}."
+            report.warn("status-key", responses.at(key), message, f"Write `'{status}'`.")
+    if all(key == status for key, status in statuses.items()):
+        return responses
+    lines = {status: responses.at(key).line for key, status in statuses.items()}
+    return Node({statuses[key]: responses[key] for key in responses}, responses.position, lines)
+
+
+def declare_path_parameters(document: Node, report: Report) -> None:
+    """A variable that no parameter declares is text, unless one has nearly its name."""
+    for path, item in document.child("paths").items():
+        if path.startswith("x-") or not (variables := variables_of(path)):
+            continue
+        for operation in operations_of(item):
+            entries = (*item.get("parameters", ()), *operation.get("parameters", ()))
+            found = (resolve(entry, document)[0] for entry in entries)
+            declared = {node["name"]: node for node in found if node.get("in") == "path"}
+            strays = {key.lower(): node for key, node in declared.items() if key not in variables}
+            for name in (name for name in dict.fromkeys(variables) if name not in declared):
+                if slip := nearest(name.lower(), strays):
+                    parameter = copied(strays.pop(slip))
+                    reading, parameter["name"] = f"`{parameter['name']}`", name
+                else:
+                    text = {"in": "path", "required": True, "schema": {"type": "string"}}
+                    reading, parameter = "text", to_node({"name": name} | text, operation.position)
+                operation["parameters"] = [*operation.get("parameters", ()), parameter]
+                message = f"`{{{name}}}` in `{path}` is not declared, so it is read as {reading}."
+                fix = f"Add a parameter with `name: {name}` and `in: path`."
+                report.warn("path-parameter", operation.position, message, fix)
 
 
 def _repair_parameter(node: Node, report: Report) -> None:

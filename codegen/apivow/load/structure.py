@@ -21,6 +21,11 @@ _FOR_READERS = frozenset(
     | {"example", "examples", "flows", "bearerFormat", "xml", "$comment", "jsonSchemaDialect"}
 )
 _BINDING = {*METHODS, "security", "parameters", "requestbody", "responses", "content", "schema"}
+SCHEMA_KEYS: dict[str, Any] = {
+    "x-enum-from": {"type": "string"},
+    "x-extensible-enum-from": {"type": "string"},
+    "x-error-role": {"enum": ["message", "code", "status", "field", "retry_after"]},
+}
 _SCHEMA_RULES = {
     "$schema": "https://json-schema.org/draft/2020-12/schema",
     "$id": "urn:apivow:schema",
@@ -28,9 +33,7 @@ _SCHEMA_RULES = {
     "$ref": "https://json-schema.org/draft/2020-12/schema",
     "properties": {
         "nullable": {"type": "boolean"},
-        "x-enum-from": {"type": "string"},
-        "x-extensible-enum-from": {"type": "string"},
-        "x-error-role": {"enum": ["message", "code", "status", "field", "retry_after"]},
+        **SCHEMA_KEYS,
         "discriminator": {
             "type": "object",
             "required": ["propertyName"],

@@ -5,7 +5,7 @@ import re
 from dataclasses import dataclass, replace
 from json import detect_encoding
 from pathlib import Path
-from urllib.parse import quote
+from urllib.parse import quote, unquote
 
 from apivow.contract.diagnostics import BadSpec, CannotRun
 from apivow.ir.error_bodies import usual_error_body
@@ -65,7 +65,10 @@ def _relinked(data: bytes, links: set[Link], homes: dict[str, str]) -> bytes:
     for link in links:
         source, old = link.position.file, link.ref.partition("#")[0]
         new = posixpath.relpath(homes[link.file], posixpath.dirname(homes[source]))
-        if ":" not in old and new != posixpath.relpath(link.file, posixpath.dirname(source) or "."):
+        folder = posixpath.dirname(source) or "."
+        # The others name an `$id`, which moves with its schema.
+        is_path = posixpath.normpath(posixpath.join(folder, unquote(old))) == link.file
+        if is_path and new != posixpath.relpath(link.file, folder):
             moved[old] = quote(new)
     if not moved:
         return data
