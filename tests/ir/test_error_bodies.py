@@ -4,7 +4,7 @@ import pytest
 
 from apivow.ir.api import apis_of
 from apivow.project.adoption import adopt
-from apivow.project.creation import create
+from apivow.project.creation import creating
 from tests.support.projects import HEAD, Project
 
 PATHS = """\
@@ -42,7 +42,8 @@ def usual(project):
 def test_init_names_the_body_so_that_no_later_response_replaces_it(tmp_path, response, pointer):
     document = PATHS.replace("RESPONSE", response)
     elected = usual(Project(tmp_path / "source").spec(document))
-    create(tmp_path / "new", adopt(tmp_path / "source/spec/v1/openapi.yaml"))
+    with creating(tmp_path / "new", adopt(tmp_path / "source/spec/v1/openapi.yaml")):
+        pass
     project = Project(tmp_path / "new")
     rivals = f'paths:\n  /b: {{get: {{responses: {{"400": {RIVAL}, "409": {RIVAL}}}}}}}\n'
     project.write({"spec/v1/openapi.yaml": HEAD + document.replace("paths:\n", rivals)})

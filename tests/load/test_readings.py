@@ -106,3 +106,16 @@ def test_a_method_that_the_server_cannot_parse_is_a_warning(project):
         httptools.HttpRequestParser(None).feed_data(b"LIST / HTTP/1.1\r\n\r\n")
     for method in _SERVED_METHODS:
         httptools.HttpRequestParser(None).feed_data(f"{method} / HTTP/1.1\r\n\r\n".encode())
+
+
+def test_modules_have_ascii_names_whatever_the_tag(project):
+    tags = ("Café", "cafe", "用户", "订单")
+    paths = {f"/{index}": {"get": GONE | {"tags": [tag]}} for index, tag in enumerate(tags)}
+    project.spec({"paths": paths}).write({"pyproject.toml": "[tool.apivow]\n"})
+
+    generated = project.generate()
+
+    assert all(file.name.isascii() for file in project.root.rglob("*.py"))
+    assert len(list(generated.folder.rglob("_*_resource.py"))) == len(tags)
+    assert (project.root / "handlers/cafe.py").exists()
+    assert generated.client(lambda *_: None).get("/2").status_code == 204

@@ -5,7 +5,7 @@ import click
 from apivow.cli.generate import write
 from apivow.cli.output import progress
 from apivow.project.adoption import adopt
-from apivow.project.creation import create
+from apivow.project.creation import creating
 
 
 @click.command()
@@ -25,8 +25,9 @@ def init(folder: Path, document: Path | None, root: Path | None) -> None:
     """Start a project in DIR."""
     with progress("Reading the document"):
         adoption = adopt(document, root) if document else None
-    for path in create(folder, adoption):
-        advice = " Make it depend on the wheel in vendor/." if path == "pyproject.toml" else ""
-        click.echo(f"{path} exists, and is left as it is.{advice}")
-    write(folder)
+    with creating(folder, adoption) as kept:
+        for path in kept:
+            advice = " Make it depend on the wheel in vendor/." if path == "pyproject.toml" else ""
+            click.echo(f"{path} exists, and is left as it is.{advice}")
+        write(folder)
     click.echo(f"Ready. In {folder}, run `apivow dev`.")

@@ -1,7 +1,10 @@
 """A new project's own files."""
 
+import os
 import re
 from base64 import urlsafe_b64encode
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from hashlib import sha256
 from importlib.metadata import distribution
 from io import BytesIO
@@ -12,10 +15,16 @@ from apivow.contract.diagnostics import CannotRun
 from apivow.emit.starter import starter_files
 from apivow.project.adoption import Adoption
 
+_FOLDERS = ("spec", "generated", "handlers")
 
-def create(root: Path, adoption: Adoption | None) -> list[str]:
-    """Returns the files that were already there, which it leaves as they are."""
-    for folder in ("spec", "generated", "handlers"):
+
+@contextmanager
+def creating(root: Path, adoption: Adoption | None) -> Iterator[list[str]]:
+    """Gives the files that were already there, which it leaves as they are.
+
+    If the block fails, `root` is put back as it was, so that `init` can be run again.
+    """
+    for folder in _FOLDERS:
         if any((root / folder).glob("*")):
             raise CannotRun(f"{root / folder} already has files. Start in another folder.")
     name = "-".join(re.findall(r"[a-z0-9]+", root.resolve().name.lower())) or "api"
@@ -24,11 +33,21 @@ def create(root: Path, adoption: Adoption | None) -> list[str]:
     starter = starter_files(name, wheel, adoption.prefix if adoption else None, error_body)
     files = {path: text.encode() for path, text in starter.items()} | {wheel: packed}
     kept = [path for path in files if (root / path).exists()]
-    for path, data in (files | (adoption.files if adoption else {})).items():
-        if path not in kept:
-            (root / path).parent.mkdir(parents=True, exist_ok=True)
-            (root / path).write_bytes(data)
-    return kept
+    files |= adoption.files if adoption else {}
+    paths = [root / path for path in (*files, *_FOLDERS)]
+    new = {place for path in paths for place in (path, *path.parents) if not os.path.lexists(place)}
+    try:
+        for path, data in files.items():
+            if path not in kept:
+                (root / path).parent.mkdir(parents=True, exist_ok=True)
+                (root / path).write_bytes(data)
+        yield kept
+    except BaseException:
+        filled = {path for folder in _FOLDERS for path in (root / folder).rglob("*")}
+        for path in sorted(new | filled, reverse=True):
+            with suppress(OSError):
+                (path.rmdir if path.is_dir() else path.unlink)()
+        raise
 
 
 def _own_wheel() -> tuple[str, bytes]:

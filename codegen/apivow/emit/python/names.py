@@ -1,9 +1,11 @@
 """Python names for a spec's names."""
 
 import keyword
+import unicodedata
 from collections import Counter
 from collections.abc import Iterable
 from collections.abc import Set as AbstractSet
+from hashlib import sha256
 
 from apivow.contract.names import Claim, settle, snake_identifier
 
@@ -15,6 +17,19 @@ _UNUSABLE = {*keyword.kwlist, "self", *_TYPE_NAMES}
 def identifier(text: str, reserved: AbstractSet[str] = frozenset()) -> str:
     name = snake_identifier(text)
     return f"{name}_" if name in _UNUSABLE or name in reserved else name
+
+
+def module_name(text: str, reserved: AbstractSet[str] = frozenset()) -> str:
+    """In ASCII, as file systems and linters want. Other scripts give way to a digest."""
+    name = identifier(text, reserved)
+    if name.isascii():
+        return name
+    letters = unicodedata.normalize("NFKD", name.casefold())
+    plain = "".join(letter for letter in letters if not unicodedata.combining(letter))
+    if not plain.isascii():
+        stem = plain.encode("ascii", "ignore").decode().strip("_") or "tag"
+        plain = f"{stem}_{sha256(name.encode()).hexdigest()[:6]}"
+    return identifier(plain, reserved)
 
 
 def attribute_names(

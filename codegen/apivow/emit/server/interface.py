@@ -15,7 +15,7 @@ from apivow.contract.model import (
 from apivow.contract.names import Claim, pascal, settle
 from apivow.emit.python.annotations import Annotations, is_own_literal
 from apivow.emit.python.models import Attribute, Class
-from apivow.emit.python.names import attribute_names, identifier
+from apivow.emit.python.names import attribute_names, identifier, module_name
 from apivow.emit.python.source import Code, literal
 from apivow.ir.api import Api
 from apivow.ir.bridges import Fit
@@ -108,7 +108,7 @@ class Interface:
         tags: dict[str, Tag] = {}
         reserved = {"app", "adapters", "surfaces", *(["socket"] if major.socket else [])}
         for operation in handled:
-            module = identifier(operation.tag, reserved)
+            module = module_name(operation.tag, reserved)
             tag = tags.setdefault(pascal(module).lower(), Tag(module))
             tag.handlers.append(self._handler(operation, methods[operation.id]))
         self.tags = sorted(tags.values(), key=lambda tag: tag.module)

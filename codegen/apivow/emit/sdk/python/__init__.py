@@ -5,8 +5,10 @@ import re
 from importlib.resources import files
 from typing import NamedTuple
 
+from apivow.contract.names import Claim, settle
 from apivow.contract.settings import SdkSettings
 from apivow.emit.python.models import model_aliases, model_classes
+from apivow.emit.python.names import module_name
 from apivow.emit.python.source import Code, literal
 from apivow.emit.registries import enumeration, scopes_module
 from apivow.emit.sdk.cores import core_sources
@@ -44,11 +46,21 @@ def python_files(plan: Plan, settings: SdkSettings) -> dict[str, str]:
     major, package = plan.major, import_name(plan, settings)
     name, version = package_name(major, settings), package_version(major)
     annotations = SdkAnnotations(plan.shapes.names)
+    stems = settle(
+        {
+            resource: Claim(
+                resource if resource.isascii() else module_name(resource),
+                resource,
+                rank=not resource.isascii(),
+            )
+            for resource in plan.resources
+        }
+    )
     resources = [
         _Resource(
             resource_attribute(resource),
             # pytest would collect a module called `test_clocks` or `load_test`.
-            f"_{resource}_resource",
+            f"_{stems[resource]}_resource",
             resource_class(resource),
             [PythonMethod(method, plan, annotations) for method in methods],
         )
