@@ -29,11 +29,13 @@ today_option = click.option(
 
 def compare_projects(old: Project | None, new: Project, today: date) -> list[Finding]:
     """The use of an unregistered name is an error, unless it was removed: that is a finding."""
+    if flaws := [flaw.error for flaw in new.contract.flaws if flaw.is_in_own_file or not old]:
+        raise BadSpec(flaws)
     findings = []
     if old:
         limits = (old.settings.max_body_bytes, new.settings.max_body_bytes)
         findings = compare_contracts(old.contract, new.contract, today, limits)
-    errors = [warning for warning in new.warnings if warning.is_error]
+    errors = [warning for warning in new.warnings if warning.rule == "unregistered"]
     if errors and not any(finding.rule is rules.ENTRY_REMOVED for finding in findings):
         raise BadSpec(errors)
     return findings

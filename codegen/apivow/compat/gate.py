@@ -7,6 +7,7 @@ from datetime import date
 from apivow.compat import rules
 from apivow.compat.diff.api import ApiDiff
 from apivow.compat.diff.dates import Calendar
+from apivow.compat.diff.flaws import flaw_changes
 from apivow.compat.diff.lifecycle import lifecycle_changes, reason_to_stay
 from apivow.compat.diff.registries import registry_changes
 from apivow.compat.diff.socket import number_changes
@@ -24,6 +25,7 @@ def compare_contracts(
     held = [name for name, major in old.majors.items() if reason_to_stay(major, old, calendar)]
     calendar = replace(calendar, held=held)
     found = [
+        *flaw_changes(old.flaws, new.flaws),
         *registry_changes(old, new),
         *number_changes(old, new),
         *lifecycle_changes(old, new, calendar),
@@ -40,7 +42,10 @@ def compare_documents(old: Major, new: Major, today: date, body_limit: int) -> l
     operations = sorted(new.operations, key=lambda op: ranks.get(op.label, len(ranks)))
     new = replace(new, operations=tuple(operations))
     calendar, exempt = Calendar(today, Policy(), is_live=False), rules.SDK_NAME_CHANGED
-    found = ApiDiff(old, new, calendar, (body_limit, body_limit)).findings()
+    found = [
+        *flaw_changes(old.flaws, new.flaws),
+        *ApiDiff(old, new, calendar, (body_limit, body_limit)).findings(),
+    ]
     return merged(replace(finding, is_enforced=finding.rule is not exempt) for finding in found)
 
 

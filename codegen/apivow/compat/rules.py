@@ -265,3 +265,11 @@ POLICY_CHANGED = _rule(
     "policy-changed", "A policy setting changes, or a waiver is added. It binds later changes."
 )
 WAIVER_STALE = _rule("waiver-stale", "A waiver matches no finding.")
+
+_rule = _Topic("Flaws")
+FLAW_HIDES_CHANGE = _rule(
+    "flaw-hides-change",
+    "A flaw, such as a dangling reference, is new or lies in a part that changed.",
+    "Repair the flaw, so that the part can be compared.",
+)
+FLAW_FOUND = _rule("flaw-found", "A flaw lies in a part that did not change, or is repaired.")

@@ -17,6 +17,21 @@ class Diagnostic:
     excerpt: str = ""
 
 
+@dataclass(frozen=True)
+class Flaw:
+    """An error that a comparison passes over."""
+
+    part: str
+    """The operation, component or other entry that it is in."""
+    cause: tuple[str, ...]
+    """Tells it from the part's other flaws, wherever the part has moved."""
+    error: Diagnostic
+    text: object
+    """All that the part says, with whatever had to be cut out of it."""
+    is_in_own_file: bool
+    """In one of apivow's, such as versions.yaml."""
+
+
 class CannotRun(Exception):
     """A command cannot do its job; the message says why and what to do."""
 
@@ -31,6 +46,8 @@ class BadSpec(CannotRun):
 class Report:
     def __init__(self) -> None:
         self.diagnostics: set[Diagnostic] = set()
+        self.cut_out: list[tuple[Position, object]] = []
+        """What was written, but had to be left out for loading to go on."""
 
     def error(self, rule: str, position: Position, message: str, fix: str) -> None:
         self.diagnostics.add(Diagnostic(position, rule, message, fix))

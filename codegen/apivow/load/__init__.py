@@ -1,7 +1,7 @@
 """From files to a contract. Every function here raises BadSpec with all the errors it found."""
 
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from apivow.contract.diagnostics import CannotRun, Diagnostic, suggest
 from apivow.contract.model import Contract, Major, Policy, Registries, VersionHeaders, Waiver
@@ -13,6 +13,7 @@ from apivow.load.checks import check_overlaps, check_served_documents, surface_n
 from apivow.load.conformance import conforming
 from apivow.load.document import MajorFiles, read_major
 from apivow.load.files import Files
+from apivow.load.flaws import find_flaws
 from apivow.load.registries import read_registries
 from apivow.load.security import check_shared_schemes
 from apivow.load.settings import read_settings
@@ -40,8 +41,8 @@ class NoSpec(CannotRun):
 
 
 def load_project(files: Files, spec: str = "spec", *, to_compare: bool = False) -> Project:
-    """`to_compare` checks no examples or defaults, and returns `unregistered` errors as it does
-    warnings, since the removal of a registry entry is a finding."""
+    """`to_compare` checks no examples or defaults, and goes on past any error that leaves something
+    to compare. Those are returned with the warnings, and as the contract's flaws."""
     sources = Sources(files, to_compare=to_compare)
     settings = read_settings(sources)
     versions = _own_file(sources, spec, "versions") or Node({}, Position(spec))
@@ -85,7 +86,9 @@ def load_project(files: Files, spec: str = "spec", *, to_compare: bool = False) 
         mcp=read_mcp(mcp, majors, sources.report),
         files={stem: node or Node({}, Position(spec)) for stem, node in own.items()},
     )
-    return Project(contract, settings, sources.diagnostics())
+    diagnostics = sources.diagnostics()
+    flaws = find_flaws(sources, diagnostics, [major.document for major in majors.values()], spec)
+    return Project(replace(contract, flaws=flaws), settings, diagnostics)
 
 
 def load_document(files: Files, path: str, *, to_compare: bool = False) -> Document:
@@ -97,11 +100,14 @@ def load_document(files: Files, path: str, *, to_compare: bool = False) -> Docum
     except AlreadyReported:
         sources.diagnostics()
         raise
-    return Document(major, tuple(links), sources.diagnostics())
+    diagnostics = sources.diagnostics()
+    flaws = find_flaws(sources, diagnostics, [major.document], path)
+    return Document(replace(major, flaws=flaws), tuple(links), diagnostics)
 
 
 def _own_file(sources: Sources, folder: str, stem: str) -> Node | None:
     if path := sources.find(folder, stem):
+        sources.own_files.add(path)
         with suppress(AlreadyReported):
             return conforming(sources.read_top_file(path), path, stem, sources.report)
     return None
@@ -116,8 +122,8 @@ def _major_files(sources: Sources, spec: str, versions: Node) -> list[MajorFiles
         folder, entries = f"{spec}/{name}", majors if is_major_name(name) else surfaces
         if path := sources.find(folder, "openapi"):
             entry = entries.child(name) if name in entries else Node({}, Position(path))
-            own = (_own_file(sources, folder, stem) for stem in ("protocol", "protobuf"))
-            found.append(MajorFiles(name, path, entry, *own))
+            protocol, numbers = (_own_file(sources, folder, s) for s in ("protocol", "protobuf"))
+            found.append(MajorFiles(name, path, entry, protocol, numbers))
             if entries and name not in entries:
                 message = f"{folder} is not listed under `majors`."
                 sources.report.error("major", versions.at("majors"), message, f"Add `{name}:`.")

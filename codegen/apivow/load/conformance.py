@@ -17,7 +17,7 @@ Path: TypeAlias = tuple[str | int, ...]
 _UNKNOWN_KEY_RULES = ("additionalProperties", "unevaluatedProperties")
 
 
-class Flaw(NamedTuple):
+class Violation(NamedTuple):
     path: Path
     """Of the value to cut out."""
     message: str
@@ -30,21 +30,25 @@ def conform(
     value: Node,
     validator: Validator,
     report: Report,
-    is_harmless: Callable[[Flaw], bool] = lambda _: False,
+    is_harmless: Callable[[Violation], bool] = lambda _: False,
     known_keys: frozenset[str] = frozenset(),
 ) -> None:
     cut_from: set[Path] = set()
-    while not validator.is_valid(value) and (flaws := _flaws(value, validator, known_keys)):
-        for flaw in flaws:
-            # Cutting out a bad value can leave its holder incomplete, which is no new flaw.
-            if flaw.path not in cut_from:
-                tell = report.warn if is_harmless(flaw) else report.error
-                tell("structure", _position(value, flaw.path), flaw.message, flaw.fix)
-        cut_from |= {flaw.path[:-1] for flaw in flaws if flaw.meant is None}
-        if any(not flaw.path for flaw in flaws):
+    while not validator.is_valid(value) and (
+        violations := _violations(value, validator, known_keys)
+    ):
+        for violation in violations:
+            # Cutting out a bad value can leave its holder incomplete, which is not news.
+            if violation.path not in cut_from:
+                tell = report.warn if is_harmless(violation) else report.error
+                tell(
+                    "structure", _position(value, violation.path), violation.message, violation.fix
+                )
+        cut_from |= {violation.path[:-1] for violation in violations if violation.meant is None}
+        if any(not violation.path for violation in violations):
             return
-        for path in sorted({flaw.path for flaw in flaws}, reverse=True):
-            del _at(value, path[:-1])[path[-1]]
+        for path in sorted({violation.path for violation in violations}, reverse=True):
+            report.cut_out.append((_position(value, path), _at(value, path[:-1]).pop(path[-1])))
 
 
 def conforming(value: Any, file: str, format_name: str, report: Report) -> Node:
@@ -74,17 +78,17 @@ def property_names(schema: Any) -> Iterator[str]:
             yield from property_names(child)
 
 
-def _flaws(value: Node, validator: Validator, known_keys: frozenset[str]) -> list[Flaw]:
+def _violations(value: Node, validator: Validator, known_keys: frozenset[str]) -> list[Violation]:
     errors = [_most_relevant(error) for error in validator.iter_errors(value)]
     # A bad value also makes the keys around it and above it count as unknown.
     paths = [(tuple(error.instance_path), error.kind.name) for error in errors]
     troubled = {path[:end] for path, _ in paths for end in range(len(path))}
     troubled |= {path for path, rule in paths if rule not in _UNKNOWN_KEY_RULES}
-    flaws = []
+    violations = []
     for error, (path, rule) in zip(errors, paths, strict=True):
         path = _typed_path(value, path)
         if rule not in _UNKNOWN_KEY_RULES:
-            flaws += _described(error, path, _at(value, path), known_keys)
+            violations += _described(error, path, _at(value, path), known_keys)
         elif rule == "additionalProperties" or tuple(error.instance_path) not in troubled:
             for key in error.kind.as_dict()["unexpected"]:
                 holder = _at(value, path)
@@ -92,8 +96,10 @@ def _flaws(value: Node, validator: Validator, known_keys: frozenset[str]) -> lis
                 fix = (
                     f"Did you mean `{meant}`?" if meant else "Remove it, or check its indentation."
                 )
-                flaws.append(Flaw((*path, key), f"`{key}` does not belong here.", fix, meant or ""))
-    return flaws
+                violations.append(
+                    Violation((*path, key), f"`{key}` does not belong here.", fix, meant or "")
+                )
+    return violations
 
 
 def _most_relevant(error: ValidationError) -> ValidationError:
@@ -105,7 +111,9 @@ def _most_relevant(error: ValidationError) -> ValidationError:
     return error
 
 
-def _described(error: ValidationError, path: Path, found: Any, keys: frozenset[str]) -> list[Flaw]:
+def _described(
+    error: ValidationError, path: Path, found: Any, keys: frozenset[str]
+) -> list[Violation]:
     subject = f"`{path[-1]}`" if path and isinstance(path[-1], str) else "This entry"
     details = error.kind.as_dict()
     shown = json.dumps(found, ensure_ascii=False)
@@ -115,27 +123,27 @@ def _described(error: ValidationError, path: Path, found: Any, keys: frozenset[s
             key = details["property"]
             slip = nearest(key, found.keys() - keys)
             fix = f"Did you mean `{key}` by `{slip}`?" if slip else f"Add `{key}`."
-            return [Flaw(path, f"{subject} has no `{key}`.", fix)]
+            return [Violation(path, f"{subject} has no `{key}`.", fix)]
         case "enum":
             options = [str(option) for option in details["options"]]
             fix = suggest(str(found), options, f"Use one of: {', '.join(options)}.")
-            return [Flaw(path, f"{subject} cannot be {shown}.", fix)]
+            return [Violation(path, f"{subject} cannot be {shown}.", fix)]
         case "type":
             types = " or ".join(details["types"])
             fix = "Quote it." if types == "string" and found is not None else f"Make it {types}."
-            return [Flaw(path, f"{subject} must be of type {types}, not {shown}.", fix)]
+            return [Violation(path, f"{subject} must be of type {types}, not {shown}.", fix)]
         case "minimum" | "maximum" as bound:
             fix = f"Make it at {'least' if bound == 'minimum' else 'most'} {details['limit']}."
-            return [Flaw(path, f"{subject} cannot be {shown}.", fix)]
+            return [Violation(path, f"{subject} cannot be {shown}.", fix)]
         case "pattern":
             fix = f"Make it match `{details['pattern']}`."
-            return [Flaw(path, f"{subject} cannot be {shown}.", fix)]
+            return [Violation(path, f"{subject} cannot be {shown}.", fix)]
         case "propertyNames":
             name = details["error"].instance
-            return [Flaw((*path, name), f"`{name}` cannot be a name here.", "Rename it.")]
+            return [Violation((*path, name), f"`{name}` cannot be a name here.", "Rename it.")]
         case _:
             message = f"{subject} is not valid: {error.message[-200:]}."
-            return [Flaw(path, message, "Correct it as the message says.")]
+            return [Violation(path, message, "Correct it as the message says.")]
 
 
 def _typed_path(value: Any, path: Sequence[str | int]) -> Path:

@@ -15,6 +15,7 @@ from apivow.load.checks import check_paths, check_samples, with_unique_ids
 from apivow.load.deprecations import notice_in_force, read_deprecation
 from apivow.load.dialect import Dialect
 from apivow.load.error_body import read_error_body
+from apivow.load.flaws import drop_dangling_references
 from apivow.load.inheritance import spell_out_subtypes
 from apivow.load.loops import cut_loops
 from apivow.load.nulls import admit_listed_nulls
@@ -127,6 +128,8 @@ def _normalise(document: Node, registries: Registries, report: Report) -> None:
     fill_enums(roots, registries, report)
     spell_out_subtypes(document.child("components").child("schemas"), roots)
     cut_loops(document, report)
+    if report.failed:
+        drop_dangling_references(document)
     declare_path_parameters(document, report)
     admit_listed_nulls(roots, document.child("components").child("schemas"))
 

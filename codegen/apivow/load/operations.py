@@ -124,6 +124,7 @@ class OperationReader:
                 )
                 tell = self._report.warn if is_alike else self._report.error
                 message = f"`{node['name']}` is already declared at {earlier.position}."
+                self._report.cut_out.append((entry.position, earlier.schema))
                 tell("duplicate-parameter", entry.position, message, "Keep one of the two.")
             found[parameter.key] = (
                 replace(parameter, is_inherited=True) if is_inherited else parameter

@@ -72,8 +72,11 @@ def parse_json(text: str, file: str, report: Report) -> Any:
         items = dict(pairs)
         lines = dict(zip(items, key_lines, strict=False))
         if len(items) < len(pairs):
+            last_lines = {key: at for (key, _), at in zip(pairs, key_lines, strict=True)}
             lines = {}
-            for (key, _), key_line in zip(pairs, key_lines, strict=True):
+            for (key, value), key_line in zip(pairs, key_lines, strict=True):
+                if value is not items[key]:
+                    report.cut_out.append((Position(file, last_lines[key]), value))
                 _note_key(lines, key, Position(file, key_line), report)
         return Node(items, Position(file, line), lines)
 
@@ -232,7 +235,10 @@ class _YamlReader:
             if event.value == "<<" and not event.style:
                 merged += value if isinstance(value, list) else [value]
             else:
-                _note_key(lines, event.value, Position(self._file, _line(event)), self._report)
+                at = Position(self._file, _line(event))
+                _note_key(lines, event.value, at, self._report)
+                if event.value in items:
+                    self._report.cut_out.append((at, items[event.value]))
                 items[event.value] = value
         for source in merged:
             if not isinstance(source, Node):

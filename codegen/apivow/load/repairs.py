@@ -125,6 +125,7 @@ def _repair_parameter(node: Node, report: Report) -> None:
     if not node.keys() & {"schema", "content"}:
         node["schema"] = to_node({"type": "string"}, node.position)
         if "type" in node:
+            report.cut_out.append((node.at("type"), node.derive(node)))
             del node["type"]
             message = "`type` beside `name` is Swagger 2.0's spelling."
             report.error("structure", node.at("type"), message, "Move it under `schema`.")

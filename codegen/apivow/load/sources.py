@@ -13,6 +13,7 @@ from apivow.load.parsing import Unreadable, parse_json, parse_yaml
 
 SUFFIXES = (".yaml", ".yml", ".json")
 _EXCERPT_WIDTH = 160
+_NOTHING_TO_COMPARE = {"unreadable", "version", "major", "ambiguous-file"}
 
 
 class AlreadyReported(Exception):
@@ -24,8 +25,9 @@ class Sources:
         self.files = files
         self.to_compare = to_compare
         self.report = Report()
+        self.own_files = {"pyproject.toml"}
         self.texts: dict[str, str] = {}
-        self._values: dict[str, Any] = {}
+        self.parsed: dict[str, Any] = {}
         self._unreadable: set[str] = set()
 
     def find(self, folder: str, stem: str) -> str | None:
@@ -40,16 +42,16 @@ class Sources:
 
     def read(self, path: str) -> Any:
         """Raises FileNotFoundError, OutsideProject or AlreadyReported."""
-        if path not in self._values and path not in self._unreadable:
+        if path not in self.parsed and path not in self._unreadable:
             try:
-                self._values[path] = self._parse(path)
+                self.parsed[path] = self._parse(path)
             except Unreadable as error:
                 self._unreadable.add(path)
                 at = Position(path, error.line)
                 self.report.error("unreadable", at, error.message, error.fix)
         if path in self._unreadable:
             raise AlreadyReported(path)
-        return self._values[path]
+        return self.parsed[path]
 
     def read_top_file(self, path: str) -> Any:
         """Like `read`, for a file that no reference led to. Raises only AlreadyReported."""
@@ -61,7 +63,7 @@ class Sources:
             raise AlreadyReported(path) from None
 
     def diagnostics(self) -> tuple[Diagnostic, ...]:
-        """The warnings, with their excerpts. Raises BadSpec if there is any error."""
+        """With their excerpts. Raises BadSpec for any error that the caller cannot pass over."""
         lines_of = cache(lambda file: self.texts.get(file, "").split("\n"))
 
         def excerpt(at: Position) -> str:
@@ -69,8 +71,8 @@ class Sources:
 
         found = sorted(self.report.diagnostics)
         diagnostics = tuple(replace(d, excerpt=excerpt(d.position)) for d in found)
-        tolerated = "unregistered" if self.to_compare else None
-        if any(diagnostic.is_error and diagnostic.rule != tolerated for diagnostic in diagnostics):
+        rules = {diagnostic.rule for diagnostic in diagnostics if diagnostic.is_error}
+        if rules & _NOTHING_TO_COMPARE if self.to_compare else rules:
             raise BadSpec(diagnostics)
         return diagnostics
 

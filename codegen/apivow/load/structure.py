@@ -12,7 +12,7 @@ from apivow.contract.diagnostics import Report
 from apivow.contract.grammar import METHODS, kind_under
 from apivow.contract.nodes import Node
 from apivow.contract.schemas import descendants
-from apivow.load.conformance import Flaw, conform, format_schemas, property_names
+from apivow.load.conformance import Violation, conform, format_schemas, property_names
 
 # 3.2 takes all that 3.0 and 3.1 do. The OpenAPI Initiative's: see licenses/openapi-schema.txt.
 _META_SCHEMA = files("apivow.load") / "openapi-3.2.json"
@@ -64,19 +64,19 @@ def _document_rules() -> tuple[Validator, frozenset[str]]:
     return Draft202012Validator(schema, offline=True), frozenset(property_names(schema))
 
 
-def _is_harmless(document: Node, flaw: Flaw) -> bool:
+def _is_harmless(document: Node, violation: Violation) -> bool:
     kind = "document"
     value: Any = document
-    for depth, key in enumerate(flaw.path):
+    for depth, key in enumerate(violation.path):
         value = value[key]
         is_field = kind[0] not in "[{" and kind not in ("paths", "responses", "callback")
         if is_field and key in _FOR_READERS:
             return True
         if not (inner := kind_under(kind, key)):
             # An unknown key changes nothing, unless it is a slip for one that would.
-            is_stray = is_field and flaw.meant is not None and depth == len(flaw.path) - 1
+            is_stray = is_field and violation.meant is not None and depth == len(violation.path) - 1
             # A security scheme has no optional key that binds, so a slip there leaves a gap.
-            is_slip = flaw.meant not in {"", *_FOR_READERS} and kind != "securityScheme"
+            is_slip = violation.meant not in {"", *_FOR_READERS} and kind != "securityScheme"
             return is_stray and not is_slip and not _binds(key, value)
         kind = inner
     return False
@@ -88,9 +88,9 @@ def _binds(key: str | int, value: Any) -> bool:
     return holds_rules or str(key).startswith("/") or str(key).lower() in _BINDING
 
 
-def _is_note(schema: Node, flaw: Flaw) -> bool:
+def _is_note(schema: Node, violation: Violation) -> bool:
     holder: Any = schema
-    for key in flaw.path[:-1]:
+    for key in violation.path[:-1]:
         holder = holder[key]
     is_keyword = any(node is holder for node in descendants(schema))
-    return is_keyword and bool(_FOR_READERS.intersection(flaw.path[-1:]))
+    return is_keyword and bool(_FOR_READERS.intersection(violation.path[-1:]))

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from datetime import date
 from typing import Literal, TypeAlias
 
+from apivow.contract.diagnostics import Flaw
 from apivow.contract.model.messages import Protocol, Socket
 from apivow.contract.model.operations import Content, Deprecation, Notice, Operation, SecurityScheme
 from apivow.contract.model.registries import Registries
@@ -52,6 +53,8 @@ class Major:
     """The whole document in one piece, its schemas in JSON Schema 2020-12."""
     position: Position
     """Its entry in versions.yaml, or else the top of its document."""
+    flaws: tuple[Flaw, ...] = ()
+    """Of a lone document that is loaded to be compared."""
 
     @property
     def is_surface(self) -> bool:
@@ -112,6 +115,8 @@ class Contract:
     headers: VersionHeaders
     registries: Registries
     mcp: Mcp | None
+    flaws: tuple[Flaw, ...] = ()
+    """Of a project that is loaded to be compared."""
     files: Mapping[str, Node] = field(repr=False, compare=False)
     """versions.yaml, errors.yaml, scopes.yaml and mcp.yaml by stem. One that is absent is empty."""
 
