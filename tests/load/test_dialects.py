@@ -50,3 +50,10 @@ def test_a_keyword_that_is_not_enforced_is_a_warning(project):
     project.spec(echo_document(ref("It"), It={"formatMinimum": "2020-01-01"}))
 
     assert [warning.rule for warning in project.load().warnings] == ["ignored-keyword"]
+
+
+@pytest.mark.parametrize("name", ["dateTime", "Date-Time", " date-time ", "date_time"])
+def test_a_misspelled_format_is_a_warning(project, name):
+    [warning] = project.spec(echo_document(ref("It"), It={"format": name})).load().warnings
+
+    assert warning.fix == "Did you mean `date-time`?"

@@ -119,3 +119,16 @@ def test_modules_have_ascii_names_whatever_the_tag(project):
     assert len(list(generated.folder.rglob("_*_resource.py"))) == len(tags)
     assert (project.root / "handlers/cafe.py").exists()
     assert generated.client(lambda *_: None).get("/2").status_code == 204
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("```yaml\nopenapi: 3.1.0\n```", "Markdown fence"),
+        ("openapi:\xa03.1.0\ninfo: {}", "no-break space on line 1"),
+    ],
+)
+def test_what_pasting_leaves_behind_is_named(project, text, cause):
+    [error] = project.spec(text).errors()
+
+    assert cause in error.fix

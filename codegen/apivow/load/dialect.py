@@ -3,6 +3,7 @@
 from typing import Any
 
 from apivow.contract.diagnostics import Report, nearest
+from apivow.contract.names import words
 from apivow.contract.nodes import Node, to_node
 from apivow.contract.schemas import (
     ANNOTATIONS,
@@ -28,6 +29,13 @@ _UNENFORCED = OLDER_KEYWORDS | (
     | {"formatMinimum", "formatMaximum", "formatExclusiveMinimum", "formatExclusiveMaximum"}
     | {"patternRequired", "propertyDependencies", "uniqueItemProperties", "collectionFormat"}
 )
+_FORMATS = {
+    name.replace("-", ""): name
+    for name in (
+        *("date", "date-time", "time", "duration", "email", "hostname", "ipv4", "ipv6", "uri"),
+        *("uri-reference", "uuid", "int32", "int64", "byte", "binary", "password", "decimal"),
+    )
+}
 _IDENTIFIERS = ("$id", "$schema", "$anchor", "$recursiveAnchor", "$dynamicAnchor")
 _PLAIN_KEYWORDS = ANNOTATIONS | {"type", "enum", "minimum", "maximum", "minLength", "maxLength"}
 _PLAIN_TYPES = ("string", "integer", "number", "boolean", "null")
@@ -71,6 +79,11 @@ class Dialect:
                 message = f"`{key}` is not a schema keyword, so it has no effect."
                 fix = f"Did you mean `{meant}`?"
                 self._report.warn("unknown-keyword", schema.at(key), message, fix)
+        if isinstance(name := schema.get("format"), str):
+            meant = _FORMATS.get("".join(words(name)).lower(), name)
+            if meant != name:
+                message, fix = f"The format `{name}` has no effect.", f"Did you mean `{meant}`?"
+                self._report.warn("unknown-format", schema.at("format"), message, fix)
         if self._is_3_0 and "$ref" in schema:
             for key in schema.keys() & (APPLICATORS | ASSERTIONS):
                 del schema[key]

@@ -48,7 +48,9 @@ class Sources:
             except Unreadable as error:
                 self._unreadable.add(path)
                 at = Position(path, error.line)
-                self.report.error("unreadable", at, error.message, error.fix)
+                self.report.error(
+                    "unreadable", at, error.message, _fix_for(error, self.texts.get(path, ""))
+                )
         if path in self._unreadable:
             raise AlreadyReported(path)
         return self.parsed[path]
@@ -91,3 +93,13 @@ class Sources:
         text = self.texts[path] = re.sub(r"\r\n?", "\n", text) if "\r" in text else text
         parse = parse_json if path.lower().endswith(".json") else parse_yaml
         return parse(text, path, self.report)
+
+
+def _fix_for(error: Unreadable, text: str) -> str:
+    """Pasted text brings what a parser's own message does not name."""
+    if text.lstrip().startswith("```"):
+        return "Remove the Markdown fence around the text."
+    if space := re.search(r"(?m)(?:^ *|:)(\xa0)", text):
+        line = text.count("\n", 0, space.start(1)) + 1
+        return f"Replace the no-break space on line {line} with a plain one. {error.fix}"
+    return error.fix

@@ -44,9 +44,9 @@ def creating(root: Path, adoption: Adoption | None) -> Iterator[list[str]]:
         yield kept
     except BaseException:
         filled = {path for folder in _FOLDERS for path in (root / folder).rglob("*")}
-        for path in sorted(new | filled, reverse=True):
+        for place in sorted(new | filled, reverse=True):
             with suppress(OSError):
-                (path.rmdir if path.is_dir() else path.unlink)()
+                (place.rmdir if place.is_dir() else place.unlink)()
         raise
 
 
