@@ -123,7 +123,7 @@ def test_no_baseline_is_never_a_pass(shop, tmp_path):
     commit(shop, BROKEN)
     git(tmp_path, "clone", "--depth=1", shop.root.parent.as_uri(), "shallow")
     loose = Project(tmp_path / "loose").spec("paths: {}")
-    commit(shop, {"spec/v1/order.yaml": "type: 5"})
+    commit(shop, {"spec/v1/order.yaml": "type: ["})
     shop.write(BROKEN)
     for folder, arguments, advice in [
         (tmp_path / "shallow/shop", [], "git fetch --unshallow"),
