@@ -20,7 +20,12 @@ from apivow.load.inheritance import spell_out_subtypes
 from apivow.load.loops import cut_loops
 from apivow.load.nulls import admit_listed_nulls
 from apivow.load.operations import OperationReader
-from apivow.load.placement import check_placement, inherit_keys, set_aside_lookalikes
+from apivow.load.placement import (
+    check_placement,
+    inherit_keys,
+    mentions_our_keys,
+    set_aside_lookalikes,
+)
 from apivow.load.protocol import read_protocol
 from apivow.load.registries import fill_enums
 from apivow.load.repairs import (
@@ -59,9 +64,10 @@ def read_major(
     restore_backports(bundler.document)
     adopt_azure_paths(bundler.document, report)
     document = bundler.bundle()
-    if files.is_bare and sources.to_compare:
+    has_keys = mentions_our_keys(sources.texts.values())
+    if has_keys and files.is_bare and sources.to_compare:
         set_aside_lookalikes(document)
-    _normalise(document, registries, report)
+    _normalise(document, registries, report, has_keys=has_keys)
     entry, servers = files.entry, tuple(map(_server, document.get("servers", ())))
     status = entry.get("status", "stable")
     deprecation = read_deprecation(entry.child("deprecation"), report)
@@ -112,20 +118,22 @@ def _require_openapi_3(document: object, file: str, report: Report) -> None:
     raise AlreadyReported(file)
 
 
-def _normalise(document: Node, registries: Registries, report: Report) -> None:
+def _normalise(document: Node, registries: Registries, report: Report, *, has_keys: bool) -> None:
     document["openapi"] = str(document["openapi"])
     repair(document, report)
     dialect = Dialect(document["openapi"], report)
     check_document(document, report)
-    check_placement(document, report)
-    inherit_keys(document, registries, report)
+    if has_keys:
+        check_placement(document, report)
+        inherit_keys(document, registries, report)
     roots = []
     for holder, key, kind in places("document", document):
         if kind == "schema":
             holder[key] = dialect.upgrade(holder[key])
             roots.append(holder[key])
     check_schemas(roots, report)
-    fill_enums(roots, registries, report)
+    if has_keys:
+        fill_enums(roots, registries, report)
     spell_out_subtypes(document.child("components").child("schemas"), roots)
     cut_loops(document, report)
     if report.failed:

@@ -1,6 +1,7 @@
 """Where our `x-` keys stand: each is read there, handed down to operations, or reported."""
 
-from collections.abc import Iterator
+import re
+from collections.abc import Iterable, Iterator
 from functools import cache
 
 from jsonschema_rs import Draft202012Validator, Validator
@@ -25,6 +26,12 @@ _SWITCHES = ("x-hidden", "x-internal", "x-retired", "x-mcp")
 # Other tools write these in more places, or they change nothing that is accepted or sent.
 _HARMLESS = {"x-hidden", "x-internal", "x-sdk-name", "x-deprecation", KNOWN_VALUES, OPEN_UNION}
 _SCHEMA_KEYS = SCHEMA_KEYS | {KNOWN_VALUES: {"type": "array"}, OPEN_UNION: {"type": "boolean"}}
+
+
+def mentions_our_keys(texts: Iterable[str]) -> bool:
+    """Most documents do not, and a search of the text is far quicker than a walk."""
+    keys = re.compile(f"x-(?:{'|'.join(key.removeprefix('x-') for key in _shapes())})")
+    return any(map(keys.search, texts))
 
 
 def set_aside_lookalikes(document: Node) -> None:
