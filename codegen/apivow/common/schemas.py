@@ -1,7 +1,11 @@
-"""The walk through `$ref` and `allOf`."""
+"""What generation and the runtime share of schemas."""
 
 from collections.abc import Callable, Iterable
 from typing import Any
+
+PRUNING_URI = "urn:apivow:pruning"
+WITHHELD = "x-withheld"
+"""In a schema for pruning, it marks a property that does not travel in this direction."""
 
 
 def flatten(

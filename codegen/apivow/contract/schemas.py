@@ -1,7 +1,7 @@
 """Questions about JSON Schemas whose references all name a component."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, TypeAlias
@@ -115,6 +115,8 @@ class Tags:
     values: tuple[tuple[str, ...], ...]
     """For each branch, the tags that select it; none for a branch that is not an object."""
     required: bool
+    default: int | None = None
+    """The branch for an object with any other tag, or none."""
 
 
 class Schemas:
@@ -231,12 +233,23 @@ class Schemas:
         discriminator = union.child("discriminator")
         shared = set.intersection(*(self.required(branch) for branch in objects))
         declared = discriminator.get("propertyName")
+        default = next(
+            (b for b in objects if _ref(b) == discriminator.get("defaultMapping", "")), None
+        )
         for name in [declared] if declared else sorted(shared):
-            tags = {id(branch): self._tags_of(branch, name, discriminator) for branch in objects}
-            every = [tag for values in tags.values() for tag in values]
-            if all(tags.values()) and len(every) == len(set(every)):
+            tags = {
+                id(b): self._tags_of(b, name, discriminator) for b in objects if b is not default
+            }
+            if declared and not _are_distinct(tags.values()):
+                # A base that lists every tag lends the whole list to each subtype.
+                for branch in objects:
+                    ref = _ref(branch)
+                    if ref and referenced_name(ref) in tags.get(id(branch), ()):
+                        tags[id(branch)] = (referenced_name(ref),)
+            if _are_distinct(tags.values()):
                 values = tuple(tags.get(id(branch), ()) for branch in branches)
-                return Tags(name, values, required=name in shared)
+                index = next((n for n, branch in enumerate(branches) if branch is default), None)
+                return Tags(name, values, name in shared and index is None, index)
         return None
 
     def _find_required_by_all(self, union: Node) -> set[str]:
@@ -246,7 +259,7 @@ class Schemas:
         return frozenset().union(*map(self.types, branches_of(union)))
 
     def _tags_of(self, branch: Schema, name: str, discriminator: Node) -> tuple[str, ...]:
-        ref = branch.get("$ref") if isinstance(branch, Node) else None
+        ref = _ref(branch)
         mapped = [tag for tag, to in discriminator.child("mapping").items() if to == ref]
         pinned = self._pinned_tags(branch, name)
         if pinned is not None:
@@ -264,6 +277,15 @@ class Schemas:
             if nested and all(nested):
                 return list(dict.fromkeys(tag for tags in nested for tag in tags or ()))
         return None
+
+
+def _ref(schema: Schema) -> str | None:
+    return schema.get("$ref") if isinstance(schema, Node) else None
+
+
+def _are_distinct(groups: Collection[tuple[str, ...]]) -> bool:
+    every = [tag for group in groups for tag in group]
+    return all(groups) and len(every) == len(set(every))
 
 
 def _listed_values(schema: Node) -> list[Any] | None:

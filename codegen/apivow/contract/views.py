@@ -70,10 +70,16 @@ class View:
             for index, values in enumerate(tags.values):
                 branch = schema[keyword][index]
                 own = self._source.properties(branch).get(tags.property, ())
-                if values and self._source.values(*own) != list(values):
-                    pin = {"properties": {tags.property: {"enum": list(values)}}}
-                    pinned = {"allOf": [result[keyword][index]], **pin}
-                    result[keyword][index] = to_node(pinned, branch.position)
+                pin: dict[str, Any] = {"properties": {tags.property: {"enum": list(values)}}}
+                if index == tags.default:
+                    taken = [tag for others in tags.values for tag in others]
+                    pin = {"properties": {tags.property: {"not": {"enum": taken}} if taken else {}}}
+                elif values and tags.default is not None:
+                    pin["required"] = [tags.property]
+                elif not values or self._source.values(*own) == list(values):
+                    continue
+                pinned = {"allOf": [result[keyword][index]], **pin}
+                result[keyword][index] = to_node(pinned, schema.at(keyword))
 
 
 def _spell_out_format(schema: Node) -> None:

@@ -1,6 +1,6 @@
 """Works out where a message and a code go in the schema of an error body."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from apivow.common.error_templates import Slot
@@ -35,6 +35,7 @@ _DEEPEST = 4
 class ErrorTemplates:
     schemas: Schemas
     examples: Examples
+    _known: dict[tuple[int, ...], tuple[Any, list[Schema]]] = field(default_factory=dict)
 
     def of(self, schema: Schema) -> Any:
         """None if the schema has no place for the message."""
@@ -42,7 +43,12 @@ class ErrorTemplates:
         return template if _has_message(template) else None
 
     def _template(self, value: list[Schema], depth: int) -> Any:
-        """For a value that should carry the message."""
+        """For a value that should carry the message. Unions share branches, so it remembers."""
+        if (key := (depth, *map(id, value))) not in self._known:
+            self._known[key] = (self._find_template(value, depth), value)
+        return self._known[key][0]
+
+    def _find_template(self, value: list[Schema], depth: int) -> Any:
         types = self.schemas.types(*value)
         if not depth:
             return None

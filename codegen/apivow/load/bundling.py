@@ -116,6 +116,7 @@ class Bundler:
             self._use("schema", schema, "$ref")
         if "discriminator" in schema:
             self._visit_mapping(schema)
+            self._visit_default_mapping(schema.child("discriminator"))
         for _, child in subschemas(schema):
             self._visit_schema(child)
 
@@ -130,6 +131,13 @@ class Bundler:
                 self._use("schema", mapping, tag)
         if dangling:
             self._dangling.append((schema, dangling))
+
+    def _visit_default_mapping(self, discriminator: Node) -> None:
+        target = discriminator.get("defaultMapping")
+        if isinstance(target, str) and target in self._section("schemas"):
+            discriminator["defaultMapping"] = reference(target)
+        elif "defaultMapping" in discriminator:
+            self._use("schema", discriminator, "defaultMapping")
 
     def _use(self, kind: str, holder: Node, key: str) -> None:
         if not (address := self._target(holder, key)):

@@ -1,8 +1,9 @@
 """Turns a base schema with a discriminator into an explicit union of its subtypes."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 
+from apivow.common.schemas import flatten
 from apivow.contract.names import Claim, settle
 from apivow.contract.nodes import Node, Schema, copied, reference, referenced_name, to_node
 from apivow.contract.schemas import CHOICES, branches_of, descendants
@@ -10,6 +11,7 @@ from apivow.contract.schemas import CHOICES, branches_of, descendants
 
 def spell_out_subtypes(components: Node, roots: Sequence[Schema]) -> None:
     """Afterwards a reference to `Pet` leads to `AnyPet`, except where a subtype extends `Pet`."""
+    _list_default_variants(roots)
     children: defaultdict[str, list[str]] = defaultdict(list)
     for name, schema in components.items():
         for member in _bases(schema):
@@ -22,13 +24,16 @@ def spell_out_subtypes(components: Node, roots: Sequence[Schema]) -> None:
     if not bases:
         return
     choices = [node for root in roots for node in descendants(root) if "oneOf" in node]
-    unions = {}
+    unions: dict[str, Node] = {}
     for name, base in bases.items():
         _lend_discriminator(base["discriminator"], [name, *_subtypes(name, children)], choices)
+        unions |= _lower_unions(name, components, children)
         if branches_of(base):
             _detach_subtypes(name, components)
         else:
-            unions[name] = _union(name, base, _subtypes(name, children))
+            unions[name] = _union([*_subtypes(name, children), name], base["discriminator"])
+    for name in unions.keys() & bases.keys():
+        del bases[name]["discriminator"]
     if not unions:
         return
     claims = {(name,): Claim(f"Any{name}", name, rank=1) for name in unions}
@@ -44,6 +49,8 @@ def spell_out_subtypes(components: Node, roots: Sequence[Schema]) -> None:
             name = referenced_name(node["$ref"])
             if name in unions:
                 node["$ref"] = reference(names[name,])
+    for union in unions.values():
+        _nest_unions(union, unions, names, components)
     components.update({names[name,]: union for name, union in unions.items()})
 
 
@@ -65,18 +72,88 @@ def _lend_discriminator(discriminator: Node, family: list[str], unions: list[Nod
     for union in unions:
         refs = {part.get("$ref") if isinstance(part, Node) else None for part in union["oneOf"]}
         if len(refs) > 1 and refs <= known and "discriminator" not in union:
-            lent = union["discriminator"] = discriminator.without("mapping")
-            if mapping := discriminator.child("mapping"):
-                lent["mapping"] = mapping.derive({k: to for k, to in mapping.items() if to in refs})
+            union["discriminator"] = _narrowed(discriminator, refs)
 
 
-def _union(name: str, base: Node, subtypes: list[str]) -> Node:
-    discriminator = base.pop("discriminator")
-    mapping = discriminator.child("mapping")
-    refs = [reference(subtype) for subtype in (*subtypes, name)]
-    refs = list(dict.fromkeys([*refs, *mapping.values()]))
-    union = {"oneOf": [{"$ref": ref} for ref in refs], "discriminator": discriminator}
+def _list_default_variants(roots: Sequence[Schema]) -> None:
+    """A `defaultMapping` is one of the alternatives, whether or not they list it."""
+    for node in [node for root in roots for node in descendants(root) if "discriminator" in node]:
+        default, branches = node.child("discriminator").get("defaultMapping"), branches_of(node)
+        if default and branches and default not in _references(branches):
+            branches.append(to_node({"$ref": default}, node.at("discriminator")))
+
+
+def _references(branches: Sequence[Schema]) -> list[str]:
+    return [branch["$ref"] for branch in branches if isinstance(branch, Node) and "$ref" in branch]
+
+
+def _union(family: list[str], discriminator: Node) -> Node:
+    refs = [*map(reference, family), *discriminator.child("mapping").values()]
+    refs += [discriminator["defaultMapping"]] if "defaultMapping" in discriminator else []
+    union = {
+        "oneOf": [{"$ref": ref} for ref in dict.fromkeys(refs)],
+        "discriminator": discriminator,
+    }
     return Node(to_node(union, discriminator.position), discriminator.position)
+
+
+def _narrowed(discriminator: Node, refs: Container[str | None]) -> Node:
+    """For a union of only some of the subtypes."""
+    narrowed = discriminator.without("mapping")
+    if mapping := discriminator.child("mapping"):
+        narrowed["mapping"] = mapping.derive({tag: to for tag, to in mapping.items() if to in refs})
+    if narrowed.get("defaultMapping", "") not in refs:
+        narrowed.pop("defaultMapping", None)
+    return narrowed
+
+
+def _lower_unions(name: str, components: Node, children: dict[str, list[str]]) -> dict[str, Node]:
+    """A union for each schema in the middle of a hierarchy that has no discriminator of its own."""
+    discriminator = components[name]["discriminator"]
+    listed = _references(branches_of(components[name]))
+    subtypes = _subtypes(name, children)
+    own = [subtype for subtype in subtypes if "discriminator" in components[subtype]]
+    governed = {member for base in own for member in (base, *_subtypes(base, children))}
+    unions = {}
+    for middle in (subtype for subtype in subtypes if subtype not in governed):
+        family = [*_subtypes(middle, children), middle]
+        family = [member for member in family if not listed or reference(member) in listed]
+        if set(family) - {middle} and not _fixes_tag(components[middle], discriminator):
+            unions[middle] = _union(family, _narrowed(discriminator, set(map(reference, family))))
+    return unions
+
+
+def _fixes_tag(schema: Schema, discriminator: Node) -> bool:
+    """If so, what extends it has the same tag, and is no subtype that a tag could name."""
+    parts = flatten([schema], None)
+    tags = (part.child("properties").child(discriminator["propertyName"]) for part in parts)
+    return any("const" in tag or len(tag.get("enum", ())) == 1 for tag in tags)
+
+
+def _nest_unions(
+    union: Node, unions: dict[str, Node], names: dict[tuple[str, ...], str], components: Node
+) -> None:
+    """Where a subtype has a discriminator on another property, its tag leads to its subtypes."""
+    discriminator = union["discriminator"]
+    family = _references(union["oneOf"])
+    for branch in list(union["oneOf"]):
+        ref, name = branch["$ref"], referenced_name(branch["$ref"])
+        inner = unions.get(name)
+        if not inner or inner["discriminator"]["propertyName"] == discriminator["propertyName"]:
+            continue
+        below = set(_references(inner["oneOf"])) - {ref}
+        if not below < set(family) or len(inner["oneOf"]) >= len(family):
+            continue
+        mapping = discriminator.child("mapping")
+        tags = [tag for tag, to in mapping.items() if to == ref]
+        if _fixes_tag(components[name], discriminator):
+            union["oneOf"] = [other for other in union["oneOf"] if other["$ref"] not in below]
+        else:
+            tags = tags or [name]
+        branch["$ref"] = reference(names[name,])
+        discriminator["mapping"] = mapping.derive(
+            {**mapping, **dict.fromkeys(tags, branch["$ref"])}
+        )
 
 
 def _detach_subtypes(name: str, components: Node) -> None:

@@ -96,8 +96,7 @@ class Obstacles:
         for member in alternatives(source):
             if isinstance(member, ListOf):
                 lists = filter(_is_list, candidates)
-                items = [shape.item if isinstance(shape, ListOf) else shape for shape in lists]
-                flaws = [self._flaw(member.item, item, direction) for item in items]
+                flaws = [self._list_flaw(member, shape, direction) for shape in lists]
             elif _is_object(member):
                 objects = list(filter(_is_object, candidates))
                 namesakes = [shape for shape in objects if _name(shape) == _name(member)]
@@ -109,6 +108,12 @@ class Obstacles:
                 continue
             if flaws and all(flaws):
                 yield flaws[0]
+
+    def _list_flaw(self, source: ListOf, target: Shape, direction: Direction) -> str | None:
+        other = target if isinstance(target, ListOf) else ListOf(target)
+        count = len(source.items) if source.is_closed else max(len(source.items), len(other.items))
+        flaws = (self._flaw(source.at(n), other.at(n), direction) for n in range(count))
+        return next(filter(None, flaws), None)
 
     def _object_flaw(self, source: Shape, target: Shape, direction: Direction) -> str | None:
         sent, declared = _fields(source), _fields(target)

@@ -23,6 +23,8 @@ def rename_components(document: Node) -> None:
             # Without a mapping, the name is the tag.
             if ref and renamed(ref) != ref and ref not in mapping.values():
                 mapping[pointer_tokens(ref)[-1]] = ref
+        if default := union["discriminator"].get("defaultMapping"):
+            union["discriminator"]["defaultMapping"] = renamed(default)
         if mapping:
             union["discriminator"]["mapping"] = {tag: renamed(to) for tag, to in mapping.items()}
     nodes += objects(document, *SECTIONS.keys() - {"schema"})

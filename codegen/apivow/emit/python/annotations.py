@@ -17,6 +17,7 @@ from apivow.ir.shapes.model import (
     TaggedUnion,
     Union,
     alternatives,
+    union_of,
 )
 
 _SCALARS = {
@@ -47,6 +48,11 @@ class Annotations:
                 return Code(_SCALARS[kind])
             case Constant(value):
                 return Code(f"Literal[{literal(value)}]")
+            case ListOf(item, prefix) if prefix:
+                first, rest = [self.of(own, module) for own in prefix], self.of(item, module)
+                items = union_of(shape.items)
+                plain = self._union(items.members if isinstance(items, Union) else (items,), module)
+                return Code(f"Annotated[list[{plain}], {call('PrefixItems', first, rest)}]")
             case ListOf(item):
                 return Code(f"list[{self.of(item, module)}]")
             case MapOf(value):
@@ -58,7 +64,8 @@ class Annotations:
             case TaggedUnion(union, name, members):
                 tags = {tag: self.of(member, module) for tag, member in members}
                 plain = self._union(union.members if isinstance(union, Union) else (union,), module)
-                return Code(f"Annotated[{plain}, {call('Tagged', name, tags)}]")
+                default = shape.default and self.of(shape.default, module)
+                return Code(f"Annotated[{plain}, {call('Tagged', name, tags, default=default)}]")
             case Record() | Alias():
                 return Code(f"{module}.{self.names[shape]}" if module else self.names[shape])
 

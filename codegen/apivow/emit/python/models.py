@@ -76,6 +76,8 @@ def _attribute(field: Field, name: str, annotations: Annotations) -> Attribute:
         default = "ABSENT"
     elif not field.required:
         annotation, default = f"Omittable[{annotation}]", "None"
+    if field.may_misfit:
+        annotation = f"Annotated[{annotation}, OrAbsent]"
     if name != field.name:
         annotation = f"Annotated[{annotation}, {call('Field', alias=field.name)}]"
     return Attribute(name, annotation, default, field.description)

@@ -8,6 +8,7 @@ from apivow.emit.python.annotations import is_own_literal
 from apivow.emit.python.source import Code, call, literal
 from apivow.emit.server.interface import Handler, Interface, Outcome, Tag
 from apivow.emit.server.notices import notice_headers
+from apivow.emit.server.pruning_writer import PruningWriter
 from apivow.emit.server.schema_writer import SchemaWriter
 from apivow.ir.error_bodies import ErrorBody
 from apivow.ir.shapes.ambiguous_unions import ambiguous_records
@@ -18,8 +19,12 @@ _DEFAULT_STYLES = ("form", "simple")
 class Routes:
     def __init__(self, interface: Interface, scheme_attributes: dict[str, str]) -> None:
         major = interface.major
-        self.requests = SchemaWriter(interface.api.requests)
-        self.responses = SchemaWriter(interface.api.responses)
+        self.requests, self.responses = (
+            SchemaWriter(
+                view, PruningWriter(major.schemas, view.direction, interface.shapes.is_widened)
+            )
+            for view in (interface.api.requests, interface.api.responses)
+        )
         self.error_bodies: dict[ErrorBody, tuple[Code, Code]] = {}
         """The name and the value of each constant."""
         self._interface = interface

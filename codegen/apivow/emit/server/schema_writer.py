@@ -14,13 +14,15 @@ from apivow.contract.schemas import (
     map_subschemas,
 )
 from apivow.contract.views import View
+from apivow.emit.server.pruning_writer import PruningWriter
 
 _BINDING = (APPLICATORS - {"contentSchema"}) | ASSERTIONS | {"$ref"}
 
 
 class SchemaWriter:
-    def __init__(self, view: View) -> None:
+    def __init__(self, view: View, pruning: PruningWriter) -> None:
         self._view = view
+        self._pruning = pruning
         claims = {
             name: Claim(_safe(name), name, name != _safe(name)) for name in view.schemas.components
         }
@@ -30,6 +32,11 @@ class SchemaWriter:
 
     def add(self, schema: Schema, *label: str) -> str:
         """The key that the schema is kept under. `label` says what it is for."""
+        key = self._add(schema, *label)
+        self._pruning.add(key, schema)
+        return key
+
+    def _add(self, schema: Schema, *label: str) -> str:
         entry = self._lean(self._view.of(schema))
         if isinstance(entry, dict) and list(entry) == ["$ref"]:
             return str(entry["$ref"]).rpartition("/")[2]
@@ -55,7 +62,9 @@ class SchemaWriter:
             f"{json.dumps(key)}: {json.dumps(entry, ensure_ascii=False)}"
             for key, entry in sorted(self._entries.items())
         )
-        return '{"$defs": {\n' + ",\n".join(lines) + "\n}}\n"
+        pruning = self._pruning.document()
+        rest = f',\n"pruning": {json.dumps(pruning, ensure_ascii=False)}' if pruning else ""
+        return '{"$defs": {\n' + ",\n".join(lines) + "\n}" + rest + "}\n"
 
     def _lean(self, schema: Any) -> Any:
         if not isinstance(schema, Node):

@@ -52,6 +52,7 @@ class OpenShapes:
         shapes = list(reachable(roots))
         self._deciding = cache(self._find_deciding)
         self._tags = {tag for shape in shapes for tag in self._tags_in(shape)}
+        self._recursive = {s for s in shapes if isinstance(s, Alias) and _holds_itself(s)}
         self._copies = {old: replace(old) for old in shapes if isinstance(old, Record | Alias)}
         for copy in self._copies.values():
             if isinstance(copy, Alias):
@@ -65,8 +66,8 @@ class OpenShapes:
         match shape:
             case Record() | Alias():
                 return self._copies[shape]
-            case ListOf(item):
-                return ListOf(self.of(item))
+            case ListOf(item, prefix):
+                return replace(shape, item=self.of(item), prefix=tuple(map(self.of, prefix)))
             case MapOf(value):
                 return MapOf(self.of(value))
             case Constant(type=kind) if kind in _WIDER:
@@ -80,13 +81,14 @@ class OpenShapes:
 
     def _choice(self, shape: Union | TaggedUnion) -> Shape:
         # Flat, or an inner union would keep as unknown what a later member fits.
-        members = alternatives(shape)
+        members = alternatives(shape, opaque=self._recursive)
         null = [NULL] * (NULL in members)
         known = union_of(self.of(member) for member in members if member != NULL)
         kinds = {member for member in _members(known) if not isinstance(member, Constant)}
         if (tagged := self._deciding(shape)) and known != ANY:
             tags = tuple((tag, self.of(member)) for tag, member in tagged.members)
-            known = TaggedUnion(union_of([known, UNKNOWN]), tagged.property, tags)
+            default = tagged.default and self.of(tagged.default)
+            known = TaggedUnion(union_of([known, UNKNOWN]), tagged.property, tags, default)
         elif len(kinds) > 1:
             has_records = any(isinstance(member, Record) for member in kinds)
             known = TaggedUnion(union_of([known, *[UNKNOWN] * has_records]), "", ())
@@ -99,7 +101,8 @@ class OpenShapes:
             shape = self.of(shape)
         else:
             shape = union_of(alternatives(shape))
-        return replace(field, shape=shape, default=field.default if field.required else None)
+        default = field.default if field.required else None
+        return replace(field, shape=shape, default=default, may_misfit=False)
 
     def _tags_in(self, shape: Shape) -> Iterator[tuple[Shape, str]]:
         """The fields that tell a union's records apart. They stay closed."""
@@ -124,6 +127,19 @@ class OpenShapes:
                 if isinstance(other, MapOf) or tagged.property in names:
                     return None
         return tagged
+
+
+def _holds_itself(alias: Alias) -> bool:
+    """With no record between, so that it cannot be written out in full."""
+    seen: set[Alias] = set()
+    pending = [alias.shape]
+    while pending and alias not in seen:
+        if not isinstance(shape := pending.pop(), Alias):
+            pending += inner_shapes(shape)
+        elif shape not in seen:
+            seen.add(shape)
+            pending.append(shape.shape)
+    return alias in seen
 
 
 def _members(shape: Shape) -> tuple[Shape, ...]:

@@ -1,13 +1,28 @@
-"""From schemas to shapes."""
+"""From schemas to shapes.
 
-from collections import deque
-from collections.abc import Callable, Hashable
+No shape drops a key that its schemas declare or allow. Where none says exactly which those are, a
+wider one is taken, and the runtime prunes the value by the schema.
+"""
+
+from collections import Counter, deque
+from collections.abc import Callable, Hashable, Sequence
 from typing import Any, NamedTuple
 
 from apivow.contract.names import Claim, pascal, words
 from apivow.contract.nodes import Node, Schema, referenced_name, remembering
 from apivow.contract.schemas import JSON_TYPES, Schemas, branches_of, is_file, json_type
 from apivow.contract.views import HIDING_KEYWORD, Direction
+from apivow.ir.shapes.declarations import (
+    Declarations,
+    further_values,
+    is_open,
+    items_at,
+    key_names,
+    possible_items,
+    prefix_length,
+    values_at,
+)
+from apivow.ir.shapes.mixtures import mixed_fields
 from apivow.ir.shapes.model import (
     ANY,
     Alias,
@@ -28,7 +43,6 @@ from apivow.ir.shapes.sites import (
     Place,
     Site,
     component_site,
-    mentioned_properties,
     parts_of,
     sole_component,
 )
@@ -36,7 +50,6 @@ from apivow.ir.shapes.usage import Usage
 
 _TYPE_ORDER = ("object", "array", "string", "integer", "number", "boolean", "null")
 _TYPED_FORMATS = ("date", "date-time", "uuid")
-_OPENING = ("additionalProperties", "patternProperties", "unevaluatedProperties")
 _LONGEST_TITLE = 5
 
 
@@ -50,6 +63,8 @@ class _Value(NamedTuple):
     """The unions that it has taken a branch of."""
     passed: frozenset[int] = frozenset()
     """Those that it will not take a branch of, since every combination would need a type."""
+    conditional: tuple[Schema, ...] = ()
+    """What may apply to it as well, by a condition on a value that holds it."""
 
     @property
     def schemas(self) -> list[Schema]:
@@ -66,7 +81,11 @@ class _Value(NamedTuple):
 class Lowering:
     def __init__(self, schemas: Schemas, usage: Usage) -> None:
         self.definitions: dict[Hashable, Record | Alias] = {}
+        self.widened: set[int] = set()
+        """By id, the schemas whose shapes keep more than they declare."""
         self._schemas = schemas
+        self._declarations = Declarations(schemas)
+        self._underway: set[Hashable] = set()
         self._usage = usage
         self._components: dict[tuple[str, Direction], Shape] = {}
         self._unfilled: deque[tuple[Record, Callable[[], list[Field]]]] = deque()
@@ -99,21 +118,63 @@ class Lowering:
         self._components[name, direction] = shape
         return shape
 
-    def _shape(self, sites: list[Site], direction: Direction) -> Shape:
+    def _shape(
+        self, sites: list[Site], direction: Direction, possible: Sequence[Schema] = ()
+    ) -> Shape:
+        """`possible` may apply too. Their keys get room, but they cannot narrow a type."""
         # A subtype that only redescribes a property shares its base's type for it.
         shaped = [site for site in sites if self._shapes_a_value(site.schema)] if sites[1:] else []
-        return self._lower(_Value(shaped or sites, direction)) if sites else ANY
+        schemas = [site.schema for site in shaped or sites]
+        own = set(map(id, schemas))
+        others = {
+            id(s): s for s in (*(site.schema for site in sites), *possible) if id(s) not in own
+        }
+        conditional = tuple(s for s in others.values() if self._declarations.extends([s], schemas))
+        value = _Value(shaped or sites, direction, conditional=conditional)
+        if conditional:
+            self._widen(value)
+        return self._lower(value) if sites else ANY
+
+    def _widen(self, value: _Value) -> None:
+        self.widened.update(
+            id(s) for s in (*value.schemas, *value.conditional) if isinstance(s, Node)
+        )
+
+    def _possible(self, value: _Value) -> list[Node]:
+        return self._declarations.possible([*value.schemas, *value.conditional], value.chosen)
+
+    def _anything(self, value: _Value) -> Shape:
+        if self._declarations.has_properties([*value.schemas, *value.conditional]):
+            self._widen(value)
+        return ANY
 
     def _shapes_a_value(self, schema: Schema) -> bool:
         parts = self._schemas.parts(schema)
         return any(SHAPING & part.keys() or "format" in part or is_file(part) for part in parts)
 
     def _lower(self, value: _Value) -> Shape:
-        if name := sole_component(value.sites, self._schemas):
+        if name := self._sole_component(value):
             return self.component(name, value.direction)
         if (listed := self._schemas.values(*value.schemas)) is not None:
             return union_of(map(_constant, listed))
         parts = parts_of(value.sites, self._schemas)
+        nodes = frozenset(id(node) for node in (*(part.node for part in parts), *value.conditional))
+        if (key := (nodes, value.passed, value.direction)) in self._underway:
+            # A loop of lists or maps that has no name to refer to.
+            return self._anything(value)
+        self._underway.add(key)
+        shape = self._of_parts(value, parts)
+        self._underway.remove(key)
+        return self._anything(value) if shape == ANY else shape
+
+    def _sole_component(self, value: _Value) -> str | None:
+        if value.conditional or not (name := sole_component(value.sites, self._schemas)):
+            return None
+        own = [part.node for part in parts_of(value.sites, self._schemas, follow=False)]
+        own += self._declarations.possible(node["if"] for node in own if "if" in node)
+        return None if self._declarations.adds(own, [self._schemas.components[name]]) else name
+
+    def _of_parts(self, value: _Value, parts: list[Part]) -> Shape:
         unions = [
             part
             for part in parts
@@ -131,18 +192,12 @@ class Lowering:
         return union_of(self._of_type(kind, value, parts) for kind in _TYPE_ORDER if kind in types)
 
     def _of_type(self, kind: Any, value: _Value, parts: list[Part]) -> Shape:
-        def under(keyword: str, step: str, unless: str) -> Shape:
-            if any(unless in part.node for part in parts):
-                return ANY
-            sites = [Site(node[keyword], at.then(step)) for node, at in parts if keyword in node]
-            return self._shape(sites, value.direction)
-
         if kind == "array":
-            return ListOf(under("items", "item", unless="prefixItems"))
+            return self._list(value, parts)
         if kind == "object" and any(part.node.get("properties") for part in parts):
             return self._record(value, parts, lambda: self._fields(value))
         if kind == "object":
-            return MapOf(under("additionalProperties", "value", unless="patternProperties"))
+            return self._map(value, parts)
         if kind == "string" and any(is_file(part.node) for part in parts):
             return Scalar("file")
         # A parsed value may be written back in another spelling, which a pattern could refuse.
@@ -151,48 +206,94 @@ class Lowering:
             return Scalar(format_ if format_ in _TYPED_FORMATS else kind)
         return Scalar(kind)
 
+    def _list(self, value: _Value, parts: list[Part]) -> Shape:
+        possible = self._possible(value)
+        nodes = [part.node for part in parts]
+        places = {id(node): place for node, place in parts}
+        length = prefix_length(nodes)
+        last = max(length, prefix_length(possible))
+
+        def item(step: str, *indexes: int) -> Shape:
+            sites = [
+                Site(s, places[id(node)].then(step)) for node, s in items_at(nodes, indexes[0])
+            ]
+            others = [schema for index in indexes for schema in possible_items(possible, index)]
+            return self._shape(sites, value.direction, others)
+
+        prefix = tuple(item(f"item {index + 1}", index) for index in range(length))
+        if not prefix:
+            return ListOf(item("item", *range(last + 1)))
+        required = min(length, max(int(node.get("minItems", 0)) for node in nodes))
+        is_closed = any(node.get("maxItems", length + 1) <= length for node in nodes)
+        if is_closed or any(schema is False for _, schema in items_at(nodes, length)):
+            return ListOf(ANY, prefix, required, is_closed=True)
+        return ListOf(item("item", *range(length, last + 1)), prefix, required)
+
+    def _map(self, value: _Value, parts: list[Part]) -> Shape:
+        possible = self._possible(value)
+        others = further_values(possible)
+        others += [child for node in possible for child in node.get("properties", {}).values()]
+        if any(node.get("properties") for node in possible):
+            self._widen(value)
+        sites = [
+            Site(node["additionalProperties"], place.then("value"))
+            for node, place in parts
+            if "additionalProperties" in node
+        ]
+        has_patterns = any("patternProperties" in part.node for part in parts)
+        return MapOf(self._shape([] if has_patterns else sites, value.direction, others))
+
     def _union(self, value: _Value, unions: list[Part]) -> Shape:
         node = unions[0].node
         branches = branches_of(node)
         tags = self._schemas.tags(node)
         shared = self._schemas.properties(*value.schemas).keys()
-        chosen = value.chosen | {id(branches)}
         passed = value.passed | {id(branches_of(part.node)) for part in unions}
-        members: list[Shape] = []
-        tagged: list[tuple[str, Shape]] = []
+        parent = value._replace(chosen=value.chosen | {id(branches)}, passed=passed)
+        beside = self._possible(parent)
+        allowed = self._schemas.types(*value.schemas)
+        types = [self._schemas.types(branch) for branch in branches]
+        counts = Counter(types)
+        members: dict[int, Shape] = {}
         options: list[_Value] = []
         for index, branch in enumerate(branches):
-            if not self._schemas.types(*value.schemas, branch):
+            if not allowed & types[index]:
                 continue
-            own_tags = tags.values[index] if tags else ()
-            site = Site(
-                branch, value.place.then(self._label(branches, index, own_tags, value.place))
-            )
-            options.append(_Value([*value.sites, site], value.direction, chosen, passed))
-            name = sole_component([site], self._schemas)
-            if name and not unions[1:] and shared <= self._declared(branch):
-                members.append(self.component(name, value.direction))
+            label = self._label(branch, counts, value.place, tags.values[index] if tags else ())
+            site = Site(branch, value.place.then(f"option {index + 1}" if label is None else label))
+            options.append(parent._replace(sites=[*value.sites, site]))
+            name = self._sole_component(_Value([site], value.direction))
+            if (
+                name
+                and not unions[1:]
+                and shared <= self._declared(branch)
+                and not self._declarations.adds(beside, [branch])
+            ):
+                members[index] = self.component(name, value.direction)
             else:
-                members.append(self._lower(options[-1]))
-            tagged += [(tag, members[-1]) for tag in own_tags]
-        if tags and tagged:
-            return TaggedUnion(union_of(members), tags.property, tuple(tagged))
-        if "oneOf" not in node and self._usage.is_sent(node) and self._may_mix(branches):
-            members.append(self._mixture(value, options))
-        return union_of(members)
+                members[index] = self._lower(options[-1])
+        is_exclusive = "oneOf" in node or (tags and (tags.required or tags.default is not None))
+        mixtures = [] if is_exclusive else self._mixtures(parent, node, options, bool(tags))
+        union = union_of([*members.values(), *mixtures])
+        if tags and any(tags.values[index] or index == tags.default for index in members):
+            tagged = tuple((tag, members[n]) for n in members for tag in tags.values[n])
+            default = None if tags.default is None else members.get(tags.default)
+            return TaggedUnion(union, tags.property, tagged, default)
+        return union
 
-    def _label(self, branches: list[Schema], index: int, tags: tuple[str, ...], at: Place) -> str:
-        types = [self._schemas.types(branch) for branch in branches]
-        if sum(own != {"null"} for own in types) == 1:
+    def _label(
+        self, branch: Schema, counts: Counter[frozenset[str]], at: Place, tags: tuple[str, ...]
+    ) -> str | None:
+        """`counts` are of the branches' types. None if only its number tells the branch apart."""
+        if counts.total() - counts[frozenset({"null"})] == 1:
             return ""
-        kinds = types[index] & {"object", "array"}
-        if sum(bool(own & kinds) for own in types) <= 1:
+        kinds = self._schemas.types(branch) & {"object", "array"}
+        if sum(count for own, count in counts.items() if own & kinds) <= 1:
             return "object" if "object" in kinds and len(at.steps) == 1 else ""
-        branch = branches[index]
         node = branch if isinstance(branch, Node) else {}
         title = node.get("title", "") if len(words(node.get("title", ""))) <= _LONGEST_TITLE else ""
         names = [*tags, referenced_name(node["$ref"]) if "$ref" in node else title]
-        return next((name for name in names if words(name)), f"option {index + 1}")
+        return next((name for name in names if words(name)), None)
 
     def _find_declared(self, schema: Schema) -> set[str]:
         """The properties that every type for this schema has."""
@@ -211,52 +312,96 @@ class Lowering:
         ]
         return bool(names) and set().union(*map(self._declared, branches)) not in [*names, set()]
 
+    def _mixtures(
+        self, value: _Value, union: Node, options: list[_Value], is_tagged: bool
+    ) -> list[Shape]:
+        """Members for the values that fit several branches of an `anyOf`."""
+        declarations = self._declarations
+        branches = branches_of(union)
+        holders = [b for b in branches if self._schemas.types(b) & {"object", "array"}]
+        if len(holders) < 2:
+            return []
+        if self._usage.is_directional(holders):
+            # One branch may hide what another lets through.
+            self._widen(value)
+        if not self._usage.is_sent(union):
+            return []
+        mixtures: list[Shape] = []
+        alone = [[branch] for branch in holders]
+        if (not is_tagged and self._may_mix(branches)) or declarations.may_mix("object", alone):
+            mixtures.append(self._mixture(value, options))
+        if declarations.may_mix("array", alone):
+            mixtures.append(ListOf(self._anything(value)))
+        return mixtures
+
     def _mixture(self, value: _Value, options: list[_Value]) -> Record:
+        options = [o for o in options if "object" in self._schemas.types(*o.schemas)]
+        nodes = [self._possible(option) for option in options]
+
         def fields() -> list[Field]:
-            merged: dict[str, Field] = {}
-            for member in (field for option in options for field in self._fields(option)):
-                earlier = merged.get(member.name, member)
-                merged[member.name] = Field(
-                    member.name,
-                    union_of([earlier.shape, member.shape]),
-                    nullable=earlier.nullable or member.nullable,
-                )
-            return list(merged.values())
+            alternatives = list(zip(nodes, map(self._fields, options), strict=True))
+            mixed = mixed_fields(alternatives, self._declarations)
+            every = [node for own in nodes for node in own]
+            loose = [
+                s for field in mixed if field.shape == ANY for s in values_at(every, field.name)
+            ]
+            if self._declarations.has_properties([*loose, *further_values(every)]):
+                self._widen(value)
+            return mixed
 
         record = self._record(value.named("mixed"), parts_of(value.sites, self._schemas), fields)
         record.description = "A value with the properties of several alternatives."
+        record.is_open |= any(map(is_open, nodes))
         return record
 
     def _record(
         self, value: _Value, parts: list[Part], fields: Callable[[], list[Field]]
     ) -> Record:
-        claim = self._claim(value)
-        is_directional = self._usage.is_directional(value.schemas)
-        key = (*(id(part.node) for part in parts), is_directional and value.direction)
+        is_directional = self._usage.is_directional([*value.schemas, *value.conditional])
+        key = (
+            *(id(part.node) for part in parts),
+            frozenset(map(id, value.conditional)),
+            is_directional and value.direction,
+        )
         if not isinstance(record := self.definitions.get(key), Record):
-            is_open = any(part.node.get(k, False) is not False for part in parts for k in _OPENING)
-            record = self.definitions[key] = Record(claim, self._description(value.sites), is_open)
+            keeps_more = is_open(self._possible(value))
+            record = Record(self._claim(value), self._description(value.sites), keeps_more)
             record.schemas = value.schemas
+            self.definitions[key] = record
             self._unfilled.append((record, fields))
         return record
 
     def _fields(self, value: _Value) -> list[Field]:
+        parts = parts_of(value.sites, self._schemas)
         declared: dict[str, list[Site]] = {}
-        for node, place in parts_of(value.sites, self._schemas):
+        for node, place in parts:
             for name, schema in node.get("properties", {}).items():
                 declared.setdefault(name, []).append(Site(schema, place.then(name or "field")))
-        required = self._schemas.required(*value.schemas)
-        for name in mentioned_properties(value.schemas, self._schemas, value.chosen):
-            declared.setdefault(name, [])
-        declared |= {name: [] for name in sorted(required - declared.keys())}
+        possible = self._possible(value)
+        firm = {id(part.node) for part in parts}
+        conditional = [node for node in possible if id(node) not in firm]
+        if is_open(possible) and (
+            self._declarations.has_properties(further_values(possible))
+            or self._declarations.hidden(possible)
+        ):
+            self._widen(value)
+        if self._declarations.adds_keys(conditional, [part.node for part in parts]):
+            self._widen(value)
+        required = self._schemas.required(*value.schemas) - self._declarations.hidden(conditional)
+        declared |= {name: [] for name in key_names(possible) if name not in declared}
         fields = (
-            self._field(name, at, name in required, value.direction)
+            self._field(name, at, name in required, value.direction, values_at(possible, name))
             for name, at in declared.items()
         )
         return [field for field in fields if field]
 
     def _field(
-        self, name: str, sites: list[Site], required: bool, direction: Direction
+        self,
+        name: str,
+        sites: list[Site],
+        required: bool,
+        direction: Direction,
+        possible: list[Schema],
     ) -> Field | None:
         schemas = [site.schema for site in sites]
         types = self._schemas.types(*schemas)
@@ -264,7 +409,7 @@ class Lowering:
             return None
         return Field(
             name,
-            self._shape(sites, direction),
+            self._shape(sites, direction, possible),
             required=required,
             nullable="null" in types,
             default=self._schemas.only_value(*schemas)
@@ -276,11 +421,14 @@ class Lowering:
     def _claim(self, value: _Value) -> Claim:
         steps, is_shared = value.place
         is_input = is_shared and value.direction == "request"
-        is_input = is_input and self._usage.is_directional(value.schemas)
+        is_input = is_input and self._usage.is_directional([*value.schemas, *value.conditional])
         name = "".join(map(pascal, steps)) + ("Input" if is_input else "")
         origin = "|".join("/".join(site.place.steps) for site in value.sites)
         is_component = is_shared and len(steps) == 1
         rank = (name != steps[0]) + is_input if is_component else 2 + len(value.sites)
+        if value.conditional:
+            # The type that the same schemas have by themselves keeps the name.
+            origin, rank = f"{origin}|conditional", rank + len(value.conditional)
         return Claim(name, origin + ("|input" if is_input else ""), rank)
 
     def _description(self, sites: list[Site]) -> str:

@@ -4,6 +4,8 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple, TypeAlias
 
 from apivow.contract.model import Content, Event, Major, Operation, Parameter, main_content
+from apivow.contract.nodes import Schema, referenced_name
+from apivow.contract.schemas import descendants
 from apivow.contract.views import Direction
 from apivow.ir.shapes.lowering import Lowering
 from apivow.ir.shapes.model import Shape
@@ -26,7 +28,8 @@ class MajorShapes:
         sent = [use.item.schema for use in uses if use.direction == "request"]
         inbound = major.protocol.inbound.values() if major.protocol else ()
         sent += [major.schemas.components[message.component] for message in inbound]
-        lowering = Lowering(major.schemas, Usage(major.schemas, sent))
+        usage = Usage(major.schemas, sent)
+        lowering = Lowering(major.schemas, usage)
         self.components = {
             name: lowering.component(name, "response") for name in major.schemas.components
         }
@@ -39,9 +42,21 @@ class MajorShapes:
         if major.socket:
             self.messages |= {id(m): lowering.component(m.component, "request") for m in inbound}
         lowering.finish()
+        self._widened = lowering.widened
+        self._widened_components = (
+            usage.holders(lambda node: id(node) in self._widened) if self._widened else set()
+        )
         self.names = type_names({shape: shape.claim for shape in lowering.definitions.values()})
         self.sent = [self.of(use.item) for use in uses if use.direction == "request"]
         self.received = [self.of(use.item) for use in uses if use.direction == "response"]
+
+    def is_widened(self, schema: Schema) -> bool:
+        """Whether its type, at any depth, would keep keys that the schema withholds."""
+        return bool(self._widened) and any(
+            id(node) in self._widened
+            or ("$ref" in node and referenced_name(node["$ref"]) in self._widened_components)
+            for node in descendants(schema)
+        )
 
     def of(self, item: Typed) -> Shape:
         """Binary content, and the content that holds events, have no shape."""

@@ -1,6 +1,6 @@
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from dataclasses import dataclass, field
 from typing import Any, Literal, TypeAlias
 
@@ -27,6 +27,20 @@ class Constant:
 @dataclass(frozen=True)
 class ListOf:
     item: Shape
+    """Of those that follow the prefix."""
+    prefix: tuple[Shape, ...] = ()
+    """The first items, each with a type of its own."""
+    required: int = 0
+    """How many of the prefix are always there."""
+    is_closed: bool = False
+    """Whether nothing follows the prefix."""
+
+    @property
+    def items(self) -> tuple[Shape, ...]:
+        return self.prefix if self.is_closed else (*self.prefix, self.item)
+
+    def at(self, index: int) -> Shape:
+        return self.prefix[index] if index < len(self.prefix) else self.item
 
 
 @dataclass(frozen=True)
@@ -44,6 +58,8 @@ class TaggedUnion:
     union: Shape
     property: str
     members: tuple[tuple[str, Shape], ...]
+    default: Shape | None = None
+    """For an object with another tag, or none."""
 
 
 @dataclass(frozen=True)
@@ -55,6 +71,8 @@ class Field:
     default: Any = None
     """For a required field, its only value. A default of null counts as none."""
     description: str = ""
+    may_misfit: bool = False
+    """Whether a value of another type may come, which is then undeclared."""
 
 
 @dataclass(eq=False)
@@ -92,7 +110,9 @@ def union_of(shapes: Iterable[Shape]) -> Shape:
 def inner_shapes(shape: Shape) -> tuple[Shape, ...]:
     """Those written inside a shape. A record or an alias is only a name."""
     match shape:
-        case ListOf(inner) | MapOf(inner) | TaggedUnion(inner):
+        case ListOf():
+            return shape.items
+        case MapOf(inner) | TaggedUnion(inner):
             return (inner,)
         case Union(members):
             return members
@@ -100,8 +120,8 @@ def inner_shapes(shape: Shape) -> tuple[Shape, ...]:
             return ()
 
 
-def alternatives(shape: Shape) -> list[Shape]:
-    """What a value may be, each once, looking through unions and aliases."""
+def alternatives(shape: Shape, opaque: Container[Alias] = ()) -> list[Shape]:
+    """What a value may be, each once, looking through unions and all but `opaque` aliases."""
     if not isinstance(shape, Union | TaggedUnion | Alias):
         return [shape]
     found: dict[Shape, None] = {}
@@ -113,7 +133,7 @@ def alternatives(shape: Shape) -> list[Shape]:
                 pending += reversed(members)
             case TaggedUnion(inner):
                 pending.append(inner)
-            case Alias(shape=inner):
+            case Alias(shape=inner) if member not in opaque:
                 pending += [inner] * (member not in seen)
                 seen.add(member)
             case _:

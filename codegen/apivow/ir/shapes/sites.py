@@ -2,19 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from apivow.common.schemas import flatten
 from apivow.contract.nodes import Node, Schema, referenced_name
-from apivow.contract.schemas import CHOICES, IN_PLACE, Schemas, subschemas
+from apivow.contract.schemas import CHOICES, Schemas
 
 SHAPING = frozenset(
     {"properties", "additionalProperties", "patternProperties", "items", "prefixItems"}
     | {"enum", "const", "then", "else", "dependentSchemas", *CHOICES}
 )
 """Keywords that make a type of their own, where the others only narrow one."""
-_CONDITIONAL = IN_PLACE - {"allOf", "not"}
 
 
 class Place(NamedTuple):
@@ -62,17 +61,3 @@ def sole_component(sites: list[Site], schemas: Schemas) -> str | None:
     required = {key for node in own for key in node.get("required", ())}
     is_declared = not required or required <= schemas.properties(schemas.components[name]).keys()
     return name if is_declared else None
-
-
-def mentioned_properties(
-    value: list[Schema], schemas: Schemas, chosen: frozenset[int]
-) -> Iterator[str]:
-    """Properties declared anywhere for this value, bar the branches of the `chosen` unions."""
-
-    def conditionals(part: Node) -> Iterator[Node]:
-        for keyword, child in subschemas(part):
-            if keyword in _CONDITIONAL and not (keyword in CHOICES and id(part[keyword]) in chosen):
-                yield child
-
-    parts = flatten(value, schemas.target, conditionals)
-    return (name for part in parts for name in part.get("properties", ()))

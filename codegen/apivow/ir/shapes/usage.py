@@ -1,7 +1,7 @@
 """How a major's schemas are used, where that changes their types."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 from apivow.contract.nodes import Node, Schema, referenced_name
 from apivow.contract.schemas import Schemas, descendants
@@ -13,7 +13,7 @@ class Usage:
         self._schemas = schemas
         sent = [*request_schemas, *map(schemas.components.get, schemas.reachable(request_schemas))]
         self._sent = {id(node) for root in sent for node in descendants(root or False)}
-        self._directional = self._directional_components()
+        self._directional = self.holders(self._hides_a_property)
 
     def is_sent(self, schema: Node) -> bool:
         """Whether any request can hold it."""
@@ -35,14 +35,15 @@ class Usage:
             for keyword in HIDING_KEYWORD.values()
         )
 
-    def _directional_components(self) -> set[str]:
+    def holders(self, test: Callable[[Node], bool]) -> set[str]:
+        """The components that hold a node that passes the test, or refer to one that does."""
         users: defaultdict[str, set[str]] = defaultdict(set)
         pending = []
         for name, schema in self._schemas.components.items():
             for node in descendants(schema):
                 if "$ref" in node:
                     users[referenced_name(node["$ref"])].add(name)
-                if self._hides_a_property(node):
+                if test(node):
                     pending.append(name)
         found: set[str] = set()
         while pending:

@@ -1,7 +1,7 @@
 """Between JSON and typed values, by way of the schema."""
 
 from collections.abc import Callable
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any, Literal
 
@@ -12,9 +12,11 @@ from pydantic_core import PydanticSerializationError
 
 from apivow.runtime.declarations import Content, EventKind, MessageKind, Parameter
 from apivow.runtime.errors import Invalid
+from apivow.runtime.values.defaults import without_defaults
 from apivow.runtime.values.fits import Choices
 from apivow.runtime.values.lazy import new_adapter
 from apivow.runtime.values.models import UploadedFile
+from apivow.runtime.values.pruning import Pruner
 from apivow.runtime.values.unions import built
 
 _URI = "urn:apivow:schemas"
@@ -29,8 +31,21 @@ class SchemaRegistry:
         self._codecs: dict[object, Codec] = {}
 
     @cached_property
+    def _document(self) -> dict[str, Any]:
+        return dict(msgspec.json.decode(self._file.read_bytes()))
+
+    @cached_property
     def definitions(self) -> dict[str, Any]:
-        return dict(msgspec.json.decode(self._file.read_bytes())["$defs"])
+        return dict(self._document["$defs"])
+
+    @cached_property
+    def _pruner(self) -> Pruner:
+        return Pruner(self._document["pruning"]["definitions"])
+
+    def pruning(self, key: str) -> Callable[[Any], Any] | None:
+        """None where the model itself keeps just what is declared, as most do."""
+        schema = self._document.get("pruning", {}).get("roots", {}).get(key)
+        return None if schema is None else partial(self._pruner.pruned, schema)
 
     @cached_property
     def _resources(self) -> jsonschema_rs.Registry:
@@ -114,6 +129,7 @@ class Codec:
         self._registry = registry
         self._key = key
         self._type = python_type
+        self._pruned = registry.pruning(key)
         self.is_valid = registry.validator(key).is_valid
 
     @cached_property
@@ -131,6 +147,8 @@ class Codec:
 
     def build(self, value: Any) -> Any:
         """The typed form of a value that the schema has accepted."""
+        if self._pruned:
+            value = self._pruned(value)
         try:
             return built(self._adapter, value, Choices(self._registry.accepts))
         except ValidationError:
@@ -146,9 +164,15 @@ class Codec:
             plain = self._adapter.serializer.to_python(value, mode="json", warnings="error")
         except PydanticSerializationError as error:
             raise Invalid(f"it is not of its declared type. {error}") from None
-        if not self.is_valid(plain):
-            self.check(plain)
-        return plain
+        if self.is_valid(plain) and (not self._pruned or self._pruned(plain) == plain):
+            return plain
+        # A default may have tipped a condition, or made a second branch of a `oneOf` fit.
+        for candidate in (without_defaults(value, plain), plain):
+            pruned = self._pruned(candidate) if self._pruned else candidate
+            if self.is_valid(pruned):
+                return pruned
+        self.check(pruned)
+        return pruned
 
 
 def map_leaves(function: Callable[[Any], Any], value: Any) -> Any:

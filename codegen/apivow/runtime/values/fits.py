@@ -18,7 +18,7 @@ from pydantic import BaseModel
 from typing_extensions import TypeAliasType
 
 from apivow.runtime.values.lazy import alias_value, completed, is_model
-from apivow.runtime.values.models import Absent, UploadedFile
+from apivow.runtime.values.models import Absent, PrefixItems, UploadedFile
 
 MISFIT = math.inf
 _UNTYPED = 2**-30
@@ -214,6 +214,8 @@ class Tags:
 
     property: str
     members: Mapping[str, Any]
+    default: Any = None
+    """For an object with another tag, or none."""
 
     def tag_of(self, value: Any) -> str | None:
         tag = value.get(self.property) if isinstance(value, dict) else None
@@ -234,6 +236,15 @@ class _IndirectFit(Fit):
 
     def chosen(self, value: Any, choices: Choices) -> Fit:
         return self._target(value).chosen(value, choices)
+
+
+class MayMisfit:
+    """Marks a field whose key only some branches of an `anyOf` declare."""
+
+
+class _OptionalFit(_IndirectFit):
+    def loss(self, value: Any, choices: Choices) -> float:
+        return min(super().loss(value, choices), choices.size(value))
 
 
 def fit_of(annotation: Any) -> Fit:
@@ -265,12 +276,24 @@ def _fit_of(annotation: Any, arguments: tuple[Any, ...]) -> Fit:
 
 
 def _annotated(annotation: Any, metadata: Iterable[Any]) -> Fit:
-    tags = next((marker for marker in metadata if isinstance(marker, Tags)), None)
-    return _tagged(annotation, tags) if tags else fit_of(annotation)
+    fit = fit_of(annotation)
+    for marker in metadata:
+        if isinstance(marker, Tags):
+            fit = _tagged(annotation, marker)
+        elif isinstance(marker, PrefixItems):
+            fit = _ContainerFit(list, fit_of(marker.rest), map(fit_of, marker.prefix))
+    may_misfit = any(isinstance(m, type) and issubclass(m, MayMisfit) for m in metadata)
+    return _OptionalFit(lambda _: fit) if may_misfit else fit
 
 
 @cache
 def _tagged(union: Any, tags: Tags) -> Fit:
     fits: dict[str | None, Fit] = {tag: fit_of(member) for tag, member in tags.members.items()}
     fits[None] = fit_of(union)
-    return _IndirectFit(lambda value: fits[tags.tag_of(value)])
+    default = fits[None] if tags.default is None else fit_of(tags.default)
+
+    def target(value: Any) -> Fit:
+        tag = tags.tag_of(value)
+        return default if tag is None and isinstance(value, dict) else fits[tag]
+
+    return _IndirectFit(target)

@@ -4,9 +4,9 @@ from contextvars import ContextVar
 from typing import Annotated, Any, get_args
 
 from pydantic import GetCoreSchemaHandler, TypeAdapter
-from pydantic_core import CoreSchema, core_schema
+from pydantic_core import CoreSchema, PydanticUseDefault, core_schema
 
-from apivow.runtime.values.fits import Choices, Tags, UnionFit, fit_of
+from apivow.runtime.values.fits import MISFIT, Choices, MayMisfit, Tags, UnionFit, fit_of
 from apivow.runtime.values.lazy import deferred_schema, is_deferred
 from apivow.runtime.values.models import WIRE
 
@@ -29,15 +29,18 @@ class Tagged(Tags):
     def __get_pydantic_core_schema__(self, union: Any, handler: GetCoreSchemaHandler) -> CoreSchema:
         if is_deferred(union, handler):
             return deferred_schema(Annotated[union, self])
-        name, members = self.property, self.members
+        name, members, has_default = self.property, self.members, self.default is not None
 
         def pick(value: Any) -> str | int:
             tag = value.get(name) if isinstance(value, dict) else None
-            return tag if isinstance(tag, str) and tag in members else 0
+            if isinstance(tag, str) and tag in members:
+                return tag
+            return int(has_default and isinstance(value, dict))
 
         schemas = {tag: handler.generate_schema(member) for tag, member in members.items()}
         untagged = Untagged.__get_pydantic_core_schema__(union, handler)
-        return core_schema.tagged_union_schema({0: untagged, **schemas}, pick)
+        default = handler.generate_schema(self.default)
+        return core_schema.tagged_union_schema({0: untagged, 1: default, **schemas}, pick)
 
 
 class Untagged:
@@ -62,3 +65,16 @@ class Untagged:
 
         schemas = {index: handler.generate_schema(member) for member, index in indexes.items()}
         return core_schema.tagged_union_schema({"any": handler(union), **schemas}, pick)
+
+
+class OrAbsent(MayMisfit):
+    """Leaves out a value that does not fit, since no branch that declares its key has applied."""
+
+    @staticmethod
+    def __get_pydantic_core_schema__(kind: Any, handler: GetCoreSchemaHandler) -> CoreSchema:
+        def if_it_fits(value: Any) -> Any:
+            if (choices := _choices.get()) and fit_of(kind).loss(value, choices) == MISFIT:
+                raise PydanticUseDefault
+            return value
+
+        return core_schema.no_info_before_validator_function(if_it_fits, handler(kind))

@@ -20,6 +20,7 @@ from apivow.ir.shapes.model import (
     TaggedUnion,
     Union,
     alternatives,
+    inner_shapes,
     union_of,
 )
 
@@ -40,7 +41,10 @@ class SdkAnnotations(Annotations):
         if not isinstance(shape, TaggedUnion):
             return super().of(shape, module)
         tags = {tag: self.of(member, module) for tag, member in shape.members}
-        tagged = call("Tagged", shape.property, tags) if tags else "Tagged()"
+        default = shape.default and self.of(shape.default, module)
+        tagged = (
+            call("Tagged", shape.property, tags, default=default) if tags or default else "Tagged()"
+        )
         return Code(f"Annotated[{self._variants(shape, module)}, {tagged}]")
 
     def _variants(self, shape: TaggedUnion, module: str) -> str:
@@ -73,7 +77,8 @@ class SdkAnnotations(Annotations):
         texts: list[str] = [self.of(union_of(constants))] if constants else []
         for member in members:
             match member:
-                case ListOf(inner) | MapOf(inner):
+                case ListOf() | MapOf():
+                    inner = union_of(inner_shapes(member))
                     item = " | ".join(self.argument(inner, (*within, shape)))
                     is_list = isinstance(member, ListOf)
                     texts.append(f"Sequence[{item}]" if is_list else f"Mapping[str, {item}]")

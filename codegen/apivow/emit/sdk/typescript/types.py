@@ -55,6 +55,11 @@ class Types:
                 yield _SCALARS.get(kind, "string")
             case Constant(value):
                 yield literal(value)
+            case ListOf(item, prefix, required, is_closed) if prefix:
+                texts = [self.of(own, module) for own in prefix]
+                texts[required:] = [f"({t})?" if " " in t else f"{t}?" for t in texts[required:]]
+                texts += [] if is_closed else [f"...{self.of(ListOf(item), module)}"]
+                yield f"[{', '.join(texts)}]"
             case ListOf(item):
                 text = self.of(item, module)
                 yield f"({text})[]" if " " in text else f"{text}[]"
@@ -104,6 +109,8 @@ class Types:
                 return _CHECKS.get(kind, "string")
             case Constant(type=python_type):
                 return _CONSTANT_CHECKS[python_type]
+            case ListOf(item, prefix) if prefix:
+                return {"list": self.check(item), "prefix": list(map(self.check, prefix))}
             case ListOf(item):
                 return {"list": self.check(item)}
             case MapOf(value):

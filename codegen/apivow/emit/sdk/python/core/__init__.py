@@ -1,6 +1,13 @@
 """The hand-written part of a Python SDK. Each one gets a copy, as `_core`."""
 
-from apivow.runtime.values.models import ABSENT, Absent, Omittable, OmittableOrNull
+from apivow.runtime.values.models import (
+    ABSENT,
+    Absent,
+    Omittable,
+    OmittableOrNull,
+    OrAbsent,
+    PrefixItems,
+)
 
 from .client import AsyncBaseClient, AsyncResource, BaseClient, Resource
 from .declarations import Api, Body, Operation, Options, Parameter, SocketLink, Streaming
@@ -30,6 +37,7 @@ __all__ = [
     "Operation",
     "Options",
     "Parameter",
+    "PrefixItems",
     "RawResponse",
     "Resource",
     "SocketLink",

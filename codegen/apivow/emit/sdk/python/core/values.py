@@ -65,6 +65,8 @@ class Tagged:
 
     property: str = ""
     members: Mapping[str, Any] = field(default_factory=dict)
+    default: Any = None
+    """The variant that the API itself names for any other tag, or none."""
 
     def __get_pydantic_core_schema__(self, union: Any, handler: GetCoreSchemaHandler) -> CoreSchema:
         if is_deferred(union, handler):
@@ -72,12 +74,18 @@ class Tagged:
 
         def pick(value: Any) -> str | int:
             tag = value.get(self.property) if self.members and isinstance(value, dict) else None
+            if self.default and isinstance(value, dict) and not isinstance(tag, str):
+                return 1
             return 0 if not isinstance(tag, str) else tag if tag in self.members else 1
 
         known = reduce(operator.or_, (kind for kind in get_args(union) if kind is not Unknown))
         choices: dict[Any, CoreSchema] = {
             0: core_schema.no_info_wrap_validator_function(_or_kept, handler(known)),
-            1: handler.generate_schema(Unknown),
+            1: core_schema.no_info_wrap_validator_function(
+                _or_kept, handler.generate_schema(self.default)
+            )
+            if self.default
+            else handler.generate_schema(Unknown),
             **{tag: handler.generate_schema(member) for tag, member in self.members.items()},
         }
         as_it_is = core_schema.plain_serializer_function_ser_schema(_dumped, info_arg=True)

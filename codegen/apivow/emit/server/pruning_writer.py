@@ -1,0 +1,63 @@
+"""The schemas that the runtime prunes with, for the values whose models are wider than they."""
+
+from collections.abc import Callable
+from typing import Any
+from urllib.parse import quote
+
+from apivow.common.schemas import PRUNING_URI, WITHHELD
+from apivow.contract.nodes import Node, Schema, referenced_name
+from apivow.contract.schemas import APPLICATORS, ASSERTIONS, Schemas, map_subschemas
+from apivow.contract.views import Direction, View
+
+_BINDING = (APPLICATORS - {"contentSchema"}) | ASSERTIONS | {"$ref", WITHHELD}
+
+
+class _MarkingView(View):
+    """A hidden property may be there or not."""
+
+    def _hide(self, result: Node, hidden: frozenset[str]) -> None:
+        super()._hide(result, hidden)
+        if properties := result.child("properties"):
+            mark = properties.derive({WITHHELD: True})
+            properties.update(dict.fromkeys(hidden & properties.keys(), mark))
+
+
+class PruningWriter:
+    def __init__(
+        self, schemas: Schemas, direction: Direction, is_widened: Callable[[Schema], bool]
+    ) -> None:
+        self._source = schemas
+        self._view = _MarkingView(schemas, direction)
+        self._is_widened = is_widened
+        self._roots: dict[str, Any] = {}
+        self._pending: list[str] = []
+
+    def add(self, key: str, schema: Schema) -> None:
+        if key not in self._roots and self._is_widened(schema):
+            self._roots[key] = self._lean(schema)
+
+    def document(self) -> dict[str, Any] | None:
+        definitions: dict[str, Any] = {}
+        while self._pending:
+            if (key := _key(name := self._pending.pop())) not in definitions:
+                definitions[key] = self._lean(self._source.components[name])
+        roots, definitions = (dict(sorted(table.items())) for table in (self._roots, definitions))
+        return {"roots": roots, "definitions": definitions} if roots else None
+
+    def _lean(self, schema: Schema) -> Any:
+        def lean(node: Any) -> Any:
+            if not isinstance(node, Node):
+                return node
+            binding = node.derive({key: value for key, value in node.items() if key in _BINDING})
+            result = map_subschemas(binding, lambda _, child: lean(child))
+            if "$ref" in result:
+                self._pending.append(name := referenced_name(result["$ref"]))
+                result["$ref"] = f"{PRUNING_URI}#/$defs/{_key(name)}"
+            return result
+
+        return lean(self._view.of(schema))
+
+
+def _key(name: str) -> str:
+    """Needs no escaping in a reference."""
+    return quote(name, safe="").replace("~", "%7E").replace("%", ":")
