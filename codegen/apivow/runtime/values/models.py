@@ -12,10 +12,8 @@ from pydantic import (
     ConfigDict,
     Field,
     GetCoreSchemaHandler,
-    ValidationError,
-    WrapValidator,
 )
-from pydantic_core import CoreSchema, PydanticUseDefault, core_schema
+from pydantic_core import CoreSchema, core_schema
 
 from apivow.runtime.values.lazy import deferred_schema, is_deferred
 

@@ -5,7 +5,6 @@ from apivow.runtime.values.models import (
     Absent,
     Omittable,
     OmittableOrNull,
-    OrAbsent,
     PrefixItems,
 )
 

@@ -12,7 +12,7 @@ from .declarations import (
 )
 from .deprecation import ApiDeprecationWarning
 from .errors import ApiError
-from .models import ABSENT, Absent, Omittable, OmittableOrNull
+from .models import ABSENT, Absent, Omittable, OmittableOrNull, PrefixItems
 from .responses import RawResponse
 from .scopes import has_scope
 from .streams import AsyncStream, Event, Stream, UnknownEvent
@@ -37,6 +37,7 @@ __all__ = [
     "Operation",
     "Options",
     "Parameter",
+    "PrefixItems",
     "RawResponse",
     "Resource",
     "SocketLink",

@@ -1,5 +1,6 @@
 """What generated models are made of. They give the types; JSON Schema decides what is valid."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from enum import Enum
 from functools import partial
@@ -59,6 +60,40 @@ class ApiModel(BaseModel):
         cls, model: Any, handler: GetCoreSchemaHandler
     ) -> CoreSchema:
         return deferred_schema(cls) if is_deferred(cls, handler) else handler(model)
+
+
+@dataclass(frozen=True, eq=False)
+class PrefixItems:
+    """Gives each of a list's first items a type of its own."""
+
+    prefix: Sequence[Any]
+    rest: Any
+
+    def __get_pydantic_core_schema__(
+        self, _: Any, handler: GetCoreSchemaHandler
+    ) -> CoreSchema:
+        size = len(self.prefix)
+        items = [handler.generate_schema(item) for item in (*self.prefix, self.rest)]
+        tuples: dict[int, CoreSchema] = {
+            n: core_schema.tuple_schema(items[:n]) for n in range(size)
+        }
+        tuples[size] = core_schema.tuple_schema(items, variadic_item_index=size)
+        by_length = core_schema.tagged_union_schema(
+            tuples,
+            lambda value: (
+                min(len(value), size) if isinstance(value, list | tuple) else 0
+            ),
+        )
+
+        def dump(value: Any, dump_tuple: Callable[[Any], Any]) -> Any:
+            return list(dump_tuple(tuple(value) if isinstance(value, list) else value))
+
+        serialization = core_schema.wrap_serializer_function_ser_schema(
+            dump, schema=by_length
+        )
+        return core_schema.no_info_after_validator_function(
+            list, by_length, serialization=serialization
+        )
 
 
 @dataclass(frozen=True)

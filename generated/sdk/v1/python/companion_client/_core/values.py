@@ -67,6 +67,8 @@ class Tagged:
 
     property: str = ""
     members: Mapping[str, Any] = field(default_factory=dict)
+    default: Any = None
+    """The variant that the API itself names for any other tag, or none."""
 
     def __get_pydantic_core_schema__(
         self, union: Any, handler: GetCoreSchemaHandler
@@ -80,6 +82,8 @@ class Tagged:
                 if self.members and isinstance(value, dict)
                 else None
             )
+            if self.default and isinstance(value, dict) and not isinstance(tag, str):
+                return 1
             return 0 if not isinstance(tag, str) else tag if tag in self.members else 1
 
         known = reduce(
@@ -87,7 +91,11 @@ class Tagged:
         )
         choices: dict[Any, CoreSchema] = {
             0: core_schema.no_info_wrap_validator_function(_or_kept, handler(known)),
-            1: handler.generate_schema(Unknown),
+            1: core_schema.no_info_wrap_validator_function(
+                _or_kept, handler.generate_schema(self.default)
+            )
+            if self.default
+            else handler.generate_schema(Unknown),
             **{
                 tag: handler.generate_schema(member)
                 for tag, member in self.members.items()

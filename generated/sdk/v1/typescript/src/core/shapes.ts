@@ -5,7 +5,7 @@ import { isObject, own, parseJson } from "./values.js";
 /** A text is a JSON type, `any`, or `#` and the name of another shape. */
 export type Shape =
   | string
-  | { list: Shape }
+  | { list: Shape; prefix?: Shape[] }
   | { map: Shape }
   | { nullable: Shape }
   | { tag: string; variants: Record<string, Shape> }
@@ -30,7 +30,7 @@ function check(value: unknown, shape: Shape, at: string, named: Record<string, S
     check(value, (typeof tag === "string" && own(shape.variants, tag)) || "any", at, named);
   } else if ("list" in shape) {
     if (!Array.isArray(value)) throw refuse("a list");
-    value.forEach((item, index) => check(item, shape.list, `${at}[${index}]`, named));
+    value.forEach((item, index) => check(item, shape.prefix?.[index] ?? shape.list, `${at}[${index}]`, named));
   } else if (!isObject(value)) {
     throw refuse("an object");
   } else if ("map" in shape) {
