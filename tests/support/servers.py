@@ -10,6 +10,8 @@ from contextlib import contextmanager
 import httpx2
 import uvicorn
 
+from apivow.server.config import ServerConfig
+
 APIVOW = (sys.executable, "-m", "apivow")
 
 
@@ -50,10 +52,12 @@ def serving(root, *arguments, program=APIVOW, **options):
 
 
 @contextmanager
-def serving_app(app):
+def serving_app(app, **options):
     """A client of an app that runs in this process, so that a test can see its handlers."""
     port = free_port()
-    config = uvicorn.Config(app, port=port, log_config=None, timeout_graceful_shutdown=1)
+    config = ServerConfig(app, port=port, log_config=None, **options)
+    config.load()
+    config.timeout_graceful_shutdown = 1
     server = uvicorn.Server(config)
     thread = threading.Thread(target=server.run)
     thread.start()

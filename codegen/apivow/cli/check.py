@@ -4,8 +4,8 @@ from pathlib import Path
 import click
 
 from apivow.cli.gate import compare_projects, conclude, format_option, today_option, under
-from apivow.cli.memory import gc_paused
 from apivow.cli.output import progress
+from apivow.common.memory import gc_paused
 from apivow.contract.diagnostics import BadSpec, CannotRun
 from apivow.load import NoSpec, Project, load_project
 from apivow.load.files import Folder

@@ -1,11 +1,11 @@
 import signal
-import subprocess
-import sys
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
+from socket import socket
 
 import click
+from uvicorn.supervisors.multiprocess import Process
 from watchfiles import Change, DefaultFilter, watch
 
 from apivow.cli.generate import write
@@ -13,6 +13,7 @@ from apivow.cli.output import show_failure
 from apivow.cli.serve import host_option, port_option
 from apivow.contract.diagnostics import BadSpec, CannotRun
 from apivow.load.sources import SUFFIXES
+from apivow.server.worker import WorkerConfig
 
 _TICK_MS = 200
 
@@ -22,9 +23,9 @@ _TICK_MS = 200
 @port_option
 def dev(host: str, port: int) -> None:
     """Generate, serve, and do both again on every change."""
-    command = [sys.executable, "-m", "apivow", "serve", "--host", host, "--port", str(port)]
+    config = WorkerConfig(host=host, port=port)
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    server = None
+    listener = server = None
     try:
         with suppress(KeyboardInterrupt):
             for _ in _start_and_changes():
@@ -36,8 +37,12 @@ def dev(host: str, port: int) -> None:
                     show_failure(error)
                     click.echo("Waiting for a change.", err=True)
                 else:
-                    _stop(server)
-                    server = subprocess.Popen(command)
+                    listener = listener or _listener(config)
+                    if started := _start(config, listener):
+                        server, previous = started, server
+                        _stop(previous)
+                    else:
+                        click.echo("The new code did not start. Waiting for a change.", err=True)
     finally:
         _stop(server)
 
@@ -58,7 +63,27 @@ def _is_source(change: Change, path: str) -> bool:
     return is_read and not is_generated and not is_hidden and DefaultFilter()(change, path)
 
 
-def _stop(server: subprocess.Popen[bytes] | None) -> None:
+def _listener(config: WorkerConfig) -> socket:
+    """Each server gets the same socket, so that the old one serves until the new one does."""
+    try:
+        return config.bind_socket()
+    except SystemExit:
+        raise CannotRun("The server could not start; the lines above say why.") from None
+
+
+def _start(config: WorkerConfig, listener: socket) -> Process | None:
+    server, is_ready = Process(config, [listener]), False
+    server.start()
+    try:
+        is_ready = server.wait_until_ready(config.timeout_worker_healthcheck)
+    finally:
+        if not is_ready:
+            server.kill()
+            server.process.join()
+    return server if is_ready else None
+
+
+def _stop(server: Process | None) -> None:
     if server:
         server.terminate()
-        server.wait()
+        server.process.join()

@@ -12,8 +12,8 @@ from apivow.cli.gate import (
     today_option,
     under,
 )
-from apivow.cli.memory import gc_paused
 from apivow.cli.output import progress
+from apivow.common.memory import gc_paused
 from apivow.compat import compare_documents
 from apivow.contract.diagnostics import CannotRun
 from apivow.contract.model import Major

@@ -17,3 +17,13 @@ class Settings:
     opening_seconds: float = 10
     send_seconds: float = 10
     max_backlog_bytes: int = 4 * 1024 * 1024
+    max_body_bytes_in_flight: int = 256 * 1024 * 1024
+    max_header_bytes: int = 128 * 1024
+    max_headers: int = 256
+    max_connections: int = 10_000
+    header_seconds: float = 20
+    body_seconds: float = 30
+    min_body_bytes_per_second: float = 100
+    idle_seconds: float = 5
+    response_seconds: float = 60
+    shutdown_seconds: float = 5

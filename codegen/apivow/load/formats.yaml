@@ -427,6 +427,46 @@ settings:
       description: The longest silence on an event stream.
       type: number
       exclusiveMinimum: 0
+    max_body_bytes_in_flight:
+      description: The most that one worker holds of all request bodies together.
+      type: integer
+      minimum: 1
+    max_header_bytes:
+      description: The largest size of a request's URL and headers together.
+      type: integer
+      minimum: 1
+    max_headers:
+      description: The most headers in a request.
+      type: integer
+      minimum: 1
+    max_connections:
+      description: The most connections to one worker.
+      type: integer
+      minimum: 1
+    header_seconds:
+      description: How long a client has to send a request's headers.
+      type: number
+      exclusiveMinimum: 0
+    body_seconds:
+      description: How far a request body may fall behind min_body_bytes_per_second.
+      type: number
+      exclusiveMinimum: 0
+    min_body_bytes_per_second:
+      description: The slowest that a request body may arrive.
+      type: number
+      exclusiveMinimum: 0
+    idle_seconds:
+      description: How long a connection is kept between requests.
+      type: number
+      exclusiveMinimum: 0
+    response_seconds:
+      description: How long a client may leave a finished response unread.
+      type: number
+      exclusiveMinimum: 0
+    shutdown_seconds:
+      description: How long open requests have to finish when the server stops.
+      type: number
+      minimum: 0
     public_origin:
       description: Where clients reach the service, such as https://api.example.com.
       type: string

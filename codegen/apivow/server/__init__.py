@@ -1,0 +1,1 @@
+"""The HTTP server: uvicorn, with the limits that an open port needs."""

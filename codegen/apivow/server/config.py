@@ -1,0 +1,41 @@
+"""How uvicorn is set up to serve an app."""
+
+from functools import partial
+from typing import Any
+
+from uvicorn import Config
+
+from apivow.common.settings import Settings
+from apivow.server.connection import Connection
+from apivow.server.pool import Pool
+
+
+class ServerConfig(Config):
+    def __init__(self, app: Any, **options: Any) -> None:
+        super().__init__(
+            app,
+            # Its lines would show API keys that are sent in the query.
+            access_log=False,
+            server_header=False,
+            # One read of compressed frames could swell a thousandfold before any is handled.
+            ws_per_message_deflate=False,
+            **options,
+        )
+
+    def settings(self) -> Settings:
+        return settings_of(self.app, Settings())
+
+    def load(self) -> None:
+        super().load()
+        settings = self.settings()
+        self.http_protocol_class = partial(Connection, Pool(settings))  # type: ignore[assignment]
+        self.timeout_graceful_shutdown = settings.shutdown_seconds  # type: ignore[assignment]
+
+
+def settings_of(app: object, default: Settings) -> Settings:
+    """ASGI middleware keeps the app that it wraps as `app`, by custom."""
+    while app is not None:
+        if isinstance(settings := getattr(app, "settings", None), Settings):
+            return settings
+        app = vars(app).get("app") if hasattr(app, "__dict__") else None
+    return default

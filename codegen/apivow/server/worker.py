@@ -1,0 +1,76 @@
+"""A process that serves the project in the current folder."""
+
+import multiprocessing
+import os
+import signal
+import sys
+import threading
+import time
+import traceback
+from copy import deepcopy
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+from uvicorn.config import LOGGING_CONFIG, STARTUP_FAILURE
+
+from apivow.common.memory import gc_paused
+from apivow.common.settings import Settings
+from apivow.server.config import ServerConfig, settings_of
+
+# A worker that is importing a large API on a busy machine is not hung.
+_SILENCE_SECONDS = 60
+_LIFESPAN_SECONDS = 10
+
+
+class WorkerConfig(ServerConfig):
+    """Made in the supervisor, if there is one, and loaded in each worker."""
+
+    def __init__(self, *, access_log: bool = True, **options: Any) -> None:
+        sys.path.insert(0, str(Path.cwd()))  # Workers inherit it.
+        super().__init__(
+            f"{__name__}:load_app",
+            factory=True,
+            log_config=_logging(access_log),
+            timeout_worker_healthcheck=_SILENCE_SECONDS,
+            **options,
+        )
+
+    def settings(self) -> Settings:
+        return settings_of(self.loaded_app, import_module("generated.app").SETTINGS)
+
+    def load(self) -> None:
+        threading.Thread(target=self._stop_with_supervisor, daemon=True).start()
+        super().load()
+        # An oversized frame is refused by its header, before it is buffered.
+        sockets = (major.socket for major in import_module("generated.app").SERVICE.majors)
+        limits = (socket.max_frame_bytes for socket in sockets if socket)
+        self.ws_max_size = max(limits, default=self.ws_max_size)
+
+    def _stop_with_supervisor(self) -> None:
+        if supervisor := multiprocessing.parent_process():
+            supervisor.join()
+            signal.raise_signal(signal.SIGTERM)
+            # Nobody is left to kill a worker that is stuck.
+            time.sleep((self.timeout_graceful_shutdown or 0) + _LIFESPAN_SECONDS)
+            os._exit(1)
+
+
+def load_app() -> Any:
+    try:
+        with gc_paused():
+            return import_module("handlers.app").app
+    except Exception as error:
+        traceback.print_exc()
+        # With any other status, a worker would be started again and again.
+        raise SystemExit(STARTUP_FAILURE) from error
+
+
+def _logging(access_log: bool) -> dict[str, Any]:
+    logging = deepcopy(LOGGING_CONFIG)
+    logging["root"] = {"handlers": ["default"], "level": "WARNING"}
+    logging["loggers"] |= {name: {"level": "INFO"} for name in ("apivow", "handlers")}
+    logging["loggers"]["apivow.access"] = {"level": "INFO" if access_log else "WARNING"}
+    # It would log each malformed form, which the client is told of anyway.
+    logging["loggers"]["python_multipart"] = {"level": "CRITICAL"}
+    return logging
