@@ -87,7 +87,7 @@ def test_other_urls_are_404_with_the_version_headers(client, url):
 def test_other_methods_are_405(client, method):
     response = client.request(method, "/api/users/me")
 
-    assert (response.status_code, response.headers["Allow"]) == (405, "GET")
+    assert (response.status_code, response.headers["Allow"]) == (405, "GET, HEAD")
 
 
 def test_paths_that_the_wire_cannot_tell_apart_are_named_and_listed(generated, module_project):
@@ -138,7 +138,7 @@ def test_cors_is_off_until_an_origin_is_named(generated):
     assert "Shop-Version" in refusal["Access-Control-Expose-Headers"]
     assert (refusal["Vary"], refusal.get("Access-Control-Allow-Credentials")) == ("Origin", None)
     allowed = client.options("/api/runs", headers=preflight).headers
-    assert allowed["Access-Control-Allow-Methods"] == "GET"
+    assert allowed["Access-Control-Allow-Methods"] == "GET, HEAD"
     for response in (
         client.get("/api/runs", headers={"Origin": "https://other.example"}),
         generated.client(identify).options("/api/runs", headers=preflight),

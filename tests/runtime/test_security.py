@@ -12,6 +12,8 @@ SPEC = """
           requestBody: {required: true, content: {application/json: {schema: {type: object}}}}
       /open: {get: {security: []}}
       /optional: {get: {security: [{}, {bearer: []}]}}
+      /welcoming:
+        get: {security: [{}, {bearer: [read]}, {basic: []}, {cookie: []}, {header: [], query: []}]}
       /either: {get: {security: [{basic: []}, {header: [write], query: []}, {oauth: [write]}]}}
       /cookie: {get: {security: [{cookie: [read]}]}}
       /undefined: {get: {security: [{ghost: []}]}}
@@ -60,6 +62,18 @@ def generated(module_project):
     [
         ("/open", {}, 200),
         ("/optional", {}, 200),
+        ("/optional", bearer("ok"), 200),
+        ("/optional", bearer("bad"), 401),
+        ("/optional", basic("for:another"), 200),
+        ("/welcoming", {}, 200),
+        ("/welcoming", bearer("ok"), 200),
+        ("/welcoming", basic("é:a:b"), 200),
+        ("/welcoming", basic("no colon"), 401),
+        ("/welcoming", {"Cookie": "sid=bad"}, 401),
+        ("/welcoming", {"Cookie": "other=bad"}, 200),
+        ("/welcoming?key=bad", {}, 401),
+        ("/welcoming?key=bad", bearer("ok"), 401),
+        ("/welcoming?key=ok", {}, 200),
         ("/either", {}, 401),
         ("/either", basic("é:a:b"), 200),
         ("/either", basic("é:wrong"), 401),

@@ -110,3 +110,11 @@ def test_idle_sockets_and_streams_end_with_their_token(game, becomes, ending):
         assert peer.ending() == ending
         with pytest.raises(httpx2.RemoteProtocolError):
             list(lines)
+
+
+def test_the_socket_is_found_under_a_root_path(game):
+    with (
+        serving_app(game.app(), root_path="/arcade") as client,
+        connected(client, "/v1/live") as peer,
+    ):
+        assert peer.ask("join", {"ticket": "player"}) == "player"

@@ -13,7 +13,8 @@ from apivow.runtime.error_mapping import error_response
 from apivow.runtime.majors.served import ServedMajor, served_majors
 from apivow.runtime.mcp.transport import McpEndpoint
 from apivow.runtime.middleware import Cors, VersionHeaders
-from apivow.runtime.requests.request import Request
+from apivow.runtime.requests.budget import BodyBudget
+from apivow.runtime.requests.request import Request, RequestOptions
 from apivow.runtime.router import Router
 from apivow.runtime.sockets.endpoint import SocketEndpoint
 from apivow.runtime.values.json_text import write_json
@@ -35,6 +36,7 @@ class App(falcon.asgi.App[Request, falcon.asgi.Response]):
     ) -> None:
         """`handlers` has each major's `Handlers` or `Adapted` by name, if it needs any."""
         self.service = service
+        self.settings = settings
         self.served = served_majors(service, handlers, authenticators, settings)
         self.router = router = Router()
         for served in self.served.values():
@@ -50,6 +52,8 @@ class App(falcon.asgi.App[Request, falcon.asgi.Response]):
         cors = [Cors(service, settings, self._major_of)] if settings.cors_origins else []
         middleware = [versions, *cors, *middleware]
         super().__init__(request_type=Request, router=router, middleware=middleware)
+        budget = BodyBudget(settings.max_body_bytes_in_flight)
+        self.req_options = RequestOptions(budget, router.has_route)
         if any(major.socket for major in service.majors):
             self.ws_options.max_receive_queue = 0  # A socket reads its own frames.
         if service.mcp:
@@ -65,6 +69,37 @@ class App(falcon.asgi.App[Request, falcon.asgi.Response]):
         majors = [served.major for served in self.served.values()]  # The implemented one is first.
         owners = {prefix: major for major in majors if (prefix := major.prefix_of(req.path))}
         return owners[max(owners, key=len)] if owners else majors[0]
+
+    async def _handle_exception(  # type: ignore[override]
+        self,
+        req: Request,
+        resp: falcon.asgi.Response | None,
+        ex: Exception,
+        params: dict[str, Any],
+        ws: falcon.asgi.WebSocket | None = None,
+    ) -> bool:
+        """Falcon calls this around every error handler, ours and the user's."""
+        is_failure = not isinstance(ex, falcon.HTTPStatus) or ex.status_code >= 400
+        if resp and is_failure:
+            _undo_handler(req, resp)
+        try:
+            return await super()._handle_exception(req, resp, ex, params, ws)
+        except Exception as raised:  # noqa: BLE001
+            await self._http_error_handler(req, resp, raised, params, ws)
+            return True
+
+    async def _http_error_handler(  # type: ignore[override]
+        self,
+        req: Request,
+        resp: falcon.asgi.Response | None,
+        error: Exception,
+        params: dict[str, Any],
+        ws: falcon.asgi.WebSocket | None = None,
+    ) -> None:
+        """For what an error handler raises."""
+        if resp:
+            _undo_handler(req, resp)
+        await self._answer_error(req, resp, error, params, ws=ws)
 
     async def _answer_error(
         self,
@@ -85,9 +120,15 @@ class App(falcon.asgi.App[Request, falcon.asgi.Response]):
             return
         req.scope["apivow.error"] = error, code
         resp.status, resp.content_type = error.status, media_type
-        resp.data, resp.stream = write_json(content), None
+        resp.data, resp.text = write_json(content), None
         guard = req.operation and served.guards.get(req.operation)
         resp.set_headers(error.headers_with(guard.challenge(error) if guard else ""))
+
+
+def _undo_handler(req: Request, resp: falcon.asgi.Response) -> None:
+    resp.stream = resp.sse = None
+    if req.undo_response:
+        req.undo_response(resp)
 
 
 def _mount(served: ServedMajor, router: Router) -> None:

@@ -8,14 +8,18 @@ from falcon.asgi import Response
 
 from apivow.runtime.context import Context, ToolContext
 from apivow.runtime.declarations import Operation
-from apivow.runtime.errors import Retired, Unimplemented
+from apivow.runtime.errors import BrokenContract, Retired, Unimplemented
 from apivow.runtime.majors.served import ServedMajor
 from apivow.runtime.requests.bodies import BodyReader
 from apivow.runtime.requests.parameters import ParameterReader, parameter_readers
 from apivow.runtime.requests.request import Request
+from apivow.runtime.responses.checkpoint import Checkpoint
 from apivow.runtime.responses.documents import Document
 from apivow.runtime.responses.results import ResultWriter
+from apivow.runtime.responses.streams import EventStream
 from apivow.runtime.security import Outcomes
+
+_NO_BODY = (None,) * 5
 
 
 class Endpoint:
@@ -34,15 +38,25 @@ class Endpoint:
         values: dict[str, Any] = {}
         for parameter in self._parameters:
             parameter.read_into(values, req, captures)
-        if self._body:
-            await self._body.read_into(values, req)
-        if self._document:
-            return await self._document.respond(req, resp)
-        return await self._run(values, Context, req, resp)
+        try:
+            if self._body:
+                await self._body.read_into(values, req)
+            if self._document:
+                return await self._document.respond(req, resp)
+            req.undo_response = Checkpoint(resp).restore
+            await self._run(values, Context, req, resp)
+        finally:
+            if req.held_bytes:
+                req.release_body()
+        if req.method == "HEAD" and isinstance(resp.stream, EventStream):
+            await resp.stream.close()
+        return None
 
     async def admit(self, req: Request, outcomes: Outcomes) -> None:
         if self._is_retired:
             raise Retired("This operation", self.operation.notice or self.served.major.notice)
+        if self._guard:
+            self._guard.refuse_forgery(req, self.served.settings)
         req.principals = await self._guard.admit(req, outcomes) if self._guard else {}
 
     async def call(
@@ -63,8 +77,15 @@ class Endpoint:
 
     async def _run(self, values: Any, kind: type[Context], req: Request, resp: Response) -> None:
         context = kind(self.operation.id, self.served.major.name, req.principals, req, resp)
+        usual_status = resp.status
         result = await self._handler(self.operation.request(**values), context)
+        # A body or a status that is set there would pass by the spec's checks.
+        if (resp.text, resp.data, resp.media, resp.stream, resp.sse) != _NO_BODY:
+            raise BrokenContract("A handler must return its body, not set it on `http_response`.")
+        status = None if resp.status is usual_status else resp.status_code
         self._results.write(result, req, resp)
+        if status and status != resp.status_code:
+            raise BrokenContract("A handler must return its status, not set it on `http_response`.")
 
     @cached_property
     def _handler(self) -> Any:

@@ -1,9 +1,8 @@
 """A Falcon router for the spec's operations. Routes that users add go to Falcon's own."""
 
 from dataclasses import dataclass
-from string import punctuation
 from typing import Any
-from urllib.parse import parse_qsl, quote
+from urllib.parse import parse_qsl
 
 import falcon.asgi
 from falcon.routing import CompiledRouter
@@ -12,7 +11,7 @@ from apivow.common.paths import VARIABLE
 from apivow.runtime.endpoint import Endpoint
 from apivow.runtime.errors import MethodNotAllowed, NotFound
 from apivow.runtime.path_tree import PathTree, with_plain_delimiters
-from apivow.runtime.requests.request import Request, escaped
+from apivow.runtime.requests.request import Request
 from apivow.runtime.sockets.endpoint import SocketEndpoint
 
 
@@ -56,12 +55,18 @@ class Router(CompiledRouter):
         super().add_route(uri_template, resource, **options)
         self._has_own_routes = True
 
+    def has_route(self, req: Request) -> bool:
+        is_own = self._has_own_routes and super().find(req.path)
+        return bool(is_own or req.path in self._sockets or self._routes_at(req.escaped_path()))
+
+    def _routes_at(self, path: str) -> tuple[list[_Route], list[str]] | None:
+        found = self._tree.find(path.split("/"))
+        return found or self._tree.find(with_plain_delimiters(path).split("/"))
+
     def find(self, uri: str, req: Any = None) -> Any:
         if req and req.is_websocket and (socket := self._sockets.get(uri)):
             return socket, {"WEBSOCKET": socket.on_websocket}, {}, uri
-        path = _raw_path(req) if req else uri
-        found = self._tree.find(path.split("/"))
-        found = found or self._tree.find(with_plain_delimiters(path).split("/"))
+        found = self._routes_at(req.escaped_path() if req else uri)
         if self._has_own_routes and (own := super().find(uri)):
             is_more_exact = found and found[1] and not own[2]
             if not found or is_more_exact:
@@ -69,15 +74,25 @@ class Router(CompiledRouter):
         if not found or not req:
             return None
         routes, captures = found
-        for route in () if req.method == "OPTIONS" and _is_preflight(req) else routes:
-            if route.method == req.method and (not route.selector or route.is_selected_by(req)):
-                endpoint = route.endpoint
-                req.major, req.operation = endpoint.served.major, endpoint.operation
-                params = dict(zip(route.variables, captures, strict=True)) if captures else {}
-                return endpoint, {req.method: endpoint.respond}, params, route.template
+        route = _route_for(req.method, routes, req)
+        if not route and req.method == "HEAD":
+            route = _route_for("GET", routes, req)
+        if route and not (req.method == "OPTIONS" and _is_preflight(req)):
+            endpoint = route.endpoint
+            req.major, req.operation = endpoint.served.major, endpoint.operation
+            params = dict(zip(route.variables, captures, strict=True)) if captures else {}
+            return endpoint, {req.method: endpoint.respond}, params, route.template
         req.major = routes[0].endpoint.served.major
-        others = _OtherMethods({route.method for route in routes})
+        methods = {route.method for route in routes}
+        others = _OtherMethods(methods | {"HEAD"} if "GET" in methods else methods)
         return others, {req.method: others.respond}, {}, routes[0].template
+
+
+def _route_for(method: str, routes: list[_Route], req: Request) -> _Route | None:
+    for route in routes:
+        if route.method == method and (not route.selector or route.is_selected_by(req)):
+            return route
+    return None
 
 
 @dataclass(frozen=True)
@@ -97,11 +112,3 @@ class _OtherMethods:
 
 def _is_preflight(req: Request) -> bool:
     return req.method == "OPTIONS" and bool(req.get_header("Access-Control-Request-Method"))
-
-
-def _raw_path(req: Request) -> str:
-    raw = req.scope.get("raw_path")
-    if raw and req.path == req.scope["path"]:
-        return escaped(raw)
-    # Middleware has rewritten the path, or the server keeps no raw one.
-    return quote(req.path, punctuation.replace("%", ""))

@@ -8,9 +8,11 @@ from typing import Any, TypeAlias, TypeVar
 
 import falcon.asgi
 
+from apivow.common.settings import Settings
 from apivow.runtime.context import P_held, Principal
 from apivow.runtime.declarations import Scheme
 from apivow.runtime.errors import ApiError, Invalid, InvalidToken, MissingScope, MissingToken
+from apivow.runtime.requests.origins import is_from_permitted_page
 from apivow.runtime.requests.request import Request
 
 
@@ -25,6 +27,10 @@ Authenticator: TypeAlias = Callable[[Credential, falcon.asgi.Request], Awaitable
 """Returns the caller, or None to refuse the credential."""
 Outcomes: TypeAlias = dict[str, Principal | ApiError]
 """What each scheme made of one request."""
+
+_SAFE_METHODS = frozenset({"GET", "HEAD", "OPTIONS", "QUERY", "TRACE"})
+# A browser remembers these for a site, and sends them by itself.
+_REMEMBERED_SCHEMES = ("basic", "digest", "negotiate", "ntlm")
 
 
 class Guard:
@@ -43,11 +49,18 @@ class Guard:
         self._authenticators = {
             name: getattr(authenticators, schemes[name].attribute, None) for name in names
         }
+        self._may_be_ambient = any(
+            scheme.location == "cookie"
+            or scheme.key.lower() in ("authorization", "cookie", *_REMEMBERED_SCHEMES)
+            for scheme in self._schemes.values()
+        )
 
     async def admit(self, req: Request, outcomes: Outcomes) -> dict[str, Principal]:
         """The caller under each scheme of the first alternative that is met."""
         refusals: list[ApiError] = []
         for alternative in self._alternatives:
+            if not alternative:
+                await self._refuse_bad_credentials(req, outcomes)
             principals = {}
             for name in alternative:
                 if name not in outcomes:
@@ -69,6 +82,30 @@ class Guard:
         # The refusal that got furthest is the one that the caller can act on.
         raise max(refusals, key=lambda error: (error.status, not isinstance(error, MissingToken)))
 
+    async def _refuse_bad_credentials(self, req: Request, outcomes: Outcomes) -> None:
+        """A caller whose token has expired must be told, not served as a stranger."""
+        refused, accepted = set(), set()
+        for name, scheme in self._schemes.items():
+            if name not in outcomes:
+                outcomes[name] = await self._authenticate(name, req)
+            # Schemes that read the same header see one credential, which is good if any takes it.
+            if isinstance(outcomes[name], InvalidToken):
+                refused.add(_header_or_key(scheme))
+            elif isinstance(outcomes[name], Principal):
+                accepted.add(_header_or_key(scheme))
+        if refused - accepted:
+            raise InvalidToken
+
+    def refuse_forgery(self, req: Request, settings: Settings) -> None:
+        """Any page can make a browser send a request, with the user's cookies."""
+        is_at_risk = self._may_be_ambient and req.method not in _SAFE_METHODS
+        if (
+            is_at_risk
+            and not is_from_permitted_page(req, settings, is_ambient=True)
+            and self.is_ambient(req)
+        ):
+            raise ApiError("Pages of this origin may not use these credentials.", status=403)
+
     async def readmit(self, req: Request) -> dict[str, Principal]:
         """For a connection that outlasts its admission. Its caller may not turn into another."""
         now = await self.admit(req, {})
@@ -87,9 +124,14 @@ class Guard:
 
     def is_ambient(self, req: Request) -> bool:
         """Whether it has a credential that a browser would attach for any page."""
-        is_basic = (req.get_header("Authorization") or "").lower().startswith("basic ")
-        has_cookie = any(key in req.cookies for key in self._keys_in("cookie"))
-        return has_cookie or (is_basic and "basic" in self._keys_in("authorization"))
+        word = (req.get_header("Authorization") or "").partition(" ")[0].lower()
+        headers = [key.lower() for key in self._keys_in("header")]
+        is_read = word in self._keys_in("authorization") or "authorization" in headers
+        return (
+            (is_read and word in _REMEMBERED_SCHEMES)
+            or any(key in req.cookies for key in self._keys_in("cookie"))
+            or ("cookie" in headers and bool(req.get_header("Cookie")))
+        )
 
     def challenge(self, error: ApiError) -> str:
         """The WWW-Authenticate header for a refusal, or nothing."""
@@ -119,6 +161,12 @@ class Guard:
         if principal is not None and not isinstance(principal, Principal):
             raise TypeError(f"The authenticator for {name} must return a Principal or None.")
         return principal or InvalidToken()
+
+
+def _header_or_key(scheme: Scheme) -> tuple[str, str]:
+    if scheme.location == "authorization":
+        return "header", "authorization"
+    return scheme.location, scheme.key.lower() if scheme.location == "header" else scheme.key
 
 
 def scope_parameter(scopes: Sequence[str]) -> str:

@@ -12,6 +12,7 @@ from handlers.core.site import Site
 from handlers.surfaces.pages.views import render
 
 AUTHORIZE = "/oauth/authorize"
+_READS = ("GET", "HEAD")
 _POLICY = (
     "default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; img-src data:; "
     "base-uri 'none'; frame-ancestors 'none'"
@@ -37,9 +38,11 @@ class PageGuard:
         if not is_page(req):
             return
         place = self.site.place(req)
-        if req.method == "GET" and place.called != place.origin:
+        if req.method in _READS and place.called != place.origin:
             raise falcon.HTTPSeeOther(place.origin + _target(req))
-        if req.method == "POST" and req.get_header("Origin") not in (None, place.origin):
+        # apivow guards what carries the cookie. A forged sign-in carries none.
+        is_sign_in = req.method == "POST" and req.path.startswith("/account/sign-in")
+        if is_sign_in and req.get_header("Origin") not in (None, place.origin):
             raise errors.Forbidden("The request came from another site.")
 
     async def process_response(self, req: Request, resp: Response, *_: Any) -> None:
@@ -61,7 +64,9 @@ def _wants_json(req: Request) -> bool:
 def _error_page(req: Request, status: int, error: dict[str, str]) -> str:
     if status != 401:
         return render("error", message=error["error"])
-    reason = error["error"] if req.path == AUTHORIZE and req.method == "GET" else None
+    is_from_app = req.path == AUTHORIZE and req.method == "GET"
+    is_expired = error.get("code") == errors.InvalidToken.code
+    reason = error["error"] if is_from_app and not is_expired else None
     if error.get("code") == errors.StepUpRequired.code:
         reason = error["error"]
     is_reloadable = req.method == "GET" or req.path == AUTHORIZE

@@ -30,6 +30,8 @@ class Access:
         allowed = (None, settings.public_origin, *settings.cors_origins)
         if not (is_local or origin in allowed or "*" in allowed):
             raise ApiError("Pages of this origin may not call the MCP endpoint.", status=403)
+        if self._guard:
+            self._guard.refuse_forgery(req, settings)
 
     async def admit(self, req: Request) -> Outcomes:
         """Takes the credentials of any tool. A bad one is refused even if some tools are open."""
@@ -47,7 +49,7 @@ class Access:
         if "Bearer " not in challenge:
             return challenge
         origin = self._settings.public_origin or f"{req.scheme}://{req.netloc}"
-        path = req.root_path + req.path.removeprefix(req.root_path)
+        path = req.root_path + req.path
         url = quote(f"{origin}/.well-known/oauth-protected-resource{path}", ":/[]")
         pointers = f'resource_metadata="{url}", '
         if error.status == 401 and self._scopes:

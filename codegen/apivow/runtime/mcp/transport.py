@@ -53,6 +53,8 @@ class McpEndpoint:
             resp.status, answer = error.status, error.answer(id_of(sent))
             if cause := error.cause:
                 resp.set_headers(cause.headers_with(self._access.challenge(cause, req)))
+        finally:
+            req.release_body()
         if answer:
             resp.content_type, resp.data = "application/json", write_json(answer)
         else:

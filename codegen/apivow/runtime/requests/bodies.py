@@ -6,9 +6,10 @@ from apivow.common.media_types import essence_of
 from apivow.common.settings import Settings
 from apivow.runtime.declarations import Body, Content
 from apivow.runtime.errors import Invalid, UnsupportedMediaType
+from apivow.runtime.requests.budget import too_large
 from apivow.runtime.requests.coercion import Coercer
 from apivow.runtime.requests.forms import decoded_text, form_fields, multipart_fields
-from apivow.runtime.requests.request import Request, escaped, too_large
+from apivow.runtime.requests.request import Request, escaped
 from apivow.runtime.requests.styles import Fields
 from apivow.runtime.values.codecs import SchemaRegistry
 from apivow.runtime.values.json_text import read_json, write_json

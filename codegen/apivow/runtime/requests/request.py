@@ -5,13 +5,14 @@ from functools import cached_property
 from string import punctuation
 from types import MappingProxyType
 from typing import Any
-from urllib.parse import quote
+from urllib.parse import quote, unquote
 
 import falcon.asgi
 
 from apivow.runtime.context import Principal
 from apivow.runtime.declarations import Major, Operation
-from apivow.runtime.errors import Invalid, InvalidRequest, PayloadTooLarge
+from apivow.runtime.errors import Invalid, InvalidRequest
+from apivow.runtime.requests.budget import BodyBudget, too_large
 from apivow.runtime.requests.styles import Fields, percent_decoded
 
 
@@ -20,8 +21,13 @@ def escaped(raw: bytes) -> str:
     return raw.decode() if raw.isascii() else quote(raw, punctuation + " ")
 
 
-def too_large(limit: int) -> PayloadTooLarge:
-    return PayloadTooLarge(f"The body is larger than the limit of {limit:,} bytes.")
+class RequestOptions(falcon.RequestOptions):
+    """What the requests of one app share."""
+
+    def __init__(self, budget: BodyBudget, has_route: Callable[["Request"], bool]) -> None:
+        super().__init__()
+        self.budget = budget
+        self.has_route = has_route
 
 
 class Request(falcon.asgi.Request):
@@ -36,6 +42,12 @@ class Request(falcon.asgi.Request):
     """Whether it is for the MCP endpoint, which outlives any major whose prefix it is under."""
     offered_token: str | None = None
     """From a socket's opening message."""
+    undo_response: Callable[[falcon.asgi.Response], None] | None = None
+    """Set once its handler is called."""
+    held_bytes = 0
+    """Of the app's budget for bodies."""
+    options: RequestOptions
+    _root_path = ""
     _is_disconnected = False
 
     def __init__(
@@ -54,6 +66,38 @@ class Request(falcon.asgi.Request):
         else:
             receive = self._watched_event
         super().__init__(scope, receive, first_event, options)
+        if root_path := scope.get("root_path"):
+            self._leave_out(root_path)
+
+    def _leave_out(self, root_path: str) -> None:
+        """Most servers and mounts leave the root at the start of the path, and some do not."""
+        self._root_path = root = root_path.rstrip("/")
+        if not f"{self.path}/".startswith(f"{root}/"):
+            return
+        is_doubled = self.path.startswith(f"{root_path}/")  # uvicorn joins `/shop/` to `/items`.
+        whole = self.path
+        is_routed_whole = self.options.has_route(self)
+        self.path = whole.removeprefix(root_path if is_doubled else root) or "/"
+        if is_routed_whole and not self.options.has_route(self):
+            self.path, self._root_path = whole, ""  # The spec's own prefix includes the root.
+
+    @property
+    def root_path(self) -> str:
+        """What precedes `path` in the URL that the client used."""
+        return self._root_path
+
+    def escaped_path(self) -> str:
+        """`path` as it was sent, so that `%2F` is told from `/`."""
+        if raw := self.scope.get("raw_path"):
+            sent = escaped(raw)
+            if self.path == self.scope["path"]:
+                return sent
+            root = self.scope.get("root_path") or ""
+            for depth in (root.count("/"), self._root_path.count("/"), 0):
+                if unquote(rest := "/" + "/".join(sent.split("/")[depth + 1 :])) == self.path:
+                    return rest
+        # Middleware has rewritten the path, or the server keeps no raw one.
+        return quote(self.path, punctuation.replace("%", ""))
 
     @cached_property
     def query_fields(self) -> Fields:
@@ -68,14 +112,20 @@ class Request(falcon.asgi.Request):
         return Fields(values, percent_decoded)
 
     async def read_body(self, limit: int) -> bytes:
+        """The caller must `release_body` when the request has been handled."""
         data = self._whole_body
         if data is None and (self.content_length or 0) <= limit:
-            data = await self.stream.read(limit + 1)
+            data = await self.options.budget.read(self.stream, limit)
+            self.held_bytes += len(data)
             if self._is_disconnected:
                 raise InvalidRequest("The body was cut short.")
         if data is None or len(data) > limit:
             raise too_large(limit)
         return data
+
+    def release_body(self) -> None:
+        self.options.budget.release(self.held_bytes)
+        self.held_bytes = 0
 
     async def disconnection(self) -> None:
         while not self._is_disconnected:

@@ -60,6 +60,7 @@ class EventStream:
         self._guard = guard
         self._settings = settings
         self._frames: asyncio.Queue[bytes | None] = asyncio.Queue()
+        self._has_begun = False
         self._chunks = self._chunks_until_done()
 
     def __aiter__(self) -> AsyncIterator[bytes]:
@@ -68,8 +69,11 @@ class EventStream:
     async def close(self) -> None:
         """Falcon calls this however the response ends."""
         await self._chunks.aclose()
+        if not self._has_begun:
+            await self._close_events()
 
     async def _chunks_until_done(self) -> AsyncGenerator[bytes]:
+        self._has_begun = True
         producer = asyncio.create_task(self._produce())
         watchers = [asyncio.create_task(self._req.disconnection())]
         if self._guard and self._req.principals:
@@ -107,5 +111,8 @@ class EventStream:
                 self._frames.put_nowait(self._writer.frame(event))
                 await self._frames.join()
         finally:
-            if close := getattr(self._events, "aclose", None):
-                await close()
+            await self._close_events()
+
+    async def _close_events(self) -> None:
+        if close := getattr(self._events, "aclose", None):
+            await close()

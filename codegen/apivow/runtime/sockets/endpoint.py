@@ -9,6 +9,7 @@ import falcon.asgi
 from apivow.runtime.declarations import SocketRoute
 from apivow.runtime.errors import ApiError
 from apivow.runtime.majors.served import ServedMajor
+from apivow.runtime.requests.origins import is_from_permitted_page
 from apivow.runtime.requests.request import Request
 from apivow.runtime.security import Guard
 from apivow.runtime.sockets.connection import Connection
@@ -34,7 +35,8 @@ class SocketEndpoint:
     async def on_websocket(self, req: Request, ws: falcon.asgi.WebSocket) -> None:
         route, served = self._route, self._served
         req.major = served.major
-        if not self._takes_origin(req):
+        # Browsers apply no CORS to sockets, so its rules are applied here.
+        if not is_from_permitted_page(req, served.settings, is_ambient=self._guard.is_ambient(req)):
             raise ApiError("Pages of this origin may not open the socket.", status=403)
         spoken = (route.json_subprotocol, route.protobuf_subprotocol)
         chosen = next((name for name in ws.subprotocols if name in spoken), None)
@@ -45,18 +47,6 @@ class SocketEndpoint:
         wire = Wire(req, ws, format_, route.max_frame_bytes, served.settings)
         connection = Connection(route, served, self._guard, self._messages, wire, req)
         await connection.run(self._factory)
-
-    def _takes_origin(self, req: Request) -> bool:
-        """Browsers apply no CORS to sockets, so its rules are applied here."""
-        settings, origin = self._served.settings, req.get_header("Origin")
-        schemes = ["https"] if req.scheme == "wss" else ["http", "https"]
-        own = (f"{scheme}://{req.get_header('Host')}" for scheme in schemes)
-        if origin in (None, settings.public_origin, *own):
-            return True
-        is_named = origin != "*" and origin in settings.cors_origins
-        if self._guard.is_ambient(req):
-            return is_named and settings.cors_credentials
-        return is_named or "*" in settings.cors_origins
 
     @cached_property
     def _protobuf(self) -> Format:

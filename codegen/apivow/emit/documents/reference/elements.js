@@ -49,9 +49,12 @@ function disclosure(summary, contents, isOpen = false) {
   return node;
 }
 
+// The server sets this when a proxy or a mount puts a prefix before its paths.
+const rootPath = document.documentElement.dataset.rootPath ?? "";
+
 function withOrigin(text) {
   return location.protocol.startsWith("http") && api.baseUrl.startsWith(api.localOrigin)
-    ? text.replaceAll(api.localOrigin, location.origin)
+    ? text.replaceAll(api.localOrigin, location.origin + rootPath)
     : text;
 }
 

@@ -24,7 +24,7 @@ function overviewPage() {
     el("p.endpoint", el("span.type", "Base URL"), code(withOrigin(api.baseUrl))),
     prose(api.html),
     documents.length &&
-      el("p", "For tools: ", joined(documents.map(([file, path]) => link(path, file)), " · ")),
+      el("p", "For tools: ", joined(documents.map(([file, path]) => link(rootPath + path, file)), " · ")),
     api.schemes.length && section("Authentication", api.schemes.map(schemeView)),
     section("Versions", table(["Major", "Status", "Paths", "Sunset"], majors)),
   ];
