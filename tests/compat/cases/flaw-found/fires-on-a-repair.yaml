@@ -1,0 +1,4 @@
+v1:
+  components:
+    schemas:
+      Order: {properties: {item: {}}}
