@@ -1,7 +1,7 @@
 """Each folder of cases/ is a rule: `old.yaml`, and new states of it with their expected findings.
 
 A file holds a whole spec/, under the keys `versions`, `errors`, `scopes`, `protocol`, `mcp`,
-`protobuf`, and the name of each major or surface. Today is 2030-01-01.
+`protobuf`, `settings` (as TOML), and the name of each major or surface. Today is 2030-01-01.
 """
 
 import json
@@ -27,7 +27,9 @@ NEW_STATES = sorted(file for file in CASES.glob("*/*.yaml") if file.stem != "old
 def load(file, root):
     files = {}
     for key, content in Sources(Folder(file.parent)).read(file.name).items():
-        if key not in ("versions", "errors", "scopes", "protocol", "protobuf", "mcp"):
+        if key == "settings":
+            files["pyproject.toml"] = f"[tool.apivow]\n{content}\n"
+        elif key not in ("versions", "errors", "scopes", "protocol", "protobuf", "mcp"):
             version = f"{key[1:]}.0.0" if key[1:].isdigit() else "7.0.0"
             head = {"openapi": "3.1.0", "info": {"title": "Shop", "version": version}}
             files[f"spec/{key}/openapi.json"] = head | content

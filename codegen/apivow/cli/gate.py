@@ -33,8 +33,8 @@ def compare_projects(old: Project | None, new: Project, today: date) -> list[Fin
         raise BadSpec(flaws)
     findings = []
     if old:
-        limits = (old.settings.max_body_bytes, new.settings.max_body_bytes)
-        findings = compare_contracts(old.contract, new.contract, today, limits)
+        settings = (old.settings, new.settings)
+        findings = compare_contracts(old.contract, new.contract, today, settings)
     errors = [warning for warning in new.warnings if warning.rule == "unregistered"]
     if errors and not any(finding.rule is rules.ENTRY_REMOVED for finding in findings):
         raise BadSpec(errors)

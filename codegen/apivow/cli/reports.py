@@ -111,7 +111,8 @@ def _standing(finding: Finding) -> str:
 
 
 def _message(finding: Finding) -> str:
-    return f"{finding.message} {_UNDECIDED}." if finding.is_undecided else finding.message
+    was_searched = finding.is_undecided and finding.rule is not rules.NOT_JUDGED
+    return f"{finding.message} {_UNDECIDED}." if was_searched else finding.message
 
 
 def _reach(finding: Finding) -> str:

@@ -35,6 +35,8 @@ class Finding:
     major: str | None = None
     is_undecided: bool = False
     is_enforced: bool = True
+    is_fallback: bool = False
+    """Whether it is told only if nothing else is said of its subject, or of what holds that."""
     waived_for: str | None = None
     """The reason given by a waiver."""
 

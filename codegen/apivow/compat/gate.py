@@ -6,33 +6,48 @@ from datetime import date
 
 from apivow.compat import rules
 from apivow.compat.diff.api import ApiDiff
+from apivow.compat.diff.by_key import KeyDiff, without_fallbacks
 from apivow.compat.diff.dates import Calendar
 from apivow.compat.diff.flaws import flaw_changes
 from apivow.compat.diff.lifecycle import lifecycle_changes, reason_to_stay
+from apivow.compat.diff.prose import prose_changes
 from apivow.compat.diff.registries import registry_changes
+from apivow.compat.diff.sdks import package_changes
+from apivow.compat.diff.settings import setting_changes
 from apivow.compat.diff.socket import number_changes
 from apivow.compat.diff.tools import tool_changes
+from apivow.compat.diff.ungated import Ungated
 from apivow.compat.findings import Finding, merged
 from apivow.compat.waivers import with_waivers
 from apivow.contract.model import Contract, Major, Policy
+from apivow.contract.nodes import Node
+from apivow.contract.settings import Settings
+from apivow.ir.api import Api
+from apivow.ir.publication import Publication
 
 
 def compare_contracts(
-    old: Contract, new: Contract, today: date, body_limits: tuple[int, int]
+    old: Contract, new: Contract, today: date, settings: tuple[Settings, Settings]
 ) -> list[Finding]:
-    """The old contract's policy and waivers judge. `body_limits` are the two projects' settings."""
+    """The old contract's policy and waivers judge."""
     calendar = Calendar(today, old.policy)
     held = [name for name, major in old.majors.items() if reason_to_stay(major, old, calendar)]
     calendar = replace(calendar, held=held)
+    is_promised = any(major.status not in ("draft", "retired") for major in old.majors.values())
     found = [
         *flaw_changes(old.flaws, new.flaws),
         *registry_changes(old, new),
         *number_changes(old, new),
         *lifecycle_changes(old, new, calendar),
-        *_promised_surfaces(old, new, calendar, body_limits),
+        *setting_changes(*settings, is_promised=is_promised),
+        *_own_file_changes(old, new),
     ]
+    for name in (name for name in old.majors if name in new.majors):
+        changes = _major_changes(name, old, new, calendar, settings)
+        found += [replace(finding, major=name) for finding in changes]
     found += [*tool_changes(old, new, calendar, found)]
-    return merged(with_waivers(merged(found), old.waivers, new.waivers))
+    found = merged(with_waivers(merged(without_fallbacks(found)), old.waivers, new.waivers))
+    return found or [*prose_changes(_files(old, new))]
 
 
 def compare_documents(old: Major, new: Major, today: date, body_limit: int) -> list[Finding]:
@@ -46,14 +61,45 @@ def compare_documents(old: Major, new: Major, today: date, body_limit: int) -> l
         *flaw_changes(old.flaws, new.flaws),
         *ApiDiff(old, new, calendar, (body_limit, body_limit)).findings(),
     ]
+    found = without_fallbacks(found) or [*prose_changes([("document", old.document, new.document)])]
     return merged(replace(finding, is_enforced=finding.rule is not exempt) for finding in found)
 
 
-def _promised_surfaces(
-    old: Contract, new: Contract, calendar: Calendar, body_limits: tuple[int, int]
+def _major_changes(
+    name: str, old: Contract, new: Contract, calendar: Calendar, settings: tuple[Settings, Settings]
 ) -> Iterator[Finding]:
+    was, now = old.majors[name], new.majors[name]
+    keys, entries = KeyDiff(was.document, now.document), (_entry(was, old), _entry(now, new))
+    if "retired" in (was.status, now.status):
+        yield from Ungated(was, now, keys).whole(entries, "it is retired")
+    elif was.status == "draft":
+        yield from Ungated(was, now, keys).whole(entries, "it was a draft")
+        for finding in package_changes(was, now, settings):
+            yield replace(finding, rule=rules.DETAIL_CHANGED)
+    else:
+        limits = settings[0].max_body_bytes, settings[1].max_body_bytes
+        publications = Publication(Api(was, old)), Publication(Api(now, new))
+        yield from ApiDiff(was, now, calendar, limits, publications).findings()
+        yield from keys.compare("major", *entries, f"{name}.", now.position)
+        yield from package_changes(was, now, settings)
+
+
+def _entry(major: Major, contract: Contract) -> Node:
+    section = "surfaces" if major.is_surface else "majors"
+    return contract.files["versions"].child(section).child(major.name)
+
+
+def _own_file_changes(old: Contract, new: Contract) -> Iterator[Finding]:
+    for kind, was in old.files.items():
+        now = new.files[kind]
+        yield from KeyDiff(was, now).compare(kind, was, now, "", now.position)
+
+
+def _files(old: Contract, new: Contract) -> Iterator[tuple[str, Node, Node]]:
+    """The kind of each file that both have, with its old state and its new."""
     for name, was in old.majors.items():
-        now = new.majors.get(name)
-        if now and was.status not in ("draft", "retired") and now.status != "retired":
-            found = ApiDiff(was, now, calendar, body_limits).findings()
-            yield from (replace(finding, major=name) for finding in found)
+        if now := new.majors.get(name):
+            yield "document", was.document, now.document
+            if was.protocol and now.protocol:
+                yield "protocol", was.protocol.node, now.protocol.node
+    yield from ((kind, file, new.files[kind]) for kind, file in old.files.items())

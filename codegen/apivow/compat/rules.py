@@ -85,7 +85,29 @@ OPERATION_REMOVED = _rule(
 OPERATION_MADE_INTERNAL = _rule(
     "operation-made-internal",
     "A promised operation is marked `x-internal` before its sunset.",
-    "Mark it `x-hidden` instead, or deprecate it and wait for the sunset.",
+    "Deprecate it and wait for the sunset.",
+)
+OPERATION_HIDDEN = _rule(
+    "operation-hidden",
+    "A published operation is marked `x-hidden` before its sunset, so SDKs lose its method.",
+    "Deprecate it and wait for the sunset, or waive this if no SDK is published.",
+    category="sdk",
+)
+ROUTE_SHADOWED = _rule(
+    "route-shadowed",
+    "A new path takes a value that a path parameter of an older operation lists.",
+    f"Give the new operation another path, {_MAJOR}",
+)
+CALLBACK_MOVED = _rule(
+    "callback-moved",
+    "A callback is sent to another URL expression.",
+    f"Keep calling the old address, {_MAJOR}",
+)
+SERVER_REMOVED = _rule(
+    "server-removed",
+    "A server of the document, a path or an operation moves or goes, or loses a value of a "
+    "variable.",
+    "Keep the old server beside the new one.",
 )
 PREFIX_REMOVED = _rule(
     "prefix-removed",
@@ -104,18 +126,37 @@ PRESENCE_CHANGED = _rule(
 )
 STYLE_CHANGED = _rule(
     "style-changed",
-    "A parameter, header, form field or event is written differently on the wire.",
-    f"Restore its `style`, `explode` or `content`, {_MAJOR}",
+    "A parameter, header, form field or event is written differently on the wire, or its receiver "
+    "stops taking an empty value or reserved characters.",
+    f"Restore how it is written, {_MAJOR}",
 )
 CONTENT_REMOVED = _rule(
     "content-removed",
-    "A body, one of its media types, or a stream's event is removed.",
+    "A body, a media type of a body or of a part, or a stream's event is removed.",
     f"Keep it beside the new one, {_MAJOR}",
 )
 STATUS_CHANGED = _rule(
     "status-changed",
-    "A status below 400 is added or removed, or a status that a webhook took is removed.",
+    "An operation gains a status below 400 that its clients could get, or loses its only success, "
+    "or a status that a webhook took is removed.",
     f"Answer with the statuses that clients know, {_MAJOR}",
+)
+ERROR_REPLACED = _rule(
+    "error-replaced",
+    "An operation loses an error status or a code of `x-errors`, and gains another.",
+    "Keep the old error for what it meant. If the two are unrelated, make two changes of them.",
+)
+ERROR_BODY_CHANGED = _rule(
+    "error-body-changed",
+    "The usual error body gets another media type, or an error's message or code moves to another "
+    "property.",
+    "Name the old body with `error_body` in versions.yaml, or the old property with "
+    "`x-error-role`.",
+)
+SCHEME_CHANGED = _rule(
+    "security-scheme-changed",
+    "A security scheme in use changes its type, a URL or its issuer, or loses a flow or a scope.",
+    f"Offer the new scheme as an alternative to the old, {_MAJOR}",
 )
 SECURITY_TIGHTENED = _rule(
     "security-tightened",
@@ -129,10 +170,16 @@ BODY_LIMIT_LOWERED = _rule(
 )
 SDK_NAME_CHANGED = _rule(
     "sdk-name-changed",
-    "An operationId, first tag, SDK method name or schema name changes. That breaks SDK source and "
-    "no request, so `diff` on two files only reports it.",
+    "An operationId, first tag, schema name, or SDK package or method name changes. That breaks "
+    "SDK source and no request, so `diff` on two files only reports it.",
     f"Restore the name, waive this if no SDK is published, {_MAJOR}",
     category="sdk",
+)
+SDK_PROMISE_WITHDRAWN = _rule(
+    "sdk-promise-withdrawn",
+    "An operation is no longer safe to repeat as it was, or its stream ends or resumes otherwise. "
+    "Shipped SDKs rely on both.",
+    f"Restore its `x-idempotency` or `x-stream`, {_MAJOR}",
 )
 OPERATION_ADDED = _rule("operation-added", "An operation, webhook or callback is added.")
 OPERATION_RETIRED = _rule("operation-retired", "An operation is removed after its sunset.")
@@ -143,6 +190,17 @@ PRESENCE_RELAXED = _rule(
 )
 CONTENT_ADDED = _rule("content-added", "A body, a media type or a named event is added.")
 ERROR_STATUS_CHANGED = _rule("error-status-changed", "An error status is added or removed.")
+ERROR_CODE_CHANGED = _rule("error-code-changed", "A code is added to `x-errors`, or removed.")
+SUCCESS_STATUS_CHANGED = _rule(
+    "success-status-changed",
+    "One of several successes is no longer sent, or a status is added that no client of today "
+    "asks for, such as 304.",
+)
+ROUTE_OVERLAPPED = _rule(
+    "route-overlapped", "A new path takes a value that an older path parameter allows, unlisted."
+)
+SERVER_ADDED = _rule("server-added", "A server is added, or another becomes the default.")
+LINK_CHANGED = _rule("link-changed", "A response's link is added, changed or removed.")
 SECURITY_RELAXED = _rule("security-relaxed", "An operation or a message admits more callers.")
 
 _rule = _Topic("MCP")
@@ -163,7 +221,7 @@ _rule = _Topic("Sockets")
 SOCKET_NARROWED = _rule(
     "socket-narrowed",
     "The socket is removed or moved, takes smaller messages, loses a subprotocol, or changes its "
-    "opening or its error message.",
+    "opening, its error message, its id or time field, or its `stream`.",
     f"Restore it, {_MAJOR}",
 )
 NUMBER_CHANGED = _rule(
@@ -215,6 +273,35 @@ SCOPE_WITHDRAWN = _rule(
 )
 ENTRY_ADDED = _rule("registry-entry-added", "A code, a scope or a message type is added.")
 ENTRY_RETIRED = _rule("registry-entry-retired", "An entry is marked `retired`.")
+
+_rule = _Topic("Settings")
+LIMIT_LOWERED = _rule(
+    "limit-lowered", "A limit of `[tool.apivow]` is lowered.", "Restore the limit, or waive this."
+)
+ACCESS_WITHDRAWN = _rule(
+    "access-withdrawn",
+    "A setting or a key of versions.yaml takes away what clients could reach: an origin, cookies "
+    "across origins, the served documents or a revision of MCP.",
+    "Restore it, or waive this once no client depends on it.",
+)
+
+_rule = _Topic("Everything else")
+NOT_JUDGED = _rule(
+    "not-judged",
+    "A key changes that no rule judges. The verdict is always `undecided`.",
+    "Restore it, or waive this once you know that no client is harmed.",
+)
+DETAIL_CHANGED = _rule(
+    "detail-changed",
+    "A key changes in a way that breaks no client, as when a limit rises or a flow is added.",
+)
+EXTENSION_CHANGED = _rule("extension-changed", "Another tool's `x-` key changes.")
+NOT_GATED = _rule(
+    "not-gated",
+    "Something changes that is promised to nobody: a draft, an internal operation, a component "
+    "that nothing uses, or what OpenAPI says to ignore.",
+)
+PROSE_CHANGED = _rule("prose-changed", "Descriptions or examples change, and nothing else does.")
 
 _rule = _Topic("Policy", "policy")
 STATUS_REVERSED = _rule(

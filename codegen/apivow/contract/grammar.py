@@ -1,6 +1,6 @@
 """Which OpenAPI object holds which. `[kind]` is a list of that kind, and `{kind}` a map."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 from apivow.contract.nodes import Node
@@ -18,6 +18,10 @@ SECTIONS = {
     "callback": "callbacks",
 }
 """The kinds that stay references in a bundled document, and where under `components` they live."""
+
+SET_ASIDE = "x-apivow-set-aside"
+"""In a document that is loaded to be compared: the keys of an object that had a harmless flaw cut
+out of them, or were cut out themselves, with their values as written."""
 
 _VALUE = {"schema": "schema", "content": "{mediaType}", "examples": "{example}"}
 _FIELDS = {
@@ -56,6 +60,12 @@ _FIELDS = {
     "encoding": {"headers": "{header}"},
 }
 _EXTENSIBLE_MAPS = {"paths": "pathItem", "callback": "pathItem", "responses": "response"}
+
+
+def as_written(node: Mapping[str, Any]) -> Mapping[str, Any]:
+    if isinstance(node, Node) and SET_ASIDE in node:
+        return node.derive(node.without(SET_ASIDE) | node.child(SET_ASIDE))
+    return node
 
 
 def kind_under(kind: str, key: str | int) -> str | None:

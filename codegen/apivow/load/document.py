@@ -67,7 +67,7 @@ def read_major(
     has_keys = mentions_our_keys(sources.texts.values())
     if has_keys and files.is_bare and sources.to_compare:
         set_aside_lookalikes(document)
-    _normalise(document, registries, report, has_keys=has_keys)
+    _normalise(document, registries, sources, has_keys=has_keys)
     entry, servers = files.entry, tuple(map(_server, document.get("servers", ())))
     status = entry.get("status", "stable")
     deprecation = read_deprecation(entry.child("deprecation"), report)
@@ -118,11 +118,12 @@ def _require_openapi_3(document: object, file: str, report: Report) -> None:
     raise AlreadyReported(file)
 
 
-def _normalise(document: Node, registries: Registries, report: Report, *, has_keys: bool) -> None:
+def _normalise(document: Node, registries: Registries, sources: Sources, *, has_keys: bool) -> None:
+    report = sources.report
     document["openapi"] = str(document["openapi"])
     repair(document, report)
     dialect = Dialect(document["openapi"], report)
-    check_document(document, report)
+    check_document(document, report, to_compare=sources.to_compare)
     if has_keys:
         check_placement(document, report)
         inherit_keys(document, registries, report)

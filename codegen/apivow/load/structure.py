@@ -9,8 +9,8 @@ from typing import Any
 from jsonschema_rs import Draft202012Validator, Validator
 
 from apivow.contract.diagnostics import Report
-from apivow.contract.grammar import METHODS, kind_under
-from apivow.contract.nodes import Node
+from apivow.contract.grammar import METHODS, SET_ASIDE, kind_under
+from apivow.contract.nodes import Node, copied
 from apivow.contract.schemas import descendants
 from apivow.load.conformance import Violation, conform, format_schemas, property_names
 
@@ -43,9 +43,16 @@ _SCHEMA_RULES = {
 }
 
 
-def check_document(document: Node, report: Report) -> None:
+def check_document(document: Node, report: Report, *, to_compare: bool = False) -> None:
+    def is_harmless(violation: Violation) -> bool:
+        place = _harmless_place(document, violation)
+        if place and to_compare:
+            holder, key = place
+            holder.setdefault(SET_ASIDE, holder.derive({})).setdefault(key, copied(holder[key]))
+        return place is not None
+
     validator, keys = _document_rules()
-    conform(document, validator, report, partial(_is_harmless, document), keys)
+    conform(document, validator, report, is_harmless, keys)
 
 
 def check_schemas(roots: Iterable[Node], report: Report) -> None:
@@ -64,22 +71,24 @@ def _document_rules() -> tuple[Validator, frozenset[str]]:
     return Draft202012Validator(schema, offline=True), frozenset(property_names(schema))
 
 
-def _is_harmless(document: Node, violation: Violation) -> bool:
+def _harmless_place(document: Node, violation: Violation) -> tuple[Node, str] | None:
+    """The object and the key that the violation lies under, if it leaves the contract clear."""
     kind = "document"
     value: Any = document
     for depth, key in enumerate(violation.path):
-        value = value[key]
+        holder, value = value, value[key]
         is_field = kind[0] not in "[{" and kind not in ("paths", "responses", "callback")
         if is_field and key in _FOR_READERS:
-            return True
+            return holder, str(key)
         if not (inner := kind_under(kind, key)):
             # An unknown key changes nothing, unless it is a slip for one that would.
             is_stray = is_field and violation.meant is not None and depth == len(violation.path) - 1
             # A security scheme has no optional key that binds, so a slip there leaves a gap.
             is_slip = violation.meant not in {"", *_FOR_READERS} and kind != "securityScheme"
-            return is_stray and not is_slip and not _binds(key, value)
+            is_harmless = is_stray and not is_slip and not _binds(key, value)
+            return (holder, str(key)) if is_harmless else None
         kind = inner
-    return False
+    return None
 
 
 def _binds(key: str | int, value: Any) -> bool:

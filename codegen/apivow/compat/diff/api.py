@@ -1,96 +1,153 @@
 """Compares two states of one major: its URLs, operations, messages and SDK names."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 from apivow.compat import rules
+from apivow.compat.diff.by_key import KeyDiff
 from apivow.compat.diff.dates import Calendar
+from apivow.compat.diff.error_bodies import ErrorBodyDiff
 from apivow.compat.diff.operations import OperationDiff
+from apivow.compat.diff.pairing import Pair, callback_pairs, served_pairs, webhook_pairs
 from apivow.compat.diff.registries import messages_of
+from apivow.compat.diff.sdks import MethodNames, promise_changes
 from apivow.compat.diff.security import Security
+from apivow.compat.diff.servers import Servers, own_servers
+from apivow.compat.diff.shadowing import shadowing
 from apivow.compat.diff.socket import socket_changes
+from apivow.compat.diff.statuses import status_changes, webhook_status_changes
+from apivow.compat.diff.ungated import Ungated
 from apivow.compat.findings import Finding, merged
 from apivow.compat.schemas import Use
 from apivow.contract.model import Major, Operation
 from apivow.contract.nodes import Position, Schema, reference, to_node
-from apivow.ir.sdk.method_names import call_names
+from apivow.ir.publication import Publication
 from apivow.ir.shapes.major import Typed
 
 _ECHOES = (rules.REQUEST_WIDENED, rules.RESPONSE_NARROWED, rules.FIELD_ADDED)
+_FOR_CALLS = ("x-errors", "x-idempotency", "x-sdk-name")
+"""Keys whose rules are written for operations that clients call."""
 
 
 class ApiDiff:
+    """With `publications`, the majors are a project's, and are judged as it publishes them."""
+
     def __init__(
-        self, old: Major, new: Major, calendar: Calendar, body_limits: tuple[int, int]
+        self,
+        old: Major,
+        new: Major,
+        calendar: Calendar,
+        body_limits: tuple[int, int],
+        publications: tuple[Publication, Publication] | None = None,
     ) -> None:
         self._old, self._new = old, new
         self._calendar = calendar
         self._body_limits = body_limits
+        self._publications = publications
+        self._keys = KeyDiff(old.document, new.document)
         self._operation_diff = OperationDiff(old, new)
         self._security = Security(old, new)
-        self._calls = [call_names(major.public_operations) for major in (old, new)]
+        self._method_names = MethodNames(old, new)
+        self._ungated = Ungated(old, new, self._keys)
+        self._is_prefix_in_paths = _moves_prefix_into_paths(old, new, is_served=bool(publications))
+        self._servers = self._read_servers()
+        self._server_changes = self._servers.of_document()
+        values = self._operation_diff.to_client.values
+        self._error_bodies = ErrorBodyDiff(*publications, values) if publications else None
         self._surviving_schemas: list[Schema] = []
 
     def findings(self) -> list[Finding]:
         old, new = self._old, self._new
         found = [
+            *self._keys.compare("document", old.document, new.document, "", new.position),
+            *self._prefixes(),
             *self._served(),
-            *self._operations(old.webhooks, new.webhooks),
+            *self._operations(webhook_pairs(old.webhooks, new.webhooks)),
             *self._messages(),
             *self._socket(),
             *self._schema_names(),
             *self._operation_diff.value_findings(),
+            *self._server_changes,
         ]
         broken = {finding.subject for finding in found if finding.rule.is_breaking}
         echoes = {(rule, subject) for rule in _ECHOES for subject in broken}
-        return merged(finding for finding in found if (finding.rule, finding.subject) not in echoes)
+        found = [finding for finding in found if (finding.rule, finding.subject) not in echoes]
+        return merged([*(found or self._ungated.unused_components()), *self._version()])
+
+    def _version(self) -> Iterator[Finding]:
+        if (was := self._old.version) != (now := self._new.version):
+            subject = f"{self._new.name} version" if self._publications else "version"
+            change, at = f"went from {was} to {now}", self._new.document["info"].at("version")
+            yield Finding(rules.DETAIL_CHANGED, subject, change, at, is_fallback=True)
+
+    def _read_servers(self) -> Servers:
+        old, new, publications = self._old, self._new, self._publications
+        at = new.document.at("servers")
+        olds, news = (major.document.get("servers", []) for major in (old, new))
+        if publications:
+            olds, news = (to_node(publication.servers(), at) for publication in publications)
+        is_moved = publications or self._is_prefix_in_paths
+        prefixes = (old.prefix, new.prefix) if is_moved else ("", "")
+        return Servers(olds, news, prefixes, bool(publications), self._keys, at)
+
+    def _prefixes(self) -> Iterator[Finding]:
+        """A document by itself has only servers."""
+        old, new, at = self._old, self._new, self._new.position
+        if not self._publications:
+            return
+        before = (new.prefix,) if self._is_prefix_in_paths else old.prefixes
+        for prefix in (prefix for prefix in before if prefix not in new.prefixes):
+            yield Finding(rules.PREFIX_REMOVED, prefix or "/", f"no longer serves {new.name}", at)
+        for prefix in (prefix for prefix in new.prefixes if prefix not in before):
+            yield Finding(rules.PREFIX_ADDED, prefix or "/", f"now serves {new.name}", at)
+        if new.prefix in old.aliases:
+            change = f"is now the prefix of {new.name}, and no longer an alias"
+            yield Finding(rules.DETAIL_CHANGED, new.prefix or "/", change, at)
 
     def _served(self) -> Iterator[Finding]:
         old, new = self._old, self._new
-        olds, news = old.operations, new.operations
-        if _moves_prefix_into_paths(old, new):
+        olds = old.operations
+        if self._is_prefix_in_paths:
             olds = tuple(
                 replace(was, path=(old.prefix + was.path).removeprefix(new.prefix)) for was in olds
             )
-            old = replace(old, prefix=new.prefix)
-        for prefix in (prefix for prefix in old.prefixes if prefix not in new.prefixes):
-            change = f"no longer serves {new.name}"
-            yield Finding(rules.PREFIX_REMOVED, prefix or "/", change, new.position)
-        for prefix in (prefix for prefix in new.prefixes if prefix not in old.prefixes):
-            yield Finding(rules.PREFIX_ADDED, prefix or "/", f"now serves {new.name}", new.position)
-        yield from self._operations(olds, news, is_served=True)
+        pairs = [*served_pairs(olds, new.operations)]
+        kept = [was for was, now in pairs if was and now and _is_promised(was)]
+        yield from shadowing(kept, olds, new.operations, old.schemas)
+        yield from self._operations(pairs, is_served=True)
 
     def _operations(
-        self,
-        olds: Sequence[Operation],
-        news: Sequence[Operation],
-        label_prefix: str = "",
-        *,
-        is_served: bool = False,
+        self, pairs: Iterable[Pair], label_prefix: str = "", *, is_served: bool = False
     ) -> Iterator[Finding]:
-        by_route = {new.route(): new for new in reversed(news)}
-        by_label = {new.label: new for new in news}
-        kept = set()
-        for old in filter(_is_promised, olds):
-            new = by_label.get(old.label) or by_route.get(old.route())
-            if new and _is_promised(new):
-                kept.add(new.label)
-                yield from self._operation(old, new, label_prefix + new.label, is_served=is_served)
-            else:
-                yield self._departure(old, new, label_prefix + old.label)
-        for new in news:
-            if new.label not in kept and _is_promised(new):
-                label = label_prefix + new.label
-                yield Finding(rules.OPERATION_ADDED, label, "was added", new.position, (label,))
-                if self._calendar.is_live:
-                    dated = self._calendar.deprecation_changes(None, new.deprecation, label)
-                    yield from (replace(finding, operations=(label,)) for finding in dated)
+        for old, new in pairs:
+            was, now = (side if side and _is_promised(side) else None for side in (old, new))
+            if was and now:
+                label = label_prefix + now.label
+                found = [*self._operation(was, now, label, is_served=is_served)]
+                yield from (replace(finding, operations=(label,)) for finding in found)
+                if is_served:
+                    callbacks = callback_pairs(was, now, (self._old.document, self._new.document))
+                    yield from self._operations(callbacks, f"{label} callback ")
+            elif was:
+                yield self._departure(was, new, label_prefix + was.label)
+            elif now:
+                yield from self._arrival(now, label_prefix + now.label)
+            elif either := new or old:
+                yield from self._ungated.operation(old, new, label_prefix + either.label)
+
+    def _arrival(self, new: Operation, label: str) -> Iterator[Finding]:
+        yield Finding(rules.OPERATION_ADDED, label, "was added", new.position, (label,))
+        if self._calendar.is_live:
+            dated = self._calendar.deprecation_changes(None, new.deprecation, label)
+            yield from (replace(finding, operations=(label,)) for finding in dated)
 
     def _departure(self, old: Operation, new: Operation | None, label: str) -> Finding:
         at = new.at("x-internal") if new else self._new.document.at("paths")
         rule, change = rules.OPERATION_REMOVED, "was removed"
         if new and new.retired:
             at, change = new.at("x-retired"), "was retired"
+        elif new and new.visibility == "hidden":
+            rule, at, change = rules.OPERATION_HIDDEN, new.at("x-hidden"), "is now hidden"
         elif new:
             rule, change = rules.OPERATION_MADE_INTERNAL, "is now internal"
         if sunset := old.deprecated and old.notice and old.notice.sunset:
@@ -103,26 +160,49 @@ class ApiDiff:
     def _operation(
         self, old: Operation, new: Operation, label: str, *, is_served: bool
     ) -> Iterator[Finding]:
-        yield from self._operation_diff.compare(old, new, label, is_served=is_served)
+        at = new.position
+        yield from self._keys.compare("pathItem", old.path_item, new.path_item, f"{new.path} ", at)
+        yield from self._keys.compare("operation", old.node, new.node, f"{label} ", at)
+        yield from self._ungated.ignored(old, new, label)
         yield from self._security.compare(old, new, label, is_served=is_served)
-        own = [*self._calendar.deprecation_changes(old.deprecation, new.deprecation, label)]
+        yield from self._calendar.deprecation_changes(old.deprecation, new.deprecation, label)
         if new.deprecated and not (old.deprecated or new.deprecation):
-            at = new.at("deprecated")
-            own.append(Finding(rules.DEPRECATION_ANNOUNCED, label, "is deprecated", at))
-        if is_served:
-            own += self._body_limit(old, new, label)
+            yield Finding(rules.DEPRECATION_ANNOUNCED, label, "is deprecated", new.at("deprecated"))
+        if old.is_public and not new.is_public:
+            yield self._departure(old, new, label)
+        elif new.is_public and not old.is_public:
+            yield Finding(rules.OPERATION_ADDED, label, "is now published", at)
         if old.is_public:
             self._surviving_schemas += _schemas_of(old)
-            own += self._method_names(old, new, label) if is_served else ()
-        yield from (replace(finding, operations=(label,)) for finding in own)
-        yield from self._operations(old.callbacks, new.callbacks, f"{label} callback ")
+        yield from (self._call if is_served else self._delivery)(old, new, label)
 
-    def _method_names(self, old: Operation, new: Operation, label: str) -> list[Finding]:
-        """A name also moves by `x-sdk-name`, or when a newcomer takes it."""
-        was, now = self._calls[0].get(old.id), self._calls[1].get(new.id)
-        change = f"was `{was}` in SDKs, and is now `{now}`"
-        moved = Finding(rules.SDK_NAME_CHANGED, label, change, new.at("x-sdk-name"))
-        return [*_renames(old, new, label)] or ([moved] if now and was != now else [])
+    def _call(self, old: Operation, new: Operation, label: str) -> Iterator[Finding]:
+        """Of an operation that clients call."""
+        registries, folded = None, (old, new)
+        if self._publications and self._error_bodies:
+            before, after = (side.contract.registries for side in self._publications)
+            registries, folded = (before, after), self._error_bodies.folded(old, new)
+            yield from self._error_bodies.compare(old, new, label)
+        yield from self._operation_diff.compare(*folded, label)
+        yield from status_changes(old, new, label, registries)
+        yield from self._servers.of_operation(old, new, label)
+        yield from self._body_limit(old, new, label)
+        yield from promise_changes(old, new, label)
+        if old.is_public:
+            yield from self._method_names.compare(old, new, label)
+
+    def _delivery(self, old: Operation, new: Operation, label: str) -> Iterator[Finding]:
+        """Of a webhook or a callback."""
+        yield from self._operation_diff.compare(old, new, label, is_served=False)
+        yield from webhook_status_changes(old, new, label)
+        if old.path != new.path:
+            yield Finding(rules.CALLBACK_MOVED, label, f"was sent to `{old.path}`", new.position)
+        was, now = (
+            {"servers": own_servers(side), "callbacks": side.node.child("callbacks")}
+            | {key: side.node.get(key) for key in _FOR_CALLS}
+            for side in (old, new)
+        )
+        yield from self._keys.undecided("operation", was, now, f"{label} ", new.position)
 
     def _body_limit(self, old: Operation, new: Operation, label: str) -> Iterator[Finding]:
         was = old.max_body_bytes or self._body_limits[0]
@@ -154,6 +234,10 @@ class ApiDiff:
 
     def _socket(self) -> Iterator[Finding]:
         yield from socket_changes(self._old, self._new)
+        was, now = (
+            major.protocol.node if major.protocol else {} for major in (self._old, self._new)
+        )
+        yield from self._keys.compare("protocol", was, now, "", self._new.position)
         if (old := self._old.socket) and (new := self._new.socket):
             yield from self._security.compare(old, new, "socket", is_served=True)
 
@@ -169,21 +253,15 @@ def _is_promised(operation: Operation) -> bool:
     return operation.visibility != "internal" and not operation.retired
 
 
-def _moves_prefix_into_paths(old: Major, new: Major) -> bool:
+def _moves_prefix_into_paths(old: Major, new: Major, *, is_served: bool) -> bool:
     """Or out of them, so that the URLs are what they were."""
-    if old.prefix in new.prefixes or old.aliases:
+    others = () if is_served else (server.path.rstrip("/") for server in new.servers)
+    if old.prefix in (*new.prefixes, *others) or old.aliases:
         return False
     urls = {operation.route(new.prefix) for operation in new.operations}
     return any(operation.route(old.prefix) in urls for operation in old.operations) and all(
         (old.prefix + operation.path).startswith(f"{new.prefix}/") for operation in old.operations
     )
-
-
-def _renames(old: Operation, new: Operation, label: str) -> Iterator[Finding]:
-    for key, was, now in (("operationId", old.id, new.id), ("tags", old.tag, new.tag)):
-        if was != now:
-            change = f"changed its {key.removesuffix('s')} from `{was}` to `{now}`"
-            yield Finding(rules.SDK_NAME_CHANGED, label, change, new.at(key))
 
 
 def _schemas_of(operation: Operation) -> list[Schema]:

@@ -2,26 +2,40 @@
 
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 
+from apivow.common.media_types import JSON, MediaType
+from apivow.common.schemas import flatten
 from apivow.compat import rules
+from apivow.compat.diff.by_key import KeyDiff
 from apivow.compat.findings import Finding, Witness
 from apivow.compat.schemas import SchemaComparison, UnchangedRefs, Use
 from apivow.contract.model import Content, Encoding, Event, Parameter
-from apivow.contract.nodes import Position, Schema
+from apivow.contract.nodes import Node, Position, Schema
+from apivow.contract.schemas import JSON_TYPES, Schemas, branches_of, is_file
 from apivow.contract.views import Direction
 from apivow.solver.logic import Found
 
 _STRUCTURES = frozenset({"array", "object"})
+_TEXT = MediaType("text/plain")
+_RESERVED = "reserved characters unescaped"
 
 
 class ContentDiff:
-    """With `on_the_wire` off, values are compared as a handler sees them, however they travel."""
+    """With no `keys`, values are compared as a handler sees them, however they travel."""
 
-    def __init__(self, unchanged: UnchangedRefs, direction: Direction, on_the_wire: bool) -> None:
+    def __init__(
+        self, unchanged: UnchangedRefs, direction: Direction, keys: KeyDiff | None
+    ) -> None:
         self.values = SchemaComparison(unchanged, direction)
         self._old, self._new = unchanged.old, unchanged.new
         self._is_sent_by_client = direction == "request"
-        self._on_the_wire = on_the_wire
+        self._keys = keys
+        self._on_the_wire = keys is not None
+
+    def other_keys(self, kind: str, old: Node, new: Node, label: str) -> Iterator[Finding]:
+        if self._keys:
+            yield from self._keys.compare(kind, old, new, f"{label} ", new.position)
 
     def parameters(
         self,
@@ -70,6 +84,8 @@ class ContentDiff:
         if self._on_the_wire and (old.style, old.explode) != (new.style, new.explode):
             kinds = self._old.types(old.schema) & self._new.types(new.schema)
             yield from _style_changes(old, new, kinds, label, new.position)
+        if self._on_the_wire:
+            yield from self._writing(old, new, label, use)
         is_text = self._on_the_wire and new.style != "json"
         use = replace(
             use,
@@ -80,6 +96,29 @@ class ContentDiff:
             is_optional=not (old.required or new.required),
         )
         self.values.add(old.schema, self._taking(old, new) if is_text else new.schema, use)
+
+    def _writing(self, old: Parameter, new: Parameter, label: str, use: Use) -> Iterator[Finding]:
+        """All but its style that says how a parameter is written."""
+        at = new.position
+        yield from self.other_keys("parameter", old.node, new.node, label)
+        yield from self._allowance("an empty value", old.allow_empty, new.allow_empty, label, at)
+        if not self._old.types(old.schema).isdisjoint({"string", *_STRUCTURES}):
+            yield from self._allowance(_RESERVED, old.allow_reserved, new.allow_reserved, label, at)
+        was, now = (side.media_type or _TEXT for side in (old, new))
+        if was.essence != now.essence and (old.style == "json") == (new.style == "json"):
+            rule = rules.DETAIL_CHANGED if new.style == "json" else rules.STYLE_CHANGED
+            yield Finding(rule, label, f"changed from {was} to {now}", at)
+        if old.media_type and new.media_type:
+            before, after = ([*side.node["content"].values()][-1] for side in (old, new))
+            yield from self.other_keys("mediaType", before, after, label)
+            yield from self._encodings(old, new, (before, after), replace(use, label=label))
+
+    def _allowance(
+        self, what: str, was: bool, now: bool, subject: str, at: Position
+    ) -> Iterator[Finding]:
+        if was != now:
+            rule = rules.STYLE_CHANGED if was == self._is_sent_by_client else rules.DETAIL_CHANGED
+            yield Finding(rule, subject, f"{'now' if now else 'no longer'} allows {what}", at)
 
     def _taking(self, old: Parameter, new: Parameter) -> Schema:
         """`tag=a` is also a list of one tag, so a scalar may become a list."""
@@ -102,23 +141,39 @@ class ContentDiff:
     ) -> Iterator[Finding]:
         kept = set()
         for old in olds:
-            matches = [new for new in news if new.media_type.essence == old.media_type.essence]
+            matches = self._namesakes(old, news)
             if self._is_sent_by_client:
                 matches = matches or _narrowest_covering(old, news)
             else:
-                matches = matches or [new for new in news if old.media_type.covers(new.media_type)]
+                matches = matches or [new for new in news if _is_within(new, old)]
             for new in matches:
                 kept.add(new.media_type)
                 yield from self._content(old, new, use)
+                if self._on_the_wire and _identity(old.media_type) != _identity(new.media_type):
+                    change = f"has the media type {new.media_type} for {old.media_type}"
+                    yield Finding(rules.CONTENT_ADDED, use.label, change, new.position)
             if not matches:
-                change = f"lost the media type {old.media_type.essence}"
+                change = f"lost the media type {old.media_type}"
+                for new in _rivals(old, olds, news):
+                    kept.add(new.media_type)
+                    change = f"replaced the media type {old.media_type} with {new.media_type}"
                 yield Finding(rules.CONTENT_REMOVED, use.label, change, use.position)
         for new in (content for content in news if content.media_type not in kept):
-            change = f"gained the media type {new.media_type.essence}"
+            change = f"gained the media type {new.media_type}"
             yield Finding(rules.CONTENT_ADDED, use.label, change, new.position)
             # A request that only a range took before now meets this schema.
             for old in _narrowest_covering(new, olds):
                 yield from self._content(old, new, use)
+
+    def _namesakes(self, old: Content, news: Sequence[Content]) -> list[Content]:
+        """A receiver takes a media type with more parameters than it names, but no other values."""
+        was = _identity(old.media_type)
+        alike = [new for new in news if new.media_type.essence == old.media_type.essence]
+        if equal := [new for new in alike if _identity(new.media_type) == was]:
+            return equal
+        if self._is_sent_by_client:
+            return [new for new in alike if _identity(new.media_type) <= was][:1]
+        return [new for new in alike if was <= _identity(new.media_type)]
 
     def _content(self, old: Content, new: Content, use: Use) -> Iterator[Finding]:
         place = f"{use.place} ({new.media_type.essence})"
@@ -130,17 +185,58 @@ class ContentDiff:
             is_text=self._on_the_wire and new.kind in ("text", "form", "multipart"),
             json_fields=frozenset(name for name, encoding in encodings if encoding.style == "json"),
         )
+        yield from self.other_keys("mediaType", old.node, new.node, use.label)
         if old.kind == new.kind == "events":
             yield from self._events(old.events, new.events, use)
             return
         is_described = self._old.properties(old.schema) or self._new.properties(new.schema)
         if not (old.kind == new.kind == "binary") or is_described or _has_limits(old, new):
             self.values.add(old.schema, new.schema, use)
-        fields = self._old.properties(old.schema) if self._on_the_wire else {}
-        for name in sorted({*old.encodings, *new.encodings} & fields.keys()):
+        if old.item_schema is not None or new.item_schema is not None:
+            items = replace(use, label=f"{use.label} item", place=f"item of the {place}")
+            self.values.add(_item_schema(old, self._old), _item_schema(new, self._new), items)
+        if self._on_the_wire:
+            yield from self._encodings(old, new, (old.node, new.node), use)
+
+    def _encodings(
+        self,
+        old: Content | Parameter,
+        new: Content | Parameter,
+        media: tuple[Node, Node],
+        use: Use,
+    ) -> Iterator[Finding]:
+        olds, news = (node.child("encoding") for node in media)
+        if not (olds or news):
+            return
+        before, after = _fields(old.schema, self._old), _fields(new.schema, self._new)
+        # A field that comes or goes has a finding of its own.
+        for name in (name for name in {**olds, **news} if (name in before) == (name in after)):
             was, now = (side.encodings.get(name, Encoding()) for side in (old, new))
-            kinds = self._old.types(*fields[name])
-            yield from _style_changes(was, now, kinds, f"{use.label}.{name}", new.position)
+            label, at = f"{use.label}.{name}", news.at(name)
+            field = before.get(name, [])
+            yield from self.other_keys("encoding", olds.child(name), news.child(name), label)
+            restyled = [*_style_changes(was, now, self._old.types(*field), label, at)]
+            yield from restyled or self._part_types(was, now, field, label, at)
+            yield from self._allowance(_RESERVED, was.allow_reserved, now.allow_reserved, label, at)
+            yield from self.parameters(
+                {header.key: header for header in was.headers},
+                {header.key: header for header in now.headers},
+                partial(_header_subject, label),
+                replace(use, position=at),
+            )
+
+    def _part_types(
+        self, old: Encoding, new: Encoding, field: list[Schema], subject: str, at: Position
+    ) -> Iterator[Finding]:
+        usual = (_usual_part_type(field, self._old),)
+        was, now = old.content_types or usual, new.content_types or usual
+        lost, gained = _uncovered(was, now), _uncovered(now, was)
+        if broken := lost if self._is_sent_by_client else gained:
+            verb = "lost" if self._is_sent_by_client else "gained"
+            yield Finding(rules.CONTENT_REMOVED, subject, f"{verb} the media type {broken}", at)
+        elif lost or gained:
+            change = f"{'lost' if lost else 'gained'} the media type {lost or gained}"
+            yield Finding(rules.CONTENT_ADDED, subject, change, at)
 
     def _events(self, olds: Sequence[Event], news: Sequence[Event], use: Use) -> Iterator[Finding]:
         before, after = ({event.name: event for event in side} for side in (olds, news))
@@ -162,8 +258,56 @@ class ContentDiff:
 
 
 def _narrowest_covering(content: Content, ranges: Sequence[Content]) -> list[Content]:
-    covering = (wider for wider in ranges if wider.media_type.covers(content.media_type))
+    covering = (wider for wider in ranges if _is_within(content, wider))
     return sorted(covering, key=lambda wider: wider.media_type.essence.count("*"))[:1]
+
+
+def _rivals(old: Content, olds: Sequence[Content], news: Sequence[Content]) -> list[Content]:
+    """The first new media type that differs from an old one only in its parameters."""
+    known = {content.media_type for content in olds}
+    alike = (new for new in news if new.media_type.essence == old.media_type.essence)
+    return [new for new in alike if new.media_type not in known][:1]
+
+
+def _is_within(content: Content, wider: Content) -> bool:
+    return wider.media_type.is_range and wider.media_type.covers(content.media_type)
+
+
+def _identity(media_type: MediaType) -> frozenset[tuple[str, str]]:
+    """Text is UTF-8 unless it says otherwise."""
+    parameters = {"charset": "utf-8", **dict(media_type.parameters)}
+    return frozenset({("", media_type.essence), *parameters.items()})
+
+
+def _uncovered(types: Sequence[MediaType], others: Sequence[MediaType]) -> str:
+    return ", ".join(str(own) for own in types if not any(other.covers(own) for other in others))
+
+
+def _usual_part_type(field: list[Schema], schemas: Schemas) -> MediaType:
+    """What a part is where its encoding names no type. A file may then be of any."""
+    items = schemas.annotation("items", *field)
+    field = field if items is None else [items]
+    types = schemas.types(*field)
+    if types == JSON_TYPES or any(map(is_file, schemas.parts(*field))):
+        return MediaType("*/*")
+    return JSON if "object" in types else _TEXT
+
+
+def _fields(schema: Schema, schemas: Schemas) -> dict[str, list[Schema]]:
+    """The properties of any branch."""
+    return schemas.properties(*flatten([schema], schemas.target, branches_of))
+
+
+def _header_subject(part: str, header: Parameter) -> str:
+    return f"{part} header {header.name}"
+
+
+def _item_schema(content: Content, schemas: Schemas) -> Schema:
+    """Before OpenAPI 3.2, a sequence was described as a list."""
+    if content.item_schema is not None:
+        return content.item_schema
+    items: Schema | None = schemas.annotation("items", content.schema)
+    return True if items is None else items
 
 
 def _has_limits(*contents: Content) -> bool:

@@ -28,10 +28,20 @@ def lifecycle_changes(old: Contract, new: Contract, calendar: Calendar) -> Itera
     for key, setting in asdict(new.policy).items():
         if setting != (former := getattr(old.policy, key)):
             yield Finding(rules.POLICY_CHANGED, key, f"changed from {former} to {setting}", at)
-    if any(major.status != "draft" for major in old.majors.values()):
-        for key, header in asdict(old.headers).items():
-            if header.lower() != (renamed := getattr(new.headers, key)).lower():
-                yield Finding(rules.VERSION_HEADER_RENAMED, header, f"is now `{renamed}`", at)
+    is_released = any(major.status != "draft" for major in old.majors.values())
+    rule = rules.VERSION_HEADER_RENAMED if is_released else rules.DETAIL_CHANGED
+    for key, header in asdict(old.headers).items():
+        if header.lower() != (renamed := getattr(new.headers, key)).lower():
+            yield Finding(rule, header, f"is now `{renamed}`", at)
+    if old.implemented != new.implemented:
+        change = f"changed from {old.implemented} to {new.implemented}"
+        yield Finding(rules.DETAIL_CHANGED, "implemented", change, at)
+    kept = {(waiver.rule, waiver.subject, waiver.major) for waiver in new.waivers}
+    for waiver in old.waivers:
+        if (waiver.rule, waiver.subject, waiver.major) in kept:
+            continue
+        change = f"no longer has a waiver of `{waiver.rule}`"
+        yield Finding(rules.POLICY_CHANGED, waiver.subject, change, at, is_fallback=True)
 
 
 def _status_changes(

@@ -4,8 +4,9 @@ from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import replace
 
 from apivow.common.paths import variables_of
-from apivow.compat import rules
+from apivow.compat.diff.by_key import KeyDiff
 from apivow.compat.diff.content import ContentDiff
+from apivow.compat.diff.statuses import covering, exact_success_changes
 from apivow.compat.findings import Finding
 from apivow.compat.schemas import UnchangedRefs, Use
 from apivow.contract.model import Major, Operation, Parameter, Response
@@ -16,8 +17,9 @@ class OperationDiff:
 
     def __init__(self, old: Major, new: Major, *, on_the_wire: bool = True) -> None:
         unchanged = UnchangedRefs(old.schemas, new.schemas)
-        self.from_client = ContentDiff(unchanged, "request", on_the_wire)
-        self.to_client = ContentDiff(unchanged, "response", on_the_wire)
+        keys = KeyDiff(old.document, new.document) if on_the_wire else None
+        self.from_client = ContentDiff(unchanged, "request", keys)
+        self.to_client = ContentDiff(unchanged, "response", keys)
         self._on_the_wire = on_the_wire
 
     def compare(
@@ -30,7 +32,8 @@ class OperationDiff:
         found = [
             *self._parameters(old, new, asking, use, by_position=is_served and self._on_the_wire),
             *_bodies(old, new, asking, use),
-            *_responses(old, new, answering, use, is_served),
+            *_responses(old, new, answering, use),
+            *(() if self._on_the_wire else exact_success_changes(old, new, label)),
         ]
         return [replace(finding, operations=(label,)) for finding in found]
 
@@ -71,39 +74,16 @@ def _bodies(old: Operation, new: Operation, diff: ContentDiff, use: Use) -> Iter
         if new.body:
             was_required = bool(old.body and old.body.required)
             yield from diff.presence(was_required, new.body.required, label, position)
+        if old.body and new.body:
+            yield from diff.other_keys("requestBody", old.body.node, new.body.node, label)
         olds, news = (side.request_contents for side in (old, new))
         yield from diff.contents(olds, news, use)
 
 
-def _responses(
-    old: Operation, new: Operation, diff: ContentDiff, use: Use, is_served: bool
-) -> Iterator[Finding]:
-    before, after = ({response.status for response in side.responses} for side in (old, new))
-    for status in sorted(before | after):
-        was, now = _covering(old, status), _covering(new, status)
-        if was and now:
+def _responses(old: Operation, new: Operation, diff: ContentDiff, use: Use) -> Iterator[Finding]:
+    for status in sorted({response.status for response in (*old.responses, *new.responses)}):
+        if (was := covering(old, status)) and (now := covering(new, status)):
             yield from _response(was, now, diff, use)
-        elif (only := was or now) and not _is_narrowed_range(only, after if is_served else before):
-            breaks = not only.is_error if is_served else now is None
-            at = now.position if now else use.position
-            if breaks:
-                change = f"{'gained' if now else 'lost'} the status {status}"
-                yield Finding(rules.STATUS_CHANGED, use.label, change, at)
-            else:  # These tend to come to all operations at once, so they share a subject.
-                change = "was added" if now else "was removed"
-                yield Finding(rules.ERROR_STATUS_CHANGED, f"status {status}", change, at)
-
-
-def _covering(operation: Operation, status: str) -> Response | None:
-    """`default` stands for a success only where no other response does."""
-    response = operation.response_for(status)
-    return response if status[0] not in "123" or response in operation.successes else None
-
-
-def _is_narrowed_range(response: Response, senders: set[str]) -> bool:
-    """Whether a receiver's `2XX` now stands for the sender's `200`."""
-    is_range = response.status.endswith("XX") and response.status not in senders
-    return is_range and any(status[0] == response.status[0] for status in senders)
 
 
 def _response(old: Response, new: Response, diff: ContentDiff, use: Use) -> Iterator[Finding]:
@@ -116,4 +96,5 @@ def _response(old: Response, new: Response, diff: ContentDiff, use: Use) -> Iter
         )
 
     yield from diff.parameters(_keyed(old.headers), _keyed(new.headers), subject_of, use)
+    yield from diff.other_keys("response", old.node, new.node, label)
     yield from diff.contents(old.contents, new.contents, use)

@@ -5,7 +5,7 @@ from typing import TypeAlias
 
 from apivow.compat import rules
 from apivow.compat.findings import Finding
-from apivow.contract.failures import failure_codes
+from apivow.contract.failures import failure_codes, sdk_codes
 from apivow.contract.model import Contract, ErrorCode, Major, Message, Registries, Scope
 
 _Entry: TypeAlias = ErrorCode | Scope | Message
@@ -22,6 +22,12 @@ def registry_changes(old: Contract, new: Contract) -> Iterator[Finding]:
         if now and now.status == code.status and answers.get(failure) is not now:
             change = f"no longer answers `{failure}`"
             yield Finding(rules.CODE_CHANGED, f"http.{code.name}", change, now.position)
+    for failure, name in sdk_codes(old.registries).items():
+        successor = sdk_codes(new.registries).get(failure)
+        vocabulary = new.registries.errors.get("sdk", {})
+        if successor != name and (entry := vocabulary.get(name) or vocabulary.get(successor or "")):
+            change = f"no longer answers `{failure}`"
+            yield Finding(rules.CODE_CHANGED, f"sdk.{name}", change, entry.position)
     everywhere = {k: v for major in new.majors.values() for k, v in messages_of(major).items()}
     for name, major in old.majors.items():
         if name in new.majors:

@@ -1,8 +1,11 @@
 """Whoever was admitted must still be."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from itertools import product
 
 from apivow.compat import rules
+from apivow.compat.diff.by_key import KeyDiff
 from apivow.compat.findings import Finding
 from apivow.contract.model import Major, Operation, Requirement, SecurityScheme, Socket
 
@@ -12,8 +15,32 @@ class Security:
         self._old = {name: _wire(scheme) for name, scheme in old.schemes.items()}
         self._new = {name: _wire(scheme) for name, scheme in new.schemes.items()}
         self._document = new.document
+        self._schemes = old.schemes, new.schemes
+        self._keys = KeyDiff(old.document, new.document)
 
     def compare(
+        self, old: Operation | Socket, new: Operation | Socket, label: str, *, is_served: bool
+    ) -> Iterator[Finding]:
+        olds = {name for option in _usable(old.security, self._old) for name in option}
+        news = {name for option in _usable(new.security, self._new) for name in option}
+        for was, now in product(sorted(olds), sorted(news)):
+            if self._is_same(was, now):
+                found = self._scheme_changes(self._schemes[0][was], self._schemes[1][now])
+                yield from (replace(finding, operations=(label,)) for finding in found)
+        yield from self._requirement_changes(old, new, label, is_served=is_served)
+
+    def _scheme_changes(self, old: SecurityScheme, new: SecurityScheme) -> Iterator[Finding]:
+        """A bearer token looks the same on the wire, wherever a client must get it."""
+        subject, at = f"securitySchemes/{new.name}", new.position
+        if old.name != new.name:
+            yield Finding(rules.DETAIL_CHANGED, subject, f"was named `{old.name}`", at)
+        if (was := old.node["type"]) != (now := new.node["type"]):
+            change = f"changed its type from `{was}` to `{now}`"
+            yield Finding(rules.SCHEME_CHANGED, subject, change, new.node.at("type"))
+        else:
+            yield from self._keys.compare("securityScheme", old.node, new.node, f"{subject} ", at)
+
+    def _requirement_changes(
         self, old: Operation | Socket, new: Operation | Socket, label: str, *, is_served: bool
     ) -> Iterator[Finding]:
         before, after = _usable(old.security, self._old), _usable(new.security, self._new)

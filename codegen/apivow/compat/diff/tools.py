@@ -7,6 +7,7 @@ from dataclasses import replace
 from apivow.compat import rules
 from apivow.compat.diff.dates import Calendar
 from apivow.compat.diff.security import Security
+from apivow.compat.diff.ungated import not_gated
 from apivow.compat.findings import Finding
 from apivow.compat.schemas import SchemaComparison, UnchangedRefs, Use
 from apivow.contract.model import Contract, Major, Mcp, Tool
@@ -21,8 +22,10 @@ def tool_changes(
     for tool in (tool for name, tool in news.items() if name not in olds):
         yield Finding(rules.TOOL_ADDED, _label(tool), "was added", tool.position)
     promised = [tool for tool in olds.values() if _is_promised(tool, old, calendar)]
-    if was and promised:
-        yield from _endpoint_changes(was, now)
+    yield from _endpoint_changes(was, now, is_promised=bool(promised))
+    for name in sorted(olds.keys() - news.keys() - {tool.name for tool in promised}):
+        tool = olds[name]
+        yield not_gated(_label(tool), tool, None, "it is promised to nobody", tool.position)
     breaks = (found for found in known if found.fails and found.rule is not rules.SDK_NAME_CHANGED)
     broken = {(finding.major, label) for finding in breaks for label in finding.operations}
     pairs: defaultdict[tuple[str, str], list[tuple[Tool, Tool]]] = defaultdict(list)
@@ -46,10 +49,18 @@ def _is_promised(tool: Tool, contract: Contract, calendar: Calendar) -> bool:
     return major.name in calendar.held and not calendar.is_due(tool.operation, major)
 
 
-def _endpoint_changes(old: Mcp, new: Mcp | None) -> Iterator[Finding]:
-    if new is None:
+def _endpoint_changes(old: Mcp | None, new: Mcp | None, *, is_promised: bool) -> Iterator[Finding]:
+    if not (old and new):
+        if (either := new or old) and not either.tools:
+            change = "was added" if new else "was removed"
+            yield Finding(rules.DETAIL_CHANGED, "MCP endpoint", change, either.position)
         return
-    rule, at = rules.MCP_ENDPOINT_NARROWED, new.position
+    rule, at = rules.MCP_ENDPOINT_NARROWED if is_promised else rules.DETAIL_CHANGED, new.position
+    if old.major != new.major:
+        change = f"takes its tools from {new.major}, and no longer from {old.major}"
+        yield Finding(rules.DETAIL_CHANGED, "MCP endpoint", change, at)
+    for path in (path for path in new.paths if path not in old.paths):
+        yield Finding(rules.DETAIL_CHANGED, path, "now serves MCP", at)
     for path in (path for path in old.paths if path not in new.paths):
         yield Finding(rule, path, "no longer serves MCP", at)
     if old.is_lenient and not new.is_lenient:

@@ -6,7 +6,8 @@ v1:
         responses:
           200:
             description: Done
-          410: {description: Missing}
+          404: {description: Missing}
+          410: {description: Gone}
   webhooks:
     shipped:
       post:

@@ -6,7 +6,6 @@ v1:
         responses:
           200:
             description: Done
-          410: {description: Missing}
   webhooks:
     shipped:
       post:

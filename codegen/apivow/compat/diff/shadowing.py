@@ -1,0 +1,94 @@
+"""A new path can take requests from an old one: `/users/me` from `/users/{id}`."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from urllib.parse import unquote
+
+from apivow.common.paths import VARIABLE, template_of
+from apivow.common.schemas import flatten
+from apivow.compat import rules
+from apivow.compat.findings import Finding
+from apivow.contract.extensions import known_values
+from apivow.contract.model import Operation
+from apivow.contract.nodes import Schema
+from apivow.contract.schemas import Schemas, branches_of
+
+
+def shadowing(
+    kept: Sequence[Operation],
+    olds: Sequence[Operation],
+    news: Sequence[Operation],
+    schemas: Schemas,
+) -> Iterator[Finding]:
+    """`kept` are the promised ones among `olds` that stay, and `schemas` are theirs."""
+    routes = {operation.route() for operation in olds}
+    paths = {path for _, path in routes}
+    by_length = defaultdict(list)
+    for old in (old for old in kept if "{" in old.path):
+        segments = _segments(old)
+        by_length[len(segments)].append((old, segments))
+    for new in (new for new in news if new.route() not in routes):
+        own = _segments(new)
+        for old, segments in by_length[len(own)]:
+            # A path is matched before its method, so a new one takes every method.
+            if old.method != new.method and new.route()[1] in paths:
+                continue
+            if taken := _taken_segments(segments, own):
+                yield from _finding(old, new, taken, schemas)
+
+
+def _segments(operation: Operation) -> list[str]:
+    return [unquote(segment) for segment in template_of(operation.path).split("/")]
+
+
+def _taken_segments(olds: list[str], news: list[str]) -> list[tuple[str, str]]:
+    """Where the new path is the more exact, if it wins some of the old one's requests."""
+    taken = []
+    for old, new in zip(olds, news, strict=True):
+        was, now = VARIABLE.sub("\0", old), VARIABLE.sub("\0", new)
+        if was == now:
+            continue
+        if _pattern(old).fullmatch(now):
+            taken.append((old, new))
+        elif not (taken and _pattern(new).fullmatch(was)):
+            return []
+    return taken
+
+
+def _finding(
+    old: Operation, new: Operation, taken: list[tuple[str, str]], schemas: Schemas
+) -> Iterator[Finding]:
+    parameters = {p.name: p.schema for p in old.parameters if p.location == "path"}
+    listed = []
+    for segment, rival in taken:
+        found = _pattern(segment).fullmatch(VARIABLE.sub("\0", rival))
+        for name, text in zip(
+            VARIABLE.findall(segment), found.groups() if found else (), strict=True
+        ):
+            schema = parameters.get(name, True)
+            wanted = re.compile(".+".join(map(re.escape, text.split("\0"))))
+            if value := next(filter(wanted.fullmatch, _listed(schema, schemas)), None):
+                listed.append(f"`{value}` for `{name}`")
+            elif schemas.values(schema) is not None or not _may_be(text, schema, schemas):
+                return
+    if listed:
+        rule, change = rules.ROUTE_SHADOWED, f"lists {listed[0]}, which now goes to `{new.path}`"
+    else:
+        rule, change = rules.ROUTE_OVERLAPPED, f"no longer gets requests that match `{new.path}`"
+    yield Finding(rule, old.path, change, new.position, (old.label,))
+
+
+def _may_be(text: str, schema: Schema, schemas: Schemas) -> bool:
+    is_scalar_text = re.fullmatch(r"[-+.\deE\0]+|true|false", text)
+    return bool(is_scalar_text or schemas.types(schema) & {"string", "array", "object"})
+
+
+def _listed(schema: Schema, schemas: Schemas) -> Iterator[str]:
+    for part in flatten([schema], schemas.target, branches_of):
+        for value in (*(schemas.values(part) or ()), *known_values(part)):
+            yield str(value).lower() if isinstance(value, bool) else str(value)
+
+
+def _pattern(segment: str) -> re.Pattern[str]:
+    return re.compile("(.+)".join(map(re.escape, VARIABLE.split(segment)[::2])))

@@ -1,0 +1,8 @@
+v1:
+  paths:
+    /orders:
+      post:
+        callbacks:
+          settled: {"{$request.body#/url}": {post: {}}}
+          sent: {"{$request.body#/url}": {post: {}}}
+        responses: {204: {description: Done}}

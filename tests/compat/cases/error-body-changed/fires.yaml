@@ -1,0 +1,10 @@
+v1:
+  paths:
+    /orders:
+      get:
+        responses: {204: {description: Done}}
+  components:
+    schemas:
+      Error: {properties: {detail: {type: string}}}
+versions:
+  majors: {v1: {error_body: problem}}

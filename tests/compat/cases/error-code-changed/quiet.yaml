@@ -1,0 +1,8 @@
+v1:
+  paths:
+    /orders:
+      get:
+        x-errors: [missing, missing]
+        responses: {204: {description: Done}}
+errors:
+  http: {missing: {status: 404}, gone: {status: 410}}

@@ -1,0 +1,6 @@
+v1:
+  paths:
+    /orders:
+      get:
+        responses: {204: {description: Done}}
+settings: max_nesting = 80

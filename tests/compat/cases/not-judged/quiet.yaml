@@ -1,0 +1,6 @@
+v1:
+  paths:
+    /orders:
+      post:
+        requestBody: {content: {multipart/mixed: {prefixEncoding: [{contentType: text/plain, allowReserved: false}]}}}
+        responses: {204: {description: Done}}

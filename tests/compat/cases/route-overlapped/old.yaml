@@ -1,0 +1,6 @@
+v1:
+  paths:
+    /users/{name}:
+      get:
+        parameters: [{name: name, in: path, required: true, schema: {type: string}}]
+        responses: {204: {description: Done}}

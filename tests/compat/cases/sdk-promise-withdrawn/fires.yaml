@@ -1,0 +1,6 @@
+v1:
+  paths:
+    /orders:
+      post:
+        x-idempotency: {header: Call-Id}
+        responses: {204: {description: Done}}

@@ -1,0 +1,6 @@
+v1:
+  paths:
+    /orders:
+      post:
+        x-idempotency: true
+        responses: {204: {description: Done}}

@@ -1,0 +1,7 @@
+v1:
+  servers: [{url: "https://{region}.example.com", variables: {region: {default: us, enum: [us, eu]}}}]
+  paths:
+    /orders:
+      get:
+        servers: [{url: "https://us.example.com"}]
+        responses: {204: {description: Done}}

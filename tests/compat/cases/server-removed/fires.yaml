@@ -1,0 +1,6 @@
+v1:
+  servers: [{url: "https://{region}.example.com", variables: {region: {default: us, enum: [us]}}}]
+  paths:
+    /orders:
+      get:
+        responses: {204: {description: Done}}

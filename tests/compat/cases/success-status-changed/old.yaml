@@ -1,0 +1,5 @@
+v1:
+  paths:
+    /orders:
+      get:
+        responses: {200: {description: Done}, 202: {description: Later}}
