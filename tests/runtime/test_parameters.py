@@ -9,6 +9,8 @@ TEXT, WHOLE = {"type": "string"}, {"type": "integer"}
 TEXTS, WHOLES = {"type": "array", "items": TEXT}, {"type": "array", "items": WHOLE}
 POINT = record(x=WHOLE, y=TEXT)
 NESTED = record(at=POINT, ids=WHOLES, rows={"type": "array", "items": POINT})
+FLAG, EITHER = {"type": "boolean"}, {"type": ["string", "number"]}
+FORM = "application/x-www-form-urlencoded"
 XY = {"x": 1, "y": "a"}
 REFUSED = object()
 
@@ -65,7 +67,39 @@ CASES = [
     *(("query", {}, {"type": "number"}, f"p={t}", REFUSED) for t in ("NaN", "inf", "1e999")),
     ("query", {}, WHOLE | {"format": "int32"}, "p=2147483648", REFUSED),
     ("query", {}, {"type": "boolean"}, "p=false", False),
-    ("query", {}, {"type": "boolean"}, "p=1", REFUSED),
+    *(("query", {}, FLAG, f"p={text}", True) for text in ("True", "TRUE", "1")),
+    *(("query", {}, FLAG, f"p={text}", False) for text in ("False", "FALSE", "0")),
+    *(("query", {}, FLAG, f"p={text}", REFUSED) for text in ("yes", "2", "")),
+    ("query", {}, {"type": ["boolean", "integer"]}, "p=1", 1),
+    ("query", {}, {"type": ["boolean", "string"]}, "p=True", "True"),
+    ("query", {}, {"anyOf": [FLAG, {"const": "auto"}]}, "p=True", True),
+    *(("path", {}, {"anyOf": [TEXT, WHOLE]}, t, t) for t in ("007", "-0", "1.0", "1e3")),
+    ("path", {}, {"anyOf": [TEXT, WHOLE]}, "7", 7),
+    *(("query", {}, EITHER, f"p={t}", t) for t in ("1.10", "1E3", "0.12345678901234567890")),
+    ("query", {}, EITHER, "p=1.5", 1.5),
+    ("query", {}, {"anyOf": [{}, WHOLE]}, "p=007", "007"),
+    ("query", {}, {"type": "array", "items": EITHER}, "p=007&p=7", ["007", 7]),
+    ("query", {"allowEmptyValue": True}, WHOLE, "p=", None),
+    ("query", {"allowEmptyValue": True}, WHOLE | {"default": 20}, "p", 20),
+    ("query", {"allowEmptyValue": True}, WHOLES, "p=", None),
+    ("query", {"allowEmptyValue": True, "required": True}, TEXT, "p=", ""),
+    ("query", {}, WHOLES, "p[]=1&p%5B%5D=2", [1, 2]),
+    ("query", {"explode": False}, TEXTS, "p[]=a,b", ["a,b"]),
+    ("query", {}, WHOLES, "p[1]=2&p[0]=1", [1, 2]),
+    ("query", {}, WHOLES, "p[]=1&p=2", REFUSED),
+    ("query", {}, WHOLES, "p[]=1&p[0]=2", REFUSED),
+    ("query", {}, {"type": "object", "additionalProperties": TEXT}, "p[k]=v", {"k": "v"}),
+    ("query", {}, NESTED, "ids[]=1&at[x]=2", {"at": {"x": 2}, "ids": [1]}),
+    ("query", {}, NESTED, "p[rows][][x]=2&p[rows][][x]=1&p[rows][][y]=a", {"rows": [{"x": 2}, XY]}),
+    ("query", {}, {"type": "object"}, "p[a][]=x", {"a": ["x"]}),
+    ("header", {}, POINT, "x,1,x,2", REFUSED),
+    (
+        "querystring",
+        {"content": {FORM: {"schema": NESTED, "encoding": {"ids": {"style": "pipeDelimited"}}}}},
+        None,
+        "ids=1|2",
+        {"ids": [1, 2]},
+    ),
     ("query", {}, TEXT, "p=007+%C3%A9", "007 é"),
     ("query", {}, TEXT, "p=%C3", REFUSED),
     ("query", {}, {"type": ["string", "null"]}, "p=null", "null"),
@@ -81,7 +115,7 @@ CASES = [
     ("query", {}, WHOLES | {"default": [1]}, "", [1]),
     (
         "querystring",
-        {"content": {"application/x-www-form-urlencoded": {"schema": POINT}}},
+        {"content": {FORM: {"schema": POINT}}},
         None,
         "x=1&y=a",
         XY,

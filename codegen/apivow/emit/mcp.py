@@ -56,7 +56,7 @@ def _entry(tool: Tool, inputs: "_Lister", outputs: "_Lister") -> dict[str, Any]:
         major=tool.major,
         operation=operation.id,
         parameters={name: [p.location, p.name] for name, p in tool.parameters.items()},
-        body_type=tool.body and tool.body.media_type.essence,
+        body_type=tool.body and str(tool.body.media_type),
         is_body_spread=tool.is_body_spread,
         omitted=tool.omitted,
         definition=definition,

@@ -99,7 +99,7 @@ class ErrorBodies:
         content = next((content for content in contents if content.kind == "json"), None)
         if content is None:
             return None
-        media_type = MediaType(content.sent_type.essence)
+        media_type = content.sent_type.with_charset(None)
         key = (media_type, repr(content.schema))
         if key not in self._known:
             template = self.templates.of(content.schema)

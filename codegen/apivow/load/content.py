@@ -86,6 +86,9 @@ def _kind(media: MediaType, schema: Schema, schemas: Schemas, *, is_request: boo
         return "json"
     if media_type in ("*/*", "application/*") and "string" not in types:
         return "json"
+    if media_type in ("*/*", "application/*") and types <= {"string", "null"}:
+        # Exporters write a Java `byte[]` as `format: byte`, though it is sent as it is.
+        return "binary" if is_binary or schemas.annotation("format", schema) == "byte" else "text"
     is_text = media_type.startswith("text/") or (types != JSON_TYPES and not media.is_range)
     is_text = is_text and media_type != "application/octet-stream"
     is_text = is_text and not media_type.startswith(("image/", "audio/", "video/"))
@@ -131,11 +134,19 @@ def _events(media: Node, schemas: Schemas) -> tuple[Event, ...]:
     for frame in frames:
         properties = schemas.properties(*frame)
         data = properties.get("data", [True])
-        contents = [schemas.annotation("contentSchema", *data)]
-        data = data[-1:] if contents[0] is None else contents
+        contents = [p["contentSchema"] for p in schemas.parts(*data) if "contentSchema" in p]
+        schema = _all_of(contents or data, media, schemas)
         for name in schemas.values(*properties.get("event", ())) or [None]:
-            events.append(_event(name, data[0], schemas, is_json=contents[0] is not None))
+            events.append(_event(name, schema, schemas, is_json=bool(contents)))
     return _one_for_each_name(events, media)
+
+
+def _all_of(members: list[Schema], media: Node, schemas: Schemas) -> Schema:
+    """Where a variant's `data` contradicts its base's `string`, it describes the JSON in it."""
+    if len(members) == 1 or not schemas.types(*members):
+        return members[-1]
+    every: Node = to_node({"allOf": members}, media.position)
+    return every
 
 
 def _event(name: object, data: Schema, schemas: Schemas, *, is_json: bool = False) -> Event:

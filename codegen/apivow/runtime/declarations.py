@@ -10,6 +10,13 @@ from apivow.common.media_types import ContentKind
 from apivow.common.parameters import Location
 
 
+@dataclass(frozen=True)
+class Encoding:
+    style: str
+    explode: bool = True
+    content_types: Sequence[str] = ()
+
+
 @dataclass(frozen=True, eq=False)
 class Parameter:
     """A request parameter or a response header."""
@@ -26,12 +33,10 @@ class Parameter:
     explode: bool = False
     default: Any = None
     """As JSON. A scalar default is on the request class instead."""
-
-
-@dataclass(frozen=True)
-class Encoding:
-    style: str
-    explode: bool = True
+    allow_empty: bool = False
+    """Whether an empty value stands for leaving it out."""
+    encodings: Mapping[str, Encoding] = field(default_factory=dict)
+    """Of the fields of a whole query string."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -33,10 +33,12 @@ class Obstacles:
 
     def _in_request(self, own: Operation, target: Operation) -> Iterator[str]:
         yield from self._in_parameters(own.parameters, target.parameters, "request")
-        theirs = {content.media_type.essence: content for content in target.request_contents}
+        theirs = {content.media_type: content for content in target.request_contents}
         for content in own.request_contents:
-            media_type = content.media_type.essence
-            if (other := theirs.get(media_type)) and other.kind == content.kind:
+            media_type = content.media_type
+            if (
+                other := theirs.get(media_type.counterpart(theirs) or media_type)
+            ) and other.kind == content.kind:
                 yield from self._in_value(content, other, "request", "The body")
             else:
                 yield f"{self._served.major.name} does not read {media_type} in the same way."
@@ -44,7 +46,10 @@ class Obstacles:
     def _in_results(self, own: Operation, target: Operation) -> Iterator[str]:
         ours = {key: rest for key, *rest in _outcomes(self._caller, own)}
         for key, response, headers, content in _outcomes(self._served, target):
-            status, media_type, _ = key
+            status, media_type, kind = key
+            if content and (own_response := own.response_for(status)):
+                offered = [content.media_type for content in own_response.contents]
+                key = (status, media_type.counterpart(offered), kind)
             subject = f"The {status} response" + (f" as {media_type}" if content else "")
             if key not in ours:
                 if response is target.main_response or not response.is_error:
@@ -138,7 +143,7 @@ def _outcomes(api: Api, operation: Operation) -> Iterator[Any]:
     """Each status with each media type, after a key for the two."""
     for response, headers in api.results(operation):
         for content in response.contents or [None]:
-            kind = (content.media_type.essence, content.kind) if content else (None, None)
+            kind = (content.media_type, content.kind) if content else (None, None)
             yield (response.status, *kind), response, headers, content
 
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from datetime import date
 from typing import Literal, TypeAlias
 
-from apivow.common.media_types import JSON, ContentKind, MediaType
+from apivow.common.media_types import ContentKind, MediaType, sent_type
 from apivow.common.parameters import Location, parameter_key
 from apivow.common.paths import wire_form
 from apivow.common.statuses import status_key
@@ -73,8 +73,7 @@ class Content:
 
     @property
     def sent_type(self) -> MediaType:
-        """JSON under a range such as `*/*` is sent as `application/json`."""
-        return JSON if self.kind == "json" and self.media_type.is_range else self.media_type
+        return sent_type(self.media_type, self.kind)
 
 
 def main_content(contents: Sequence[Content]) -> Content | None:

@@ -4,7 +4,7 @@ from functools import cache
 from typing import Any
 
 from apivow.common.error_templates import filled
-from apivow.common.media_types import MediaType
+from apivow.common.media_types import MediaType, document_type
 from apivow.contract.extensions import KNOWN_VALUES
 from apivow.contract.model import Content, Event, Operation
 from apivow.contract.nodes import Node, copied, drop_empty, reference, resolve, to_node
@@ -69,7 +69,7 @@ class Responses:
         validator = self._validators.validator(self._publication.api.responses.of(body.schema))
         samples = (filled(body.template, roles) for roles in (_BARE_ERROR, _FULL_ERROR))
         always_fits = all(map(validator.is_valid, samples))
-        return [(body.media_type.essence, body.schema), *([] if always_fits else problem)]
+        return [(str(body.media_type), body.schema), *([] if always_fits else problem)]
 
     def _add_content(self, responses: Node, status: str, media_type: str, schema: Any) -> None:
         at = responses.position
@@ -105,9 +105,10 @@ class Responses:
         responses.setdefault("200", to_node({"description": "The document."}, at))
         response = responses["200"] = copied(self._resolved(responses["200"]))
         contents = response["content"] = response.child("content")
-        is_page = file.endswith(".html")
-        media_type, kind = ("text/html", "string") if is_page else ("application/json", "object")
-        contents.setdefault(media_type, to_node({"schema": {"type": kind}}, at))
+        served = document_type(file)
+        if not any(MediaType.parse(name).covers(served) for name in contents):
+            kind = "object" if served.is_json else "string"
+            contents[served.essence] = to_node({"schema": {"type": kind}}, at)
 
     def _resolved(self, response: Node) -> Node:
         return resolve(response, self._document)[0]

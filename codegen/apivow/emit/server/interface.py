@@ -216,6 +216,8 @@ class Interface:
         attributes = [self._parameter(*header, has_default=False) for header in headers.items()]
         if content and content.sent_type.is_range:
             attributes.insert(0, Attribute("media_type", "str"))
+        elif content and content.kind == "text" and content.media_type.is_range:
+            attributes.insert(0, Attribute("media_type", "str", literal(str(content.sent_type))))
         if not response.status.isdigit():
             attributes.insert(0, Attribute("status", "int"))
         return attributes

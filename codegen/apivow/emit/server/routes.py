@@ -1,9 +1,10 @@
 """The declarations that tell the runtime how to serve a major."""
 
+from collections.abc import Mapping
 from typing import Any
 
 from apivow.common.error_templates import Slot
-from apivow.contract.model import Content, Event, Operation, Parameter, SecurityScheme
+from apivow.contract.model import Content, Encoding, Event, Operation, Parameter, SecurityScheme
 from apivow.emit.python.annotations import is_own_literal
 from apivow.emit.python.source import Code, call, literal
 from apivow.emit.server.interface import Handler, Interface, Outcome, Tag
@@ -111,6 +112,8 @@ class Routes:
             style=None if parameter.style in _DEFAULT_STYLES else parameter.style,
             explode=parameter.explode or None,
             default=None if default is None or is_on_the_class else literal(default),
+            allow_empty=(parameter.allow_empty and not parameter.required) or None,
+            encodings=_encodings(parameter.encodings),
         )
 
     def _content(self, content: Content, writer: SchemaWriter, *label: str) -> Code:
@@ -120,17 +123,17 @@ class Routes:
                 k: part[k] for part in parts for k in ("minLength", "maxLength") if k in part
             }
             key = writer.add(parts[0].derive(lengths), *label, "bytes") if lengths else None
-            return call("Content", content.media_type.essence, content.kind, schema=key)
-        encodings = {
-            name: call("Encoding", how.style, how.explode)
-            for name, how in content.encodings.items()
-        }
+            return call("Content", str(content.media_type), content.kind, schema=key)
         typed = (
             self._interface.annotation(content),
             writer.add(content.schema, *label, content.kind),
         )
         return call(
-            "Content", content.media_type.essence, content.kind, *typed, encodings=encodings
+            "Content",
+            str(content.media_type),
+            content.kind,
+            *typed,
+            encodings=_encodings(content.encodings),
         )
 
     def _response(self, outcome: Outcome, handler: Handler, module: str) -> Code:
@@ -138,9 +141,7 @@ class Routes:
         contents = []
         if (content := outcome.content) and content.kind == "events":
             events = [self._event(event, handler, module) for event in content.events]
-            contents.append(
-                call("Content", content.media_type.essence, content.kind, events=events)
-            )
+            contents.append(call("Content", str(content.media_type), content.kind, events=events))
         elif content:
             contents.append(self._content(content, self.responses, *label))
         return call(
@@ -169,9 +170,18 @@ class Routes:
         if body not in self.error_bodies:
             name = Code(f"_ERROR_BODY_{len(self.error_bodies) + 1}")
             key = self.responses.add(body.schema, "error", "body")
-            value = call("ErrorBody", body.media_type.essence, key, with_slots(body.template))
+            value = call("ErrorBody", str(body.media_type), key, with_slots(body.template))
             self.error_bodies[body] = (name, value)
         return self.error_bodies[body][0]
+
+
+def _encodings(encodings: Mapping[str, Encoding]) -> dict[str, Code]:
+    return {
+        name: call(
+            "Encoding", how.style, how.explode, content_types=list(map(str, how.content_types))
+        )
+        for name, how in encodings.items()
+    }
 
 
 def with_slots(template: Any) -> Any:

@@ -7,7 +7,7 @@ from typing import Any
 
 from apivow.common.error_templates import Slot
 from apivow.contract.failures import SDK_FAILURES, failure_codes, sdk_codes
-from apivow.contract.model import Content, ErrorCode, Major, Stamp
+from apivow.contract.model import Encoding, ErrorCode, Major, Stamp
 from apivow.contract.names import pascal, snake
 from apivow.contract.settings import SdkSettings
 from apivow.ir.publication import notice_fields
@@ -100,9 +100,14 @@ def socket_facts(method: Method, plan: Plan) -> dict[str, Any] | None:
     }
 
 
-def encoding_facts(content: Content) -> dict[str, list[Any]]:
-    styles = {name: [how.style, how.explode] for name, how in content.encodings.items()}
-    return {name: style for name, style in styles.items() if style != ["form", True]}
+def encoding_facts(encodings: Mapping[str, Encoding]) -> dict[str, list[Any]]:
+    """Each field's style, whether it is exploded, and its part's media type if that is settled."""
+    facts = {}
+    for name, how in encodings.items():
+        is_settled = len(how.content_types) == 1 or how.style == "json"
+        labels = [str(label) for label in how.content_types if is_settled and not label.is_range]
+        facts[name] = [how.style, how.explode, *labels[:1]]
+    return {name: how for name, how in facts.items() if how != ["form", True]}
 
 
 def _schemes(plan: Plan) -> dict[str, list[str]]:

@@ -144,7 +144,7 @@ class Plan:
         elif events and (flags := [input_ for input_ in inputs if _is_query_switch(input_)]):
             switch = "query"
             inputs.remove(flags[0])
-        types = (body.media_type.essence for body in contents.values() if body and not body.events)
+        types = (str(body.media_type) for body in contents.values() if body and not body.events)
         accept = ", ".join(dict.fromkeys(types)) or "*/*"
         path = full_path(self.major.prefix, operation.path).partition("#")[0]
         return Method(operation, name, path, inputs, payload, accept, results, events, switch)

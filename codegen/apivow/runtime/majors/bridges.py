@@ -4,6 +4,7 @@ from collections.abc import AsyncIterator, Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, assert_never, cast
 
+from apivow.common.media_types import MediaType
 from apivow.common.parameters import parameter_key
 from apivow.runtime.context import Context
 from apivow.runtime.declarations import Content, EventKind, Operation, Parameter, Response
@@ -36,7 +37,12 @@ class Bridge:
     ) -> None:
         self._handler = handler
         self._caller, self._served = caller, served
-        self._responses = {_key(response): response for response in reversed(caller.responses)}
+        self._responses = {id(r): _own_response(r, caller.responses) for r in served.responses}
+        self._contents = {
+            content.media_type: _counterpart(content, served.body.contents)
+            for content in (caller.body.contents if caller.body else ())
+            if served.body
+        }
         self._inward, self._outward = requests.codec, responses.codec
 
     async def __call__(self, request: Any, context: Context) -> Any:
@@ -48,8 +54,9 @@ class Bridge:
                 values[target.attribute] = self._for_handler(target.default, target)
         if self._served.body and self._has_body(request):
             read_as = cast(Request, context.http_request).body_type
-            contents = {content.media_type: content for content in self._served.body.contents}
-            values["body"] = self._for_handler(request.body, contents[read_as])
+            content = self._contents[read_as]
+            assert content
+            values["body"] = self._for_handler(request.body, content)
         return self._result(await self._handler(self._served.request(**values), context))
 
     def _has_body(self, request: Any) -> bool:
@@ -68,7 +75,7 @@ class Bridge:
     def _result(self, result: Any) -> Any:
         served, reply = _response_of(result, self._served.responses)
         status = int(served.status) if served.status.isdigit() else getattr(reply, "status", 200)
-        own = self._responses.get(_key(served))
+        own = self._responses[id(served)]
         try:
             if own is None:
                 raise BrokenContract(f"The caller's major has no such {served.status} response.")
@@ -150,8 +157,19 @@ def _counterparts(
     return [(by_key.get(parameter_key(target.location, target.name)), target) for target in targets]
 
 
-def _key(response: Response) -> tuple[str, str | None]:
-    return response.status, response.content.media_type if response.content else None
+def _counterpart(content: Content, others: Sequence[Content]) -> Content | None:
+    by_type = {MediaType.parse(other.media_type): other for other in others}
+    found = MediaType.parse(content.media_type).counterpart(by_type)
+    return by_type[found] if found else None
+
+
+def _own_response(served: Response, responses: Sequence[Response]) -> Response | None:
+    alike = [response for response in responses if response.status == served.status]
+    contents = [response.content for response in alike if response.content]
+    content = served.content and _counterpart(served.content, contents)
+    if served.content and not content:
+        return None
+    return next((response for response in alike if response.content is content), None)
 
 
 def _response_of(result: Any, responses: Sequence[Response]) -> tuple[Response, Any]:

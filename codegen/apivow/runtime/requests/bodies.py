@@ -1,19 +1,25 @@
 """Request bodies, of every media type."""
 
+import re
+from functools import cached_property
 from typing import Any, assert_never
 
-from apivow.common.media_types import essence_of
+from apivow.common.media_types import MediaType
 from apivow.common.settings import Settings
 from apivow.runtime.declarations import Body, Content
 from apivow.runtime.errors import Invalid, UnsupportedMediaType
 from apivow.runtime.requests.budget import too_large
 from apivow.runtime.requests.coercion import Coercer
-from apivow.runtime.requests.forms import decoded_text, form_fields, multipart_fields
-from apivow.runtime.requests.request import Request, escaped
-from apivow.runtime.requests.styles import Fields
+from apivow.runtime.requests.compression import decompressed
+from apivow.runtime.requests.escapes import charset_of, decoded_text
+from apivow.runtime.requests.fields import Fields
+from apivow.runtime.requests.forms import Form
+from apivow.runtime.requests.request import Request
 from apivow.runtime.values.codecs import SchemaRegistry
 from apivow.runtime.values.json_text import read_json, write_json
 from apivow.runtime.values.models import ABSENT
+
+_FREE_PARAMETERS = {"charset", "boundary"}
 
 
 class BodyReader:
@@ -35,6 +41,9 @@ class BodyReader:
                 raise Invalid("it is required")
             reader = self._readers.get(content_type) or self._reader_for(content_type)
             req.body_type = reader.media_type
+            if data and (coding := req.get_header("Content-Encoding")):
+                data = decompressed(data, coding, self._max_bytes)
+                req.hold_body(len(data))
             values["body"] = reader.read(data, content_type)
         except Invalid as error:
             raise error.bad_request("body field" if error.path else "body") from None
@@ -52,45 +61,69 @@ class BodyReader:
             raise error.bad_request("argument" if error.path else "body") from None
 
     def _reader_for(self, content_type: str) -> "_ContentReader":
-        essence = essence_of(content_type) or "application/octet-stream"
-        kind, _, subtype = essence.partition("/")
-        suffixed = f"{kind}/*+{subtype.rpartition('+')[2]}"
-        for pattern in (essence, suffixed, f"{kind}/*", "*/*"):
-            if pattern in self._readers:
-                return self._readers[pattern]
-        raise UnsupportedMediaType(f"The Content-Type must be {' or '.join(self._readers)}.")
+        sent = MediaType.parse(content_type or "application/octet-stream")
+        fits = {r: fit for r in self._readers.values() if (fit := _fit(r.declared, sent))}
+        best = [reader for reader, fit in fits.items() if fit == max(fits.values())]
+        if len(best) != 1:
+            raise UnsupportedMediaType(f"The Content-Type must be {' or '.join(self._readers)}.")
+        return best[0]
+
+
+def _fit(declared: MediaType, sent: MediaType) -> tuple[int, ...] | None:
+    """Greater is closer. A parameter may be left out, but only a charset or boundary may differ."""
+    given = dict(sent.parameters)
+    agree = {k: given[k].lower() == v.lower() for k, v in declared.parameters if k in given}
+    if not declared.covers(sent) or not all(agree[k] for k in agree.keys() - _FREE_PARAMETERS):
+        return None
+    essence, agreed = declared.essence, sum(agree.values())
+    return not declared.is_range, len(essence), agreed, agreed - len(declared.parameters)
 
 
 class _ContentReader:
     def __init__(self, content: Content, registry: SchemaRegistry, max_nesting: int) -> None:
         self.media_type = content.media_type
+        self.declared = MediaType.parse(content.media_type)
         self._content = content
+        self._registry = registry
+        self._max_nesting = max_nesting
         self._codec = registry.codec(content) if content.schema else None
-        schemas = [] if content.kind == "json" else [registry.definitions.get(content.schema)]
-        self._coercer = Coercer(schemas, registry, max_nesting)
+
+    @cached_property
+    def _coercer(self) -> Coercer:
+        return Coercer(self._content, self._registry, self._max_nesting)
+
+    @cached_property
+    def _form(self) -> Form:
+        return Form(self._coercer, self._content.encodings)
 
     def take(self, value: Any) -> Any:
         assert self._codec
         return self._codec.decode(value)
 
     def read(self, data: bytes, content_type: str) -> Any:
-        codec, coercer = self._codec, self._coercer
-        if codec is None:
+        if (codec := self._codec) is None:
             return data
         match self._content.kind:
             case "json":
                 if not data:
                     raise Invalid("it is required")
-                return codec.decode(read_json(data, coercer.max_nesting))
+                if ";" in content_type or self.declared.parameters:
+                    charset = charset_of(content_type, self.declared)
+                    data = data if charset == "utf-8" else decoded_text(data, charset).encode()
+                return codec.decode(read_json(data, self._max_nesting))
             case "binary" | "events":
                 codec.check(data.decode("latin-1"))
                 return data
             case "text":
-                return coercer.decode(decoded_text(data, content_type), codec)
+                text = decoded_text(data, charset_of(content_type, self.declared))
+                return self._coercer.decode(text)
             case "multipart":
-                fields = multipart_fields(data, content_type, coercer)
+                fields = self._form.multipart_fields(data, content_type)
             case "form":
-                fields = Fields.of_query(escaped(data))
+                charset = charset_of(content_type, self.declared)
+                if re.match(r"utf-?(16|32)", charset):
+                    raise UnsupportedMediaType(f"A form cannot be in {charset}; send UTF-8.")
+                fields = Fields.of_query(decoded_text(data, charset), charset)
             case kind:
                 assert_never(kind)
-        return coercer.decode(form_fields(fields, coercer, self._content.encodings), codec)
+        return self._coercer.decode(self._form.whole(fields))

@@ -15,6 +15,11 @@ def too_large(limit: int) -> PayloadTooLarge:
     return PayloadTooLarge(f"The body is larger than the limit of {limit:,} bytes.")
 
 
+def _spent() -> ApiError:
+    message = "The server is holding too many request bodies."
+    return ApiError(message, status=503, retry_after=_RETRY_SECONDS)
+
+
 @dataclass(eq=False)
 class _Upload:
     interruption: asyncio.Timeout
@@ -54,8 +59,13 @@ class BodyBudget:
             pass
         finally:
             self._drop(upload)
-        message = "The server is holding too many request bodies."
-        raise ApiError(message, status=503, retry_after=_RETRY_SECONDS)
+        raise _spent()
+
+    def hold(self, size: int) -> None:
+        """Counts a body that is already in memory, until it is released."""
+        if self._held_bytes + size > max(self._max_bytes, size):
+            raise _spent()
+        self._held_bytes += size
 
     def release(self, size: int) -> None:
         self._held_bytes -= size

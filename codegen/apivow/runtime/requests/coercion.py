@@ -1,157 +1,204 @@
 """Reads text from URLs, headers and forms as the JSON that a schema expects."""
 
-from __future__ import annotations
-
 import math
 import re
 from dataclasses import dataclass
+from enum import Enum, auto
 from functools import cached_property
-from itertools import chain
 from typing import Any
+from urllib.parse import quote
 
-from apivow.common.schemas import flatten
+from apivow.common.outlines import Outline
+from apivow.common.styles import INDEX, type_read
+from apivow.runtime.declarations import Content, Parameter
 from apivow.runtime.errors import Invalid
-from apivow.runtime.values.codecs import Codec, SchemaRegistry, choice_in, map_leaves
+from apivow.runtime.requests.fields import Appended
+from apivow.runtime.values.codecs import SchemaRegistry, map_leaves
 from apivow.runtime.values.json_text import read_json
 from apivow.runtime.values.models import UploadedFile
 
-_NUMBER = re.compile(r"-?[0-9]{1,400}(?P<inexact>(?:\.[0-9]+)?(?:[eE][-+]?[0-9]+)?)")
-_INDEX = re.compile(r"[0-9]{1,9}")
-_WORDS = {"true": ("boolean", True), "false": ("boolean", False), "null": ("null", None)}
-_JSON_TYPES = {str: "string", bool: "boolean", int: "integer", float: "number", list: "array"}
-_SCALARS = {"string", "number", "integer", "boolean"}
+_INTEGER = re.compile(r"-?[0-9]+")
 
 
 @dataclass(frozen=True)
 class Parsed:
-    """A value that needs no more reading: a file, or a part that was sent as JSON."""
+    """A value that needs no more reading, such as a file."""
 
     value: Any
 
 
+@dataclass(frozen=True)
+class JsonText:
+    text: str
+
+
+@dataclass(frozen=True)
+class Either:
+    """The ways in which some text can be taken apart, the likeliest first."""
+
+    readings: list[Any]
+
+
+class _Preference(Enum):
+    """What text becomes where it could be a string or something else."""
+
+    EXACT = auto()
+    """The other thing, only if that is spelled as the text is."""
+    STRING = auto()
+    OTHER = auto()
+
+
 class Coercer:
-    """Goes by what any of some schemas may accept. The validator has the last word."""
+    """What was sent is text, a list of the times that a name was given, or a dict of these."""
 
-    def __init__(self, schemas: list[Any], registry: SchemaRegistry, max_nesting: int):
-        self._registry = registry
+    def __init__(
+        self, place: Parameter | Content, registry: SchemaRegistry, max_nesting: int
+    ) -> None:
+        self.outline = Outline([registry.definitions[place.schema]], registry.target)
         self.max_nesting = max_nesting
-        self._parts = flatten(schemas, registry.target, _branches)
-        self._children: dict[str | None, Coercer] = {}
-        self.types = {name for part in self._parts for name in _types_named_by(part)}
-        """Empty if the schemas say nothing of it."""
+        self._registry = registry
+        self._key = place.schema
+        self._codec = registry.codec(place)
+        self._takes_strings: dict[Outline, bool] = {}
 
-    @cached_property
-    def properties(self) -> set[str]:
-        return {name for part in self._parts for name in part.get("properties", ())}
-
-    @cached_property
-    def takes_any_key(self) -> bool:
-        keywords = ("additionalProperties", "patternProperties")
-        explicit = any(
-            part.get(key, False) is not False for part in self._parts for key in keywords
-        )
-        return explicit or not self.properties
-
-    @cached_property
-    def is_file(self) -> bool:
-        own = any(part.get("format") == "binary" for part in self._parts)
-        return own or any(part.get("format") == "binary" for part in self.item._parts)
-
-    @cached_property
-    def is_object(self) -> bool:
-        return self.types - {"null"} == {"object"}
-
-    @cached_property
-    def item(self) -> Coercer:
-        parts = self._parts
-        listed = [schema for part in parts for schema in part.get("prefixItems", ())]
-        return self._of([*listed, *(part.get("items") for part in parts)])
-
-    def property(self, name: str) -> Coercer:
-        key = name if name in self.properties else None
-        if key not in self._children:
-            schemas = [part.get("properties", {}).get(key) for part in self._parts]
-            for part in self._parts if key is None else ():
-                schemas.append(part.get("additionalProperties"))
-                schemas += part.get("patternProperties", {}).values()
-            self._children[key] = self._of(schemas)
-        return self._children[key]
-
-    def decode(self, sent: Any, codec: Codec) -> Any:
+    def decode(self, sent: Any) -> Any:
         """The typed form of the reading that the schema accepts."""
-        if codec.is_valid(map_leaves(_file_as_text, value := self.read(sent))):
-            return codec.build(value)
-        if not codec.is_valid(map_leaves(_file_as_text, other := self.read(sent, literally=True))):
-            codec.check(map_leaves(_file_as_text, value))
-        return codec.build(other)
+        value = self._read(sent, self.outline, _Preference.EXACT)
+        if not self._codec.is_valid(checked := map_leaves(_file_as_text, value)):
+            # What a place takes may depend on its neighbours, as in a tagged union.
+            for preference in (_Preference.STRING, _Preference.OTHER):
+                other = self._read(sent, self.outline, preference)
+                if other != value and self._codec.is_valid(map_leaves(_file_as_text, other)):
+                    return self._codec.build(other)
+            self._codec.check(checked)
+        return self._codec.build(value)
 
-    def read(self, sent: Any, *, literally: bool = False) -> Any:
-        """`sent` is text, a list of the times a name was given, or a dict of either.
+    def scalar(self, text: str) -> Any:
+        return self._text(text, self.outline, _Preference.EXACT)
 
-        Where `5` could be a number or text, or one value could be a list, the first reading takes
-        the number and the lone value. Reading `literally` takes the others.
-        """
-        if isinstance(sent, str):
-            return self.scalar(sent, literally)
-        if isinstance(sent, Parsed):
-            return sent.value
-        if isinstance(sent, dict):
-            if "array" not in self.types or not all(map(_INDEX.fullmatch, sent)):
-                return {k: self.property(k).read(v, literally=literally) for k, v in sent.items()}
-            return [self.item.read(sent[k], literally=literally) for k in sorted(sent, key=int)]
-        if len(sent) == 1 and not self._wants_list(sent[0], literally):
-            return self.read(sent[0], literally=literally)
-        return [self.item.read(item, literally=literally) for item in sent]
+    def _read(self, sent: Any, outline: Outline, preference: _Preference) -> Any:
+        match sent:
+            case str():
+                return self._text(sent, outline, preference)
+            case Parsed():
+                return sent.value
+            case JsonText():
+                return read_json(sent.text.encode(), self.max_nesting)
+            case Either():
+                values = [self._read(reading, outline, preference) for reading in sent.readings]
+                return self._first_accepted(values, outline)
+            case dict() if _is_indexed(sent, outline):
+                return self._items(
+                    [sent[key] for key in sorted(sent, key=int)], outline, preference
+                )
+            case dict():
+                return {key: self._member(key, sent[key], outline, preference) for key in sent}
+            case list([only]):
+                return self._alone(only, outline, preference)
+            case _:
+                return self._items(sent, outline, preference)
 
-    def _wants_list(self, only: Any, literally: bool) -> bool:
-        if "array" not in self.types or isinstance(getattr(only, "value", None), list):
-            return False
-        if isinstance(only, str) and only.startswith("[") and self.item.is_object:
-            return False
-        return literally or not self.types & _SCALARS
+    def _member(self, key: str, sent: Any, outline: Outline, preference: _Preference) -> Any:
+        try:
+            return self._read(sent, outline.member(key), preference)
+        except Invalid as error:
+            raise Invalid(error.reason, key, *error.path) from None
 
-    def scalar(self, text: str, literally: bool = False) -> Any:
-        types = self.types
-        if not types or ("string" in types and literally):
+    def _items(self, sent: Any, outline: Outline, preference: _Preference) -> list[Any]:
+        return [self._read(item, outline.item(n), preference) for n, item in enumerate(sent)]
+
+    def _alone(self, sent: Any, outline: Outline, preference: _Preference) -> Any:
+        """A name that is given once has either the whole value or the only item of a list."""
+        whole = self._read(sent, outline, preference)
+        if "array" not in outline.types or (isinstance(sent, JsonText) and isinstance(whole, list)):
+            return whole
+        is_text = isinstance(sent, str)
+        if is_text and isinstance(whole, str) and not self._may_be_string(outline):
+            return self._items([sent], outline, preference)
+        values = [whole, self._items([sent], outline, preference)]
+        if is_text and (
+            whole is None or isinstance(whole, list) or preference is _Preference.OTHER
+        ):
+            values.reverse()
+        return self._first_accepted(values, outline)
+
+    def _text(self, text: str, outline: Outline, preference: _Preference) -> Any:
+        kind = type_read(text, outline.types, is_string=False)
+        if kind == "string":
             return text
-        if text in _WORDS:
-            kind, value = _WORDS[text]
-            if kind in types and not (value is None and "string" in types):
-                return value
-        elif ("integer" in types or "number" in types) and (match := _NUMBER.fullmatch(text)):
-            if not match["inexact"]:
-                return int(text)
-            if math.isfinite(number := float(text)):
-                return number
-        elif text.startswith(("{", "[")) and "string" not in types and types & {"object", "array"}:
-            return self.json(text)
-        return text
+        if preference is _Preference.OTHER or not self._may_be_string(outline):
+            return self._as(kind, text, outline)
+        if not self._accepts(text, outline):
+            return self._as(kind, text, outline)
+        if (
+            preference is _Preference.STRING
+            or type_read(text, outline.types, is_string=True) != kind
+        ):
+            return text
+        return self._first_accepted([self._as(kind, text, outline), text], outline)
 
-    def json(self, text: str) -> Any:
-        return read_json(text.encode(), self.max_nesting)
+    def _as(self, kind: str, text: str, outline: Outline) -> Any:
+        match kind:
+            case "number":
+                if _INTEGER.fullmatch(text):
+                    return int(text)
+                return number if math.isfinite(number := float(text)) else text
+            case "boolean":
+                return text.lower() in ("true", "1")
+            case "null":
+                return None
+        try:
+            return read_json(text.encode(), self.max_nesting)
+        except Invalid:
+            if outline.is_object:
+                raise
+            return text
 
-    def _of(self, schemas: list[Any]) -> Coercer:
-        return Coercer(schemas, self._registry, self.max_nesting)
+    def _may_be_string(self, outline: Outline) -> bool:
+        if outline not in self._takes_strings:
+            is_open = not all("type" in schema for schema in outline.schemas)
+            is_named = "string" in outline.types
+            self._takes_strings[outline] = is_named or (is_open and self._accepts("a", outline))
+        return self._takes_strings[outline]
+
+    def _first_accepted(self, values: list[Any], outline: Outline) -> Any:
+        return next((value for value in values if self._accepts(value, outline)), values[0])
+
+    def _accepts(self, value: Any, outline: Outline) -> bool:
+        value = map_leaves(_file_as_text, value)
+        validators = (self._registry.validator(self._keys[id(s)]) for s in outline.schemas)
+        return any(validator.is_valid(value) for validator in validators)
+
+    @cached_property
+    def _keys(self) -> dict[int, str]:
+        """Where the registry has each schema that this one holds or refers to, by its `id`."""
+        keys: dict[int, str] = {}
+        pending = [(self._key, self._registry.definitions[self._key])]
+        while pending:
+            key, node = pending.pop()
+            if isinstance(node, list):
+                pending += ((f"{key}/{n}", child) for n, child in enumerate(node))
+            elif isinstance(node, dict) and id(node) not in keys:
+                keys[id(node)] = key
+                pending += ((f"{key}/{_token(name)}", child) for name, child in node.items())
+                name = str(node.get("$ref")).rpartition("/")[2]
+                pending.append((name, self._registry.definitions.get(name)))
+        return keys
 
 
-def _branches(schema: dict[str, Any]) -> list[Any]:
-    return [*chain(*choice_in(schema).values()), schema.get("then"), schema.get("else")]
+def _token(name: str) -> str:
+    return quote(name.replace("~", "~0").replace("/", "~1"), safe="")
 
 
-def _types_named_by(schema: dict[str, Any]) -> list[str]:
-    if declared := schema.get("type"):
-        return [declared] if isinstance(declared, str) else list(declared)
-    values = [schema["const"]] if "const" in schema else schema.get("enum", ())
-    return [_JSON_TYPES.get(type(value), "null" if value is None else "object") for value in values]
+def _is_indexed(sent: dict[str, Any], outline: Outline) -> bool:
+    """Whether `name[0]` and `name[1]` stand for a list."""
+    if isinstance(sent, Appended):
+        return True
+    if not outline.types:
+        return bool(sent) and all(key == str(n) for n, key in enumerate(sent))
+    return "array" in outline.types and bool(sent) and all(map(INDEX.fullmatch, sent))
 
 
 def _file_as_text(value: Any) -> Any:
     """To a schema, a file is a string of one character for each byte."""
     return value.data.decode("latin-1") if isinstance(value, UploadedFile) else value
-
-
-def alternating(pieces: list[str]) -> dict[str, str]:
-    """An object written as `key,value,key,value`."""
-    if len(pieces) % 2:
-        raise Invalid("a key has no value")
-    return dict(zip(pieces[::2], pieces[1::2], strict=True))

@@ -1,91 +1,136 @@
 """URL-encoded and multipart forms."""
 
-import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
-import falcon
-
-from apivow.common.media_types import MediaType
+from apivow.common.media_types import TEXT, MediaType
+from apivow.common.outlines import Outline
 from apivow.runtime.declarations import Encoding
-from apivow.runtime.errors import Invalid, UnsupportedMediaType
-from apivow.runtime.requests.coercion import Coercer, Parsed
+from apivow.runtime.errors import Invalid
+from apivow.runtime.requests.coercion import Coercer, JsonText, Parsed
+from apivow.runtime.requests.escapes import charset_of, decoded_text
+from apivow.runtime.requests.fields import Fields, is_member_key
 from apivow.runtime.requests.multipart import Part, parts_of
-from apivow.runtime.requests.styles import BRACKETS, Fields, unchanged
+from apivow.runtime.requests.styles import from_fields, unchanged
 from apivow.runtime.values.models import UploadedFile
 
 _PLAIN = Encoding("form")
-# Python has codecs, such as `punycode`, that no client should get to choose.
-_CHARSETS = re.compile(r"utf-?(8|16|32)([lb]e)?|(us-)?ascii|iso-8859-\d+|latin-?1|windows-125\d")
+_BYTES = MediaType("application/octet-stream")
 
 
-def form_fields(fields: Fields, coercer: Coercer, encodings: Mapping[str, Encoding]) -> Any:
-    """Each property as it was sent. An object may come in brackets, as JSON, or exploded."""
-    groups: dict[str, Fields] = {}
-    for key, values in fields.values.items():
-        name = _property_for(key, coercer)
-        groups.setdefault(name, Fields({}, fields.decode)).values[key] = values
-    sent: dict[str, Any] = {}
-    for name, group in groups.items():
-        encoding = encodings.get(name, _PLAIN)
-        try:
-            sent[name] = group.take(name, encoding.style, encoding.explode, coercer.property(name))
-            if tree := group.bracketed(name, (), coercer.max_nesting):
-                if sent[name] is not None:
-                    raise Invalid("it is given both a value and members")
-                sent[name] = tree
-        except Invalid as error:
-            raise Invalid(error.reason, name, *error.path) from None
-    for name in sorted(coercer.properties - sent.keys()):
-        if encodings.get(name, _PLAIN) == _PLAIN and (member := coercer.property(name)).is_object:
-            keys = (member.properties - coercer.properties) & sent.keys()
-            if keys:
-                sent[name] = {key: sent.pop(key) for key in sorted(keys)}
-    return sent
+class Form:
+    """Reads an object whose members are sent as fields."""
+
+    def __init__(self, coercer: Coercer, encodings: Mapping[str, Encoding]) -> None:
+        self._outline = outline = coercer.outline
+        self._max_nesting = coercer.max_nesting
+        self._encodings = encodings
+        self._bracketed_names = sorted((n for n in outline.properties if "[" in n), reverse=True)
+        self._content_types = {
+            name: [MediaType.parse(text) for text in encoding.content_types]
+            for name, encoding in encodings.items()
+        }
+
+    def members(self, fields: Fields, pairs: Iterable[tuple[str, Any]]) -> dict[str, Any]:
+        """Each property as it was sent. An object may come in brackets or as JSON."""
+        nested: dict[str, list[tuple[str, Any]]] = {}
+        for key, value in pairs:
+            name = self.property_for(key)
+            nested.setdefault(name, []).extend([(key, value)] if key != name else [])
+        sent: dict[str, Any] = {}
+        for name, inner in nested.items():
+            encoding, outline = self._encodings.get(name, _PLAIN), self._outline.member(name)
+            try:
+                if inner and name in fields.values:
+                    raise Invalid("it is given in two different ways")
+                sent[name] = (
+                    fields.tree(name, inner, self._max_nesting)
+                    if inner
+                    else from_fields(fields, name, encoding.style, encoding.explode, outline)
+                )
+            except Invalid as error:
+                raise Invalid(error.reason, name, *error.path) from None
+        return sent
+
+    def whole(self, fields: Fields) -> dict[str, Any]:
+        """As `members`, but an object may also come exploded among the other fields."""
+        outline, sent = self._outline, self.members(fields, fields.pairs)
+        for name in sorted(outline.properties - sent.keys()):
+            member = outline.member(name)
+            if member.is_object and self._encodings.get(name, _PLAIN) == _PLAIN:
+                keys = (member.properties - outline.properties) & sent.keys()
+                if keys and (not outline.allows_other_keys or self._is_required(name)):
+                    sent[name] = {key: sent.pop(key) for key in sorted(keys)}
+        return sent
+
+    def multipart_fields(self, data: bytes, content_type: str) -> Fields:
+        pairs = []
+        for part in parts_of(data, content_type):
+            if part.filename == "" and not part.data:
+                continue  # A browser sends this for a file input that was left empty.
+            try:
+                pairs.append((part.name, self._part_value(part)))
+            except Invalid as error:
+                raise Invalid(error.reason, part.name) from None
+        return Fields(pairs, unchanged)
+
+    def property_for(self, key: str) -> str:
+        """The one that a key such as `photos[0][file]` belongs to."""
+        if not key.endswith("]") or key in self._outline.properties:
+            return key
+        for name in (*self._bracketed_names, key.partition("[")[0]):
+            if name and is_member_key(key, name, self._max_nesting):
+                is_declared = name in self._outline.properties
+                return name if is_declared or self._outline.member(name).may_nest else key
+        return key
+
+    def _is_required(self, name: str) -> bool:
+        return any(name in part.get("required", ()) for part in self._outline.parts)
+
+    def _part_value(self, part: Part) -> Any:
+        name = self.property_for(part.name)
+        outline = self._outline.member(name)
+        steps = part.name[len(name) + 1 : -1].split("][", self._max_nesting)
+        for step in steps if part.name != name else ():
+            outline = outline.item() if "array" in outline.types else outline.member(step)
+        label = MediaType.parse(part.content_type) if part.content_type else None
+        is_own = all(not step or step.isdigit() for step in steps)
+        allowed = self._content_types.get(name, []) if is_own else []
+        is_file = _is_file(part, label, outline, allowed)
+        # A browser cannot label a field that is no file.
+        if allowed and (label or is_file) and not _is_among(label or TEXT, allowed):
+            raise Invalid(f"its Content-Type must be {' or '.join(map(str, allowed))}")
+        if is_file:
+            return Parsed(UploadedFile(part.data, part.filename, part.content_type or "text/plain"))
+        charset = charset_of(part.content_type, allowed[0] if len(allowed) == 1 else None)
+        text = decoded_text(part.data, charset)
+        is_quoted = self._encodings.get(name, _PLAIN).style == "json" and text.startswith('"')
+        if label and label.is_json and (outline.types != {"string"} or is_quoted):
+            return JsonText(text)
+        return Parsed(text) if label and label.is_json else text
 
 
-def _property_for(key: str, coercer: Coercer) -> str:
-    name = key.partition("[")[0]
-    is_member = key not in coercer.properties and name and BRACKETS.fullmatch(key, len(name))
-    return name if is_member else key
+def _is_file(
+    part: Part, label: MediaType | None, outline: Outline, allowed: list[MediaType]
+) -> bool:
+    types = outline.item().types if "array" in outline.types else outline.types
+    if part.filename is not None:
+        return outline.is_file or not types
+    if label and label.is_json:
+        stands_for_none = {b"null": "null", b"[]": "array"}.get(part.data) in outline.types
+        return outline.is_file and not stands_for_none and "object" not in types
+    if outline.is_file or types:
+        return outline.is_file
+    labels = [label] if label else allowed
+    return not all(map(TEXT.covers, labels)) or not (
+        (label and label.charset) or _is_utf8(part.data)
+    )
 
 
-def _coercer_for(key: str, form: Coercer) -> Coercer:
-    """Of what a key such as `photos[0][file]` names."""
-    name = _property_for(key, form)
-    coercer = form.property(name)
-    for step in key[len(name) + 1 : -1].split("][") if key != name else ():
-        coercer = coercer.item if "array" in coercer.types else coercer.property(step)
-    return coercer
+def _is_utf8(data: bytes) -> bool:
+    return data.decode(errors="ignore").encode() == data
 
 
-def multipart_fields(data: bytes, content_type: str, coercer: Coercer) -> Fields:
-    values: dict[str, list[Any]] = {}
-    for part in parts_of(data, content_type):
-        if part.filename == "" and not part.data:
-            continue  # A browser sends this for a file input that was left empty.
-        try:
-            value = _part_value(part, _coercer_for(part.name, coercer))
-            values.setdefault(part.name, []).append(value)
-        except Invalid as error:
-            raise Invalid(error.reason, part.name) from None
-    return Fields(values, unchanged)
-
-
-def _part_value(part: Part, coercer: Coercer) -> Any:
-    kinds = coercer.item.types if "array" in coercer.types else coercer.types
-    if coercer.is_file or (part.filename is not None and not kinds):
-        return Parsed(UploadedFile(part.data, part.filename, part.content_type))
-    text = decoded_text(part.data, part.content_type)
-    is_json = MediaType.parse(part.content_type).is_json
-    return Parsed(coercer.json(text)) if is_json and coercer.types != {"string"} else text
-
-
-def decoded_text(data: bytes, content_type: str) -> str:
-    charset = falcon.parse_header(content_type)[1].get("charset", "utf-8").lower()
-    try:
-        return data.decode(charset if _CHARSETS.fullmatch(charset) else "unsupported")
-    except LookupError:
-        raise UnsupportedMediaType("The charset is not supported; send UTF-8.") from None
-    except UnicodeDecodeError:
-        raise Invalid(f"it is not {charset}") from None
+def _is_among(label: MediaType, allowed: list[MediaType]) -> bool:
+    """Whatever else a file is, it is a stream of bytes."""
+    return any(pattern.covers(label) or pattern == _BYTES for pattern in allowed)

@@ -2,18 +2,19 @@
 
 from typing import Any, NamedTuple
 
-from falcon import parse_header
 from python_multipart import FormParser
 from python_multipart.multipart import Field, File
 
+from apivow.common.media_types import MediaType
 from apivow.runtime.errors import Invalid
-from apivow.runtime.requests.styles import MAX_FIELDS
+from apivow.runtime.requests.fields import MAX_FIELDS, too_many
 
 
 class Part(NamedTuple):
     name: str
     filename: str | None
     content_type: str
+    """Empty if it has none."""
     data: bytes
 
 
@@ -23,10 +24,8 @@ def parts_of(body: bytes, content_type: str) -> list[Part]:
 
     def add(part: Any, filename: str | None, data: bytes) -> None:
         if len(parts) == MAX_FIELDS:
-            raise Invalid(f"it has more than the limit of {MAX_FIELDS:,} fields")
-        parts.append(
-            Part(part.field_name.decode(), filename, part.content_type or "text/plain", data)
-        )
+            raise too_many(MAX_FIELDS, "fields")
+        parts.append(Part(part.field_name.decode(), filename, part.content_type or "", data))
 
     def add_field(field: Field) -> None:
         add(field, None, field.value or b"")
@@ -41,7 +40,7 @@ def parts_of(body: bytes, content_type: str) -> list[Part]:
             add_field,
             add_file,
             on_end=lambda: endings.append(None),
-            boundary=parse_header(content_type)[1].get("boundary"),
+            boundary=dict(MediaType.parse(content_type).parameters).get("boundary"),
             config={"MAX_MEMORY_FILE_SIZE": len(body), "UPLOAD_ERROR_ON_BAD_CTE": True},
         ).write(body)
     except ValueError as error:

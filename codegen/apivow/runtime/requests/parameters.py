@@ -5,12 +5,15 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 from apivow.common.settings import Settings
+from apivow.common.styles import is_spread
 from apivow.runtime.declarations import Major, Parameter
 from apivow.runtime.errors import Invalid
 from apivow.runtime.requests.coercion import Coercer
-from apivow.runtime.requests.forms import form_fields
+from apivow.runtime.requests.escapes import percent_decoded
+from apivow.runtime.requests.fields import Fields, is_member_key
+from apivow.runtime.requests.forms import Form
 from apivow.runtime.requests.request import Request
-from apivow.runtime.requests.styles import Fields, from_text, percent_decoded
+from apivow.runtime.requests.styles import from_fields, from_text
 from apivow.runtime.values.codecs import SchemaRegistry
 
 
@@ -22,6 +25,7 @@ def parameter_readers(
         claimed[scheme.location].add(scheme.key)
     for parameter in parameters:
         is_plain = parameter.style == "form" and parameter.location in ("path", "query")
+        is_plain = is_plain and not parameter.allow_empty
         kind = _ScalarReader if is_plain and parameter.type in (str, int, bool) else ParameterReader
         yield kind(parameter, registry, claimed[parameter.location], settings.max_nesting)
 
@@ -34,15 +38,19 @@ class ParameterReader:
         self._parameter = parameter
         self._claimed = claimed
         self._codec = registry.codec(parameter)
-        self._coercer = Coercer([registry.definitions[parameter.schema]], registry, max_nesting)
-        is_spread = parameter.explode and parameter.style == "form" and self._coercer.is_object
-        claimed |= self._coercer.properties if is_spread else {parameter.name}
+        self._coercer = Coercer(parameter, registry, max_nesting)
+        self._outline = outline = self._coercer.outline
+        self._form = Form(self._coercer, parameter.encodings)
+        self._is_spread = (
+            is_spread(parameter.style, parameter.explode) and "object" in outline.types
+        )
+        claimed |= {parameter.name, *(outline.properties if self._is_spread else ())}
 
     def read_into(self, values: dict[str, Any], req: Request, captures: Mapping[str, str]) -> None:
         parameter = self._parameter
         try:
             if (sent := self._sent(req, captures)) is not None:
-                values[parameter.attribute] = self._coercer.decode(sent, self._codec)
+                values[parameter.attribute] = self._coercer.decode(sent)
             else:
                 self._default_into(values)
         except Invalid as error:
@@ -68,38 +76,66 @@ class ParameterReader:
 
     def _sent(self, req: Request, captures: Mapping[str, str]) -> Any:
         name, style, explode = self._parameter.name, self._parameter.style, self._parameter.explode
-        coercer = self._coercer
+        outline = self._outline
         match self._parameter.location:
             case "path":
-                return from_text(captures[name], name, style, explode, coercer, percent_decoded)
+                return from_text(captures[name], name, style, explode, outline, percent_decoded)
             case "query":
                 return self._among(req.query_fields)
             case "cookie":
-                fields = req.cookie_fields
-                return self._among(Fields(fields.values, str) if style == "cookie" else fields)
+                is_raw = style == "cookie"
+                return self._among(Fields(req.cookie_pairs, str) if is_raw else req.cookie_fields)
             case "header":
                 if (text := req.get_header(name)) is None:
                     return None
-                return from_text(text, name, style, explode, coercer, str.strip)
+                return from_text(text, name, style, explode, outline, str.strip)
             case "querystring":
+                if outline.is_object and style != "json":
+                    return self._whole_query(req.query_fields)
                 if not req.query_string:
                     return None
-                if coercer.is_object and style != "json":
-                    return form_fields(req.query_fields, coercer, {})
-                return from_text(req.query_string, name, style, False, coercer, percent_decoded)
+                return from_text(req.query_string, name, style, False, outline, percent_decoded)
+
+    def _whole_query(self, fields: Fields) -> Any:
+        others = self._claimed - self._outline.properties - {self._parameter.name}
+        own = Fields((pair for pair in fields.pairs if pair[0] not in others), fields.decode)
+        return self._form.whole(own) if own.pairs or self._parameter.required else None
 
     def _among(self, fields: Fields) -> Any:
-        name, style, explode = self._parameter.name, self._parameter.style, self._parameter.explode
-        if style == "deepObject":
-            if tree := fields.bracketed(name, self._claimed, self._coercer.max_nesting):
-                return tree
-        elif explode and self._coercer.is_object and style != "json":
-            members = fields.exploded(self._coercer, self._claimed)
-            return members if members or self._parameter.required else None
-        sent = fields.take(name, style, explode, self._coercer)
-        if sent is None and explode and style == "form" and self._coercer.properties:
-            return fields.exploded(self._coercer, self._claimed) or None
-        return sent
+        parameter, outline = self._parameter, self._outline
+        name, style, explode = parameter.name, parameter.style, parameter.explode
+        is_blank = parameter.allow_empty and fields.values.get(name) == [""]
+        is_named = name in fields.values and not is_blank
+        if (tree := self._tree(fields)) is not None:
+            if is_named:
+                raise Invalid("it is given in two different ways")
+            return tree
+        if self._is_spread and (outline.is_object or not is_named):
+            members = self._form.members(fields, self._spread_pairs(fields, is_blank))
+            return members if members or (parameter.required and outline.is_object) else None
+        return from_fields(fields, name, style, explode, outline) if is_named else None
+
+    def _tree(self, fields: Fields) -> Any:
+        """Whatever its style, since many clients write any list or object in brackets."""
+        name, max_nesting = self._parameter.name, self._coercer.max_nesting
+        if not self._outline.may_nest or (name in self._outline.properties and self._is_spread):
+            return None
+        pairs = [
+            (key, text)
+            for key, text in fields.bracketed.get(name.partition("[")[0], ())
+            if key not in self._claimed and is_member_key(key, name, max_nesting)
+        ]
+        return fields.tree(name, pairs, max_nesting)
+
+    def _spread_pairs(self, fields: Fields, is_blank: bool) -> Iterator[tuple[str, str]]:
+        outline, name = self._outline, self._parameter.name
+        for key, text in fields.pairs:
+            is_free = self._claimed.isdisjoint((key, key.partition("[")[0]))
+            is_free = is_free or (key == name and not is_blank)
+            if self._form.property_for(key) in outline.properties or (
+                outline.takes_any_key and is_free
+            ):
+                yield key, text
 
 
 class _ScalarReader(ParameterReader):

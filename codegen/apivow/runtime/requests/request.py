@@ -13,7 +13,8 @@ from apivow.runtime.context import Principal
 from apivow.runtime.declarations import Major, Operation
 from apivow.runtime.errors import Invalid, InvalidRequest
 from apivow.runtime.requests.budget import BodyBudget, too_large
-from apivow.runtime.requests.styles import Fields, percent_decoded
+from apivow.runtime.requests.escapes import percent_decoded
+from apivow.runtime.requests.fields import Fields
 
 
 def escaped(raw: bytes) -> str:
@@ -108,8 +109,13 @@ class Request(falcon.asgi.Request):
 
     @cached_property
     def cookie_fields(self) -> Fields:
-        values = {name: list(self.get_cookie_values(name) or ()) for name in self.cookies}
-        return Fields(values, percent_decoded)
+        return Fields(((unquote(name), text) for name, text in self.cookie_pairs), percent_decoded)
+
+    @property
+    def cookie_pairs(self) -> list[tuple[str, str]]:
+        return [
+            (name, text) for name in self.cookies for text in self.get_cookie_values(name) or ()
+        ]
 
     async def read_body(self, limit: int) -> bytes:
         """The caller must `release_body` when the request has been handled."""
@@ -122,6 +128,12 @@ class Request(falcon.asgi.Request):
         if data is None or len(data) > limit:
             raise too_large(limit)
         return data
+
+    def hold_body(self, size: int) -> None:
+        """Counts a decompressed body in place of what arrived."""
+        self.release_body()
+        self.options.budget.hold(size)
+        self.held_bytes = size
 
     def release_body(self) -> None:
         self.options.budget.release(self.held_bytes)

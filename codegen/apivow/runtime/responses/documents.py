@@ -8,11 +8,8 @@ from urllib.parse import quote
 import falcon.asgi
 import msgspec
 
-_MEDIA_TYPES = {
-    ".json": "application/json",
-    ".html": "text/html; charset=utf-8",
-    ".proto": "text/plain; charset=utf-8",
-}
+from apivow.common.media_types import document_type
+
 # The page has its own policy, but a page cannot forbid framing.
 _HEADERS = {
     "Cache-Control": "no-cache",
@@ -45,7 +42,7 @@ class Document:
         if {etag, "*"}.intersection(req.if_none_match or ()):
             resp.status = 304
         else:
-            resp.content_type, resp.data = _MEDIA_TYPES[self._file.suffix], data
+            resp.content_type, resp.data = str(document_type(self._file.name)), data
 
 
 def _with_servers_under(root: str, data: bytes) -> bytes:

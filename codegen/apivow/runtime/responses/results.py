@@ -1,5 +1,6 @@
 """From a handler's result to a checked response."""
 
+import json
 import re
 from collections.abc import AsyncIterator
 from functools import cached_property
@@ -7,9 +8,9 @@ from typing import Any, assert_never
 
 import falcon.asgi
 
-from apivow.common.media_types import JSON, MediaType
+from apivow.common.media_types import MediaType, sent_type
 from apivow.common.statuses import status_key
-from apivow.common.styles import as_text
+from apivow.common.styles import as_text, piece_of
 from apivow.runtime.declarations import Operation, Parameter, Response
 from apivow.runtime.errors import ApiError, BrokenContract, Invalid
 from apivow.runtime.majors.served import ServedMajor
@@ -19,6 +20,7 @@ from apivow.runtime.values.codecs import Codec
 from apivow.runtime.values.json_text import write_json
 
 _HEADER_VALUE = re.compile(r"[\t\x20-\x7e\xa0-\xff]*")
+_BEYOND_ASCII = re.compile(r"[^\x00-\x7f]+")
 _STREAM_HEADERS = {"Cache-Control": "no-cache", "X-Accel-Buffering": "no"}
 
 
@@ -49,7 +51,9 @@ class _ResponseWriter:
         self._served = served
         self._fixed_status = int(response.status) if response.status.isdigit() else None
         self._media_type = _media_type_of(response)
-        self._is_ranged = MediaType.parse(self._media_type or "").is_range
+        self._charset = MediaType.parse(self._media_type or "").charset
+        declared = MediaType.parse(response.content.media_type if response.content else "")
+        self._is_ranged = declared.is_range and self.kind != "json"
 
     @cached_property
     def _codec(self) -> Codec:
@@ -68,13 +72,15 @@ class _ResponseWriter:
     def write(self, body: Any, reply: Any, req: Request, resp: falcon.asgi.Response) -> None:
         # All is checked before anything is set, so that a 500 carries none of it.
         status = self._fixed_status or self._chosen_status(reply)
-        media_type = self._chosen_media_type(reply) if self._is_ranged else self._media_type
+        media_type, charset = self._media_type, self._charset
+        if self._is_ranged and reply:
+            media_type, charset = self._chosen_media_type(reply)
         headers = self._header_values(reply) if reply else ()
         if status >= 400 and not self.kind:
             # The published document promises an error body wherever the spec names none.
             raise ApiError(status=status, headers=dict(headers))
         try:
-            self._write_body(body, req, resp)
+            self._write_body(body, charset, req, resp)
         except Invalid as error:
             raise BrokenContract(error.describe("response body")) from None
         resp.status = status
@@ -89,20 +95,29 @@ class _ResponseWriter:
             raise BrokenContract(f"Status {status} is not a `{self.response.status}` response.")
         return status
 
-    def _chosen_media_type(self, reply: Any) -> str:
+    def _chosen_media_type(self, reply: Any) -> tuple[str, str | None]:
+        """With its charset."""
         assert self.response.content
         chosen, pattern = _header_text(reply.media_type), self.response.content.media_type
         if not MediaType.parse(pattern).covers(MediaType.parse(chosen)):
             raise BrokenContract(f"The media type {chosen} is not {pattern}.")
-        return _with_charset(chosen) if self.kind == "text" else chosen
+        charset = MediaType.parse(chosen).charset
+        if self.kind == "text" and not charset:
+            return f"{chosen}; charset={self._charset}", self._charset
+        return chosen, charset
 
-    def _write_body(self, body: Any, req: Request, resp: falcon.asgi.Response) -> None:
+    def _write_body(
+        self, body: Any, charset: str | None, req: Request, resp: falcon.asgi.Response
+    ) -> None:
         match self.kind:
             case "json":
                 resp.data = write_json(self._codec.encode(body))
+                if charset not in (None, "utf-8"):
+                    resp.data = _encoded(_ascii_json(resp.data), charset)
             case "text":
                 value = self._codec.encode(body)
-                resp.data = value.encode() if isinstance(value, str) else write_json(value)
+                text = value if isinstance(value, str) else write_json(value).decode()
+                resp.data = _encoded(text, charset)
             case "events":
                 if not isinstance(body, AsyncIterator):
                     raise Invalid(f"{type(body).__name__} is not an async iterator of events")
@@ -119,12 +134,12 @@ class _ResponseWriter:
                 assert_never(kind)
 
     def _header_values(self, reply: Any) -> list[tuple[str, str]]:
-        values = []
+        values: list[tuple[str, str]] = []
         for header, codec in self._headers:
             try:
                 if (value := getattr(reply, header.attribute)) is not None:
-                    text = as_text("", codec.encode(value), header.style, header.explode, str)
-                    values.append((header.name, _header_text(text)))
+                    lines = _header_lines(header, codec.encode(value))
+                    values += ((header.name, _header_text(line)) for line in lines)
                 elif header.required:
                     raise Invalid("it is required")
             except Invalid as error:
@@ -136,13 +151,33 @@ def _media_type_of(response: Response) -> str | None:
     if not (content := response.content):
         # Left to itself, Falcon would call an empty body JSON.
         return None if response.status in ("204", "304") else "text/plain"
-    if content.kind == "json" and MediaType.parse(content.media_type).is_range:
-        return JSON.essence
-    return _with_charset(content.media_type) if content.kind == "text" else content.media_type
+    media_type = sent_type(MediaType.parse(content.media_type), content.kind)
+    if content.kind == "text" or (content.kind == "events" and media_type.charset):
+        # An event stream is UTF-8 by definition.
+        declared = media_type.charset if content.kind == "text" else None
+        media_type = media_type.with_charset(declared or "utf-8")
+    return str(media_type)
 
 
-def _with_charset(media_type: str) -> str:
-    return media_type if "charset" in media_type else f"{media_type}; charset=utf-8"
+def _encoded(text: str, charset: str | None) -> bytes:
+    try:
+        return text.encode(charset or "utf-8")
+    except (UnicodeEncodeError, LookupError):
+        raise Invalid(f"it cannot be written in {charset}") from None
+
+
+def _ascii_json(data: bytes) -> str:
+    """Any charset can hold it."""
+    return _BEYOND_ASCII.sub(lambda found: json.dumps(found[0])[1:-1], data.decode())
+
+
+def _header_lines(header: Parameter, value: Any) -> list[str]:
+    """Cookies cannot be joined with commas, which their dates hold."""
+    if isinstance(value, list | dict) and header.name.lower() == "set-cookie":
+        if isinstance(value, list):
+            return [piece_of(cookie) for cookie in value]
+        return [f"{name}={piece_of(cookie)}" for name, cookie in value.items()]
+    return [as_text("", value, header.style, header.explode, str)]
 
 
 def _header_text(text: str) -> str:

@@ -153,7 +153,7 @@ class Contents:
             for event in content.events
         ]
         schema = None if events else self._schema(content.schema)
-        return drop_empty(type=content.media_type.essence, schema=schema, events=events)
+        return drop_empty(type=str(content.media_type), schema=schema, events=events)
 
     def _messages(self, messages: Iterable[Message], direction: str) -> list[dict[str, Any]]:
         schemas = self._major.schemas
@@ -172,7 +172,7 @@ class Contents:
 
     def _error_body(self) -> dict[str, Any]:
         if usual := self._publication.api.error_bodies.usual:
-            return {"type": usual.media_type.essence, "schema": self._schema(usual.schema)}
+            return {"type": str(usual.media_type), "schema": self._schema(usual.schema)}
         return {
             "type": PROBLEM_TYPE,
             "schema": self._schema(to_node(PROBLEM, self._major.position)),

@@ -64,7 +64,7 @@ def _body(content: Content, api: Api) -> list[str]:
     value, schemas = api.request_examples.of(content.schema), api.major.schemas
     fields = value.items() if isinstance(value, dict) else ()
     media_type = content.sent_type
-    name = _sendable(media_type) if media_type.is_range else media_type.essence
+    name = _sendable(media_type) if media_type.is_range else str(media_type.with_charset(None))
     header = f"-H {shell(f'Content-Type: {name}')}"
     match content.kind:
         case "multipart":

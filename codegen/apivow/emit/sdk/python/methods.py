@@ -9,6 +9,7 @@ from apivow.contract.names import Claim, pascal, settle
 from apivow.emit.python.names import attribute_names, identifier
 from apivow.emit.python.source import Code, call, literal
 from apivow.emit.sdk.python.annotations import SdkAnnotations
+from apivow.ir.sdk.ambiguities import form_places, parameter_places
 from apivow.ir.sdk.declarations import (
     deprecation_facts,
     encoding_facts,
@@ -204,6 +205,8 @@ class PythonMethod:
             style=None if parameter.style in ("form", "simple") else parameter.style,
             explode=parameter.explode or None,
             type=self._type(source.shape) if holds_records(source.shape) else None,
+            encodings=encoding_facts(parameter.encodings),
+            places=parameter_places(parameter, self._method.operation, self._plan.api),
         )
 
     def _declared_body(self, payload: Payload) -> Code:
@@ -211,13 +214,14 @@ class PythonMethod:
         fields = {a.name: a.source.name for a in self._arguments if isinstance(a.source, Field)}
         return call(
             "Body",
-            content.media_type.essence,
+            str(content.media_type),
             content.kind,
             type=None if content.kind == "binary" else self._type(payload.shape),
             fields=None if payload.fields is None else literal(fields),
             nullable=[argument.name for argument in self._arguments if argument.is_nullable],
             required=payload.required or None,
-            encodings=encoding_facts(content),
+            encodings=encoding_facts(content.encodings),
+            places=form_places(content, self._plan.api),
         )
 
 

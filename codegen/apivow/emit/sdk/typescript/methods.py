@@ -6,6 +6,7 @@ from apivow.contract.names import Claim, pascal, settle
 from apivow.contract.nodes import drop_empty
 from apivow.emit.sdk.typescript.source import camel, camel_keys, comment, key, literal, variable
 from apivow.emit.sdk.typescript.types import Types
+from apivow.ir.sdk.ambiguities import form_places, parameter_places
 from apivow.ir.sdk.declarations import (
     deprecation_facts,
     encoding_facts,
@@ -129,18 +130,19 @@ class TypeScriptMethod:
         method, payload = self._method, self._method.payload
         inputs = [*((None, input_) for input_ in self.positional.values()), *self._keyed.items()]
         body = payload and {
-            "mediaType": payload.content.media_type.essence,
+            "mediaType": str(payload.content.media_type),
             "kind": payload.content.kind,
             "spread": payload.fields is not None,
             "required": payload.required,
-            "encodings": encoding_facts(payload.content),
+            "encodings": encoding_facts(payload.content.encodings),
+            "places": form_places(payload.content, self._plan.api),
         }
         events = {name: self._result(shape) for name, shape in method.delivered.items()}
         facts = drop_empty(
             name=f"{member_name(method.name.resource)}.{self.name}",
             method=method.operation.method,
             path=method.path,
-            parameters=[_parameter(*pair) for pair in inputs],
+            parameters=[self._parameter(*pair) for pair in inputs],
             body=body and drop_empty(**body),
             results={status: self._result(result) for status, result in method.results.items()},
             stream=method.events and {"events": events, **self._stream_facts()},
@@ -158,10 +160,14 @@ class TypeScriptMethod:
     def _result(self, result: Result) -> Any:
         return result if isinstance(result, str) else {"json": self._types.check(result)}
 
-
-def _parameter(name: str | None, source: Input) -> dict[str, Any]:
-    parameter = source.parameter
-    style = None if parameter.style in ("form", "simple") else parameter.style
-    own = {"in": parameter.location, "name": parameter.name}
-    keyed = {} if name is None else {"key": name}
-    return {**keyed, **own, **drop_empty(style=style, explode=parameter.explode)}
+    def _parameter(self, name: str | None, source: Input) -> dict[str, Any]:
+        parameter = source.parameter
+        own = {"in": parameter.location, "name": parameter.name}
+        keyed = {} if name is None else {"key": name}
+        writing = drop_empty(
+            style=None if parameter.style in ("form", "simple") else parameter.style,
+            explode=parameter.explode,
+            encodings=encoding_facts(parameter.encodings),
+            places=parameter_places(parameter, self._method.operation, self._plan.api),
+        )
+        return {**keyed, **own, **writing}

@@ -1,17 +1,17 @@
 """Request bodies, of every media type."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, assert_never
 from uuid import uuid4
 
-from apivow.common.media_types import MediaType
-from apivow.common.styles import as_pairs, json_text, text_of
+from apivow.common.media_types import JSON, TEXT, MediaType
+from apivow.common.styles import as_pairs, is_spread, json_text, piece_of
 from apivow.runtime.values.models import ABSENT
 
+from .ambiguities import Place, check_form, check_piece
 from .declarations import Body
+from .multipart import parts_of
 from .values import UploadedFile, plain, typed
-
-_QUOTED = str.maketrans({'"': "%22", "\r": "%0D", "\n": "%0A", "\\": "\\\\"})
 
 
 def body_value(body: Body, arguments: Mapping[str, Any]) -> Any:
@@ -44,24 +44,36 @@ def fill_ids(value: Any, steps: Sequence[str]) -> bool:
 
 def encoded(body: Body, value: Any, content_type: str | None) -> tuple[str, bytes]:
     """The Content-Type and the content."""
-    declared = content_type or (
-        "" if MediaType.parse(body.media_type).is_range else body.media_type
-    )
+    declared, place = MediaType.parse(body.media_type), Place(body.places, "")
+    in_utf8 = declared.with_charset(declared.charset and "utf-8")
+    if body.kind in ("text", "form") and value in ("", {}) and not body.required:
+        place.refuse("an empty body would be read as none")
     match body.kind:
         case "json":
-            return declared or "application/json", json_text(value).encode()
+            label = content_type or str(JSON if declared.is_range else in_utf8)
+            charset = MediaType.parse(label).charset or "utf-8"
+            return label, json_text(value, ascii_only=charset != "utf-8").encode(charset)
         case "text":
-            text_type = content_type or f"{declared or 'text/plain'}; charset=utf-8"
-            return text_type, text_of(value).encode()
+            check_piece(value, place)
+            usual = (TEXT if declared.is_range else declared).with_charset(
+                declared.charset or "utf-8"
+            )
+            label = content_type or str(usual)
+            charset = MediaType.parse(label).charset or usual.charset or "utf-8"
+            return label, piece_of(value).encode(charset)
         case "form":
-            return declared, form_text(value, body.encodings).encode()
+            check_form(value, place, body.encodings)
+            return content_type or str(in_utf8), form_text(value, body.encodings).encode()
         case "multipart":
             start = f"--{uuid4().hex}"
-            parts = (f"{start}\r\n".encode() + part for part in _parts(value, body.encodings))
-            content = b"".join([*parts, f"{start}--\r\n".encode()])
-            return f"{body.media_type}; boundary={start[2:]}", content
+            parts = parts_of(value, place, body.encodings)
+            content = b"".join(f"{start}\r\n".encode() + part for part in parts)
+            given = [pair for pair in in_utf8.parameters if pair[0] != "boundary"]
+            label = str(MediaType(declared.essence, (*given, ("boundary", start[2:]))))
+            return label, content + f"{start}--\r\n".encode()
         case "binary" | "events":
-            return declared or value.content_type, value.data
+            usual_type = value.content_type if declared.is_range else body.media_type
+            return content_type or usual_type, value.data
         case kind:
             assert_never(kind)
 
@@ -69,30 +81,7 @@ def encoded(body: Body, value: Any, content_type: str | None) -> tuple[str, byte
 def form_text(value: Mapping[str, Any], encodings: Mapping[str, Sequence[Any]]) -> str:
     pairs: list[tuple[str, str]] = []
     for name, item in value.items():
-        style, explode = encodings.get(name, ("json" if isinstance(item, dict) else "form", True))
-        pairs += as_pairs(name, item, style, explode)
+        style, explode, *_ = encodings.get(name, ("form", True))
+        is_json = isinstance(item, dict) and is_spread(style, explode)
+        pairs += as_pairs(name, item, "json" if is_json else style, explode)
     return "&".join(map("=".join, pairs))
-
-
-def _parts(value: Mapping[str, Any], encodings: Mapping[str, Sequence[Any]]) -> Iterator[bytes]:
-    for name, item in value.items():
-        style, explode = encodings.get(name, ("form", True))
-        if style == "json" or item is None:
-            yield _part(name, json_text(item).encode(), "application/json")
-        elif name in encodings:
-            for key, text in as_pairs(name, item, style, explode, str):
-                yield _part(key, text.encode())
-        else:
-            for part in item if isinstance(item, list) else [item]:
-                if isinstance(part, UploadedFile):
-                    yield _part(name, part.data, part.content_type, part.filename or "upload")
-                else:
-                    kind = "application/json" if isinstance(part, dict | list) else ""
-                    yield _part(name, text_of(part).encode(), kind)
-
-
-def _part(name: str, data: bytes, media_type: str = "", filename: str = "") -> bytes:
-    head = f'Content-Disposition: form-data; name="{name.translate(_QUOTED)}"'
-    head += f'; filename="{filename.translate(_QUOTED)}"' if filename else ""
-    head += f"\r\nContent-Type: {' '.join(media_type.split())}" if media_type else ""
-    return b"%s\r\n\r\n%s\r\n" % (head.encode(), data)

@@ -9,9 +9,12 @@ from apivow.common.paths import VARIABLE
 from apivow.common.styles import as_pairs, as_text, escaped
 from apivow.runtime.values.models import ABSENT
 
+from .ambiguities import check_parameter
 from .bodies import body_value, encoded, fill_ids, form_text
 from .declarations import Operation, Options, Parameter
 from .values import plain, typed
+
+_COOKIE_NAME = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
 
 
 class Call:
@@ -51,24 +54,30 @@ class Call:
         self.query += as_pairs(name, plain(value), "form", True) if value is not None else ()
 
     def _add(self, parameter: Parameter, value: Any) -> None:
-        _, location, name, style, explode, python_type = parameter
+        _, location, name, style, explode, python_type, encodings, _ = parameter
         if value is None:
             return
         value = plain(typed(value, python_type, by_name=True) if python_type else value)
+        check_parameter(parameter, value)
         if name.lower() != "last-event-id":
             self.values[name] = value
         match location:
             case "path":
                 self._variables[name] = as_text(name, value, style, explode, escaped)
+                if style == "label" and self._variables[name] in (".", ".."):
+                    raise ValueError(f"No URL can hold {value!r} as the label {name!r}.")
             case "header":
                 self.headers[name.lower()] = as_text(name, value, style, explode, str)
             case "query":
                 self.query += as_pairs(name, value, style, explode)
             case "cookie":
                 escape = _cookie_safe if style == "cookie" else escaped
-                self.cookies += as_pairs(name, value, style, explode, escape)
+                pairs = list(as_pairs(name, value, style, explode, escape))
+                if not all(_COOKIE_NAME.fullmatch(key) for key, _ in pairs):
+                    raise ValueError(f"A key of {name!r} cannot be a cookie's name.")
+                self.cookies += pairs
             case _ if isinstance(value, dict) and style != "json":
-                self.query.append((form_text(value, {}), ""))
+                self.query.append((form_text(value, encodings), ""))
             case _:
                 self.query.append((as_text(name, value, style, explode, escaped), ""))
 
@@ -102,6 +111,9 @@ class Call:
 
 
 def _cookie_safe(text: str) -> str:
-    if ";" in text:
-        raise ValueError("A cookie that is sent unescaped cannot hold a semicolon.")
+    if ";" in text or text != text.strip() or text.startswith('"'):
+        raise ValueError(
+            "A cookie that is sent unescaped cannot hold a semicolon, start with a quote, "
+            "or have spaces around it."
+        )
     return text

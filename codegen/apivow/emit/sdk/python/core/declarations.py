@@ -31,6 +31,10 @@ class Parameter(NamedTuple):
     explode: bool = False
     type: Any = None
     """Only where it holds a model."""
+    encodings: Mapping[str, Sequence[Any]] = {}
+    """Of a whole query string, as in `Body`."""
+    places: Sequence[Mapping[str, Any]] = ()
+    """Where its text could be read as another value. See `ambiguities.py`."""
 
 
 class Body(NamedTuple):
@@ -43,7 +47,8 @@ class Body(NamedTuple):
     """The arguments for which None is null, rather than absent."""
     required: bool = False
     encodings: Mapping[str, Sequence[Any]] = {}
-    """The style of a form's field, and whether it is exploded."""
+    """The style of a form's field, whether it is exploded, and perhaps its part's media type."""
+    places: Sequence[Mapping[str, Any]] = ()
 
 
 class SocketLink(NamedTuple):

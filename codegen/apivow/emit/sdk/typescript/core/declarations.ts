@@ -49,6 +49,27 @@ export interface RequestOptions {
   extraBody?: Table<unknown>;
 }
 
+/** The style of a form's field, whether it is exploded, and perhaps its part's media type. */
+export type Encodings = Table<readonly [string, boolean, string?]>;
+
+/** What the server may take text for, somewhere in a value. A number is another place's index. */
+export interface PlaceFacts {
+  /** Absent where it is never in doubt, and empty where the schema names none. */
+  types?: readonly string[];
+  /** The only strings that are allowed. */
+  words?: readonly string[];
+  items?: readonly (number | null)[];
+  properties?: Table<number | null>;
+  others?: number;
+  /** The keys that are another parameter's. If it is `closed`, so is any undeclared one. */
+  claimed?: readonly string[];
+  closed?: boolean;
+  /** Whether no keys at all are read as an empty object. */
+  required?: boolean;
+  /** Whether an empty value is read as none. */
+  blank?: boolean;
+}
+
 export interface Parameter {
   /** Its key in `params`. Those of the path have none, and come in order. */
   key?: string;
@@ -56,6 +77,9 @@ export interface Parameter {
   name: string;
   style?: string;
   explode?: boolean;
+  encodings?: Encodings;
+  /** The first is the whole value. */
+  places?: readonly PlaceFacts[];
 }
 
 export interface Body {
@@ -64,8 +88,8 @@ export interface Body {
   /** Whether its properties are in `params` themselves, rather than under `body`. */
   spread?: boolean;
   required?: boolean;
-  /** The style of a form's field, and whether it is exploded. */
-  encodings?: Table<readonly [string, boolean]>;
+  encodings?: Encodings;
+  places?: readonly PlaceFacts[];
 }
 
 export type Result = "text" | "bytes" | "location" | "nothing" | { json: Shape };

@@ -5,15 +5,16 @@ import { isObject, jsonText } from "./values.js";
 export type Pair = [name: string, text: string];
 type Escape = (text: string) => string;
 
-const DELIMITERS: Record<string, string> = { spaceDelimited: "%20", pipeDelimited: "%7C" };
+export const DELIMITERS: Record<string, string> = { spaceDelimited: " ", pipeDelimited: "|" };
 
 export function escaped(text: string): string {
   const percent = (sign: string) => `%${sign.charCodeAt(0).toString(16).toUpperCase()}`;
   return encodeURIComponent(text).replace(/[!'()*]/g, percent);
 }
 
-export function textOf(value: unknown): string {
-  return typeof value === "string" ? value : value === null ? "" : jsonText(value);
+/** A null is spelled out, since an empty piece would be read as text. */
+export function pieceOf(value: unknown): string {
+  return typeof value === "string" ? value : jsonText(value);
 }
 
 export function listed(value: unknown): unknown[] {
@@ -22,7 +23,7 @@ export function listed(value: unknown): unknown[] {
 
 function pieces(value: unknown, escape: Escape): string[] {
   const items = isObject(value) ? Object.entries(value).flat() : listed(value);
-  return items.map((each) => escape(textOf(each)));
+  return items.map((item) => escape(pieceOf(item)));
 }
 
 /** For a path or a header. */
@@ -45,7 +46,7 @@ export function asText(
   const inner: Escape = explode && start ? (text) => escape(text).replaceAll(".", "%2E") : escape;
   const texts =
     explode && isObject(value)
-      ? Object.entries(value).map(([key, item]) => `${inner(key)}=${inner(textOf(item))}`)
+      ? Object.entries(value).map(([key, item]) => `${inner(key)}=${inner(pieceOf(item))}`)
       : pieces(value, inner);
   return start + texts.join((explode && start) || ",");
 }
@@ -64,7 +65,8 @@ export function asPairs(
       asPairs(`${name}[${key}]`, item, style, explode, escape),
     );
   }
-  if (!explode) return [[escape(name), pieces(value, escape).join(DELIMITERS[style] ?? ",")]];
+  const delimiter = style in DELIMITERS ? escape(DELIMITERS[style]!) : ",";
+  if (!explode) return [[escape(name), pieces(value, escape).join(delimiter)]];
   return Object.entries(isObject(value) ? value : { [name]: value }).flatMap(([key, item]) =>
     pieces(listed(item), escape).map((text): Pair => [escape(key), text]),
   );

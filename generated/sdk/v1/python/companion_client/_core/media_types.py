@@ -1,6 +1,7 @@
 """Media types and ranges, as RFC 9110 writes them."""
 
 import re
+from collections.abc import Collection
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from typing import Literal, TypeAlias
@@ -55,6 +56,16 @@ class MediaType:
     def covers(self, other: "MediaType") -> bool:
         return fnmatchcase(other.essence, self.essence)
 
+    def with_charset(self, charset: str | None) -> "MediaType":
+        others = [pair for pair in self.parameters if pair[0] != "charset"]
+        own = [("charset", charset)] if charset else []
+        return MediaType(self.essence, tuple(sorted([*others, *own])))
+
+    def counterpart(self, others: Collection["MediaType"]) -> "MediaType | None":
+        """Itself if it is among them, or else the only one that differs in parameters alone."""
+        alike = [other for other in others if other.essence == self.essence]
+        return self if self in alike else alike[0] if len(alike) == 1 else None
+
 
 def _quoted(text: str) -> str:
     return (
@@ -65,3 +76,23 @@ def _quoted(text: str) -> str:
 
 
 JSON = MediaType("application/json")
+TEXT = MediaType("text/plain")
+_DOCUMENT_TYPES = {
+    "json": JSON,
+    "html": MediaType("text/html").with_charset("utf-8"),
+    "proto": TEXT.with_charset("utf-8"),
+}
+
+
+def document_type(file: str) -> MediaType:
+    """What a generated document is served as."""
+    return _DOCUMENT_TYPES[file.rpartition(".")[2]]
+
+
+def sent_type(declared: MediaType, kind: ContentKind) -> MediaType:
+    """JSON under a range is sent as `application/json`, and text under `*/*` as `text/plain`."""
+    if kind == "json" and declared.is_range:
+        return MediaType(JSON.essence, declared.parameters)
+    if kind == "text" and declared.essence == "*/*":
+        return MediaType(TEXT.essence, declared.parameters)
+    return declared

@@ -1,11 +1,17 @@
 """OpenAPI's serialization styles. Values are escaped before delimiters are added."""
 
 import json
-from collections.abc import Callable, Iterator
+import re
+from collections.abc import Callable, Collection, Iterator
 from typing import Any
 from urllib.parse import quote
 
-_DELIMITERS = {"spaceDelimited": "%20", "pipeDelimited": "%7C"}
+DELIMITERS = {"spaceDelimited": " ", "pipeDelimited": "|"}
+BRACKETS = re.compile(r"(?:\[[^\[\]]*+\])++")
+INDEX = re.compile(r"[0-9]{1,9}")
+_NUMBER = re.compile(r"-?[0-9]{1,400}(?:\.[0-9]{1,400})?(?:[eE][-+]?[0-9]{1,4})?")
+_PLAIN_INTEGER = re.compile(r"0|-?[1-9][0-9]*")
+_BOOLEANS = {"true", "false", "1", "0"}
 
 
 def escaped(text: str) -> str:
@@ -32,13 +38,44 @@ def text_of(value: Any) -> str:
     return "" if value is None else json_text(value)
 
 
+def piece_of(value: Any) -> str:
+    """A null is spelled out, since an empty piece would be read as text."""
+    return "null" if value is None else text_of(value)
+
+
+def type_read(text: str, types: Collection[str], *, is_string: bool) -> str:
+    """Which of some JSON types the text stands for, with `number` for an integer too.
+
+    If it is valid as a string, it stands for something else only if that spells back as it.
+    """
+    if ("integer" in types or "number" in types) and _NUMBER.fullmatch(text):
+        if not is_string or _PLAIN_INTEGER.fullmatch(text):
+            return "number"
+        is_exact = "number" in types and "e" not in text and repr(float(text)) == text
+        return "number" if is_exact else "string"
+    if is_string:
+        return (
+            "boolean" if "boolean" in types and text in ("true", "false") else "string"
+        )
+    if "boolean" in types and text.lower() in _BOOLEANS:
+        return "boolean"
+    kind = (
+        "null"
+        if text == "null"
+        else {"{": "object", "[": "array"}.get(text[:1], "string")
+    )
+    return kind if kind in types else "string"
+
+
+def is_spread(style: str, explode: bool) -> bool:
+    """Whether an object's members stand among the other fields of a query or a cookie."""
+    return explode and style not in ("deepObject", "json")
+
+
 def _pieces(value: Any, escape: Callable[[str], str]) -> list[str]:
-    """A null among others is spelled out, since an empty piece would be read as text."""
     if isinstance(value, dict):
         value = [piece for pair in value.items() for piece in pair]
-    if not isinstance(value, list):
-        return [escape(text_of(value))]
-    return ["null" if item is None else escape(text_of(item)) for item in value]
+    return _items(value, escape)
 
 
 def as_text(
@@ -81,10 +118,12 @@ def as_pairs(
     elif explode:
         yield from ((escape(name), piece) for piece in _items(value, escape))
     else:
-        yield escape(name), _DELIMITERS.get(style, ",").join(_pieces(value, escape))
+        delimiter = escape(DELIMITERS[style]) if style in DELIMITERS else ","
+        yield escape(name), delimiter.join(_pieces(value, escape))
 
 
 def _items(value: Any, escape: Callable[[str], str]) -> list[str]:
-    return (
-        _pieces(value, escape) if isinstance(value, list) else [escape(text_of(value))]
-    )
+    return [
+        escape(piece_of(item))
+        for item in (value if isinstance(value, list) else [value])
+    ]

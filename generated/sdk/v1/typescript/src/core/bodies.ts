@@ -1,10 +1,10 @@
 /** Request bodies, of every media type. */
 
-import type { Body } from "./declarations.js";
-import { asPairs, joined, listed, textOf } from "./styles.js";
+import { checkForm, checkPiece, Place } from "./ambiguities.js";
+import type { Body, Encodings } from "./declarations.js";
+import { inUtf8, partsOf, typeOf } from "./multipart.js";
+import { asPairs, joined, pieceOf } from "./styles.js";
 import { isFile, isObject, type Json, jsonText, own } from "./values.js";
-
-const BYTES = "application/octet-stream";
 
 /** `crypto.randomUUID` is missing on pages that are not served over HTTPS. */
 export function newId(): string {
@@ -24,18 +24,29 @@ export function fillIds(value: unknown, [step = "", ...rest]: readonly string[])
 /** The Content-Type, and content that can be sent more than once. */
 export function encoded(body: Body, value: unknown, contentType?: string): [string, Blob | string] {
   const declared = contentType ?? (body.mediaType.includes("*") ? "" : body.mediaType);
+  const place = new Place(body.places);
+  const isEmpty = value === "" || (isObject(value) && !Object.keys(value).length);
+  if (isEmpty && !body.required && (body.kind === "text" || body.kind === "form")) {
+    place.refuse("an empty body would be read as none");
+  }
   switch (body.kind) {
     case "json":
-      return [declared || "application/json", jsonText(value)];
-    case "text":
-      return [contentType ?? `${declared || "text/plain"}; charset=utf-8`, textOf(value)];
+      return [inUtf8(declared || "application/json"), jsonText(value)];
+    case "text": {
+      checkPiece(value, place);
+      const label = /charset=/i.test(declared) ? "" : "; charset=utf-8";
+      return [inUtf8(declared || "text/plain") + label, pieceOf(value)];
+    }
     case "form":
-      return [declared, formText(value as Json, body.encodings)];
+      checkForm(value as Json, place, body.encodings);
+      return [inUtf8(declared), formText(value as Json, body.encodings)];
     case "multipart": {
       // FormData would change the line ends in text, and cannot mark a part as JSON.
       const boundary = newId();
-      const all = parts(value as Json, body).flatMap((each) => [`--${boundary}\r\n`, each]);
-      return [`${body.mediaType}; boundary=${boundary}`, new Blob([...all, `--${boundary}--\r\n`])];
+      const parts = partsOf(value as Json, place, body.encodings);
+      const all = parts.flatMap((part) => [`--${boundary}\r\n`, part]);
+      const label = `${body.mediaType.replace(/; boundary=[^;]*/, "")}; boundary=${boundary}`;
+      return [label, new Blob([...all, `--${boundary}--\r\n`])];
     }
     case "binary":
       if (!isFile(value) && typeof value !== "string") {
@@ -45,37 +56,11 @@ export function encoded(body: Body, value: unknown, contentType?: string): [stri
   }
 }
 
-export function formText(value: Json, encodings?: Body["encodings"]): string {
+export function formText(value: Json, encodings?: Encodings): string {
   const pairs = Object.entries(value).flatMap(([name, item]) => {
-    const [style, explode] = own(encodings, name) ?? [isObject(item) ? "json" : "form", true];
-    return asPairs(name, item, style, explode);
+    const [style, explode] = own(encodings, name) ?? ["form", true];
+    const isJson = isObject(item) && explode && style !== "deepObject";
+    return asPairs(name, item, isJson ? "json" : style, explode);
   });
   return joined(pairs).join("&");
-}
-
-function typeOf(file: unknown): string {
-  return (file instanceof Blob && file.type) || BYTES;
-}
-
-function parts(value: Json, body: Body): Blob[] {
-  return Object.entries(value).flatMap(([name, item]) => {
-    const [style, explode] = own(body.encodings, name) ?? [];
-    if (style === "json" || item === null) return [part(name, jsonText(item), "application/json")];
-    if (style) return asPairs(name, item, style, explode, String).map((pair) => part(...pair));
-    return listed(item).map((each) => {
-      if (!isFile(each)) {
-        return part(name, textOf(each), typeof each === "object" ? "application/json" : "");
-      }
-      return part(name, each as BlobPart, typeOf(each), (each as File).name || "upload");
-    });
-  });
-}
-
-function part(name: string, data: BlobPart, mediaType = "", filename = ""): Blob {
-  const quoted = (text: string) =>
-    `"${text.replaceAll("\\", "\\\\").replace(/["\r\n]/g, encodeURIComponent)}"`;
-  let head = `Content-Disposition: form-data; name=${quoted(name)}`;
-  if (filename) head += `; filename=${quoted(filename)}`;
-  if (mediaType) head += `\r\nContent-Type: ${mediaType}`;
-  return new Blob([head, "\r\n\r\n", data, "\r\n"]);
 }

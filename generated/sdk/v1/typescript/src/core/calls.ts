@@ -1,5 +1,6 @@
 /** A method's arguments as the parts of a request. Every attempt sends the same ones. */
 
+import { checkParameter, isPadded } from "./ambiguities.js";
 import { encoded, fillIds, formText, newId } from "./bodies.js";
 import type { Operation, Parameter, RequestOptions } from "./declarations.js";
 import { asPairs, asText, escaped, joined } from "./styles.js";
@@ -65,8 +66,10 @@ export class Call {
     if (value != null) this.query.push(...joined(asPairs(name, plain(value), "form", true)));
   }
 
-  #add({ in: location, name, style, explode }: Parameter, value: unknown): void {
+  #add(parameter: Parameter, value: unknown): void {
     if (value == null) return;
+    const { in: location, name, style, explode, encodings } = parameter;
+    checkParameter(parameter, value);
     if (name.toLowerCase() !== "last-event-id") this.values.set(name, value);
     if (location === "path") {
       this.#variables.set(name, asText(name, value, style, explode));
@@ -76,10 +79,14 @@ export class Call {
       this.query.push(...joined(asPairs(name, value, style, explode)));
     } else if (location === "cookie") {
       const escape = style === "cookie" ? cookieSafe : escaped;
-      this.cookies.push(...joined(asPairs(name, value, style, explode, escape)));
+      const pairs = asPairs(name, value, style, explode, escape);
+      if (!pairs.every(([key]) => /^[\w!#$%&'*+.^`|~-]+$/.test(key))) {
+        throw new TypeError(`A key of ${name} cannot be a cookie's name.`);
+      }
+      this.cookies.push(...joined(pairs));
     } else {
       const isForm = isObject(value) && style !== "json";
-      this.query.push(isForm ? formText(value) : asText(name, value, style, explode));
+      this.query.push(isForm ? formText(value, encodings) : asText(name, value, style, explode));
     }
   }
 
@@ -114,6 +121,9 @@ export class Call {
 }
 
 function cookieSafe(text: string): string {
-  if (!text.includes(";")) return text;
-  throw new TypeError("A cookie that is sent unescaped cannot hold a semicolon.");
+  if (!/;|^"/.test(text) && !isPadded(text)) return text;
+  throw new TypeError(
+    "A cookie that is sent unescaped cannot hold a semicolon, start with a quote, " +
+      "or have spaces around it.",
+  );
 }

@@ -1,0 +1,90 @@
+"""The parts of a `multipart/form-data` body."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+from apivow.common.media_types import JSON, MediaType
+from apivow.common.styles import as_pairs, json_text, piece_of
+
+from .ambiguities import Place, UnsendableError, check_field, check_key
+from .values import UploadedFile
+
+_QUOTED = str.maketrans({'"': "%22", "\r": "%0D", "\n": "%0A", "\\": "\\\\"})
+
+
+def parts_of(
+    value: Mapping[str, Any], place: Place, encodings: Mapping[str, Sequence[Any]]
+) -> Iterator[bytes]:
+    for name, item in value.items():
+        check_key(name, place)
+        style, explode, *labels = encodings.get(name, ("form", True))
+        yield from _field(name, item, place.member(name), style, explode, "".join(labels))
+
+
+def _field(
+    name: str, value: Any, place: Place, style: str, explode: bool, label: str
+) -> list[bytes]:
+    if _holds_file(value):
+        return list(_with_files(name, value, place, label))
+    if style == "json":
+        return [_part(name, json_text(value).encode(), label or JSON.essence)]
+    if style == "deepObject" or not explode:
+        check_field(value, place, style, explode, ",")
+        return [
+            _part(key, text.encode()) for key, text in as_pairs(name, value, style, explode, str)
+        ]
+    items = value if isinstance(value, list) else [value]
+    try:
+        check_field(value, place, style, explode)
+        is_clear = bool(label) or not any(item is None or isinstance(item, list) for item in items)
+    except UnsendableError:
+        if label:
+            raise
+        is_clear = False
+    if not is_clear:
+        return [_part(name, json_text(value).encode(), JSON.essence)]
+    return [_value_part(name, item, label) for item in items]
+
+
+def _with_files(name: str, value: Any, place: Place, label: str) -> Iterator[bytes]:
+    """JSON cannot hold a file, so what is around one is written in brackets."""
+    if isinstance(value, UploadedFile):
+        is_unknown = value.content_type == UploadedFile.content_type
+        media_type = label if label and is_unknown else value.content_type
+        yield _part(name, value.data, media_type, value.filename or "upload")
+    elif isinstance(value, str) and place.types is None:
+        yield _part(name, value.encode())
+    elif not _holds_file(value):
+        yield _part(name, json_text(value).encode(), JSON.essence)
+    elif isinstance(value, dict):
+        for key, item in value.items():
+            if not key or "[" in key or "]" in key:
+                place.refuse(f"the key {key!r} cannot stand in brackets")
+            yield from _with_files(f"{name}[{key}]", item, place.member(key), "")
+    else:
+        are_files = all(isinstance(item, UploadedFile) for item in value)
+        is_clear = are_files and (len(value) > 1 or not place.takes_string(""))
+        for index, item in enumerate(value):
+            key = name if is_clear else f"{name}[]" if are_files else f"{name}[{index}]"
+            yield from _with_files(key, item, place.item(index), label)
+
+
+def _holds_file(value: Any) -> bool:
+    if isinstance(value, dict | list):
+        return any(map(_holds_file, value.values() if isinstance(value, dict) else value))
+    return isinstance(value, UploadedFile)
+
+
+def _value_part(name: str, value: Any, label: str) -> bytes:
+    charset = MediaType.parse(label).charset or "utf-8"
+    usual = JSON.essence if isinstance(value, dict) else ""
+    return _part(name, piece_of(value).encode(charset), label or usual)
+
+
+def _part(name: str, data: bytes, media_type: str = "", filename: str = "") -> bytes:
+    if not name or not set(name).isdisjoint('"\r\n'):
+        raise ValueError(f"A part cannot be called {name!r}.")
+    head = f'Content-Disposition: form-data; name="{name.translate(_QUOTED)}"'
+    head += f'; filename="{filename.translate(_QUOTED)}"' if filename else ""
+    head += f"\r\nContent-Type: {' '.join(media_type.split())}" if media_type else ""
+    return b"%s\r\n\r\n%s\r\n" % (head.encode(), data)

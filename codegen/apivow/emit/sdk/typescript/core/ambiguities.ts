@@ -1,0 +1,218 @@
+/** Refuses a value that its style cannot carry, lest a server read another in its place. */
+
+import type { Encodings, Parameter, PlaceFacts } from "./declarations.js";
+import { DELIMITERS, listed, pieceOf } from "./styles.js";
+import { isObject, type Json, own } from "./values.js";
+
+export class UnsendableError extends TypeError {}
+
+/** Somewhere in a value, with what the server may take text for there. */
+export class Place {
+  readonly facts: PlaceFacts;
+
+  constructor(
+    readonly table: readonly PlaceFacts[] = [],
+    readonly name = "",
+    index: number | null = 0,
+  ) {
+    this.facts = (index === null ? undefined : table[index]) ?? {};
+  }
+
+  get isUntyped(): boolean {
+    return this.facts.types?.length === 0;
+  }
+
+  item(index: number): Place {
+    const { items = [] } = this.facts;
+    const found = items[Math.min(index, items.length - 1)] ?? null;
+    return new Place(this.table, `${this.name}[${index}]`, found);
+  }
+
+  member(key: string): Place {
+    const declared = own(this.facts.properties, key);
+    const name = this.name ? `${this.name}[${JSON.stringify(key)}]` : key;
+    const found = declared === undefined ? this.facts.others : declared;
+    return new Place(this.table, name, found ?? null);
+  }
+
+  mayBe(kind: string): boolean {
+    return this.facts.types?.includes(kind) ?? false;
+  }
+
+  takesString(text: string): boolean {
+    return this.isUntyped || (this.mayBe("string") && (this.facts.words?.includes(text) ?? true));
+  }
+
+  /** Text that is valid as a string stands for something else only if that spells back as it. */
+  kindRead(text: string): string {
+    const isString = this.takesString(text);
+    const isNumeric = this.mayBe("integer") || this.mayBe("number");
+    if (isNumeric && /^-?\d{1,400}(\.\d{1,400})?([eE][-+]?\d{1,4})?$/.test(text)) {
+      if (!isString || /^(0|-?[1-9]\d*)$/.test(text)) return "number";
+      return this.mayBe("number") && isExactFraction(text) ? "number" : "string";
+    }
+    const booleans = isString ? /^(true|false)$/ : /^(true|false|1|0)$/i;
+    if (this.mayBe("boolean") && booleans.test(text)) return "boolean";
+    const opened = text.startsWith("{") ? "object" : text.startsWith("[") ? "array" : "string";
+    const kind = text === "null" ? "null" : opened;
+    return !isString && this.mayBe(kind) ? kind : "string";
+  }
+
+  refuse(reason: string): never {
+    throw new UnsendableError(`${this.name || "The body"} cannot be sent in its style: ${reason}.`);
+  }
+}
+
+/** Whether the server, which is in Python, spells the number so. */
+function isExactFraction(text: string): boolean {
+  const size = Math.abs(Number(text));
+  const spelled = Number.isInteger(size) ? `${size}.0` : String(size);
+  return (size === 0 || (size >= 1e-4 && size < 1e16)) && spelled === text.replace("-", "");
+}
+
+export function checkParameter(parameter: Parameter, value: unknown): void {
+  const { in: location, name, style = "form", explode = false } = parameter;
+  const place = new Place(parameter.places, name);
+  if (style === "json") return;
+  if (location === "querystring" && isObject(value)) {
+    checkSpread(value, place, parameter.encodings);
+  } else if (location === "querystring" && !texts(value).join()) {
+    place.refuse("an empty value would be read as none");
+  } else if (location !== "query" && location !== "cookie" && style !== "matrix") {
+    const isHeader = location === "header";
+    checkJoined(value, place, isHeader ? "," : "", explode && location !== "querystring");
+    if (isHeader && texts(value).some(isPadded)) {
+      place.refuse("a header loses the spaces around a value");
+    }
+  } else if (isObject(value) && explode && style !== "deepObject") {
+    checkSpread(value, place);
+  } else {
+    checkField(value, place, style, explode, style === "cookie" ? "," : "");
+  }
+  if (place.facts.blank && !texts(value).join()) {
+    place.refuse("an empty value would be read as none");
+  }
+}
+
+export function isPadded(text: string): boolean {
+  return /^[\s\x85]|[\s\x85]$/.test(text);
+}
+
+export function checkForm(value: Json, place: Place, encodings?: Encodings): void {
+  for (const [key, item] of Object.entries(value)) {
+    checkKey(key, place);
+    const [style, explode] = own(encodings, key) ?? ["form", true];
+    checkField(item, place.member(key), style, explode);
+  }
+}
+
+export function checkKey(key: string, place: Place): void {
+  const { properties, claimed, closed } = place.facts;
+  const isDeclared = own(properties, key) !== undefined;
+  if (claimed?.includes(key) || (closed && !isDeclared)) {
+    place.refuse(`the key "${key}" would be read as another parameter's`);
+  }
+  if (key.includes("[") && !isDeclared) {
+    place.refuse(`the key "${key}" would be read as a nested one`);
+  }
+}
+
+/** `unescaped` is the delimiter, if it is not escaped inside a value. */
+export function checkField(
+  value: unknown,
+  place: Place,
+  style: string,
+  explode: boolean,
+  unescaped = "",
+): void {
+  if (style === "json") return;
+  if (style === "deepObject") checkNested(value, place);
+  else if (!explode) checkJoined(value, place, DELIMITERS[style] ?? unescaped);
+  else if (!Array.isArray(value)) checkWhole(value, place);
+  else if (value.length) checkItems(value, place);
+  else place.refuse("an empty list would be read as none");
+}
+
+export function checkPiece(value: unknown, place: Place): void {
+  if (!place.facts.types) return;
+  const text = pieceOf(value);
+  const [kind, read] = [kindOf(value), place.kindRead(text)];
+  if (read !== kind) place.refuse(`the ${kind} \`${text.slice(0, 40)}\` would be read as a ${read}`);
+}
+
+/** Whether the only item of a list would be read as the whole value. */
+export function isUnclearAlone(text: string, place: Place): boolean {
+  return place.takesString(text) || !["string", "array", "null"].includes(place.kindRead(text));
+}
+
+function kindOf(value: unknown): string {
+  if (typeof value === "bigint") return "number";
+  return value === null ? "null" : Array.isArray(value) ? "array" : typeof value;
+}
+
+function checkSpread(value: Json, place: Place, encodings?: Encodings): void {
+  if (place.isUntyped) place.refuse("its schema does not say that it is an object");
+  if (!Object.keys(value).length && !place.facts.required) {
+    place.refuse("an empty object would be read as none");
+  }
+  checkNotIndexes(value, place);
+  checkForm(value, place, encodings);
+}
+
+function checkWhole(value: unknown, place: Place): void {
+  if (value === null && place.mayBe("array")) place.refuse("null would be read as an item");
+  checkPiece(value, place);
+}
+
+function checkItems(value: unknown[], place: Place): void {
+  value.forEach((item, index) => checkPiece(item, place.item(index)));
+  if (value.length === 1 && isUnclearAlone(pieceOf(value[0]), place)) {
+    place.refuse("a list of one would be read as its item, so pass the item");
+  }
+}
+
+function checkJoined(value: unknown, place: Place, unescaped: string, explode = false): void {
+  const [isNested, all] = [isObject(value) || Array.isArray(value), texts(value)];
+  const isSplit = isNested || place.mayBe("array") || place.mayBe("object");
+  if (isSplit && unescaped && all.some((text) => text.includes(unescaped))) {
+    place.refuse(`"${unescaped}" would be read as a delimiter`);
+  }
+  const names = isObject(value) ? Object.keys(value) : place.mayBe("object") ? all : [];
+  if (explode && unescaped && names.some((name) => name.includes("="))) {
+    place.refuse('"=" would be read as the end of a key');
+  }
+  if (!isNested) return checkWhole(value, place);
+  if (place.isUntyped) place.refuse("its schema names no type, so it would be read as a string");
+  if (all.length ? !all.join() : place.takesString("")) {
+    place.refuse("it would be read as another empty value");
+  }
+  if (Array.isArray(value)) return checkItems(value, place);
+  if (place.mayBe("array") && !(explode && all.length)) {
+    place.refuse("an object would be read as a list");
+  }
+  checkNotIndexes(value as Json, place);
+  for (const [key, item] of Object.entries(value as Json)) checkPiece(item, place.member(key));
+}
+
+function checkNested(value: unknown, place: Place): void {
+  if (!isObject(value) && !Array.isArray(value)) return checkWhole(value, place);
+  if (!Object.keys(value).length) place.refuse("an empty list or object would be read as none");
+  if (Array.isArray(value)) return value.forEach((item, n) => checkNested(item, place.item(n)));
+  checkNotIndexes(value, place);
+  for (const [key, item] of Object.entries(value)) {
+    if (!/^[^[\]]+$/.test(key)) place.refuse(`the key "${key}" cannot stand in brackets`);
+    checkNested(item, place.member(key));
+  }
+}
+
+function checkNotIndexes(value: Json, place: Place): void {
+  const keys = Object.keys(value);
+  const areIndexes = keys.length > 0 && keys.every((key) => /^\d{1,9}$/.test(key));
+  if (areIndexes && (place.isUntyped || place.mayBe("array"))) {
+    place.refuse("its keys would be read as a list's indexes");
+  }
+}
+
+function texts(value: unknown): string[] {
+  return (isObject(value) ? Object.entries(value).flat() : listed(value)).map(pieceOf);
+}

@@ -1,0 +1,86 @@
+/** The parts of a `multipart/form-data` body. */
+
+import { checkField, checkKey, type Place, UnsendableError } from "./ambiguities.js";
+import type { Encodings } from "./declarations.js";
+import { asPairs, listed, pieceOf } from "./styles.js";
+import { isFile, isObject, type Json, jsonText, own } from "./values.js";
+
+const BYTES = "application/octet-stream";
+const JSON_TYPE = "application/json";
+
+export function typeOf(file: unknown): string {
+  return (file instanceof Blob && file.type) || BYTES;
+}
+
+/** JavaScript writes no other charset, so a media type must not claim one. */
+export function inUtf8(mediaType: string): string {
+  return mediaType.replace(/charset=[^;]*/i, "charset=utf-8");
+}
+
+export function partsOf(value: Json, place: Place, encodings?: Encodings): Blob[] {
+  return Object.entries(value).flatMap(([name, item]) => {
+    checkKey(name, place);
+    return field(name, item, place.member(name), own(encodings, name) ?? ["form", true]);
+  });
+}
+
+function field(name: string, value: unknown, place: Place, encoding: Encodings[string]): Blob[] {
+  const [style, explode, label = ""] = encoding;
+  if (holdsFile(value)) return withFiles(name, value, place, label);
+  if (style === "json") return [part(name, jsonText(value), inUtf8(label) || JSON_TYPE)];
+  if (style === "deepObject" || !explode) {
+    checkField(value, place, style, explode, ",");
+    return asPairs(name, value, style, explode, String).map((pair) => part(...pair));
+  }
+  const items = listed(value);
+  let isClear = Boolean(label) || !items.some((item) => item === null || Array.isArray(item));
+  try {
+    checkField(value, place, style, explode);
+  } catch (error) {
+    if (label || !(error instanceof UnsendableError)) throw error;
+    isClear = false;
+  }
+  if (!isClear) return [part(name, jsonText(value), JSON_TYPE)];
+  return items.map((item) =>
+    part(name, pieceOf(item), inUtf8(label) || (isObject(item) ? JSON_TYPE : "")),
+  );
+}
+
+/** JSON cannot hold a file, so what is around one is written in brackets. */
+function withFiles(name: string, value: unknown, place: Place, label: string): Blob[] {
+  if (isFile(value)) {
+    const mediaType = label && typeOf(value) === BYTES ? label : typeOf(value);
+    return [part(name, value as BlobPart, mediaType, (value as File).name || "upload")];
+  }
+  if (typeof value === "string" && !place.facts.types) return [part(name, value)];
+  if (!holdsFile(value)) return [part(name, jsonText(value), JSON_TYPE)];
+  if (!Array.isArray(value)) {
+    return Object.entries(value as Json).flatMap(([key, item]) => {
+      if (!/^[^[\]]+$/.test(key)) place.refuse(`the key "${key}" cannot stand in brackets`);
+      return withFiles(`${name}[${key}]`, item, place.member(key), "");
+    });
+  }
+  const areFiles = value.every(isFile);
+  const isClear = areFiles && (value.length > 1 || !place.takesString(""));
+  return value.flatMap((item, index) => {
+    const key = isClear ? name : `${name}[${areFiles ? "" : index}]`;
+    return withFiles(key, item, place.item(index), label);
+  });
+}
+
+function holdsFile(value: unknown): boolean {
+  const isNested = isObject(value) || Array.isArray(value);
+  return isNested ? Object.values(value).some(holdsFile) : isFile(value);
+}
+
+function part(name: string, data: BlobPart, mediaType = "", filename = ""): Blob {
+  if (!/^[^"\r\n]+$/.test(name)) {
+    throw new TypeError(`A part cannot be called ${JSON.stringify(name)}.`);
+  }
+  const quoted = (text: string) =>
+    `"${text.replaceAll("\\", "\\\\").replace(/["\r\n]/g, encodeURIComponent)}"`;
+  let head = `Content-Disposition: form-data; name=${quoted(name)}`;
+  if (filename) head += `; filename=${quoted(filename)}`;
+  if (mediaType) head += `\r\nContent-Type: ${mediaType}`;
+  return new Blob([head, "\r\n\r\n", data, "\r\n"]);
+}
