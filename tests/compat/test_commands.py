@@ -1,57 +1,14 @@
 """`apivow diff` and `apivow check`, on real folders and repositories."""
 
 import json
-import subprocess
-from contextlib import chdir
 
 import pytest
 import yaml
-from click.testing import CliRunner
 from markdown_it import MarkdownIt
 
-from apivow.cli import main
+from tests.support.gate import BROKEN, ORDER, SPEC, apivow, commit, git
 from tests.support.projects import REPOSITORY, Project
 from tests.support.schemas import json_content, record, ref
-
-SPEC = """\
-openapi: 3.1.0
-info: {title: Shop, version: 23.0.2}
-paths:
-  /orders:
-    post:
-      operationId: order
-      requestBody:
-        content: {application/json: {schema: {$ref: order.yaml}}}
-      responses: {200: {description: Done}}
-"""
-ORDER = "properties:\n  quantity:\n    type: integer\n    maximum: 1000\n"
-BROKEN = {"spec/v1/order.yaml": ORDER.replace("1000", "499")}
-
-
-def apivow(folder, *arguments):
-    with chdir(folder):
-        return CliRunner().invoke(main, list(map(str, arguments)), catch_exceptions=False)
-
-
-def git(folder, *arguments):
-    identity = ["-c", "user.name=Test", "-c", "user.email=test@example.com"]
-    command = ["git", *identity, "-c", "commit.gpgsign=false", *map(str, arguments)]
-    subprocess.run(command, cwd=folder, check=True, capture_output=True)
-
-
-def commit(project, files):
-    project.write(files)
-    git(project.root, "add", "-A")
-    git(project.root, "commit", "--allow-empty", "-m", "Change")
-
-
-@pytest.fixture
-def shop(tmp_path):
-    """A project in a subfolder of a repository, with its spec in the only commit."""
-    git(tmp_path, "init", "--initial-branch=main", "repository")
-    project = Project(tmp_path / "repository/shop")
-    commit(project, {"spec/v1/openapi.yaml": SPEC, "spec/v1/order.yaml": ORDER})
-    return project
 
 
 def test_a_break_is_reported_with_its_place_and_witness(shop):

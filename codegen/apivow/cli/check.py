@@ -1,15 +1,17 @@
 from datetime import date
 from pathlib import Path
+from typing import Any
 
 import click
 
-from apivow.cli.gate import compare_projects, conclude, format_option, today_option, under
+from apivow.cli.gate import compare_revisions, conclude, gate_options, judged, project_at
 from apivow.cli.output import progress
+from apivow.cli.revisions import Revision
 from apivow.common.memory import gc_paused
-from apivow.contract.diagnostics import BadSpec, CannotRun
-from apivow.load import NoSpec, Project, load_project
+from apivow.compat.config import Config
+from apivow.load import load_project
 from apivow.load.files import Folder
-from apivow.load.git import Baseline, Commit, Repository
+from apivow.load.git import Repository
 
 
 @click.command()
@@ -19,31 +21,17 @@ from apivow.load.git import Baseline, Commit, Repository
     help="Default: the merge base with the default branch. On that branch, HEAD if spec/ has "
     "uncommitted edits, or else the parent commit.",
 )
-@format_option
-@today_option
-def check(against: str | None, format_: str, today: date) -> None:
+@gate_options
+def check(against: str | None, format_: str, today: date, **flags: Any) -> None:
     """Refuse a change to spec/ that breaks what a git ref promised."""
+    here = Revision(".", Folder(Path()), "spec", is_folder=True)
     with progress("Comparing"), gc_paused():
-        new = load_project(Folder(Path()), to_compare=True)
+        new = load_project(here.files, to_compare=True)
         repository = Repository(Path())
         baseline = repository.baseline(against)
-        old = _project_at(repository, baseline)
-        findings = compare_projects(old, new, today)
+        before, old = project_at(repository, baseline)
+        config, proposed = before.config() if before else Config(), here.config()
+        findings = compare_revisions(before, old, new, today)
     name = baseline.name + (f" ({baseline.commit[:10]})" if baseline.commit else "")
     note = f"Against {name}:" if old else f"There is no spec yet at {name}, so nothing can break."
-    # GitHub places an annotation by its path in the repository.
-    conclude(under(repository.prefix if format_ == "github" else "", findings), format_, note)
-
-
-def _project_at(repository: Repository, baseline: Baseline) -> Project | None:
-    if not baseline.commit:
-        return None
-    try:
-        return load_project(Commit(repository, baseline.commit), to_compare=True)
-    except NoSpec:
-        return None
-    except BadSpec as bad:
-        raise CannotRun(
-            f"The spec at {baseline.name} has errors, so it cannot be the baseline. "
-            f"Name an earlier commit with `--against`.\n{bad}"
-        ) from None
+    conclude(judged(findings, config, proposed, ".", **flags), format_, note)

@@ -1,73 +1,52 @@
-import os
 from datetime import date
-from pathlib import Path
+from typing import Any
 
 import click
 
-from apivow.cli.gate import (
-    compare_projects,
-    conclude,
-    errors_under,
-    format_option,
-    today_option,
-    under,
-)
+from apivow.cli.gate import compare_revisions, conclude, gate_options, judged, under
 from apivow.cli.output import progress
+from apivow.cli.revisions import revision_of, surroundings
 from apivow.common.memory import gc_paused
 from apivow.compat import compare_documents
-from apivow.contract.diagnostics import CannotRun
-from apivow.contract.model import Major
 from apivow.contract.settings import Settings
-from apivow.load import NoSpec, Project, load_document, load_project
-from apivow.load.files import Folder, reach_of
-
-_EXISTING = click.Path(exists=True, path_type=Path)
 
 
 @click.command()
-@click.argument("old", type=_EXISTING)
-@click.argument("new", type=_EXISTING)
-@format_option
-@today_option
-def diff(old: Path, new: Path, format_: str, today: date) -> None:
-    """Compare two OpenAPI files, or two spec or project folders."""
-    if old.is_dir() != new.is_dir():
+@click.argument("old")
+@click.argument("new")
+@click.option(
+    "--config",
+    "config_file",
+    metavar="FILE",
+    help="A file or REF:PATH. Default: the old project's apivow.yaml; for two documents, the one "
+    "in this folder, at OLD's ref if it has one.",
+)
+@gate_options
+def diff(
+    old: str, new: str, config_file: str | None, format_: str, today: date, **flags: Any
+) -> None:
+    """Compare two OpenAPI files, or two spec or project folders.
+
+    Each of OLD and NEW is a path, a REF:PATH in git, or - for standard input.
+    """
+    if [old, new, config_file].count("-") > 1:
+        raise click.UsageError("Standard input can be read only once, so give `-` only once.")
+    before, after = revision_of(old, is_baseline=True), revision_of(new)
+    if before.is_folder != after.is_folder:
         raise click.UsageError("Give two files, or two folders.")
+    if config_file:
+        if (source := revision_of(config_file)).is_folder:
+            raise click.UsageError("`--config` takes a file.")
+        config = proposed = source.config()
+    else:
+        config, proposed = surroundings(before).config(), surroundings(after).config()
     with progress("Comparing"), gc_paused():
-        if old.is_dir():
-            before, after = _project(old), _project(new)
-            with errors_under(_shown_root(new)):
-                findings = compare_projects(before, after, today)
+        if before.is_folder:
+            projects = before.project(), after.project()
+            with after.errors_placed():
+                findings = compare_revisions(before, *projects, today)
         else:
             limit = Settings().max_body_bytes
-            findings = compare_documents(_document(old), _document(new), today, limit)
-    conclude(under(_shown_root(new), findings), format_)
-
-
-def _root(path: Path) -> Path:
-    path = path.resolve()
-    if path.is_dir():
-        return path if (path / "spec").is_dir() else path.parent
-    return reach_of(path)
-
-
-def _shown_root(path: Path) -> str:
-    """Spelled from the path that was given."""
-    return (path / os.path.relpath(_root(path), path.resolve())).as_posix()
-
-
-def _project(folder: Path) -> Project:
-    root = _root(folder)
-    spec = "spec" if root == folder.resolve() else folder.resolve().name
-    try:
-        with errors_under(_shown_root(folder)):
-            return load_project(Folder(root), spec, to_compare=True)
-    except NoSpec:
-        raise CannotRun(f"{folder} holds neither v1/openapi.yaml nor a spec/ with one.") from None
-
-
-def _document(file: Path) -> Major:
-    root = _root(file)
-    with errors_under(_shown_root(file)):
-        path = file.resolve().relative_to(root).as_posix()
-        return load_document(Folder(root), path, to_compare=True).major
+            findings = compare_documents(before.document(), after.document(), today, limit)
+    root = surroundings(after).root
+    conclude(judged(under(after.root, findings), config, proposed, root, **flags), format_)

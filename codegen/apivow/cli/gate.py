@@ -1,30 +1,87 @@
 """What `diff` and `check` share."""
 
-import posixpath
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+import os
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from datetime import UTC, date, datetime
-from typing import NoReturn, TypeVar
+from pathlib import Path
+from typing import Any, NoReturn
 
 import click
 
-from apivow.cli.reports import FORMATS
+from apivow.cli.reports import FORMATS, REPOSITORY_FORMATS, Report
+from apivow.cli.revisions import Revision
 from apivow.compat import Finding, compare_contracts, rules
-from apivow.contract.diagnostics import BadSpec, Diagnostic
-from apivow.load import Project
+from apivow.compat.config import Config, check_severity, config_changes
+from apivow.compat.findings import SEVERITIES, Severity
+from apivow.contract.diagnostics import BadSpec, CannotRun
+from apivow.contract.nodes import Position
+from apivow.load import NoSpec, Project
+from apivow.load.files import reach_of
+from apivow.load.git import Baseline, Commit, Repository
+from apivow.project.spent_waivers import with_spent_waivers
 
-_Positioned = TypeVar("_Positioned", Finding, Diagnostic)
+_OPTIONS = (
+    click.option("--format", "format_", type=click.Choice(list(FORMATS)), default="text"),
+    click.option(
+        "--today",
+        type=click.DateTime(["%Y-%m-%d"]),
+        callback=lambda _context, _option, given: (given or datetime.now(UTC)).date(),
+        help="Judge dates as on this day. Default: today, in UTC.",
+    ),
+    click.option(
+        "--severity",
+        metavar="NAME=LEVEL",
+        multiple=True,
+        help="Make a rule, a category or `undecided` an error, a warning or info.",
+    ),
+    click.option("--ignore", metavar="NAME", multiple=True, help="Ignore a rule or a category."),
+    click.option(
+        "--ignore-path", metavar="GLOB", multiple=True, help="Ignore paths such as `/admin/*`."
+    ),
+    click.option(
+        "--fail-on",
+        type=click.Choice(SEVERITIES[:-1]),
+        help="The least severity that fails. Default: error.",
+    ),
+)
 
-format_option = click.option(
-    "--format", "format_", type=click.Choice(list(FORMATS)), default="text"
-)
-today_option = click.option(
-    "--today",
-    type=click.DateTime(["%Y-%m-%d"]),
-    callback=lambda _context, _option, given: (given or datetime.now(UTC)).date(),
-    help="Judge dates as on this day. Default: today, in UTC.",
-)
+
+def gate_options(command: Callable[..., None]) -> Callable[..., None]:
+    for option in reversed(_OPTIONS):
+        command = option(command)
+    return command
+
+
+def project_at(
+    repository: Repository, baseline: Baseline
+) -> tuple[Revision | None, Project | None]:
+    if not baseline.commit:
+        return None, None
+    prefix = repository.prefix_at(baseline.commit)
+    files, origin = Commit(repository, baseline.commit, prefix), f"{baseline.commit[:10]}:{prefix}"
+    revision = Revision(baseline.name, files, "spec", is_folder=True, origin=origin)
+    try:
+        return revision, revision.project()
+    except NoSpec:
+        return revision, None
+    except BadSpec as bad:
+        raise CannotRun(
+            f"The spec at {baseline.name} has errors, so it cannot be the baseline. "
+            f"Name an earlier commit.\n{bad}"
+        ) from None
+
+
+def compare_revisions(
+    baseline: Revision | None, old: Project | None, new: Project, today: date
+) -> list[Finding]:
+    """A baseline in git has a history, which shows the waivers that have been used before."""
+    findings = compare_projects(old, new, today)
+    if old and baseline and isinstance(baseline.files, Commit):
+        marked = with_spent_waivers(old, baseline.files, baseline.path, findings, today)
+        if marked is not old:
+            return compare_projects(marked, new, today)
+    return findings
 
 
 def compare_projects(old: Project | None, new: Project, today: date) -> list[Finding]:
@@ -41,23 +98,44 @@ def compare_projects(old: Project | None, new: Project, today: date) -> list[Fin
     return findings
 
 
-def under(folder: str, found: Sequence[_Positioned]) -> list[_Positioned]:
+def judged(
+    findings: Sequence[Finding],
+    config: Config,
+    proposed: Config,
+    root: str,
+    *,
+    severity: Sequence[str],
+    ignore: Sequence[str],
+    ignore_path: Sequence[str],
+    fail_on: Severity | None,
+) -> list[Finding]:
+    """By the flags and the baseline's config. No setting hides a change to that config."""
+    severities: dict[str, Any] = dict(config.severities)
+    for setting in (*severity, *(f"{name}=ignore" for name in ignore)):
+        name, _, level = setting.partition("=")
+        check_severity(name, level, "On the command line")
+        severities[name] = level
+    if not all(pattern.startswith("/") for pattern in ignore_path):
+        raise click.UsageError("`--ignore-path` takes an operation's path, which starts with `/`.")
+    in_force = Config(severities, (*config.ignore_paths, *ignore_path), fail_on or config.fail_on)
+    return [*in_force.judged(findings), *under(root, [*config_changes(config, proposed)])]
+
+
+def under(folder: str, findings: Sequence[Finding]) -> list[Finding]:
     """With positions that start from a folder."""
-    files = (posixpath.normpath(posixpath.join(folder, item.position.file)) for item in found)
-    return [
-        replace(item, position=replace(item.position, file=file))
-        for item, file in zip(found, files, strict=True)
-    ]
-
-
-@contextmanager
-def errors_under(folder: str) -> Iterator[None]:
-    try:
-        yield
-    except BadSpec as bad:
-        raise BadSpec(under(folder, bad.diagnostics)) from None
+    placed = (replace(found, position=found.position.under(f"{folder}/")) for found in findings)
+    return [*placed] if Path(folder).is_absolute() else _from(Path(), placed)
 
 
 def conclude(findings: Sequence[Finding], format_: str, note: str = "") -> NoReturn:
-    click.echo("\n".join(FORMATS[format_](findings, note)))
+    if format_ in REPOSITORY_FORMATS:
+        findings = _from(reach_of(Path.cwd() / "spec"), findings)
+    click.echo("\n".join(FORMATS[format_](Report(findings, note))))
     click.get_current_context().exit(1 if any(finding.fails for finding in findings) else 0)
+
+
+def _from(folder: Path, findings: Iterable[Finding]) -> list[Finding]:
+    def moved(at: Position) -> Position:
+        return replace(at, file=Path(os.path.relpath(at.file, folder)).as_posix())
+
+    return [replace(finding, position=moved(finding.position)) for finding in findings]

@@ -17,7 +17,11 @@ _PATIENCE_SECONDS = 2
 
 def printable(text: str) -> str:
     """A spec's text must not drive the terminal, nor a no-break space pass for a space."""
-    return re.sub(r"[\x00-\x08\x0a-\x1f\x7f-\xa0]", lambda found: ascii(found[0])[1:-1], text)
+    return re.sub(
+        r"[\x00-\x08\x0a-\x1f\x7f-\xa0\ud800-\udfff\ufffe\uffff]",
+        lambda found: ascii(found[0])[1:-1],
+        text,
+    )
 
 
 def counted(count: int, noun: str) -> str:

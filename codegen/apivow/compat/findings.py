@@ -1,14 +1,19 @@
 """What the gate has to say of a change."""
 
+import hashlib
+import json
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Any, Literal, TypeAlias
 
 from apivow.compat.rules import Rule
+from apivow.contract.model import Waiver
 from apivow.contract.nodes import Position
 
 Verdict: TypeAlias = Literal["breaking", "undecided", "additive"]
 VERDICTS: tuple[Verdict, ...] = ("breaking", "undecided", "additive")
+Severity: TypeAlias = Literal["error", "warning", "info", "ignore"]
+SEVERITIES: tuple[Severity, ...] = ("error", "warning", "info", "ignore")
 
 
 @dataclass(frozen=True)
@@ -39,6 +44,9 @@ class Finding:
     """Whether it is told only if nothing else is said of its subject, or of what holds that."""
     waived_for: str | None = None
     """The reason given by a waiver."""
+    exact_waiver: Waiver | None = None
+    """The one that would excuse this change and no other."""
+    configured: Severity | None = None
 
     @property
     def verdict(self) -> Verdict:
@@ -47,8 +55,22 @@ class Finding:
         return "undecided" if self.is_undecided else "breaking"
 
     @property
+    def usual_severity(self) -> Severity:
+        return "info" if self.verdict == "additive" else "error"
+
+    @property
+    def severity(self) -> Severity:
+        return self.configured or self.usual_severity
+
+    @property
     def fails(self) -> bool:
-        return self.verdict != "additive" and self.waived_for is None
+        return self.severity == "error" and self.waived_for is None
+
+    @property
+    def fingerprint(self) -> str:
+        """The same on every run, wherever the lines move."""
+        cause = json.dumps([self.major, self.rule.id, self.subject, self.change])
+        return hashlib.sha256(cause.encode()).hexdigest()[:32]
 
     @property
     def message(self) -> str:

@@ -46,7 +46,7 @@ def compare_contracts(
         changes = _major_changes(name, old, new, calendar, settings)
         found += [replace(finding, major=name) for finding in changes]
     found += [*tool_changes(old, new, calendar, found)]
-    found = merged(with_waivers(merged(without_fallbacks(found)), old.waivers, new.waivers))
+    found = merged(with_waivers(merged(without_fallbacks(found)), old.waivers, new.waivers, today))
     return found or [*prose_changes(_files(old, new))]
 
 

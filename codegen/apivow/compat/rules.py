@@ -349,9 +349,13 @@ DEPRECATION_ANNOUNCED = _rule(
     "deprecation-announced", "An operation or a major is deprecated, or given a new sunset."
 )
 POLICY_CHANGED = _rule(
-    "policy-changed", "A policy setting changes, or a waiver is added. It binds later changes."
+    "policy-changed",
+    "A setting of the policy or of apivow.yaml changes, or a waiver is added. It binds later "
+    "changes.",
 )
-WAIVER_STALE = _rule("waiver-stale", "A waiver matches no finding.")
+WAIVER_STALE = _rule(
+    "waiver-stale", "A waiver has expired, has been used, or matches no change or more than one."
+)
 
 _rule = _Topic("Flaws")
 FLAW_HIDES_CHANGE = _rule(

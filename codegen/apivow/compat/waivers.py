@@ -2,33 +2,93 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from datetime import date
 
 from apivow.compat import rules
 from apivow.compat.findings import Finding
 from apivow.contract.model import Waiver
+from apivow.contract.nodes import drop_empty
+
+# Their findings are worded anew each day, so a waiver cannot quote them.
+_DATED_RULES = (rules.DATE_BACKDATED, rules.SUNSET_TOO_SOON)
 
 
 def with_waivers(
-    findings: Sequence[Finding], old: Sequence[Waiver], new: Sequence[Waiver]
+    findings: Sequence[Finding], old: Sequence[Waiver], new: Sequence[Waiver], today: date
 ) -> Iterator[Finding]:
+    lapses = {waiver: _lapse(waiver, findings, today) for waiver in old}
+    in_force = [waiver for waiver, lapse in lapses.items() if not lapse]
     for finding in findings:
-        reason = next((waiver.reason for waiver in old if _covers(waiver, finding)), None)
-        yield replace(finding, waived_for=reason)
-    merged_before = {(waiver.rule, waiver.subject, waiver.major) for waiver in old}
-    for waiver in new:
+        waiver = next((waiver for waiver in in_force if covers(waiver, finding)), None)
+        yield replace(
+            finding,
+            waived_for=waiver.reason if waiver else None,
+            exact_waiver=_exact(finding, waiver),
+        )
+    dropped = (waiver for waiver in old if waiver not in new and lapses[waiver])
+    matched = (waiver for waiver in dropped if any(covers(waiver, found) for found in findings))
+    for waiver in (*new, *matched):
         rule, change = rules.WAIVER_STALE, f"has a waiver of `{waiver.rule}` that "
         if waiver.rule not in rules.RULES or not rules.RULES[waiver.rule].is_waivable:
             change += "does nothing: no such rule can be waived"
-        elif (waiver.rule, waiver.subject, waiver.major) not in merged_before:
+        elif lapse := lapses.get(waiver) or _expiry(waiver, today):
+            change += lapse
+        elif waiver not in old:
             rule = rules.POLICY_CHANGED
             change += f"takes effect once it is merged ({waiver.reason})"
-        elif not any(_covers(waiver, finding) for finding in findings):
-            change += "matches nothing; remove it once its change is merged"
         else:
             continue
         yield Finding(rule, waiver.subject, change, waiver.position)
 
 
-def _covers(waiver: Waiver, finding: Finding) -> bool:
-    is_named = (waiver.rule, waiver.subject) == (finding.rule.id, finding.subject)
-    return is_named and finding.rule.is_waivable and waiver.major in (None, finding.major)
+def covers(waiver: Waiver, finding: Finding) -> bool:
+    return (
+        (waiver.rule, waiver.subject) == (finding.rule.id, finding.subject)
+        and waiver.major in (None, finding.major)
+        and waiver.change in (None, finding.change)
+        and finding.rule.is_waivable
+        and finding.verdict != "additive"
+    )
+
+
+def entry_of(waiver: Waiver) -> dict[str, str]:
+    """As versions.yaml holds it."""
+    keys = ("rule", "subject", "change", "major", "expires", "reason")
+    values = drop_empty(**{key: getattr(waiver, key) for key in keys})
+    return {key: str(value) for key, value in values.items()}
+
+
+def _lapse(waiver: Waiver, findings: Sequence[Finding], today: date) -> str | None:
+    """Why it excuses nothing."""
+    changes = {finding.change for finding in findings if covers(waiver, finding)}
+    if expiry := _expiry(waiver, today):
+        return expiry
+    if not changes:
+        return "matches nothing; remove it once its change is merged"
+    if waiver.is_spent:
+        return "has already excused an earlier change; remove it"
+    if len(changes) > 1:
+        return f"matches {len(changes)} changes, and has no `change` to say which it excuses"
+    return None
+
+
+def _expiry(waiver: Waiver, today: date) -> str | None:
+    is_over = waiver.expires and waiver.expires < today
+    return f"expired after {waiver.expires}; remove it" if is_over else None
+
+
+def _exact(finding: Finding, waiver: Waiver | None) -> Waiver | None:
+    """The waiver of just this change, unless there is one already."""
+    change = None if finding.rule in _DATED_RULES else finding.change
+    if not (finding.fails and finding.rule.is_waivable) or (waiver and waiver.change == change):
+        return None
+    if waiver:
+        return replace(waiver, change=change)
+    return Waiver(
+        rule=finding.rule.id,
+        subject=finding.subject,
+        change=change,
+        major=finding.major,
+        reason="TODO",
+        position=finding.position,
+    )

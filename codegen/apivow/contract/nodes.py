@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import posixpath
 from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass
 from functools import lru_cache
@@ -18,6 +19,10 @@ class Position:
 
     def __str__(self) -> str:
         return f"{self.file}:{self.line}"
+
+    def under(self, start: str) -> Position:
+        """With a folder and its slash, or a git ref and its colon, before the file."""
+        return Position(posixpath.normpath(start + posixpath.normpath(self.file)), self.line)
 
 
 class Node(dict[str, Any]):

@@ -19,6 +19,7 @@ from apivow.load.security import check_shared_schemes
 from apivow.load.settings import read_settings
 from apivow.load.sources import AlreadyReported, Sources
 from apivow.load.tools import read_mcp
+from apivow.load.waivers import read_waivers
 
 
 @dataclass(frozen=True)
@@ -78,9 +79,7 @@ def load_project(files: Files, spec: str = "spec", *, to_compare: bool = False) 
         majors=majors,
         implemented=implemented,
         policy=Policy(**versions.child("policy")),
-        waivers=tuple(
-            Waiver(**waiver, position=waiver.position) for waiver in versions.get("waivers", ())
-        ),
+        waivers=read_waivers(versions),
         headers=VersionHeaders(**versions.child("headers")),
         registries=registries,
         mcp=read_mcp(mcp, majors, sources.report),
@@ -103,6 +102,11 @@ def load_document(files: Files, path: str, *, to_compare: bool = False) -> Docum
     diagnostics = sources.diagnostics()
     flaws = find_flaws(sources, diagnostics, [major.document], path)
     return Document(replace(major, flaws=flaws), tuple(links), diagnostics)
+
+
+def load_waivers(files: Files, spec: str) -> tuple[Waiver, ...]:
+    """Those that can be read, whatever is wrong with the rest."""
+    return read_waivers(_own_file(Sources(files), spec, "versions") or Node({}, Position(spec)))
 
 
 def _own_file(sources: Sources, folder: str, stem: str) -> Node | None:

@@ -1,7 +1,10 @@
 """Where a spec's files come from. Paths are relative to the project, with forward slashes."""
 
+import json
 from pathlib import Path
 from typing import Protocol
+
+from apivow.contract.diagnostics import CannotRun
 
 MAX_FILE_BYTES = 64 * 1024 * 1024
 
@@ -33,6 +36,35 @@ class Folder:
 
     def names(self, folder: str) -> list[str]:
         return sorted(entry.name for entry in (self._root / folder).glob("*"))
+
+
+class Piped:
+    """A document from standard input, among the files that its references may lead to."""
+
+    def __init__(self, data: bytes, others: Files | None) -> None:
+        self._data, self._others = data, others
+        self.path = "<stdin>.json" if _is_json(data) else "<stdin>.yaml"
+
+    def read(self, path: str) -> bytes | None:
+        if path == self.path:
+            return self._data
+        if self._others is None:
+            raise CannotRun(
+                f"The old document refers to `{path}`, whose old state is not on standard input. "
+                "Give the document as REF:PATH, or as a file among its old neighbours."
+            )
+        return self._others.read(path)
+
+    def names(self, folder: str) -> list[str]:
+        return self._others.names(folder) if self._others else []
+
+
+def _is_json(data: bytes) -> bool:
+    try:
+        json.loads(data)
+    except (ValueError, RecursionError):
+        return False
+    return True
 
 
 def reach_of(document: Path) -> Path:

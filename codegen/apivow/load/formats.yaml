@@ -1,5 +1,26 @@
 # The JSON Schema of each of apivow's own files, and of its keys on an operation.
 # `apivow generate` writes them to generated/editor/.
+apivow:
+  $schema: https://json-schema.org/draft/2020-12/schema
+  title: apivow.yaml
+  description: What the gate fails on, warns of and ignores.
+  type: object
+  properties:
+    severity:
+      description: By a rule's id, by a category (wire, sdk or policy), or for `undecided`.
+      type: object
+      additionalProperties:
+        enum: [error, warning, info, ignore]
+    ignore_paths:
+      description: Paths as the document writes them, where * stands for any text.
+      type: array
+      items: {type: string, pattern: ^/}
+    fail_on:
+      description: The least severity that fails.
+      enum: [error, warning, info]
+      default: error
+  additionalProperties: false
+
 errors:
   $schema: https://json-schema.org/draft/2020-12/schema
   title: errors.yaml
@@ -617,14 +638,23 @@ versions:
             description: The finding's subject.
             type: string
             pattern: \S
+          change:
+            description: The rest of the finding's message. It ties the waiver to that one change.
+            type: string
+            pattern: \S
+          expires:
+            description: The last day on which it excuses anything.
+            type: string
+            format: date
+            pattern: ^[1-9]
           reason:
             description: Why no client is harmed. It shows in the report.
             type: string
             pattern: \S
           major:
-            description: 'Default: every major.'
+            description: 'Default: every major and surface.'
             type: string
-            pattern: ^v[0-9]+$
+            pattern: \S
         additionalProperties: false
         required: [rule, subject, reason]
   additionalProperties: false

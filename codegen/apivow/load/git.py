@@ -3,6 +3,7 @@
 import os
 import posixpath
 import subprocess
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -38,16 +39,19 @@ class Repository:
         """The project's folder within the repository."""
 
     def baseline(self, ref: str | None) -> Baseline:
-        is_shallow = self._ask("rev-parse", "--is-shallow-repository") == "true"
-        if ref is None and is_shallow:
+        if ref is not None:
+            return Baseline(self.commit_named(ref), ref)
+        if self._is_shallow():
             raise CannotRun(f"{_UNSHALLOW} Or fetch a baseline and name it with `--against`.")
-        if ref is None:
-            return self._default_baseline()
+        return self._default_baseline()
+
+    def commit_named(self, ref: str) -> str:
         if commit := self._commit(ref):
-            return Baseline(commit, ref)
+            return commit
         name = ref.removeprefix("origin/")
         fetch = f"Fetch it: `git fetch origin {name}:refs/remotes/origin/{name}`."
-        raise CannotRun(f"`{ref}` is not a commit here. {_UNSHALLOW if is_shallow else fetch}")
+        advice = _UNSHALLOW if self._is_shallow() else fetch
+        raise CannotRun(f"`{ref}` is not a commit here. {advice}")
 
     def prefix_at(self, commit: str) -> str:
         """Where the project was, if git sees that its spec has moved since."""
@@ -67,6 +71,9 @@ class Repository:
         if done.returncode:
             raise CannotRun(f"git {arguments[0]} failed: {os.fsdecode(done.stderr).strip()}")
         return done.stdout
+
+    def _is_shallow(self) -> bool:
+        return self._ask("rev-parse", "--is-shallow-repository") == "true"
 
     def _default_baseline(self) -> Baseline:
         if not (head := self._commit("HEAD")):
@@ -118,24 +125,45 @@ class Repository:
 class Commit:
     """The `Files` of a project at one commit."""
 
-    def __init__(self, repository: Repository, commit: str) -> None:
-        self._repository = repository
-        self._commit = commit
-        self._prefix = repository.prefix_at(commit)
+    def __init__(self, repository: Repository, commit: str, prefix: str) -> None:
+        self.repository = repository
+        self.sha = commit
+        self._prefix = prefix
+
+    def under(self, prefix: str) -> "Commit":
+        """Another folder of the repository, at the same commit."""
+        return Commit(self.repository, self.sha, prefix)
+
+    def edits(self, *paths: str) -> Iterator[tuple["Commit", "Commit | None"]]:
+        """The commits up to this one that edit those files, newest first, each with its parent."""
+        pathspecs = (f":(top,literal,icase){self._prefix}{path}" for path in paths)
+        options = (
+            "--first-parent",
+            "--format=%H %P",
+            "--no-patch",
+            "--no-show-signature",
+            "--no-follow",
+        )
+        log = self.repository.output("log", *options, self.sha, "--", *pathspecs)
+        for line in log.decode().splitlines():
+            commit, *parents = (Commit(self.repository, sha, self._prefix) for sha in line.split())
+            yield commit, next(iter(parents), None)
+
+    def holds(self, path: str) -> bool:
+        return bool(self._object(path, "blob") or self.names(path))
 
     def read(self, path: str) -> bytes | None:
         blob = self._object(path, "blob")
         return (
-            self._repository.output("cat-file", "blob", blob)[: MAX_FILE_BYTES + 1]
-            if blob
-            else None
+            self.repository.output("cat-file", "blob", blob)[: MAX_FILE_BYTES + 1] if blob else None
         )
 
     def names(self, folder: str) -> list[str]:
         if tree := self._object(folder, "tree"):
-            listing = self._repository.output("ls-tree", "--full-tree", "--name-only", "-z", tree)
+            listing = self.repository.output("ls-tree", "--full-tree", "--name-only", "-z", tree)
             return sorted(os.fsdecode(listing).split("\0")[:-1])
-        if self._repository.output("ls-tree", self._commit, "--", folder).startswith(b"160000"):
+        entry = ("--full-tree", self.sha, "--", self._prefix + folder)
+        if self.repository.output("ls-tree", *entry).startswith(b"160000"):
             raise CannotRun(
                 f"{folder} is a submodule. Check out its baseline and use `apivow diff`."
             )
@@ -145,9 +173,9 @@ class Commit:
         path = posixpath.normpath(path)
         if path.split("/")[0] in ("..", ""):
             raise OutsideProject(path)
-        name = f"{self._commit}:{self._prefix}{'' if path == '.' else path}\n"
+        name = f"{self.sha}:{self._prefix}{'' if path == '.' else path}\n"
         arguments = ("cat-file", "--batch-check=%(objecttype) %(objectname)", "--follow-symlinks")
-        found, _, rest = os.fsdecode(self._repository.output(*arguments, given=name)).partition(" ")
+        found, _, rest = os.fsdecode(self.repository.output(*arguments, given=name)).partition(" ")
         if found == "symlink":
             raise OutsideProject(path)
         return rest.strip() if found == kind else None

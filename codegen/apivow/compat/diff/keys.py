@@ -237,7 +237,8 @@ _OURS: dict[str, dict[str, Key]] = {
         "released": _fallback(),
         "deprecation": _parts("deprecation", default={}),
     },
-    "waiver": {"reason": PROSE, **_all(_TYPED, "rule subject major")},
+    "waiver": {"reason": PROSE, **_all(_TYPED, "rule subject change major expires")},
+    "apivow": _all(_TYPED, "severity ignore_paths fail_on"),
     "errors": {"*": _parts("{code}", default={})},
     "code": {
         "description": PROSE,

@@ -96,7 +96,12 @@ class Waiver:
     subject: str
     reason: str
     major: str | None = None
-    position: Position
+    change: str | None = None
+    expires: date | None = None
+    """Its last day."""
+    is_spent: bool = field(default=False, compare=False)
+    """Whether git's history shows a change that it has excused."""
+    position: Position = field(compare=False)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -1,0 +1,143 @@
+"""What an argument of `diff` names: a file or a folder, here or at a git ref, or standard input."""
+
+import os
+import posixpath
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from apivow.compat.config import Config, config_from
+from apivow.contract.diagnostics import BadSpec, CannotRun
+from apivow.contract.model import Major
+from apivow.load import NoSpec, Project, load_document, load_project
+from apivow.load.config import load_config
+from apivow.load.files import MAX_FILE_BYTES, Files, Folder, OutsideProject, Piped, reach_of
+from apivow.load.git import Commit, Repository
+
+
+@dataclass(frozen=True)
+class Revision:
+    name: str
+    """As it was given."""
+    files: Files
+    path: str
+    """Of the document or the spec folder, within `files`."""
+    is_folder: bool
+    root: str = "."
+    """The way from the current folder to `files`, were they checked out."""
+    origin: str | None = None
+    """`REF:FOLDER/`, for files at a git ref."""
+
+    def project(self) -> Project:
+        try:
+            with self.errors_placed():
+                return load_project(self.files, self.path, to_compare=True)
+        except NoSpec:
+            raise NoSpec(
+                f"{self.name} holds neither v1/openapi.yaml nor a spec/ with one."
+            ) from None
+
+    def document(self) -> Major:
+        with self.errors_placed():
+            return load_document(self.files, self.path, to_compare=True).major
+
+    def config(self) -> Config:
+        """A project's own, or the file itself."""
+        with self.errors_placed():
+            node = load_config(self.files, path=None if self.is_folder else self.path)
+        return config_from(node)
+
+    @contextmanager
+    def errors_placed(self) -> Iterator[None]:
+        try:
+            yield
+        except BadSpec as bad:
+            start = self.origin or f"{self.root}/"
+            raise BadSpec(
+                replace(found, position=found.position.under(start)) for found in bad.diagnostics
+            ) from None
+
+
+def revision_of(argument: str, *, is_baseline: bool = False) -> Revision:
+    if argument == "-":
+        return _piped(is_baseline)
+    ref, colon, path = argument.partition(":")
+    if not colon or ref.startswith(".") or Path(argument).is_absolute():  # No ref starts so.
+        return _on_disk(argument)
+    if not os.path.lexists(argument):
+        return _at_ref(ref, path)
+    try:
+        _at_ref(ref, path)
+    except CannotRun:
+        return _on_disk(argument)
+    # Were the file to win, a change could add one and so choose its own baseline.
+    raise CannotRun(
+        f"`{argument}` names both a file here and a path at the git ref `{ref}`. "
+        f"Write `./{argument}` for the file, or `{ref}^0:{path}` for the ref."
+    )
+
+
+def surroundings(revision: Revision) -> Revision:
+    """The folder whose config governs it: a project's own, or else the current one at its ref."""
+    if revision.is_folder:
+        return revision
+    if isinstance(commit := revision.files, Commit) and revision.origin:
+        prefix = commit.repository.prefix
+        return Revision(".", commit.under(prefix), ".", True, origin=revision.origin + prefix)
+    return Revision(".", Folder(Path()), ".", True)
+
+
+def _on_disk(argument: str) -> Revision:
+    given = Path(argument)
+    if not given.exists():
+        raise CannotRun(f"`{argument}` does not exist.")
+    path = given.resolve()
+    if not path.is_dir():
+        root = reach_of(path)
+    elif (path / "spec").is_dir():
+        root = path
+    else:
+        root = path.parent
+    within = "spec" if root == path else path.relative_to(root).as_posix()
+    shown = (given / os.path.relpath(root, path)).as_posix()
+    return Revision(argument, Folder(root), within, path.is_dir(), shown)
+
+
+def _at_ref(ref: str, path: str) -> Revision:
+    """As in git, the path starts at the top of the repository, or with `./` at this folder."""
+    name = f"{ref}:{path}"
+    try:
+        if not ref:
+            raise CannotRun("It has no ref before its colon.")
+        repository = Repository(Path())
+        top = Commit(repository, repository.commit_named(ref), "")
+    except CannotRun as error:
+        raise CannotRun(f"`{name}` is neither a file here nor a git REF:PATH. {error}") from None
+    is_relative = path.split("/")[0] in (".", "..")
+    within = posixpath.normpath(repository.prefix + path if is_relative else path)
+    try:
+        if not top.holds(within):
+            is_near = top.holds(repository.prefix + path)
+            advice = f" Did you mean `{ref}:./{path}`, from this folder?" * is_near
+            raise CannotRun(f"There is no `{within}` in the repository at `{ref}`.{advice}")
+        is_folder = bool(top.names(within))
+        is_project = is_folder and bool(top.names(f"{within}/spec"))
+    except OutsideProject:
+        raise CannotRun(f"`{name}` leads out of the repository.") from None
+    folder = ""
+    if is_folder:
+        folder, within = (within, "spec") if is_project else posixpath.split(within)
+    prefix = "" if folder in ("", ".") else f"{folder}/"
+    root = posixpath.relpath(f"/{prefix}", f"/{repository.prefix}")
+    return Revision(name, top.under(prefix), within, is_folder, root, f"{ref}:{prefix}")
+
+
+def _piped(is_baseline: bool) -> Revision:
+    """A baseline must not take its parts from the working tree, which holds their new state."""
+    data = sys.stdin.buffer.read(MAX_FILE_BYTES + 1)
+    if not data.strip():
+        raise CannotRun("Standard input is empty.")
+    files = Piped(data, None if is_baseline else Folder(Path()))
+    return Revision("-", files, files.path, False)

@@ -1,0 +1,60 @@
+"""The sides of `apivow diff`: git refs and standard input."""
+
+import json
+
+import pytest
+import yaml
+
+from tests.support.gate import BROKEN, ORDER, SPEC, apivow, commit, report_of
+
+DOCUMENT = "spec/v1/openapi.yaml"
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        (f"HEAD~:shop/{DOCUMENT}", DOCUMENT),
+        (f"HEAD~:./{DOCUMENT}", f"main:shop/{DOCUMENT}"),
+        ("HEAD~:shop", "."),
+        ("HEAD~:./spec/", "HEAD:."),
+    ],
+)
+def test_references_are_followed_at_the_ref(shop, old, new):
+    commit(shop, BROKEN)
+    status, report = report_of(shop.root, "diff", old, new)
+    assert (status, report["findings"][0]["file"]) == (1, "spec/v1/order.yaml")
+
+
+@pytest.mark.parametrize("dump", [yaml.safe_dump, lambda value: json.dumps(value, indent="\t")])
+def test_either_side_may_be_standard_input(shop, dump):
+    whole = yaml.safe_load(SPEC.replace("{$ref: order.yaml}", json.dumps(yaml.safe_load(ORDER))))
+    text = dump(whole | {"info": whole["info"] | {"description": "\U0001f600"}})
+    assert apivow(shop.root, "diff", DOCUMENT, "-", given=text.replace("1000", "9")).exit_code == 1
+    assert apivow(shop.root, "diff", "-", DOCUMENT, given=text).exit_code == 0
+
+
+def test_only_a_new_document_on_standard_input_takes_its_parts_from_here(shop):
+    folder = shop.write(BROKEN).root / "spec/v1"
+    assert apivow(folder, "diff", "HEAD:./openapi.yaml", "-", given=SPEC).exit_code == 1
+    refused = apivow(folder, "diff", "-", "openapi.yaml", given=SPEC)
+    assert (refused.exit_code, "refers to `order.yaml`" in refused.stderr) == (2, True)
+
+
+def test_a_side_that_cannot_be_found_says_why(shop):
+    commit(shop, {"bad.yaml": "a: [", "main:./bad.yaml": SPEC, "spec/v1/at:noon.yaml": SPEC})
+    assert apivow(shop.root / "spec/v1", "diff", "at:noon.yaml", "openapi.yaml").exit_code == 0
+    for old, new, advice in [
+        ("-", "-", "only once"),
+        ("-", DOCUMENT, "Standard input is empty"),
+        ("next:a.yaml", DOCUMENT, "`next` is not a commit"),
+        (":a.yaml", DOCUMENT, "no ref before its colon"),
+        (f"main:{DOCUMENT}", DOCUMENT, f"Did you mean `main:./{DOCUMENT}`"),
+        ("main:../../a.yaml", DOCUMENT, "leads out of the repository"),
+        ("main:./bad.yaml", DOCUMENT, "names both a file here and a path at"),
+        ("HEAD:./bad.yaml", DOCUMENT, "HEAD:shop/bad.yaml:"),
+        ("main:shop", DOCUMENT, "two files, or two folders"),
+        ("main:", ".", "holds neither"),
+        ("absent.yaml", DOCUMENT, "does not exist"),
+    ]:
+        result = apivow(shop.root, "diff", old, new)
+        assert (result.exit_code, advice in result.stderr) == (2, True), result.output

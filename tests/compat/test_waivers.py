@@ -1,0 +1,57 @@
+"""A waiver excuses the one change that it was written for."""
+
+import pytest
+
+from tests.support.gate import BROKEN, ORDER, apivow, commit, report_of
+
+LOOSE = {"rule": "request-narrowed", "subject": "order.quantity", "reason": "None sold"}
+LOWER = {"spec/v1/order.yaml": ORDER.replace("1000", "100")}
+
+
+def waivers(*entries):
+    return {"spec/versions.yaml": {"waivers": entries}}
+
+
+@pytest.mark.parametrize("name", ["quantity", '"a: \\"b\\" #\\n\\e\\u2028\\u00a0\\U0001F600"'])
+def test_the_printed_waiver_excuses_its_change_and_no_other(shop, name):
+    def order(maximum):
+        return {"spec/v1/order.yaml": ORDER.replace("quantity", name).replace("1000", maximum)}
+
+    commit(shop, order("1000"))
+    printed = apivow(shop.write(order("499")).root, "check").stdout
+    line = printed.partition("    waiver: ")[2].partition("\n")[0]
+    commit(shop, order("1000") | {"spec/versions.yaml": f"waivers:\n  {line}\n"})
+    assert apivow(shop.write(order("499")).root, "check").exit_code == 0
+    assert apivow(shop.write(order("498")).root, "check").exit_code == 1
+
+
+def test_a_waiver_without_a_change_is_spent_by_its_first(shop):
+    commit(shop, waivers(LOOSE))
+    status, report = report_of(shop.write(BROKEN).root, "check")
+    assert (status, report["findings"][0]["waiver"]["reason"]) == (0, "None sold")
+    commit(shop, {})
+    commit(shop, waivers({**LOOSE, "subject": "another"}, LOOSE))
+    for command in ("check", "diff HEAD:./spec spec"):
+        result = apivow(shop.write(LOWER).root, *command.split())
+        assert (result.exit_code, "already excused" in result.stdout) == (1, True)
+    commit(shop, BROKEN | waivers(LOOSE | {"reason": "Still none sold"}))
+    assert apivow(shop.write(LOWER).root, "check").exit_code == 0
+
+
+def test_a_waiver_without_a_change_does_not_excuse_two_at_once(shop):
+    commit(shop, waivers(LOOSE))
+    shop.write({"spec/v1/order.yaml": BROKEN["spec/v1/order.yaml"] + "required: [quantity]\n"})
+    result = apivow(shop.root, "check")
+    assert (result.exit_code, result.stdout.count("    waiver: ")) == (1, 2)
+    assert "matches 2 changes" in result.stdout
+
+
+def test_an_expired_waiver_excuses_nothing_and_the_change_cannot_extend_it(shop):
+    commit(shop, waivers(LOOSE | {"expires": "2030-01-01"}))
+    assert apivow(shop.write(BROKEN).root, "check", "--today=2030-01-01").exit_code == 0
+    for edit in ({}, waivers(LOOSE | {"expires": "2031-01-01"})):
+        result = apivow(shop.write(edit).root, "check", "--today=2030-01-02")
+        assert (result.exit_code, "expired after 2030-01-01" in result.stdout) == (1, True)
+    assert (
+        apivow(shop.write(waivers(LOOSE | {"expires": "2030-02-30"})).root, "check").exit_code == 2
+    )
