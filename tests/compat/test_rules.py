@@ -1,7 +1,6 @@
 """Each folder of cases/ is a rule: `old.yaml`, and new states of it with their expected findings.
 
-A file holds a whole spec/, under the keys `versions`, `errors`, `scopes`, `protocol`, `mcp`,
-`protobuf`, `settings` (as TOML), and the name of each major or surface. Today is 2030-01-01.
+A file holds a whole project, as `projects.py` reads it. Today is 2030-01-01.
 """
 
 import json
@@ -18,24 +17,16 @@ from apivow.contract.settings import Settings
 from apivow.load import load_project
 from apivow.load.files import Folder
 from apivow.load.sources import Sources
-from tests.support.projects import REPOSITORY, Project
+from tests.compat.projects import write
+from tests.support.projects import REPOSITORY
 
 CASES = Path(__file__).parent / "cases"
 NEW_STATES = sorted(file for file in CASES.glob("*/*.yaml") if file.stem != "old")
 
 
 def load(file, root):
-    files = {}
-    for key, content in Sources(Folder(file.parent)).read(file.name).items():
-        if key == "settings":
-            files["pyproject.toml"] = f"[tool.apivow]\n{content}\n"
-        elif key not in ("versions", "errors", "scopes", "protocol", "protobuf", "mcp"):
-            version = f"{key[1:]}.0.0" if key[1:].isdigit() else "7.0.0"
-            head = {"openapi": "3.1.0", "info": {"title": "Shop", "version": version}}
-            files[f"spec/{key}/openapi.json"] = head | content
-        else:
-            files[f"spec/{'v1/' * key.startswith('proto')}{key}.json"] = content
-    return load_project(Folder(Project(root).write(files).root), to_compare=True)
+    spec = Sources(Folder(file.parent)).read(file.name)
+    return load_project(Folder(write(spec, root)), to_compare=True)
 
 
 def findings_of(case, folder):

@@ -47,7 +47,7 @@ def compare_contracts(
         found += [replace(finding, major=name) for finding in changes]
     found += [*tool_changes(old, new, calendar, found)]
     found = merged(with_waivers(merged(without_fallbacks(found)), old.waivers, new.waivers, today))
-    return found or [*prose_changes(_files(old, new))]
+    return found or [*_unread_changes(old, new)] or [*prose_changes(_files(old, new))]
 
 
 def compare_documents(old: Major, new: Major, today: date, body_limit: int) -> list[Finding]:
@@ -61,7 +61,11 @@ def compare_documents(old: Major, new: Major, today: date, body_limit: int) -> l
         *flaw_changes(old.flaws, new.flaws),
         *ApiDiff(old, new, calendar, (body_limit, body_limit)).findings(),
     ]
-    found = without_fallbacks(found) or [*prose_changes([("document", old.document, new.document)])]
+    found = (
+        without_fallbacks(found)
+        or [*Ungated(old, new, KeyDiff(old.document, new.document)).unread()]
+        or [*prose_changes([("document", old.document, new.document)])]
+    )
     return merged(replace(finding, is_enforced=finding.rule is not exempt) for finding in found)
 
 
@@ -82,6 +86,13 @@ def _major_changes(
         yield from ApiDiff(was, now, calendar, limits, publications).findings()
         yield from keys.compare("major", *entries, f"{name}.", now.position)
         yield from package_changes(was, now, settings)
+
+
+def _unread_changes(old: Contract, new: Contract) -> Iterator[Finding]:
+    for name in (name for name in old.majors if name in new.majors):
+        was, now = old.majors[name], new.majors[name]
+        found = Ungated(was, now, KeyDiff(was.document, now.document)).unread()
+        yield from (replace(finding, major=name) for finding in found)
 
 
 def _entry(major: Major, contract: Contract) -> Node:

@@ -276,7 +276,9 @@ ENTRY_RETIRED = _rule("registry-entry-retired", "An entry is marked `retired`.")
 
 _rule = _Topic("Settings")
 LIMIT_LOWERED = _rule(
-    "limit-lowered", "A limit of `[tool.apivow]` is lowered.", "Restore the limit, or waive this."
+    "limit-lowered",
+    "A limit of `[tool.apivow]` is lowered, or a minimum is raised.",
+    "Restore the limit, or waive this.",
 )
 ACCESS_WITHDRAWN = _rule(
     "access-withdrawn",

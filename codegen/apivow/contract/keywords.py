@@ -16,9 +16,9 @@ PROSE = frozenset(
 """These bind nobody. Every schema is read as JSON Schema 2020-12."""
 RESOLVED = frozenset(
     {"$ref", "$defs", "definitions", "$id", "$anchor", "$dynamicAnchor", "$recursiveAnchor"}
-    | {"nullable", "additionalItems"}
+    | {"nullable", "additionalItems", "dependencies", "$recursiveRef", "$dynamicRef"}
 )
-"""The loader follows or respells these, and what they lead to is compared."""
+"""The loader follows, respells or refuses these, and what they lead to is compared."""
 CONSTRAINTS = ASSERTIONS | APPLICATORS - {"contentSchema"}
 """Compared by the values that they accept."""
 PROMISES = frozenset({"default", KNOWN_VALUES, OPEN_UNION, *REGISTRY_KEYS})

@@ -72,7 +72,7 @@ class ApiDiff:
         broken = {finding.subject for finding in found if finding.rule.is_breaking}
         echoes = {(rule, subject) for rule in _ECHOES for subject in broken}
         found = [finding for finding in found if (finding.rule, finding.subject) not in echoes]
-        return merged([*(found or self._ungated.unused_components()), *self._version()])
+        return merged([*found, *self._version()])
 
     def _version(self) -> Iterator[Finding]:
         if (was := self._old.version) != (now := self._new.version):

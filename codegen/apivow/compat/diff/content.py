@@ -4,20 +4,29 @@ from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Seq
 from dataclasses import replace
 from functools import partial
 
-from apivow.common.media_types import JSON, MediaType
 from apivow.common.schemas import flatten
 from apivow.compat import rules
 from apivow.compat.diff.by_key import KeyDiff
+from apivow.compat.diff.media_types import (
+    TEXT,
+    identity,
+    is_within,
+    namesakes,
+    narrowest_covering,
+    rivals,
+    uncovered,
+    usual_part_type,
+)
+from apivow.compat.diff.sequences import frames_of, item_schema_of
+from apivow.compat.diff.styles import STRUCTURES, style_changes
 from apivow.compat.findings import Finding, Witness
 from apivow.compat.schemas import SchemaComparison, UnchangedRefs, Use
 from apivow.contract.model import Content, Encoding, Event, Parameter
 from apivow.contract.nodes import Node, Position, Schema
-from apivow.contract.schemas import JSON_TYPES, Schemas, branches_of, is_file
+from apivow.contract.schemas import Schemas, branches_of
 from apivow.contract.views import Direction
 from apivow.solver.logic import Found
 
-_STRUCTURES = frozenset({"array", "object"})
-_TEXT = MediaType("text/plain")
 _RESERVED = "reserved characters unescaped"
 
 
@@ -83,7 +92,7 @@ class ContentDiff:
         yield from self.presence(old.required, new.required, label, new.position)
         if self._on_the_wire and (old.style, old.explode) != (new.style, new.explode):
             kinds = self._old.types(old.schema) & self._new.types(new.schema)
-            yield from _style_changes(old, new, kinds, label, new.position)
+            yield from style_changes(old, new, kinds, label, new.position)
         if self._on_the_wire:
             yield from self._writing(old, new, label, use)
         is_text = self._on_the_wire and new.style != "json"
@@ -102,9 +111,9 @@ class ContentDiff:
         at = new.position
         yield from self.other_keys("parameter", old.node, new.node, label)
         yield from self._allowance("an empty value", old.allow_empty, new.allow_empty, label, at)
-        if not self._old.types(old.schema).isdisjoint({"string", *_STRUCTURES}):
+        if not self._old.types(old.schema).isdisjoint({"string", *STRUCTURES}):
             yield from self._allowance(_RESERVED, old.allow_reserved, new.allow_reserved, label, at)
-        was, now = (side.media_type or _TEXT for side in (old, new))
+        was, now = (side.media_type or TEXT for side in (old, new))
         if was.essence != now.essence and (old.style == "json") == (new.style == "json"):
             rule = rules.DETAIL_CHANGED if new.style == "json" else rules.STYLE_CHANGED
             yield Finding(rule, label, f"changed from {was} to {now}", at)
@@ -124,7 +133,7 @@ class ContentDiff:
         """`tag=a` is also a list of one tag, so a scalar may become a list."""
         if not (self._is_sent_by_client and self._new.types(new.schema) == {"array"}):
             return new.schema
-        was_scalar = self._old.types(old.schema).isdisjoint(_STRUCTURES)
+        was_scalar = self._old.types(old.schema).isdisjoint(STRUCTURES)
         is_list = new.style == "form" and new.explode
         keywords = {key for part in self._new.parts(new.schema) for key in part}
         is_plain = keywords.isdisjoint(
@@ -141,20 +150,20 @@ class ContentDiff:
     ) -> Iterator[Finding]:
         kept = set()
         for old in olds:
-            matches = self._namesakes(old, news)
+            matches = namesakes(old, news, is_sent_by_client=self._is_sent_by_client)
             if self._is_sent_by_client:
-                matches = matches or _narrowest_covering(old, news)
+                matches = matches or narrowest_covering(old, news)
             else:
-                matches = matches or [new for new in news if _is_within(new, old)]
+                matches = matches or [new for new in news if is_within(new, old)]
             for new in matches:
                 kept.add(new.media_type)
                 yield from self._content(old, new, use)
-                if self._on_the_wire and _identity(old.media_type) != _identity(new.media_type):
+                if self._on_the_wire and identity(old.media_type) != identity(new.media_type):
                     change = f"has the media type {new.media_type} for {old.media_type}"
                     yield Finding(rules.CONTENT_ADDED, use.label, change, new.position)
             if not matches:
                 change = f"lost the media type {old.media_type}"
-                for new in _rivals(old, olds, news):
+                for new in rivals(old, olds, news):
                     kept.add(new.media_type)
                     change = f"replaced the media type {old.media_type} with {new.media_type}"
                 yield Finding(rules.CONTENT_REMOVED, use.label, change, use.position)
@@ -162,18 +171,8 @@ class ContentDiff:
             change = f"gained the media type {new.media_type}"
             yield Finding(rules.CONTENT_ADDED, use.label, change, new.position)
             # A request that only a range took before now meets this schema.
-            for old in _narrowest_covering(new, olds):
+            for old in narrowest_covering(new, olds):
                 yield from self._content(old, new, use)
-
-    def _namesakes(self, old: Content, news: Sequence[Content]) -> list[Content]:
-        """A receiver takes a media type with more parameters than it names, but no other values."""
-        was = _identity(old.media_type)
-        alike = [new for new in news if new.media_type.essence == old.media_type.essence]
-        if equal := [new for new in alike if _identity(new.media_type) == was]:
-            return equal
-        if self._is_sent_by_client:
-            return [new for new in alike if _identity(new.media_type) <= was][:1]
-        return [new for new in alike if was <= _identity(new.media_type)]
 
     def _content(self, old: Content, new: Content, use: Use) -> Iterator[Finding]:
         place = f"{use.place} ({new.media_type.essence})"
@@ -188,13 +187,21 @@ class ContentDiff:
         yield from self.other_keys("mediaType", old.node, new.node, use.label)
         if old.kind == new.kind == "events":
             yield from self._events(old.events, new.events, use)
+            if self._on_the_wire and old.item_schema and new.item_schema:
+                olds, news = (
+                    frames_of(old.item_schema, self._old),
+                    frames_of(new.item_schema, self._new),
+                )
+                frame = replace(use, label=f"{use.label} frame", place="stream event")
+                for name in (name for name in olds if name in news):
+                    self.values.add(olds[name], news[name], frame)
             return
         is_described = self._old.properties(old.schema) or self._new.properties(new.schema)
         if not (old.kind == new.kind == "binary") or is_described or _has_limits(old, new):
             self.values.add(old.schema, new.schema, use)
         if old.item_schema is not None or new.item_schema is not None:
             items = replace(use, label=f"{use.label} item", place=f"item of the {place}")
-            self.values.add(_item_schema(old, self._old), _item_schema(new, self._new), items)
+            self.values.add(item_schema_of(old, self._old), item_schema_of(new, self._new), items)
         if self._on_the_wire:
             yield from self._encodings(old, new, (old.node, new.node), use)
 
@@ -215,7 +222,7 @@ class ContentDiff:
             label, at = f"{use.label}.{name}", news.at(name)
             field = before.get(name, [])
             yield from self.other_keys("encoding", olds.child(name), news.child(name), label)
-            restyled = [*_style_changes(was, now, self._old.types(*field), label, at)]
+            restyled = [*style_changes(was, now, self._old.types(*field), label, at)]
             yield from restyled or self._part_types(was, now, field, label, at)
             yield from self._allowance(_RESERVED, was.allow_reserved, now.allow_reserved, label, at)
             yield from self.parameters(
@@ -228,9 +235,9 @@ class ContentDiff:
     def _part_types(
         self, old: Encoding, new: Encoding, field: list[Schema], subject: str, at: Position
     ) -> Iterator[Finding]:
-        usual = (_usual_part_type(field, self._old),)
+        usual = (usual_part_type(field, self._old),)
         was, now = old.content_types or usual, new.content_types or usual
-        lost, gained = _uncovered(was, now), _uncovered(now, was)
+        lost, gained = uncovered(was, now), uncovered(now, was)
         if broken := lost if self._is_sent_by_client else gained:
             verb = "lost" if self._is_sent_by_client else "gained"
             yield Finding(rules.CONTENT_REMOVED, subject, f"{verb} the media type {broken}", at)
@@ -257,42 +264,6 @@ class ContentDiff:
                 yield Finding(rules.CONTENT_REMOVED, label, "was removed", use.position)
 
 
-def _narrowest_covering(content: Content, ranges: Sequence[Content]) -> list[Content]:
-    covering = (wider for wider in ranges if _is_within(content, wider))
-    return sorted(covering, key=lambda wider: wider.media_type.essence.count("*"))[:1]
-
-
-def _rivals(old: Content, olds: Sequence[Content], news: Sequence[Content]) -> list[Content]:
-    """The first new media type that differs from an old one only in its parameters."""
-    known = {content.media_type for content in olds}
-    alike = (new for new in news if new.media_type.essence == old.media_type.essence)
-    return [new for new in alike if new.media_type not in known][:1]
-
-
-def _is_within(content: Content, wider: Content) -> bool:
-    return wider.media_type.is_range and wider.media_type.covers(content.media_type)
-
-
-def _identity(media_type: MediaType) -> frozenset[tuple[str, str]]:
-    """Text is UTF-8 unless it says otherwise."""
-    parameters = {"charset": "utf-8", **dict(media_type.parameters)}
-    return frozenset({("", media_type.essence), *parameters.items()})
-
-
-def _uncovered(types: Sequence[MediaType], others: Sequence[MediaType]) -> str:
-    return ", ".join(str(own) for own in types if not any(other.covers(own) for other in others))
-
-
-def _usual_part_type(field: list[Schema], schemas: Schemas) -> MediaType:
-    """What a part is where its encoding names no type. A file may then be of any."""
-    items = schemas.annotation("items", *field)
-    field = field if items is None else [items]
-    types = schemas.types(*field)
-    if types == JSON_TYPES or any(map(is_file, schemas.parts(*field))):
-        return MediaType("*/*")
-    return JSON if "object" in types else _TEXT
-
-
 def _fields(schema: Schema, schemas: Schemas) -> dict[str, list[Schema]]:
     """The properties of any branch."""
     return schemas.properties(*flatten([schema], schemas.target, branches_of))
@@ -302,46 +273,8 @@ def _header_subject(part: str, header: Parameter) -> str:
     return f"{part} header {header.name}"
 
 
-def _item_schema(content: Content, schemas: Schemas) -> Schema:
-    """Before OpenAPI 3.2, a sequence was described as a list."""
-    if content.item_schema is not None:
-        return content.item_schema
-    items: Schema | None = schemas.annotation("items", content.schema)
-    return True if items is None else items
-
-
 def _has_limits(*contents: Content) -> bool:
     """Bytes are bytes, however a schema spells that, unless it says more."""
     spellings = {"type", "format", "contentMediaType", "description", "title"}
     schemas = (content.schema for content in contents)
     return any(isinstance(schema, dict) and schema.keys() - spellings for schema in schemas)
-
-
-def _style_changes(
-    old: Parameter | Encoding,
-    new: Parameter | Encoding,
-    kinds: frozenset[str],
-    subject: str,
-    at: Position,
-) -> Iterator[Finding]:
-    if any(_spelling(old, kind) != _spelling(new, kind) for kind in kinds - {"null"}):
-        change = f"changed from {_described(old)} to {_described(new)}"
-        yield Finding(rules.STYLE_CHANGED, subject, change, at)
-
-
-def _spelling(holder: Parameter | Encoding, kind: str) -> object:
-    """Equal where a value of this JSON type is written the same."""
-    style = holder.style
-    if style == "json":
-        return style
-    if kind not in _STRUCTURES:
-        return style if style in ("label", "matrix") else "bare"
-    if kind == "array" and holder.explode and style.endswith("Delimited"):
-        style = "form"
-    return style, holder.explode and (style, kind) != ("simple", "array")
-
-
-def _described(holder: Parameter | Encoding) -> str:
-    if holder.style == "json":
-        return "JSON"
-    return f"`style: {holder.style}, explode: {str(holder.explode).lower()}`"

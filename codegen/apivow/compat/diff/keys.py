@@ -26,6 +26,10 @@ def _is_lower(old: float | None, new: float | None) -> bool:
     return new is not None and (old is None or new < old)
 
 
+def _is_higher(old: float, new: float) -> bool:
+    return new > old
+
+
 def _ends_otherwise(old: list[str], new: list[str]) -> bool:
     return bool(old) and not (new and {*new} <= {*old})
 
@@ -294,8 +298,11 @@ _OURS: dict[str, dict[str, Key]] = {
         "cors_origins": Key(rules.ACCESS_WITHDRAWN, "[]", [], _loses_an_origin),
         **_all(_ACCESS, "cors_credentials public_origin mcp_modern"),
         "max_body_bytes": _fallback(),
-        **_all(_LIMIT, "max_nesting opening_seconds send_seconds max_backlog_bytes"),
-        **_all(_REPORTED, "heartbeat_seconds reauthenticate_seconds"),
+        **_all(_LIMIT, "max_nesting max_body_bytes_in_flight max_body_values max_pattern_seconds"),
+        **_all(_LIMIT, "max_header_bytes max_headers max_connections max_backlog_bytes"),
+        **_all(_LIMIT, "header_seconds body_seconds response_seconds opening_seconds send_seconds"),
+        "min_body_bytes_per_second": Key(rules.LIMIT_LOWERED, is_loss=_is_higher),
+        **_all(_REPORTED, "heartbeat_seconds reauthenticate_seconds idle_seconds shutdown_seconds"),
         **_all(_TYPED, "python_sdk python_package typescript_sdk typescript_package"),
     },
 }

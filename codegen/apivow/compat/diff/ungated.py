@@ -1,13 +1,15 @@
 """What is promised to nobody. A change to it passes, and says that it was not gated."""
 
+from bisect import insort
 from collections.abc import Iterator, Sequence
 from typing import Any
 
 from apivow.common.parameters import parameter_key
 from apivow.compat import rules
 from apivow.compat.diff.equivalence import Equivalence
+from apivow.compat.diff.keys import KEYS
 from apivow.compat.findings import Finding
-from apivow.contract.grammar import SECTIONS
+from apivow.contract.grammar import SECTIONS, objects
 from apivow.contract.model import Content, Major, Operation, Response
 from apivow.contract.nodes import Node, Position, pointer_tokens, reference, resolve
 
@@ -65,7 +67,20 @@ class Ungated:
                 at = new.position if now is None else node.position
                 yield not_gated(f"{label} {name}", was, now, "OpenAPI ignores it", at)
 
-    def unused_components(self) -> Iterator[Finding]:
+    def unread(self) -> Iterator[Finding]:
+        """What no operation shows. It takes a walk of both documents, so it is asked for last."""
+        if self._old.document != self._new.document:
+            yield from self._unused_components()
+            yield from self._reference_siblings()
+
+    def _reference_siblings(self) -> Iterator[Finding]:
+        olds, news = (_reference_siblings(major.document) for major in (self._old, self._new))
+        for subject in sorted(olds.keys() | news.keys()):
+            if (was := olds.get(subject)) != (now := news.get(subject)):
+                at = self._new.document.position
+                yield not_gated(subject, was, now, "OpenAPI ignores it", at)
+
+    def _unused_components(self) -> Iterator[Finding]:
         majors = self._old, self._new
         if self._old.document.get("components") == self._new.document.get("components"):
             return
@@ -100,6 +115,14 @@ def _ignored_of(response: Response) -> dict[str, tuple[str, Node]]:
     }
     if not response.contents and (content := response.node.child("content")):
         found[f"{response.status} body"] = "{mediaType}", content
+    return found
+
+
+def _reference_siblings(document: Node) -> dict[str, list[str]]:
+    found: dict[str, list[str]] = {}
+    for node in objects(document, *SECTIONS.keys() - {"schema"}):
+        for name in node.keys() - KEYS["reference"].keys() if "$ref" in node else ():
+            insort(found.setdefault(f"{name} beside {node['$ref']}", []), repr(node[name]))
     return found
 
 

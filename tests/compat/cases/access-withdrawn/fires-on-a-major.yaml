@@ -4,6 +4,4 @@ v1:
       get:
         responses: {204: {description: Done}}
 versions: {majors: {v1: {cors: false}}}
-settings: |
-  cors_origins = ["https://a.example.com"]
-  cors_credentials = true
+settings: {cors_origins: ["https://a.example.com"], cors_credentials: true}

@@ -3,6 +3,4 @@ v1:
     /orders:
       get:
         responses: {204: {description: Done}}
-settings: |
-  cors_origins = ["https://b.example.com"]
-  cors_credentials = true
+settings: {cors_origins: ["https://b.example.com"], cors_credentials: true}

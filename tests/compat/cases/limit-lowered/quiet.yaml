@@ -3,4 +3,4 @@ v1:
     /orders:
       get:
         responses: {204: {description: Done}}
-settings: max_nesting = 80
+settings: {max_nesting: 80}
