@@ -131,3 +131,21 @@ def test_few_heads_may_be_unfinished_at_once(serve):
 
     eventually(lambda: sum(peer.has_news() for peer in halves) == 5)
     assert client.get("/ping").status_code == 204
+
+
+def test_few_connections_may_wait_with_a_large_head(serve):
+    client = serve(max_connections=100)
+    usual = client.peer(upload(1))
+    large = [client.peer(upload(1, "A: " + "b" * 10_000)) for _ in range(15)]
+
+    eventually(lambda: sum(peer.has_news() for peer in large) == 5)
+    usual.sendall(b"a")
+    assert usual.answer() == (200, b"1")
+
+
+def test_few_large_heads_may_be_pipelined(serve):
+    large = head("GET /ping", "A: " + "b" * 900)
+
+    answers = serve(max_header_bytes=1000).peer(large * 30).rest()
+
+    assert 2 <= answers.count(b" 204 ") <= 5

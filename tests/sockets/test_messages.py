@@ -2,7 +2,9 @@ import json
 from datetime import datetime
 
 import pytest
+from websockets.sync.client import connect
 
+from tests.support.raw_http import Peer, head
 from tests.support.servers import eventually, serving_app
 from tests.support.sockets import Json, connected
 
@@ -135,3 +137,23 @@ def test_a_slow_reader_is_dropped(game, move, settings):
 def test_a_reader_that_keeps_up_is_sent_far_more_than_the_backlog(player):
     player.send("move", "flood")
     assert all(player.receive()["type"] == "said" for _ in range(1000))
+
+
+def test_a_message_may_come_in_fragments(game):
+    text = json.dumps({"type": "join", "id": "1", "payload": {"ticket": "player"}})
+    with connect(f"ws://127.0.0.1:{game.client.base_url.port}/v1/live", proxy=None) as socket:
+        socket.send(["", *text, ""])
+
+        assert json.loads(socket.recv(30))["payload"] == "player"
+
+
+@pytest.mark.slow
+def test_a_client_that_pings_and_never_reads_is_dropped(game):
+    upgrade = ["Connection: upgrade", "Upgrade: websocket", "Sec-WebSocket-Version: 13"]
+    handshake = head("GET /v1/live", *upgrade, f"Sec-WebSocket-Key: {'A' * 22}==")
+    ping = b"\x89\xfd" + bytes(4 + 125)
+    with Peer(game.client, handshake) as peer:
+        assert b" 101 " in peer.recv(1000)
+
+        with pytest.raises(ConnectionError):
+            peer.sendall(ping * 300_000)

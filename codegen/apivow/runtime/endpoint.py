@@ -13,7 +13,7 @@ from apivow.runtime.majors.served import ServedMajor
 from apivow.runtime.requests.bodies import BodyReader
 from apivow.runtime.requests.parameters import ParameterReader, parameter_readers
 from apivow.runtime.requests.request import Request
-from apivow.runtime.responses.checkpoint import Checkpoint
+from apivow.runtime.responses.checkpoint import checkpoint
 from apivow.runtime.responses.documents import Document
 from apivow.runtime.responses.results import ResultWriter
 from apivow.runtime.responses.streams import EventStream
@@ -43,7 +43,7 @@ class Endpoint:
                 await self._body.read_into(values, req)
             if self._document:
                 return await self._document.respond(req, resp)
-            req.undo_response = Checkpoint(resp).restore
+            req.undo_response = checkpoint(resp)
             await self._run(values, Context, req, resp)
         finally:
             if req.held_bytes:

@@ -8,6 +8,7 @@ from uvicorn import Config
 from apivow.common.settings import Settings
 from apivow.server.connection import Connection
 from apivow.server.pool import Pool
+from apivow.server.websocket import WebSocketConnection
 
 
 class ServerConfig(Config):
@@ -17,6 +18,7 @@ class ServerConfig(Config):
             # Its lines would show API keys that are sent in the query.
             access_log=False,
             server_header=False,
+            ws=WebSocketConnection,
             # One read of compressed frames could swell a thousandfold before any is handled.
             ws_per_message_deflate=False,
             **options,

@@ -17,6 +17,7 @@ from apivow.server.pool import Pool
 MAX_PIPELINED = 64
 _MAX_URL_BYTES = 65535  # httptools can split no longer one.
 _LINGER_SECONDS = 5
+_USUAL_HEAD_BYTES, _USUAL_HEADERS = 8192, 64
 
 
 class _Refusal(Exception):
@@ -25,6 +26,20 @@ class _Refusal(Exception):
 
 class Connection(HttpToolsProtocol):
     """A request's head is its first line and its headers."""
+
+    # With many more in its dict, CPython would look up all of its attributes more slowly.
+    __slots__ = (
+        "_head_bytes",
+        "_is_discarding",
+        "_is_in_body",
+        "_pipelined_bytes",
+        "_pool",
+        "_running",
+        "_seconds_left",
+        "_settings",
+        "_unread_seconds",
+        "_unsent_bytes",
+    )
 
     def __init__(self, pool: Pool, **arguments: Any) -> None:
         super().__init__(**arguments)
@@ -38,6 +53,7 @@ class Connection(HttpToolsProtocol):
         self._is_discarding = False
         self._running: RequestResponseCycle | None = None
         """The request that was last given to the app. `cycle` is the last that was parsed."""
+        self._pipelined_bytes = 0
         self._unsent_bytes = 0
         self._unread_seconds = 0.0
 
@@ -102,16 +118,31 @@ class Connection(HttpToolsProtocol):
         headers = (b"%b:%b\r\n" % header for header in self.headers if header[0] != b"upgrade")
         return b"%b %b HTTP/%b\r\n%b\r\n" % (method, self.url, version.encode(), b"".join(headers))
 
-    def on_headers_complete(self) -> None:
-        self._head_bytes = 0
-        if self._pool.unfinished_heads:
-            self._pool.unfinished_heads.pop(self, None)
+    def _check_head(self) -> None:
         if len(self.headers) > self._settings.max_headers:
             raise self._too_many_headers()
         if len(self.url) > _MAX_URL_BYTES:
             raise _Refusal(414, f"The URL is longer than the limit of {_MAX_URL_BYTES:,} bytes.")
-        if len(self.pipeline) >= MAX_PIPELINED:
+        size = len(self.url) + sum(len(name) + len(value) for name, value in self.headers)
+        waiting_bytes = self._pipelined_bytes if self.pipeline else 0
+        if len(self.pipeline) >= MAX_PIPELINED or waiting_bytes > self._settings.max_header_bytes:
             raise _Refusal(503, "Too many requests are waiting on this connection.")
+        self._pipelined_bytes = waiting_bytes + size
+        self._pool.unfinished_heads.pop(self, None)
+        if size > _USUAL_HEAD_BYTES or len(self.headers) > _USUAL_HEADERS:
+            self._pool.add_large_head(self)
+
+    def on_headers_complete(self) -> None:
+        # Most heads are small, and come whole and alone.
+        if (
+            not 0 < self._head_bytes <= _USUAL_HEAD_BYTES
+            or len(self.headers) > _USUAL_HEADERS
+            or len(self.headers) > self._settings.max_headers
+            or self.pipeline
+            or self in self._pool.unfinished_heads
+        ):
+            self._check_head()
+        self._head_bytes = 0
         if not self.parser.should_upgrade():
             HttpToolsProtocol.on_headers_complete(self)
             self.headers = []  # Or trailers would join the headers, unseen by any proxy.

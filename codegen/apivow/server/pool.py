@@ -25,9 +25,11 @@ class Pool:
         self.members: OrderedDict[Member, None] = OrderedDict()
         """The one that has been silent longest is first."""
         self.unfinished_heads: OrderedDict[Member, None] = OrderedDict()
+        self.large_heads: OrderedDict[Member, None] = OrderedDict()
         # Some files are left for the handlers, and for a burst of newcomers.
         files = _raise_file_limit(2 * settings.max_connections + 1024)
         self._capacity = min(files * 3 // 4, settings.max_connections)
+        self._max_heads = max(settings.max_connections // 10, 10)
         waits = (settings.header_seconds, settings.body_seconds, settings.idle_seconds)
         self._tick_seconds = min(2, settings.response_seconds, *waits) / 4
         self._is_ticking = False
@@ -43,12 +45,22 @@ class Pool:
     def add_unfinished_head(self, member: Member) -> None:
         """Each holds memory, and an honest one lasts a moment, so few are allowed."""
         self.unfinished_heads[member] = None
-        if len(self.unfinished_heads) > max(self.settings.max_connections // 10, 10):
+        if len(self.unfinished_heads) > self._max_heads:
             next(iter(self.unfinished_heads)).evict()
+
+    def add_large_head(self, member: Member) -> None:
+        """A head is kept until the next one, so few connections with a large one may wait."""
+        self.large_heads.pop(member, None)
+        if len(self.large_heads) >= self._max_heads:
+            oldest = next((other for other in self.large_heads if other.is_waiting()), None)
+            if oldest:
+                oldest.evict()
+        self.large_heads[member] = None
 
     def remove(self, member: Member) -> None:
         self.members.pop(member, None)
         self.unfinished_heads.pop(member, None)
+        self.large_heads.pop(member, None)
 
     def _tick_later(self) -> None:
         self._is_ticking = bool(self.members)
