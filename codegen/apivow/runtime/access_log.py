@@ -31,7 +31,10 @@ def log_access(req: Request, resp: falcon.asgi.Response, major: Major, deprecate
     }
     known = {key: value for key, value in fields.items() if value}
     line = " ".join(f"{key}={_quoted(str(value))}" for key, value in known.items())
-    log.info("%s", line, extra={"access": known})
+    # `log.info` would search the stack for a caller that is always the same.
+    record = log.makeRecord(log.name, logging.INFO, __file__, 0, line, (), None)
+    record.access = known
+    log.handle(record)
 
 
 def _quoted(text: str) -> str:

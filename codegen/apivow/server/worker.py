@@ -9,9 +9,11 @@ import time
 import traceback
 from copy import deepcopy
 from importlib import import_module
+from logging import Formatter, LogRecord
 from pathlib import Path
 from typing import Any
 
+from typing_extensions import override
 from uvicorn.config import LOGGING_CONFIG, STARTUP_FAILURE
 
 from apivow.common.memory import gc_paused
@@ -66,8 +68,18 @@ def load_app() -> Any:
         raise SystemExit(STARTUP_FAILURE) from error
 
 
+class _PlainFormatter(Formatter):
+    """uvicorn's layout, without the copy of each record that it makes in order to colour it."""
+
+    @override
+    def formatMessage(self, record: LogRecord) -> str:
+        return f"{record.levelname + ':':9} {record.message}"
+
+
 def _logging(access_log: bool) -> dict[str, Any]:
     logging = deepcopy(LOGGING_CONFIG)
+    if not sys.stderr.isatty():
+        logging["formatters"]["default"] = {"()": _PlainFormatter}
     logging["root"] = {"handlers": ["default"], "level": "WARNING"}
     logging["loggers"] |= {name: {"level": "INFO"} for name in ("apivow", "handlers")}
     logging["loggers"]["apivow.access"] = {"level": "INFO" if access_log else "WARNING"}
