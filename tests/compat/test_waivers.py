@@ -4,6 +4,8 @@ import pytest
 
 from tests.support.gate import BROKEN, ORDER, apivow, commit, report_of
 
+pytestmark = pytest.mark.slow
+
 LOOSE = {"rule": "request-narrowed", "subject": "order.quantity", "reason": "None sold"}
 LOWER = {"spec/v1/order.yaml": ORDER.replace("1000", "100")}
 

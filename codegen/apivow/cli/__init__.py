@@ -8,7 +8,18 @@ from apivow.cli.output import show_failure
 from apivow.contract.diagnostics import CannotRun
 
 # Each is a module of this package, imported only when it is needed.
-_COMMANDS = ("init", "generate", "serve", "dev", "routes", "diff", "check", "new-major", "fuzz")
+_COMMANDS = (
+    "init",
+    "generate",
+    "serve",
+    "dev",
+    "routes",
+    "diff",
+    "check",
+    "changelog",
+    "new-major",
+    "fuzz",
+)
 
 
 class _Commands(click.Group):

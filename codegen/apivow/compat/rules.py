@@ -87,6 +87,11 @@ OPERATION_MADE_INTERNAL = _rule(
     "A promised operation is marked `x-internal` before its sunset.",
     "Deprecate it and wait for the sunset.",
 )
+OPERATION_MADE_PREVIEW = _rule(
+    "operation-made-preview",
+    "A promised operation is marked `x-preview` before its sunset.",
+    "Keep the promise, and try the new design as another operation.",
+)
 OPERATION_HIDDEN = _rule(
     "operation-hidden",
     "A published operation is marked `x-hidden` before its sunset, so SDKs lose its method.",
@@ -300,8 +305,8 @@ DETAIL_CHANGED = _rule(
 EXTENSION_CHANGED = _rule("extension-changed", "Another tool's `x-` key changes.")
 NOT_GATED = _rule(
     "not-gated",
-    "Something changes that is promised to nobody: a draft, an internal operation, a component "
-    "that nothing uses, or what OpenAPI says to ignore.",
+    "Something changes that is promised to nobody: a draft, a preview, an internal operation, a "
+    "component that nothing uses, or what OpenAPI says to ignore.",
 )
 PROSE_CHANGED = _rule("prose-changed", "Descriptions or examples change, and nothing else does.")
 

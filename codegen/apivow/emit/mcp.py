@@ -64,9 +64,10 @@ def _entry(tool: Tool, inputs: "_Lister", outputs: "_Lister") -> dict[str, Any]:
 
 
 def _description(tool: Tool) -> str:
-    """MCP has no field for a deprecation, so it is said here."""
+    """MCP has no field for a deprecation or a preview, so they are said here."""
     operation = tool.operation
     own = [tool.description] if tool.description else [operation.summary, operation.description]
+    own.append(operation.preview_note)
     if operation.notice:
         sunset = operation.notice.sunset
         own.append(f"Deprecated: it may be gone from {sunset}." if sunset else "Deprecated.")

@@ -18,7 +18,7 @@ class Publication:
         self.operations = major.public_operations
         self.webhooks = public(major.webhooks)
         self._failure_codes = failure_codes(contract.registries)
-        self.private_codes, self.private_scopes = _private_names(contract)
+        self.private_codes, self.private_scopes = private_names(contract)
         self.private_codes -= {code.name for code in self._failure_codes.values()}
 
     def errors_of(self, operation: Operation) -> dict[int, list[str]]:
@@ -111,7 +111,7 @@ def notice_fields(notice: Notice | None) -> dict[str, str]:
     return {key: str(value) for key, value in fields.items()}
 
 
-def _private_names(contract: Contract) -> tuple[set[str], set[str]]:
+def private_names(contract: Contract) -> tuple[set[str], set[str]]:
     """The codes and the scopes that only unpublished operations name."""
     codes: dict[bool, set[str]] = {True: set(), False: set()}
     scopes: dict[bool, set[str]] = {True: set(), False: set()}

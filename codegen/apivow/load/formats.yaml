@@ -163,6 +163,9 @@ operation:
     x-internal:
       description: Served, but neither published nor gated.
       type: boolean
+    x-preview:
+      description: Published as a preview, which may change or go without notice. It is not gated.
+      type: boolean
     x-hidden:
       description: Served and gated, but not published.
       type: boolean

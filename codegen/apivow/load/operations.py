@@ -94,6 +94,7 @@ class OperationReader:
             retired=node.get("x-retired", False),
             meaning_changed_in=tuple(node.get("x-meaning-changed-in", ())),
             visibility=visibility_of(node),
+            is_preview=node.get("x-preview", False),
             max_body_bytes=node.get("x-max-body-bytes"),
             serves=node.get("x-serves"),
             sdk=read_sdk_keys(node, method, {name for at, name in parameters if at == "header"}),

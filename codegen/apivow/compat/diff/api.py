@@ -131,12 +131,13 @@ class ApiDiff:
             elif was:
                 yield self._departure(was, new, label_prefix + was.label)
             elif now:
-                yield from self._arrival(now, label_prefix + now.label)
+                yield from self._arrival(old, now, label_prefix + now.label)
             elif either := new or old:
                 yield from self._ungated.operation(old, new, label_prefix + either.label)
 
-    def _arrival(self, new: Operation, label: str) -> Iterator[Finding]:
-        yield Finding(rules.OPERATION_ADDED, label, "was added", new.position, (label,))
+    def _arrival(self, old: Operation | None, new: Operation, label: str) -> Iterator[Finding]:
+        change = "is no longer a preview" if old and old.is_preview else "was added"
+        yield Finding(rules.OPERATION_ADDED, label, change, new.position, (label,))
         if self._calendar.is_live:
             dated = self._calendar.deprecation_changes(None, new.deprecation, label)
             yield from (replace(finding, operations=(label,)) for finding in dated)
@@ -146,6 +147,8 @@ class ApiDiff:
         rule, change = rules.OPERATION_REMOVED, "was removed"
         if new and new.retired:
             at, change = new.at("x-retired"), "was retired"
+        elif new and new.is_preview and new.visibility != "internal":
+            rule, at, change = rules.OPERATION_MADE_PREVIEW, new.at("x-preview"), "is now a preview"
         elif new and new.visibility == "hidden":
             rule, at, change = rules.OPERATION_HIDDEN, new.at("x-hidden"), "is now hidden"
         elif new:
@@ -250,7 +253,7 @@ class ApiDiff:
 
 
 def _is_promised(operation: Operation) -> bool:
-    return operation.visibility != "internal" and not operation.retired
+    return operation.visibility != "internal" and not (operation.retired or operation.is_preview)
 
 
 def _moves_prefix_into_paths(old: Major, new: Major, *, is_served: bool) -> bool:

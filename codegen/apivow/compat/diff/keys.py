@@ -153,7 +153,7 @@ _OPENAPI: dict[str, dict[str, Key]] = {
         "security": _typed("[{[]}]"),
         "servers": _typed("[server]", []),
         **_all(_typed("[]", []), "x-errors x-error-codes"),
-        **_all(_FLAG, "x-internal x-hidden x-retired"),
+        **_all(_FLAG, "x-internal x-hidden x-preview x-retired"),
         "x-deprecation": _parts("deprecation", default={}),
         "x-meaning-changed-in": _reported("[]", []),
         "x-max-body-bytes": _fallback(),

@@ -46,7 +46,8 @@ def _label(tool: Tool) -> str:
 
 def _is_promised(tool: Tool, contract: Contract, calendar: Calendar) -> bool:
     major = contract.majors[tool.major]
-    return major.name in calendar.held and not calendar.is_due(tool.operation, major)
+    is_free = tool.operation.is_preview or calendar.is_due(tool.operation, major)
+    return major.name in calendar.held and not is_free
 
 
 def _endpoint_changes(old: Mcp | None, new: Mcp | None, *, is_promised: bool) -> Iterator[Finding]:
@@ -77,6 +78,8 @@ def _differences(tools: list[tuple[Tool, Tool]], old: Major, new: Major) -> Iter
     for was, now in tools:
         label = _label(now)
         use = Use(label=label, operation=label, position=now.position, place="arguments")
+        if now.operation.is_preview:
+            yield Finding(rules.OPERATION_MADE_PREVIEW, label, "is now a preview", now.position)
         inputs.add(was.arguments, now.arguments, use)
         if was.result is not None:
             use = replace(use, label=f"{label} result", place="result")

@@ -44,7 +44,8 @@ class Ungated:
             return
         if either := new or old:
             at = new.position if new else self._new.document.at("paths")
-            reason = "it is retired" if either.retired else "it is internal"
+            reason = "it is a preview" if either.is_preview else "it is internal"
+            reason = "it is retired" if either.retired else reason
             yield not_gated(label, old, new, reason, at)
 
     def _is_same_operation(self, old: Operation, new: Operation) -> bool:

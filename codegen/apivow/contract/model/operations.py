@@ -209,6 +209,8 @@ class Operation:
     meaning_changed_in: tuple[str, ...]
     """The majors in which it came to mean something else, whatever its shapes."""
     visibility: Visibility
+    is_preview: bool
+    """It is published, but outside the promise."""
     max_body_bytes: int | None
     serves: str | None
     """The generated document that answers it, in place of a handler."""
@@ -236,6 +238,11 @@ class Operation:
     @property
     def is_public(self) -> bool:
         return self.visibility == "public"
+
+    @property
+    def preview_note(self) -> str:
+        """What its readers are told. Empty unless it is a preview."""
+        return "Preview: it may change or be removed without notice." * self.is_preview
 
     @property
     def needs_credentials(self) -> bool:

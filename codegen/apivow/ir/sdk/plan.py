@@ -76,7 +76,8 @@ class Method:
     @property
     def description(self) -> str:
         operation = self.operation
-        paragraphs = (operation.summary, operation.description, f"`{operation.label}`")
+        note, label = operation.preview_note, f"`{operation.label}`"
+        paragraphs = (operation.summary, note, operation.description, label)
         return "\n\n".join(dict.fromkeys(text.strip() for text in paragraphs if text.strip()))
 
 

@@ -117,6 +117,7 @@ class Contents:
             path=operation.path,
             title=title or " ".join(words(operation.id)).capitalize() or operation.label,
             html=prose(description),
+            preview=operation.preview_note,
             deprecated=operation.deprecated,
             deprecation=operation.deprecated and notice_fields(operation.notice),
             security=operation.security,

@@ -108,6 +108,7 @@ function operationPage(operation) {
     el("p.eyebrow", tag ? link(route("tag", tag), tag) : "Webhook"),
     el("h1", operation.title),
     el("p.endpoint", method(operation.method), el("code", el("span.type", prefix), operation.path)),
+    operation.preview && el("p.notice", operation.preview),
     operation.deprecated && el("p.notice", deprecationText(operation.deprecation)),
     tag && securityView(operation.security),
     columns(operationDetails(operation), [
