@@ -3,12 +3,12 @@
 
 from __future__ import annotations
 
-import datetime as dt
 from typing import Annotated, Any, Literal, TypeAlias
 
 from apivow.runtime.generated import (
     ABSENT,
     ApiModel,
+    ExactDatetime,
     Omittable,
     OmittableOrNull,
     Tagged,
@@ -789,7 +789,7 @@ class WorldEvent(ApiModel):
     source: str = "app"
     type: str
     """The kind, as `game.player.hp`."""
-    time: OmittableOrNull[dt.datetime] = ABSENT
+    time: OmittableOrNull[ExactDatetime] = ABSENT
     data: OmittableOrNull[Any] = ABSENT
     """Any JSON."""
     retained: bool = False

@@ -208,7 +208,7 @@ def test_read_only_and_write_only_go_one_way(project):
     client = generated.client(store)
     sent = {"name": "a", "password": "secret"}
     assert client.post("/echo", json={"lead": sent}).json == {"lead": {"id": 1, "name": "a"}}
-    assert client.post("/echo", json={"lead": sent | {"id": 2}}).json["field"] == "lead.id"
+    assert client.post("/echo", json={"lead": sent | {"id": 2}}).json["lead"]["id"] == 1
     assert client.post("/echo", json={"lead": {"name": "a"}}).json["field"] == "lead.password"
 
 

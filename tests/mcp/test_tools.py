@@ -78,7 +78,6 @@ def test_arguments_are_the_parameters_and_the_bodys_properties(client):
         ("findNotes", {"book": "b", "limit": "5"}, "`limit`: the value is not of type"),
         ("findNotes", {"book": "b", "limt": 5}, "`limt`: it is not allowed"),
         ("add", {"book": "b"}, "`text`: it is required"),
-        ("add", {"book": "b", "text": "a", "id": 5}, "`id`: it is not allowed"),
         ("add", {"book": "b", "text": "a", "stream": True}, "`stream`: it is not allowed"),
         ("add", {"book": "b", "text": "a" * 100}, "larger than the limit of 100 bytes"),
         ("add", {"book": "b", "text": "full"}, "No room."),

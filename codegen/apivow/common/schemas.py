@@ -7,6 +7,9 @@ PRUNING_URI = "urn:apivow:pruning"
 WITHHELD = "x-withheld"
 """In a schema for pruning, it marks a property that does not travel in this direction."""
 
+HIDDEN_PROPERTIES = "x-hidden-properties"
+"""In a view, the properties that are refused only for being `readOnly` or `writeOnly`."""
+
 
 def flatten(
     schemas: Iterable[Any],

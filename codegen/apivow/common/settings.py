@@ -9,7 +9,9 @@ class Settings:
     cors_origins: Sequence[str] = ()
     cors_credentials: bool = False
     max_body_bytes: int = 16 * 1024 * 1024
+    max_body_values: int = 1_000_000
     max_nesting: int = 64
+    max_pattern_seconds: float = 0.1
     heartbeat_seconds: float = 15
     public_origin: str | None = None
     mcp_modern: bool = True

@@ -5,6 +5,9 @@ from typing import Any, Literal, TypeAlias
 
 import jsonschema_rs
 
+from apivow.common.formats import FORMATS
+from apivow.common.patterns import pattern_test
+from apivow.common.schemas import HIDDEN_PROPERTIES
 from apivow.contract.nodes import Node, Schema, to_node
 from apivow.contract.schemas import CHOICES, IN_PLACE, Schemas, declared_types, map_subschemas
 
@@ -53,6 +56,7 @@ class View:
         )
 
     def _hide(self, result: Node, hidden: frozenset[str]) -> None:
+        result[HIDDEN_PROPERTIES] = sorted(hidden)
         if properties := result.child("properties"):
             properties.update(dict.fromkeys(hidden & properties.keys(), False))
         if "required" in result:
@@ -91,6 +95,15 @@ def _spell_out_format(schema: Node) -> None:
         schema.setdefault("pattern", _BASE64)
 
 
+class _Pattern:
+    def __init__(self, _schema: Any, pattern: str, _path: Any) -> None:
+        self._pattern = pattern
+
+    def validate(self, instance: Any) -> None:
+        if isinstance(instance, str) and not pattern_test(self._pattern)(instance):
+            raise ValueError(f'"{instance}" does not match "{self._pattern}"')
+
+
 class Validators:
     """Compiles validators that assert formats, as the runtime's do."""
 
@@ -106,6 +119,8 @@ class Validators:
         return jsonschema_rs.Draft202012Validator(
             _with_absolute_references(schema),
             registry=self._registry,
+            formats=FORMATS,
+            keywords={"pattern": _Pattern},
             validate_formats=True,
             offline=True,
         )

@@ -442,6 +442,14 @@ settings:
       description: The largest request body.
       type: integer
       minimum: 1
+    max_body_values:
+      description: The most values in a request's JSON. A quarter of them may be objects or arrays.
+      type: integer
+      minimum: 4
+    max_pattern_seconds:
+      description: The CPU time that one value may spend on patterns that backtrack.
+      type: number
+      exclusiveMinimum: 0
     max_nesting:
       description: The deepest nesting in a request.
       type: integer

@@ -71,7 +71,7 @@ def error_content(
         detailed = roles | {f"details.{key}": value for key, value in details.items()}
         for attempt in (detailed, roles) if details else (roles,):
             content = filled(body.template, attempt)
-            if registry.validator(body.schema).is_valid(content):
+            if registry.test(body.schema)(content):
                 return body.media_type, content
             log.warning("A %s does not fit the error body %s.", code or error.status, body.schema)
     problem = {"type": "about:blank", **known, "detail": error.message}

@@ -11,6 +11,8 @@ from typing import Any, NamedTuple, TypeAlias, TypeVar
 
 from jsonschema_rs import Draft202012Validator, Validator
 
+from apivow.common.formats import FORMATS
+from apivow.common.patterns import pattern_test
 from apivow.solver.conjunctions import Conjunction, Part
 
 
@@ -59,7 +61,9 @@ class Text:
     rule: str
 
     def accepts(self, text: str) -> bool:
-        return _text_validator(self.keyword, self.rule).is_valid(text)
+        if self.keyword == "pattern":
+            return pattern_test(self.rule)(text)
+        return _format_validator(self.rule).is_valid(text)
 
 
 @dataclass(frozen=True)
@@ -190,5 +194,5 @@ def exact(number: float) -> Fraction:
 
 
 @lru_cache(maxsize=4096)
-def _text_validator(keyword: str, rule: str) -> Validator:
-    return Draft202012Validator({keyword: rule}, validate_formats=True)
+def _format_validator(name: str) -> Validator:
+    return Draft202012Validator({"format": name}, formats=FORMATS, validate_formats=True)

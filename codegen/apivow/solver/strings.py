@@ -7,6 +7,7 @@ from itertools import product
 import jsonschema_rs
 from jsonschema_rs.canonical import Satisfiability
 
+from apivow.common.formats import FORMATS
 from apivow.solver.logic import IMPOSSIBLE, UNKNOWN, Facts, Found, Outcome, Text
 from apivow.solver.oversized import LongString
 from apivow.solver.patterns import find_match
@@ -20,8 +21,8 @@ _EMAILS = ("*@example.com", "a@b.c", "A.1+b@example.org")
 _SAMPLES = {
     "date": ("2030-01-01", "1999-12-31"),
     "date-time": ("2030-01-01T00:00:00Z", "1999-12-31T23:59:59.#+01:00"),
-    "time": ("00:00:00Z", "23:59:59.#+01:00"),
-    "duration": ("P#D", "PT#S"),
+    "time": ("00:00:00Z", "23:59:59.#+01:00", "00:00:00"),
+    "duration": ("P#D", "PT#S", "-PT0.#S"),
     "email": _EMAILS,
     "idn-email": (*_EMAILS, "é@example.com"),
     "hostname": _HOSTS,
@@ -84,7 +85,8 @@ def _patterns(texts: list[Text]) -> list[str]:
 
 def _formats_rule_out(wanted: list[Text], least: int, most: float) -> bool:
     """The validator knows how long the text of each format can be."""
-    rules = [{"type": "string"}, {"minLength": least}, *({t.keyword: t.rule} for t in wanted)]
+    known = (text for text in wanted if text.keyword != "format" or text.rule not in FORMATS)
+    rules = [{"type": "string"}, {"minLength": least}, *({t.keyword: t.rule} for t in known)]
     if isinstance(most, int):
         rules.append({"maxLength": most})
     canonical = jsonschema_rs.canonicalize({"allOf": rules}, validate_formats=True, offline=True)

@@ -9,7 +9,6 @@ from apivow.compat import rules
 from apivow.compat.findings import Finding, Witness, merged
 from apivow.compat.schemas.causes import causes_in
 from apivow.compat.schemas.declarations import Declarations
-from apivow.compat.schemas.members import MarkingView
 from apivow.compat.schemas.pairing import Pairing
 from apivow.compat.schemas.pairs import Pair
 from apivow.compat.schemas.text import NOT_NULL, Reader, readings_of
@@ -17,7 +16,7 @@ from apivow.compat.schemas.unchanged_refs import UnchangedRefs
 from apivow.compat.schemas.witnesses import Attempt, WitnessBuilder
 from apivow.contract.nodes import Position, Schema
 from apivow.contract.schemas import Schemas
-from apivow.contract.views import Direction
+from apivow.contract.views import Direction, View
 from apivow.solver.conjunctions import Conjunction, Space
 from apivow.solver.logic import UNKNOWN, All, Found, Outcome
 from apivow.solver.oversized import oversized_in
@@ -52,7 +51,7 @@ class Use:
 class _Side:
     def __init__(self, source: Schemas, direction: Direction) -> None:
         self.source = source
-        self._view = MarkingView(source, direction)
+        self._view = View(source, direction)
         self._viewed: dict[int, tuple[Schema, Schema]] = {}
 
     @cached_property

@@ -4,23 +4,13 @@ from __future__ import annotations
 
 from itertools import islice
 
-from apivow.contract.nodes import Node
+from apivow.common.schemas import HIDDEN_PROPERTIES
 from apivow.contract.schemas import CHOICES, expand_unions
-from apivow.contract.views import View
 from apivow.solver.clauses import undeclared_fields
 from apivow.solver.conjunctions import Conjunction, Part, kinds_of
 from apivow.solver.logic import Text
 
 MAX_VARIANTS = 1000
-_HIDDEN = "x-hidden-properties"
-
-
-class MarkingView(View):
-    """Remembers which properties are refused only for being `readOnly` or `writeOnly`."""
-
-    def _hide(self, result: Node, hidden: frozenset[str]) -> None:
-        super()._hide(result, hidden)
-        result[_HIDDEN] = sorted(hidden)
 
 
 class Members:
@@ -30,7 +20,7 @@ class Members:
         for part in conjunction:
             for name in part.get("properties", ()):
                 self.declarers.setdefault(name, []).append(part)
-        self.hidden = {name for part in conjunction for name in part.get(_HIDDEN, ())}
+        self.hidden = {name for part in conjunction for name in part.get(HIDDEN_PROPERTIES, ())}
         self.visible = self.declarers.keys() - self.hidden
         self.required = {name for part in conjunction for name in part.get("required", ())}
         self.groups = [group for part in conjunction for group in undeclared_fields(part)]

@@ -26,9 +26,10 @@ _SCALARS = {
     "boolean": "bool",
     "integer": "int",
     "number": "int | float",
+    "decimal": "ExactDecimal",
     "string": "str",
     "date": "dt.date",
-    "date-time": "dt.datetime",
+    "date-time": "ExactDatetime",
     "uuid": "UUID",
     "file": "UploadedFile",
 }
@@ -86,4 +87,6 @@ class Annotations:
 
 def is_own_literal(default: Any, shape: Shape) -> bool:
     """Whether a default can be written as it is, with no need for pydantic to convert it."""
-    return not isinstance(default, list | dict) and _PARSED.isdisjoint(alternatives(shape))
+    return not isinstance(default, list | dict) and {*_PARSED, Scalar("decimal")}.isdisjoint(
+        alternatives(shape)
+    )

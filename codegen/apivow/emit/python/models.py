@@ -44,23 +44,37 @@ class Class:
     attributes: list[Attribute]
 
 
-def model_classes(annotations: Annotations) -> list[Class]:
-    records = (shape for shape in annotations.names if isinstance(shape, Record))
-    return sorted((_class(record, annotations) for record in records), key=lambda cls: cls.name)
+def model_classes(annotations: Annotations, *, is_sdk: bool = False) -> list[Class]:
+    records = [shape for shape in annotations.names if isinstance(shape, Record)]
+    classes = {record: _class(record, annotations, is_sdk) for record in records}
+    for output in {record.output for record in records if is_sdk and record.output}:
+        classes[output].attributes.append(Attribute("__has_input__", "", "True"))
+    return sorted(classes.values(), key=lambda cls: cls.name)
 
 
 def field_names(record: Record) -> dict[str, str]:
     return attribute_names((field.name for field in record.fields), _PYDANTIC_NAMES)
 
 
-def _class(record: Record, annotations: Annotations) -> Class:
+def withheld_names(record: Record) -> set[str]:
+    """On the wire and in Python, bar any that one of its fields has."""
+    taken = field_names(record)
+    names = attribute_names(record.withheld, _PYDANTIC_NAMES)
+    return {*names, *names.values()} - {*taken, *taken.values()}
+
+
+def _class(record: Record, annotations: Annotations, is_sdk: bool) -> Class:
     names = field_names(record)
-    return Class(
-        annotations.names[record],
-        'ApiModel, extra="allow"' if record.is_open else "ApiModel",
-        record.description,
-        [_attribute(field, names[field.name], annotations) for field in record.fields],
-    )
+    renamed = set(names.values()) - names.keys() if record.is_open and not is_sdk else set()
+    withheld = withheld_names(record) if record.withheld and (record.is_open or is_sdk) else set()
+    base = 'ApiModel, extra="allow"' if record.is_open else "ApiModel"
+    if record.is_open and not is_sdk and (renamed or withheld or record.holds_a_secret):
+        base = "GuardedModel"
+    attributes = [_attribute(field, names[field.name], annotations) for field in record.fields]
+    for name, keys in (("__renamed__", renamed), ("__withheld__", withheld)):
+        if keys:
+            attributes.append(Attribute(name, "", f"({', '.join(map(literal, sorted(keys)))},)"))
+    return Class(annotations.names[record], base, record.description, attributes)
 
 
 def _attribute(field: Field, name: str, annotations: Annotations) -> Attribute:
@@ -78,8 +92,10 @@ def _attribute(field: Field, name: str, annotations: Annotations) -> Attribute:
         annotation, default = f"Omittable[{annotation}]", "None"
     if field.may_misfit:
         annotation = f"Annotated[{annotation}, OrAbsent]"
-    if name != field.name:
-        annotation = f"Annotated[{annotation}, {call('Field', alias=field.name)}]"
+    if name != field.name or field.is_secret:
+        alias = field.name if name != field.name else None
+        info = call("Field", alias=alias, repr=False if field.is_secret else None)
+        annotation = f"Annotated[{annotation}, {info}]"
     return Attribute(name, annotation, default, field.description)
 
 

@@ -148,6 +148,8 @@ class Interface:
             shape, text = _or_null(shape), "None"
         elif not parameter.required and is_own_literal(default, shape):
             text = literal(default)
+        if self.shapes.privacy.shows_a_secret(shape, parameter.schema):
+            text = _unprinted(text)
         return Attribute(name, self.annotations.of(shape, "models"), text, parameter.description)
 
     def _body(self, operation: Operation) -> list[Attribute]:
@@ -161,6 +163,9 @@ class Interface:
             members, default = ["Absent", *members], "ABSENT"
         elif not body.required:
             members, default = [*members, "None"], "None"
+        schemas = [content.schema for content in body.contents]
+        if self.shapes.privacy.shows_a_secret(union_of(shapes), *schemas):
+            default = _unprinted(default)
         return [Attribute("body", " | ".join(members), default, body.description)]
 
     def _outcomes(self, operation: Operation, events: dict[str, Class]) -> Iterator[Outcome]:
@@ -221,6 +226,10 @@ class Interface:
         if not response.status.isdigit():
             attributes.insert(0, Attribute("status", "int"))
         return attributes
+
+
+def _unprinted(default: str | None) -> str:
+    return "_field(repr=False)" if default is None else f"_field(default={default}, repr=False)"
 
 
 def _may_be_null(shape: Shape) -> bool:

@@ -8,6 +8,7 @@ from apivow.common.schemas import PRUNING_URI, WITHHELD
 from apivow.contract.nodes import Node, Schema, referenced_name
 from apivow.contract.schemas import APPLICATORS, ASSERTIONS, Schemas, map_subschemas
 from apivow.contract.views import Direction, View
+from apivow.emit.server.timed_patterns import with_timed_patterns
 
 _BINDING = (APPLICATORS - {"contentSchema"}) | ASSERTIONS | {"$ref", WITHHELD}
 
@@ -53,7 +54,7 @@ class PruningWriter:
             if "$ref" in result:
                 self._pending.append(name := referenced_name(result["$ref"]))
                 result["$ref"] = f"{PRUNING_URI}#/$defs/{_key(name)}"
-            return result
+            return with_timed_patterns(result)
 
         return lean(self._view.of(schema))
 

@@ -4,6 +4,7 @@ import json
 import re
 from typing import Any
 
+from apivow.common.schemas import HIDDEN_PROPERTIES
 from apivow.contract.names import Claim, settle
 from apivow.contract.nodes import Node, Schema, referenced_name
 from apivow.contract.schemas import (
@@ -15,6 +16,7 @@ from apivow.contract.schemas import (
 )
 from apivow.contract.views import View
 from apivow.emit.server.pruning_writer import PruningWriter
+from apivow.emit.server.timed_patterns import with_timed_patterns
 
 _BINDING = (APPLICATORS - {"contentSchema"}) | ASSERTIONS | {"$ref"}
 
@@ -74,13 +76,15 @@ class SchemaWriter:
         if "$ref" in result:
             self._pending.append(name := referenced_name(result["$ref"]))
             result["$ref"] = f"#/$defs/{self._keys[name]}"
+        if HIDDEN_PROPERTIES in schema and self._view.direction == "request":
+            result[HIDDEN_PROPERTIES] = schema[HIDDEN_PROPERTIES]
         if is_file(schema):
             result["format"] = "binary"
         self._dispatch_on_tag(schema, result)
         for keyword in CHOICES:
             if keyword in result:
                 result["allOf"] = [*result.get("allOf", ()), _choice(keyword, result.pop(keyword))]
-        return result
+        return with_timed_patterns(result)
 
     def _dispatch_on_tag(self, schema: Node, result: Node) -> None:
         """Try only the branch that the tag names: it is quicker, and its error is the right one."""

@@ -59,6 +59,7 @@ class OpenShapes:
                 copy.shape = self.of(copy.shape)
         for original, copy in self._copies.items():
             if isinstance(copy, Record):
+                copy.output = self._output(copy)
                 copy.fields = [self._field(original, field) for field in copy.fields]
         self.names = {copy: names[original] for original, copy in self._copies.items()}
 
@@ -78,6 +79,10 @@ class OpenShapes:
                 return self._choice(shape)
             case _:
                 return shape
+
+    def _output(self, record: Record) -> Record | None:
+        output = self._copies.get(record.output) if record.output else None
+        return output if isinstance(output, Record) else None
 
     def _choice(self, shape: Union | TaggedUnion) -> Shape:
         # Flat, or an inner union would keep as unknown what a later member fits.

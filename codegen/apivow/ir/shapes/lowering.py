@@ -99,6 +99,10 @@ class Lowering:
         while self._unfilled:
             record, fields = self._unfilled.popleft()
             record.fields = fields()
+        for key, shape in self.definitions.items():
+            if isinstance(shape, Record) and isinstance(key, tuple) and key[-1] == "request":
+                output = self.definitions.get((*key[:-1], "response"))
+                shape.output = output if isinstance(output, Record) else None
 
     def component(self, name: str, direction: Direction) -> Shape:
         if (name, direction) in self._components:
@@ -204,6 +208,8 @@ class Lowering:
         if kind == "string" and not any("pattern" in part.node for part in parts):
             format_ = self._schemas.annotation("format", *value.schemas)
             return Scalar(format_ if format_ in _TYPED_FORMATS else kind)
+        if kind == "number" and self._schemas.annotation("format", *value.schemas) == "decimal":
+            return Scalar("decimal")
         return Scalar(kind)
 
     def _list(self, value: _Value, parts: list[Part]) -> Shape:

@@ -8,8 +8,10 @@ from apivow.contract.nodes import Schema, referenced_name
 from apivow.contract.schemas import descendants
 from apivow.contract.views import Direction
 from apivow.ir.shapes.lowering import Lowering
-from apivow.ir.shapes.model import Shape
+from apivow.ir.shapes.model import Alias, Record, Shape
 from apivow.ir.shapes.names import type_names
+from apivow.ir.shapes.patches import Patches
+from apivow.ir.shapes.privacy import Privacy
 from apivow.ir.shapes.sites import Place, Site
 from apivow.ir.shapes.usage import Usage
 
@@ -46,9 +48,29 @@ class MajorShapes:
         self._widened_components = (
             usage.holders(lambda node: id(node) in self._widened) if self._widened else set()
         )
-        self.names = type_names({shape: shape.claim for shape in lowering.definitions.values()})
+        self.privacy = Privacy(major.schemas, usage)
+        named = list(lowering.definitions.values())
+        for shape in named:
+            if isinstance(shape, Record):
+                self.privacy.mark(shape)
+        named += self._separate_patches(major)
+        self.names = type_names({shape: shape.claim for shape in named})
         self.sent = [self.of(use.item) for use in uses if use.direction == "request"]
         self.received = [self.of(use.item) for use in uses if use.direction == "response"]
+
+    def _separate_patches(self, major: Major) -> list[Record | Alias]:
+        """Gives partial updates types without defaults, and returns those that are new."""
+        partial = {
+            id(content): self._shapes[id(content)]
+            for operation in major.operations
+            for content in (operation.body.contents if operation.body else ())
+            if id(content) in self._shapes
+            and (operation.method == "PATCH" or "merge-patch" in content.media_type.essence)
+        }
+        others = [shape for key, shape in self._shapes.items() if key not in partial]
+        patches = Patches(partial.values(), [*others, *self.messages.values()])
+        self._shapes |= {key: patches.of(shape) for key, shape in partial.items()}
+        return list(patches.copies.values())
 
     def is_widened(self, schema: Schema) -> bool:
         """Whether its type, at any depth, would keep keys that the schema withholds."""

@@ -8,7 +8,17 @@ from apivow.contract.names import Claim
 from apivow.contract.nodes import Schema
 
 ScalarKind: TypeAlias = Literal[
-    "any", "null", "boolean", "integer", "number", "string", "date", "date-time", "uuid", "file"
+    "any",
+    "null",
+    "boolean",
+    "integer",
+    "number",
+    "string",
+    "date",
+    "date-time",
+    "uuid",
+    "file",
+    "decimal",
 ]
 
 
@@ -73,6 +83,8 @@ class Field:
     description: str = ""
     may_misfit: bool = False
     """Whether a value of another type may come, which is then undeclared."""
+    is_secret: bool = False
+    """Whether printing its value would show a password or a `writeOnly` value."""
 
 
 @dataclass(eq=False)
@@ -84,6 +96,11 @@ class Record:
     fields: list[Field] = field(default_factory=list, repr=False)
     schemas: list[Schema] = field(default_factory=list, repr=False)
     """All apply to its values."""
+    withheld: list[str] = field(default_factory=list, repr=False)
+    """The properties that it leaves out, since they only go the other way."""
+    holds_a_secret: bool = False
+    output: Record | None = field(default=None, repr=False)
+    """For a request's record, the one that a response has in its place, if that is another."""
 
 
 @dataclass(eq=False)

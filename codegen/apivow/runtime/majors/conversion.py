@@ -1,10 +1,16 @@
 """From one major's typed values to another's, by their names on the wire."""
 
+from decimal import Decimal
 from typing import Any, TypeVar
 
 from pydantic_core import to_jsonable_python
 
+from apivow.runtime.values.fits import Choices, Fit, fit_of
+from apivow.runtime.values.lazy import completed
 from apivow.runtime.values.models import ApiModel, UploadedFile
+from apivow.runtime.values.numbers import with_typed_numbers
+from apivow.runtime.values.scalars import PreciseDatetime, moment_text
+from apivow.runtime.values.unions import built
 
 M = TypeVar("M", bound=ApiModel)
 
@@ -14,39 +20,57 @@ def converted(source: ApiModel, target: type[M], /, **changes: Any) -> M:
     names = wire_names(target)
     if unknown := changes.keys() - names.keys():
         raise TypeError(f"{target.__name__} has no field `{min(unknown)}`.")
-    return target.model_validate(
-        {**_shared(source, set(names.values())), **{names[k]: v for k, v in changes.items()}},
-        by_name=False,
-    )
+    changed = {names[name]: value for name, value in changes.items()}
+    fit, choices = fit_of(target), Choices()
+    shared = {
+        key: item
+        for key, item in _carried(source, fit, choices).items()
+        if key not in changed and (key in names.values() or key in (source.model_extra or ()))
+    }
+    result: M = built(target.__pydantic_validator__, shared | changed, Choices())
+    return result
 
 
 def wire_names(model: type[ApiModel]) -> dict[str, str]:
     """By attribute."""
-    return {name: field.alias or name for name, field in model.model_fields.items()}
+    fields = completed(model).model_fields.items()
+    return {name: name if field.alias is None else field.alias for name, field in fields}
 
 
-def _shared(source: ApiModel, wanted: set[str]) -> dict[str, Any]:
-    declared = set(wire_names(type(source)).values())
-    # A property that neither declares is passed on, for an open model to keep.
-    return {k: value for k, value in plain(source).items() if (k in wanted) == (k in declared)}
+def _carried(value: Any, fit: Fit, choices: Choices) -> Any:
+    """As `plain`, less the further keys that the target would take for fields, unchecked."""
+    if not isinstance(value, ApiModel | dict | list):
+        return with_typed_numbers(plain(value), fit, choices)
+    fit = fit.chosen(plain(value), choices)
+    if isinstance(value, ApiModel):
+        further = {k: v for k, v in (value.model_extra or {}).items() if not fit.declares(k)}
+        value = further | _present(value)
+    items = value.values() if isinstance(value, dict) else value
+    carried = [_carried(*pair, choices) for pair in zip(items, fit.parts(value), strict=False)]
+    return dict(zip(value, carried, strict=True)) if isinstance(value, dict) else carried
+
+
+def _present(model: ApiModel) -> dict[str, Any]:
+    return {
+        name if field.alias is None else field.alias: getattr(model, name)
+        for name, field in completed(type(model)).model_fields.items()
+        if not (field.exclude_if and field.exclude_if(getattr(model, name)))
+    }
 
 
 def plain(value: Any) -> Any:
     """As JSON, but with files and bytes left as they are."""
     match value:
         case ApiModel():
-            present = {
-                field.alias or name: getattr(value, name)
-                for name, field in type(value).model_fields.items()
-                if not (field.exclude_if and field.exclude_if(getattr(value, name)))
-            }
-            return plain({**(value.model_extra or {}), **present})
+            return plain({**(value.model_extra or {}), **_present(value)})
         case dict():
             return {key: plain(item) for key, item in value.items()}
         case list():
             return [plain(item) for item in value]
-        case None | str() | int() | float() | bytes() | UploadedFile():
+        case None | str() | int() | float() | Decimal() | bytes() | UploadedFile():
             return value
+        case PreciseDatetime():
+            return moment_text(value)
         case _:
             return to_jsonable_python(value)
 

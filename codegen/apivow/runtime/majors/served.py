@@ -26,11 +26,11 @@ class ServedMajor:
 
     @cached_property
     def requests(self) -> SchemaRegistry:
-        return SchemaRegistry(self.major.folder, "request")
+        return SchemaRegistry(self.major.folder, "request", self.settings)
 
     @cached_property
     def responses(self) -> SchemaRegistry:
-        return SchemaRegistry(self.major.folder, "response")
+        return SchemaRegistry(self.major.folder, "response", self.settings)
 
     @cached_property
     def operations(self) -> dict[str, Operation]:

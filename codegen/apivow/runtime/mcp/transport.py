@@ -19,7 +19,7 @@ from apivow.runtime.mcp.server import Server
 from apivow.runtime.mcp.tools import Tool
 from apivow.runtime.requests.request import Request
 from apivow.runtime.security import Outcomes
-from apivow.runtime.values.json_text import read_json, write_json
+from apivow.runtime.values.json_text import read_exact_json, write_json
 
 _ENVELOPE_DEPTH = 4
 """A batch, a message, its params and their arguments."""
@@ -70,7 +70,9 @@ class McpEndpoint:
         except Exception as error:  # noqa: BLE001
             raise self._server.rpc_error(error_response(error, req, self._served, None)) from None
         try:
-            return outcomes, read_json(data, self._served.settings.max_nesting + _ENVELOPE_DEPTH)
+            settings = self._served.settings
+            depth = settings.max_nesting + _ENVELOPE_DEPTH
+            return outcomes, read_exact_json(data, depth, settings.max_body_values)
         except Invalid as error:
             raise RpcError(Code.PARSE_ERROR, error.describe("body")) from None
 

@@ -16,7 +16,7 @@ from apivow.runtime.requests.fields import Fields
 from apivow.runtime.requests.forms import Form
 from apivow.runtime.requests.request import Request
 from apivow.runtime.values.codecs import SchemaRegistry
-from apivow.runtime.values.json_text import read_json, write_json
+from apivow.runtime.values.json_text import write_json
 from apivow.runtime.values.models import ABSENT
 
 _FREE_PARAMETERS = {"charset", "boundary"}
@@ -110,7 +110,7 @@ class _ContentReader:
                 if ";" in content_type or self.declared.parameters:
                     charset = charset_of(content_type, self.declared)
                     data = data if charset == "utf-8" else decoded_text(data, charset).encode()
-                return codec.decode(read_json(data, self._max_nesting))
+                return codec.read(data)
             case "binary" | "events":
                 codec.check(data.decode("latin-1"))
                 return data

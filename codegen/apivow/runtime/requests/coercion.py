@@ -1,7 +1,5 @@
 """Reads text from URLs, headers and forms as the JSON that a schema expects."""
 
-import math
-import re
 from dataclasses import dataclass
 from enum import Enum, auto
 from functools import cached_property
@@ -13,11 +11,9 @@ from apivow.common.styles import INDEX, type_read
 from apivow.runtime.declarations import Content, Parameter
 from apivow.runtime.errors import Invalid
 from apivow.runtime.requests.fields import Appended
-from apivow.runtime.values.codecs import SchemaRegistry, map_leaves
-from apivow.runtime.values.json_text import read_json
-from apivow.runtime.values.models import UploadedFile
-
-_INTEGER = re.compile(r"-?[0-9]+")
+from apivow.runtime.values.codecs import SchemaRegistry
+from apivow.runtime.values.json_text import read_exact_json, read_number
+from apivow.runtime.values.validators import files_as_text
 
 
 @dataclass(frozen=True)
@@ -63,12 +59,12 @@ class Coercer:
 
     def decode(self, sent: Any) -> Any:
         """The typed form of the reading that the schema accepts."""
-        value = self._read(sent, self.outline, _Preference.EXACT)
-        if not self._codec.is_valid(checked := map_leaves(_file_as_text, value)):
+        value = self._codec.prepared(self._read(sent, self.outline, _Preference.EXACT))
+        if not self._codec.is_valid(checked := files_as_text(value)):
             # What a place takes may depend on its neighbours, as in a tagged union.
             for preference in (_Preference.STRING, _Preference.OTHER):
-                other = self._read(sent, self.outline, preference)
-                if other != value and self._codec.is_valid(map_leaves(_file_as_text, other)):
+                other = self._codec.prepared(self._read(sent, self.outline, preference))
+                if other != value and self._codec.is_valid(files_as_text(other)):
                     return self._codec.build(other)
             self._codec.check(checked)
         return self._codec.build(value)
@@ -83,7 +79,7 @@ class Coercer:
             case Parsed():
                 return sent.value
             case JsonText():
-                return read_json(sent.text.encode(), self.max_nesting)
+                return self._json(sent.text)
             case Either():
                 values = [self._read(reading, outline, preference) for reading in sent.readings]
                 return self._first_accepted(values, outline)
@@ -140,19 +136,21 @@ class Coercer:
     def _as(self, kind: str, text: str, outline: Outline) -> Any:
         match kind:
             case "number":
-                if _INTEGER.fullmatch(text):
-                    return int(text)
-                return number if math.isfinite(number := float(text)) else text
+                return text if (number := read_number(text)) is None else number
             case "boolean":
                 return text.lower() in ("true", "1")
             case "null":
                 return None
         try:
-            return read_json(text.encode(), self.max_nesting)
+            return self._json(text)
         except Invalid:
             if outline.is_object:
                 raise
             return text
+
+    def _json(self, text: str) -> Any:
+        most = self._registry.settings.max_body_values
+        return read_exact_json(text.encode(), self.max_nesting, most)
 
     def _may_be_string(self, outline: Outline) -> bool:
         if outline not in self._takes_strings:
@@ -165,9 +163,8 @@ class Coercer:
         return next((value for value in values if self._accepts(value, outline)), values[0])
 
     def _accepts(self, value: Any, outline: Outline) -> bool:
-        value = map_leaves(_file_as_text, value)
-        validators = (self._registry.validator(self._keys[id(s)]) for s in outline.schemas)
-        return any(validator.is_valid(value) for validator in validators)
+        value = files_as_text(value)
+        return any(self._registry.test(self._keys[id(own)])(value) for own in outline.schemas)
 
     @cached_property
     def _keys(self) -> dict[int, str]:
@@ -197,8 +194,3 @@ def _is_indexed(sent: dict[str, Any], outline: Outline) -> bool:
     if not outline.types:
         return bool(sent) and all(key == str(n) for n, key in enumerate(sent))
     return "array" in outline.types and bool(sent) and all(map(INDEX.fullmatch, sent))
-
-
-def _file_as_text(value: Any) -> Any:
-    """To a schema, a file is a string of one character for each byte."""
-    return value.data.decode("latin-1") if isinstance(value, UploadedFile) else value

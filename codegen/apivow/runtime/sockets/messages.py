@@ -64,6 +64,6 @@ class Messages:
         now = datetime.now(UTC)
         stamps = {"id": str(uuid4()), "ms": int(now.timestamp() * 1000), "time": now.isoformat()}
         head = filled(route.error_envelope, stamps)
-        is_valid = registry.validator(route.outbound[route.error].schema).is_valid
+        is_valid = registry.test(route.outbound[route.error].schema)
         envelopes = ({**head, route.payload_field: payload} for payload in payloads)
         return next(filter(is_valid, envelopes), None)

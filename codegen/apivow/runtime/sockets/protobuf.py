@@ -14,7 +14,7 @@ from google.protobuf.message import DecodeError
 
 from apivow.runtime.declarations import SocketRoute
 from apivow.runtime.errors import Invalid
-from apivow.runtime.values.json_text import read_json, write_json
+from apivow.runtime.values.json_text import read_exact_json, write_json
 
 _Descriptor = descriptor_pb2.FieldDescriptorProto
 _SCALARS = ("string", "bool", "int64", "double")
@@ -55,7 +55,7 @@ class ProtobufCodec:
             for name in ("Inbound", "Outbound")
         )
 
-    def read(self, data: bytes, max_nesting: int) -> Any:
+    def read(self, data: bytes, max_nesting: int, max_values: int) -> Any:
         try:
             message = self._inbound.FromString(data)
         except DecodeError:
@@ -68,7 +68,7 @@ class ProtobufCodec:
                 envelope |= {} if field.type == "Empty" else {self._payload: value}
             else:
                 envelope[key] = value
-        return read_json(write_json(envelope), max_nesting)
+        return read_exact_json(write_json(envelope), max_nesting, max_values)
 
     def write(self, envelope: Any) -> bytes:
         message, rest = self._outbound(), dict(envelope)
@@ -107,7 +107,7 @@ class ProtobufCodec:
         if type_ in _SCALARS:
             return value
         if type_ == "Json":
-            return read_json(value.text.encode(), room)
+            return read_exact_json(value.text.encode(), room)
         members = self._object(value, type_, room)
         if not self._table[type_].is_choice:
             return members

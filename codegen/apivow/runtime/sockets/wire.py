@@ -11,7 +11,7 @@ import falcon.asgi
 from apivow.common.settings import Settings
 from apivow.runtime.errors import Invalid, PayloadTooLarge
 from apivow.runtime.requests.request import Request
-from apivow.runtime.values.json_text import read_json, write_json
+from apivow.runtime.values.json_text import read_exact_json, write_json
 
 
 class SocketClosed(Exception):
@@ -24,12 +24,12 @@ class SlowReader(SocketClosed):
 
 class Format(NamedTuple):
     is_binary: bool
-    read: Callable[[bytes, int], Any]
-    """Takes the limit on nesting too."""
+    read: Callable[[bytes, int, int], Any]
+    """Takes the limits on nesting and on values too."""
     write: Callable[[Any], bytes]
 
 
-JSON_FORMAT = Format(False, read_json, write_json)
+JSON_FORMAT = Format(False, read_exact_json, write_json)
 
 
 class Wire:
@@ -63,7 +63,7 @@ class Wire:
         if self._format.is_binary != (text is None):
             kind = "binary" if self._format.is_binary else "text"
             raise Invalid(f"this socket's subprotocol takes {kind} frames")
-        return self._format.read(data, self._settings.max_nesting)
+        return self._format.read(data, self._settings.max_nesting, self._settings.max_body_values)
 
     async def send(self, envelope: Any) -> None:
         """Waits for the client to make room, so only concurrent senders build a backlog."""

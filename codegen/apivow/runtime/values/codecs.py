@@ -1,169 +1,141 @@
 """Between JSON and typed values, by way of the schema."""
 
-from collections.abc import Callable
-from functools import cached_property, partial
+import gc
+from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal
 
-import jsonschema_rs
-import msgspec
 from pydantic import TypeAdapter, ValidationError
 from pydantic_core import PydanticSerializationError
 
+from apivow.common.settings import Settings
 from apivow.runtime.declarations import Content, EventKind, MessageKind, Parameter
 from apivow.runtime.errors import Invalid
 from apivow.runtime.values.defaults import without_defaults
-from apivow.runtime.values.fits import Choices
-from apivow.runtime.values.lazy import new_adapter
-from apivow.runtime.values.models import UploadedFile
-from apivow.runtime.values.pruning import Pruner
+from apivow.runtime.values.fits import Choices, fit_of
+from apivow.runtime.values.json_text import map_leaves, read_exact_json, read_fractional_json
+from apivow.runtime.values.lazy import new_adapter, without_values
+from apivow.runtime.values.numbers import may_hold_decimals, with_typed_numbers
+from apivow.runtime.values.registry import Registry
+from apivow.runtime.values.scalars import Wire, unmarked
 from apivow.runtime.values.unions import built
+from apivow.runtime.values.validators import files_as_text
 
-_URI = "urn:apivow:schemas"
+_LARGE_BODY_BYTES = 64 * 1024
 
 
-class SchemaRegistry:
-    """A major's schemas for one direction. Nothing is read or compiled until it is needed."""
+class SchemaRegistry(Registry):
+    """A major's schemas for one direction, and a codec for each place that has one."""
 
-    def __init__(self, folder: Path, direction: Literal["request", "response"]) -> None:
-        self._file = folder / "schemas" / f"{direction}.json"
-        self._validators: dict[str, jsonschema_rs.Validator] = {}
+    def __init__(
+        self, folder: Path, direction: Literal["request", "response"], settings: Settings
+    ) -> None:
+        super().__init__(folder / "schemas" / f"{direction}.json", settings)
         self._codecs: dict[object, Codec] = {}
-
-    @cached_property
-    def _document(self) -> dict[str, Any]:
-        return dict(msgspec.json.decode(self._file.read_bytes()))
-
-    @cached_property
-    def definitions(self) -> dict[str, Any]:
-        return dict(self._document["$defs"])
-
-    @cached_property
-    def _pruner(self) -> Pruner:
-        return Pruner(self._document["pruning"]["definitions"])
-
-    def pruning(self, key: str) -> Callable[[Any], Any] | None:
-        """None where the model itself keeps just what is declared, as most do."""
-        schema = self._document.get("pruning", {}).get("roots", {}).get(key)
-        return None if schema is None else partial(self._pruner.pruned, schema)
-
-    @cached_property
-    def _resources(self) -> jsonschema_rs.Registry:
-        document = {"$defs": self.definitions}
-        return jsonschema_rs.Registry([(_URI, document)], jsonschema_rs.Draft202012)
-
-    def validator(self, key: str) -> jsonschema_rs.Validator:
-        if key not in self._validators:
-            self._validators[key] = self._compile(_reference(key))
-        return self._validators[key]
-
-    def _compile(self, schema: dict[str, Any]) -> jsonschema_rs.Validator:
-        return jsonschema_rs.Draft202012Validator(
-            schema, registry=self._resources, validate_formats=True, mask="the value", offline=True
-        )
-
-    @cached_property
-    def _model_keys(self) -> dict[str, str]:
-        return {key[6:]: key for key in self.definitions if key.startswith("model:")}
-
-    @cached_property
-    def _fits_models(self) -> Callable[[Any], bool]:
-        """One validator for all: one for each would compile what they share again and again."""
-        models = {name: _reference(key) for name, key in self._model_keys.items()}
-        return self._compile({"properties": models}).is_valid
 
     def codec(self, place: Parameter | Content | EventKind | MessageKind) -> "Codec":
         if place not in self._codecs:
             self._codecs[place] = Codec(self, place.schema, place.type)
         return self._codecs[place]
 
-    def target(self, schema: dict[str, Any]) -> Any:
-        return self.definitions[schema["$ref"].rpartition("/")[2]]
-
-    def accepts(self, model: type, value: Any) -> bool:
-        """Only a model that has rivals in a union has a schema of its own here."""
-        if (name := model.__name__) not in self._model_keys:
-            return True
-        try:
-            return self._fits_models({name: value})
-        except ValueError:  # The validator has met a file.
-            return self._fits_models({name: map_leaves(_file_as_text, value)})
-
-    def first_error(self, key: str, value: Any) -> jsonschema_rs.ValidationError | None:
-        try:
-            self.validator(key).validate(value)
-        except jsonschema_rs.ValidationError as error:
-            return error
-        return None
-
-    def branches_behind(self, error: jsonschema_rs.ValidationError) -> list[str]:
-        """The keys of a union's branches, if it is a union that has failed."""
-        holder, _, keyword = str(error.absolute_keyword_location).rpartition("/")
-        if keyword != "else":
-            return []
-        choice = choice_in(self._resources.resolver(_URI).lookup(holder).contents)
-        key = holder.removeprefix(f"{_URI}#/$defs/")
-        return [f"{key}/if/{word}/{n}" for word in choice for n in range(len(choice[word]))]
-
-
-def _reference(key: str) -> dict[str, str]:
-    return {"$ref": f"{_URI}#/$defs/{key}"}
-
-
-def _file_as_text(value: Any) -> Any:
-    """To a schema, a file is a string of one character for each byte."""
-    return value.data.decode("latin-1") if isinstance(value, UploadedFile) else value
-
-
-def choice_in(schema: Any) -> dict[str, list[Any]]:
-    """Generation writes each union as `{"if": {"anyOf": [...]}, "else": false}`."""
-    condition = schema.get("if") if schema.get("else") is False else None
-    keywords = ("anyOf", "oneOf") if isinstance(condition, dict) else ()
-    return {word: schema["if"][word] for word in keywords if word in schema["if"]}
-
 
 class Codec:
     """Every method raises Invalid for a value that does not fit."""
 
-    def __init__(self, registry: SchemaRegistry, key: str, python_type: Any) -> None:
+    def __init__(self, registry: Registry, key: str, python_type: Any) -> None:
         self._registry = registry
         self._key = key
+        self._schema = registry.definitions[key]
         self._type = python_type
         self._pruned = registry.pruning(key)
-        self.is_valid = registry.validator(key).is_valid
+        self._has_decimals = registry.has_decimals(key)
+        self._read_only = read_only = registry.read_only(key)
+        self._always_filters = bool(read_only and read_only.may_accept_one(self._schema))
+        self.is_valid = registry.test(key)
+        self.decode = registry.compiler.timed(self._decode)
+        """The typed form of some JSON, whose numbers are as `read_number` gives them."""
+        self._decode_plain = registry.compiler.timed(self._decode_floats)
 
     @cached_property
     def _adapter(self) -> TypeAdapter[Any]:
         return new_adapter(self._type)
 
-    def decode(self, value: Any) -> Any:
-        if not self.is_valid(value):
+    def read(self, data: bytes) -> Any:
+        """The typed form of JSON text."""
+        if len(data) < _LARGE_BODY_BYTES or not gc.isenabled():
+            return self._read(data)
+        # JSON has no cycles, and the collector would walk what is being built again and again.
+        gc.disable()
+        try:
+            return self._read(data)
+        finally:
+            gc.enable()
+
+    def _read(self, data: bytes) -> Any:
+        limits = self._registry.settings.max_nesting, self._registry.settings.max_body_values
+        if not self._has_decimals:
+            value, is_fractional = read_fractional_json(data, *limits)
+            if is_fractional:
+                return self._decode_plain(value)
+            del value
+        return self.decode(read_exact_json(data, *limits))
+
+    def _decode(self, value: Any) -> Any:
+        return (
+            self._decode_slowly(value) if may_hold_decimals(value) else self._decode_floats(value)
+        )
+
+    def _decode_floats(self, value: Any) -> Any:
+        if not self._always_filters and self.is_valid(value):
+            return self._build(value)
+        return self._decode_slowly(value)
+
+    def _decode_slowly(self, value: Any) -> Any:
+        if not self.is_valid(value := self.prepared(value)):
             self.check(value)
-        return self.build(value)
+        return self._build(value)
+
+    def prepared(self, value: Any) -> Any:
+        """What there is to judge: no `readOnly` property, and numbers as a handler gets them."""
+        kept = self._read_only.filtered(self._schema, value) if self._read_only else value
+        if kept is not value and self._always_filters and not self.is_valid(files_as_text(kept)):
+            # Without the key it may fit a second branch of a `oneOf`, or none.
+            kept = value if self.is_valid(files_as_text(value)) else kept
+        return self._with_typed_numbers(kept) if may_hold_decimals(kept) else kept
+
+    def _with_typed_numbers(self, value: Any) -> Any:
+        return with_typed_numbers(value, fit_of(self._type), Choices(self._registry.accepts))
 
     def check(self, value: Any) -> None:
-        if error := self._registry.first_error(self._key, value):
-            raise _explained(error, self._registry)
+        self._registry.check(self._key, value)
 
     def build(self, value: Any) -> Any:
         """The typed form of a value that the schema has accepted."""
+        return self._build(self._with_typed_numbers(value) if may_hold_decimals(value) else value)
+
+    def _build(self, value: Any) -> Any:
         if self._pruned:
             value = self._pruned(value)
         try:
-            return built(self._adapter, value, Choices(self._registry.accepts))
+            return built(self._adapter.validator, value, Choices(self._registry.accepts))
         except ValidationError:
-            try:
-                value = map_leaves(_whole_number, value)
-                return built(self._adapter, value, Choices(self._registry.accepts))
-            except ValidationError as error:
-                first = error.errors()[0]
-                raise Invalid(first["msg"], *first["loc"]) from None
+            # To JSON Schema, 1.0 and 1e30 are integers.
+            value = self._with_typed_numbers(value)
+        try:
+            return built(self._adapter.validator, value, Choices(self._registry.accepts))
+        except ValidationError as error:
+            first = error.errors()[0]
+            raise Invalid(first["msg"], *first["loc"]) from None
 
     def encode(self, value: Any) -> Any:
         try:
-            plain = self._adapter.serializer.to_python(value, mode="json", warnings="error")
+            plain = self._adapter.serializer.to_python(
+                value, mode="json", warnings="error", context=(wire := Wire())
+            )
         except PydanticSerializationError as error:
-            raise Invalid(f"it is not of its declared type. {error}") from None
+            raise Invalid(f"it is not of its declared type. {without_values(error)}") from None
+        if wire.has_decimals:
+            plain = map_leaves(unmarked, plain)
         if self.is_valid(plain) and (not self._pruned or self._pruned(plain) == plain):
             return plain
         # A default may have tipped a condition, or made a second branch of a `oneOf` fit.
@@ -173,37 +145,3 @@ class Codec:
                 return pruned
         self.check(pruned)
         return pruned
-
-
-def map_leaves(function: Callable[[Any], Any], value: Any) -> Any:
-    if isinstance(value, dict):
-        return {key: map_leaves(function, item) for key, item in value.items()}
-    if isinstance(value, list):
-        return [map_leaves(function, item) for item in value]
-    return function(value)
-
-
-def _whole_number(value: Any) -> Any:
-    """To JSON Schema, 1.0 and 1e30 are integers."""
-    return int(value) if isinstance(value, float) and value.is_integer() else value
-
-
-def _explained(error: jsonschema_rs.ValidationError, registry: SchemaRegistry) -> Invalid:
-    path = error.instance_path
-    while branches := registry.branches_behind(error):
-        value = error.instance
-        causes = [cause for key in branches if (cause := registry.first_error(key, value))]
-        if len(causes) < len(branches):
-            return Invalid("it fits more than one of the `oneOf` alternatives", *path)
-        # The branch that got furthest is the one that the sender meant.
-        error = max(causes, key=lambda cause: (len(cause.instance_path), cause.kind.name != "type"))
-        path = [*path, *error.instance_path]
-    match error.kind.name:
-        case "required":
-            return Invalid("it is required", *path, error.kind.as_dict()["property"])
-        case "additionalProperties" | "unevaluatedProperties":
-            return Invalid("it is not allowed", *path, error.kind.as_dict()["unexpected"][0])
-        case "falseSchema":
-            return Invalid("it is not allowed", *path)
-        case _:
-            return Invalid(error.message, *path)

@@ -67,6 +67,9 @@ class Fit:
         """The fit of each of a list's items, or of each of a dict's values."""
         return repeat(_ANY)
 
+    def declares(self, key: str) -> bool:
+        return False
+
     def chosen(self, value: Any, choices: Choices) -> Fit:
         """What it comes down to for this value, past any unions."""
         return self
@@ -85,12 +88,20 @@ class ScalarFit(Fit):
             spelling = _SPELLINGS.get(self.type)
             fits = self.type in (str, UploadedFile) or bool(spelling and spelling.fullmatch(value))
         elif type(value) in (int, float, Decimal):
-            if self.type is float and type(value) is not float:
-                return _UNTYPED
-            fits = self.type in (float, Decimal) or (self.type is int and value == int(value))
+            return self._number_loss(value)
         else:
             fits = type(value) is self.type
         return 0 if fits else MISFIT
+
+    def _number_loss(self, number: float | Decimal) -> float:
+        if self.type in (Decimal, type(number)):
+            return 0
+        if self.type is int:
+            return _UNTYPED if number == int(number) else MISFIT
+        if self.type is float:
+            is_kept = isinstance(number, Decimal) and Decimal(repr(float(number))) == number
+            return _UNTYPED * (0.5 if is_kept else 2)
+        return MISFIT
 
     def least_loss(self, value: Any) -> float:
         return MISFIT if isinstance(value, dict | list) else 0
@@ -110,18 +121,18 @@ class _LiteralFit(ScalarFit):
 class _ContainerFit(Fit):
     plain = frozenset()
 
-    def __init__(self, kind: type, rest: Fit | None, first: Iterable[Fit] = ()) -> None:
+    def __init__(self, kind: type, rest: Fit, first: Iterable[Fit] = ()) -> None:
         self._kind, self._rest, self._first = kind, rest, list(first)
 
     def least_loss(self, value: Any) -> float:
         return MISFIT if not isinstance(value, self._kind) else _UNTYPED * (self._kind is dict)
 
     def parts(self, value: Any) -> Iterable[Fit]:
-        return chain(self._first, repeat(self._rest or _ANY))
+        return chain(self._first, repeat(self._rest))
 
     def loss(self, value: Any, choices: Choices) -> float:
         total = self.least_loss(value)
-        if total == MISFIT or (self._rest is None and len(value) != len(self._first)):
+        if total == MISFIT:
             return MISFIT
         if self._kind is dict:
             total += _UNTYPED * len(value)
@@ -155,6 +166,9 @@ class _ModelFit(Fit):
         if not isinstance(value, dict) or not value.keys() >= self._required:
             return MISFIT
         return len(value.keys() - self._fields.keys()) * (_UNTYPED if self._is_open else 1)
+
+    def declares(self, key: str) -> bool:
+        return key in self._fields
 
     def parts(self, value: Any) -> Iterable[Fit]:
         return (self._fields.get(key, _ANY) for key in value)
@@ -263,8 +277,6 @@ def _fit_of(annotation: Any, arguments: tuple[Any, ...]) -> Fit:
         return _LiteralFit(arguments)
     if origin in (list, dict):
         return _ContainerFit(origin, fit_of(arguments[-1]))
-    if origin is tuple:
-        return _ContainerFit(list, None, map(fit_of, arguments))
     if isinstance(annotation, TypeAliasType):
         target = cache(lambda: fit_of(alias_value(annotation)))
         return _IndirectFit(lambda _: target())

@@ -1,34 +1,125 @@
-"""Strict JSON: exact integers, no NaN, only UTF-8, and a bound on nesting."""
+"""Strict JSON: exact numbers, no NaN, only UTF-8, each key once, and bounds on depth and size."""
 
+import math
+import re
 from codecs import BOM_UTF8
+from collections.abc import Callable
+from decimal import Decimal, InvalidOperation
 from itertools import accumulate
 from typing import Any
 
 import msgspec
 
+from apivow.common.settings import Settings
 from apivow.runtime.errors import Invalid
 
 _STEPS = bytes.maketrans(b"[{]}", b"\x01\x01\xff\xff")
-_NOT_STRUCTURE = bytes(byte for byte in range(256) if byte not in b'[]{}"')
+_NOT_STRUCTURE = bytes(byte for byte in range(256) if byte not in b'[]{},"')
+_VALUES_PER_CONTAINER = 4
+_NUMBER = re.compile(r"-?[0-9]+(?P<inexact>(?:\.[0-9]+)?(?:[eE][-+]?[0-9]+)?)")
+_LONGEST_NUMBER, _LARGEST_EXPONENT = 1000, 400
+_EXACT_FLOATS = 2**53
+# As `write_json` spells them. A string may match too, which costs no more than a second reading.
+_WHOLE_FLOATS = (re.compile(rb"\.0(?:[,\]}]|$)"), re.compile(rb"e\+?[0-9]+(?:[,\]}]|$)"))
+
+
+def read_number(text: str) -> int | float | Decimal | None:
+    """The number that some text spells, if any, and if it is in range.
+
+    It is a Decimal where a float would change its value or its spelling. `Codec.build` gives it
+    the type that its place calls for.
+    """
+    if len(text) > _LONGEST_NUMBER or not (match := _NUMBER.fullmatch(text)):
+        return None
+    try:
+        return _exact(text) if match["inexact"] else int(text)
+    except Invalid:
+        return None
+
+
+def _exact(text: str) -> float | Decimal:
+    if abs(number := float(text)) < _EXACT_FLOATS and repr(number) == text:
+        return number
+    try:
+        if math.isfinite(number) and len(text) <= _LONGEST_NUMBER:
+            exact = Decimal(text)
+            if abs(exact.adjusted()) <= _LARGEST_EXPONENT:
+                return exact
+    except InvalidOperation:
+        pass
+    raise Invalid("a number is out of range")
+
 
 _decode = msgspec.json.Decoder().decode
-write_json = msgspec.json.Encoder().encode
+_decode_exactly = msgspec.json.Decoder(float_hook=_exact).decode
+write_json = msgspec.json.Encoder(decimal_format="number").encode
 
 
-def read_json(data: bytes, max_nesting: int) -> Any:
-    if data.count(b"{") + data.count(b"[") > max_nesting and _nests_past(data, max_nesting):
-        raise too_deep(max_nesting)
-    try:
-        return _decode(data.removeprefix(BOM_UTF8))
-    except msgspec.DecodeError as error:
-        raise Invalid(str(error)) from None
+def read_json(data: bytes, max_nesting: int, max_values: int = Settings.max_body_values) -> Any:
+    return _read(_decode, data, max_nesting, max_values)[0]
+
+
+def read_exact_json(
+    data: bytes, max_nesting: int, max_values: int = Settings.max_body_values
+) -> Any:
+    """Its numbers are as `read_number` gives them."""
+    return _read(_decode_exactly, data, max_nesting, max_values)[0]
+
+
+def read_fractional_json(data: bytes, max_nesting: int, max_values: int) -> tuple[Any, bool]:
+    """As `read_json`, and whether every float has a fraction, so that none is an integer."""
+    value, written = _read(_decode, data, max_nesting, max_values)
+    return value, not (_WHOLE_FLOATS[0].search(written) or _WHOLE_FLOATS[1].search(written))
+
+
+def map_leaves(function: Callable[[Any], Any], value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: map_leaves(function, item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [map_leaves(function, item) for item in value]
+    return function(value)
 
 
 def too_deep(max_nesting: int) -> Invalid:
     return Invalid(f"it nests deeper than the limit of {max_nesting} levels")
 
 
-def _nests_past(data: bytes, limit: int) -> bool:
-    unescaped = data.replace(b"\\\\", b"").replace(b'\\"', b"")
-    outside_strings = unescaped.translate(_STEPS, _NOT_STRUCTURE).split(b'"')[::2]
-    return limit + 1 in accumulate(memoryview(b"".join(outside_strings)).cast("b"))
+def _read(decode: Any, data: bytes, max_nesting: int, max_values: int) -> tuple[Any, bytes]:
+    if len(data) > max_values or data.count(b"{") + data.count(b"[") > min(
+        max_nesting, max_values // _VALUES_PER_CONTAINER
+    ):
+        _check_size(data, max_nesting, max_values)
+    try:
+        value = decode(data.removeprefix(BOM_UTF8))
+    except msgspec.DecodeError as error:
+        raise Invalid(str(error)) from None
+    # The parser keeps the last of a repeated key, so writing the value again gives fewer colons.
+    written = write_json(value)
+    if written != data and _colons(data) > written.count(b":"):
+        raise Invalid("an object has the same key twice")
+    return value, written
+
+
+def _colons(data: bytes) -> int:
+    if b"\\" not in data or b"\\u003" not in data:
+        return data.count(b":")
+    escapes = data.replace(b"\\\\", b"")
+    return data.count(b":") + escapes.count(b"\\u003a") + escapes.count(b"\\u003A")
+
+
+def _check_size(data: bytes, max_nesting: int, max_values: int) -> None:
+    """Goes by the punctuation outside strings, so nothing is allocated for each value."""
+    unescaped = data.replace(b"\\\\", b"").replace(b'\\"', b"") if b"\\" in data else data
+    structure = unescaped.translate(_STEPS, _NOT_STRUCTURE)
+    too_many = Invalid(f"it has more than the limit of {max_values:,} values")
+    if structure.count(b'"') > 4 * max_values:  # A value and its key have four at most.
+        raise too_many
+    if b'"' in (structure := structure.replace(b'""', b"")):
+        structure = b"".join(filter(None, structure.split(b'"')[::2]))
+    if structure.count(b",") >= max_values:
+        raise too_many
+    steps = structure.replace(b",", b"")
+    if steps.count(1) > (most := max_values // _VALUES_PER_CONTAINER):
+        raise Invalid(f"it has more than the limit of {most:,} objects and arrays")
+    if max_nesting + 1 in accumulate(memoryview(steps[: 2 * most + 1]).cast("b")):
+        raise too_deep(max_nesting)

@@ -4,6 +4,7 @@ Left alone, pydantic recurses through every model that one refers to, and large 
 """
 
 import inspect
+import re
 import sys
 from collections.abc import Iterator
 from functools import cache
@@ -44,6 +45,13 @@ def new_adapter(annotation: Any) -> TypeAdapter[Any]:
 
 
 _shared_adapter = cache(new_adapter)
+
+
+def without_values(error: Exception) -> str:
+    """pydantic's serializer quotes what it did not expect, which may be a secret."""
+    return re.sub(
+        r"input_value=.*?(, input_type=\w+\]\)(?=\n|$)|\Z)", r"...\1", str(error), flags=re.DOTALL
+    )
 
 
 def is_deferred(annotation: Any, handler: GetCoreSchemaHandler) -> bool:

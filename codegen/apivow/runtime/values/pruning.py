@@ -11,6 +11,7 @@ from typing import Any, NamedTuple, TypeAlias
 import jsonschema_rs
 
 from apivow.common.schemas import PRUNING_URI, WITHHELD
+from apivow.runtime.values.validators import Compiler
 
 _OPENING = ("additionalProperties", "patternProperties", "unevaluatedProperties")
 _NAMING = ("properties", "required", "dependentRequired", "dependentSchemas")
@@ -35,7 +36,8 @@ _FREE: _Readings = frozenset([_Reading()])
 class Pruner:
     """`definitions` neither require nor refuse a hidden property. They mark it as `WITHHELD`."""
 
-    def __init__(self, definitions: dict[str, Any]) -> None:
+    def __init__(self, definitions: dict[str, Any], compiler: Compiler) -> None:
+        self._compiler = compiler
         self._definitions = definitions
         resource = (PRUNING_URI, {"$defs": definitions})
         self._registry = jsonschema_rs.Registry([resource], jsonschema_rs.Draft202012)
@@ -142,18 +144,12 @@ class Pruner:
 
     def _fits(self, schema: Any, value: Any) -> bool:
         if id(schema) not in self._tests:
-            self._tests[id(schema)] = jsonschema_rs.Draft202012Validator(
-                schema, registry=self._registry, validate_formats=True, offline=True
-            ).is_valid
-        try:
-            return self._tests[id(schema)](value)
-        except ValueError:
-            # A form's value holds files, which no validator reads.
-            return True
+            self._tests[id(schema)] = self._compiler.test(schema, self._registry)
+        return self._tests[id(schema)](value)
 
     def _matches(self, pattern: str, key: str) -> bool:
         if pattern not in self._tests:
-            self._tests[pattern] = jsonschema_rs.Draft202012Validator({"pattern": pattern}).is_valid
+            self._tests[pattern] = self._compiler.pattern_test(pattern)
         return self._tests[pattern](key)
 
 

@@ -3,22 +3,23 @@
 from contextvars import ContextVar
 from typing import Annotated, Any, get_args
 
-from pydantic import GetCoreSchemaHandler, TypeAdapter
+from pydantic import GetCoreSchemaHandler
 from pydantic_core import CoreSchema, PydanticUseDefault, core_schema
 
 from apivow.runtime.values.fits import MISFIT, Choices, MayMisfit, Tags, UnionFit, fit_of
 from apivow.runtime.values.lazy import deferred_schema, is_deferred
-from apivow.runtime.values.models import WIRE
+from apivow.runtime.values.scalars import Wire
 
+_WIRE = Wire()
 # pydantic gives no context to the function that picks a member.
 _choices: ContextVar[Choices | None] = ContextVar("choices", default=None)
 
 
-def built(adapter: TypeAdapter[Any], value: Any, choices: Choices) -> Any:
+def built(validator: Any, value: Any, choices: Choices) -> Any:
     """Reads JSON by wire names alone: a key spelled like a Python name has passed no check."""
     token = _choices.set(choices)
     try:
-        return adapter.validator.validate_python(value, by_name=False, context=WIRE)
+        return validator.validate_python(value, by_name=False, context=_WIRE)
     finally:
         _choices.reset(token)
 

@@ -26,7 +26,7 @@ from apivow.ir.sdk.declarations import (
 from apivow.ir.sdk.plan import Plan
 
 _COMMON = ("media_types", "parameters", "paths", "statuses", "styles")
-_VALUES = ("lazy", "models")
+_VALUES = ("lazy", "models", "scalars")
 _SHARED = (*(f"runtime.values.{name}" for name in _VALUES), *(f"common.{name}" for name in _COMMON))
 """Modules of apivow that each SDK gets a copy of, beside its core."""
 
@@ -82,7 +82,7 @@ def python_files(plan: Plan, settings: SdkSettings) -> dict[str, str]:
     # Last, when every unknown variant that an annotation names has been seen.
     modules["models.py"] = _render(
         "models.py",
-        classes=model_classes(annotations),
+        classes=model_classes(annotations, is_sdk=True),
         aliases=model_aliases(annotations),
         unknowns=sorted(annotations.unknowns.items()),
     )

@@ -16,6 +16,7 @@ from apivow.ir.shapes.model import (
     ListOf,
     MapOf,
     Record,
+    Scalar,
     Shape,
     TaggedUnion,
     Union,
@@ -82,6 +83,10 @@ class SdkAnnotations(Annotations):
                     item = " | ".join(self.argument(inner, (*within, shape)))
                     is_list = isinstance(member, ListOf)
                     texts.append(f"Sequence[{item}]" if is_list else f"Mapping[str, {item}]")
+                case Record(output=Record() as output):
+                    texts += [self.of(member, "models"), self.of(output, "models")]
+                case Scalar("decimal"):
+                    texts += [self.of(member), "float"]
                 case Constant() | Union():
                     pass
                 case _ if member != NULL:

@@ -6,6 +6,7 @@ from textwrap import indent
 from typing import Any, NamedTuple
 
 from apivow.contract.names import Claim, pascal, settle
+from apivow.emit.python.models import withheld_names
 from apivow.emit.python.names import attribute_names, identifier
 from apivow.emit.python.source import Code, call, literal
 from apivow.emit.sdk.python.annotations import SdkAnnotations
@@ -18,7 +19,7 @@ from apivow.ir.sdk.declarations import (
     stream_facts,
 )
 from apivow.ir.sdk.plan import Input, Method, Payload, Plan, Result, holds_records
-from apivow.ir.shapes.model import ANY, NULL, Field, Shape, alternatives
+from apivow.ir.shapes.model import ANY, NULL, Field, Record, Shape, alternatives
 
 _OPTIONS = frozenset(
     {"options", "locals", "timeout", "max_retries", "content_type", "websocket"}
@@ -210,7 +211,7 @@ class PythonMethod:
         )
 
     def _declared_body(self, payload: Payload) -> Code:
-        content = payload.content
+        content, shape = payload.content, payload.shape
         fields = {a.name: a.source.name for a in self._arguments if isinstance(a.source, Field)}
         return call(
             "Body",
@@ -222,6 +223,7 @@ class PythonMethod:
             required=payload.required or None,
             encodings=encoding_facts(content.encodings),
             places=form_places(content, self._plan.api),
+            read_only=sorted(withheld_names(shape)) if isinstance(shape, Record) else None,
         )
 
 

@@ -25,6 +25,7 @@ _SCALARS = {
     "boolean": "boolean",
     "integer": "number",
     "number": "number",
+    "decimal": "number",
     "file": "core.FileInput",
 }
 _CHECKS = {
@@ -33,6 +34,7 @@ _CHECKS = {
     "boolean": "boolean",
     "integer": "number",
     "number": "number",
+    "decimal": "number",
 }
 _CONSTANT_CHECKS = {str: "string", int: "number", bool: "boolean"}
 _PLAIN_RESULTS = {"text": "string", "location": "string", "bytes": "Uint8Array", "nothing": "void"}

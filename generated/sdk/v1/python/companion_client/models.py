@@ -3,13 +3,20 @@
 
 from __future__ import annotations
 
-import datetime as dt
 from typing import TYPE_CHECKING, Annotated, Any, Literal, TypeAlias
 
 from pydantic import Field
 
 from . import _core
-from ._core import ABSENT, ApiModel, Omittable, OmittableOrNull, Tagged, UploadedFile
+from ._core import (
+    ABSENT,
+    ApiModel,
+    ExactDatetime,
+    Omittable,
+    OmittableOrNull,
+    Tagged,
+    UploadedFile,
+)
 
 if TYPE_CHECKING:
 
@@ -778,7 +785,7 @@ class WorldEvent(ApiModel):
     source: Omittable[str] = None
     type: str
     """The kind, as `game.player.hp`."""
-    time: OmittableOrNull[dt.datetime] = ABSENT
+    time: OmittableOrNull[ExactDatetime] = ABSENT
     data: OmittableOrNull[Any] = ABSENT
     """Any JSON."""
     retained: Omittable[bool] = None

@@ -7,6 +7,7 @@ from apivow.runtime.values.models import (
     OmittableOrNull,
     PrefixItems,
 )
+from apivow.runtime.values.scalars import ExactDatetime, ExactDecimal
 
 from .client import AsyncBaseClient, AsyncResource, BaseClient, Resource
 from .declarations import Api, Body, Operation, Options, Parameter, SocketLink, Streaming
@@ -30,6 +31,8 @@ __all__ = [
     "BaseClient",
     "Body",
     "Event",
+    "ExactDatetime",
+    "ExactDecimal",
     "FileInput",
     "Omittable",
     "OmittableOrNull",

@@ -21,7 +21,8 @@ class Call:
     def __init__(self, operation: Operation, arguments: Mapping[str, Any]) -> None:
         self.operation = operation
         self.options: Options = arguments["options"]
-        if unknown := self.options.keys() - Options.__annotations__.keys():
+        ignored = operation.body.read_only if operation.body else ()
+        if unknown := self.options.keys() - Options.__annotations__.keys() - set(ignored):
             raise TypeError(f"{operation.name}() has no argument {min(unknown)!r}.")
         self.is_stream = bool(operation.stream and arguments.get("stream", not operation.results))
         self.is_repeatable = operation.idempotent

@@ -49,6 +49,8 @@ class Body(NamedTuple):
     encodings: Mapping[str, Sequence[Any]] = {}
     """The style of a form's field, whether it is exploded, and perhaps its part's media type."""
     places: Sequence[Mapping[str, Any]] = ()
+    read_only: Sequence[str] = ()
+    """The arguments that are ignored, so that a fetched object's fields can be passed whole."""
 
 
 class SocketLink(NamedTuple):

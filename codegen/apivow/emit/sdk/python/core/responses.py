@@ -1,6 +1,5 @@
 """A successful response as a method's result."""
 
-import json
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, Generic, TypeVar
@@ -12,7 +11,7 @@ from apivow.common.statuses import status_key
 from .calls import Call
 from .declarations import Api
 from .errors import invalid_response, json_or_text
-from .values import typed
+from .values import read_json, typed
 
 T = TypeVar("T")
 
@@ -49,4 +48,4 @@ def _read(result: Any, response: httpx2.Response) -> Any:
         case "location":
             return str(response.url.join(response.headers.get("location", "")))
         case _:
-            return typed(json.loads(response.content), result, by_name=False)
+            return typed(read_json(response.content), result, by_name=False)

@@ -18,6 +18,7 @@ from .deprecation import warn_if_deprecated
 from .frames import MAX_EVENT_BYTES, Frame
 from .io import Flow
 from .transport import Transport
+from .values import read_json
 
 _OPENING_SECONDS = 10
 _READ_BYTES = 64 * 1024
@@ -117,7 +118,7 @@ class EventSocket:
             return
         link, text = self._link, "".join(self._parts)
         self._parts, self._size = [], 0
-        envelope: dict[str, Any] = json.loads(text)
+        envelope: dict[str, Any] = read_json(text)
         self._is_ready |= envelope.get(link.type_field) == link.ready
         # A message without a place in the stream is the socket's own.
         if (position := envelope.get(link.position_field)) is not None:

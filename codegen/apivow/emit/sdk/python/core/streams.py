@@ -1,6 +1,5 @@
 """Event streams that outlast their connections."""
 
-import json
 import time
 from collections import deque
 from collections.abc import AsyncIterator, Iterator
@@ -16,7 +15,7 @@ from .errors import ApiError, invalid_response, json_or_text
 from .frames import Frame, FrameReader
 from .io import Flow, run, run_async
 from .transport import Transport
-from .values import UnknownTag, typed
+from .values import UnknownTag, read_json, typed
 
 if TYPE_CHECKING:
     from .sockets import EventSocket
@@ -155,7 +154,7 @@ class Subscription:
             if events.get(name) == "text":
                 return Event(frame.event, data, frame.id)
             if name in events:
-                value = typed(json.loads(data), events[name], by_name=False)
+                value = typed(read_json(data), events[name], by_name=False)
                 return Event(frame.event, value, frame.id)
         except (ValueError, RecursionError) as error:
             if name or frame.event == "message":

@@ -1,29 +1,28 @@
 """What generated models are made of. They give the types; JSON Schema decides what is valid."""
 
+import warnings
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from enum import Enum
 from functools import partial
 from operator import is_
-from typing import Annotated, Any, Final, Literal, TypeAlias, TypeVar
+from typing import (
+    TYPE_CHECKING,
+    Annotated,
+    Any,
+    ClassVar,
+    Final,
+    Literal,
+    TypeAlias,
+    TypeVar,
+)
 
 from pydantic import BaseModel, ConfigDict, Field, GetCoreSchemaHandler
-from pydantic_core import CoreSchema, core_schema
+from pydantic_core import CoreSchema, PydanticSerializationError, core_schema
 
-from .lazy import deferred_schema, is_deferred
+from .lazy import deferred_schema, is_deferred, without_values
 
 T = TypeVar("T")
-
-
-@dataclass(frozen=True)
-class Wire:
-    """pydantic's context for JSON that is received or sent, as against a program's own values."""
-
-    by_name: bool = False
-    """Whether a key may be a Python name as well as the API's own."""
-
-
-WIRE: Final = Wire()
 
 
 class Absent(Enum):
@@ -53,13 +52,41 @@ class ApiModel(BaseModel):
         validate_by_name=True,
         serialize_by_alias=True,
         protected_namespaces=(),
+        hide_input_in_errors=True,
     )
+    __withheld__: ClassVar[tuple[str, ...]] = ()
+    """The wire and Python names of the properties that only go the other way."""
 
     @classmethod
     def __get_pydantic_core_schema__(
         cls, model: Any, handler: GetCoreSchemaHandler
     ) -> CoreSchema:
         return deferred_schema(cls) if is_deferred(cls, handler) else handler(model)
+
+    if not TYPE_CHECKING:
+
+        def model_dump(self, **options):
+            return _discreetly(super().model_dump, **options)
+
+        def model_dump_json(self, **options):
+            return _discreetly(super().model_dump_json, **options)
+
+
+def _discreetly(dump: Callable[..., T], **options: Any) -> T:
+    """Warns or fails as pydantic would, without quoting any value."""
+    wanted = options.pop("warnings", True)
+    try:
+        return dump(
+            **options, warnings="none" if wanted in (False, "none") else "error"
+        )
+    except PydanticSerializationError as error:
+        message = without_values(error)
+    if wanted not in (True, "warn") or not message.startswith(
+        "Pydantic serializer warnings"
+    ):
+        raise PydanticSerializationError(message)
+    warnings.warn(message, stacklevel=3)
+    return dump(**options, warnings="none")
 
 
 @dataclass(frozen=True, eq=False)

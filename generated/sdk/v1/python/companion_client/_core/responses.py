@@ -1,6 +1,5 @@
 """A successful response as a method's result."""
 
-import json
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, Generic, TypeVar
@@ -11,7 +10,7 @@ from .calls import Call
 from .declarations import Api
 from .errors import invalid_response, json_or_text
 from .statuses import status_key
-from .values import typed
+from .values import read_json, typed
 
 T = TypeVar("T")
 
@@ -48,4 +47,4 @@ def _read(result: Any, response: httpx2.Response) -> Any:
         case "location":
             return str(response.url.join(response.headers.get("location", "")))
         case _:
-            return typed(json.loads(response.content), result, by_name=False)
+            return typed(read_json(response.content), result, by_name=False)

@@ -3,6 +3,8 @@
 import json
 import re
 from collections.abc import Callable, Collection, Iterator
+from decimal import Decimal
+from secrets import token_hex
 from typing import Any
 from urllib.parse import quote
 
@@ -19,19 +21,34 @@ def escaped(text: str) -> str:
 
 
 def json_text(value: Any, *, ascii_only: bool = False) -> str:
-    return json.dumps(
+    """A Decimal is written as a number, digit for digit."""
+    marks: list[str] = []
+
+    def default(other: Any) -> str:
+        if not isinstance(other, Decimal):
+            return text_of(other)
+        if not marks:
+            marks.append(token_hex(16))
+        return marks[0] + text_of(other)
+
+    text = json.dumps(
         value,
         separators=(",", ":"),
         ensure_ascii=ascii_only,
         allow_nan=False,
-        default=text_of,
+        default=default,
     )
+    return re.sub(f'"{marks[0]}([^"]+)"', r"\1", text) if marks else text
 
 
 def text_of(value: Any) -> str:
     if isinstance(value, str):
         return value
     if type(value) is int:  # A short cut, for the headers of every response.
+        return str(value)
+    if isinstance(value, Decimal):
+        if not value.is_finite():
+            raise ValueError("JSON has no infinity and no NaN.")
         return str(value)
     if hasattr(value, "__bytes__"):
         return bytes(value).decode()

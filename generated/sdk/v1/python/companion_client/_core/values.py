@@ -1,19 +1,22 @@
 """Types that keep what is newer than the SDK, and their way to and from plain JSON."""
 
+import json
 import mimetypes
 import operator
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from decimal import Decimal
 from functools import cache, reduce
 from os import PathLike
 from pathlib import Path
-from typing import IO, Annotated, Any, Literal, TypeAlias, get_args
+from typing import IO, Annotated, Any, ClassVar, Literal, TypeAlias, get_args
 
 from pydantic import GetCoreSchemaHandler, TypeAdapter, ValidationError
 from pydantic_core import CoreSchema, core_schema, to_jsonable_python
 
 from . import models as closed
-from .lazy import deferred_schema, is_deferred, new_adapter
+from .lazy import completed, deferred_schema, is_deferred, new_adapter
+from .scalars import PreciseDatetime, SpelledFloat, Wire, moment_text
 
 _OMITTED = (None, closed.ABSENT)
 
@@ -21,10 +24,13 @@ _OMITTED = (None, closed.ABSENT)
 class ApiModel(closed.ApiModel, extra="allow"):
     """Properties that are newer than the SDK are in `model_extra`."""
 
+    __has_input__: ClassVar[bool] = False
+    """Whether requests have another model in its place."""
+
     def model_post_init(self, context: Any, /) -> None:
         """A constant is filled in for the constructor alone. Data that lacks it is not this."""
         for name in _constants(type(self)):
-            if isinstance(context, closed.Wire) and name not in self.model_fields_set:
+            if isinstance(context, Wire) and name not in self.model_fields_set:
                 raise ValueError(f"{name} is required")
             self.model_fields_set.add(name)
 
@@ -183,21 +189,44 @@ def typed(value: Any, python_type: Any, *, by_name: bool) -> Any:
     """`by_name` is whether a key may be a Python name as well as the API's own."""
     if id(python_type) not in _adapters:
         _adapters[id(python_type)] = (python_type, new_adapter(python_type))
+    value = _as_input(value) if by_name else value
     adapter = _adapters[id(python_type)][1]
-    return adapter.validate_python(value, by_name=by_name, context=closed.Wire(by_name))
+    return adapter.validate_python(value, by_name=by_name, context=Wire(by_name))
+
+
+def read_json(text: str | bytes) -> Any:
+    return json.loads(text, parse_float=SpelledFloat.of)
+
+
+def _as_input(value: Any) -> Any:
+    """Opens up a model that was fetched, so that it can become its `...Input` counterpart."""
+    if isinstance(value, ApiModel) and value.__has_input__:
+        value = _properties(value)
+    if isinstance(value, Mapping):
+        return {key: _as_input(item) for key, item in value.items()}
+    return list(map(_as_input, value)) if isinstance(value, list | tuple) else value
+
+
+def _properties(model: ApiModel) -> dict[str, Any]:
+    declared = {
+        info.alias if info.alias is not None else name: getattr(model, name)
+        for name, info in completed(type(model)).model_fields.items()
+        if not (info.exclude_if and info.exclude_if(getattr(model, name)))
+    }
+    further = (model.model_extra or {}).items()
+    return declared | {
+        key: item for key, item in further if key not in model.__withheld__
+    }
 
 
 def plain(value: Any) -> Any:
     """A copy as JSON, but for its files."""
     if isinstance(value, ApiModel):
-        if not value.__pydantic_complete__:
-            value.model_rebuild()
-        declared = {
-            info.alias if info.alias is not None else name: getattr(value, name)
-            for name, info in type(value).model_fields.items()
-            if not (info.exclude_if and info.exclude_if(getattr(value, name)))
-        }
-        return plain(declared | (value.model_extra or {}))
+        return plain(_properties(value))
+    if isinstance(value, Decimal):
+        return value
+    if isinstance(value, PreciseDatetime):
+        return moment_text(value)
     if isinstance(value, Mapping):
         return {
             key: plain(item) for key, item in value.items() if item is not closed.ABSENT

@@ -1,0 +1,78 @@
+"""What a type must not show, and the keys that it must not pass on."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+
+from apivow.common.schemas import flatten
+from apivow.contract.nodes import Node, Schema, referenced_name
+from apivow.contract.schemas import IN_PLACE, Schemas, descendants, subschemas
+from apivow.ir.shapes.model import NULL, Alias, Record, Shape, alternatives, inner_shapes
+from apivow.ir.shapes.usage import Usage
+
+
+class Privacy:
+    def __init__(self, schemas: Schemas, usage: Usage) -> None:
+        self._schemas = schemas
+        self._usage = usage
+        self._holders = usage.holders(_is_secret)
+
+    def shows_a_secret(self, shape: Shape, *schemas: Schema) -> bool:
+        """Whether printing a value would. A record in it hides its own."""
+        if not self._holds_a_secret(schemas):
+            return False
+        return any(map(_is_secret, self._in_place(schemas))) or not _is_all_records(shape, set())
+
+    def mark(self, record: Record) -> None:
+        record.holds_a_secret = self._holds_a_secret(record.schemas)
+        if not record.holds_a_secret and not self._usage.is_directional(record.schemas):
+            return
+        declared: dict[str, list[Schema]] = {}
+        further: list[Schema] = []
+        for part in self._in_place(record.schemas):
+            for name, schema in part.get("properties", {}).items():
+                declared.setdefault(name, []).append(schema)
+            further += (own for keyword, own in subschemas(part) if keyword in _FURTHER)
+        record.withheld = sorted(
+            name
+            for name in declared.keys() - {field.name for field in record.fields}
+            if any(self._schemas.annotation(word, *declared[name]) for word in _HIDING)
+        )
+        record.fields = [
+            replace(field, is_secret=True)
+            if self.shows_a_secret(field.shape, *declared.get(field.name, further))
+            else field
+            for field in record.fields
+        ]
+
+    def _holds_a_secret(self, schemas: Iterable[Schema]) -> bool:
+        return any(
+            _is_secret(node) or ("$ref" in node and referenced_name(node["$ref"]) in self._holders)
+            for schema in schemas
+            for node in descendants(schema)
+        )
+
+    def _in_place(self, schemas: Iterable[Schema]) -> list[Node]:
+        def branches(part: Node) -> Iterator[Node]:
+            return (own for keyword, own in subschemas(part) if keyword in IN_PLACE - {"not"})
+
+        return flatten(schemas, self._schemas.target, branches)
+
+
+_FURTHER = ("additionalProperties", "patternProperties", "unevaluatedProperties")
+_HIDING = ("readOnly", "writeOnly")
+
+
+def _is_secret(schema: Node) -> bool:
+    return bool(schema.get("writeOnly")) or schema.get("format") == "password"
+
+
+def _is_all_records(shape: Shape, seen: set[Shape]) -> bool:
+    if isinstance(shape, Alias) and shape in seen:
+        return True
+    seen.add(shape)
+    return all(
+        isinstance(member, Record)
+        or member == NULL
+        or (bool(inner := inner_shapes(member)) and all(_is_all_records(s, seen) for s in inner))
+        for member in alternatives(shape)
+    )

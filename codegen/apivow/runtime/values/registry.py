@@ -1,0 +1,160 @@
+"""A major's schemas, and all that is compiled from them."""
+
+from collections.abc import Callable
+from functools import cached_property, partial
+from pathlib import Path
+from typing import Any
+
+import jsonschema_rs
+import msgspec
+
+from apivow.common.patterns import TIMED_KEYS, TIMED_PATTERN
+from apivow.common.schemas import HIDDEN_PROPERTIES
+from apivow.common.settings import Settings
+from apivow.runtime.errors import Invalid
+from apivow.runtime.values.pruning import Pruner
+from apivow.runtime.values.read_only import ReadOnlyFilter
+from apivow.runtime.values.schema_graph import choice_in, holders, referenced_key
+from apivow.runtime.values.validators import Compiler
+
+_URI = "urn:apivow:schemas"
+
+
+class Registry:
+    """Nothing is read or compiled until it is needed."""
+
+    def __init__(self, file: Path, settings: Settings) -> None:
+        self.settings = settings
+        self._file = file
+        self._validators: dict[str, jsonschema_rs.Validator] = {}
+
+    @cached_property
+    def _text(self) -> bytes:
+        return self._file.read_bytes()
+
+    def _mentions(self, word: str) -> bool:
+        """A quick look, so that a service does not pay for what it does not use."""
+        return f'"{word}"'.encode() in self._text
+
+    @cached_property
+    def _document(self) -> dict[str, Any]:
+        return dict(msgspec.json.decode(self._text))
+
+    @cached_property
+    def definitions(self) -> dict[str, Any]:
+        return dict(self._document["$defs"])
+
+    def target(self, schema: dict[str, Any]) -> Any:
+        return self.definitions[referenced_key(schema)]
+
+    @cached_property
+    def compiler(self) -> Compiler:
+        is_timed = self._mentions(TIMED_PATTERN) or self._mentions(TIMED_KEYS)
+        return Compiler(self.settings.max_pattern_seconds if is_timed else None)
+
+    @cached_property
+    def _pruner(self) -> Pruner:
+        return Pruner(self._document["pruning"]["definitions"], self.compiler)
+
+    def pruning(self, key: str) -> Callable[[Any], Any] | None:
+        """None where the model itself keeps just what is declared, as most do."""
+        schema = self._document.get("pruning", {}).get("roots", {}).get(key)
+        return None if schema is None else partial(self._pruner.pruned, schema)
+
+    @cached_property
+    def _read_only(self) -> ReadOnlyFilter | None:
+        has_any = self._mentions(HIDDEN_PROPERTIES)
+        return ReadOnlyFilter(self.definitions, self.compiler) if has_any else None
+
+    def read_only(self, key: str) -> ReadOnlyFilter | None:
+        applies = self._read_only and self._read_only.applies_to(self.definitions[key])
+        return self._read_only if applies else None
+
+    @cached_property
+    def _decimal_holders(self) -> dict[int, Any]:
+        if not self._mentions("decimal"):
+            return {}
+        return holders(self.definitions, lambda schema: schema.get("format") == "decimal")
+
+    def has_decimals(self, key: str) -> bool:
+        return id(self.definitions[key]) in self._decimal_holders
+
+    @cached_property
+    def _resources(self) -> jsonschema_rs.Registry:
+        document = {"$defs": self.definitions}
+        return jsonschema_rs.Registry([(_URI, document)], jsonschema_rs.Draft202012)
+
+    def validator(self, key: str) -> jsonschema_rs.Validator:
+        if key not in self._validators:
+            self._validators[key] = self.compiler.validator(_reference(key), self._resources)
+        return self._validators[key]
+
+    def test(self, key: str) -> Callable[[Any], bool]:
+        return self.compiler.timed(self.validator(key).is_valid)
+
+    @cached_property
+    def _model_keys(self) -> dict[str, str]:
+        return {key[6:]: key for key in self.definitions if key.startswith("model:")}
+
+    @cached_property
+    def _fits_models(self) -> Callable[[Any], bool]:
+        """One validator for all: one for each would compile what they share again and again."""
+        models = {name: _reference(key) for name, key in self._model_keys.items()}
+        return self.compiler.test({"properties": models}, self._resources)
+
+    def accepts(self, model: type, value: Any) -> bool:
+        """Only a model that has rivals in a union has a schema of its own here."""
+        return model.__name__ not in self._model_keys or self._fits_models({model.__name__: value})
+
+    def check(self, key: str, value: Any) -> None:
+        if error := self._first_error(key, value):
+            raise self._explained(error)
+
+    def _first_error(self, key: str, value: Any) -> jsonschema_rs.ValidationError | None:
+        try:
+            self.compiler.timed(self.validator(key).validate)(value)
+        except jsonschema_rs.ValidationError as error:
+            return error
+        return None
+
+    def _branches_behind(self, error: jsonschema_rs.ValidationError) -> list[str]:
+        """The keys of a union's branches, if it is a union that has failed."""
+        holder, _, keyword = str(error.absolute_keyword_location).rpartition("/")
+        if keyword != "else":
+            return []
+        choice = choice_in(self._resources.resolver(_URI).lookup(holder).contents)
+        key = holder.removeprefix(f"{_URI}#/$defs/")
+        return [f"{key}/if/{word}/{n}" for word in choice for n in range(len(choice[word]))]
+
+    def _explained(self, error: jsonschema_rs.ValidationError) -> Invalid:
+        path = error.instance_path
+        while branches := self._branches_behind(error):
+            value = error.instance
+            causes = [cause for key in branches if (cause := self._first_error(key, value))]
+            if len(causes) < len(branches):
+                return Invalid("it fits more than one of the `oneOf` alternatives", *path)
+            # The branch that got furthest is the one that the sender meant.
+            error = max(causes, key=lambda own: (len(own.instance_path), own.kind.name != "type"))
+            path = [*path, *error.instance_path]
+        match error.kind.name:
+            case "required":
+                return Invalid("it is required", *path, error.kind.as_dict()["property"])
+            case "additionalProperties" | "unevaluatedProperties":
+                return Invalid("it is not allowed", *path, error.kind.as_dict()["unexpected"][0])
+            case "falseSchema":
+                return Invalid("it is not allowed", *path)
+            case "format" if _lacks_offset(error):
+                return Invalid("the date-time needs an offset, such as `Z` or `+01:00`", *path)
+            case _:
+                return Invalid(error.message, *path)
+
+
+def _reference(key: str) -> dict[str, str]:
+    return {"$ref": f"{_URI}#/$defs/{key}"}
+
+
+def _lacks_offset(error: jsonschema_rs.ValidationError) -> bool:
+    if error.kind.as_dict()["format"] != "date-time":
+        return False
+    schema = {"format": "date-time"}
+    return jsonschema_rs.is_valid(schema, f"{error.instance}Z", validate_formats=True)

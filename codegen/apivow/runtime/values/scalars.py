@@ -1,0 +1,128 @@
+"""Numbers and moments that keep every digit. Each SDK gets a copy."""
+
+import re
+import secrets
+from dataclasses import dataclass
+from datetime import datetime, tzinfo
+from decimal import Decimal
+from typing import Annotated, Any, Self, SupportsIndex, TypeAlias
+
+from pydantic import GetPydanticSchema
+from pydantic_core import core_schema
+
+_TOO_FINE = re.compile(
+    r"(?P<minute>\d{4}-\d\d-\d\d[Tt]\d\d:\d\d:)"
+    r"(?P<second>60(?:\.\d+)?|\d\d\.\d{7,})(?P<offset>[Zz]|[-+]\d\d:\d\d)"
+)
+_MARK = secrets.token_hex(16)
+
+
+class PreciseDatetime(datetime):
+    """A moment that a datetime cannot hold: finer than a microsecond, or in a leap second.
+
+    It is written as it was read. Arithmetic and `replace` give an ordinary moment.
+    """
+
+    _second = ""
+
+    @classmethod
+    def of(cls, text: str) -> Self | None:
+        if not (match := _TOO_FINE.fullmatch(text)):
+            return None
+        nearest = "59.999999" if match["second"].startswith("60") else match["second"][:9]
+        moment = cls.fromisoformat(f"{match['minute']}{nearest}{match['offset']}".upper())
+        moment._second = match["second"]
+        return moment
+
+    def isoformat(self, sep: str = "T", timespec: str = "auto") -> str:
+        if timespec != "auto" or not self._second:
+            return super().isoformat(sep, timespec)
+        text = super().isoformat(sep, "seconds")
+        return text[:17] + self._second + text[19:]
+
+    def astimezone(self, tz: tzinfo | None = None) -> Self:
+        moment = self.fromisoformat(datetime.isoformat(super().astimezone(tz)))
+        moment._second = self._second
+        return moment
+
+    def __reduce_ex__(self, protocol: SupportsIndex) -> tuple[Any, ...]:
+        return (*super().__reduce_ex__(protocol), vars(self))
+
+
+class SpelledFloat(float):
+    """A float that remembers its text, in case it lands where a Decimal is wanted."""
+
+    text: str
+
+    @classmethod
+    def of(cls, text: str) -> int | float:
+        if repr(number := float(text)) == text and abs(number) < 2**53:
+            return number
+        if number.is_integer() and abs(number) >= 2**53 and (exact := Decimal(text)) == int(exact):
+            return int(exact)
+        spelled = cls(text)
+        spelled.text = text
+        return spelled
+
+
+@dataclass(slots=True)
+class Wire:
+    """pydantic's context for JSON that is received or sent, as against a program's own values."""
+
+    by_name: bool = False
+    """Whether a key may be a Python name as well as the API's own."""
+    has_decimals: bool = False
+    """Whether some were written as marked text, since pydantic's JSON has no exact number."""
+
+
+def unmarked(value: Any) -> Any:
+    is_marked = isinstance(value, str) and value.startswith(_MARK)
+    return Decimal(value.removeprefix(_MARK)) if is_marked else value
+
+
+def _read_decimal(value: Any) -> Any:
+    return value.text if isinstance(value, SpelledFloat) else value
+
+
+def _write_decimal(value: Any, write: Any, info: core_schema.SerializationInfo[Any]) -> Any:
+    if type(value) in (int, float):
+        return value
+    text = write(value)
+    if isinstance(value, Decimal) and isinstance(info.context, Wire):
+        info.context.has_decimals = True
+        return _MARK + text
+    return text
+
+
+def _read_moment(value: Any) -> Any:
+    return (isinstance(value, str) and PreciseDatetime.of(value)) or value
+
+
+def moment_text(moment: PreciseDatetime) -> str:
+    return re.sub(r"\+00:00$", "Z", moment.isoformat())
+
+
+def _write_moment(value: Any, write: Any) -> Any:
+    return moment_text(value) if type(value) is PreciseDatetime else write(value)
+
+
+_DECIMAL = core_schema.no_info_before_validator_function(
+    _read_decimal,
+    core_schema.decimal_schema(),
+    serialization=core_schema.wrap_serializer_function_ser_schema(
+        _write_decimal, schema=core_schema.decimal_schema(), info_arg=True, when_used="json"
+    ),
+)
+_MOMENT = core_schema.no_info_before_validator_function(
+    _read_moment,
+    core_schema.datetime_schema(),
+    serialization=core_schema.wrap_serializer_function_ser_schema(
+        _write_moment, schema=core_schema.datetime_schema(), when_used="json"
+    ),
+)
+
+ExactDecimal: TypeAlias = Annotated[Decimal, GetPydanticSchema(lambda *_: _DECIMAL.copy())]
+"""A Decimal that is a number on the wire."""
+
+ExactDatetime: TypeAlias = Annotated[datetime, GetPydanticSchema(lambda *_: _MOMENT.copy())]
+"""A datetime, which is a `PreciseDatetime` where it has to be."""

@@ -1,0 +1,179 @@
+"""Validators, with keywords of our own in place of those whose cost a sender could choose."""
+
+import re
+import time
+from collections.abc import Callable
+from contextvars import ContextVar
+from dataclasses import dataclass
+from decimal import Decimal
+from typing import Any, TypeVar
+
+import jsonschema_rs
+import msgspec
+
+from apivow.common.formats import FORMATS
+from apivow.common.patterns import (
+    MAX_TIMED_KEY,
+    TIMED_KEYS,
+    TIMED_PATTERN,
+    backtracks,
+    timed_search,
+)
+from apivow.runtime.errors import Invalid
+from apivow.runtime.values.json_text import map_leaves
+from apivow.runtime.values.models import UploadedFile
+
+T = TypeVar("T")
+# What an ordinary match takes is not charged, or a large body would run out by size alone.
+_FREE_SECONDS, _FREE_SECONDS_PER_CHARACTER = 10e-6, 0.1e-6
+
+_write_sorted = msgspec.json.Encoder(order="sorted", decimal_format="number").encode
+_NOT_INTEGER = re.compile(rb"[0-9][.eE]|-0")
+
+
+def _one_spelling(text: str) -> int | msgspec.Raw:
+    numerator, denominator = Decimal(text).as_integer_ratio()
+    return numerator if denominator == 1 else msgspec.Raw(f"{numerator}/{denominator}")
+
+
+_read_numbers_alike = msgspec.json.Decoder(float_hook=_one_spelling).decode
+
+
+class UniqueItems:
+    """Compares items as text, which Python hashes with a secret. Numbers it hashes without one."""
+
+    def __init__(self, _schema: Any, is_wanted: bool, _path: Any) -> None:
+        self._is_wanted = is_wanted
+
+    def validate(self, items: Any) -> None:
+        if not self._is_wanted or not isinstance(items, list | tuple) or len(items) <= 1:
+            return
+        if {*map(type, items)} == {str}:
+            distinct: set[Any] = set(items)
+        elif _NOT_INTEGER.search(text := _write_sorted(items)):
+            distinct = set(map(_write_sorted, _read_numbers_alike(text)))
+        else:
+            distinct = set(map(_write_sorted, items))
+        if len(distinct) < len(items):
+            raise ValueError("the value has non-unique elements")
+
+
+@dataclass
+class _Budget:
+    seconds: float
+    excess: str = ""
+    """Why the value cannot be judged."""
+
+
+_budget: ContextVar[_Budget] = ContextVar("budget")
+
+
+class Compiler:
+    def __init__(self, pattern_seconds: float | None) -> None:
+        """None where no pattern backtracks, so that nothing need be timed."""
+        self._seconds = pattern_seconds
+
+    def validator(
+        self, schema: Any, registry: jsonschema_rs.Registry | None = None
+    ) -> jsonschema_rs.Validator:
+        return jsonschema_rs.Draft202012Validator(
+            schema,
+            registry=registry,
+            formats=FORMATS,
+            keywords=_KEYWORDS,
+            validate_formats=True,
+            mask="the value",
+            offline=True,
+        )
+
+    def test(
+        self, schema: Any, registry: jsonschema_rs.Registry | None = None
+    ) -> Callable[[Any], bool]:
+        """Whether a value is valid. It may hold files."""
+        is_valid = self.timed(self.validator(schema, registry).is_valid)
+
+        def test(value: Any) -> bool:
+            try:
+                return is_valid(value)
+            except ValueError:
+                return is_valid(files_as_text(value))
+
+        return test
+
+    def pattern_test(self, pattern: str) -> Callable[[str], bool]:
+        return self.test({TIMED_PATTERN if backtracks(pattern) else "pattern": pattern})
+
+    def timed(self, judge: Callable[[Any], T]) -> Callable[[Any], T]:
+        """All the patterns that are matched during a call share one budget.
+
+        One that runs out of time raises Invalid. Under `not`, a mere mismatch would pass.
+        """
+        if (seconds := self._seconds) is None:
+            return judge
+
+        def judged(value: Any) -> T:
+            token = _budget.set(budget := _budget.get(None) or _Budget(seconds))
+            try:
+                return judge(value)
+            finally:
+                _budget.reset(token)
+                if budget.excess:
+                    raise Invalid(budget.excess) from None
+
+        return judged
+
+
+def files_as_text(value: Any) -> Any:
+    """To a schema, a file is a string of one character for each byte."""
+    return map_leaves(
+        lambda leaf: leaf.data.decode("latin-1") if isinstance(leaf, UploadedFile) else leaf, value
+    )
+
+
+class TimedPattern:
+    def __init__(self, _schema: Any, pattern: str, _path: Any) -> None:
+        self._pattern = pattern
+        self._search = timed_search(pattern)
+
+    def validate(self, text: Any) -> None:
+        if isinstance(text, str) and not self.matches(text):
+            raise ValueError(f'the value does not match "{self._pattern}"')
+
+    def matches(self, text: str) -> bool:
+        if (budget := _budget.get()).excess:
+            return False
+        free = _FREE_SECONDS + _FREE_SECONDS_PER_CHARACTER * len(text)
+        started = time.process_time()
+        try:
+            found = self._search(text, timeout=max(budget.seconds, 0) + free)
+        except (TimeoutError, MemoryError):
+            found, budget.seconds = None, -1
+        else:
+            budget.seconds -= time.process_time() - started - free
+        if budget.seconds < 0:
+            budget.excess = f'matching "{self._pattern[:200]}" takes longer than the limit'
+        return found is not None
+
+
+class TimedKeys:
+    """Stands before `patternProperties`, and stops the keys that it would be slow to match."""
+
+    def __init__(self, schema: Any, patterns: list[str], path: Any) -> None:
+        self._patterns = [TimedPattern(schema, pattern, path) for pattern in patterns]
+
+    def validate(self, value: Any) -> None:
+        budget = _budget.get()
+        for key in value if isinstance(value, dict) else ():
+            if len(key) > MAX_TIMED_KEY:
+                budget.excess = f"a key is longer than the limit of {MAX_TIMED_KEY} characters"
+            for pattern in self._patterns:
+                pattern.matches(key)
+            if budget.excess:
+                raise ValueError(budget.excess)
+
+
+_KEYWORDS: dict[str, Any] = {
+    "uniqueItems": UniqueItems,
+    TIMED_PATTERN: TimedPattern,
+    TIMED_KEYS: TimedKeys,
+}

@@ -1,0 +1,92 @@
+"""The Python SDK and a server agree on every digit, and on what a client may send back."""
+
+import importlib
+import sys
+from decimal import Decimal
+
+import pytest
+
+from tests.support.schemas import json_content, record, ref
+from tests.support.servers import serving_app
+
+DECIMAL, TEXT = {"type": "number", "format": "decimal"}, {"type": "string"}
+COMPONENTS = {
+    "Price": record(amount=DECIMAL, n={"type": "number"}, at=TEXT | {"format": "date-time"}),
+    "Note": record("noteId", "text", noteId={"type": "integer", "readOnly": True}, text=TEXT),
+}
+
+
+def operation(name, body=None, result=None, **more):
+    response = {"description": "Done", **json_content(result or {})}
+    request = {"requestBody": {"required": True, **json_content(body)}} if body else {}
+    return {"tags": ["t"], "x-sdk-name": name, "responses": {"200": response}, **request, **more}
+
+
+@pytest.fixture(scope="module")
+def api(module_project):
+    least = {"name": "least", "in": "query", "schema": DECIMAL}
+    notes = record(notes={"type": "array", "items": ref("Note")})
+    paths = {
+        "/price": {"post": operation("price", ref("Price"), ref("Price"), parameters=[least])},
+        "/note": {
+            "get": operation("load", result=ref("Note")),
+            "put": operation("save", ref("Note")),
+        },
+        "/notes": {"put": operation("save_all", notes)},
+    }
+    info = {"title": "Exact values", "version": "1.0.0"}
+    module_project.write({"pyproject.toml": "[tool.apivow]\ntypescript_sdk = false\n"})
+    document = {"info": info, "paths": paths, "components": {"schemas": COMPONENTS}}
+    generated, seen = module_project.spec(document).generate(), []
+
+    def handle(request, _):
+        seen.append(request)
+        body = getattr(request, "body", None) or generated.models.Note(note_id=7, text="a")
+        return body if type(body).__name__ in COMPONENTS else {}
+
+    sys.path.insert(0, folder := str(generated.folder / "sdk/v1/python"))
+    sdk = importlib.import_module("exact_values_sdk")
+    sys.path.remove(folder)
+    with (
+        serving_app(generated.app(handle)) as http,
+        sdk.Client(base_url=str(http.base_url)) as client,
+    ):
+        yield client.t, seen
+
+
+def test_decimals_and_moments_are_exact(api):
+    resource, seen = api
+    amount, at = Decimal("12345678901234567890.1234567890"), "2027-01-01T00:00:00.123456789Z"
+
+    first = resource.price(amount=amount, least=amount, n=1.5, at=at)
+    second = resource.price(amount=first.amount, at=first.at)
+
+    assert {str(own) for own in (seen[-2].least, seen[-1].body.amount, second.amount)} == {
+        str(amount)
+    }
+    assert (repr(first.n), second.model_dump(mode="json")["at"]) == ("1.5", at)
+
+
+def test_a_fetched_object_is_taken_as_input(api):
+    resource, seen = api
+    note = resource.load()
+
+    resource.save(**dict(note))
+    resource.save_all(notes=[note])
+
+    assert seen[-2].body.model_dump() == {"text": "a"}
+    assert seen[-1].body.model_dump() == {"notes": [{"text": "a"}]}
+
+
+@pytest.mark.slow
+def test_a_fetched_object_is_typed_as_input(api, module_project):
+    usage = """
+        from exact_values_sdk import Client
+
+
+        def again(client: Client) -> None:
+            client.t.save_all(notes=[client.t.load()])
+    """
+    module_project.write({"generated/sdk/v1/python/usage.py": usage})
+
+    assert module_project.lint_findings("generated/sdk/v1/python/usage.py") == ""
