@@ -77,6 +77,7 @@ def test_another_site_cannot_use_an_ambient_credential(
         ("DELETE", "/things", COOKIE, 403),
         ("POST", "/things", {}, 204),
         ("POST", "/things", {"Authorization": "Bearer a", "Cookie": "theme=dark"}, 204),
+        ("POST", "/things", {"Cookie": "s%69d=1"}, 403),
         ("POST", "/raw", COOKIE, 403),
     ],
 )

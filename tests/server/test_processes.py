@@ -10,6 +10,10 @@ from tests.support.servers import APIVOW, eventually, free_port, local_client, s
 
 pytestmark = pytest.mark.slow
 
+SPEC = """
+    paths:
+      /count: {get: {parameters: [{name: n, in: query, schema: {type: integer, maximum: 5}}]}}
+"""
 APP = """
     import asyncio
     import os
@@ -35,7 +39,7 @@ APP = """
 
 @pytest.fixture(scope="module")
 def project(module_project):
-    module_project.spec("paths: {}").generate()
+    module_project.spec(SPEC).generate()
     return module_project.write({"handlers/app.py": APP, "handlers/edit.py": "EDIT = 1"})
 
 
@@ -81,6 +85,10 @@ def test_dev_keeps_the_last_server_that_started(project):
             project.write({"handlers/edit.py": edit})
             eventually(lambda count=count: log.read_text().count("did not start") >= count)
             assert client.get("/report").json()["edit"] == 1
+        project.spec(SPEC.replace("5", "50"))
+        eventually(lambda: log.read_text().count("did not start") > len(edits))
+        assert client.get("/count?n=6").status_code == 400
+
         project.write({"handlers/edit.py": "EDIT = 22"})
         eventually(lambda: client.get("/report").json()["edit"] == 22)
 

@@ -1,3 +1,4 @@
+import gzip
 import json
 import shutil
 import subprocess
@@ -94,6 +95,8 @@ def test_stalled_uploads_give_way_to_a_new_one(serve):
     stalled = [client.peer(upload(MB) + bytes(MB - 1)) for _ in range(6)]
     eventually(lambda: sum(peer.has_news() for peer in stalled) >= 3)
 
+    packed, coding = gzip.compress(bytes(MB)), {"Content-Encoding": "gzip"}
+    assert client.post("/blob", content=packed, headers=coding).text == "1000000"
     for _ in range(5):  # More than the budget in all, so each must be released.
         assert client.post("/blob", content=bytes(MB)).text == "1000000"
     for peer in stalled:

@@ -13,7 +13,7 @@ from apivow.cli.output import show_failure
 from apivow.cli.serve import host_option, port_option
 from apivow.contract.diagnostics import BadSpec, CannotRun
 from apivow.load.sources import SUFFIXES
-from apivow.server.worker import WorkerConfig
+from apivow.server.worker import DevConfig
 
 _TICK_MS = 200
 
@@ -23,7 +23,7 @@ _TICK_MS = 200
 @port_option
 def dev(host: str, port: int) -> None:
     """Generate, serve, and do both again on every change."""
-    config = WorkerConfig(host=host, port=port)
+    config = DevConfig(host=host, port=port)
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     listener = server = None
     try:
@@ -63,7 +63,7 @@ def _is_source(change: Change, path: str) -> bool:
     return is_read and not is_generated and not is_hidden and DefaultFilter()(change, path)
 
 
-def _listener(config: WorkerConfig) -> socket:
+def _listener(config: DevConfig) -> socket:
     """Each server gets the same socket, so that the old one serves until the new one does."""
     try:
         return config.bind_socket()
@@ -71,7 +71,7 @@ def _listener(config: WorkerConfig) -> socket:
         raise CannotRun("The server could not start; the lines above say why.") from None
 
 
-def _start(config: WorkerConfig, listener: socket) -> Process | None:
+def _start(config: DevConfig, listener: socket) -> Process | None:
     server, is_ready = Process(config, [listener]), False
     server.start()
     try:

@@ -129,7 +129,7 @@ class Guard:
         is_read = word in self._keys_in("authorization") or "authorization" in headers
         return (
             (is_read and word in _REMEMBERED_SCHEMES)
-            or any(key in req.cookies for key in self._keys_in("cookie"))
+            or any(key in req.cookie_fields.values for key in self._keys_in("cookie"))
             or ("cookie" in headers and bool(req.get_header("Cookie")))
         )
 

@@ -6,6 +6,7 @@ from typing import Any
 from uvicorn import Config
 
 from apivow.common.settings import Settings
+from apivow.runtime import App
 from apivow.server.connection import Connection
 from apivow.server.pool import Pool
 from apivow.server.websocket import WebSocketConnection
@@ -24,20 +25,20 @@ class ServerConfig(Config):
             **options,
         )
 
-    def settings(self) -> Settings:
-        return settings_of(self.app, Settings())
+    def usual_settings(self) -> Settings:
+        """For an app whose own cannot be found."""
+        return Settings()
 
     def load(self) -> None:
         super().load()
-        settings = self.settings()
+        app = unwrapped(self.loaded_app)
+        settings = app.settings if app else self.usual_settings()
         self.http_protocol_class = partial(Connection, Pool(settings))  # type: ignore[assignment]
         self.timeout_graceful_shutdown = settings.shutdown_seconds  # type: ignore[assignment]
 
 
-def settings_of(app: object, default: Settings) -> Settings:
+def unwrapped(app: object) -> App | None:
     """ASGI middleware keeps the app that it wraps as `app`, by custom."""
-    while app is not None:
-        if isinstance(settings := getattr(app, "settings", None), Settings):
-            return settings
-        app = vars(app).get("app") if hasattr(app, "__dict__") else None
-    return default
+    while app is not None and not isinstance(app, App):
+        app = getattr(app, "__dict__", {}).get("app")
+    return app

@@ -18,7 +18,7 @@ from uvicorn.config import LOGGING_CONFIG, STARTUP_FAILURE
 
 from apivow.common.memory import gc_paused
 from apivow.common.settings import Settings
-from apivow.server.config import ServerConfig, settings_of
+from apivow.server.config import ServerConfig, unwrapped
 
 # A worker that is importing a large API on a busy machine is not hung.
 _SILENCE_SECONDS = 60
@@ -38,8 +38,9 @@ class WorkerConfig(ServerConfig):
             **options,
         )
 
-    def settings(self) -> Settings:
-        return settings_of(self.loaded_app, import_module("generated.app").SETTINGS)
+    def usual_settings(self) -> Settings:
+        settings: Settings = import_module("generated.app").SETTINGS
+        return settings
 
     def load(self) -> None:
         threading.Thread(target=self._stop_with_supervisor, daemon=True).start()
@@ -56,6 +57,15 @@ class WorkerConfig(ServerConfig):
             # Nobody is left to kill a worker that is stuck.
             time.sleep((self.timeout_graceful_shutdown or 0) + _LIFESPAN_SECONDS)
             os._exit(1)
+
+
+class DevConfig(WorkerConfig):
+    def load(self) -> None:
+        """It goes on serving if `generated/` is rewritten and its successor cannot start."""
+        super().load()
+        if app := unwrapped(self.loaded_app):
+            for served in app.served.values():
+                _ = served.requests.definitions, served.responses.definitions
 
 
 def load_app() -> Any:

@@ -63,8 +63,10 @@ class BodyBudget:
 
     def hold(self, size: int) -> None:
         """Counts a body that is already in memory, until it is released."""
-        if self._held_bytes + size > max(self._max_bytes, size):
-            raise _spent()
+        while self._held_bytes + size > max(self._max_bytes, size):
+            if not self._unfinished:
+                raise _spent()
+            self._refuse_costliest()
         self._held_bytes += size
 
     def release(self, size: int) -> None:
@@ -75,13 +77,13 @@ class BodyBudget:
         while growing in self._unfinished and self._held_bytes > max(
             self._max_bytes, growing.buffer.tell()
         ):
-            refused = self._costliest()
-            self._drop(refused)
-            refused.interruption.reschedule(0)
+            self._refuse_costliest()
 
-    def _costliest(self) -> _Upload:
+    def _refuse_costliest(self) -> None:
         now = time.monotonic()
-        return max(self._unfinished, key=lambda body: body.buffer.tell() * (now - body.started))
+        refused = max(self._unfinished, key=lambda body: body.buffer.tell() * (now - body.started))
+        self._drop(refused)
+        refused.interruption.reschedule(0)
 
     def _drop(self, upload: _Upload) -> None:
         if upload in self._unfinished:
