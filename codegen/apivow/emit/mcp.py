@@ -4,6 +4,7 @@ import json
 from collections.abc import Mapping
 from typing import Any
 
+from apivow.contract.deprecations import notice_of
 from apivow.contract.model import Contract, Mcp, Tool
 from apivow.contract.names import plain_names
 from apivow.contract.nodes import Node, Schema, drop_empty, referenced_name
@@ -105,6 +106,8 @@ class _Lister:
         kept = APPLICATORS | ASSERTIONS | _NOTES | {"$ref"}
         result = schema.derive({key: value for key, value in schema.items() if key in kept})
         result = map_subschemas(result, lambda _, child: self._listed(child, pending))
+        if notice := notice_of(schema):
+            result["description"] = f"{result.get('description', '')}\n\n{notice.text}".lstrip()
         if "$ref" in result:
             pending.add(name := referenced_name(result["$ref"]))
             result["$ref"] = f"#/$defs/{self._names[name]}"

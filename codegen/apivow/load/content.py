@@ -1,6 +1,7 @@
 """What a media type or a parameter carries, and how."""
 
 from apivow.common.media_types import ContentKind, MediaType
+from apivow.contract.deprecations import notice_of
 from apivow.contract.model import Content, Encoding, Event, Parameter
 from apivow.contract.nodes import Node, Schema, resolve, to_node
 from apivow.contract.schemas import JSON_TYPES, Schemas, is_file
@@ -46,6 +47,7 @@ def read_parameter(name: str, node: Node, component: str | None, document: Node)
         encodings=encodings,
         description=node.get("description", ""),
         component=component,
+        notice=notice_of(schema, node),
         position=node.position,
         node=node,
     )

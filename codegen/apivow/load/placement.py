@@ -13,6 +13,7 @@ from apivow.contract.model import Registries
 from apivow.contract.nodes import Node
 from apivow.contract.schemas import descendants
 from apivow.load.conformance import format_schemas
+from apivow.load.deprecations import mark_deprecated
 from apivow.load.registries import check_codes
 from apivow.load.structure import SCHEMA_KEYS
 
@@ -22,6 +23,7 @@ _FROM_PATH_ITEM = (
     *("x-deprecation", "x-retired", "x-meaning-changed-in", "x-hidden", "x-internal"),
     *("x-idempotency", "x-stream"),
 )
+_FIELDS = ("schema", "parameter", "header")
 _SWITCHES = ("x-hidden", "x-internal", "x-retired", "x-mcp")
 # Other tools write these in more places, or they change nothing that is accepted or sent.
 _HARMLESS = {"x-hidden", "x-internal", "x-sdk-name", "x-deprecation", KNOWN_VALUES, OPEN_UNION}
@@ -49,7 +51,13 @@ def check_placement(document: Node, report: Report) -> None:
         for key in _shapes().keys() & node.keys():
             if key in _SWITCHES and node[key] is False:
                 continue
-            if not _fits(key, node):
+            if (
+                key == DEPRECATION
+                and kind in _FIELDS
+                and node.child(key).keys() & {"since", "sunset"}
+            ):
+                mark_deprecated(node, _shapes()[key], report)
+            elif not _fits(key, node):
                 message = f"This `{key}` is not in the shape of apivow's, so it has no effect."
                 fix = "Correct it, or leave it if it is another tool's."
                 report.warn("misplaced-key", node.at(key), message, fix)
@@ -91,7 +99,7 @@ def _holders(document: Node) -> Iterator[tuple[str, Node]]:
 
 
 def _is_read(key: str, kind: str) -> bool:
-    if key == DEPRECATION and kind in ("schema", "parameter"):
+    if key == DEPRECATION and kind in _FIELDS:
         return True
     return kind == ("schema" if key in _SCHEMA_KEYS else "operation")
 

@@ -5,8 +5,9 @@ from collections.abc import Iterable, Mapping
 
 from apivow.common.paths import full_path
 from apivow.contract.diagnostics import Report, suggest
+from apivow.contract.extensions import DEPRECATION
 from apivow.contract.model import Content, Major, Mcp, Operation, Parameter, Tool
-from apivow.contract.nodes import Node, Schema, to_node
+from apivow.contract.nodes import Node, Schema, drop_empty, to_node
 from apivow.contract.schemas import APPLICATORS, ASSERTIONS, Schemas
 
 _CARRIED_KINDS = ("json", "form", "text")
@@ -124,8 +125,13 @@ def _by_argument(parameters: Iterable[Parameter], *, has_body: bool) -> dict[str
 
 def _described(parameter: Parameter) -> Schema:
     schema = parameter.schema
-    if isinstance(schema, Node) and parameter.description:
-        return schema.derive({**schema, "description": parameter.description})
+    notes = {key: parameter.node.get(key) for key in ("description", "deprecated", DEPRECATION)}
+    if schema is not False and (notes := drop_empty(**notes)):
+        return (
+            schema.derive({**schema, **notes})
+            if isinstance(schema, Node)
+            else Node(notes, parameter.position)
+        )
     return schema
 
 

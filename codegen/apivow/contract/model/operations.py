@@ -102,6 +102,7 @@ class Parameter:
     description: str
     component: str | None
     """Its name under `components`, if it is shared."""
+    notice: Notice | None = None
     is_inherited: bool = False
     """Whether the path item declares it."""
     position: Position
@@ -145,6 +146,15 @@ class Notice:
     since: date | None = None
     sunset: date | None = None
     link: str | None = None
+
+    @property
+    def text(self) -> str:
+        sentences = (
+            f"Deprecated since {self.since}." if self.since else "Deprecated.",
+            f"It may be gone from {self.sunset}." if self.sunset else "",
+            f"See {self.link}" if self.link else "",
+        )
+        return " ".join(filter(None, sentences))
 
 
 @dataclass(frozen=True, kw_only=True)

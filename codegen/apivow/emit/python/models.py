@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from graphlib import CycleError, TopologicalSorter
 
+from apivow.contract.model import Parameter
 from apivow.emit.python.annotations import Annotations, is_own_literal
 from apivow.emit.python.names import attribute_names
 from apivow.emit.python.source import Code, call, literal, quoted
@@ -96,7 +97,13 @@ def _attribute(field: Field, name: str, annotations: Annotations) -> Attribute:
         alias = field.name if name != field.name else None
         info = call("Field", alias=alias, repr=False if field.is_secret else None)
         annotation = f"Annotated[{annotation}, {info}]"
-    return Attribute(name, annotation, default, field.description)
+    return Attribute(name, annotation, default, documentation(field))
+
+
+def documentation(field: Field | Parameter) -> str:
+    if not field.notice:
+        return field.description
+    return f"{field.description}\n\n{field.notice.text}".lstrip()
 
 
 def _without_null(shape: Shape) -> Shape:

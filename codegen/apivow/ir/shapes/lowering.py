@@ -8,6 +8,7 @@ from collections import Counter, deque
 from collections.abc import Callable, Hashable, Sequence
 from typing import Any, NamedTuple
 
+from apivow.contract.deprecations import notice_of
 from apivow.contract.names import Claim, pascal, words
 from apivow.contract.nodes import Node, Schema, referenced_name, remembering
 from apivow.contract.schemas import JSON_TYPES, Schemas, branches_of, is_file, json_type
@@ -422,6 +423,7 @@ class Lowering:
             if required
             else self._schemas.default(*schemas),
             description=self._description(sites),
+            notice=notice_of(*self._schemas.parts(*schemas)),
         )
 
     def _claim(self, value: _Value) -> Claim:

@@ -4,6 +4,7 @@ from collections.abc import Container, Iterable
 from dataclasses import dataclass, field
 from typing import Any, Literal, TypeAlias
 
+from apivow.contract.model import Notice
 from apivow.contract.names import Claim
 from apivow.contract.nodes import Schema
 
@@ -85,6 +86,7 @@ class Field:
     """Whether a value of another type may come, which is then undeclared."""
     is_secret: bool = False
     """Whether printing its value would show a password or a `writeOnly` value."""
+    notice: Notice | None = None
 
 
 @dataclass(eq=False)

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping
 from typing import Any, TypeAlias
 
+from apivow.contract.deprecations import deprecation_of
 from apivow.contract.extensions import KNOWN_VALUES, REGISTRY_KEYS
 from apivow.contract.model import Content, Message, Operation, Parameter, Response, main_content
 from apivow.contract.names import words
@@ -137,6 +138,8 @@ class Contents:
             location=parameter.location,
             required=parameter.required,
             html=prose(parameter.description),
+            deprecated=bool(parameter.notice),
+            deprecation=notice_fields(parameter.notice),
             schema=self._schema(parameter.schema),
         )
 
@@ -188,6 +191,7 @@ class Contents:
         if "$ref" in result:
             result["$ref"] = referenced_name(result["$ref"])
             self._pending.add(result["$ref"])
+        result |= drop_empty(deprecation=notice_fields(deprecation_of(schema)))
         if description := schema.get("description"):
             result["html"] = prose(description)
         return result

@@ -93,8 +93,9 @@ function insides(flat, hidden) {
 }
 
 /** `hidden` is `readOnly` in a request, and `writeOnly` in a response. */
-function field({ name, schema, required, html }, hidden) {
+function field({ name, schema, required, html, deprecated, deprecation }, hidden) {
   const flat = flatten(schema);
+  const notice = deprecation ?? flat.deprecation;
   const inside = insides(flat, hidden);
   return el(
     "div.field",
@@ -103,8 +104,9 @@ function field({ name, schema, required, html }, hidden) {
       el("code.name", name),
       el("span.type", typeName(flat)),
       required && el("span.required", "required"),
-      flat.deprecated && badge("deprecated", "warning"),
+      (deprecated || flat.deprecated) && badge("deprecated", "warning"),
     ),
+    notice && el("p.notice", deprecationText(notice)),
     prose(html ?? flat.html),
     facts(flat),
     flat.items && facts(flatten(flat.items)),

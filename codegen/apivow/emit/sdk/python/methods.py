@@ -6,7 +6,7 @@ from textwrap import indent
 from typing import Any, NamedTuple
 
 from apivow.contract.names import Claim, pascal, settle
-from apivow.emit.python.models import withheld_names
+from apivow.emit.python.models import documentation, withheld_names
 from apivow.emit.python.names import attribute_names, identifier
 from apivow.emit.python.source import Code, call, literal
 from apivow.emit.sdk.python.annotations import SdkAnnotations
@@ -83,7 +83,7 @@ def arguments_of(method: Method) -> list[Argument]:
             input_,
             input_.shape,
             input_.required,
-            input_.parameter.description,
+            documentation(input_.parameter),
         )
         for input_ in method.inputs
     }
@@ -91,7 +91,7 @@ def arguments_of(method: Method) -> list[Argument]:
         sources["body", "body"] = (payload, payload.shape, payload.required, payload.description)
     for field in (payload.fields or ()) if payload else ():
         is_needed = bool(payload and payload.required) and field.required and field.default is None
-        sources["body", field.name] = (field, field.shape, is_needed, field.description)
+        sources["body", field.name] = (field, field.shape, is_needed, documentation(field))
     reserved = _OPTIONS | ({"stream"} if method.events else set())
     claims: dict[tuple[str, str], Claim] = {}
     for rank, location in enumerate(_LOCATIONS):

@@ -4,7 +4,15 @@ from typing import Any
 
 from apivow.contract.names import Claim, pascal, settle
 from apivow.contract.nodes import drop_empty
-from apivow.emit.sdk.typescript.source import camel, camel_keys, comment, key, literal, variable
+from apivow.emit.sdk.typescript.source import (
+    camel,
+    camel_keys,
+    comment,
+    documentation,
+    key,
+    literal,
+    variable,
+)
 from apivow.emit.sdk.typescript.types import Types
 from apivow.ir.sdk.ambiguities import form_places, parameter_places
 from apivow.ir.sdk.declarations import (
@@ -96,7 +104,7 @@ class TypeScriptMethod:
     def _signature(self, result: str, flag: str = "") -> str:
         payload = self._method.payload
         members = [
-            (name, input_.shape, input_.required, input_.parameter.description)
+            (name, input_.shape, input_.required, documentation(input_.parameter))
             for name, input_ in self._keyed.items()
         ]
         parts: list[str] = []

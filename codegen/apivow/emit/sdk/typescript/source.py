@@ -5,8 +5,10 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
+from apivow.contract.model import Parameter
 from apivow.contract.names import words
 from apivow.emit.python.source import Code
+from apivow.ir.shapes.model import Field
 
 _PLAIN_NAME = re.compile(r"[A-Za-z_$][A-Za-z0-9_$]*")
 _RESERVED = frozenset(
@@ -49,6 +51,12 @@ def camel_keys(facts: Mapping[str, Any]) -> dict[str, Any]:
 def variable(text: str, reserved: frozenset[str]) -> str:
     name = camel(text)
     return f"{name}_" if name in _RESERVED or name in reserved else name
+
+
+def documentation(field: Field | Parameter) -> str:
+    if not field.notice:
+        return field.description
+    return f"{field.description}\n\n@deprecated {field.notice.text}"
 
 
 def comment(text: str, indent: int = 0) -> str:

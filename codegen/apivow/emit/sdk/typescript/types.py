@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
-from apivow.emit.sdk.typescript.source import comment, key, literal
+from apivow.emit.sdk.typescript.source import comment, documentation, key, literal
 from apivow.ir.sdk.open_shapes import UNKNOWN, reachable
 from apivow.ir.sdk.plan import Result
 from apivow.ir.shapes.model import (
@@ -84,7 +84,7 @@ class Types:
                 yield f"{comment(shape.description)}export type {name} = {self.of(shape.shape)};"
                 continue
             fields = "".join(
-                f"{comment(f.description, 2)}  {key(f.name)}{'?' * (not f.required)}: "
+                f"{comment(documentation(f), 2)}  {key(f.name)}{'?' * (not f.required)}: "
                 f"{self.of(f.shape)};\n"
                 for f in shape.fields
             )
