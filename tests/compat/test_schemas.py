@@ -33,7 +33,8 @@ def breaks(*arguments):
         (text(pattern=r"^\p{Lu}+$"), text(pattern=r"^[\p{L}0-9]+$")),
         (text(format="uuid"), text(pattern="^[0-9a-fA-F-]{36}$")),
         (text(format="date"), text(maxLength=10)),
-        (text(format="colour"), text(format="color")),
+        (text(), text(format="colour")),
+        (record(), record(a=INTEGER)),
         ({"type": "number", "multipleOf": 0.3}, {"multipleOf": 0.1}),
         (INTEGER | {"minimum": 1, "maximum": 3}, {"enum": [1, 2, 3.0]}),
         ({"type": "boolean"}, {"enum": [True, False]}),
@@ -71,6 +72,7 @@ def test_these_lose_no_value(old, new):
         ({"oneOf": [INTEGER, STRING]}, {"oneOf": [INTEGER, STRING, {"type": "number"}]}, 0),
         ({"type": "array", "uniqueItems": True, "items": INTEGER}, {"maxItems": 2}, [0, 1, -1]),
         ({"type": "object", "additionalProperties": True}, record(a=INTEGER), {"a": "a"}),
+        ({"type": "object"}, record(a=INTEGER), {"a": "a"}),
         ({"type": "object"}, record(a=False), {"a": "a"}),
         (record("a"), record("a", a=INTEGER), {"a": "a"}),
     ],
@@ -87,6 +89,14 @@ def test_what_can_be_neither_proved_nor_shown_is_undecided():
 def test_a_break_that_another_variant_makes_up_for_is_none():
     short, any_length = record("a", a=text(maxLength=3)), record("a", "b", a=STRING)
     assert breaks({"anyOf": [any_length, short]}, {"anyOf": [short, record("a", a=STRING)]}) == []
+
+
+def test_content_that_holds_itself_is_compared_once():
+    def nested(leaf):
+        return {"Nested": record(leaf=leaf, inner=text(contentSchema=ref("Nested")))}
+
+    (finding,) = breaks(ref("Nested"), ref("Nested"), "request", nested(STRING), nested(INTEGER))
+    assert finding.subject == "Nested.leaf"
 
 
 def test_a_renamed_recursive_schema_is_no_change():

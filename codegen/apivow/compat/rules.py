@@ -59,21 +59,47 @@ RESPONSE_WIDENED = _rule(
 FIELD_REMOVED = _rule(
     "field-removed",
     "A declared property is removed or renamed, or becomes `readOnly` or `writeOnly`.",
-    f"Keep it and mark it deprecated, {_MAJOR}",
+    f"Deprecate it with `x-deprecation` and remove it after the sunset, {_MAJOR}",
 )
 DEFAULT_CHANGED = _rule(
     "default-changed",
-    "The default of an optional request field or parameter is added, changed or removed.",
+    "The default of an optional request field or parameter is added, changed or removed, or "
+    "that of an optional response field is replaced.",
     f"Restore the default, {_MAJOR}",
 )
 KNOWN_VALUE_REMOVED = _rule(
     "known-value-removed",
-    "A value that clients could send leaves an `x-extensible-enum` list.",
+    "A value that clients could send leaves an `x-extensible-enum` list, or one that they could "
+    "receive from an open enum or union is replaced by another.",
     f"Keep it in the list, {_MAJOR}",
+)
+FORMAT_CHANGED = _rule(
+    "format-changed",
+    "Text or a number stands for something else, by its `format`, `contentEncoding` or "
+    "`contentMediaType`.",
+    f"Restore it and put the new form in a new field, {_MAJOR}",
+)
+XML_CHANGED = _rule(
+    "xml-changed",
+    "The `xml` of a schema that travels as XML changes.",
+    f"Restore it, {_MAJOR}",
+)
+KEYWORD_CHANGED = _rule(
+    "keyword-changed",
+    "A field loses its `x-error-role`. It is undecided when a keyword that the gate does not know "
+    "changes, or a discriminator whose tags it cannot tie to variants.",
+    "Restore it, or waive this if no client depends on it.",
 )
 REQUEST_WIDENED = _rule("request-widened", "A client may send more than before.")
 RESPONSE_NARROWED = _rule("response-narrowed", "A client is promised more than before.")
 FIELD_ADDED = _rule("field-added", "An optional request field, or a response field, is added.")
+FIELD_RETIRED = _rule(
+    "field-retired", "A property, parameter or response header is removed after its sunset."
+)
+ANNOTATION_CHANGED = _rule(
+    "annotation-changed",
+    "A schema changes in a way that binds no client, as in another tool's `x-` key.",
+)
 VALUE_ADDED = _rule("value-added", "An open enum or an open union grows.")
 
 _rule = _Topic("Operations")
@@ -122,7 +148,7 @@ PREFIX_REMOVED = _rule(
 PARAMETER_REMOVED = _rule(
     "parameter-removed",
     "A parameter or a response header is removed or renamed.",
-    f"Keep it and mark it deprecated, {_MAJOR}",
+    f"Deprecate it with `x-deprecation` and remove it after the sunset, {_MAJOR}",
 )
 PRESENCE_CHANGED = _rule(
     "presence-changed",
@@ -353,7 +379,8 @@ VERSION_HEADER_RENAMED = _rule(
 )
 MAJOR_ADVANCED = _rule("major-advanced", "A major is added, released, deprecated or retired.")
 DEPRECATION_ANNOUNCED = _rule(
-    "deprecation-announced", "An operation or a major is deprecated, or given a new sunset."
+    "deprecation-announced",
+    "A major, an operation or a field is deprecated, or given a new sunset.",
 )
 POLICY_CHANGED = _rule(
     "policy-changed",

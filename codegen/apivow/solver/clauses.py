@@ -128,12 +128,12 @@ def _number(part: Part) -> Iterator[Clause]:
 def _string(part: Part) -> Iterator[Clause]:
     if pattern := part.get("pattern"):
         yield Clause("pattern", Text("pattern", pattern))
-    if (name := part.get("format")) and _is_asserted(name):
+    if (name := part.get("format")) and is_asserted(name):
         yield Clause("format", Text("format", name))
 
 
 @lru_cache(maxsize=256)
-def _is_asserted(name: str) -> bool:
+def is_asserted(name: str) -> bool:
     try:
         Draft202012Validator({"format": name}, validate_formats=True, ignore_unknown_formats=False)
     except ValueError:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, TypeAlias
 
-from apivow.contract.extensions import KNOWN_VALUES, OPEN_UNION, REGISTRY_KEYS
+from apivow.contract.extensions import KNOWN_VALUES
 from apivow.contract.nodes import Node, Position, Schema, referenced_name, to_node
 from apivow.contract.schemas import (
     APPLICATORS,
@@ -22,8 +22,8 @@ from apivow.contract.schemas import (
 Conjunction: TypeAlias = tuple["Part", ...]
 
 UNEVALUATED = ("unevaluatedProperties", "unevaluatedItems")
-PROMISES = ("default", KNOWN_VALUES, OPEN_UNION, *REGISTRY_KEYS)
-"""Keywords that refuse no value, yet matter to a client."""
+ANNOTATING = "annotations"
+"""The role of a part that accepts every value, and is there for what else its node says."""
 OWN_APPLICATORS = APPLICATORS - {"allOf", "contentSchema", *CHOICES, *UNEVALUATED}
 _OWN = ASSERTIONS | OWN_APPLICATORS | {"default", KNOWN_VALUES}
 _NOWHERE = Position("")
@@ -144,4 +144,6 @@ def _suffix(keyword: str, key: str | int | None) -> str:
             return f"[{key}]"
         case "items" | "unevaluatedItems" | "contains":
             return "[]"
+        case "contentSchema":
+            return " content"
     return ""

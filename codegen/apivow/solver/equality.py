@@ -1,26 +1,30 @@
-"""Tells when two conjunctions are alike but for their names and descriptions."""
+"""Tells when two conjunctions are alike but for their names and prose."""
 
 from collections import defaultdict
 from collections.abc import Hashable
 from functools import cache
 from typing import TypeAlias
 
+from apivow.contract.keywords import CONSTRAINTS, PROMISES, PROSE, RESOLVED
 from apivow.contract.schemas import ASSERTIONS, CHOICES, SCHEMA_MAPS
-from apivow.solver.conjunctions import OWN_APPLICATORS, PROMISES, Conjunction, Part, identity
+from apivow.solver.conjunctions import ANNOTATING, OWN_APPLICATORS, Conjunction, Part, identity
 
 _PartPair: TypeAlias = tuple[Part, Part]
 _Outline: TypeAlias = tuple[Hashable, dict[Hashable, Conjunction]]
+_NOT_ANNOTATIONS = CONSTRAINTS | PROMISES | PROSE | RESOLVED
 _SETS = ("enum", "required", "type")
 
 
 class Equality:
     """Each pair of parts is looked at once, however the schemas refer to each other."""
 
-    def __init__(self) -> None:
+    def __init__(self, *, sees_annotations: bool = False) -> None:
+        self._sees_annotations = sees_annotations
         self._settled: dict[_PartPair, bool] = {}
-        self._outline = cache(_outline)
+        self._outline = cache(self._find_outline)
 
     def of_conjunctions(self, one: Conjunction, other: Conjunction) -> bool:
+        one, other = self._seen(one), self._seen(other)
         return len(one) == len(other) and all(map(self.of_parts, one, other))
 
     def of_parts(self, one: Part, other: Part) -> bool:
@@ -55,13 +59,28 @@ class Equality:
             return None
         return [pair for key in children for pair in zip(children[key], others[key], strict=True)]
 
+    def _seen(self, conjunction: Conjunction) -> Conjunction:
+        if self._sees_annotations:
+            return conjunction
+        return tuple(part for part in conjunction if part.role != ANNOTATING)
 
-def _outline(part: Part) -> _Outline:
+    def _find_outline(self, part: Part) -> _Outline:
+        words, children = _contents(part)
+        children = {key: self._seen(conjunction) for key, conjunction in children.items()}
+        sizes = frozenset((key, len(conjunction)) for key, conjunction in children.items())
+        return (part.role, frozenset(words.items()), sizes), children
+
+
+def _contents(part: Part) -> tuple[dict[str, Hashable], dict[Hashable, Conjunction]]:
     node = part.node
     children: dict[Hashable, Conjunction] = {}
     words = {key: identity(node[key]) for key in PROMISES if key in node}
     if part.role in CHOICES:
         children.update(enumerate(part.branches))
+    elif part.role == ANNOTATING:
+        words = {key: identity(node[key]) for key in node.keys() - _NOT_ANNOTATIONS}
+        if words.pop("contentSchema", None) is not None:
+            children["contentSchema"] = part.child("contentSchema")
     elif part.role != "own":
         children = {
             "whole": part.space.conjunction(node, part.label),
@@ -78,5 +97,4 @@ def _outline(part: Part) -> _Outline:
                 children.update({(key, name): part.child(key, name) for name in names})
             elif key in OWN_APPLICATORS:
                 children[key] = part.child(key)
-    sizes = frozenset((key, len(conjunction)) for key, conjunction in children.items())
-    return (part.role, frozenset(words.items()), sizes), children
+    return words, children

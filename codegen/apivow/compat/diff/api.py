@@ -24,7 +24,12 @@ from apivow.contract.nodes import Position, Schema, reference, to_node
 from apivow.ir.publication import Publication
 from apivow.ir.shapes.major import Typed
 
-_ECHOES = (rules.REQUEST_WIDENED, rules.RESPONSE_NARROWED, rules.FIELD_ADDED)
+_ECHOES = (
+    rules.REQUEST_WIDENED,
+    rules.RESPONSE_NARROWED,
+    rules.FIELD_ADDED,
+    rules.ANNOTATION_CHANGED,
+)
 _FOR_CALLS = ("x-errors", "x-idempotency", "x-sdk-name")
 """Keys whose rules are written for operations that clients call."""
 
@@ -45,7 +50,7 @@ class ApiDiff:
         self._body_limits = body_limits
         self._publications = publications
         self._keys = KeyDiff(old.document, new.document)
-        self._operation_diff = OperationDiff(old, new)
+        self._operation_diff = OperationDiff(old, new, calendar)
         self._security = Security(old, new)
         self._method_names = MethodNames(old, new)
         self._ungated = Ungated(old, new, self._keys)
@@ -53,6 +58,7 @@ class ApiDiff:
         self._servers = self._read_servers()
         self._server_changes = self._servers.of_document()
         values = self._operation_diff.to_client.values
+        self._deprecations = values.deprecations
         self._error_bodies = ErrorBodyDiff(*publications, values) if publications else None
         self._surviving_schemas: list[Schema] = []
 
@@ -69,9 +75,10 @@ class ApiDiff:
             *self._operation_diff.value_findings(),
             *self._server_changes,
         ]
-        broken = {finding.subject for finding in found if finding.rule.is_breaking}
+        broken = {f.subject for f in found if f.rule.is_breaking or f.rule is rules.FIELD_RETIRED}
         echoes = {(rule, subject) for rule in _ECHOES for subject in broken}
         found = [finding for finding in found if (finding.rule, finding.subject) not in echoes]
+        found = [finding for finding in found if _response_of(finding) not in broken]
         return merged([*found, *self._version()])
 
     def _version(self) -> Iterator[Finding]:
@@ -176,7 +183,7 @@ class ApiDiff:
         elif new.is_public and not old.is_public:
             yield Finding(rules.OPERATION_ADDED, label, "is now published", at)
         if old.is_public:
-            self._surviving_schemas += _schemas_of(old)
+            self._surviving_schemas += _schemas_of(old, new)
         yield from (self._call if is_served else self._delivery)(old, new, label)
 
     def _call(self, old: Operation, new: Operation, label: str) -> Iterator[Finding]:
@@ -248,8 +255,15 @@ class ApiDiff:
         old, new = self._old.schemas, self._new.schemas
         if gone := old.components.keys() - new.components.keys():
             at = self._new.document.child("components").at("schemas")
-            for name in gone & old.reachable(self._surviving_schemas):
+            for name in gone & self._deprecations.lasting_names(old, new, self._surviving_schemas):
                 yield Finding(rules.SDK_NAME_CHANGED, name, "is no longer a schema's name", at)
+
+
+def _response_of(finding: Finding) -> str | None:
+    """The subject of the response whose status a finding says came or went."""
+    if finding.rule is not rules.ERROR_STATUS_CHANGED:
+        return None
+    return " ".join([*finding.operations, finding.subject.removeprefix("status ")])
 
 
 def _is_promised(operation: Operation) -> bool:
@@ -267,7 +281,9 @@ def _moves_prefix_into_paths(old: Major, new: Major, *, is_served: bool) -> bool
     )
 
 
-def _schemas_of(operation: Operation) -> list[Schema]:
+def _schemas_of(operation: Operation, successor: Operation) -> list[Schema]:
+    kept = {parameter.key for parameter in successor.parameters}
+    parameters = (own for own in operation.parameters if own.key in kept or own.location == "path")
     contents = (*operation.request_contents, *operation.response_contents)
-    typed: list[Typed] = [*operation.parameters, *contents, *operation.events]
+    typed: list[Typed] = [*parameters, *contents, *operation.events]
     return [item.schema for item in typed]

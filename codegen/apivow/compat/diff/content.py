@@ -20,7 +20,7 @@ from apivow.compat.diff.media_types import (
 from apivow.compat.diff.sequences import frames_of, item_schema_of
 from apivow.compat.diff.styles import STRUCTURES, style_changes
 from apivow.compat.findings import Finding, Witness
-from apivow.compat.schemas import SchemaComparison, UnchangedRefs, Use
+from apivow.compat.schemas import Dates, SchemaComparison, UnchangedRefs, Use
 from apivow.contract.model import Content, Encoding, Event, Parameter
 from apivow.contract.nodes import Node, Position, Schema
 from apivow.contract.schemas import Schemas, branches_of
@@ -34,9 +34,14 @@ class ContentDiff:
     """With no `keys`, values are compared as a handler sees them, however they travel."""
 
     def __init__(
-        self, unchanged: UnchangedRefs, direction: Direction, keys: KeyDiff | None
+        self,
+        unchanged: UnchangedRefs,
+        direction: Direction,
+        keys: KeyDiff | None,
+        dates: Dates | None,
     ) -> None:
-        self.values = SchemaComparison(unchanged, direction)
+        self.values = SchemaComparison(unchanged, direction, dates)
+        self._deprecations = self.values.deprecations
         self._old, self._new = unchanged.old, unchanged.new
         self._is_sent_by_client = direction == "request"
         self._keys = keys
@@ -55,7 +60,10 @@ class ContentDiff:
     ) -> Iterator[Finding]:
         for key, old in olds.items():
             if key not in news:
-                yield Finding(rules.PARAMETER_REMOVED, subject_of(old), "was removed", use.position)
+                gone = Finding(
+                    rules.PARAMETER_REMOVED, subject_of(old), "was removed", use.position
+                )
+                yield self._deprecations.dated(gone, _holders(old))
         senders = olds if self._is_sent_by_client else news
         for key, new in news.items():
             subject, at = subject_of(new), new.position
@@ -65,6 +73,8 @@ class ContentDiff:
                 found = [Finding(rules.PRESENCE_CHANGED, subject, "was added, and is required", at)]
             else:
                 found = [Finding(rules.PARAMETER_ADDED, subject, "was added", at)]
+            if key not in olds:
+                found += self._deprecations.of_newcomer(_holders(new), subject)
             for finding in found:
                 if finding.rule is rules.PRESENCE_CHANGED:
                     witness = self._fewest(senders.values(), new.location, use)
@@ -90,6 +100,7 @@ class ContentDiff:
 
     def _parameter(self, old: Parameter, new: Parameter, label: str, use: Use) -> Iterator[Finding]:
         yield from self.presence(old.required, new.required, label, new.position)
+        yield from self._deprecations.changes(_holders(old), _holders(new), label, new.position)
         if self._on_the_wire and (old.style, old.explode) != (new.style, new.explode):
             kinds = self._old.types(old.schema) & self._new.types(new.schema)
             yield from style_changes(old, new, kinds, label, new.position)
@@ -182,6 +193,7 @@ class ContentDiff:
             place=place,
             position=new.position,
             is_text=self._on_the_wire and new.kind in ("text", "form", "multipart"),
+            is_xml=new.media_type.essence.endswith("xml"),
             json_fields=frozenset(name for name, encoding in encodings if encoding.style == "json"),
         )
         yield from self.other_keys("mediaType", old.node, new.node, use.label)
@@ -262,6 +274,11 @@ class ContentDiff:
                 yield Finding(rules.CONTENT_ADDED, label, "was added", use.position)
             elif name is not None:
                 yield Finding(rules.CONTENT_REMOVED, label, "was removed", use.position)
+
+
+def _holders(parameter: Parameter) -> list[Node]:
+    """Where it may be marked as deprecated."""
+    return [node for node in (parameter.schema, parameter.node) if isinstance(node, Node)]
 
 
 def _fields(schema: Schema, schemas: Schemas) -> dict[str, list[Schema]]:

@@ -93,6 +93,7 @@ _VALUE = {
     **_all(_FLAG, "required allowEmptyValue allowReserved"),
     **_all(_TYPED, "style explode"),
     "deprecated": _fallback(default=False),
+    "x-deprecation": _parts("deprecation", default={}),
     "schema": _typed("schema"),
     "content": _typed("{mediaType}"),
 }

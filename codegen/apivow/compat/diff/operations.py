@@ -8,18 +8,20 @@ from apivow.compat.diff.by_key import KeyDiff
 from apivow.compat.diff.content import ContentDiff
 from apivow.compat.diff.statuses import covering, exact_success_changes
 from apivow.compat.findings import Finding
-from apivow.compat.schemas import UnchangedRefs, Use
+from apivow.compat.schemas import Dates, UnchangedRefs, Use
 from apivow.contract.model import Major, Operation, Parameter, Response
 
 
 class OperationDiff:
     """`compare` each pair of operations, then ask for the `value_findings` of them all."""
 
-    def __init__(self, old: Major, new: Major, *, on_the_wire: bool = True) -> None:
+    def __init__(
+        self, old: Major, new: Major, dates: Dates | None = None, *, on_the_wire: bool = True
+    ) -> None:
         unchanged = UnchangedRefs(old.schemas, new.schemas)
         keys = KeyDiff(old.document, new.document) if on_the_wire else None
-        self.from_client = ContentDiff(unchanged, "request", keys)
-        self.to_client = ContentDiff(unchanged, "response", keys)
+        self.from_client = ContentDiff(unchanged, "request", keys, dates)
+        self.to_client = ContentDiff(unchanged, "response", keys, dates)
         self._on_the_wire = on_the_wire
 
     def compare(
@@ -83,12 +85,15 @@ def _bodies(old: Operation, new: Operation, diff: ContentDiff, use: Use) -> Iter
 def _responses(old: Operation, new: Operation, diff: ContentDiff, use: Use) -> Iterator[Finding]:
     for status in sorted({response.status for response in (*old.responses, *new.responses)}):
         if (was := covering(old, status)) and (now := covering(new, status)):
-            yield from _response(was, now, diff, use)
+            yield from _response(was, now, status, diff, use)
 
 
-def _response(old: Response, new: Response, diff: ContentDiff, use: Use) -> Iterator[Finding]:
-    label = f"responses/{new.component}" if new.component else f"{use.label} {new.status}"
-    use = replace(use, label=label, position=new.position, place=f"{new.status} response body")
+def _response(
+    old: Response, new: Response, status: str, diff: ContentDiff, use: Use
+) -> Iterator[Finding]:
+    is_shared = new.component and new.status == status
+    label = f"responses/{new.component}" if is_shared else f"{use.label} {status}"
+    use = replace(use, label=label, position=new.position, place=f"{status} response body")
 
     def subject_of(header: Parameter) -> str:
         return (

@@ -36,7 +36,7 @@ def tool_changes(
         elif successor.major != tool.major or (tool.major, tool.operation.label) not in broken:
             pairs[tool.major, successor.major].append((tool, successor))
     for (before, after), tools in pairs.items():
-        found = _differences(tools, old.majors[before], new.majors[after])
+        found = _differences(tools, old.majors[before], new.majors[after], calendar)
         yield from (finding for finding in found if finding.fails)
 
 
@@ -70,10 +70,12 @@ def _endpoint_changes(old: Mcp | None, new: Mcp | None, *, is_promised: bool) ->
         yield Finding(rule, "max_batch", f"fell from {old.max_batch} to {new.max_batch}", at)
 
 
-def _differences(tools: list[tuple[Tool, Tool]], old: Major, new: Major) -> Iterator[Finding]:
+def _differences(
+    tools: list[tuple[Tool, Tool]], old: Major, new: Major, calendar: Calendar
+) -> Iterator[Finding]:
     unchanged = UnchangedRefs(old.schemas, new.schemas)
-    inputs = SchemaComparison(unchanged, "request")
-    outputs = SchemaComparison(unchanged, "response")
+    inputs = SchemaComparison(unchanged, "request", calendar)
+    outputs = SchemaComparison(unchanged, "response", calendar)
     security = Security(old, new)
     for was, now in tools:
         label = _label(now)

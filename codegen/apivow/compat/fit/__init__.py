@@ -3,11 +3,13 @@
 An operation fits if the served major takes the caller's requests, with the same defaults, and the
 caller takes the served major's successes. Paths, styles, security and error responses play no
 part. As in the gate, the served major may have further optional fields, media types and events.
+A sunset frees nothing here, as callers of a major are owed all that it declares.
 """
 
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
+from apivow.compat import rules
 from apivow.compat.diff.operations import OperationDiff
 from apivow.compat.findings import merged
 from apivow.compat.fit.models import Obstacles
@@ -53,7 +55,9 @@ def _breaks(
         findings += diff.compare(own, target, own.id)
     breaks: dict[str, list[str]] = {}
     for finding in merged([*findings, *diff.value_findings()]):
-        for operation_id in finding.operations if finding.fails else ():
+        # No model or handler reads the keywords that this rule is about.
+        matters = finding.fails and finding.rule is not rules.KEYWORD_CHANGED
+        for operation_id in finding.operations if matters else ():
             breaks.setdefault(operation_id, []).append(finding.message)
     return breaks
 

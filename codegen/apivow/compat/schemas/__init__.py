@@ -4,6 +4,7 @@
 """
 
 from apivow.compat.schemas.comparison import SchemaComparison, Use
+from apivow.compat.schemas.deprecations import Dates
 from apivow.compat.schemas.unchanged_refs import UnchangedRefs
 
-__all__ = ["SchemaComparison", "UnchangedRefs", "Use"]
+__all__ = ["Dates", "SchemaComparison", "UnchangedRefs", "Use"]

@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 from apivow.compat.schemas.members import Members, variants_of
 from apivow.compat.schemas.pairs import Pair
-from apivow.compat.schemas.wording import allows, format_change, keyword_change, variant_name
+from apivow.compat.schemas.wording import allows, is_bound_of_format, keyword_change, variant_name
 from apivow.contract.nodes import Position
 from apivow.contract.schemas import json_type
-from apivow.solver.conjunctions import ONLY, Part, kinds_of
+from apivow.solver.conjunctions import ONLY, Conjunction, Part, kinds_of
 from apivow.solver.logic import (
     IMPOSSIBLE,
     UNKNOWN,
@@ -50,7 +50,7 @@ def vague_cause(pair: Pair, outcome: Outcome, *, lost: bool) -> Cause:
 
 
 def _variant_causes(pair: Pair, solver: Solver, lost: bool) -> Iterator[Cause]:
-    accepting = pair.sides(lost=lost)[0]
+    accepting, refusing = pair.sides(lost=lost)
     trust = pair.trust(lost=lost)
     matched = {old if lost else new for old, new in pair.below}
     union = next(part for part in (*pair.new, *pair.old) if part.branches)
@@ -67,13 +67,19 @@ def _variant_causes(pair: Pair, solver: Solver, lost: bool) -> Iterator[Cause]:
         name = variant_name(variant) if kinds_of(variant) <= ONLY.get(kind, union).kinds else None
         if name and variant in matched:
             name, has_overlap = f"some values of {name}", isinstance(outcome, Found)
-        name = "null" if kind == "null" else name or f"some {kind}s"
+        name = "null" if kind == "null" else name or _values_of(kind, refusing, lost)
         yield Cause(pair, lost, outcome, *place, f"{allows(lost=lost)} {name}", focus)
+
+
+def _values_of(kind: str, refusing: Conjunction, lost: bool) -> str:
+    if kind not in ONLY or ONLY[kind].kinds & kinds_of(refusing):
+        return f"some {kind}s"
+    return f"any {kind}" if lost else f"{kind}s"
 
 
 def _keyword_causes(pair: Pair, solver: Solver, lost: bool) -> Iterator[Cause]:
     accepting, refusing = pair.sides(lost=lost)
-    trust, required = pair.trust(lost=lost), Members(accepting).required
+    trust, required = pair.trust(lost=lost), Members(accepting).required | pair.retired_fields
     kinds = [kind for kind in ONLY if kind in kinds_of(accepting)]
     for part in refusing:
         if any(solver.equality.of_parts(given, part) for given in accepting):
@@ -104,10 +110,10 @@ def _requirement(pair: Pair, part: Part, name: str, outcome: Outcome, lost: bool
 
 def _keyword_cause(pair: Pair, part: Part, broken: dict[str, Outcome], lost: bool) -> Cause:
     keywords = [key for key, result in broken.items() if isinstance(result, Found)] or [*broken]
+    refusing = pair.sides(lost=lost)[1]
+    keywords = ["format" if is_bound_of_format(key, refusing) else key for key in keywords]
     changes = (keyword_change(key, pair.old, pair.new, lost=lost) for key in keywords)
-    change = ", and ".join(changes)
-    if {*keywords} == {"minimum", "maximum"}:
-        change = format_change(pair.old, pair.new) or change
+    change = ", and ".join(dict.fromkeys(changes))
     outcome = first_found(broken.values())
     focus = All((pair.difference(lost=lost), Not(part)))
     return Cause(pair, lost, outcome, *pair.place(part.label, keywords[0]), change, focus)

@@ -1,22 +1,27 @@
 """The one comparison: what clients send may only widen, and what they receive only narrow."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from typing import Any
 
 from apivow.compat import rules
 from apivow.compat.findings import Finding, Witness, merged
+from apivow.compat.schemas.blame import Blame
 from apivow.compat.schemas.causes import causes_in
 from apivow.compat.schemas.declarations import Declarations
+from apivow.compat.schemas.deprecations import Dates, Deprecations
+from apivow.compat.schemas.echoes import in_one_sentence, without_echoes
 from apivow.compat.schemas.pairing import Pairing
 from apivow.compat.schemas.pairs import Pair
 from apivow.compat.schemas.text import NOT_NULL, Reader, readings_of
 from apivow.compat.schemas.unchanged_refs import UnchangedRefs
+from apivow.compat.schemas.view import AnnotatedSpace, MarkingView
 from apivow.compat.schemas.witnesses import Attempt, WitnessBuilder
+from apivow.compat.schemas.wording import setting
 from apivow.contract.nodes import Position, Schema
 from apivow.contract.schemas import Schemas
-from apivow.contract.views import Direction, View
+from apivow.contract.views import Direction
 from apivow.solver.conjunctions import Conjunction, Space
 from apivow.solver.logic import UNKNOWN, All, Found, Outcome
 from apivow.solver.oversized import oversized_in
@@ -46,17 +51,18 @@ class Use:
     is_optional: bool = False
     """Whether its default can take effect."""
     event: str | None = None
+    is_xml: bool = False
 
 
 class _Side:
     def __init__(self, source: Schemas, direction: Direction) -> None:
         self.source = source
-        self._view = View(source, direction)
+        self._view = MarkingView(source, direction)
         self._viewed: dict[int, tuple[Schema, Schema]] = {}
 
     @cached_property
     def space(self) -> Space:
-        return Space(self._view.schemas)
+        return AnnotatedSpace(self._view.schemas)
 
     def viewed(self, schema: Schema) -> Schema:
         if id(schema) not in self._viewed:
@@ -73,13 +79,17 @@ class SchemaComparison:
     The direction is `request` for whatever clients send, and `response` for whatever they receive.
     """
 
-    def __init__(self, unchanged: UnchangedRefs, direction: Direction) -> None:
+    def __init__(
+        self, unchanged: UnchangedRefs, direction: Direction, dates: Dates | None = None
+    ) -> None:
+        self.deprecations = Deprecations(dates)
         self._direction = direction
         self._unchanged = unchanged
         self._old, self._new = _Side(unchanged.old, direction), _Side(unchanged.new, direction)
         self._solver = Solver()
         self._declarations = Declarations(self._solver.evaluator.allowances, direction)
-        self._pairing = Pairing(self._solver, self._declarations, direction)
+        self._pairing = Pairing(self._solver, self._declarations, self.deprecations, direction)
+        self._blame = Blame()
         self._uses: dict[Pair, list[tuple[Use, Schema, Schema]]] = {}
         self._defaults: list[Finding] = []
 
@@ -100,11 +110,12 @@ class SchemaComparison:
             self._uses.setdefault(pair, []).append((use, old, new))
 
     def findings(self) -> list[Finding]:
-        self._pairing.walk()
+        self._walk()
         found = [*self._defaults, *self._notes()]
         for lost in (True, False):
             found += self._value_changes(lost)
-        return merged(_without_echoes(found))
+        distinct = in_one_sentence(merged(without_echoes(found)))
+        return merged(self._blame.folded(distinct))
 
     def sample(self, schema: Schema, use: Use) -> Outcome:
         """A value that the sender's schema accepts."""
@@ -120,16 +131,47 @@ class SchemaComparison:
         conjunction_of = partial(receiver.conjunction, use=use)
         return Reader(sender.source, receiver.source, conjunction_of, Solver())
 
+    def _walk(self) -> None:
+        self._pairing.walk()
+        for holder, string in self._pairing.encoded:
+            self._add_content(holder, string)
+            self._pairing.walk()
+
+    def _add_content(self, holder: Pair, string: Pair) -> None:
+        """A `contentSchema` describes a value of its own, which is compared as a whole."""
+        old, new = (setting("contentSchema", side) for side in (string.old, string.new))
+        old, new = (True if schema is None else schema for schema in (old, new))
+        label, position = string.place_of("contentSchema")
+        for use in self._uses_of(holder.ancestors()):
+            place = f"content of a string in the {use.place}"
+            self.add(
+                old,
+                new,
+                Use(
+                    label=f"{label} content",
+                    position=position,
+                    operation=use.operation,
+                    place=place,
+                ),
+            )
+
     def _notes(self) -> Iterator[Finding]:
         for pair in self._pairing.pairs.values():
-            operations = self._operations(list(pair.ancestors())) if pair.notes else ()
-            yield from (replace(note, operations=operations) for note in pair.notes)
+            above = pair.ancestors() if pair.notes else ()
+            for note in pair.notes:
+                if note.rule is rules.XML_CHANGED and not any(
+                    use.is_xml for use in self._uses_of(above)
+                ):
+                    note = replace(note, rule=rules.ANNOTATION_CHANGED)
+                note = replace(note, operations=self._operations(above))
+                yield self._blame.to_its_edit(note, pair)
 
     def _value_changes(self, lost: bool) -> Iterator[Finding]:
         builder = WitnessBuilder(self._solver, self._uses)
         causes = [
             cause
             for pair in self._pairing.pairs.values()
+            if not self._solver.equality.of_conjunctions(pair.old, pair.new)
             for cause in causes_in(pair, self._solver, lost=lost)
         ]
         results = [(cause, attempt) for cause in causes if (attempt := builder.build(cause))]
@@ -140,7 +182,8 @@ class SchemaComparison:
             explained = {pair for cause in shown for pair in cause.pair.ancestors()}
         for cause, attempt in results:
             if attempt.cause is cause or attempt.cause.pair not in explained:
-                yield from self._finding(attempt, builder.roots_above(attempt.cause))
+                for finding in self._finding(attempt, builder.roots_above(attempt.cause)):
+                    yield self._blame.to_its_edit(finding, attempt.cause.pair)
 
     def _finding(self, attempt: Attempt, roots: list[Pair]) -> Iterator[Finding]:
         cause = attempt.cause
@@ -172,21 +215,8 @@ class SchemaComparison:
         whole = value if use.event is None else {"event": use.event, "data": value}
         return Witness(whole, use.operation, use.place, was_valid=cause.lost)
 
-    def _operations(self, pairs: list[Pair]) -> tuple[str, ...]:
-        uses = (use for pair in pairs for use, _, _ in self._uses.get(pair, ()))
-        return tuple({use.operation for use in uses if use.operation})
+    def _uses_of(self, pairs: Iterable[Pair]) -> list[Use]:
+        return [use for pair in pairs for use, _, _ in self._uses.get(pair, ())]
 
-
-def _without_echoes(findings: list[Finding]) -> Iterator[Finding]:
-    """That a field came or went says all there is to say of the values that it allows."""
-    removed = (finding for finding in findings if finding.rule is rules.FIELD_REMOVED)
-    removals = {finding.subject: finding for finding in removed}
-    additions = (rules.FIELD_ADDED, rules.VALUE_ADDED)
-    added = {finding.subject for finding in findings if finding.rule in additions}
-    for finding in findings:
-        if finding.rule not in _RULES.values():
-            yield finding
-        elif removal := removals.get(finding.subject):
-            yield replace(removal, witness=finding.witness, operations=finding.operations)
-        elif finding.rule.is_breaking or finding.subject not in added:
-            yield finding
+    def _operations(self, pairs: Iterable[Pair]) -> tuple[str, ...]:
+        return tuple({use.operation for use in self._uses_of(pairs) if use.operation})

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from itertools import product
 
 from apivow.compat.schemas.members import Members
-from apivow.solver.conjunctions import Conjunction, listed_by
+from apivow.solver.conjunctions import Conjunction, kinds_of, listed_by
 from apivow.solver.equality import Equality
 
 
@@ -45,6 +45,23 @@ def match_variants(
             if is_free and old.conjunction not in taken:
                 taken |= {old.conjunction, new.conjunction}
                 yield old.conjunction, new.conjunction
+
+
+def aligned(
+    olds: list[Conjunction], news: list[Conjunction], equality: Equality
+) -> Iterator[tuple[Conjunction, Conjunction]]:
+    """For variants with no members to go by: those that are alike, and then the rest in order."""
+    olds, news = list(olds), list(news)
+    for is_alike in (equality.of_conjunctions, Equality().of_conjunctions, _may_overlap):
+        for old in list(olds):
+            if (new := next((new for new in news if is_alike(old, new)), None)) is not None:
+                olds.remove(old)
+                news.remove(new)
+                yield old, new
+
+
+def _may_overlap(old: Conjunction, new: Conjunction) -> bool:
+    return bool(kinds_of(old + new)) and listed_by(old + new) != {}
 
 
 def _may_match(old: _Variant, new: _Variant) -> bool:

@@ -49,9 +49,16 @@ class Members:
         return conjunction
 
     def speaks_of(self, name: str) -> bool:
-        """Whether it gives anyone cause to send this property. A free-form map does."""
-        is_map = bool(self.groups) and not self.declarers
-        return is_map or name in self.declarers or name in self.required or bool(self.field(name))
+        """Whether it gives anyone cause to send this property. A free-form object does."""
+        is_named = name in self.declarers or name in self.required
+        return self.is_free_form or is_named or bool(self.field(name))
+
+    @property
+    def is_free_form(self) -> bool:
+        """An object with `properties: {}` is a record that has no fields yet."""
+        if self.groups:
+            return not self.declarers
+        return all(part.get("properties") is None for part in self._conjunction)
 
     def forbids(self, name: str) -> bool:
         return name not in self.hidden and not kinds_of(self.field(name))

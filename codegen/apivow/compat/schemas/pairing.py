@@ -4,31 +4,49 @@ from collections import deque
 
 from apivow.compat import rules
 from apivow.compat.findings import Finding
+from apivow.compat.schemas.annotations import annotation_changes, holders_of
 from apivow.compat.schemas.declarations import Declarations
-from apivow.compat.schemas.matching import match_variants
+from apivow.compat.schemas.deprecations import Deprecations
+from apivow.compat.schemas.matching import aligned, match_variants
 from apivow.compat.schemas.members import Members, has_union, variants_of
 from apivow.compat.schemas.pairs import Link, Pair, Step
+from apivow.compat.schemas.unpaired import pairs_within, unpaired_children
 from apivow.contract.nodes import Position
 from apivow.contract.views import Direction
-from apivow.solver.conjunctions import ONLY, Conjunction, kinds_of
+from apivow.solver.conjunctions import ONLY, Conjunction, kinds_of, synthetic
+from apivow.solver.equality import Equality
 from apivow.solver.logic import Field, Fields, Items
 from apivow.solver.search import Solver
 
 
 class Pairing:
-    def __init__(self, solver: Solver, declarations: Declarations, direction: Direction) -> None:
+    def __init__(
+        self,
+        solver: Solver,
+        declarations: Declarations,
+        deprecations: Deprecations,
+        direction: Direction,
+    ) -> None:
         self.pairs: dict[tuple[Conjunction, Conjunction], Pair] = {}
-        self._equality, self._allowances = solver.equality, solver.evaluator.allowances
-        self._declarations = declarations
+        self.encoded: list[tuple[Pair, Pair]] = []
+        """The pairs of strings that have a `contentSchema`, each after the pair that holds it."""
+        self._equality = Equality(sees_annotations=True)
+        self._value_equality, self._allowances = solver.equality, solver.evaluator.allowances
+        self._declarations, self._deprecations = declarations, deprecations
         self._direction = direction
         self._pending: deque[Pair] = deque()
 
     def pair(
-        self, old: Conjunction, new: Conjunction, label: str, position: Position
+        self,
+        old: Conjunction,
+        new: Conjunction,
+        label: str,
+        position: Position,
+        parent: Pair | None = None,
     ) -> Pair | None:
         """None if the two are alike."""
         if (old, new) not in self.pairs and not self._equality.of_conjunctions(old, new):
-            self.pairs[old, new] = Pair(old, new, label, position)
+            self.pairs[old, new] = Pair(old, new, label, position, parent)
             self._pending.append(self.pairs[old, new])
         return self.pairs.get((old, new))
 
@@ -41,13 +59,30 @@ class Pairing:
             if pair.is_union:
                 self._variants(pair)
                 continue
-            pair.notes += self._declarations.open_enum_changes(pair)
+            self._declarations.allow_newcomers(pair)
+            pair.notes += self._declared(pair, pair)
+            for children in unpaired_children(pair):
+                self._unpaired(pair, *children)
             old, new = Members(pair.old), Members(pair.new)
             kinds = kinds_of(pair.old + pair.new)
             if "object" in kinds:
                 self._properties(pair, old, new)
             if "array" in kinds:
                 self._items(pair, old, new)
+
+    def _declared(self, holder: Pair, pair: Pair) -> list[Finding]:
+        both = pair.old + pair.new
+        if any("contentSchema" in node for node in holders_of(both)) and "string" in kinds_of(both):
+            self.encoded.append((holder, pair))
+        changes = annotation_changes(pair, self._direction, self._deprecations)
+        return [*changes, *self._declarations.open_enum_changes(pair)]
+
+    def _unpaired(self, holder: Pair, old: Conjunction, new: Conjunction) -> None:
+        for pair in pairs_within(holder, old, new, self._equality):
+            # What only one side has shows in the values, unless a keyword in it is unknown.
+            is_shared = bool(pair.old and pair.new)
+            notes = self._declared(holder, pair)
+            holder.notes += (note for note in notes if is_shared or note.is_undecided)
 
     def _link(
         self,
@@ -59,26 +94,36 @@ class Pairing:
         position: Position,
     ) -> None:
         parent.below.append((old, new))
-        if pair := self.pair(old, new, label, position):
+        if pair := self.pair(old, new, label, position, parent):
             pair.links.append(Link(parent, step))
 
     def _variants(self, pair: Pair) -> None:
         olds, news = variants_of(pair.old), variants_of(pair.new)
         if has_union(olds[0] + news[0]):
+            self._unpaired(pair, pair.old, pair.new)
             return
-        matched = set()
+        matched: set[Conjunction] = set()
         for family in dict.fromkeys(ONLY.values()):
             left, right = ([v for v in side if kinds_of(v) & family.kinds] for side in (olds, news))
             if family.kinds & {"object", "array"}:
                 matches = list(match_variants(left, right, self._equality))
+            elif len(left) == len(right) == 1:
+                matches = [(left[0], right[0])]
             else:
-                matches = [(left[0], right[0])] if len(left) == len(right) == 1 else []
+                matches = []
+                for old, new in aligned(left, right, self._equality):
+                    matched |= (
+                        {old, new} if self._value_equality.of_conjunctions(old, new) else set()
+                    )
+                    self._unpaired(pair, (*old, family), (*new, family))
             for old, new in matches:
-                matched.add(new)
+                matched |= {old, new}
                 only = () if kinds_of(old) | kinds_of(new) <= family.kinds else (family,)
                 self._link(pair, None, old + only, new + only, pair.label, pair.position)
-        newcomers = [variant for variant in news if variant not in matched]
-        pair.notes += self._declarations.open_union_changes(pair, newcomers)
+        leavers, newcomers = ([v for v in side if v not in matched] for side in (olds, news))
+        pair.notes += self._declarations.open_union_changes(pair, leavers, newcomers)
+        if self._direction == "request":
+            pair.unsent = _without_own_fields(newcomers, olds)
 
     def _properties(self, pair: Pair, old: Members, new: Members) -> None:
         names = dict.fromkeys([*old.declarers, *new.declarers])
@@ -106,10 +151,21 @@ class Pairing:
             if not old.forbids(name):
                 change = "is now hidden by `readOnly` or `writeOnly`"
                 change = change if name in new.hidden else "was removed"
-                pair.notes.append(Finding(rules.FIELD_REMOVED, label, change, position))
+                removal = Finding(rules.FIELD_REMOVED, label, change, position)
+                # A client cannot stop sending what it must, so that has to be optional first.
+                is_forced = self._direction == "request" and name in old.required
+                if not (is_forced and not kinds_of(after)):
+                    removal = self._deprecations.dated(removal, holders_of(before))
+                pair.notes.append(removal)
+                if removal.rule is rules.FIELD_RETIRED:
+                    pair.retired_fields.add(name)
+                    pair.settled_fields.add(name)
+                    pair.below.append((before, after))
+                    return
         elif name in new.visible and name not in old.visible:
             if not new.forbids(name):
                 pair.notes.append(Finding(rules.FIELD_ADDED, label, "was added", position))
+                pair.notes += self._deprecations.of_newcomer(holders_of(after), label)
         elif name not in old.required and name not in new.required:
             pair.notes += self._declarations.default_changes(before, after, label, position)
         for silent, other in ((old, new), (new, old)):
@@ -142,6 +198,15 @@ class Pairing:
             label = f"{pair.label}[{index if index < fixed else ''}]"
             at = _position_of("items", pair.new) or pair.position
             self._link(pair, step, old.item(index), new.item(index), label, at)
+
+
+def _without_own_fields(newcomers: list[Conjunction], olds: list[Conjunction]) -> Conjunction:
+    """Refuses each property that a new variant requires, and that no old one speaks of."""
+    declared = [Members(variant) for variant in newcomers]
+    names = {name for members in declared for name in members.required & members.visible}
+    senders = [Members(variant) for variant in olds if names and "object" in kinds_of(variant)]
+    unsent = [name for name in sorted(names) if not any(old.speaks_of(name) for old in senders)]
+    return synthetic({"properties": dict.fromkeys(unsent, False)}) if unsent else ()
 
 
 def _objects(conjunction: Conjunction) -> list[Conjunction]:

@@ -28,11 +28,17 @@ class Pair:
     new: Conjunction
     label: str
     position: Position
+    parent: Pair | None = None
+    """The one from which it was first reached, and has its label."""
     links: list[Link] = field(default_factory=list)
     below: list[tuple[Conjunction, Conjunction]] = field(default_factory=list)
     """The old and new conjunctions of its variants if it is a union, or else of its members."""
     settled_fields: set[str] = field(default_factory=set)
     """The properties that are among those."""
+    retired_fields: set[str] = field(default_factory=set)
+    """The properties that went after their sunset."""
+    unsent: Conjunction = ()
+    """Rules out the properties that came with a new variant, since no client sends them yet."""
     is_union: bool = False
     notes: list[Finding] = field(default_factory=list)
     """Changes to what it declares, as opposed to what it accepts."""
@@ -43,7 +49,7 @@ class Pair:
 
     def difference(self, *, lost: bool) -> Formula:
         accepting, refusing = self.sides(lost=lost)
-        return All((*accepting, Not(All(refusing))))
+        return All((*accepting, *(self.unsent if lost else ()), Not(All(refusing))))
 
     def trust(self, *, lost: bool) -> Trust:
         trusted: dict[Part, list[Conjunction]] = {}
@@ -59,6 +65,15 @@ class Pair:
             return self.label, self.position
         part = next((part for part in namesakes if keyword in part.node), namesakes[-1])
         return label, part.node.at(keyword)
+
+    def place_of(self, keyword: str) -> tuple[str, Position]:
+        """The same for a keyword, by the most specific part in which it differs."""
+        olds, news = (
+            {part.label: part.node[keyword] for part in side if keyword in part.node}
+            for side in (self.old, self.new)
+        )
+        edited = [label for label in olds | news if olds.get(label) != news.get(label)]
+        return self.place(edited[-1] if edited else "", keyword)
 
     def ancestors(self, avoiding: Collection[Pair] = ()) -> dict[Pair, tuple[Pair, Step] | None]:
         """Itself and all above it, nearest first, each with its step back down."""

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from apivow.compat.schemas.members import Members
+from apivow.compat.schemas.view import INTEGER_RANGES
 from apivow.contract.schemas import APPLICATORS, JSON_TYPES
 from apivow.solver.conjunctions import ONLY, Conjunction, kinds_of, listed_by
 
@@ -18,8 +19,12 @@ def shown(value: Any) -> str:
 
 
 def listing(values: Sequence[Any]) -> str:
-    more = len(values) - _VALUES_LISTED
-    return ", ".join(map(shown, values[:_VALUES_LISTED])) + (f" and {more} more" * (more > 0))
+    return joined([*map(shown, values)])
+
+
+def joined(phrases: Sequence[str], separator: str = ", ") -> str:
+    more = len(phrases) - _VALUES_LISTED
+    return separator.join(phrases[:_VALUES_LISTED]) + (f" and {more} more" * (more > 0))
 
 
 def allows(*, lost: bool) -> str:
@@ -38,7 +43,7 @@ def keyword_change(keyword: str, old: Conjunction, new: Conjunction, *, lost: bo
         if not narrow:
             return "is no longer allowed" if lost else "is new, and the old schema ruled it out"
         return f"is {'now' if lost else 'no longer'} limited to {listing([*narrow.values()])}"
-    before, after = (_setting(keyword, side) for side in (old, new))
+    before, after = (setting(keyword, side) for side in (old, new))
     is_brief = keyword not in APPLICATORS or isinstance(after if lost else before, bool)
     if before is None or after is None:
         value = f": {shown(after if before is None else before)}" if is_brief else ""
@@ -48,12 +53,22 @@ def keyword_change(keyword: str, old: Conjunction, new: Conjunction, *, lost: bo
     return f"changed `{keyword}` from {shown(before)} to {shown(after)}"
 
 
-def format_change(old: Conjunction, new: Conjunction) -> str | None:
-    """`int32` and `int64` reach the comparison as bounds, which nobody wrote."""
-    formats = [_setting("format", side) for side in (old, new)]
-    if formats[0] != formats[1] and {"int32", "int64"} & {*formats}:
-        return keyword_change("format", old, new, lost=True)
-    return None
+def setting_change(keyword: str, old: Conjunction, new: Conjunction) -> str:
+    """For a keyword that need refuse no value."""
+    before, after = setting(keyword, old), setting(keyword, new)
+    if before is None or after is None:
+        value = after if before is None else before
+        brief = "" if isinstance(value, dict) else f": {shown(value)}"
+        return f"{'gained' if before is None else 'lost'} `{keyword}{brief}`"
+    if before == after or keyword == "discriminator":
+        return f"changed its `{keyword}`"
+    return f"changed `{keyword}` from {shown(before)} to {shown(after)}"
+
+
+def is_bound_of_format(keyword: str, conjunction: Conjunction) -> bool:
+    """A format such as `int32` reaches the comparison as bounds, which nobody wrote."""
+    limits = INTEGER_RANGES.get(setting("format", conjunction), ())
+    return keyword in ("minimum", "maximum") and setting(keyword, conjunction) in limits
 
 
 def variant_name(variant: Conjunction) -> str | None:
@@ -69,10 +84,12 @@ def variant_name(variant: Conjunction) -> str | None:
     for name in members.declarers:
         if len(tags := listed_by(members.field(name)) or {}) == 1:
             return f"the variant whose `{name}` is {listing([*tags.values()])}"
+    if required := [name for name in members.declarers if name in members.required]:
+        return f"the variant that requires {joined([f'`{name}`' for name in required])}"
     return None
 
 
-def _setting(keyword: str, conjunction: Conjunction) -> Any:
+def setting(keyword: str, conjunction: Conjunction) -> Any:
     return next((part.node[keyword] for part in conjunction[::-1] if keyword in part.node), None)
 
 

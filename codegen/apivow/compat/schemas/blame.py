@@ -1,0 +1,108 @@
+"""Where one schema takes another's place, the edit is at that place, and in neither schema."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from functools import cache
+
+from apivow.compat import rules
+from apivow.compat.findings import VERDICTS, Finding
+from apivow.compat.schemas.pairs import Pair
+from apivow.compat.schemas.wording import joined
+from apivow.contract.nodes import Position
+from apivow.solver.conjunctions import Conjunction
+
+
+@dataclass(frozen=True)
+class _Swap:
+    subject: str
+    position: Position
+    change: str
+    labels: tuple[str, ...]
+    """What the subjects of its consequences start with."""
+
+
+class Blame:
+    """Move each finding `to_its_edit`, then have them all `folded`."""
+
+    def __init__(self) -> None:
+        self._swap_at = cache(_swap_at)
+        self._swaps: dict[str, _Swap] = {}
+        """By the subjects of their consequences."""
+
+    def to_its_edit(self, finding: Finding, start: Pair) -> Finding:
+        subject, blamed = finding.subject, None
+        pair: Pair | None = start
+        while pair and _path(subject, _labels(pair.old) & _labels(pair.new)) is None:
+            swap = self._swap_at(pair)
+            if swap and (path := _path(subject, swap.labels)) is not None:
+                subject, blamed = swap.subject + path, swap
+            pair = pair.parent
+        if not blamed:
+            return finding
+        if subject != blamed.subject:
+            self._swaps[subject] = self._swaps[blamed.subject] = blamed
+        return replace(finding, subject=subject, position=blamed.position)
+
+    def folded(self, findings: Iterable[Finding]) -> Iterator[Finding]:
+        consequences: dict[_Swap, list[Finding]] = {}
+        for finding in findings:
+            is_apart = finding.rule.category == "policy" or finding.rule is rules.KEYWORD_CHANGED
+            if finding.subject in self._swaps and not is_apart:
+                consequences.setdefault(self._swaps[finding.subject], []).append(finding)
+            else:
+                yield finding
+        yield from (_as_one(swap, group) for swap, group in consequences.items())
+
+
+def _as_one(swap: _Swap, findings: list[Finding]) -> Finding:
+    told = [finding for finding in findings if finding.fails] or findings
+    told.sort(key=lambda finding: (VERDICTS.index(finding.verdict), finding.witness is None))
+    paths = (finding.subject.removeprefix(swap.subject).removeprefix(".") for finding in told)
+    details = [f"{f'`{p}`' if p else 'it'} {f.change}" for p, f in zip(paths, told, strict=True)]
+    operations = tuple({label for finding in told for label in finding.operations})
+    change = f"{swap.change}: {joined(details, '; ')}"
+    return replace(
+        told[0], subject=swap.subject, change=change, position=swap.position, operations=operations
+    )
+
+
+def _swap_at(pair: Pair) -> _Swap | None:
+    """None for a schema that was only renamed, inlined or given a name."""
+    if not (pair.old and pair.new):
+        return None
+    before, after = _labels(pair.old), _labels(pair.new)
+    olds, news = (_components(side) for side in (pair.old, pair.new))
+    left, came = sorted((before - after) & olds), sorted((after - before) & news)
+    if not any(name in olds and name in news for name in (*left, *came)):
+        return None
+    was, now = (", ".join(f"`{name}`" for name in names) for names in (left, came))
+    change = f"now uses {now}" if came else f"no longer uses {was}"
+    change += f" in place of {was}" if came and left else ""
+    labels = (*left, *came) if before & after else (*left, *came, pair.label)
+    edited = (name for name in sorted(before & after) if _includes(pair, name, {*left, *came}))
+    return _Swap(*pair.place(next(edited, ""), "allOf"), change, labels)
+
+
+def _includes(pair: Pair, name: str, bases: set[str]) -> bool:
+    """Whether a component is built on one of these, on either side."""
+    spaces = {part.space for part in (*pair.old, *pair.new) if part.label}
+    schemas = ((space, space.schemas.components.get(name, True)) for space in spaces)
+    return any(_labels(space.conjunction(schema, name)) & bases for space, schema in schemas)
+
+
+def _components(conjunction: Conjunction) -> set[str]:
+    return {name for space in {p.space for p in conjunction} for name in space.schemas.components}
+
+
+def _labels(conjunction: Conjunction) -> set[str]:
+    return {part.label for part in conjunction if part.label}
+
+
+def _path(subject: str, labels: Iterable[str]) -> str | None:
+    """The rest of a subject that starts with one of the labels."""
+    for label in sorted(labels, key=len, reverse=True):
+        if subject == label or subject.startswith((f"{label}.", f"{label}[")):
+            return subject.removeprefix(label)
+    return None

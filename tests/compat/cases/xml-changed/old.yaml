@@ -1,0 +1,15 @@
+v1:
+  paths:
+    /orders:
+      post:
+        operationId: order
+        requestBody:
+          content:
+            application/xml:
+              schema: {properties: {id: {type: string, xml: {attribute: true}}}}
+        responses:
+          200:
+            description: Done
+            content:
+              application/json:
+                schema: {properties: {id: {type: string, xml: {attribute: true}}}}
