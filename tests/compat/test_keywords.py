@@ -77,7 +77,7 @@ def test_the_keywords_of_json_schema_are_listed():
         for file in vocabularies.iterdir()
         for key in json.loads(file.read_bytes())["properties"]
     }
-    assert published - COMPARED - PROSE == {"$dynamicRef"}  # The loader refuses it.
+    assert published - COMPARED - PROSE == set()
     assert ANNOTATIONS.isdisjoint(PROSE)
 
 

@@ -4,6 +4,7 @@ import re
 from importlib import import_module
 from typing import Any, TypeAlias
 
+from apivow.common.patterns import backtracks
 from apivow.solver.characters import Characters, class_of
 
 Tree: TypeAlias = tuple[tuple[str, Any], ...]
@@ -11,7 +12,6 @@ Tree: TypeAlias = tuple[tuple[str, Any], ...]
 
 _parser = import_module("re._parser")
 _ESCAPE = re.compile(r"\\(?:[pP](?:\{[^}]*\}|\w)|.)", re.DOTALL)
-_LOOK_AROUND = re.compile(r"\(\?<?[=!]")
 _ASCII = {
     "d": Characters((48, 58)),
     "w": Characters((48, 58, 65, 91, 95, 96, 97, 123)),
@@ -29,8 +29,8 @@ def parse(pattern: str) -> Tree:
     in_a_class = r"\[\^?\]|\[[^\]]*(\[|&&|--|~~|\|\|)"
     if escapes & set("<>NZz0123456789") or re.search(rf"\{{,|\(\?[^:=!<P]|{in_a_class}", bare):
         raise Unsupported
-    # The validator gives look-arounds to another engine, in which `\d` and `\w` are not ASCII.
-    prefix = "(?=)" if _LOOK_AROUND.search(bare) else ""
+    # A pattern that backtracks goes to another engine, which has its own Unicode tables.
+    prefix = "(?=)" if backtracks(pattern) else ""
 
     def spelled_out(match: re.Match[str]) -> str:
         if match[0][1] not in "dDwWsSpP":
@@ -50,7 +50,7 @@ def parse(pattern: str) -> Tree:
 def _named_class(escape: str, prefix: str) -> Characters:
     if escape[1].isupper():
         return _named_class(escape[:2].lower() + escape[2:], prefix).others()
-    return (not prefix and _ASCII.get(escape[1])) or class_of(escape, prefix)
+    return _ASCII.get(escape[1]) or class_of(escape, prefix)
 
 
 def _tree(items: Any) -> Tree:
