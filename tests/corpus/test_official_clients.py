@@ -3,9 +3,12 @@
 A document's calls stay in one test, so that it is generated once however many workers there are.
 """
 
+import io
+from collections.abc import Mapping
 from contextlib import contextmanager
 from dataclasses import fields
 from operator import attrgetter
+from types import MappingProxyType
 from typing import NamedTuple
 
 import httpx2
@@ -24,7 +27,7 @@ class Call(NamedTuple):
     method: str
     sent: dict
     """Keyword arguments, which the handler must get under the same names."""
-    path: dict = {}
+    path: Mapping = MappingProxyType({})
     """Positional ones."""
 
 
@@ -222,7 +225,7 @@ def faults(package, error_type, calls, seen):
         if not seen:
             yield call.method, str(answer.value)
             continue
-        request, expected = vars(seen.pop()), call.path | call.sent
+        request, expected = vars(seen.pop()), {**call.path, **call.sent}
         got = {name: request[name] for name in expected if name in request}
         got |= as_given(request.get("body")) or {}
         if repr(as_given(got)) != repr(as_given(expected)):
@@ -258,3 +261,10 @@ def test_stripe(corpus, tmp_path, monkeypatch):
         http_client = stripe.http_client.RequestsClient(session=session)
         monkeypatch.setattr(stripe, "default_http_client", http_client)
         assert list(faults(stripe, stripe.error.StripeError, STRIPE_CALLS, seen)) == []
+        upload = io.BytesIO(PNG[1])
+        with pytest.raises(stripe.error.StripeError):
+            stripe.File.create(
+                file=upload, purpose="business_logo", file_link_data={"create": True}
+            )
+        body = seen.pop().body
+        assert (body.file.data, body.file_link_data.create) == (PNG[1], True)

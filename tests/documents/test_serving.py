@@ -1,6 +1,9 @@
 import pytest
+import yaml
 
 from apivow.runtime import Principal
+from tests.sockets import game
+from tests.support.projects import Generated
 
 FILES = {"openapi.json": "application/json", "reference.html": "text/html; charset=utf-8"}
 PROTOCOL = {"spec/v1/protocol.yaml": "outbound: {hello: {}}"}
@@ -36,6 +39,19 @@ def test_an_operation_moves_the_document_that_it_claims(project):
     assert list(responses["200"]["content"]) == ["text/html"]
     assert "304" in responses
     assert project.run("diff", "spec/v1/openapi.json", "generated/v1/openapi.json").returncode == 0
+
+
+@pytest.mark.slow
+def test_the_proto_file_is_published_as_the_text_that_is_served(project):
+    document = yaml.safe_load(game.DOCUMENT)
+    document["paths"]["/proto"] = get(security=[], **{"x-serves": "protocol.proto"})
+    assert project.spec(document, **{"v1/protocol": game.PROTOCOL}).run("generate").returncode == 0
+    generated = Generated(project.root / "generated")
+    schemes = dict.fromkeys(["bearer", "cookie", "key"], print)
+    response = generated.client(authenticators=schemes).get("/proto")
+    published = generated.document()["paths"]["/proto"]["get"]["responses"]["200"]["content"]
+    assert response.content_type == "text/plain; charset=utf-8"
+    assert published == {"text/plain": {"schema": {"type": "string"}}}
 
 
 def test_guarding_one_document_leaves_no_other_open(project):

@@ -9,6 +9,7 @@ from falcon.testing import ASGIConductor
 
 from apivow.runtime import Settings, UploadedFile
 from apivow.runtime.errors import BrokenContract
+from tests.support.schemas import record
 
 SPEC = """
     openapi: 3.2.0
@@ -292,11 +293,38 @@ def test_a_decoded_body_counts_among_the_bytes_in_flight(generated):
         ("ids=" + "1," * 100_000, "items and nested keys"),
         ("&".join(f"tree[{n}]" + "[a]" * 50 + "=1" for n in range(2000)), "items and nested keys"),
         ("zip=" + "%" * 100_001, "unescaped percent signs"),
+        ("&".join(f"tree[{n}]=" for n in range(10_001)), "fields"),
         ("tree" + "[a]" * 100_000 + "=1", "levels"),
     ],
-    ids=["items", "keys", "percent signs", "depth"],
+    ids=["items", "keys", "percent signs", "fields", "depth"],
 )
 def test_a_form_has_limits(generated, body, things):
     response = post(generated, "/form", body, FORM)
 
     assert (response.status_code, things in response.json["message"]) == (400, True)
+
+
+def test_the_parts_of_a_form_share_its_limits(generated):
+    client = generated.client(lambda *_: None, settings=Settings(max_body_values=100))
+
+    def refusal(head, data, count):
+        part = f'--b\r\nContent-Disposition: form-data; name="any"{head}\r\n\r\n{data}\r\n'
+        headers = {"Content-Type": "multipart/form-data; boundary=b"}
+        return client.simulate_post("/form", body=part * count + "--b--", headers=headers).text
+
+    as_json = "\r\nContent-Type: application/json"
+    assert refusal(as_json, [0] * 40, 2) == ""
+    assert "limit of 100 values" in refusal(as_json, [0] * 40, 4)
+    assert "bytes of parts' headers" in refusal(";" * 4000, "", 300)
+    assert "limit of 10,000 fields" in refusal("", "", 10_001)
+
+
+def test_a_fields_neighbours_may_decide_its_type(project):
+    branches = [
+        record("kind", kind={"const": kind}, v={"type": kind}) for kind in ("string", "number")
+    ]
+    body = {"content": {FORM: {"schema": {"oneOf": branches}}}}
+    generated = project.spec({"paths": {"/": {"post": {"requestBody": body}}}}).generate()
+
+    assert post(generated, "/", "kind=string&v=7", FORM).body.v == "7"
+    assert post(generated, "/", "kind=number&v=1.10", FORM).body.v == 1.1

@@ -11,6 +11,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 import pytest
+from pydantic import BaseModel
 from pydantic_core import to_jsonable_python
 
 from tests.support.projects import Generated
@@ -42,6 +43,15 @@ class File:
     data: bytes
     name: str
     type: str
+
+
+def as_json(value):
+    """What a handler got, with only the properties that were sent."""
+    if isinstance(value, BaseModel):
+        return value.model_dump(mode="json", exclude_unset=True)
+    if isinstance(value, dict):
+        return {key: as_json(item) for key, item in value.items()}
+    return list(map(as_json, value)) if isinstance(value, list) else value
 
 
 def python_package(generated, name="test_sdk"):

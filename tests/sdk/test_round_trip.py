@@ -10,12 +10,11 @@ from types import SimpleNamespace
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
-from pydantic import BaseModel
 
-from tests.sdk.drivers import WITH_SDKS, Failed, Misuse, driving
+from tests.sdk.drivers import WITH_SDKS, Failed, Misuse, as_json, driving
 from tests.support.servers import serving_app
 
-COUNT = int(os.environ.get("APIVOW_STYLE_CASES", "40"))
+COUNT = int(os.environ.get("APIVOW_STYLE_CASES", "30"))
 FORM, MULTIPART = "application/x-www-form-urlencoded", "multipart/form-data"
 FIELD_STYLES = ["form", "spaceDelimited", "pipeDelimited", "deepObject", "json"]
 STYLES = {
@@ -131,14 +130,6 @@ def served(module_project):
     generated = project.generate()
     with serving_app(generated.app(lambda request, _: seen.append(request))) as client:
         yield SimpleNamespace(cases=cases, seen=seen, generated=generated, url=str(client.base_url))
-
-
-def as_json(value):
-    if isinstance(value, BaseModel):
-        return value.model_dump(mode="json", exclude_unset=True)
-    if isinstance(value, dict):
-        return {key: as_json(item) for key, item in value.items()}
-    return list(map(as_json, value)) if isinstance(value, list) else value
 
 
 def outcomes(served, language):

@@ -27,10 +27,14 @@ class Outline:
         target: Callable[[Any], Any],
         known: dict[tuple[int, ...], Outline] | None = None,
     ) -> None:
-        self.schemas = schemas
+        self.schemas = schemas = [schema for schema in schemas if isinstance(schema, dict)]
         self.parts = flatten(schemas, target, _branches)
         self.types = {name for part in self.parts for name in _types_named_by(part)}
         """Empty if the schemas say nothing of it."""
+        self.may_take_others = bool(self.types) and not all("type" in s for s in schemas)
+        """Whether a branch that names no type, as in `anyOf: [{}, ...]`, could be among them."""
+        if not self.types and self.allows_other_keys:
+            self.types = {"object"}
         self._target = target
         # Shared, so that a recursive schema has no more outlines than places.
         self._known = {} if known is None else known
@@ -81,7 +85,7 @@ class Outline:
     def _of(self, schemas: list[Any]) -> Outline:
         target = self._target
         typed = [s for s in schemas if any(map(_types_named_by, flatten([s], target, _branches)))]
-        typed = typed or [schema for schema in schemas if isinstance(schema, dict)]
+        typed = typed or [schema for schema in schemas if schema is not None]
         if (key := tuple(map(id, typed))) not in self._known:
             self._known[key] = Outline(typed, target, self._known)
         return self._known[key]

@@ -32,7 +32,7 @@ def form_places(content: Content, api: Api) -> list[dict[str, Any]]:
     if content.kind not in ("form", "multipart", "text"):
         return []
     root = _Place(_outline(content.schema, api), 0 if content.kind == "text" else 2)
-    return _Table(root, content.encodings, api).rows()
+    return _Table(root, content.encodings, api, is_multipart=content.kind == "multipart").rows()
 
 
 def parameter_places(parameter: Parameter, operation: Operation, api: Api) -> list[dict[str, Any]]:
@@ -73,7 +73,15 @@ def _outline(schema: Schema, api: Api) -> Outline:
 
 
 class _Table:
-    def __init__(self, root: _Place, encodings: Mapping[str, Encoding], api: Api) -> None:
+    def __init__(
+        self,
+        root: _Place,
+        encodings: Mapping[str, Encoding],
+        api: Api,
+        *,
+        is_multipart: bool = False,
+    ) -> None:
+        self._is_multipart = is_multipart
         self._root, self._encodings, self._schemas = root, encodings, api.requests.schemas
         self._inside: dict[_Place, dict[str | int | None, _Place]] = {}
         self._own: dict[_Place, dict[str, Any]] = {}
@@ -116,6 +124,8 @@ class _Table:
 
     def _children(self, place: _Place) -> dict[str | int | None, _Place]:
         outline, levels = place.outline, place.levels - 1
+        if levels < 0 and self._is_multipart:
+            levels = math.inf  # What is around a file is written in brackets, at any depth.
         children: dict[str | int | None, _Place] = {}
         if levels >= 0 and (not outline.types or "array" in outline.types):
             children |= {n: _Place(item, levels) for n, item in enumerate(outline.items)}
@@ -132,7 +142,7 @@ class _Table:
         types, schemas = set(place.outline.types), place.outline.schemas
         if not types:
             return {"types": []}
-        if "string" not in types and not all("type" in schema for schema in schemas):
+        if "string" not in types and place.outline.may_take_others:
             types |= {"string"} & {name for s in schemas for name in self._schemas.types(s)}
         if len(types) == 1:
             return {}

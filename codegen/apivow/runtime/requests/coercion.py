@@ -1,7 +1,8 @@
 """Reads text from URLs, headers and forms as the JSON that a schema expects."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
-from enum import Enum, auto
+from enum import IntEnum, auto
 from functools import cached_property
 from typing import Any
 from urllib.parse import quote
@@ -10,9 +11,9 @@ from apivow.common.outlines import Outline
 from apivow.common.styles import INDEX, type_read
 from apivow.runtime.declarations import Content, Parameter
 from apivow.runtime.errors import Invalid
-from apivow.runtime.requests.fields import Appended
+from apivow.runtime.requests.fields import Appended, too_many
 from apivow.runtime.values.codecs import SchemaRegistry
-from apivow.runtime.values.json_text import read_exact_json, read_number
+from apivow.runtime.values.json_text import VALUES_PER_CONTAINER, read_exact_json, read_number
 from apivow.runtime.values.validators import files_as_text
 
 
@@ -35,7 +36,7 @@ class Either:
     readings: list[Any]
 
 
-class _Preference(Enum):
+class _Preference(IntEnum):
     """What text becomes where it could be a string or something else."""
 
     EXACT = auto()
@@ -52,86 +53,121 @@ class Coercer:
     ) -> None:
         self.outline = Outline([registry.definitions[place.schema]], registry.target)
         self.max_nesting = max_nesting
+        self.max_values = registry.settings.max_body_values
         self._registry = registry
         self._key = place.schema
         self._codec = registry.codec(place)
         self._takes_strings: dict[Outline, bool] = {}
-
-    def decode(self, sent: Any) -> Any:
+        self._tests: dict[Outline, list[Callable[[Any], bool]]] = {}
+        self.decode = registry.compiler.timed(self._decode)
         """The typed form of the reading that the schema accepts."""
-        value = self._codec.prepared(self._read(sent, self.outline, _Preference.EXACT))
+
+    def _decode(self, sent: Any) -> Any:
+        reading = _Reading(self, _Preference.EXACT)
+        value = self._codec.prepared(reading.of(sent, self.outline))
         if not self._codec.is_valid(checked := files_as_text(value)):
             # What a place takes may depend on its neighbours, as in a tagged union.
-            for preference in (_Preference.STRING, _Preference.OTHER):
-                other = self._codec.prepared(self._read(sent, self.outline, preference))
+            for preference in sorted(reading.passed_over):
+                other = self._codec.prepared(_Reading(self, preference).of(sent, self.outline))
                 if other != value and self._codec.is_valid(files_as_text(other)):
                     return self._codec.build(other)
             self._codec.check(checked)
         return self._codec.build(value)
 
     def scalar(self, text: str) -> Any:
-        return self._text(text, self.outline, _Preference.EXACT)
+        return _Reading(self, _Preference.EXACT).of(text, self.outline)
 
-    def _read(self, sent: Any, outline: Outline, preference: _Preference) -> Any:
-        match sent:
-            case str():
-                return self._text(sent, outline, preference)
-            case Parsed():
-                return sent.value
-            case JsonText():
-                return self._json(sent.text)
-            case Either():
-                values = [self._read(reading, outline, preference) for reading in sent.readings]
-                return self._first_accepted(values, outline)
-            case dict() if _is_indexed(sent, outline):
-                return self._items(
-                    [sent[key] for key in sorted(sent, key=int)], outline, preference
-                )
-            case dict():
-                return {key: self._member(key, sent[key], outline, preference) for key in sent}
-            case list([only]):
-                return self._alone(only, outline, preference)
-            case _:
-                return self._items(sent, outline, preference)
+    def may_be_string(self, outline: Outline) -> bool:
+        if outline not in self._takes_strings:
+            self._takes_strings[outline] = "string" in outline.types or (
+                outline.may_take_others and self.accepts("a", outline)
+            )
+        return self._takes_strings[outline]
 
-    def _member(self, key: str, sent: Any, outline: Outline, preference: _Preference) -> Any:
+    def accepts(self, value: Any, outline: Outline) -> bool:
+        if (tests := self._tests.get(outline)) is None:
+            keys = (self._keys[id(schema)] for schema in outline.schemas)
+            tests = self._tests[outline] = [self._registry.test(key) for key in keys]
+        value = value if isinstance(value, str | int) else files_as_text(value)
+        return any(test(value) for test in tests)
+
+    @cached_property
+    def _keys(self) -> dict[int, str]:
+        """Where the registry has each schema that this one holds or refers to, by its `id`."""
+        keys: dict[int, str] = {}
+        pending = [(self._key, self._registry.definitions[self._key])]
+        while pending:
+            key, node = pending.pop()
+            if isinstance(node, list):
+                pending += ((f"{key}/{n}", child) for n, child in enumerate(node))
+            elif isinstance(node, dict) and id(node) not in keys:
+                keys[id(node)] = key
+                pending += ((f"{key}/{_token(name)}", child) for name, child in node.items())
+                name = str(node.get("$ref")).rpartition("/")[2]
+                pending.append((name, self._registry.definitions.get(name)))
+        return keys
+
+
+class _Reading:
+    """One pass over what was sent."""
+
+    def __init__(self, coercer: Coercer, preference: _Preference) -> None:
+        self.passed_over: set[_Preference] = set()
+        """The preferences that might have given another value."""
+        self._coercer = coercer
+        self._preference = preference
+        self._json_values = 0
+
+    def of(self, sent: Any, outline: Outline) -> Any:
+        if isinstance(sent, str):
+            return self._text(sent, outline)
+        if isinstance(sent, list):
+            return self._alone(sent[0], outline) if len(sent) == 1 else self._items(sent, outline)
+        if isinstance(sent, dict):
+            if _is_indexed(sent, outline):
+                return self._items([sent[key] for key in sorted(sent, key=int)], outline)
+            return {key: self._member(key, member, outline) for key, member in sent.items()}
+        if isinstance(sent, Either):
+            return self._first_accepted([self.of(way, outline) for way in sent.readings], outline)
+        return self._json(sent.text) if isinstance(sent, JsonText) else sent.value
+
+    def _member(self, key: str, sent: Any, outline: Outline) -> Any:
         try:
-            return self._read(sent, outline.member(key), preference)
+            return self.of(sent, outline.member(key))
         except Invalid as error:
             raise Invalid(error.reason, key, *error.path) from None
 
-    def _items(self, sent: Any, outline: Outline, preference: _Preference) -> list[Any]:
-        return [self._read(item, outline.item(n), preference) for n, item in enumerate(sent)]
+    def _items(self, sent: list[Any], outline: Outline) -> list[Any]:
+        return [self.of(item, outline.item(index)) for index, item in enumerate(sent)]
 
-    def _alone(self, sent: Any, outline: Outline, preference: _Preference) -> Any:
+    def _alone(self, sent: Any, outline: Outline) -> Any:
         """A name that is given once has either the whole value or the only item of a list."""
-        whole = self._read(sent, outline, preference)
+        whole = self.of(sent, outline)
         if "array" not in outline.types or (isinstance(sent, JsonText) and isinstance(whole, list)):
             return whole
-        is_text = isinstance(sent, str)
-        if is_text and isinstance(whole, str) and not self._may_be_string(outline):
-            return self._items([sent], outline, preference)
-        values = [whole, self._items([sent], outline, preference)]
-        if is_text and (
-            whole is None or isinstance(whole, list) or preference is _Preference.OTHER
-        ):
-            values.reverse()
-        return self._first_accepted(values, outline)
+        listed = self._items([sent], outline)
+        if not isinstance(sent, str):
+            return self._first_accepted([whole, listed], outline)
+        if isinstance(whole, str) and not self._coercer.may_be_string(outline):
+            return listed
+        self.passed_over.add(_Preference.OTHER)
+        if whole is None or isinstance(whole, list) or self._preference is _Preference.OTHER:
+            return self._first_accepted([listed, whole], outline)
+        return self._first_accepted([whole, listed], outline)
 
-    def _text(self, text: str, outline: Outline, preference: _Preference) -> Any:
-        kind = type_read(text, outline.types, is_string=False)
+    def _text(self, text: str, outline: Outline) -> Any:
+        kind, coercer = type_read(text, outline.types, is_string=False), self._coercer
         if kind == "string":
             return text
-        if preference is _Preference.OTHER or not self._may_be_string(outline):
-            return self._as(kind, text, outline)
-        if not self._accepts(text, outline):
-            return self._as(kind, text, outline)
-        if (
-            preference is _Preference.STRING
-            or type_read(text, outline.types, is_string=True) != kind
+        if self._preference is _Preference.OTHER or not (
+            coercer.may_be_string(outline) and coercer.accepts(text, outline)
         ):
-            return text
-        return self._first_accepted([self._as(kind, text, outline), text], outline)
+            return self._as(kind, text, outline)
+        is_exact = type_read(text, outline.types, is_string=True) == kind
+        self.passed_over.add(_Preference.STRING if is_exact else _Preference.OTHER)
+        if is_exact and self._preference is _Preference.EXACT:
+            return self._first_accepted([self._as(kind, text, outline), text], outline)
+        return text
 
     def _as(self, kind: str, text: str, outline: Outline) -> Any:
         match kind:
@@ -149,38 +185,16 @@ class Coercer:
             return text
 
     def _json(self, text: str) -> Any:
-        most = self._registry.settings.max_body_values
-        return read_exact_json(text.encode(), self.max_nesting, most)
-
-    def _may_be_string(self, outline: Outline) -> bool:
-        if outline not in self._takes_strings:
-            is_open = not all("type" in schema for schema in outline.schemas)
-            is_named = "string" in outline.types
-            self._takes_strings[outline] = is_named or (is_open and self._accepts("a", outline))
-        return self._takes_strings[outline]
+        """Fields share the limit on values. Those already read are counted by their punctuation."""
+        most = self._coercer.max_values
+        if self._json_values > most:
+            raise too_many(most, "values")
+        self._json_values += text.count(",") + VALUES_PER_CONTAINER * sum(map(text.count, "[{"))
+        return read_exact_json(text.encode(), self._coercer.max_nesting, most)
 
     def _first_accepted(self, values: list[Any], outline: Outline) -> Any:
-        return next((value for value in values if self._accepts(value, outline)), values[0])
-
-    def _accepts(self, value: Any, outline: Outline) -> bool:
-        value = files_as_text(value)
-        return any(self._registry.test(self._keys[id(own)])(value) for own in outline.schemas)
-
-    @cached_property
-    def _keys(self) -> dict[int, str]:
-        """Where the registry has each schema that this one holds or refers to, by its `id`."""
-        keys: dict[int, str] = {}
-        pending = [(self._key, self._registry.definitions[self._key])]
-        while pending:
-            key, node = pending.pop()
-            if isinstance(node, list):
-                pending += ((f"{key}/{n}", child) for n, child in enumerate(node))
-            elif isinstance(node, dict) and id(node) not in keys:
-                keys[id(node)] = key
-                pending += ((f"{key}/{_token(name)}", child) for name, child in node.items())
-                name = str(node.get("$ref")).rpartition("/")[2]
-                pending.append((name, self._registry.definitions.get(name)))
-        return keys
+        accepted = (value for value in values if self._coercer.accepts(value, outline))
+        return next(accepted, values[0])
 
 
 def _token(name: str) -> str:

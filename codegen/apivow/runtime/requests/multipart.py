@@ -3,11 +3,13 @@
 from typing import Any, NamedTuple
 
 from python_multipart import FormParser
-from python_multipart.multipart import Field, File
+from python_multipart.multipart import MAX_BOUNDARY_LENGTH, Field, File
 
 from apivow.common.media_types import MediaType
 from apivow.runtime.errors import Invalid
 from apivow.runtime.requests.fields import MAX_FIELDS, too_many
+
+_MAX_HEADER_BYTES = 1024 * 1024
 
 
 class Part(NamedTuple):
@@ -19,12 +21,12 @@ class Part(NamedTuple):
 
 
 def parts_of(body: bytes, content_type: str) -> list[Part]:
+    boundary = dict(MediaType.parse(content_type).parameters).get("boundary", "")
+    _check_headers(body, boundary)
     parts: list[Part] = []
     endings: list[None] = []
 
     def add(part: Any, filename: str | None, data: bytes) -> None:
-        if len(parts) == MAX_FIELDS:
-            raise too_many(MAX_FIELDS, "fields")
         parts.append(Part(part.field_name.decode(), filename, part.content_type or "", data))
 
     def add_field(field: Field) -> None:
@@ -40,7 +42,7 @@ def parts_of(body: bytes, content_type: str) -> list[Part]:
             add_field,
             add_file,
             on_end=lambda: endings.append(None),
-            boundary=dict(MediaType.parse(content_type).parameters).get("boundary"),
+            boundary=boundary,
             config={"MAX_MEMORY_FILE_SIZE": len(body), "UPLOAD_ERROR_ON_BAD_CTE": True},
         ).write(body)
     except ValueError as error:
@@ -48,3 +50,20 @@ def parts_of(body: bytes, content_type: str) -> list[Part]:
     if not endings:
         raise Invalid("it has no closing boundary")
     return parts
+
+
+def _check_headers(body: bytes, boundary: str) -> None:
+    """The parser skims a part's data, but takes its headers a byte at a time."""
+    if not 0 < len(boundary) <= MAX_BOUNDARY_LENGTH:
+        raise Invalid("its Content-Type has no usable boundary")
+    size, start = 0, f"--{boundary}\r\n".encode()
+    end = body.find(start)
+    for _ in range(MAX_FIELDS + 1):
+        if end < 0:
+            return
+        blank_line = body.find(b"\r\n\r\n", end)
+        size += (len(body) if blank_line < 0 else blank_line) - end - len(start)
+        if size > _MAX_HEADER_BYTES:
+            raise too_many(_MAX_HEADER_BYTES, "bytes of parts' headers")
+        end = body.find(start, end + 1)
+    raise too_many(MAX_FIELDS, "fields")

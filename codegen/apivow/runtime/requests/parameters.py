@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
+from functools import cached_property
 from typing import Any
 
 from apivow.common.settings import Settings
@@ -141,12 +142,16 @@ class ParameterReader:
 class _ScalarReader(ParameterReader):
     """A short cut for the commonest case: one valid value with no escapes in it."""
 
+    @cached_property
+    def _is_text(self) -> bool:
+        return self._outline.types <= {"string"}
+
     def read_into(self, values: dict[str, Any], req: Request, captures: Mapping[str, str]) -> None:
         parameter = self._parameter
         is_in_path = parameter.location == "path"
         text = (captures if is_in_path else req.params).get(parameter.name)
         if isinstance(text, str) and "%" not in (text if is_in_path else req.query_string):
-            value = self._coercer.scalar(text)
+            value = text if self._is_text else self._coercer.scalar(text)
             if type(value) is parameter.type and self._codec.is_valid(value):
                 values[parameter.attribute] = value
                 return

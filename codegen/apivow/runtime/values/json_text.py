@@ -15,7 +15,7 @@ from apivow.runtime.errors import Invalid
 
 _STEPS = bytes.maketrans(b"[{]}", b"\x01\x01\xff\xff")
 _NOT_STRUCTURE = bytes(byte for byte in range(256) if byte not in b'[]{},"')
-_VALUES_PER_CONTAINER = 4
+VALUES_PER_CONTAINER = 4
 _NUMBER = re.compile(r"-?[0-9]+(?P<inexact>(?:\.[0-9]+)?(?:[eE][-+]?[0-9]+)?)")
 _LONGEST_NUMBER, _LARGEST_EXPONENT = 1000, 400
 _EXACT_FLOATS = 2**53
@@ -86,7 +86,7 @@ def too_deep(max_nesting: int) -> Invalid:
 
 def _read(decode: Any, data: bytes, max_nesting: int, max_values: int) -> tuple[Any, bytes]:
     if len(data) > max_values or data.count(b"{") + data.count(b"[") > min(
-        max_nesting, max_values // _VALUES_PER_CONTAINER
+        max_nesting, max_values // VALUES_PER_CONTAINER
     ):
         _check_size(data, max_nesting, max_values)
     try:
@@ -119,7 +119,7 @@ def _check_size(data: bytes, max_nesting: int, max_values: int) -> None:
     if structure.count(b",") >= max_values:
         raise too_many
     steps = structure.replace(b",", b"")
-    if steps.count(1) > (most := max_values // _VALUES_PER_CONTAINER):
+    if steps.count(1) > (most := max_values // VALUES_PER_CONTAINER):
         raise Invalid(f"it has more than the limit of {most:,} objects and arrays")
     if max_nesting + 1 in accumulate(memoryview(steps[: 2 * most + 1]).cast("b")):
         raise too_deep(max_nesting)

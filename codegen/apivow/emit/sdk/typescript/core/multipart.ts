@@ -61,7 +61,8 @@ function withFiles(name: string, value: unknown, place: Place, label: string): B
     });
   }
   const areFiles = value.every(isFile);
-  const isClear = areFiles && (value.length > 1 || !place.takesString(""));
+  const mayBeOne = place.takesString("") || name.includes("[");
+  const isClear = areFiles && !(value.length === 1 && mayBeOne);
   return value.flatMap((item, index) => {
     const key = isClear ? name : `${name}[${areFiles ? "" : index}]`;
     return withFiles(key, item, place.item(index), label);

@@ -67,7 +67,8 @@ def _with_files(name: str, value: Any, place: Place, label: str) -> Iterator[byt
             yield from _with_files(f"{name}[{key}]", item, place.member(key), "")
     else:
         are_files = all(isinstance(item, UploadedFile) for item in value)
-        is_clear = are_files and (len(value) > 1 or not place.takes_string(""))
+        may_be_one = place.takes_string("") or "[" in name
+        is_clear = are_files and not (len(value) == 1 and may_be_one)
         for index, item in enumerate(value):
             key = name if is_clear else f"{name}[]" if are_files else f"{name}[{index}]"
             yield from _with_files(key, item, place.item(index), label)
