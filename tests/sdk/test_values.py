@@ -6,9 +6,11 @@ from decimal import Decimal
 
 import pytest
 
+from tests.support.projects import REPOSITORY, Project
 from tests.support.schemas import json_content, record, ref
 from tests.support.servers import serving_app
 
+MYPY_CACHE = REPOSITORY / ".mypy_cache" / "projects"
 DECIMAL, TEXT = {"type": "number", "format": "decimal"}, {"type": "string"}
 COMPONENTS = {
     "Price": record(amount=DECIMAL, n={"type": "number"}, at=TEXT | {"format": "date-time"}),
@@ -87,6 +89,8 @@ def test_a_fetched_object_is_typed_as_input(api, module_project):
         def again(client: Client) -> None:
             client.t.save_all(notes=[client.t.load()])
     """
-    module_project.write({"generated/sdk/v1/python/usage.py": usage})
+    sdk = Project(module_project.root / "generated/sdk/v1/python").write({"usage.py": usage})
 
-    assert module_project.lint_findings("generated/sdk/v1/python/usage.py") == ""
+    run = sdk.run("--strict", "--cache-dir", MYPY_CACHE, "usage.py", module="mypy")
+
+    assert run.returncode == 0, run.stdout

@@ -30,7 +30,7 @@ _SPELLINGS = {
 }
 
 
-@dataclass
+@dataclass(slots=True)
 class Choices:
     """What has been worked out while one value is built, so that nothing is worked out twice."""
 

@@ -15,12 +15,15 @@ from apivow.runtime.errors import Invalid
 
 _STEPS = bytes.maketrans(b"[{]}", b"\x01\x01\xff\xff")
 _NOT_STRUCTURE = bytes(byte for byte in range(256) if byte not in b'[]{},"')
+_AS_BRACES = bytes.maketrans(b"[", b"{")
+_NOT_MARKS = bytes(byte for byte in range(256) if byte not in b"[{:\\")
+_BACKSLASH = ord("\\")
 VALUES_PER_CONTAINER = 4
 _NUMBER = re.compile(r"-?[0-9]+(?P<inexact>(?:\.[0-9]+)?(?:[eE][-+]?[0-9]+)?)")
 _LONGEST_NUMBER, _LARGEST_EXPONENT = 1000, 400
 _EXACT_FLOATS = 2**53
 # As `write_json` spells them. A string may match too, which costs no more than a second reading.
-_WHOLE_FLOATS = (re.compile(rb"\.0(?:[,\]}]|$)"), re.compile(rb"e\+?[0-9]+(?:[,\]}]|$)"))
+_WHOLE_FLOATS = (re.compile(rb"\.0(?:[,\]}]|$)"), re.compile(rb"e[+1-9][0-9]+(?:[,\]}]|$)"))
 
 
 def read_number(text: str) -> int | float | Decimal | None:
@@ -85,9 +88,10 @@ def too_deep(max_nesting: int) -> Invalid:
 
 
 def _read(decode: Any, data: bytes, max_nesting: int, max_values: int) -> tuple[Any, bytes]:
-    if len(data) > max_values or data.count(b"{") + data.count(b"[") > min(
-        max_nesting, max_values // VALUES_PER_CONTAINER
-    ):
+    marks = data.translate(_AS_BRACES, _NOT_MARKS)
+    containers = marks.count(b"{")
+    is_large = len(data) > max_values or containers * VALUES_PER_CONTAINER > max_values
+    if is_large or containers > max_nesting:
         _check_size(data, max_nesting, max_values)
     try:
         value = decode(data.removeprefix(BOM_UTF8))
@@ -95,16 +99,15 @@ def _read(decode: Any, data: bytes, max_nesting: int, max_values: int) -> tuple[
         raise Invalid(str(error)) from None
     # The parser keeps the last of a repeated key, so writing the value again gives fewer colons.
     written = write_json(value)
-    if written != data and _colons(data) > written.count(b":"):
+    colons = marks.count(b":") + (_escaped_colons(data) if _BACKSLASH in marks else 0)
+    if colons > written.count(b":"):
         raise Invalid("an object has the same key twice")
     return value, written
 
 
-def _colons(data: bytes) -> int:
-    if b"\\" not in data or b"\\u003" not in data:
-        return data.count(b":")
+def _escaped_colons(data: bytes) -> int:
     escapes = data.replace(b"\\\\", b"")
-    return data.count(b":") + escapes.count(b"\\u003a") + escapes.count(b"\\u003A")
+    return escapes.count(b"\\u003a") + escapes.count(b"\\u003A")
 
 
 def _check_size(data: bytes, max_nesting: int, max_values: int) -> None:

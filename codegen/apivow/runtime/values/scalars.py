@@ -8,7 +8,7 @@ from decimal import Decimal
 from typing import Annotated, Any, Self, SupportsIndex, TypeAlias
 
 from pydantic import GetPydanticSchema
-from pydantic_core import core_schema
+from pydantic_core import PydanticSerializationUnexpectedValue, core_schema
 
 _TOO_FINE = re.compile(
     r"(?P<minute>\d{4}-\d\d-\d\d[Tt]\d\d:\d\d:)"
@@ -26,9 +26,9 @@ class PreciseDatetime(datetime):
     _second = ""
 
     @classmethod
-    def of(cls, text: str) -> Self | None:
-        if not (match := _TOO_FINE.fullmatch(text)):
-            return None
+    def of(cls, text: str) -> Self:
+        match = _TOO_FINE.fullmatch(text)
+        assert match
         nearest = "59.999999" if match["second"].startswith("60") else match["second"][:9]
         moment = cls.fromisoformat(f"{match['minute']}{nearest}{match['offset']}".upper())
         moment._second = match["second"]
@@ -94,16 +94,16 @@ def _write_decimal(value: Any, write: Any, info: core_schema.SerializationInfo[A
     return text
 
 
-def _read_moment(value: Any) -> Any:
-    return (isinstance(value, str) and PreciseDatetime.of(value)) or value
-
-
 def moment_text(moment: PreciseDatetime) -> str:
     return re.sub(r"\+00:00$", "Z", moment.isoformat())
 
 
-def _write_moment(value: Any, write: Any) -> Any:
-    return moment_text(value) if type(value) is PreciseDatetime else write(value)
+def _write_moment(value: Any) -> Any:
+    if type(value) is datetime:
+        return value
+    if not isinstance(value, datetime):
+        raise PydanticSerializationUnexpectedValue("Expected `datetime`")
+    return moment_text(value) if isinstance(value, PreciseDatetime) else value
 
 
 _DECIMAL = core_schema.no_info_before_validator_function(
@@ -113,12 +113,18 @@ _DECIMAL = core_schema.no_info_before_validator_function(
         _write_decimal, schema=core_schema.decimal_schema(), info_arg=True, when_used="json"
     ),
 )
-_MOMENT = core_schema.no_info_before_validator_function(
-    _read_moment,
-    core_schema.datetime_schema(),
-    serialization=core_schema.wrap_serializer_function_ser_schema(
-        _write_moment, schema=core_schema.datetime_schema(), when_used="json"
-    ),
+# An ordinary moment is read without a call into Python.
+_MOMENT = core_schema.union_schema(
+    [
+        core_schema.no_info_after_validator_function(
+            PreciseDatetime.of,
+            core_schema.str_schema(pattern=f"^{_TOO_FINE.pattern}$", strict=True),
+        ),
+        core_schema.datetime_schema(),
+    ],
+    mode="left_to_right",
+    custom_error_type="datetime_type",
+    serialization=core_schema.plain_serializer_function_ser_schema(_write_moment, when_used="json"),
 )
 
 ExactDecimal: TypeAlias = Annotated[Decimal, GetPydanticSchema(lambda *_: _DECIMAL.copy())]

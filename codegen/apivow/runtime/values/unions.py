@@ -7,7 +7,7 @@ from pydantic import GetCoreSchemaHandler
 from pydantic_core import CoreSchema, PydanticUseDefault, core_schema
 
 from apivow.runtime.values.fits import MISFIT, Choices, MayMisfit, Tags, UnionFit, fit_of
-from apivow.runtime.values.lazy import deferred_schema, is_deferred
+from apivow.runtime.values.lazy import deferred_schema, is_deferred, is_model
 from apivow.runtime.values.scalars import Wire
 
 _WIRE = Wire()
@@ -31,12 +31,13 @@ class Tagged(Tags):
         if is_deferred(union, handler):
             return deferred_schema(Annotated[union, self])
         name, members, has_default = self.property, self.members, self.default is not None
+        by_model = {member: tag for tag, member in members.items() if is_model(member)}
 
         def pick(value: Any) -> str | int:
-            tag = value.get(name) if isinstance(value, dict) else None
-            if isinstance(tag, str) and tag in members:
-                return tag
-            return int(has_default and isinstance(value, dict))
+            if not isinstance(value, dict):
+                return by_model.get(type(value), 0)
+            tag = value.get(name)
+            return tag if isinstance(tag, str) and tag in members else int(has_default)
 
         schemas = {tag: handler.generate_schema(member) for tag, member in members.items()}
         untagged = Untagged.__get_pydantic_core_schema__(union, handler)
