@@ -25,6 +25,18 @@ def test_all_that_follows_from_one_schema_taking_anothers_place_is_one_finding()
         assert detail in message
 
 
+def test_each_place_that_swaps_two_schemas_is_named():
+    old, new = (record(one=ref(name), other=ref(name)) for name in ("Small", "Large"))
+    subjects = [message.split()[1] for message in messages(old, new)]
+    assert subjects == ["`value.one`", "`value.other`"]
+
+
+def test_a_schema_that_gives_way_to_any_value_or_a_nullable_one_is_not_blamed():
+    for new in ({}, {"anyOf": [ref("New"), {"type": "null"}]}):
+        (message,) = messages(record(at=ref("Old")), record(at=new))
+        assert message.startswith("breaking `value.at` ")
+
+
 def test_a_lost_base_is_blamed_on_the_schema_that_dropped_it():
     old, new = (
         NAMED | {"Sub": {"allOf": [*bases, record(own=STRING)]}} for bases in ([ref("Small")], [])
@@ -76,6 +88,11 @@ def test_a_new_variant_breaks_only_by_fields_that_clients_already_send():
 def test_a_replaced_variant_of_an_open_union_breaks():
     old, new = ({"oneOf": [*map(ref, names)], "x-extensible-union": True} for names in ("AB", "AC"))
     assert messages(old, new)[0] == "breaking `value` replaced `B` with `C`."
+
+
+def test_a_union_of_an_enum_and_any_string_is_an_open_enum():
+    old, new = ({"anyOf": [{"enum": [*values]}, STRING]} for values in ("ab", "ac"))
+    assert messages(old, new) == ['breaking `value` replaced "b" with "c".']
 
 
 def test_a_known_value_that_only_comes_or_goes_in_a_response_is_reported():

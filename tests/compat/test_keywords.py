@@ -105,6 +105,22 @@ def test_a_file_may_be_respelled():
     assert verdicts(record(a=old), record(a=new)) == ["additive"]
 
 
+def test_base64_may_be_respelled():
+    old, new = STRING | {"format": "byte"}, STRING | {"contentEncoding": "base64"}
+    assert verdicts(old, new, "response") == verdicts(new, old, "request") == ["additive"]
+
+
+def test_null_may_move_into_a_branch_of_its_own():
+    notes = {"format": "decimal", "x-other-tool": 1, "x-extensible-enum": ["1"]}
+    new = {"anyOf": [STRING | notes, {"type": "null"}]}
+    assert compare({"type": ["string", "null"], **notes}, new) == []
+
+
+def test_a_keyword_is_seen_in_an_enum_that_was_split():
+    new = {"oneOf": [{"const": "a"}, {"const": "b", "frobnicate": 1}]}
+    assert verdicts({"enum": ["a", "b"]}, new) == ["undecided"]
+
+
 def test_a_discriminator_that_no_value_shows_is_undecided():
     old, new = (record(a=STRING, b=STRING) | {"discriminator": {"propertyName": n}} for n in "ab")
     assert verdicts(old, new) == ["undecided"]

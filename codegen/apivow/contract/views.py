@@ -15,7 +15,7 @@ Direction: TypeAlias = Literal["request", "response"]
 
 HIDING_KEYWORD: dict[Direction, str] = {"request": "readOnly", "response": "writeOnly"}
 _INTEGER_BITS = {"int32": 32, "int64": 64}
-_BASE64 = "^(?:[A-Za-z0-9+/]{4})*(?:[A-Za-z0-9+/]{2}==|[A-Za-z0-9+/]{3}=)?$"
+BASE64 = "^(?:[A-Za-z0-9+/]{4})*(?:[A-Za-z0-9+/]{2}==|[A-Za-z0-9+/]{3}=)?$"
 _COMPONENTS_URI = "urn:apivow:components"
 
 
@@ -92,7 +92,7 @@ def _spell_out_format(schema: Node) -> None:
         schema["minimum"] = max(schema.get("minimum", -bound), -bound)
         schema["maximum"] = min(schema.get("maximum", bound - 1), bound - 1)
     elif schema["format"] == "byte":
-        schema.setdefault("pattern", _BASE64)
+        schema.setdefault("pattern", BASE64)
 
 
 class _Pattern:

@@ -31,8 +31,7 @@ def annotation_changes(
     yield from deprecations.changes(olds, news, subject, position)
     if not kinds_of(pair.old + pair.new):  # Every value changed, which says enough.
         return
-    if kinds_of(pair.old + pair.new) != {"null"}:
-        yield from format_changes(pair, direction)
+    yield from format_changes(pair, direction)
     keywords = {keyword for node in (*olds, *news) for keyword in annotations_of(node)}
     for keyword in sorted(keywords - _COMPARED_APART | {"default", *REGISTRY_KEYS}):
         if _settings(keyword, pair.old) != _settings(keyword, pair.new):

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import cache
 
@@ -26,15 +26,21 @@ class _Swap:
 class Blame:
     """Move each finding `to_its_edit`, then have them all `folded`."""
 
-    def __init__(self) -> None:
-        self._swap_at = cache(_swap_at)
+    def __init__(self, old_names: Collection[str], new_names: Collection[str]) -> None:
+        self._old_names, self._new_names = old_names, new_names
+        self._swap_at = cache(self._find_swap)
         self._swaps: dict[str, _Swap] = {}
         """By the subjects of their consequences."""
+
+    def is_swap(self, old: Conjunction, new: Conjunction) -> bool:
+        """Not for a schema that was only renamed, inlined or given a name."""
+        names = labels_of(old) ^ labels_of(new)
+        return any(name in self._old_names and name in self._new_names for name in names)
 
     def to_its_edit(self, finding: Finding, start: Pair) -> Finding:
         subject, blamed = finding.subject, None
         pair: Pair | None = start
-        while pair and _path(subject, _labels(pair.old) & _labels(pair.new)) is None:
+        while pair and _path(subject, labels_of(pair.old) & labels_of(pair.new)) is None:
             swap = self._swap_at(pair)
             if swap and (path := _path(subject, swap.labels)) is not None:
                 subject, blamed = swap.subject + path, swap
@@ -55,6 +61,20 @@ class Blame:
                 yield finding
         yield from (_as_one(swap, group) for swap, group in consequences.items())
 
+    def _find_swap(self, pair: Pair) -> _Swap | None:
+        """That of a union is found among its variants."""
+        if pair.is_union or not self.is_swap(pair.old, pair.new):
+            return None
+        before, after = labels_of(pair.old), labels_of(pair.new)
+        left = sorted(name for name in before - after if name in self._old_names)
+        came = sorted(name for name in after - before if name in self._new_names)
+        was, now = (", ".join(f"`{name}`" for name in names) for names in (left, came))
+        change = f"now uses {now}" if came else f"no longer uses {was}"
+        change += f" in place of {was}" if came and left else ""
+        labels = (*left, *came) if before & after else (*left, *came, pair.label)
+        edited = (name for name in sorted(before & after) if _includes(pair, name, {*left, *came}))
+        return _Swap(*pair.place(next(edited, ""), "allOf"), change, labels)
+
 
 def _as_one(swap: _Swap, findings: list[Finding]) -> Finding:
     told = [finding for finding in findings if finding.fails] or findings
@@ -68,35 +88,14 @@ def _as_one(swap: _Swap, findings: list[Finding]) -> Finding:
     )
 
 
-def _swap_at(pair: Pair) -> _Swap | None:
-    """None for a schema that was only renamed, inlined or given a name."""
-    if not (pair.old and pair.new):
-        return None
-    before, after = _labels(pair.old), _labels(pair.new)
-    olds, news = (_components(side) for side in (pair.old, pair.new))
-    left, came = sorted((before - after) & olds), sorted((after - before) & news)
-    if not any(name in olds and name in news for name in (*left, *came)):
-        return None
-    was, now = (", ".join(f"`{name}`" for name in names) for names in (left, came))
-    change = f"now uses {now}" if came else f"no longer uses {was}"
-    change += f" in place of {was}" if came and left else ""
-    labels = (*left, *came) if before & after else (*left, *came, pair.label)
-    edited = (name for name in sorted(before & after) if _includes(pair, name, {*left, *came}))
-    return _Swap(*pair.place(next(edited, ""), "allOf"), change, labels)
-
-
 def _includes(pair: Pair, name: str, bases: set[str]) -> bool:
     """Whether a component is built on one of these, on either side."""
     spaces = {part.space for part in (*pair.old, *pair.new) if part.label}
     schemas = ((space, space.schemas.components.get(name, True)) for space in spaces)
-    return any(_labels(space.conjunction(schema, name)) & bases for space, schema in schemas)
+    return any(labels_of(space.conjunction(schema, name)) & bases for space, schema in schemas)
 
 
-def _components(conjunction: Conjunction) -> set[str]:
-    return {name for space in {p.space for p in conjunction} for name in space.schemas.components}
-
-
-def _labels(conjunction: Conjunction) -> set[str]:
+def labels_of(conjunction: Conjunction) -> set[str]:
     return {part.label for part in conjunction if part.label}
 
 

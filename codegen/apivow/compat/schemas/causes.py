@@ -5,9 +5,16 @@ from typing import NamedTuple
 
 from apivow.compat.schemas.members import Members, variants_of
 from apivow.compat.schemas.pairs import Pair
-from apivow.compat.schemas.wording import allows, is_bound_of_format, keyword_change, variant_name
+from apivow.compat.schemas.wording import (
+    allows,
+    is_bound_of_format,
+    keyword_change,
+    setting,
+    variant_name,
+)
 from apivow.contract.nodes import Position
 from apivow.contract.schemas import json_type
+from apivow.contract.views import BASE64
 from apivow.solver.conjunctions import ONLY, Conjunction, Part, kinds_of
 from apivow.solver.logic import (
     IMPOSSIBLE,
@@ -79,6 +86,7 @@ def _values_of(kind: str, refusing: Conjunction, lost: bool) -> str:
 
 def _keyword_causes(pair: Pair, solver: Solver, lost: bool) -> Iterator[Cause]:
     accepting, refusing = pair.sides(lost=lost)
+    unsent = pair.unsent if lost else ()
     trust, required = pair.trust(lost=lost), Members(accepting).required | pair.retired_fields
     kinds = [kind for kind in ONLY if kind in kinds_of(accepting)]
     for part in refusing:
@@ -89,15 +97,23 @@ def _keyword_causes(pair: Pair, solver: Solver, lost: bool) -> Iterator[Cause]:
             for keyword, formula in solver.evaluator.clauses(part, kind):
                 is_settled = isinstance(formula, Field) and formula.name in pair.settled_fields
                 is_settled |= isinstance(formula, Has) and formula.name in required
+                is_settled |= keyword == "pattern" and _is_base64_respelled(part, accepting)
                 if is_settled or isinstance(broken.get(keyword), Found):
                     continue
-                outcome = solver.find(All((*accepting, Not(formula), Not(part))), trust, kind)
+                outcome = solver.find(
+                    All((*accepting, *unsent, Not(formula), Not(part))), trust, kind
+                )
                 if outcome is not IMPOSSIBLE and isinstance(formula, Has):
                     yield _requirement(pair, part, formula.name, outcome, lost)
                 elif outcome is not IMPOSSIBLE:
                     broken[keyword] = outcome
         if broken:
             yield _keyword_cause(pair, part, broken, lost)
+
+
+def _is_base64_respelled(part: Part, other: Conjunction) -> bool:
+    """`format: byte` reaches the comparison as a pattern, and `contentEncoding` does not."""
+    return bool(part.get("pattern") == BASE64 and setting("contentEncoding", other) == "base64")
 
 
 def _requirement(pair: Pair, part: Part, name: str, outcome: Outcome, lost: bool) -> Cause:

@@ -88,8 +88,10 @@ class SchemaComparison:
         self._old, self._new = _Side(unchanged.old, direction), _Side(unchanged.new, direction)
         self._solver = Solver()
         self._declarations = Declarations(self._solver.evaluator.allowances, direction)
-        self._pairing = Pairing(self._solver, self._declarations, self.deprecations, direction)
-        self._blame = Blame()
+        self._blame = Blame(unchanged.old.components.keys(), unchanged.new.components.keys())
+        self._pairing = Pairing(
+            self._solver, self._declarations, self.deprecations, self._blame, direction
+        )
         self._uses: dict[Pair, list[tuple[Use, Schema, Schema]]] = {}
         self._defaults: list[Finding] = []
 

@@ -18,8 +18,10 @@ from apivow.contract.extensions import (
 from apivow.contract.nodes import Position
 from apivow.contract.schemas import json_type
 from apivow.contract.views import Direction, Validators
-from apivow.solver.conjunctions import Conjunction, Part, identity, listed_by, synthetic
+from apivow.solver.conjunctions import Conjunction, Part, identity, kinds_of, listed_by, synthetic
 from apivow.solver.evaluation import Allowances
+
+_LIMITS = frozenset({"enum", "const", "pattern", "format", "maxLength", "not", "if"})
 
 
 class Declarations:
@@ -70,7 +72,9 @@ class Declarations:
         before, after = _known_values(pair.old), _known_values(pair.new)
         removed = [value for key, value in before.items() if key not in after]
         if was:
-            gone, added = removed if _stays_open(pair) else [], _added_values(pair)
+            added = _added_values(pair)
+            is_replaced = added and self._direction == "response"
+            gone = removed if is_replaced or _stays_open(pair) else []
             yield from self._list_changes(listing(gone), listing(added), subject, position)
         if was != now:
             change = f"{'gained' if now else 'lost'} `{KNOWN_VALUES}`"
@@ -95,6 +99,18 @@ class Declarations:
             change = f"{'gained' if now else 'lost'} `{OPEN_UNION}`"
             yield Finding(rules.ANNOTATION_CHANGED, subject, change, position)
 
+    def suggestion_changes(
+        self, pair: Pair, olds: list[Conjunction], news: list[Conjunction]
+    ) -> Iterator[Finding]:
+        """A union of an enum and any string is an open enum too."""
+        if (before := _suggested(olds)) and (after := _suggested(news)):
+            gone, came = (
+                listing([value for value in one if value not in other])
+                for one, other in ((before, after), (after, before))
+            )
+            union = next(part for part in pair.new if part.branches)
+            yield from self._list_changes(gone, came, *pair.place(union.label, union.role))
+
     def _list_changes(self, gone: str, came: str, subject: str, at: Position) -> Iterator[Finding]:
         """A client that tests for a replaced value meets the same case under another name."""
         if gone and came:
@@ -105,6 +121,14 @@ class Declarations:
             is_sent = self._direction == "request"
             rule = rules.KNOWN_VALUE_REMOVED if is_sent else rules.RESPONSE_NARROWED
             yield Finding(rule, subject, f"no longer lists {gone}", at)
+
+
+def _suggested(variants: list[Conjunction]) -> dict[str, None]:
+    strings = [variant for variant in variants if "string" in kinds_of(variant)]
+    if all(any(part.node.keys() & _LIMITS for part in variant) for variant in strings):
+        return {}
+    values = (value for variant in strings for value in (listed_by(variant) or {}).values())
+    return dict.fromkeys(value for value in values if isinstance(value, str))
 
 
 def _stays_open(pair: Pair) -> bool:

@@ -44,6 +44,8 @@ class Deprecations:
         was, now = (any(node.get("deprecated") for node in side) for side in (olds, news))
         if after:
             yield from self._dates.deprecation_changes(before, after, subject)
+            if before and before.link != after.link:
+                yield Finding(rules.ANNOTATION_CHANGED, subject, "has another deprecation link", at)
         elif now and not was:
             yield Finding(rules.DEPRECATION_ANNOUNCED, subject, "is deprecated", at)
         elif before or was != now:

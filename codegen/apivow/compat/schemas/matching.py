@@ -52,12 +52,16 @@ def aligned(
 ) -> Iterator[tuple[Conjunction, Conjunction]]:
     """For variants with no members to go by: those that are alike, and then the rest in order."""
     olds, news = list(olds), list(news)
+    enums = [old for old in olds if len(listed_by(old) or ()) > 1]
     for is_alike in (equality.of_conjunctions, Equality().of_conjunctions, _may_overlap):
         for old in list(olds):
             if (new := next((new for new in news if is_alike(old, new)), None)) is not None:
                 olds.remove(old)
                 news.remove(new)
                 yield old, new
+    for old, new in product(enums, news):  # An enum may have been split into several variants.
+        if listed_by(new) and listed_by(old + new):
+            yield old, new
 
 
 def _may_overlap(old: Conjunction, new: Conjunction) -> bool:

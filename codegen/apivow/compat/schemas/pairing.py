@@ -1,10 +1,11 @@
 """Walks old and new conjunctions side by side, and notes the changes to what they declare."""
 
-from collections import deque
+from collections import defaultdict, deque
 
 from apivow.compat import rules
 from apivow.compat.findings import Finding
 from apivow.compat.schemas.annotations import annotation_changes, holders_of
+from apivow.compat.schemas.blame import Blame, labels_of
 from apivow.compat.schemas.declarations import Declarations
 from apivow.compat.schemas.deprecations import Deprecations
 from apivow.compat.schemas.matching import aligned, match_variants
@@ -18,6 +19,9 @@ from apivow.solver.equality import Equality
 from apivow.solver.logic import Field, Fields, Items
 from apivow.solver.search import Solver
 
+MAX_SITES = 16
+"""Further places share one comparison, and one finding."""
+
 
 class Pairing:
     def __init__(
@@ -25,14 +29,17 @@ class Pairing:
         solver: Solver,
         declarations: Declarations,
         deprecations: Deprecations,
+        blame: Blame,
         direction: Direction,
     ) -> None:
-        self.pairs: dict[tuple[Conjunction, Conjunction], Pair] = {}
+        self.pairs: dict[tuple[Conjunction, Conjunction, str], Pair] = {}
         self.encoded: list[tuple[Pair, Pair]] = []
         """The pairs of strings that have a `contentSchema`, each after the pair that holds it."""
         self._equality = Equality(sees_annotations=True)
         self._value_equality, self._allowances = solver.equality, solver.evaluator.allowances
         self._declarations, self._deprecations = declarations, deprecations
+        self._blame = blame
+        self._sites: defaultdict[tuple[Conjunction, Conjunction], set[str]] = defaultdict(set)
         self._direction = direction
         self._pending: deque[Pair] = deque()
 
@@ -45,10 +52,22 @@ class Pairing:
         parent: Pair | None = None,
     ) -> Pair | None:
         """None if the two are alike."""
-        if (old, new) not in self.pairs and not self._equality.of_conjunctions(old, new):
-            self.pairs[old, new] = Pair(old, new, label, position, parent)
-            self._pending.append(self.pairs[old, new])
-        return self.pairs.get((old, new))
+        if self._equality.of_conjunctions(old, new):
+            return None
+        site = self._site(old, new, label, parent) if parent else ""
+        if (key := (old, new, site)) not in self.pairs:
+            self.pairs[key] = Pair(old, new, label, position, parent, site)
+            self._pending.append(self.pairs[key])
+        return self.pairs[key]
+
+    def _site(self, old: Conjunction, new: Conjunction, label: str, parent: Pair) -> str:
+        """Each place that swaps two schemas is an edit of its own, with a comparison of its own."""
+        if labels_of(old) & labels_of(new):
+            return ""
+        site = parent.site or (label if self._blame.is_swap(old, new) else "")
+        if len(sites := self._sites[old, new]) < MAX_SITES:
+            sites.add(site)
+        return site if site in sites else ""
 
     def walk(self) -> None:
         while self._pending:
@@ -60,7 +79,8 @@ class Pairing:
                 self._variants(pair)
                 continue
             self._declarations.allow_newcomers(pair)
-            pair.notes += self._declared(pair, pair)
+            if not _is_null_of_wider_schema(pair):
+                pair.notes += self._declared(pair, pair)
             for children in unpaired_children(pair):
                 self._unpaired(pair, *children)
             old, new = Members(pair.old), Members(pair.new)
@@ -122,6 +142,7 @@ class Pairing:
                 self._link(pair, None, old + only, new + only, pair.label, pair.position)
         leavers, newcomers = ([v for v in side if v not in matched] for side in (olds, news))
         pair.notes += self._declarations.open_union_changes(pair, leavers, newcomers)
+        pair.notes += self._declarations.suggestion_changes(pair, olds, news)
         if self._direction == "request":
             pair.unsent = _without_own_fields(newcomers, olds)
 
@@ -159,6 +180,7 @@ class Pairing:
                 pair.notes.append(removal)
                 if removal.rule is rules.FIELD_RETIRED:
                     pair.retired_fields.add(name)
+                    pair.unsent += () if name in old.required else _without([name])
                     pair.settled_fields.add(name)
                     pair.below.append((before, after))
                     return
@@ -206,7 +228,18 @@ def _without_own_fields(newcomers: list[Conjunction], olds: list[Conjunction]) -
     names = {name for members in declared for name in members.required & members.visible}
     senders = [Members(variant) for variant in olds if names and "object" in kinds_of(variant)]
     unsent = [name for name in sorted(names) if not any(old.speaks_of(name) for old in senders)]
-    return synthetic({"properties": dict.fromkeys(unsent, False)}) if unsent else ()
+    return _without(unsent)
+
+
+def _without(names: list[str]) -> Conjunction:
+    return synthetic({"properties": dict.fromkeys(names, False)}) if names else ()
+
+
+def _is_null_of_wider_schema(pair: Pair) -> bool:
+    """What that schema declares is compared for its other types."""
+    written = (tuple(part for part in side if part.label) for side in (pair.old, pair.new))
+    is_null = kinds_of(pair.old) == kinds_of(pair.new) == {"null"}
+    return is_null and any(kinds_of(side) != {"null"} for side in written)
 
 
 def _objects(conjunction: Conjunction) -> list[Conjunction]:

@@ -30,6 +30,8 @@ class Pair:
     position: Position
     parent: Pair | None = None
     """The one from which it was first reached, and has its label."""
+    site: str = ""
+    """The place above it where one named schema took another's, if that is why it exists."""
     links: list[Link] = field(default_factory=list)
     below: list[tuple[Conjunction, Conjunction]] = field(default_factory=list)
     """The old and new conjunctions of its variants if it is a union, or else of its members."""
@@ -38,7 +40,7 @@ class Pair:
     retired_fields: set[str] = field(default_factory=set)
     """The properties that went after their sunset."""
     unsent: Conjunction = ()
-    """Rules out the properties that came with a new variant, since no client sends them yet."""
+    """Rules out the properties that nobody sends: those of a new variant, and retired ones."""
     is_union: bool = False
     notes: list[Finding] = field(default_factory=list)
     """Changes to what it declares, as opposed to what it accepts."""
