@@ -241,11 +241,7 @@ class Schemas:
                 id(b): self._tags_of(b, name, discriminator) for b in objects if b is not default
             }
             if declared and not _are_distinct(tags.values()):
-                # A base that lists every tag lends the whole list to each subtype.
-                for branch in objects:
-                    ref = _ref(branch)
-                    if ref and referenced_name(ref) in tags.get(id(branch), ()):
-                        tags[id(branch)] = (referenced_name(ref),)
+                tags = _by_name(objects, tags)
             if _are_distinct(tags.values()):
                 values = tuple(tags.get(id(branch), ()) for branch in branches)
                 index = next((n for n, branch in enumerate(branches) if branch is default), None)
@@ -281,6 +277,16 @@ class Schemas:
 
 def _ref(schema: Schema) -> str | None:
     return schema.get("$ref") if isinstance(schema, Node) else None
+
+
+def _by_name(branches: list[Schema], tags: dict[int, tuple[str, ...]]) -> dict[int, tuple[str, ...]]:
+    """A base that lists every tag lends the list to each subtype, where only its name is meant."""
+    names = {id(b): referenced_name(ref) for b in branches if id(b) in tags and (ref := _ref(b))}
+    taken = {name for branch, name in names.items() if name in tags[branch]}
+    if not taken or names.keys() != tags.keys():
+        return tags
+    spare = {branch: tuple(t for t in tags[branch] if t not in taken) for branch in tags}
+    return {b: (name,) if name in taken else spare[b] or (name,) for b, name in names.items()}
 
 
 def _are_distinct(groups: Collection[tuple[str, ...]]) -> bool:

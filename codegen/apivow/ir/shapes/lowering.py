@@ -326,9 +326,7 @@ class Lowering:
         declarations = self._declarations
         branches = branches_of(union)
         holders = [b for b in branches if self._schemas.types(b) & {"object", "array"}]
-        if len(holders) < 2:
-            return []
-        if self._usage.is_directional(holders):
+        if holders[1:] and self._usage.is_directional(holders):
             # One branch may hide what another lets through.
             self._widen(value)
         if not self._usage.is_sent(union):
@@ -352,13 +350,16 @@ class Lowering:
             loose = [
                 s for field in mixed if field.shape == ANY for s in values_at(every, field.name)
             ]
-            if self._declarations.has_properties([*loose, *further_values(every)]):
+            if options[1:] and self._declarations.has_properties([*loose, *further_values(every)]):
                 self._widen(value)
             return mixed
 
         record = self._record(value.named("mixed"), parts_of(value.sites, self._schemas), fields)
         record.description = "A value with the properties of several alternatives."
         record.is_open |= any(map(is_open, nodes))
+        if not options[1:]:
+            # The one branch is a union, whose own members take every value that is received.
+            record.schemas = [False]
         return record
 
     def _record(

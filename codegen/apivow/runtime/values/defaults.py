@@ -4,6 +4,8 @@ from typing import Any, Literal, get_args, get_origin
 
 from pydantic import BaseModel
 
+from apivow.runtime.values.lazy import completed
+
 
 def without_defaults(typed: Any, plain: Any) -> Any:
     """`plain` is `typed` as JSON. Constants stay, since a required one is filled in too."""
@@ -13,7 +15,7 @@ def without_defaults(typed: Any, plain: Any) -> Any:
         return plain
     if isinstance(typed, BaseModel):
         given = dict(typed.model_extra or {})
-        for name, field in type(typed).model_fields.items():
+        for name, field in completed(type(typed)).model_fields.items():
             if name in typed.model_fields_set or _is_constant(field.annotation):
                 given[name if field.alias is None else field.alias] = getattr(typed, name)
         return {k: without_defaults(given[k], item) for k, item in plain.items() if k in given}
