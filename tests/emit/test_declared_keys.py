@@ -3,7 +3,7 @@
 import pytest
 
 from tests.sdk.drivers import WITH_SDKS, python_package
-from tests.support.schemas import echo, echo_path, record, ref
+from tests.support.schemas import echo, echo_document, echo_path, record, ref
 from tests.support.servers import serving_app
 from tests.support.typescript import compile_typescript
 
@@ -247,7 +247,7 @@ def test_a_tuple_is_a_list_with_typed_positions(generated):
 
 def test_a_branch_that_fails_takes_nothing_from_those_that_fit(project):
     union = {"anyOf": [record(a=WHOLE), record(b=TEXT), record(c=TEXT)]}
-    client = project.spec({"paths": {"/echo": echo_path(union)}}).generate().client(echo)
+    client = project.spec(echo_document(ref("Mix"), Mix=union)).generate().client(echo)
 
     assert client.post("/echo", json={"a": "1", "b": "b", "c": "c"}).json == {"b": "b", "c": "c"}
 

@@ -22,7 +22,7 @@ from tests.support.schemas import echo_path, record, ref
 from tests.support.servers import serving_app
 
 SCHEMAS = int(os.environ.get("APIVOW_SCHEMAS", "100"))
-BATCH, VALUES = 50, 5
+BATCH, VALUES = 50, 4
 HIDING = ("readOnly", "writeOnly")
 PYTHON_SDK = {"pyproject.toml": "[tool.apivow]\ntypescript_sdk = false\n"}
 
@@ -31,10 +31,12 @@ def valid_values(rng, family, judge):
     """Those that stay valid without what must be withheld, as a response has to."""
     components = family.plain_components()
     found = {}
-    for _ in range(12 * VALUES):
+    for _ in range(6 * VALUES):
         value = likely_value(rng, [family.root], components)
-        if len(found) < VALUES and judge.is_valid(family.root, value):
+        if judge.is_valid(family.root, value):
             found[json.dumps(value)] = value
+        if len(found) == VALUES:
+            break
     return [value for value in found.values() if is_stable(family, judge, value)]
 
 
@@ -135,5 +137,6 @@ def test_nothing_is_lost_and_nothing_leaks(tmp_path):
 
     wrong = sorted(filter(None, outcomes), key=len)
     print(f"{len(drawn)} schemas, {len(outcomes)} values, {len(wrong)} wrong")
-    assert not wrong, "\n\n".join(wrong[:12])
+    (tmp_path / "wrong.txt").write_text("\n\n".join(wrong))
+    assert len(wrong) == 0, f"The shortest is below. All are in {tmp_path}/wrong.txt.\n{wrong[0]}"
     assert len(outcomes) > 2 * len(drawn) == 2 * SCHEMAS

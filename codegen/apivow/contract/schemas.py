@@ -279,7 +279,9 @@ def _ref(schema: Schema) -> str | None:
     return schema.get("$ref") if isinstance(schema, Node) else None
 
 
-def _by_name(branches: list[Schema], tags: dict[int, tuple[str, ...]]) -> dict[int, tuple[str, ...]]:
+def _by_name(
+    branches: list[Schema], tags: dict[int, tuple[str, ...]]
+) -> dict[int, tuple[str, ...]]:
     """A base that lists every tag lends the list to each subtype, where only its name is meant."""
     names = {id(b): referenced_name(ref) for b in branches if id(b) in tags and (ref := _ref(b))}
     taken = {name for branch, name in names.items() if name in tags[branch]}

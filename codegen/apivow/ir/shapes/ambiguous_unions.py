@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 
 from apivow.ir.shapes.model import (
+    ANY,
     Alias,
     ListOf,
     MapOf,
@@ -41,6 +42,25 @@ def ambiguous_records(roots: Iterable[Shape]) -> set[Record]:
                 competes |= isinstance(shape, Union) and is_ambiguous(shape)
                 pending += [(inner, competes) for inner in inner_shapes(shape)]
     return {shape for shape, competes in seen if competes and isinstance(shape, Record)}
+
+
+def has_unchecked_rival(union: Shape) -> bool:
+    """Whether a map or `Any` competes with a record. It has no schema that could refuse a value."""
+    seen: set[frozenset[Shape]] = set()
+    pending = [frozenset(alternatives(union))]
+    while pending:
+        if len(rivals := pending.pop()) < 2 or rivals in seen:
+            continue
+        seen.add(rivals)
+        objects = [shape for shape in rivals if isinstance(shape, Record | MapOf)]
+        lists = [shape for shape in rivals if isinstance(shape, ListOf)]
+        if ANY in rivals or (objects[1:] and any(isinstance(shape, MapOf) for shape in objects)):
+            return True
+        if lists[1:]:
+            pending.append(
+                frozenset(m for own in lists for i in own.items for m in alternatives(i))
+            )
+    return False
 
 
 def _contested_kinds(shape: Shape) -> Iterator[str]:

@@ -13,6 +13,7 @@ from apivow.contract.names import Claim, pascal, words
 from apivow.contract.nodes import Node, Schema, referenced_name, remembering
 from apivow.contract.schemas import JSON_TYPES, Schemas, branches_of, is_file, json_type
 from apivow.contract.views import HIDING_KEYWORD, Direction
+from apivow.ir.shapes.ambiguous_unions import has_unchecked_rival
 from apivow.ir.shapes.declarations import (
     Declarations,
     further_values,
@@ -86,6 +87,7 @@ class Lowering:
         """By id, the schemas whose shapes keep more than they declare."""
         self._schemas = schemas
         self._declarations = Declarations(schemas)
+        self._unions: list[tuple[_Value, Shape]] = []
         self._underway: set[Hashable] = set()
         self._usage = usage
         self._components: dict[tuple[str, Direction], Shape] = {}
@@ -104,6 +106,9 @@ class Lowering:
             if isinstance(shape, Record) and isinstance(key, tuple) and key[-1] == "request":
                 output = self.definitions.get((*key[:-1], "response"))
                 shape.output = output if isinstance(output, Record) else None
+        for value, union in self._unions:
+            if has_unchecked_rival(union) and self._declarations.has_properties(value.schemas):
+                self._widen(value)
 
     def component(self, name: str, direction: Direction) -> Shape:
         if (name, direction) in self._components:
@@ -286,6 +291,7 @@ class Lowering:
             tagged = tuple((tag, members[n]) for n in members for tag in tags.values[n])
             default = None if tags.default is None else members.get(tags.default)
             return TaggedUnion(union, tags.property, tagged, default)
+        self._unions.append((value, union))
         return union
 
     def _label(

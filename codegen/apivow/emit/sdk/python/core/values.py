@@ -4,12 +4,14 @@ import json
 import mimetypes
 import operator
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from decimal import Decimal
 from functools import cache, reduce
 from os import PathLike
 from pathlib import Path
-from typing import IO, Annotated, Any, ClassVar, Literal, TypeAlias, get_args
+from types import UnionType
+from typing import IO, Annotated, Any, ClassVar, Literal, TypeAlias, Union, get_args, get_origin
 
 from pydantic import GetCoreSchemaHandler, TypeAdapter, ValidationError
 from pydantic_core import CoreSchema, core_schema, to_jsonable_python
@@ -17,6 +19,8 @@ from pydantic_core import CoreSchema, core_schema, to_jsonable_python
 import apivow.runtime.values.models as closed
 from apivow.runtime.values.lazy import completed, deferred_schema, is_deferred, new_adapter
 from apivow.runtime.values.scalars import PreciseDatetime, SpelledFloat, Wire, moment_text
+
+from .fidelity import is_faithful
 
 _OMITTED = (None, closed.ABSENT)
 
@@ -85,8 +89,21 @@ class Tagged:
             return 0 if not isinstance(tag, str) else tag if tag in self.members else 1
 
         known = reduce(operator.or_, (kind for kind in get_args(union) if kind is not Unknown))
+
+        def choose(value: Any, validate: Callable[[Any], Any], info: Any) -> Any:
+            chosen = _or_kept(value, validate)
+            if not isinstance(info.context, Wire) or is_faithful(chosen, value):
+                return chosen
+            # pydantic's choice may read a null as absent, or convert what another member takes.
+            for member in get_args(known) if get_origin(known) in (Union, UnionType) else ():
+                with suppress(ValidationError):
+                    other = typed(value, member, by_name=info.context.by_name)
+                    if is_faithful(other, value, strictly=info.context.by_name):
+                        return other
+            return chosen
+
         choices: dict[Any, CoreSchema] = {
-            0: core_schema.no_info_wrap_validator_function(_or_kept, handler(known)),
+            0: core_schema.with_info_wrap_validator_function(choose, handler(known)),
             1: core_schema.no_info_wrap_validator_function(
                 _or_kept, handler.generate_schema(self.default)
             )
