@@ -202,11 +202,11 @@ def test_declared_keys_come_back_and_others_do_not(client, name):
 
 
 def test_the_python_sdk_sends_and_reads_them(generated):
-    with serving_app(generated.app(echo)) as server:
-        with python_package(generated).Client(str(server.base_url)) as sdk:
-            for name, (_, value, _) in KEPT.items():
-                result = getattr(sdk.echo, f"case{INDEXES[name]}")(value=value)
-                assert result.model_dump(mode="json") == {"value": value}, name
+    package = python_package(generated)
+    with serving_app(generated.app(echo)) as server, package.Client(str(server.base_url)) as sdk:
+        for name, (_, value, _) in KEPT.items():
+            result = getattr(sdk.echo, f"case{INDEXES[name]}")(value=value)
+            assert result.model_dump(mode="json") == {"value": value}, name
 
 
 @pytest.mark.parametrize("name", WITHHELD)

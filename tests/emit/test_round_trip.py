@@ -6,11 +6,16 @@ APIVOW_SCHEMAS says how many schemas to draw, and APIVOW_SEED which.
 import json
 import os
 import shutil
+from functools import cached_property
 
 import pytest
 from hypothesis import Phase, given, seed, settings
 from hypothesis import strategies as st
 
+from apivow.contract.nodes import remembering
+from apivow.contract.views import Validators
+from apivow.ir.api import apis_of
+from apivow.ir.shapes.model import Record
 from apivow.runtime.values.fits import Choices
 from apivow.runtime.values.lazy import new_adapter
 from apivow.runtime.values.unions import built
@@ -83,12 +88,22 @@ class Service:
         if not name.endswith("Input"):
             return request.body
         model = getattr(self.generated.models, name.removesuffix("Input"))
-        return built(new_adapter(model), {"value": self.stored}, Choices())
+        return built(new_adapter(model).validator, {"value": self.stored}, Choices(self._accepts))
+
+    @cached_property
+    def _model_schemas(self):
+        (api,) = apis_of(self.project.load().contract).values()
+        schemas = {n: s.schemas for s, n in api.shapes.names.items() if isinstance(s, Record)}
+        return schemas, remembering(Validators(api.major.schemas).validator)
+
+    def _accepts(self, model, value):
+        """Stands in for a handler's author, who knows which member of a union to answer with."""
+        schemas, validator = self._model_schemas
+        return all(validator(schema).is_valid(value) for schema in schemas[model.__name__])
 
     def faults(self, family, judge, value, client, sdk):
         inward, outward = (judge.verdict(family.root, value, hiding) for hiding in HIDING)
         self.received, self.stored = None, value
-        value = only(value, lambda path: path not in inward.hidden)  # TEMP
         response = client.post(f"/{family.name}", json={"value": value})
         if response.status_code != 200:
             return [f"{response.status_code} {response.text}"]
@@ -107,13 +122,15 @@ class Service:
 
 def round_trips(service, drawn):
     """For each value, what went wrong."""
-    with serving_app(service.generated.app(service.handle)) as client:
-        with service.package.Client(str(client.base_url), max_retries=0) as sdk:
-            for family, rng in drawn:
-                judge = Judge(family.plain_components())
-                for value in valid_values(rng, family, judge):
-                    found = service.faults(family, judge, value, client, sdk)
-                    yield found and f"{found}\n{json.dumps(value)}\n{json.dumps(family.components)}"
+    with (
+        serving_app(service.generated.app(service.handle)) as client,
+        service.package.Client(str(client.base_url), max_retries=0) as sdk,
+    ):
+        for family, rng in drawn:
+            judge = Judge(family.plain_components())
+            for value in valid_values(rng, family, judge):
+                found = service.faults(family, judge, value, client, sdk)
+                yield found and f"{found}\n{json.dumps(value)}\n{json.dumps(family.components)}"
 
 
 @pytest.mark.slow
@@ -132,11 +149,12 @@ def test_nothing_is_lost_and_nothing_leaks(tmp_path):
     for start in range(0, len(drawn), BATCH):
         batch = drawn[start : start + BATCH]
         service = Service(tmp_path / str(start), [family for family, _ in batch])
-        outcomes += round_trips(service, batch)
+        outcomes += (found := list(round_trips(service, batch)))
+        print(
+            f"{start + len(batch)} schemas, {len(outcomes)} values", *filter(None, found), sep="\n"
+        )
         shutil.rmtree(service.project.root)
 
     wrong = sorted(filter(None, outcomes), key=len)
-    print(f"{len(drawn)} schemas, {len(outcomes)} values, {len(wrong)} wrong")
-    (tmp_path / "wrong.txt").write_text("\n\n".join(wrong))
-    assert len(wrong) == 0, f"The shortest is below. All are in {tmp_path}/wrong.txt.\n{wrong[0]}"
+    assert len(wrong) == 0, f"The shortest:\n{wrong[0]}"
     assert len(outcomes) > 2 * len(drawn) == 2 * SCHEMAS

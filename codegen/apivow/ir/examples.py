@@ -49,6 +49,10 @@ class Examples:
         found = self._example([self._viewed(schema)], name, 0)
         return found and found.value
 
+    def accepts(self, schema: Schema, value: Any) -> bool:
+        """Unlike a validator, it judges a branch that unions share only once."""
+        return self._first_valid([self._viewed(schema)], [value]) is not None
+
     def blank(self, *schemas: Schema) -> Any:
         """A value that says nothing, or else `...`. Callers get it, so none is invented."""
         return self._blank([self._view.of(schema) for schema in schemas], 0)

@@ -58,7 +58,7 @@ def clauses_of(part: Part, kind: str) -> list[Clause]:
 def _choice(part: Part, kind: str) -> Formula:
     conjunctions = [branch for branch in part.branches if kind in kinds_of(branch)]
     branches = [All(conjunction) for conjunction in conjunctions]
-    if part.role == "anyOf":
+    if part.role == "anyOf" or _list_different_values(conjunctions):
         return Some(branches)
     tags = [_tags(conjunction) if kind == "object" else {} for conjunction in conjunctions]
     overlaps = []
@@ -67,6 +67,13 @@ def _choice(part: Part, kind: str) -> Formula:
         if rivals := [branches[other] for other in later if not _exclude(tags[at], tags[other])]:
             overlaps.append(All((branch, Some(rivals))))
     return All((Some(branches), Not(Some(overlaps))))
+
+
+def _list_different_values(conjunctions: list[Conjunction]) -> bool:
+    """If so no two overlap, and a long list of constants need not be compared pair by pair."""
+    lists = list(map(listed_by, conjunctions))
+    values = [value for listed in lists for value in listed or ()]
+    return None not in lists and len(values) == len(set(values))
 
 
 def _tags(conjunction: Conjunction) -> dict[str, set[Hashable]]:

@@ -8,7 +8,6 @@ from apivow.common.media_types import MediaType, document_type
 from apivow.contract.extensions import KNOWN_VALUES
 from apivow.contract.model import Content, Event, Operation
 from apivow.contract.nodes import Node, copied, drop_empty, reference, resolve, to_node
-from apivow.contract.views import Validators
 from apivow.ir.error_bodies import PROBLEM, PROBLEM_TYPE, ErrorBody
 from apivow.ir.publication import Publication
 
@@ -27,7 +26,6 @@ class Responses:
         self._document = document
         self._publication = publication
         self._bodies = publication.api.error_bodies
-        self._validators = Validators(publication.api.responses.schemas)
         self._error_schemas = cache(self._schemas_for)
 
     def complete(self, operation: Operation, responses: Node) -> None:
@@ -66,9 +64,9 @@ class Responses:
         problem = [(PROBLEM_TYPE, PROBLEM)]
         if body is None:
             return problem
-        validator = self._validators.validator(self._publication.api.responses.of(body.schema))
+        examples = self._publication.api.response_examples
         samples = (filled(body.template, roles) for roles in (_BARE_ERROR, _FULL_ERROR))
-        always_fits = all(map(validator.is_valid, samples))
+        always_fits = all(examples.accepts(body.schema, sample) for sample in samples)
         return [(str(body.media_type), body.schema), *([] if always_fits else problem)]
 
     def _add_content(self, responses: Node, status: str, media_type: str, schema: Any) -> None:

@@ -53,6 +53,8 @@ from apivow.ir.shapes.usage import Usage
 _TYPE_ORDER = ("object", "array", "string", "integer", "number", "boolean", "null")
 _TYPED_FORMATS = ("date", "date-time", "uuid")
 _LONGEST_TITLE = 5
+_DEEPEST = 30
+"""Of lists and maps within each other. A component that is deeper is lowered afterwards."""
 
 
 class _Value(NamedTuple):
@@ -92,6 +94,7 @@ class Lowering:
         self._usage = usage
         self._components: dict[tuple[str, Direction], Shape] = {}
         self._unfilled: deque[tuple[Record, Callable[[], list[Field]]]] = deque()
+        self._postponed: deque[tuple[Alias, _Value]] = deque()
         self._declared = remembering(self._find_declared)
 
     def shape(self, site: Site, direction: Direction) -> Shape:
@@ -99,9 +102,13 @@ class Lowering:
         return self._shape([site], direction)
 
     def finish(self) -> None:
-        while self._unfilled:
-            record, fields = self._unfilled.popleft()
-            record.fields = fields()
+        while self._unfilled or self._postponed:
+            if self._postponed:
+                alias, value = self._postponed.popleft()
+                alias.shape = self._lower(value)
+            else:
+                record, fields = self._unfilled.popleft()
+                record.fields = fields()
         for key, shape in self.definitions.items():
             if isinstance(shape, Record) and isinstance(key, tuple) and key[-1] == "request":
                 output = self.definitions.get((*key[:-1], "response"))
@@ -120,6 +127,10 @@ class Lowering:
             value = _Value([site], direction)
             alias = Alias(self._claim(value), self._description(value.sites))
             self._components[name, direction] = alias
+            if len(self._underway) > _DEEPEST and self._is_collection(site.schema):
+                self.definitions[name, direction] = alias
+                self._postponed.append((alias, value))
+                return alias
             shape = alias.shape = self._lower(value)
             members = shape.members if isinstance(shape, Union) else (shape,)
             if not any(isinstance(m, Record) and m.claim.name == alias.claim.name for m in members):
@@ -127,6 +138,12 @@ class Lowering:
                 shape = shape if isinstance(shape, Scalar | Record) else alias
         self._components[name, direction] = shape
         return shape
+
+    def _is_collection(self, schema: Schema) -> bool:
+        """If so, no record will take its name."""
+        nodes = self._declarations.possible([schema])
+        is_list = "array" in self._schemas.types(schema)
+        return is_list or not any(node.get("properties") for node in nodes)
 
     def _shape(
         self, sites: list[Site], direction: Direction, possible: Sequence[Schema] = ()

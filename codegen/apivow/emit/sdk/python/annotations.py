@@ -26,6 +26,7 @@ from apivow.ir.shapes.model import (
 )
 
 _PLAIN_RESULTS = {"text": "str", "location": "str", "bytes": "bytes", "nothing": "None"}
+_DEEPEST = 8
 _NUMBER = "int | float"
 _DICT = "Mapping[str, Any]"
 
@@ -69,7 +70,7 @@ class SdkAnnotations(Annotations):
 
     def argument(self, shape: Shape, within: tuple[Shape, ...] = ()) -> list[str]:
         """The members of a union. A dict stands in for a model, and any sequence for a list."""
-        if shape in within:
+        if shape in within or len(within) > _DEEPEST:
             return ["Any"]
         members = [member for member in alternatives(shape) if member is not UNKNOWN]
         if ANY in members:

@@ -4,17 +4,30 @@ import json
 import mimetypes
 import operator
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from decimal import Decimal
 from functools import cache, reduce
 from os import PathLike
 from pathlib import Path
-from typing import IO, Annotated, Any, ClassVar, Literal, TypeAlias, get_args
+from types import UnionType
+from typing import (
+    IO,
+    Annotated,
+    Any,
+    ClassVar,
+    Literal,
+    TypeAlias,
+    Union,
+    get_args,
+    get_origin,
+)
 
 from pydantic import GetCoreSchemaHandler, TypeAdapter, ValidationError
 from pydantic_core import CoreSchema, core_schema, to_jsonable_python
 
 from . import models as closed
+from .fidelity import is_faithful
 from .lazy import completed, deferred_schema, is_deferred, new_adapter
 from .scalars import PreciseDatetime, SpelledFloat, Wire, moment_text
 
@@ -95,8 +108,23 @@ class Tagged:
         known = reduce(
             operator.or_, (kind for kind in get_args(union) if kind is not Unknown)
         )
+
+        def choose(value: Any, validate: Callable[[Any], Any], info: Any) -> Any:
+            chosen = _or_kept(value, validate)
+            if not isinstance(info.context, Wire) or is_faithful(chosen, value):
+                return chosen
+            # pydantic's choice may read a null as absent, or convert what another member takes.
+            for member in (
+                get_args(known) if get_origin(known) in (Union, UnionType) else ()
+            ):
+                with suppress(ValidationError):
+                    other = typed(value, member, by_name=info.context.by_name)
+                    if is_faithful(other, value, strictly=info.context.by_name):
+                        return other
+            return chosen
+
         choices: dict[Any, CoreSchema] = {
-            0: core_schema.no_info_wrap_validator_function(_or_kept, handler(known)),
+            0: core_schema.with_info_wrap_validator_function(choose, handler(known)),
             1: core_schema.no_info_wrap_validator_function(
                 _or_kept, handler.generate_schema(self.default)
             )

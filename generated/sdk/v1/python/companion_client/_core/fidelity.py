@@ -1,0 +1,43 @@
+"""Whether a typed value still says what the plain one did."""
+
+from datetime import date, datetime
+from typing import Any
+
+from pydantic import BaseModel
+
+from .lazy import completed
+
+
+def is_faithful(built: Any, given: Any, *, strictly: bool = False) -> bool:
+    """`strictly`: an undeclared None is not kept, since a caller may mean it as absent."""
+    if built is given:
+        return True
+    if isinstance(built, BaseModel) and isinstance(given, dict):
+        if strictly and any(
+            item is None for item in (built.model_extra or {}).values()
+        ):
+            return False
+        pairs = []
+        for name, field in completed(type(built)).model_fields.items():
+            if (key := field.alias if field.alias in given else name) in given:
+                if given[key] is None and field.exclude_if and field.exclude_if(None):
+                    return False
+                pairs += [(getattr(built, name), given[key])] * (
+                    name in built.model_fields_set
+                )
+    elif isinstance(built, dict) and isinstance(given, dict):
+        pairs = list(zip(built.values(), given.values(), strict=False))
+    elif isinstance(built, list) and isinstance(given, list):
+        pairs = list(zip(built, given, strict=False))
+    elif isinstance(built, date) and isinstance(given, str | int | float):
+        is_whole_day = not isinstance(built, datetime)
+        return str(built)[:10] == str(given)[:10] and is_whole_day == (
+            len(str(given)) == 10
+        )
+    elif isinstance(built, int | float):
+        return not isinstance(given, str) and isinstance(built, bool) == isinstance(
+            given, bool
+        )
+    else:
+        return True
+    return all(is_faithful(*pair, strictly=strictly) for pair in pairs)
