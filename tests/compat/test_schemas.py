@@ -164,3 +164,14 @@ def test_a_witness_too_long_to_write_is_described(kind, keyword, described):
     (finding,) = compare(old, new, "response")
     assert (finding.verdict, finding.subject, finding.witness) == ("breaking", "value.a", None)
     assert described in finding.message
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        (text(format="time", maxLength=8), text(maxLength=3)),
+        (text(format="duration"), text(pattern="^P")),
+    ],
+)
+def test_formats_take_what_the_server_takes(old, new):
+    assert breaks(old, new)

@@ -59,6 +59,7 @@ BODIES = {
         all=array({"anyOf": [record("x", x=DECIMAL), record("y", y=NUMBER), DECIMAL]}),
         fee=DECIMAL | {"default": 0.1},
     ),
+    "rates": record(base=TEXT) | {"additionalProperties": DECIMAL},
     "moment": record(at=formatted("date-time")),
     "duration": formatted("duration"),
     "time": formatted("time"),
@@ -70,7 +71,8 @@ BODIES = {
     "any": {},
     **{name.lower(): ref(name) for name in ("Order", "Basket", "Loose", "Strict", "Wide")},
 }
-COMPONENTS["Money"], BODIES["money"] = BODIES["money"], ref("Money")
+for name in ("Money", "Rates"):
+    COMPONENTS[name], BODIES[name.lower()] = BODIES[name.lower()], ref(name)
 NOTE, KEPT = {"id": 1, "text": "a"}, {"text": "a"}
 READ_ONLY = {
     "at the top": (ref("Note"), NOTE, KEPT),
@@ -161,6 +163,17 @@ def test_a_decimal_is_exact_both_ways(post, text):
 
     assert [repr(own) for own in (body.d, body.all[0].x, body.all[1])] == [repr(Decimal(text))] * 3
     assert response.content == sent
+
+
+def test_further_decimals_are_exact_too(post):
+    sent = b'{"base":"EUR","USD":1.10000000000000000001}'
+
+    body, response = post("rates", sent)
+
+    assert (body.model_extra, response.content) == (
+        {"USD": Decimal("1.10000000000000000001")},
+        sent,
+    )
 
 
 def test_other_numbers_beside_a_decimal_stay_floats(post):

@@ -72,6 +72,8 @@ def _class(record: Record, annotations: Annotations, is_sdk: bool) -> Class:
     if record.is_open and not is_sdk and (renamed or withheld or record.holds_a_secret):
         base = "GuardedModel"
     attributes = [_attribute(field, names[field.name], annotations) for field in record.fields]
+    if record.has_further_decimals:
+        attributes.append(Attribute("__pydantic_extra__", "dict[str, ExactDecimal]"))
     for name, keys in (("__renamed__", renamed), ("__withheld__", withheld)):
         if keys:
             attributes.append(Attribute(name, "", f"({', '.join(map(literal, sorted(keys)))},)"))

@@ -398,9 +398,20 @@ class Lowering:
             keeps_more = is_open(self._possible(value))
             record = Record(self._claim(value), self._description(value.sites), keeps_more)
             record.schemas = value.schemas
+            record.has_further_decimals = keeps_more and self._are_further_decimals(value, parts)
             self.definitions[key] = record
             self._unfilled.append((record, fields))
         return record
+
+    def _are_further_decimals(self, value: _Value, parts: list[Part]) -> bool:
+        further = [
+            node["additionalProperties"] for node, _ in parts if "additionalProperties" in node
+        ]
+        return (
+            self._schemas.annotation("format", *further) == "decimal"
+            and self._schemas.types(*further) == {"number", "integer"}
+            and not any("patternProperties" in node for node in self._possible(value))
+        )
 
     def _fields(self, value: _Value) -> list[Field]:
         parts = parts_of(value.sites, self._schemas)

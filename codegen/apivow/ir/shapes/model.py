@@ -101,6 +101,8 @@ class Record:
     withheld: list[str] = field(default_factory=list, repr=False)
     """The properties that it leaves out, since they only go the other way."""
     holds_a_secret: bool = False
+    has_further_decimals: bool = False
+    """Whether every property that it does not declare is a decimal number."""
     output: Record | None = field(default=None, repr=False)
     """For a request's record, the one that a response has in its place, if that is another."""
 

@@ -171,7 +171,9 @@ class _ModelFit(Fit):
         return key in self._fields
 
     def parts(self, value: Any) -> Iterable[Fit]:
-        return (self._fields.get(key, _ANY) for key in value)
+        is_typed = "__pydantic_extra__" in self._model.__annotations__
+        further = fit_of(Decimal) if is_typed else _ANY
+        return (self._fields.get(key, further) for key in value)
 
     def loss(self, value: Any, choices: Choices) -> float:
         if not isinstance(value, dict) or not value.keys() >= self._required:

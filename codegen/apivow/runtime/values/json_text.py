@@ -118,7 +118,8 @@ def _check_size(data: bytes, max_nesting: int, max_values: int) -> None:
     if structure.count(b'"') > 4 * max_values:  # A value and its key have four at most.
         raise too_many
     if b'"' in (structure := structure.replace(b'""', b"")):
-        structure = b"".join(filter(None, structure.split(b'"')[::2]))
+        # As text, since joining bytes takes eighty of them for each piece.
+        structure = "".join(structure.decode("latin-1").split('"')[::2]).encode("latin-1")
     if structure.count(b",") >= max_values:
         raise too_many
     steps = structure.replace(b",", b"")
