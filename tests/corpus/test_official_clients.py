@@ -19,6 +19,7 @@ import stripe
 from pydantic import BaseModel
 
 from apivow.runtime import Principal, Unimplemented, UploadedFile
+from apivow.runtime.values.lazy import completed
 from tests.support.projects import NO_SDKS, Project
 from tests.support.servers import serving_app
 
@@ -208,7 +209,8 @@ def served(document, folder):
 
 def as_given(value):
     if isinstance(value, BaseModel):
-        names = {name: info.alias or name for name, info in type(value).model_fields.items()}
+        declared = completed(type(value)).model_fields
+        names = {name: info.alias or name for name, info in declared.items()}
         given = {names[n]: getattr(value, n) for n in value.model_fields_set if n in names}
         return as_given(given | (value.model_extra or {}))
     if isinstance(value, dict):
@@ -223,13 +225,13 @@ def faults(package, error_type, calls, seen):
         with pytest.raises(error_type) as answer:
             attrgetter(call.method)(package)(*call.path.values(), **call.sent)
         if not seen:
-            yield call.method, str(answer.value)
+            yield f"{call.method}: {answer.value}"
             continue
         request, expected = vars(seen.pop()), {**call.path, **call.sent}
         got = {name: request[name] for name in expected if name in request}
         got |= as_given(request.get("body")) or {}
         if repr(as_given(got)) != repr(as_given(expected)):
-            yield call.method, as_given(got)
+            yield f"{call.method}: {as_given(got)}"
 
 
 def test_openai(corpus, tmp_path):
@@ -242,7 +244,7 @@ def test_openai(corpus, tmp_path):
             http_client=httpx2.Client(trust_env=False),
         )
         with client:
-            assert list(faults(client, openai.APIStatusError, OPENAI_CALLS, seen)) == []
+            assert "\n".join(faults(client, openai.APIStatusError, OPENAI_CALLS, seen)) == ""
             # The document forbids this: it is both an EasyInputMessage and an Item, in a `oneOf`.
             message = {"role": "user", "content": [{"type": "input_text", "text": "a"}]}
             with pytest.raises(openai.BadRequestError, match="more than one of the `oneOf`"):
@@ -260,7 +262,7 @@ def test_stripe(corpus, tmp_path, monkeypatch):
         monkeypatch.setattr(stripe, "api_key", "key")
         http_client = stripe.http_client.RequestsClient(session=session)
         monkeypatch.setattr(stripe, "default_http_client", http_client)
-        assert list(faults(stripe, stripe.error.StripeError, STRIPE_CALLS, seen)) == []
+        assert "\n".join(faults(stripe, stripe.error.StripeError, STRIPE_CALLS, seen)) == ""
         upload = io.BytesIO(PNG[1])
         with pytest.raises(stripe.error.StripeError):
             stripe.File.create(

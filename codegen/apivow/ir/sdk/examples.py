@@ -19,6 +19,9 @@ def example_body(method: Method, examples: Examples, file: Any) -> Any:
     if payload.fields is None:
         return value
     given = value if isinstance(value, dict) else {}
+    if payload.content.kind == "form":
+        # A form has no way to write these, so an SDK refuses them.
+        given = {name: item for name, item in given.items() if item not in ([], {})}
     return {
         field.name: _or_file(given.get(field.name), field.shape, file)
         for field in payload.fields

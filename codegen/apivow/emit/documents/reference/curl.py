@@ -74,8 +74,12 @@ def _body(content: Content, api: Api) -> list[str]:
                 is_json = content.encodings.get(field, Encoding()).style == "json"
                 return isinstance(items, list) and not is_json
 
+            def label(field: str) -> str:
+                allowed = content.encodings.get(field, Encoding()).content_types
+                return next((f";type={one.essence}" for one in allowed if not one.is_range), "")
+
             return [
-                f"-F {shell(f'{field}=@FILE')}"
+                f"-F {shell(f'{field}=@FILE{label(field)}')}"
                 if any(map(is_file, schemas.parts(*properties.get(field, ()))))
                 else f"--form-string {shell(f'{field}={text_of(item)}')}"
                 for field, items in fields
