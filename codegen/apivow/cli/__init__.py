@@ -14,6 +14,7 @@ _COMMANDS = (
     "serve",
     "dev",
     "routes",
+    "lint",
     "diff",
     "check",
     "changelog",

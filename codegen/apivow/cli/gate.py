@@ -1,4 +1,4 @@
-"""What `diff` and `check` share."""
+"""What `diff`, `check` and `lint` share."""
 
 import os
 from collections.abc import Callable, Iterable, Sequence
@@ -21,14 +21,14 @@ from apivow.load.files import reach_of
 from apivow.load.git import Baseline, Commit, Repository
 from apivow.project.spent_waivers import with_spent_waivers
 
+_TODAY = click.option(
+    "--today",
+    type=click.DateTime(["%Y-%m-%d"]),
+    callback=lambda _context, _option, given: (given or datetime.now(UTC)).date(),
+    help="Judge dates as on this day. Default: today, in UTC.",
+)
 _OPTIONS = (
     click.option("--format", "format_", type=click.Choice(list(FORMATS)), default="text"),
-    click.option(
-        "--today",
-        type=click.DateTime(["%Y-%m-%d"]),
-        callback=lambda _context, _option, given: (given or datetime.now(UTC)).date(),
-        help="Judge dates as on this day. Default: today, in UTC.",
-    ),
     click.option(
         "--severity",
         metavar="NAME=LEVEL",
@@ -48,6 +48,10 @@ _OPTIONS = (
 
 
 def gate_options(command: Callable[..., None]) -> Callable[..., None]:
+    return _TODAY(report_options(command))
+
+
+def report_options(command: Callable[..., None]) -> Callable[..., None]:
     for option in reversed(_OPTIONS):
         command = option(command)
     return command
@@ -127,10 +131,10 @@ def under(folder: str, findings: Sequence[Finding]) -> list[Finding]:
     return [*placed] if Path(folder).is_absolute() else _from(Path(), placed)
 
 
-def conclude(findings: Sequence[Finding], format_: str, note: str = "") -> NoReturn:
+def conclude(findings: Sequence[Finding], format_: str, note: str = "", **wording: str) -> NoReturn:
     if format_ in REPOSITORY_FORMATS:
         findings = _from(reach_of(Path.cwd() / "spec"), findings)
-    click.echo("\n".join(FORMATS[format_](Report(findings, note))))
+    click.echo("\n".join(FORMATS[format_](Report(findings, note, **wording))))
     click.get_current_context().exit(1 if any(finding.fails for finding in findings) else 0)
 
 

@@ -3,7 +3,10 @@ from pathlib import Path
 import click
 
 from apivow.cli.generate import write
+from apivow.cli.lint import summary_of
 from apivow.cli.output import progress
+from apivow.common.memory import gc_paused
+from apivow.compat.lint.checks import lint_majors
 from apivow.project.adoption import adopt
 from apivow.project.creation import creating
 
@@ -30,4 +33,8 @@ def init(folder: Path, document: Path | None, root: Path | None) -> None:
             advice = " Make it depend on the wheel in vendor/." if path == "pyproject.toml" else ""
             click.echo(f"{path} exists, and is left as it is.{advice}")
         write(folder)
+    if adoption:
+        with progress("Linting"), gc_paused():
+            findings = lint_majors([adoption.major])
+        click.echo("\n".join(summary_of(findings)))
     click.echo(f"Ready. In {folder}, run `apivow dev`.")

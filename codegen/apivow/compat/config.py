@@ -7,6 +7,7 @@ from typing import get_args
 
 from apivow.compat import rules
 from apivow.compat.findings import SEVERITIES, Finding, Severity
+from apivow.compat.lint.rules import RULES as LINT_RULES
 from apivow.contract.diagnostics import CannotRun, suggest
 from apivow.contract.nodes import Node, Position
 
@@ -63,9 +64,9 @@ def config_from(node: Node) -> Config:
 
 
 def check_severity(name: str, severity: str, where: str) -> None:
-    if name not in rules.RULES and name not in _GROUPS:
+    if name not in (names := [*rules.RULES, *LINT_RULES, *_GROUPS]):
         otherwise = f"Give a rule's id, or one of: {', '.join(_GROUPS)}."
-        fix = suggest(name, [*rules.RULES, *_GROUPS], otherwise)
+        fix = suggest(name, names, otherwise)
         raise CannotRun(f"{where}: {name!r} is neither a rule nor a category. {fix}")
     if severity not in SEVERITIES:
         raise CannotRun(f"{where}: give `{name}` one of the severities {', '.join(SEVERITIES)}.")

@@ -1,4 +1,4 @@
-"""What the gate has to say of a change."""
+"""What the gate has to say of a change, or lint of a contract."""
 
 import hashlib
 import json
@@ -10,8 +10,9 @@ from apivow.compat.rules import Rule
 from apivow.contract.model import Waiver
 from apivow.contract.nodes import Position
 
-Verdict: TypeAlias = Literal["breaking", "undecided", "additive"]
-VERDICTS: tuple[Verdict, ...] = ("breaking", "undecided", "additive")
+Verdict: TypeAlias = Literal["breaking", "fault", "undecided", "additive", "hint"]
+VERDICTS: tuple[Verdict, ...] = ("breaking", "fault", "undecided", "additive", "hint")
+_LINT_VERDICTS: dict[str, Verdict] = {"fault": "fault", "hint": "hint"}
 Severity: TypeAlias = Literal["error", "warning", "info", "ignore"]
 SEVERITIES: tuple[Severity, ...] = ("error", "warning", "info", "ignore")
 
@@ -24,7 +25,9 @@ class Witness:
     operation: str
     place: str
     """Such as `application/json body` or `query parameter limit`."""
-    was_valid: bool
+    was_valid: bool = False
+    caption: str = ""
+    """What it shows, where it tells of one contract and not of a change."""
 
 
 @dataclass(frozen=True)
@@ -52,11 +55,13 @@ class Finding:
     def verdict(self) -> Verdict:
         if not (self.rule.is_breaking and self.is_enforced):
             return "additive"
-        return "undecided" if self.is_undecided else "breaking"
+        if self.is_undecided:
+            return "undecided"
+        return _LINT_VERDICTS.get(self.rule.category, "breaking")
 
     @property
     def usual_severity(self) -> Severity:
-        return "info" if self.verdict == "additive" else "error"
+        return "info" if self.verdict in ("additive", "hint") else "error"
 
     @property
     def severity(self) -> Severity:

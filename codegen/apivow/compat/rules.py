@@ -3,8 +3,9 @@
 from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
-Category: TypeAlias = Literal["wire", "sdk", "policy"]
-"""What is at stake: a running client, code written against an SDK, or the rules of release."""
+Category: TypeAlias = Literal["wire", "sdk", "policy", "fault", "hint"]
+"""What is at stake: a running client, code written against an SDK, or the rules of release.
+The last two are those of `apivow lint`."""
 
 
 @dataclass(frozen=True)

@@ -8,6 +8,7 @@ from pathlib import Path
 from urllib.parse import quote, unquote
 
 from apivow.contract.diagnostics import BadSpec, CannotRun
+from apivow.contract.model import Major
 from apivow.ir.error_bodies import usual_error_body
 from apivow.load import load_document
 from apivow.load.bundling import Link
@@ -21,6 +22,7 @@ class Adoption:
     files: dict[str, bytes]
     prefix: str
     error_body: str
+    major: Major
 
 
 def adopt(document: Path, root: Path | None = None) -> Adoption:
@@ -44,7 +46,7 @@ def adopt(document: Path, root: Path | None = None) -> Adoption:
     for source, home in homes.items():
         links = {link for link in loaded.links if link.position.file == source}
         files[home] = _relinked((root / source).read_bytes(), links, homes)
-    return Adoption(files, loaded.major.prefix, usual_error_body(loaded.major))
+    return Adoption(files, loaded.major.prefix, usual_error_body(loaded.major), loaded.major)
 
 
 def _home(source: str, main: str) -> str:

@@ -7,10 +7,10 @@ from urllib.parse import parse_qsl
 import falcon.asgi
 from falcon.routing import CompiledRouter
 
+from apivow.common.path_tree import PathTree, with_plain_delimiters
 from apivow.common.paths import VARIABLE
 from apivow.runtime.endpoint import Endpoint
 from apivow.runtime.errors import MethodNotAllowed, NotFound
-from apivow.runtime.path_tree import PathTree, with_plain_delimiters
 from apivow.runtime.requests.request import Request
 from apivow.runtime.sockets.endpoint import SocketEndpoint
 

@@ -66,6 +66,11 @@ class Solver:
         self._was_assumed: dict[object, bool] = {}
         self._steps = 0
 
+    @property
+    def steps(self) -> int:
+        """How many the last search took."""
+        return self._steps
+
     def find(self, formula: Formula, trust: Trust | None = None, kind: str = "") -> Outcome:
         """A value that makes the formula true."""
         self._steps = 0

@@ -9,7 +9,7 @@ from urllib.parse import quote
 from xml.etree import ElementTree
 
 from apivow.cli.output import printable
-from apivow.cli.reports.wording import Report, details, is_brief, label, message
+from apivow.cli.reports.wording import Report, details, fix, is_brief, label, message
 from apivow.compat import Finding, rules
 from apivow.compat.waivers import entry_of
 
@@ -32,7 +32,7 @@ def _record(finding: Finding) -> dict[str, Any]:
         "witness": witness
         and {"value": witness.value, "operation": witness.operation, "in": witness.place},
         "major": finding.major,
-        "fix": finding.fails and finding.rule.way_out,
+        "fix": fix(finding),
         "waived": finding.waived_for,
         "waiver": finding.exact_waiver and entry_of(finding.exact_waiver),
     }
@@ -54,7 +54,8 @@ def _record(finding: Finding) -> dict[str, Any]:
 def as_annotations(report: Report) -> Iterator[str]:
     """GitHub shows few annotations, so additive changes are left to the log."""
     for finding in report.findings:
-        if is_brief(finding) and finding.rule is not rules.WAIVER_STALE:
+        is_hint = finding.verdict == "hint" and finding.severity == "info"
+        if is_hint or (is_brief(finding) and finding.rule is not rules.WAIVER_STALE):
             line = f"{label(finding)}: {printable(message(finding))}"
             yield line.replace("##[", "## [")  # The runner obeys that anywhere in a line.
             continue

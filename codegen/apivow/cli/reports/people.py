@@ -20,7 +20,7 @@ from apivow.compat import Finding, rules
 _OPERATIONS_IN_BRIEF = 3
 _MOST_UNFOLDED = 5
 _COLOURS = {"error": "red", "warning": "yellow", "info": "green"}
-_SECTIONS = ("breaking", "undecided", "waived", "deprecated", "additive")
+_SECTIONS = ("breaking", "fault", "undecided", "waived", "deprecated", "additive", "hint")
 
 
 def as_text(report: Report) -> Iterator[str]:
@@ -54,7 +54,8 @@ def as_markdown(report: Report) -> Iterator[str]:
                 yield f"{line} ({code(finding.rule.id)}, {code(str(finding.position))})"
             for key, text in _below(finding, alike):
                 is_prose = key in ("fix", "waived")
-                yield f"  - {key.capitalize()}: {prose(text) if is_prose else code(text)}"
+                caption = escaped(key[0].upper() + key[1:])
+                yield f"  - {caption}: {prose(text) if is_prose else code(text)}"
 
 
 def _section(finding: Finding) -> str:
@@ -74,7 +75,7 @@ def _folded(findings: Iterable[Finding]) -> Iterator[tuple[Finding, Sequence[Fin
         likeness = (label(finding), finding.major, finding.rule, finding.change, finding.waived_for)
         groups.setdefault(likeness, []).append(finding)
     for group in groups.values():
-        if len(group) > _MOST_UNFOLDED:
+        if len(group) > _MOST_UNFOLDED or group[0].verdict == "hint":
             yield group[0], group[1:]
         else:
             yield from ((finding, ()) for finding in group)

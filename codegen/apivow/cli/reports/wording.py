@@ -11,6 +11,8 @@ import yaml
 from apivow.cli.output import counted
 from apivow.compat import Finding, rules
 from apivow.compat.findings import VERDICTS
+from apivow.compat.lint.rules import NOT_CHECKED
+from apivow.compat.lint.rules import RULES as LINT_RULES
 from apivow.compat.waivers import entry_of
 
 _NAMES_SHOWN = 20
@@ -35,7 +37,10 @@ class Report:
     def summary(self) -> str:
         ordered = sorted(self.every_finding, key=lambda found: _STANDINGS.index(standing(found)))
         counts = Counter(map(label, ordered))
-        tally = ", ".join(f"{count:,} {name}" for name, count in counts.items())
+        tally = ", ".join(
+            counted(count, name) if name in ("fault", "hint") else f"{count:,} {name}"
+            for name, count in counts.items()
+        )
         return " ".join(filter(None, [self.note, f"{tally or self.if_empty}."]))
 
 
@@ -57,7 +62,7 @@ def is_brief(finding: Finding) -> bool:
 
 
 def message(finding: Finding) -> str:
-    was_searched = finding.is_undecided and finding.rule is not rules.NOT_JUDGED
+    was_searched = finding.is_undecided and finding.rule not in (rules.NOT_JUDGED, NOT_CHECKED)
     return f"{finding.message} {_UNDECIDED}." if was_searched else finding.message
 
 
@@ -66,17 +71,23 @@ def details(finding: Finding) -> Iterator[tuple[str, str]]:
         text = json.dumps(witness.value, ensure_ascii=False)
         if len(text) > _WITNESS_WIDTH:
             text = f"{text[:_WITNESS_WIDTH]}... ({len(text):,} characters; whole in --format json)"
-        yield "was valid, now refused" if witness.was_valid else "was ruled out, now possible", text
-        yield "as", f"{witness.place} of {witness.operation}"
+        change = "was valid, now refused" if witness.was_valid else "was ruled out, now possible"
+        yield witness.caption or change, text
+        if witness.operation:
+            yield "as", f"{witness.place} of {witness.operation}"
     if finding.operations not in ((), (finding.subject,), (witness and witness.operation,)):
         yield f"in {counted(len(finding.operations), 'operation')}", some_of(finding.operations)
     if finding.waived_for is not None:
         yield "waived", finding.waived_for
-    elif finding.fails and finding.rule.way_out:
-        yield "fix", finding.rule.way_out
+    elif way_out := fix(finding):
+        yield "fix", way_out
     if finding.exact_waiver and (finding.fails or finding.waived_for):
         pairs = (f"{key}: {_quoted(text)}" for key, text in entry_of(finding.exact_waiver).items())
         yield "waiver" if finding.fails else "exact waiver", f"- {{{', '.join(pairs)}}}"
+
+
+def fix(finding: Finding) -> str:
+    return finding.rule.way_out if finding.fails or finding.rule.id in LINT_RULES else ""
 
 
 def some_of(names: Sequence[str]) -> str:

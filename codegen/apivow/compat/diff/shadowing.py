@@ -49,9 +49,9 @@ def _taken_segments(olds: list[str], news: list[str]) -> list[tuple[str, str]]:
         was, now = VARIABLE.sub("\0", old), VARIABLE.sub("\0", new)
         if was == now:
             continue
-        if _pattern(old).fullmatch(now):
+        if segment_pattern(old).fullmatch(now):
             taken.append((old, new))
-        elif not (taken and _pattern(new).fullmatch(was)):
+        elif not (taken and segment_pattern(new).fullmatch(was)):
             return []
     return taken
 
@@ -62,13 +62,13 @@ def _finding(
     parameters = {p.name: p.schema for p in old.parameters if p.location == "path"}
     listed = []
     for segment, rival in taken:
-        found = _pattern(segment).fullmatch(VARIABLE.sub("\0", rival))
+        found = segment_pattern(segment).fullmatch(VARIABLE.sub("\0", rival))
         for name, text in zip(
             VARIABLE.findall(segment), found.groups() if found else (), strict=True
         ):
             schema = parameters.get(name, True)
             wanted = re.compile(".+".join(map(re.escape, text.split("\0"))))
-            if value := next(filter(wanted.fullmatch, _listed(schema, schemas)), None):
+            if value := next(filter(wanted.fullmatch, listed_texts(schema, schemas)), None):
                 listed.append(f"`{value}` for `{name}`")
             elif schemas.values(schema) is not None or not _may_be(text, schema, schemas):
                 return
@@ -84,11 +84,11 @@ def _may_be(text: str, schema: Schema, schemas: Schemas) -> bool:
     return bool(is_scalar_text or schemas.types(schema) & {"string", "array", "object"})
 
 
-def _listed(schema: Schema, schemas: Schemas) -> Iterator[str]:
+def listed_texts(schema: Schema, schemas: Schemas) -> Iterator[str]:
     for part in flatten([schema], schemas.target, branches_of):
         for value in (*(schemas.values(part) or ()), *known_values(part)):
             yield str(value).lower() if isinstance(value, bool) else str(value)
 
 
-def _pattern(segment: str) -> re.Pattern[str]:
+def segment_pattern(segment: str) -> re.Pattern[str]:
     return re.compile("(.+)".join(map(re.escape, VARIABLE.split(segment)[::2])))

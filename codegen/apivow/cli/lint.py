@@ -1,0 +1,56 @@
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import click
+
+from apivow.cli.gate import conclude, judged, report_options, under
+from apivow.cli.output import printable, progress
+from apivow.cli.reports import Report
+from apivow.cli.revisions import revision_of, surroundings
+from apivow.common.memory import gc_paused
+from apivow.compat import Finding
+from apivow.compat.lint.checks import lint_majors
+from apivow.contract.diagnostics import BadSpec
+
+
+@click.command()
+@click.argument("target", default=".")
+@click.option(
+    "--config",
+    "config_file",
+    metavar="FILE",
+    help="Default: the project's apivow.yaml; for a document, the one in this folder.",
+)
+@report_options
+def lint(target: str, config_file: str | None, format_: str, **flags: Any) -> None:
+    """Find overlapping unions, schemas that accept nothing and shadowed routes.
+
+    TARGET is a project (by default, this folder) or an OpenAPI file: a path, a REF:PATH in git, or
+    - for standard input.
+    """
+    revision = revision_of(target)
+    config = (revision_of(config_file) if config_file else surroundings(revision)).config()
+    with progress("Linting"), gc_paused():
+        if revision.is_folder:
+            contract = revision.project().contract
+            if errors := [flaw.error for flaw in contract.flaws if flaw.is_in_own_file]:
+                with revision.errors_placed():
+                    raise BadSpec(errors)
+            findings = lint_majors([*contract.majors.values()], contract.flaws)
+        else:
+            major = revision.document()
+            findings = lint_majors([major], major.flaws)
+    findings = judged(under(revision.root, findings), config, config, revision.root, **flags)
+    conclude(findings, format_, title="API lint", if_empty="Nothing found")
+
+
+def summary_of(findings: Sequence[Finding]) -> Iterator[str]:
+    """A few lines, for the end of `init`."""
+    yield f"Lint: {Report(findings, if_empty='nothing found').summary}"
+    faults = [finding for finding in findings if finding.verdict == "fault"]
+    for rule, count in Counter(finding.rule for finding in faults).items():
+        first = next(finding for finding in faults if finding.rule is rule)
+        yield printable(f"  {count:,} {rule.id}, such as `{first.subject}`")
+    if findings:
+        yield "  `apivow lint` shows each one, with its line and the way out."
