@@ -56,7 +56,6 @@ class ApiDiff:
         self._ungated = Ungated(old, new, self._keys)
         self._is_prefix_in_paths = _moves_prefix_into_paths(old, new, is_served=bool(publications))
         self._servers = self._read_servers()
-        self._server_changes = self._servers.of_document()
         values = self._operation_diff.to_client.values
         self._deprecations = values.deprecations
         self._error_bodies = ErrorBodyDiff(*publications, values) if publications else None
@@ -73,7 +72,7 @@ class ApiDiff:
             *self._socket(),
             *self._schema_names(),
             *self._operation_diff.value_findings(),
-            *self._server_changes,
+            *self._servers.of_document(),
         ]
         broken = {f.subject for f in found if f.rule.is_breaking or f.rule is rules.FIELD_RETIRED}
         echoes = {(rule, subject) for rule in _ECHOES for subject in broken}
@@ -174,6 +173,7 @@ class ApiDiff:
         yield from self._keys.compare("pathItem", old.path_item, new.path_item, f"{new.path} ", at)
         yield from self._keys.compare("operation", old.node, new.node, f"{label} ", at)
         yield from self._ungated.ignored(old, new, label)
+        yield from self._tool_mark(old, new, label)
         yield from self._security.compare(old, new, label, is_served=is_served)
         yield from self._calendar.deprecation_changes(old.deprecation, new.deprecation, label)
         if new.deprecated and not (old.deprecated or new.deprecation):
@@ -185,6 +185,16 @@ class ApiDiff:
         if old.is_public:
             self._surviving_schemas += _schemas_of(old, new)
         yield from (self._call if is_served else self._delivery)(old, new, label)
+
+    def _tool_mark(self, old: Operation, new: Operation, label: str) -> Iterator[Finding]:
+        """Where `x-mcp` makes a tool, the tool has the finding."""
+        was, now = (side.node.get("x-mcp", False) is not False for side in (old, new))
+        if was != now:
+            endpoints = (side.contract.mcp for side in self._publications or ())
+            tools = (tool for mcp in endpoints if mcp for tool in mcp.tools.values())
+            if not any(tool.operation.node is side.node for tool in tools for side in (old, new)):
+                change = "was added" if now else "was removed"
+                yield Finding(rules.DETAIL_CHANGED, f"{label} x-mcp", change, new.at("x-mcp"))
 
     def _call(self, old: Operation, new: Operation, label: str) -> Iterator[Finding]:
         """Of an operation that clients call."""
@@ -198,6 +208,11 @@ class ApiDiff:
         yield from self._servers.of_operation(old, new, label)
         yield from self._body_limit(old, new, label)
         yield from promise_changes(old, new, label)
+        if old.callbacks and _labels(old.callbacks) == _labels(new.callbacks):
+            was, now = (sorted(side.node.child("callbacks")) for side in (old, new))
+            if was != now:
+                change = f"renamed its callbacks from {', '.join(was)} to {', '.join(now)}"
+                yield Finding(rules.DETAIL_CHANGED, label, change, new.at("callbacks"))
         if old.is_public:
             yield from self._method_names.compare(old, new, label)
 
@@ -268,6 +283,10 @@ def _response_of(finding: Finding) -> str | None:
 
 def _is_promised(operation: Operation) -> bool:
     return operation.visibility != "internal" and not (operation.retired or operation.is_preview)
+
+
+def _labels(operations: Iterable[Operation]) -> list[str]:
+    return sorted(operation.label for operation in operations)
 
 
 def _moves_prefix_into_paths(old: Major, new: Major, *, is_served: bool) -> bool:

@@ -17,7 +17,7 @@ from apivow.compat.diff.media_types import (
     uncovered,
     usual_part_type,
 )
-from apivow.compat.diff.sequences import frames_of, item_schema_of
+from apivow.compat.diff.sequences import frames_of, is_respelled_as_items, item_schema_of
 from apivow.compat.diff.styles import STRUCTURES, style_changes
 from apivow.compat.findings import Finding, Witness
 from apivow.compat.schemas import Dates, SchemaComparison, UnchangedRefs, Use
@@ -208,14 +208,25 @@ class ContentDiff:
                 for name in (name for name in olds if name in news):
                     self.values.add(olds[name], news[name], frame)
             return
-        is_described = self._old.properties(old.schema) or self._new.properties(new.schema)
-        if not (old.kind == new.kind == "binary") or is_described or _has_limits(old, new):
+        if not (self._are_bytes(old, new) or is_respelled_as_items(old, new)):
             self.values.add(old.schema, new.schema, use)
         if old.item_schema is not None or new.item_schema is not None:
             items = replace(use, label=f"{use.label} item", place=f"item of the {place}")
             self.values.add(item_schema_of(old, self._old), item_schema_of(new, self._new), items)
         if self._on_the_wire:
             yield from self._encodings(old, new, (old.node, new.node), use)
+
+    def _are_bytes(self, old: Content, new: Content) -> bool:
+        """Bytes are bytes, however a schema spells that, unless it says more."""
+        if not old.kind == new.kind == "binary" or _has_limits(old, new):
+            return False
+        sides = (self._old, old.schema), (self._new, new.schema)
+        stated = {schemas.annotation("contentMediaType", schema) for schemas, schema in sides}
+        return (
+            len(stated - {None, "application/octet-stream"}) < 2
+            and any("string" in schemas.types(schema) for schemas, schema in sides)
+            and not any(schemas.properties(schema) for schemas, schema in sides)
+        )
 
     def _encodings(
         self,
@@ -291,7 +302,6 @@ def _header_subject(part: str, header: Parameter) -> str:
 
 
 def _has_limits(*contents: Content) -> bool:
-    """Bytes are bytes, however a schema spells that, unless it says more."""
     spellings = {"type", "format", "contentMediaType", "description", "title"}
     schemas = (content.schema for content in contents)
     return any(isinstance(schema, dict) and schema.keys() - spellings for schema in schemas)

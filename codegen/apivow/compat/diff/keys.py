@@ -12,6 +12,8 @@ from apivow.compat import rules
 from apivow.compat.rules import Rule
 from apivow.contract.grammar import METHODS, SECTIONS
 
+_BASE_DIALECT = "https://spec.openapis.org/oas/3.1/dialect/base"
+
 
 def _had_one(old: Any, _new: Any) -> bool:
     return old is not None and old is not False
@@ -36,6 +38,11 @@ def _ends_otherwise(old: list[str], new: list[str]) -> bool:
 
 def _loses_an_origin(old: list[str], new: list[str]) -> bool:
     return "*" not in new and not {*old} <= {*new}
+
+
+def _is_custom_dialect(_old: Any, new: Any) -> bool:
+    standard = ("https://spec.openapis.org/oas/", "https://json-schema.org/draft/2020-12/")
+    return not str(new).startswith(standard)
 
 
 @dataclass(frozen=True)
@@ -106,7 +113,7 @@ _OPENAPI: dict[str, dict[str, Key]] = {
         **_all(PROSE, "tags externalDocs"),
         "openapi": _TYPED,
         "$self": _REPORTED,
-        "jsonSchemaDialect": _undecided(default="https://spec.openapis.org/oas/3.1/dialect/base"),
+        "jsonSchemaDialect": Key(rules.NOT_JUDGED, None, _BASE_DIALECT, _is_custom_dialect),
         "info": _parts("info"),
         "servers": _typed("[server]", []),
         "security": _typed("[{[]}]", []),
@@ -124,7 +131,7 @@ _OPENAPI: dict[str, dict[str, Key]] = {
         "url": _TYPED,
         "variables": _parts("{serverVariable}", default={}),
     },
-    "serverVariable": {"description": PROSE, "default": _TYPED, "enum": _typed("[]")},
+    "serverVariable": {"description": PROSE, "default": _TYPED, "enum": _fallback("[]")},
     "components": {
         **{section: _typed(f"{{{kind}}}", {}) for kind, section in SECTIONS.items()},
         "examples": PROSE,

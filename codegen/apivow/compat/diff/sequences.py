@@ -1,6 +1,7 @@
 """The items of a body that is a sequence, such as JSON Lines or an event stream."""
 
 from apivow.contract.extensions import OPEN_UNION
+from apivow.contract.keywords import PROSE
 from apivow.contract.model import Content
 from apivow.contract.nodes import Node, Schema
 from apivow.contract.schemas import CHOICES, Schemas
@@ -12,6 +13,16 @@ def item_schema_of(content: Content, schemas: Schemas) -> Schema:
         return content.item_schema
     items: Schema | None = schemas.annotation("items", content.schema)
     return True if items is None else items
+
+
+def is_respelled_as_items(old: Content, new: Content) -> bool:
+    """Whether one side has only an `itemSchema`, and the other only a list of items."""
+    return any(
+        (one.item_schema is not None and one.schema is True)
+        and isinstance(other.schema, Node)
+        and other.schema.keys() - PROSE == {"type", "items"}
+        for one, other in ((old, new), (new, old))
+    )
 
 
 def frames_of(item: Schema, schemas: Schemas) -> dict[object, Node]:
@@ -27,7 +38,11 @@ def frames_of(item: Schema, schemas: Schemas) -> dict[object, Node]:
 def _frame_part(part: Node) -> Node:
     own = part.without("$ref", "allOf", *CHOICES, "discriminator", OPEN_UNION)
     if fields := part.child("properties"):
-        own["properties"] = fields.derive(
-            fields | dict.fromkeys(fields.keys() & {"event", "data"}, True)
-        )
+        own["properties"] = fields = fields.derive(fields)
+        event, data = fields.child("event"), fields.child("data")
+        if "event" in fields:
+            fields["event"] = event.without("$ref", "allOf", *CHOICES, "type", "enum", "const")
+        if "data" in fields:  # Unless it wraps a `contentSchema`, all of it is the event's data.
+            wrapping = ("type", "contentMediaType", "contentSchema")
+            fields["data"] = data.without(*wrapping) if "contentSchema" in data else data.derive({})
     return own

@@ -19,7 +19,7 @@ _SHOWN = 3
 _ORIGIN = re.compile(r"[^/]*//[^/]*")
 
 
-@dataclass(frozen=True)
+@dataclass
 class Servers:
     """Those of the two documents. A path item or an operation may have others."""
 
@@ -31,13 +31,20 @@ class Servers:
     """They call the first server, so the order matters."""
     keys: KeyDiff
     position: Position
+    _are_called: bool = False
 
-    def of_document(self) -> list[Finding]:
-        return [*self._changes(self.old, self.new, "servers", self.position, *self.prefixes)]
+    def of_document(self) -> Iterator[Finding]:
+        """Asked after the operations, which may all have servers of their own."""
+        for finding in self._changes(self.old, self.new, "servers", self.position, *self.prefixes):
+            if finding.fails and not (self._are_called or self.has_sdks):
+                change = f"{finding.change}, and was not gated: no operation that stays uses them"
+                finding = Finding(rules.NOT_GATED, finding.subject, change, finding.position)
+            yield finding
 
     def of_operation(self, old: Operation, new: Operation, label: str) -> Iterator[Finding]:
         """Nothing where both sides take the document's."""
         olds, news = own_servers(old), own_servers(new)
+        self._are_called |= not (olds or news)
         if olds or news:
             is_own = old.node.get("servers") or new.node.get("servers")
             subject = f"{label if is_own else new.path} servers"

@@ -73,6 +73,14 @@ class Ungated:
         if self._old.document != self._new.document:
             yield from self._unused_components()
             yield from self._reference_siblings()
+            yield from self._empty_paths()
+
+    def _empty_paths(self) -> Iterator[Finding]:
+        olds, news = (major.document.child("paths") for major in (self._old, self._new))
+        served = {op.path for major in (self._old, self._new) for op in major.operations}
+        for path in sorted((olds.keys() | news.keys()) - served):
+            if not self._is_same("pathItem", was := olds.get(path), now := news.get(path)):
+                yield not_gated(path, was, now, "it has no operation", news.at(path))
 
     def _reference_siblings(self) -> Iterator[Finding]:
         olds, news = (_reference_siblings(major.document) for major in (self._old, self._new))
