@@ -13,7 +13,7 @@ from hypothesis import Phase, given, seed, settings
 from hypothesis import strategies as st
 
 from apivow.contract.nodes import remembering
-from apivow.contract.views import Validators
+from apivow.contract.views import Validators, View
 from apivow.ir.api import apis_of
 from apivow.ir.shapes.model import Record
 from apivow.runtime.values.fits import Choices
@@ -66,6 +66,13 @@ def faults(verdict, sent, got):
     return lost + changed + leaked
 
 
+class BothWays(View):
+    """What a service stores has its `readOnly` and its `writeOnly` properties."""
+
+    def _hide(self, result, hidden):
+        pass
+
+
 class Service:
     """Each operation takes a schema's value in a box, notes it, and answers with it."""
 
@@ -94,7 +101,9 @@ class Service:
     def _model_schemas(self):
         (api,) = apis_of(self.project.load().contract).values()
         schemas = {n: s.schemas for s, n in api.shapes.names.items() if isinstance(s, Record)}
-        return schemas, remembering(Validators(api.major.schemas).validator)
+        view = BothWays(api.major.schemas, "response")
+        validators = Validators(view.schemas)
+        return schemas, remembering(lambda schema: validators.validator(view.of(schema)))
 
     def _accepts(self, model, value):
         """Stands in for a handler's author, who knows which member of a union to answer with."""
