@@ -245,6 +245,17 @@ def test_a_tuple_is_a_list_with_typed_positions(generated):
     assert "[User, number]" in (generated.folder / "sdk/v1/typescript/src/models.ts").read_text()
 
 
+def test_a_key_that_only_another_branch_hides_arrives(project):
+    branches = [record("a", a=TEXT) | {"additionalProperties": True}, ref("Login")]
+    union = record(note=TEXT) | {"oneOf": branches}
+    document = echo_document(ref("Mix"), Mix=union, Login=record("user", key=SECRET))
+    sent = {"a": "a", "key": "k"}
+
+    request = project.spec(document).generate().received("POST", "/echo", json=sent)
+
+    assert request.body.model_dump() == sent
+
+
 def test_a_branch_that_fails_takes_nothing_from_those_that_fit(project):
     union = {"anyOf": [record(a=WHOLE), record(b=TEXT), record(c=TEXT)]}
     client = project.spec(echo_document(ref("Mix"), Mix=union)).generate().client(echo)

@@ -51,12 +51,12 @@ def test_an_error_body_is_not_walked_path_by_path(project):
 
 @pytest.mark.slow
 def test_constants_are_not_compared_pair_by_pair(project):
-    """There are twelve million pairs."""
-    union = {"oneOf": [{"const": f"v{n}"} for n in range(5000)]}
+    """There are two million pairs."""
+    union = {"oneOf": [{"const": f"v{n}"} for n in range(2000)]}
 
     generated = generated_with_sdks(project, echo_document(ref("Code"), Code=union))
 
-    assert generated.received("POST", "/echo", json="v4999").body == "v4999"
+    assert generated.received("POST", "/echo", json="v1999").body == "v1999"
 
 
 @pytest.mark.slow

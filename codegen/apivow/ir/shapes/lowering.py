@@ -382,7 +382,7 @@ class Lowering:
         record.is_open |= any(map(is_open, nodes))
         if not options[1:]:
             # The one branch is a union, whose own members take every value that is received.
-            record.schemas = [False]
+            record.schemas = [*value.schemas, False]
         return record
 
     def _record(

@@ -1,11 +1,11 @@
 """What a type must not show, and the keys that it must not pass on."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from apivow.common.schemas import flatten
 from apivow.contract.nodes import Node, Schema, referenced_name
-from apivow.contract.schemas import IN_PLACE, Schemas, descendants, subschemas
+from apivow.contract.schemas import CHOICES, IN_PLACE, Schemas, descendants, subschemas
 from apivow.ir.shapes.model import NULL, Alias, Record, Shape, alternatives, inner_shapes
 from apivow.ir.shapes.usage import Usage
 
@@ -51,9 +51,14 @@ class Privacy:
             for node in descendants(schema)
         )
 
-    def _in_place(self, schemas: Iterable[Schema]) -> list[Node]:
+    def _in_place(self, schemas: Sequence[Schema]) -> list[Node]:
+        """Of a union that one of the schemas is a branch of, the other branches say nothing."""
+        given = {id(schema) for schema in schemas if isinstance(schema, Node)}
+
         def branches(part: Node) -> Iterator[Node]:
-            return (own for keyword, own in subschemas(part) if keyword in IN_PLACE - {"not"})
+            chosen = {k for k in CHOICES if not given.isdisjoint(map(id, part.get(k, ())))}
+            keywords = IN_PLACE - {"not", *chosen}
+            return (own for keyword, own in subschemas(part) if keyword in keywords)
 
         return flatten(schemas, self._schemas.target, branches)
 
