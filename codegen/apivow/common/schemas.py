@@ -3,6 +3,11 @@
 from collections.abc import Callable, Iterable
 from typing import Any
 
+OPENING = ("additionalProperties", "patternProperties", "unevaluatedProperties")
+"""Keywords that allow keys beyond `properties`."""
+NAMING = ("properties", "required", "dependentRequired", "dependentSchemas")
+DECLARING = frozenset({*OPENING, *NAMING, "items", "prefixItems", "contains", "unevaluatedItems"})
+"""Keywords that say which keys or items a value holds."""
 PRUNING_URI = "urn:apivow:pruning"
 WITHHELD = "x-withheld"
 """In a schema for pruning, it marks a property that does not travel in this direction."""

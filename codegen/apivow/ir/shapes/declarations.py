@@ -4,17 +4,12 @@ import re
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from itertools import combinations
 
-from apivow.common.schemas import flatten
+from apivow.common.schemas import DECLARING, NAMING, OPENING, flatten
 from apivow.contract.nodes import Node, Schema, remembering
 from apivow.contract.schemas import CHOICES, IN_PLACE, Schemas, branches_of, subschemas
 from apivow.contract.views import HIDING_KEYWORD
 
 _CONDITIONAL = IN_PLACE - {"allOf", "not"}
-_OPENING = ("additionalProperties", "patternProperties", "unevaluatedProperties")
-_NAMING = ("properties", "required", "dependentRequired", "dependentSchemas")
-_DECLARING = frozenset(
-    {*_OPENING, *_NAMING, "items", "prefixItems", "contains", "unevaluatedItems"}
-)
 
 
 class Declarations:
@@ -55,7 +50,7 @@ class Declarations:
         own = {id(part) for part in self._schemas.parts(*value)} if others else set()
         parts = self._schemas.parts(*others)
         if all(
-            id(part) in own or part.keys().isdisjoint(_DECLARING | _CONDITIONAL) for part in parts
+            id(part) in own or part.keys().isdisjoint(DECLARING | _CONDITIONAL) for part in parts
         ):
             return False
         return self.adds(self.possible(others), value)
@@ -70,7 +65,7 @@ class Declarations:
         return verdict
 
     def _adds(self, nodes: Sequence[Node], value: Sequence[Schema], passed: frozenset[int]) -> bool:
-        if not (nodes := [node for node in nodes if _DECLARING & node.keys()]):
+        if not (nodes := [node for node in nodes if DECLARING & node.keys()]):
             return False
         parts = self._schemas.parts(*value)
         own = _identity(parts)
@@ -194,7 +189,7 @@ class Declarations:
 def key_names(nodes: Sequence[Node]) -> list[str]:
     """Those with a schema, and then those that are only required or depended on."""
     named = dict.fromkeys(name for node in nodes for name in node.get("properties", ()))
-    others = {name for node in nodes for keyword in _NAMING[1:] for name in node.get(keyword, ())}
+    others = {name for node in nodes for keyword in NAMING[1:] for name in node.get(keyword, ())}
     others.update(
         *(needed for node in nodes for needed in node.get("dependentRequired", {}).values())
     )
@@ -202,7 +197,7 @@ def key_names(nodes: Sequence[Node]) -> list[str]:
 
 
 def is_open(nodes: Iterable[Node]) -> bool:
-    return any(node.get(keyword, False) is not False for node in nodes for keyword in _OPENING)
+    return any(node.get(keyword, False) is not False for node in nodes for keyword in OPENING)
 
 
 def further_values(nodes: Iterable[Node]) -> list[Schema]:
@@ -227,7 +222,11 @@ def values_at(nodes: Iterable[Node], name: str) -> list[Schema]:
         if name in node.get("properties", ()):
             found.append(node["properties"][name])
         else:
-            found += [node[k] for k in _OPENING[::2] if node.get(k, False) is not False]
+            found += [
+                node[k]
+                for k in ("additionalProperties", "unevaluatedProperties")
+                if node.get(k, False) is not False
+            ]
     return found
 
 
@@ -259,4 +258,4 @@ def _may_match(pattern: str, name: str) -> bool:
 
 
 def _identity(nodes: Iterable[Node]) -> frozenset[int]:
-    return frozenset(id(node) for node in nodes if _DECLARING & node.keys())
+    return frozenset(id(node) for node in nodes if DECLARING & node.keys())

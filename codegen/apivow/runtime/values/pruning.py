@@ -10,14 +10,10 @@ from typing import Any, NamedTuple, TypeAlias
 
 import jsonschema_rs
 
-from apivow.common.schemas import PRUNING_URI, WITHHELD
+from apivow.common.schemas import DECLARING, NAMING, OPENING, PRUNING_URI, WITHHELD
 from apivow.runtime.values.validators import Compiler
 
-_OPENING = ("additionalProperties", "patternProperties", "unevaluatedProperties")
-_NAMING = ("properties", "required", "dependentRequired", "dependentSchemas")
-_DECLARING = frozenset(
-    {*_OPENING, *_NAMING, "items", "prefixItems", "contains", "unevaluatedItems", "const", "enum"}
-)
+_TELLING = DECLARING | {"const", "enum"}
 _IN_PLACE = frozenset({"$ref", "allOf", "anyOf", "oneOf", "if", "dependentSchemas"})
 
 
@@ -73,7 +69,7 @@ class Pruner:
             if not isinstance(schema, dict):
                 return _FREE
             if id(schema) not in known:
-                own = _Reading(self._ids([schema] if _DECLARING & schema.keys() else []))
+                own = _Reading(self._ids([schema] if _TELLING & schema.keys() else []))
                 inner = factors(schema) if _IN_PLACE & schema.keys() else ()
                 known[id(schema)] = _all_of([frozenset([own]), *inner])
             return known[id(schema)]
@@ -173,8 +169,8 @@ def _conditional(readings: _Readings) -> _Readings:
 
 def _allows(node: dict[str, Any], key: str) -> bool:
     return (
-        any(node.get(keyword, False) is not False for keyword in _OPENING)
-        or any(key in node.get(keyword, ()) for keyword in _NAMING)
+        any(node.get(keyword, False) is not False for keyword in OPENING)
+        or any(key in node.get(keyword, ()) for keyword in NAMING)
         or any(key in needed for needed in node.get("dependentRequired", {}).values())
     )
 
