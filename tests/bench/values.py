@@ -24,7 +24,8 @@ def items(count):
 
 
 def nested(count):
-    tree = {"b": "leaf", "many": [{"a": "x"}] * count}
+    """Smaller than the others, since tracing memory is slow under a deep stack."""
+    tree = {"b": "leaf", "many": [{"a": "x"}] * (count // 20)}
     for _ in range(50):
         tree = {"child": tree, "b": "x"}
     return tree
@@ -46,7 +47,7 @@ BODIES = {
     "unique ids near 2^62": (UNIQUE, lambda count: [2**62 + n for n in range(count)], 204, 4),
     "unique ids of 41 digits": (UNIQUE, lambda count: [10**40 + n for n in range(count)], 204, 4),
     "unique objects": (array(ref("Item"), uniqueItems=True), items, 204, 4),
-    "a union 50 levels deep": (ref("Tree"), nested, 204, None),
+    "a twentieth as many, in a union 50 deep": (ref("Tree"), nested, 204, None),
     "readOnly ids": (array(ref("Note")), lambda n: [{"id": 1, "qty": 1}] * n, 204, None),
     "empty objects": (array(ref("Item")), lambda count: [{}] * count, 204, None),
     "a refused last item": (array(ref("Item")), lambda count: [*items(count), 1], 400, None),
