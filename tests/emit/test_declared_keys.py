@@ -256,6 +256,13 @@ def test_a_key_that_only_another_branch_hides_arrives(project):
     assert request.body.model_dump() == sent
 
 
+def test_a_branch_that_fails_adds_no_constant(project):
+    union = {"anyOf": [record(a=WHOLE), record(b=record("c", c={"const": "x"}))]}
+    client = project.spec(echo_document(ref("Mix"), Mix=union)).generate().client(echo)
+
+    assert client.post("/echo", json={"a": 1, "b": {}}).json == {"a": 1}
+
+
 def test_a_branch_that_fails_takes_nothing_from_those_that_fit(project):
     union = {"anyOf": [record(a=WHOLE), record(b=TEXT), record(c=TEXT)]}
     client = project.spec(echo_document(ref("Mix"), Mix=union)).generate().client(echo)

@@ -33,7 +33,7 @@ def ambiguous_records(roots: Iterable[Shape]) -> set[Record]:
         shape, competes = entry
         match shape:
             case Record():
-                pending += [(field.shape, field.may_misfit) for field in shape.fields]
+                pending += [(field.shape, shape.is_mixture) for field in shape.fields]
             case Alias():
                 pending.append((shape.shape, competes))
             case TaggedUnion(Union(members)):

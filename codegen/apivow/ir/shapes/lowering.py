@@ -379,6 +379,7 @@ class Lowering:
 
         record = self._record(value.named("mixed"), parts_of(value.sites, self._schemas), fields)
         record.description = "A value with the properties of several alternatives."
+        record.is_mixture = True
         record.is_open |= any(map(is_open, nodes))
         if not options[1:]:
             # The one branch is a union, whose own members take every value that is received.

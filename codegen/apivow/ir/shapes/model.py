@@ -98,6 +98,8 @@ class Record:
     fields: list[Field] = field(default_factory=list, repr=False)
     schemas: list[Schema] = field(default_factory=list, repr=False)
     """All apply to its values."""
+    is_mixture: bool = False
+    """Whether its fields are those of several branches, of which some may not apply."""
     withheld: list[str] = field(default_factory=list, repr=False)
     """The properties that it leaves out, since they only go the other way."""
     holds_a_secret: bool = False
