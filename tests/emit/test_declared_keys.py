@@ -256,6 +256,19 @@ def test_a_key_that_only_another_branch_hides_arrives(project):
     assert request.body.model_dump() == sent
 
 
+def test_the_python_sdk_keeps_a_null_that_a_branch_declares(project):
+    union = {"anyOf": [record(a=WHOLE), record("a", a={"type": "null"})]}
+    document = echo_document(ref("Box"), Box=record("value", value=union))
+    document["paths"]["/echo"]["post"]["x-sdk-name"] = "send"
+    generated = project.write(WITH_SDKS).spec(document).generate()
+    package = python_package(generated)
+
+    with serving_app(generated.app(echo)) as server, package.Client(str(server.base_url)) as sdk:
+        result = sdk.echo.send(value={"a": None, "stray": None})
+
+    assert result.model_dump() == {"value": {"a": None}}
+
+
 def test_a_branch_that_fails_adds_no_constant(project):
     union = {"anyOf": [record(a=WHOLE), record(b=record("c", c={"const": "x"}))]}
     client = project.spec(echo_document(ref("Mix"), Mix=union)).generate().client(echo)

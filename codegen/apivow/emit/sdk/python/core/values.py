@@ -91,14 +91,14 @@ class Tagged:
         known = reduce(operator.or_, (kind for kind in get_args(union) if kind is not Unknown))
 
         def choose(value: Any, validate: Callable[[Any], Any], info: Any) -> Any:
-            chosen = _or_kept(value, validate)
-            if not isinstance(info.context, Wire) or is_faithful(chosen, value):
+            chosen, absent = _or_kept(value, validate), set[str]()
+            if not isinstance(info.context, Wire) or is_faithful(chosen, value, absent):
                 return chosen
             # pydantic's choice may read a null as absent, or convert what another member takes.
             for member in get_args(known) if get_origin(known) in (Union, UnionType) else ():
                 with suppress(ValidationError):
                     other = typed(value, member, by_name=info.context.by_name)
-                    if is_faithful(other, value, strictly=info.context.by_name):
+                    if is_faithful(other, value, absent if info.context.by_name else set()):
                         return other
             return chosen
 

@@ -8,19 +8,21 @@ from pydantic import BaseModel
 from .lazy import completed
 
 
-def is_faithful(built: Any, given: Any, *, strictly: bool = False) -> bool:
-    """`strictly`: an undeclared None is not kept, since a caller may mean it as absent."""
+def is_faithful(built: Any, given: Any, absent: set[str]) -> bool:
+    """`absent` gathers the keys whose None is read as absent. None of them is kept undeclared."""
     if built is given:
         return True
     if isinstance(built, BaseModel) and isinstance(given, dict):
-        if strictly and any(
-            item is None for item in (built.model_extra or {}).values()
+        if any(
+            item is None and key in absent
+            for key, item in (built.model_extra or {}).items()
         ):
             return False
         pairs = []
         for name, field in completed(type(built)).model_fields.items():
-            if (key := field.alias if field.alias in given else name) in given:
+            if (key := str(field.alias if field.alias in given else name)) in given:
                 if given[key] is None and field.exclude_if and field.exclude_if(None):
+                    absent.add(key)
                     return False
                 pairs += [(getattr(built, name), given[key])] * (
                     name in built.model_fields_set
@@ -40,4 +42,4 @@ def is_faithful(built: Any, given: Any, *, strictly: bool = False) -> bool:
         )
     else:
         return True
-    return all(is_faithful(*pair, strictly=strictly) for pair in pairs)
+    return all(is_faithful(*pair, absent) for pair in pairs)
