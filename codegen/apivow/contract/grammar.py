@@ -1,6 +1,7 @@
 """Which OpenAPI object holds which. `[kind]` is a list of that kind, and `{kind}` a map."""
 
 from collections.abc import Iterator, Mapping
+from functools import lru_cache
 from typing import Any
 
 from apivow.contract.nodes import Node
@@ -68,6 +69,7 @@ def as_written(node: Mapping[str, Any]) -> Mapping[str, Any]:
     return node
 
 
+@lru_cache(maxsize=4096)
 def kind_under(kind: str, key: str | int) -> str | None:
     if kind[0] in "[{":
         return kind[1:-1] if isinstance(key, int) == (kind[0] == "[") else None

@@ -8,14 +8,22 @@ import jsonschema_rs
 from apivow.common.formats import FORMATS
 from apivow.common.patterns import pattern_test
 from apivow.common.schemas import HIDDEN_PROPERTIES
-from apivow.contract.nodes import Node, Schema, to_node
-from apivow.contract.schemas import CHOICES, IN_PLACE, Schemas, declared_types, map_subschemas
+from apivow.contract.nodes import Node, Schema, remembering, to_node
+from apivow.contract.schemas import (
+    APPLICATORS,
+    CHOICES,
+    IN_PLACE,
+    Schemas,
+    declared_types,
+    map_subschemas,
+)
 
 Direction: TypeAlias = Literal["request", "response"]
 
 HIDING_KEYWORD: dict[Direction, str] = {"request": "readOnly", "response": "writeOnly"}
 _INTEGER_BITS = {"int32": 32, "int64": 64}
 BASE64 = "^(?:[A-Za-z0-9+/]{4})*(?:[A-Za-z0-9+/]{2}==|[A-Za-z0-9+/]{3}=)?$"
+_SPELLED_OUT = {"discriminator", "format"}
 _COMPONENTS_URI = "urn:apivow:components"
 
 
@@ -26,6 +34,7 @@ class View:
         self.direction = direction
         self._source = source
         self._hiding_keyword = HIDING_KEYWORD[direction]
+        self._hidden_properties = remembering(self._find_hidden_properties)
 
     @cached_property
     def schemas(self) -> Schemas:
@@ -35,8 +44,12 @@ class View:
     def of(self, schema: Schema, hidden: frozenset[str] = frozenset()) -> Schema:
         if not isinstance(schema, Node):
             return schema
-        if "properties" in schema or "$ref" in schema or "allOf" in schema:
+        if "properties" in schema or "allOf" in schema:
             hidden |= self._hidden_properties(schema)
+        elif "$ref" in schema:
+            hidden |= self._hidden_properties(self._source.target(schema))
+        elif APPLICATORS.isdisjoint(schema) and not (hidden or schema.keys() & _SPELLED_OUT):
+            return schema.derive(schema)
         result = map_subschemas(
             schema, lambda key, child: self.of(child, hidden if key in IN_PLACE else frozenset())
         )
@@ -48,7 +61,7 @@ class View:
             _spell_out_format(result)
         return result
 
-    def _hidden_properties(self, schema: Schema) -> frozenset[str]:
+    def _find_hidden_properties(self, schema: Schema) -> frozenset[str]:
         return frozenset(
             name
             for name, children in self._source.properties(schema).items()
