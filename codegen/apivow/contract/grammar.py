@@ -87,11 +87,18 @@ def children(kind: str, holder: Any) -> Iterator[tuple[Any, str]]:
 
 def places(kind: str, holder: Any) -> Iterator[tuple[Any, Any, str]]:
     """The holder, key and kind of every object below, down to the top of each schema."""
-    for key, child_kind in children(kind, holder):
-        if isinstance(holder[key], Node):
-            yield holder, key, child_kind
-        if child_kind != "schema":
-            yield from places(child_kind, holder[key])
+    # Not by recursion, which would pass each place up through a generator for each level.
+    levels = [(holder, children(kind, holder))]
+    while levels:
+        holder, remaining = levels[-1]
+        for key, child_kind in remaining:
+            if isinstance(holder[key], Node):
+                yield holder, key, child_kind
+            if child_kind != "schema":
+                levels.append((holder[key], children(child_kind, holder[key])))
+                break
+        else:
+            levels.pop()
 
 
 def operations_of(item: Node) -> list[Node]:

@@ -46,6 +46,10 @@ def _taken_segments(olds: list[str], news: list[str]) -> list[tuple[str, str]]:
     """Where the new path is the more exact, if it wins some of the old one's requests."""
     taken = []
     for old, new in zip(olds, news, strict=True):
+        if old == new:
+            continue
+        if "{" not in old and not taken:
+            return []
         was, now = VARIABLE.sub("\0", old), VARIABLE.sub("\0", new)
         if was == now:
             continue
