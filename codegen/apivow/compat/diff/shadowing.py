@@ -44,7 +44,7 @@ def _segments(operation: Operation) -> list[str]:
 
 def _taken_segments(olds: list[str], news: list[str]) -> list[tuple[str, str]]:
     """Where the new path is the more exact, if it wins some of the old one's requests."""
-    taken = []
+    taken: list[tuple[str, str]] = []
     for old, new in zip(olds, news, strict=True):
         if old == new:
             continue
