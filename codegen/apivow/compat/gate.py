@@ -11,7 +11,7 @@ from apivow.compat.diff.dates import Calendar
 from apivow.compat.diff.flaws import flaw_changes
 from apivow.compat.diff.lifecycle import lifecycle_changes, reason_to_stay
 from apivow.compat.diff.prose import prose_changes
-from apivow.compat.diff.registries import registry_changes
+from apivow.compat.diff.registries import entry_changes, registry_changes
 from apivow.compat.diff.sdks import package_changes
 from apivow.compat.diff.settings import setting_changes
 from apivow.compat.diff.socket import number_changes
@@ -59,6 +59,7 @@ def compare_documents(old: Major, new: Major, today: date, body_limit: int) -> l
     calendar, exempt = Calendar(today, Policy(), is_live=False), rules.SDK_NAME_CHANGED
     found = [
         *flaw_changes(old.flaws, new.flaws),
+        *entry_changes(old.published_registries, new.published_registries),
         *ApiDiff(old, new, calendar, (body_limit, body_limit)).findings(),
     ]
     found = (

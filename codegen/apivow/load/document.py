@@ -27,7 +27,7 @@ from apivow.load.placement import (
     set_aside_lookalikes,
 )
 from apivow.load.protocol import read_protocol
-from apivow.load.registries import fill_enums
+from apivow.load.registries import fill_enums, read_published_registries
 from apivow.load.repairs import (
     adopt_azure_paths,
     declare_path_parameters,
@@ -98,6 +98,7 @@ def read_major(
         schemes=reader.schemes,
         schemas=reader.schemas,
         protocol=protocol,
+        published_registries=read_published_registries(document),
         document=document,
         position=entry.position,
     )

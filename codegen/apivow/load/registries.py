@@ -6,8 +6,9 @@ from apivow.contract.diagnostics import Report, suggest
 from apivow.contract.extensions import registry_enums
 from apivow.contract.failures import FAILURE_STATUSES
 from apivow.contract.model import ErrorCode, Registries, Scope
-from apivow.contract.nodes import Node, Position, Schema
+from apivow.contract.nodes import Node, Position, Schema, copied
 from apivow.contract.schemas import descendants
+from apivow.load.conformance import conforming
 
 
 def read_registries(errors: Node | None, scopes: Node | None, report: Report) -> Registries:
@@ -19,6 +20,16 @@ def read_registries(errors: Node | None, scopes: Node | None, report: Report) ->
         },
         scopes=None if scopes is None else _scopes(scopes.child("scopes"), report),
     )
+
+
+def read_published_registries(document: Node) -> Registries:
+    """What does not fit the formats is left out, since another tool may use the same key."""
+    published, ignored = copied(document.child("x-registries")), Report()
+    if not published:
+        return Registries()
+    errors = conforming(published.child("errors"), "", "errors", ignored)
+    scopes = conforming(published.without("errors"), "", "scopes", ignored)
+    return read_registries(errors, scopes, ignored)
 
 
 def _error_code(entries: Node, name: str, report: Report) -> ErrorCode:

@@ -12,10 +12,7 @@ _Entry: TypeAlias = ErrorCode | Scope | Message
 
 
 def registry_changes(old: Contract, new: Contract) -> Iterator[Finding]:
-    before, after = _entries(old.registries), _entries(new.registries)
-    yield from _growth(before, after, None)
-    for subject in before.keys() & after.keys():
-        yield from _meaning_changes(subject, before[subject], after[subject])
+    yield from entry_changes(old.registries, new.registries)
     answers = failure_codes(new.registries)
     for failure, code in failure_codes(old.registries).items():
         now = new.registries.http_errors.get(code.name)
@@ -35,6 +32,13 @@ def registry_changes(old: Contract, new: Contract) -> Iterator[Finding]:
         else:  # The names of a deleted major's messages stay taken in another.
             found = _growth(messages_of(major), everywhere, name)
             yield from (finding for finding in found if finding.rule is rules.ENTRY_REMOVED)
+
+
+def entry_changes(old: Registries, new: Registries) -> Iterator[Finding]:
+    before, after = _entries(old), _entries(new)
+    yield from _growth(before, after, None)
+    for subject in before.keys() & after.keys():
+        yield from _meaning_changes(subject, before[subject], after[subject])
 
 
 def messages_of(major: Major) -> dict[str, Message]:

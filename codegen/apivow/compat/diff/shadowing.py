@@ -3,7 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from urllib.parse import unquote
+from urllib.parse import parse_qsl, unquote
 
 from apivow.common.paths import VARIABLE, template_of
 from apivow.common.schemas import flatten
@@ -30,12 +30,30 @@ def shadowing(
         by_length[len(segments)].append((old, segments))
     for new in (new for new in news if new.route() not in routes):
         own = _segments(new)
+        for old in kept if "?" in new.path else ():
+            yield from _selected_by_query(old, new, schemas)
         for old, segments in by_length[len(own)]:
             # A path is matched before its method, so a new one takes every method.
             if old.method != new.method and new.route()[1] in paths:
                 continue
             if taken := _taken_segments(segments, own):
                 yield from _finding(old, new, taken, schemas)
+
+
+def _selected_by_query(old: Operation, new: Operation, schemas: Schemas) -> Iterator[Finding]:
+    """`/files?type=a` takes requests from `/files`, if that declares the parameter."""
+    (path, _, before), (rival, _, query) = (op.route()[1].partition("?") for op in (old, new))
+    if (old.method, path) != (new.method, rival) or len(query) <= len(before):
+        return
+    declared = {p.name: p.schema for p in old.parameters if p.location == "query"}
+    added = {*parse_qsl(query, True)} - {*parse_qsl(before, True)}
+    if all(name in declared for name, _ in added):
+        is_listed = all(
+            "{" in value or value in listed_texts(declared[name], schemas) for name, value in added
+        )
+        rule = rules.ROUTE_SHADOWED if is_listed else rules.ROUTE_OVERLAPPED
+        change = f"no longer gets requests that match `{new.path}`"
+        yield Finding(rule, old.path, change, new.position, (old.label,))
 
 
 def _segments(operation: Operation) -> list[str]:

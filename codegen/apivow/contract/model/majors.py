@@ -49,6 +49,8 @@ class Major:
     schemas: Schemas
     protocol: Protocol | None
     socket: Socket | None = None
+    published_registries: Registries = field(default_factory=Registries)
+    """Those of `x-registries`, in a document that apivow published."""
     document: Node = field(repr=False)
     """The whole document in one piece, its schemas in JSON Schema 2020-12."""
     position: Position
