@@ -3,6 +3,7 @@
 APIVOW_SCHEMAS says how many schemas to draw, and APIVOW_SEED which.
 """
 
+import gc
 import json
 import os
 import shutil
@@ -163,6 +164,9 @@ def test_nothing_is_lost_and_nothing_leaks(tmp_path):
             f"{start + len(batch)} schemas, {len(outcomes)} values", *filter(None, found), sep="\n"
         )
         shutil.rmtree(service.project.root)
+        # Imported models are never freed, and each collection would walk them all again.
+        gc.freeze()
+    gc.unfreeze()
 
     wrong = sorted(filter(None, outcomes), key=len)
     assert len(wrong) == 0, f"The shortest:\n{wrong[0]}"
