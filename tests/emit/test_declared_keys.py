@@ -287,3 +287,22 @@ def test_a_branch_that_fails_takes_nothing_from_those_that_fit(project):
 def test_the_types_pass_their_checkers(generated, module_project):
     assert module_project.lint_findings() == ""
     compile_typescript(generated.folder / "sdk/v1/typescript")
+
+
+def test_a_list_whose_branch_fails_takes_no_key_away(project):
+    union = {"oneOf": [array(record(a=TEXT, b=TEXT)) | {"minItems": 2}, array(record(c=TEXT))]}
+    client = project.spec(echo_document(ref("Rows"), Rows=union)).generate().client(echo)
+
+    response = client.simulate_post("/echo", json=[{"a": "x", "b": "y", "c": "z"}])
+
+    assert response.json == [{"c": "z"}]
+
+
+def test_a_read_only_key_does_not_make_a_second_branch_fit(project):
+    both = {"oneOf": [record(a=TEXT), record(id=TEXT | {"readOnly": True})]}
+    union = {"oneOf": [both, record(b=TEXT)]}
+    generated = project.spec(echo_document(ref("Either"), Either=union)).generate()
+
+    request = generated.received("POST", "/echo", json={"id": "x", "b": "y"})
+
+    assert request.body.model_dump() == {"b": "y"}

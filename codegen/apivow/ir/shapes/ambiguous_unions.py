@@ -45,7 +45,7 @@ def ambiguous_records(roots: Iterable[Shape]) -> set[Record]:
 
 
 def has_unchecked_rival(union: Shape) -> bool:
-    """Whether a map or `Any` competes with a record. It has no schema that could refuse a value."""
+    """Whether a map, a list or `Any` competes for objects. Only a record has a schema to ask."""
     seen: set[frozenset[Shape]] = set()
     pending = [frozenset(alternatives(union))]
     while pending:
@@ -56,11 +56,23 @@ def has_unchecked_rival(union: Shape) -> bool:
         lists = [shape for shape in rivals if isinstance(shape, ListOf)]
         if ANY in rivals or (objects[1:] and any(isinstance(shape, MapOf) for shape in objects)):
             return True
+        if sum(map(_holds_records, lists)) > 1:
+            return True
         if lists[1:]:
             pending.append(
                 frozenset(m for own in lists for i in own.items for m in alternatives(i))
             )
     return False
+
+
+def _holds_records(shape: Shape) -> bool:
+    seen = {shape}
+    pending = [shape]
+    while pending and not isinstance(pending[-1], Record):
+        found = {m for inner in inner_shapes(pending.pop()) for m in alternatives(inner)} - seen
+        seen |= found
+        pending += found
+    return bool(pending)
 
 
 def _contested_kinds(shape: Shape) -> Iterator[str]:

@@ -98,9 +98,10 @@ class Codec:
     def prepared(self, value: Any) -> Any:
         """What there is to judge: no `readOnly` property, and numbers as a handler gets them."""
         kept = self._read_only.filtered(self._schema, value) if self._read_only else value
-        if kept is not value and self._always_filters and not self.is_valid(files_as_text(kept)):
-            # Without the key it may fit a second branch of a `oneOf`, or none.
-            kept = value if self.is_valid(files_as_text(value)) else kept
+        if self._read_only and self._always_filters and not self.is_valid(files_as_text(kept)):
+            # With or without the key, it may fit a second branch of a `oneOf`, or none.
+            others = (value, self._read_only.filtered_by_every_branch(self._schema, value))
+            kept = next((other for other in others if self.is_valid(files_as_text(other))), kept)
         return self._with_typed_numbers(kept) if may_hold_decimals(kept) else kept
 
     def _with_typed_numbers(self, value: Any) -> Any:

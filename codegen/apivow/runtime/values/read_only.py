@@ -6,7 +6,7 @@ A request's schemas refuse them, so what is left is judged as if they had never 
 from collections.abc import Callable, Iterator
 from functools import cache, cached_property
 from itertools import chain, repeat
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 from apivow.common.schemas import HIDDEN_PROPERTIES, flatten
 from apivow.runtime.values.schema_graph import choice_in, holders, referenced_key
@@ -15,7 +15,11 @@ from apivow.runtime.values.validators import Compiler
 _Schema: TypeAlias = dict[str, Any]
 _Places: TypeAlias = dict[tuple[int, str], bool]
 """By an object's id and a key, whether that property is `readOnly`."""
-_Known: TypeAlias = dict[tuple[int, int, bool], _Places]
+
+
+class _Search(NamedTuple):
+    known: dict[tuple[int, int, bool], _Places]
+    heeds_every_branch: bool = False
 
 
 class ReadOnlyFilter:
@@ -36,7 +40,12 @@ class ReadOnlyFilter:
 
     def filtered(self, schema: Any, value: Any) -> Any:
         """The value itself if it has none, and otherwise a copy."""
-        return _without(self._places(schema, value, {}, is_thorough=False), value)
+        return _without(self._places(schema, value, _Search({}), is_thorough=False), value)
+
+    def filtered_by_every_branch(self, schema: Any, value: Any) -> Any:
+        """Also without those of a branch that does not apply, unless another lets one write."""
+        search = _Search({}, heeds_every_branch=True)
+        return _without(self._places(schema, value, search, is_thorough=True), value)
 
     def _is_contested(self, schema: _Schema) -> bool:
         branches = _branches(schema) if self.applies_to(schema) else []
@@ -60,7 +69,7 @@ class ReadOnlyFilter:
     def _fits(self, schema: Any, value: Any) -> bool:
         return self._test({str(id(schema)): value})
 
-    def _places(self, schema: Any, value: Any, known: _Known, is_thorough: bool) -> _Places:
+    def _places(self, schema: Any, value: Any, search: _Search, is_thorough: bool) -> _Places:
         """Only a thorough search finds the properties that are declared as writable."""
         places: _Places = {}
         if not isinstance(value, dict | list) or not (is_thorough or id(schema) in self._holders):
@@ -76,27 +85,27 @@ class ReadOnlyFilter:
                 for key in value.keys() & part.get(HIDDEN_PROPERTIES, ()):
                     places[id(value), key] = True
             for inner, item in self._applied(part, value):
-                _merge(places, self._places(inner, item, known, is_thorough))
+                _merge(places, self._places(inner, item, search, is_thorough))
             if "if" in part and (branches := _branches(part)):
-                if (asked := (id(part), id(value), is_thorough)) not in known:
-                    known[asked] = self._in_union(branches, value, known, is_thorough)
-                _merge(places, known[asked])
+                if (asked := (id(part), id(value), is_thorough)) not in search.known:
+                    search.known[asked] = self._in_union(branches, value, search, is_thorough)
+                _merge(places, search.known[asked])
         return places
 
     def _in_union(
-        self, branches: list[Any], value: Any, known: _Known, is_thorough: bool
+        self, branches: list[Any], value: Any, search: _Search, is_thorough: bool
     ) -> _Places:
         """A property stays if any branch that fits declares it as writable."""
-        found = [self._places(branch, value, known, is_thorough) for branch in branches]
+        found = [self._places(branch, value, search, is_thorough) for branch in branches]
         if not any(found):
             return {}
         fitting = [
             (branch, own)
             for branch, own in zip(branches, found, strict=True)
-            if self._fits(branch, _without(own, value))
+            if search.heeds_every_branch or self._fits(branch, _without(own, value))
         ]
         if len(fitting) > 1:
-            found = [self._places(branch, value, known, True) for branch, _ in fitting]
+            found = [self._places(branch, value, search, True) for branch, _ in fitting]
         elif fitting:
             return fitting[0][1]
         places: _Places = {}
