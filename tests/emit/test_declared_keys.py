@@ -256,17 +256,19 @@ def test_a_key_that_only_another_branch_hides_arrives(project):
     assert request.body.model_dump() == sent
 
 
-def test_the_python_sdk_keeps_a_null_that_a_branch_declares(project):
-    union = {"anyOf": [record(a=WHOLE), record("a", a={"type": "null"})]}
-    document = echo_document(ref("Box"), Box=record("value", value=union))
+def test_the_python_sdk_changes_no_value_in_a_union(project):
+    nulls = {"anyOf": [record(a=WHOLE), record("a", a={"type": "null"})]}
+    mixed = {"type": "object", "additionalProperties": {"enum": [0, 1, True, "x"]}}
+    box = record(nulls=nulls, flags={"anyOf": [record(a=WHOLE, b=WHOLE), mixed]})
+    document = echo_document(ref("Box"), Box=box)
     document["paths"]["/echo"]["post"]["x-sdk-name"] = "send"
     generated = project.write(WITH_SDKS).spec(document).generate()
     package = python_package(generated)
 
     with serving_app(generated.app(echo)) as server, package.Client(str(server.base_url)) as sdk:
-        result = sdk.echo.send(value={"a": None, "stray": None})
+        result = sdk.echo.send(nulls={"a": None, "stray": None}, flags={"a": 1, "b": True})
 
-    assert result.model_dump() == {"value": {"a": None}}
+    assert result.model_dump_json() == '{"nulls":{"a":null},"flags":{"a":1,"b":true}}'
 
 
 def test_a_branch_that_fails_adds_no_constant(project):

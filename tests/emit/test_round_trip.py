@@ -7,7 +7,7 @@ import gc
 import json
 import os
 import shutil
-from functools import cached_property
+from functools import cached_property, partial
 
 import pytest
 from hypothesis import Phase, given, seed, settings
@@ -88,7 +88,7 @@ class Service:
         self.project = Project(folder).write(PYTHON_SDK).spec(document)
         self.generated = self.project.generate()
         self.package = python_package(self.generated)
-        self.received = self.stored = None
+        self.received = self.stored = self.response = None
 
     def handle(self, request, _context):
         self.received = request.body.model_dump(mode="json", warnings="error")["value"]
@@ -122,10 +122,13 @@ class Service:
         found += [f"response: {fault}" for fault in faults(outward, self.stored, answer)]
         try:
             result = getattr(sdk.echo, family.name.lower())(value=value)
+            read = result.model_dump(mode="json")["value"]
         except (ValueError, TypeError, self.package.ApiError) as error:
             return [*found, f"SDK: {error!r}"]
         found += [f"SDK request: {fault}" for fault in faults(inward, value, self.received)]
-        if paths(read := result.model_dump(mode="json")["value"]) != paths(answer):
+        answer = self.response.json()["value"]
+        found += [f"SDK response: {fault}" for fault in faults(outward, value, answer)]
+        if paths(read) != paths(answer):
             found.append(f"SDK response: {read} for {answer}")
         return found
 
@@ -134,8 +137,9 @@ def round_trips(service, drawn):
     """For each value, what went wrong."""
     with (
         serving_app(service.generated.app(service.handle)) as client,
-        service.package.Client(str(client.base_url), max_retries=0) as sdk,
+        service.package.Client(str(client.base_url), max_retries=0, http_client=client) as sdk,
     ):
+        client.event_hooks["response"].append(partial(setattr, service, "response"))
         for family, rng in drawn:
             judge = Judge(family.plain_components())
             for value in valid_values(rng, family, judge):
