@@ -96,3 +96,10 @@ def test_ignoring_reaches_neither_a_shared_schema_nor_a_rule_that_cannot_be_waiv
     for flag, left in (("--ignore-path=/a", 2), ("--ignore-path=/*", 1), ("--ignore=wire", 1)):
         status, report = report_of(tmp_path, "diff", "old", "new", flag)
         assert (status, len(report["findings"])) == (1, left)
+
+
+@pytest.mark.parametrize("command", ["check", "lint", "diff . ."])
+def test_a_mistake_in_the_config_is_not_blamed_on_the_spec(shop, command):
+    result = apivow(shop.write({"apivow.yaml": "severty: {}"}).root, *command.split())
+    assert result.exit_code == 2
+    assert result.stderr.endswith(f"{command.split()[0]}` could not run, because of 1 error.\n")

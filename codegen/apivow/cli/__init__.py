@@ -40,7 +40,7 @@ class _Commands(click.Group):
         except BrokenPipeError:
             raise
         except (CannotRun, OSError) as error:
-            show_failure(error)
+            show_failure(error, ctx.invoked_subcommand)
             ctx.exit(2)
 
 

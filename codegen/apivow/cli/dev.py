@@ -34,7 +34,7 @@ def dev(host: str, port: int) -> None:
                 except CannotRun as error:
                     if server is None and not isinstance(error, BadSpec):
                         raise
-                    show_failure(error)
+                    show_failure(error, "dev")
                     click.echo("Waiting for a change.", err=True)
                 else:
                     listener = listener or _listener(config)

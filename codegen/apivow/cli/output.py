@@ -13,6 +13,7 @@ from apivow.contract.diagnostics import BadSpec, Diagnostic
 
 _WARNINGS_OF_A_KIND = 3
 _PATIENCE_SECONDS = 2
+_WRITERS = ("init", "generate", "dev", "new-major")
 
 
 def printable(text: str) -> str:
@@ -41,11 +42,14 @@ def show_diagnostics(diagnostics: Iterable[Diagnostic], *, every_warning: bool =
         click.echo(f"{more} of these kinds; `apivow generate --warnings` lists them.", err=True)
 
 
-def show_failure(error: Exception) -> None:
+def show_failure(error: Exception, command: str | None) -> None:
     if isinstance(error, BadSpec):
         show_diagnostics(error.diagnostics)
         errors = counted(sum(found.is_error for found in error.diagnostics), "error")
-        click.echo(f"{errors} in the spec. Nothing was written.", err=True)
+        if command in _WRITERS:
+            click.echo(f"{errors} in the spec. Nothing was written.", err=True)
+        else:
+            click.echo(f"`apivow {command}` could not run, because of {errors}.", err=True)
     else:
         click.echo(f"{click.style('error', fg='red', bold=True)}: {error}", err=True)
 
