@@ -58,3 +58,11 @@ def test_a_side_that_cannot_be_found_says_why(shop):
     ]:
         result = apivow(shop.root, "diff", old, new)
         assert (result.exit_code, advice in result.stderr) == (2, True), result.output
+
+
+@pytest.mark.parametrize(("since", "status"), [("2001-01-01", 1), ("2998-01-01", 0)])
+def test_a_deprecation_cannot_be_older_than_the_commit_that_lacks_it(shop, since, status):
+    notice = f"    x-deprecation: {{since: {since}, sunset: 2999-01-01}}\n"
+    shop.write({"spec/v1/order.yaml": ORDER + notice})
+    result = apivow(shop.root, "diff", f"HEAD:./{DOCUMENT}", DOCUMENT)
+    assert (result.exit_code, "date-backdated" in result.stdout) == (status, bool(status))

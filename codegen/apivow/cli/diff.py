@@ -9,6 +9,7 @@ from apivow.cli.revisions import revision_of, surroundings
 from apivow.common.memory import gc_paused
 from apivow.compat import compare_documents
 from apivow.contract.settings import Settings
+from apivow.load.git import Commit
 
 
 @click.command()
@@ -47,6 +48,7 @@ def diff(
                 findings = compare_revisions(before, *projects, today)
         else:
             limit = Settings().max_body_bytes
-            findings = compare_documents(before.document(), after.document(), today, limit)
+            day = min(before.files.day(), today) if isinstance(before.files, Commit) else None
+            findings = compare_documents(before.document(), after.document(), today, limit, day)
     root = surroundings(after).root
     conclude(judged(under(after.root, findings), config, proposed, root, **flags), format_)

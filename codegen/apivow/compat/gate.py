@@ -50,13 +50,16 @@ def compare_contracts(
     return found or [*_unread_changes(old, new)] or [*prose_changes(_files(old, new))]
 
 
-def compare_documents(old: Major, new: Major, today: date, body_limit: int) -> list[Finding]:
+def compare_documents(
+    old: Major, new: Major, today: date, body_limit: int, baseline_day: date | None = None
+) -> list[Finding]:
     """Two documents by themselves, which promise nothing of SDKs or versions."""
     # Order settles which of two rivals gets an SDK method's name, and means nothing else.
     ranks = {operation.label: rank for rank, operation in enumerate(old.operations)}
     operations = sorted(new.operations, key=lambda op: ranks.get(op.label, len(ranks)))
     new = replace(new, operations=tuple(operations))
-    calendar, exempt = Calendar(today, Policy(), is_live=False), rules.SDK_NAME_CHANGED
+    calendar = Calendar(today, Policy(), is_live=False, baseline_day=baseline_day)
+    exempt = rules.SDK_NAME_CHANGED
     found = [
         *flaw_changes(old.flaws, new.flaws),
         *entry_changes(old.published_registries, new.published_registries),

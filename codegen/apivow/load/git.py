@@ -5,6 +5,7 @@ import posixpath
 import subprocess
 from collections.abc import Iterator
 from dataclasses import dataclass
+from datetime import UTC, date, datetime
 from pathlib import Path
 
 from apivow.contract.diagnostics import CannotRun
@@ -148,6 +149,12 @@ class Commit:
         for line in log.decode().splitlines():
             commit, *parents = (Commit(self.repository, sha, self._prefix) for sha in line.split())
             yield commit, next(iter(parents), None)
+
+    def day(self) -> date:
+        """On which it was committed, in UTC."""
+        options = ("-1", "--format=%ct", "--no-patch", "--no-show-signature")
+        seconds = int(self.repository.output("log", *options, self.sha, "--"))
+        return datetime.fromtimestamp(seconds, UTC).date()
 
     def holds(self, path: str) -> bool:
         return bool(self._object(path, "blob") or self.names(path))

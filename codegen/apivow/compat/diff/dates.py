@@ -19,6 +19,13 @@ class Calendar:
     """Whether the change is being made today. Two documents may be of any age."""
     held: Collection[str] = ()
     """The majors that the policy does not let go yet."""
+    baseline_day: date | None = None
+    """A day on which the old document is known to have stood, so before the change."""
+
+    @property
+    def _earliest_day(self) -> date | None:
+        """On which the change can have been made."""
+        return self.today if self.is_live else self.baseline_day
 
     def is_due(self, operation: Operation, major: Major) -> bool:
         """Whether it is deprecated and past its sunset. Its major's counts once that may go."""
@@ -39,10 +46,8 @@ class Calendar:
             found.append(Finding(rules.SUNSET_MOVED_EARLIER, subject, change, at))
         elif new.sunset and not (old and announced and old.since == new.since):
             notice, least = (new.sunset - new.since).days, self.policy.min_deprecation_days
-            if self.is_live and old and not announced:  # The date itself is news only now.
-                notice = min(
-                    notice, (new.sunset - self.today).days + self.policy.max_backdating_days
-                )
+            if (day := self._earliest_day) and old and not announced:  # The date is news only now.
+                notice = min(notice, (new.sunset - day).days + self.policy.max_backdating_days)
             if notice < least:
                 change = f"gives {notice} days' notice of its sunset; the policy asks for {least}"
                 found.append(Finding(rules.SUNSET_TOO_SOON, subject, change, at))
@@ -53,9 +58,11 @@ class Calendar:
     def backdating(
         self, old: date | None, new: date | None, subject: str, key: str, at: Position
     ) -> Iterator[Finding]:
-        is_earlier = self.is_live and new and not (old and old <= new)
-        if new and is_earlier and (self.today - new).days > self.policy.max_backdating_days:
-            change = f"gives {new} as `{key}`, but today is {self.today}"
+        if not (new and (day := self._earliest_day)) or (old and old <= new):
+            return
+        if (day - new).days > self.policy.max_backdating_days:
+            known = "today is" if self.is_live else "the baseline did not say so on"
+            change = f"gives {new} as `{key}`, but {known} {day}"
             yield Finding(rules.DATE_BACKDATED, subject, change, at)
 
 
