@@ -21,7 +21,7 @@ def test_the_printed_waiver_excuses_its_change_and_no_other(shop, name):
 
     commit(shop, order("1000"))
     printed = apivow(shop.write(order("499")).root, "check").stdout
-    line = printed.partition("    waiver: ")[2].partition("\n")[0]
+    line = printed.partition("    waiver: ")[2].partition("\n")[0].replace("TODO", "None sold")
     commit(shop, order("1000") | {"spec/versions.yaml": f"waivers:\n  {line}\n"})
     assert apivow(shop.write(order("499")).root, "check").exit_code == 0
     assert apivow(shop.write(order("498")).root, "check").exit_code == 1
@@ -57,3 +57,9 @@ def test_an_expired_waiver_excuses_nothing_and_the_change_cannot_extend_it(shop)
     assert (
         apivow(shop.write(waivers(LOOSE | {"expires": "2030-02-30"})).root, "check").exit_code == 2
     )
+
+
+def test_a_waiver_that_is_pasted_without_a_reason_excuses_nothing(shop):
+    commit(shop, waivers(LOOSE | {"reason": "TODO"}))
+    result = apivow(shop.write(BROKEN).root, "check")
+    assert (result.exit_code, "while its reason is `TODO`" in result.stdout) == (1, True)

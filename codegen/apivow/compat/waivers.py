@@ -11,6 +11,7 @@ from apivow.contract.nodes import drop_empty
 
 # Their findings are worded anew each day, so a waiver cannot quote them.
 _DATED_RULES = (rules.DATE_BACKDATED, rules.SUNSET_TOO_SOON)
+_NO_REASON = "TODO"
 
 
 def with_waivers(
@@ -31,7 +32,7 @@ def with_waivers(
         rule, change = rules.WAIVER_STALE, f"has a waiver of `{waiver.rule}` that "
         if waiver.rule not in rules.RULES or not rules.RULES[waiver.rule].is_waivable:
             change += "does nothing: no such rule can be waived"
-        elif lapse := lapses.get(waiver) or _expiry(waiver, today):
+        elif lapse := lapses.get(waiver) or _defect(waiver, today):
             change += lapse
         elif waiver not in old:
             rule = rules.POLICY_CHANGED
@@ -61,8 +62,8 @@ def entry_of(waiver: Waiver) -> dict[str, str]:
 def _lapse(waiver: Waiver, findings: Sequence[Finding], today: date) -> str | None:
     """Why it excuses nothing."""
     changes = {finding.change for finding in findings if covers(waiver, finding)}
-    if expiry := _expiry(waiver, today):
-        return expiry
+    if defect := _defect(waiver, today):
+        return defect
     if not changes:
         return "matches nothing; remove it once its change is merged"
     if waiver.is_spent:
@@ -72,7 +73,9 @@ def _lapse(waiver: Waiver, findings: Sequence[Finding], today: date) -> str | No
     return None
 
 
-def _expiry(waiver: Waiver, today: date) -> str | None:
+def _defect(waiver: Waiver, today: date) -> str | None:
+    if waiver.reason == _NO_REASON:
+        return f"excuses nothing while its reason is `{_NO_REASON}`; say why no client is harmed"
     is_over = waiver.expires and waiver.expires < today
     return f"expired after {waiver.expires}; remove it" if is_over else None
 
@@ -89,6 +92,6 @@ def _exact(finding: Finding, waiver: Waiver | None) -> Waiver | None:
         subject=finding.subject,
         change=change,
         major=finding.major,
-        reason="TODO",
+        reason=_NO_REASON,
         position=finding.position,
     )
