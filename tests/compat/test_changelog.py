@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support.gate import BROKEN, apivow, commit
+from tests.support.gate import BROKEN, ORDER, apivow, commit
 from tests.support.projects import HEAD, REPOSITORY
 
 pytestmark = pytest.mark.slow
@@ -156,3 +156,39 @@ def test_a_break_that_involves_a_hidden_path_is_told_without_its_name(shop):
     shop.write({"spec/v1/openapi.yaml": head | {"paths": paths}})
     printed = apivow(shop.root, "changelog", "HEAD").stdout
     assert ("Breaking" in printed, "/b" in printed) == (True, False), printed
+
+
+def test_it_names_no_origin_and_no_key_of_another_tool(shop):
+    origins = '[tool.apivow]\ncors_origins = ["https://{}.example"]\n'
+    commit(shop, {"pyproject.toml": origins.format("secret")})
+    shop.write({"pyproject.toml": origins.format("secret2")})
+    shop.write({"spec/v1/order.yaml": ORDER + "x-owner: secret\n"})
+    printed = apivow(shop.root, "changelog", "HEAD").stdout
+    assert ("lost an origin" in printed, "secret" in printed) == (True, False), printed
+
+
+SIGNED_IN = """\
+paths:
+  /orders:
+    get:
+      security: [{oauth: [read]}]
+      responses: {200: {description: Done, links: {LINKS}}}
+  /secret: {get: {operationId: secret, x-hidden: true, security: [{oauth: [NEEDS]}]}}
+components:
+  securitySchemes:
+    oauth:
+      type: oauth2
+      flows: {clientCredentials: {tokenUrl: "https://example.com/t", scopes: {SCOPES}}}
+"""
+
+
+def test_it_names_no_link_to_a_hidden_operation_and_no_scope_that_only_that_needs(shop):
+    def spec(scope, links):
+        scopes = f"read: Read, {scope}: More"
+        text = SIGNED_IN.replace("LINKS", links).replace("NEEDS", scope).replace("SCOPES", scopes)
+        return {"spec/v1/openapi.yaml": HEAD + text}
+
+    commit(shop, spec("secret.old", "next: {operationId: secret}"))
+    links = "secretLink: {operationId: secret}, next: {operationRef: '#/paths/~1secret/get'}"
+    result = apivow(shop.write(spec("secret.new", links)).root, "changelog", "HEAD")
+    assert (result.exit_code, "secret" in result.output) == (0, False), result.output

@@ -115,10 +115,14 @@ def _changes(findings: Sequence[Finding], secrets: set[str]) -> Iterator[Change]
         subject, change = finding.subject, _redacted(finding.change, secrets)
         if finding.rule.topic == "Registries" and subject.partition(".")[2] in secrets:
             continue
+        if subject.partition(".scopes.")[2] in secrets:
+            continue
         if finding.rule is rules.ROUTE_OVERLAPPED and change != finding.change:
             continue
         if finding.rule in _DEPARTURES:
             change = "was removed"
+        if subject == "cors_origins":  # Nothing publishes them, and they name other partners.
+            change = "lost an origin" if finding.rule.is_breaking else "gained an origin"
         change = change.removesuffix(", and no rule says whether that is safe")
         change = re.sub(r",? (before|after) its sunset\b.*", "", change)
         impact: Literal["breaks", "may break"] | None = None
@@ -131,6 +135,8 @@ def _is_for_partners(finding: Finding) -> bool:
     rule = finding.rule
     if rule in _GENERAL_RULES:
         return True
+    if rule is rules.LINK_CHANGED:  # It may lead to an unpublished operation, and breaks nobody.
+        return False
     if not finding.operations:
         return rule.topic in _GENERAL_TOPICS and rule is not rules.NUMBER_MISSING
     return rule is rules.NOT_JUDGED or rule.topic not in (*_MAINTAINERS_TOPICS, "Policy")

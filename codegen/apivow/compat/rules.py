@@ -99,7 +99,7 @@ FIELD_RETIRED = _rule(
 )
 ANNOTATION_CHANGED = _rule(
     "annotation-changed",
-    "A schema changes in a way that binds no client, as in another tool's `x-` key.",
+    "A schema changes in a way that binds no client, as when it stops being deprecated.",
 )
 VALUE_ADDED = _rule("value-added", "An open enum or an open union grows.")
 
@@ -389,7 +389,8 @@ POLICY_CHANGED = _rule(
     "changes.",
 )
 WAIVER_STALE = _rule(
-    "waiver-stale", "A waiver has expired, has been used, or matches no change or more than one."
+    "waiver-stale",
+    "A waiver has expired, has been used, gives no reason, or matches no change or more than one.",
 )
 
 _rule = _Topic("Flaws")

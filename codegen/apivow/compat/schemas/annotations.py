@@ -62,7 +62,7 @@ def _judged(keyword: str, pair: Pair) -> tuple[Rule, bool]:
     is_unknown = keyword not in COMPARED and not keyword.startswith("x-")
     if is_unknown or (keyword == "discriminator" and _selects_otherwise(before, after)):
         return rules.KEYWORD_CHANGED, True
-    return rules.ANNOTATION_CHANGED, False
+    return rules.ANNOTATION_CHANGED if keyword in COMPARED else rules.EXTENSION_CHANGED, False
 
 
 def _selects_otherwise(old: Any, new: Any) -> bool:

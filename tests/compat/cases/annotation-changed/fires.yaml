@@ -6,7 +6,7 @@ v1:
         requestBody:
           content:
             application/json:
-              schema: {type: string, x-owner: billing}
+              schema: {type: string, x-owner: shop, format: slug}
         responses:
           200:
             description: Done
