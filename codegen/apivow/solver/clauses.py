@@ -176,7 +176,8 @@ def _object(part: Part) -> Iterator[Clause]:
     if "propertyNames" in node:
         yield Clause("propertyNames", Names(part.child("propertyNames")))
     for name, others in node.get("dependentRequired", {}).items():
-        yield Clause("dependentRequired", Some((Not(Has(name)), All([*map(Has, others)]))))
+        for other in others:
+            yield Clause("dependentRequired", Some((Not(Has(name)), Has(other))))
     for name in node.get("dependentSchemas", ()):
         dependent = All(part.child("dependentSchemas", name))
         yield Clause("dependentSchemas", Some((Not(Has(name)), dependent)))

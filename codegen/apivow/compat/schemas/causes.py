@@ -26,10 +26,13 @@ from apivow.solver.logic import (
     Has,
     Not,
     Outcome,
+    Some,
     TooHard,
     first_found,
 )
 from apivow.solver.search import Solver
+
+_PRESENCE = ("required", "dependentRequired", "dependentSchemas")
 
 
 class Cause(NamedTuple):
@@ -63,8 +66,11 @@ def _variant_causes(pair: Pair, solver: Solver, lost: bool) -> Iterator[Cause]:
     union = next(part for part in (*pair.new, *pair.old) if part.branches)
     place = pair.place(union.label, union.role)
     has_overlap = False
+    can_overlap = _has_one_of(refusing)
     for variant in variants_of(accepting):
-        if has_overlap and variant in matched:  # One loose branch overlaps many: say it once.
+        # A matched variant has a pair of its own, and differs here only by fitting two branches.
+        # One loose branch overlaps many, so that is said once.
+        if variant in matched and (has_overlap or not can_overlap):
             continue
         focus = All((*variant, pair.difference(lost=lost)))
         outcome = solver.find(focus, trust)
@@ -78,6 +84,16 @@ def _variant_causes(pair: Pair, solver: Solver, lost: bool) -> Iterator[Cause]:
         yield Cause(pair, lost, outcome, *place, f"{allows(lost=lost)} {name}", focus)
 
 
+def _has_one_of(conjunction: Conjunction) -> bool:
+    """Among its unions, or those of their branches."""
+    parts, seen = [*conjunction], {*conjunction}
+    for part in parts:
+        nested = {inner for branch in part.branches for inner in branch} - seen
+        parts += nested
+        seen |= nested
+    return any(part.role == "oneOf" for part in parts)
+
+
 def _values_of(kind: str, refusing: Conjunction, lost: bool) -> str:
     if kind not in ONLY or ONLY[kind].kinds & kinds_of(refusing):
         return f"some {kind}s"
@@ -87,7 +103,8 @@ def _values_of(kind: str, refusing: Conjunction, lost: bool) -> str:
 def _keyword_causes(pair: Pair, solver: Solver, lost: bool) -> Iterator[Cause]:
     accepting, refusing = pair.sides(lost=lost)
     unsent = pair.unsent if lost else ()
-    trust, required = pair.trust(lost=lost), Members(accepting).required | pair.retired_fields
+    trust, required = pair.trust(lost=lost), Members(accepting).required
+    retired = () if lost else pair.retired_fields
     kinds = [kind for kind in ONLY if kind in kinds_of(accepting)]
     for part in refusing:
         if any(solver.equality.of_parts(given, part) for given in accepting):
@@ -97,6 +114,7 @@ def _keyword_causes(pair: Pair, solver: Solver, lost: bool) -> Iterator[Cause]:
             for keyword, formula in solver.evaluator.clauses(part, kind):
                 is_settled = isinstance(formula, Field) and formula.name in pair.settled_fields
                 is_settled |= isinstance(formula, Has) and formula.name in required
+                is_settled |= keyword in _PRESENCE and any(n in retired for n in _named(formula))
                 is_settled |= keyword == "pattern" and _is_base64_respelled(part, accepting)
                 if is_settled or isinstance(broken.get(keyword), Found):
                     continue
@@ -109,6 +127,17 @@ def _keyword_causes(pair: Pair, solver: Solver, lost: bool) -> Iterator[Cause]:
                     broken[keyword] = outcome
         if broken:
             yield _keyword_cause(pair, part, broken, lost)
+
+
+def _named(formula: Formula) -> Iterator[str]:
+    """The properties whose presence it asks for, or depends on."""
+    if isinstance(formula, Has):
+        yield formula.name
+    elif isinstance(formula, Not):
+        yield from _named(formula.item)
+    elif isinstance(formula, Some):
+        for item in formula.items:
+            yield from _named(item)
 
 
 def _is_base64_respelled(part: Part, other: Conjunction) -> bool:

@@ -174,13 +174,15 @@ class Pairing:
                 change = change if name in new.hidden else "was removed"
                 removal = Finding(rules.FIELD_REMOVED, label, change, position)
                 # A client cannot stop sending what it must, so that has to be optional first.
-                is_forced = self._direction == "request" and name in old.required
+                is_forced = self._direction == "request" and (
+                    name in old.required or _is_dependency(name, pair.old)
+                )
                 if not (is_forced and not kinds_of(after)):
                     removal = self._deprecations.dated(removal, holders_of(before))
                 pair.notes.append(removal)
                 if removal.rule is rules.FIELD_RETIRED:
                     pair.retired_fields.add(name)
-                    pair.unsent += () if name in old.required else _without([name])
+                    pair.unsent += () if is_forced or name in old.required else _without([name])
                     pair.settled_fields.add(name)
                     pair.below.append((before, after))
                     return
@@ -229,6 +231,15 @@ def _without_own_fields(newcomers: list[Conjunction], olds: list[Conjunction]) -
     senders = [Members(variant) for variant in olds if names and "object" in kinds_of(variant)]
     unsent = [name for name in sorted(names) if not any(old.speaks_of(name) for old in senders)]
     return _without(unsent)
+
+
+def _is_dependency(name: str, conjunction: Conjunction) -> bool:
+    """Whether another property requires it."""
+    return any(
+        name in names
+        for part in conjunction
+        for names in part.get("dependentRequired", {}).values()
+    )
 
 
 def _without(names: list[str]) -> Conjunction:
