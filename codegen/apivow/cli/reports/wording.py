@@ -17,7 +17,9 @@ from apivow.compat.waivers import entry_of
 
 _NAMES_SHOWN = 20
 _WITNESS_WIDTH = 400
-_UNDECIDED = "No example was found, and no proof that there is none"
+_UNPROVEN = "No example was found, and no proof that there is none"
+_UNKNOWN = "The gate cannot tell what that means for clients"
+_SELF_EXPLAINING = (rules.NOT_JUDGED, rules.FLAW_HIDES_CHANGE, NOT_CHECKED)
 _STANDINGS = (*VERDICTS, "waived", "ignored")
 
 
@@ -62,8 +64,10 @@ def is_brief(finding: Finding) -> bool:
 
 
 def message(finding: Finding) -> str:
-    was_searched = finding.is_undecided and finding.rule not in (rules.NOT_JUDGED, NOT_CHECKED)
-    return f"{finding.message} {_UNDECIDED}." if was_searched else finding.message
+    if not finding.is_undecided or finding.rule in _SELF_EXPLAINING:
+        return finding.message
+    why = _UNKNOWN if finding.rule is rules.KEYWORD_CHANGED else _UNPROVEN
+    return f"{finding.message} {why}."
 
 
 def details(finding: Finding) -> Iterator[tuple[str, str]]:

@@ -13,6 +13,7 @@ from apivow.compat.diff.media_types import (
     is_within,
     namesakes,
     narrowest_covering,
+    reading_of,
     rivals,
     uncovered,
     usual_part_type,
@@ -177,6 +178,8 @@ class ContentDiff:
                 for new in rivals(old, olds, news):
                     kept.add(new.media_type)
                     change = f"replaced the media type {old.media_type} with {new.media_type}"
+                    if is_within(new, old):
+                        yield from self._content(old, new, use)
                 yield Finding(rules.CONTENT_REMOVED, use.label, change, use.position)
         for new in (content for content in news if content.media_type not in kept):
             change = f"gained the media type {new.media_type}"
@@ -188,16 +191,17 @@ class ContentDiff:
     def _content(self, old: Content, new: Content, use: Use) -> Iterator[Finding]:
         place = f"{use.place} ({new.media_type.essence})"
         encodings = (*old.encodings.items(), *new.encodings.items())
+        reading = reading_of(new)
         use = replace(
             use,
             place=place,
             position=new.position,
-            is_text=self._on_the_wire and new.kind in ("text", "form", "multipart"),
+            is_text=self._on_the_wire and reading == "text",
             is_xml=new.media_type.essence.endswith("xml"),
             json_fields=frozenset(name for name, encoding in encodings if encoding.style == "json"),
         )
         yield from self.other_keys("mediaType", old.node, new.node, use.label)
-        if old.kind == new.kind == "events":
+        if reading_of(old) == reading == "events":
             yield from self._events(old.events, new.events, use)
             if self._on_the_wire and old.item_schema and new.item_schema:
                 olds, news = (
@@ -218,7 +222,7 @@ class ContentDiff:
 
     def _are_bytes(self, old: Content, new: Content) -> bool:
         """Bytes are bytes, however a schema spells that, unless it says more."""
-        if not old.kind == new.kind == "binary" or _has_limits(old, new):
+        if not reading_of(old) == reading_of(new) == "bytes" or _has_limits(old, new):
             return False
         sides = (self._old, old.schema), (self._new, new.schema)
         stated = {schemas.annotation("contentMediaType", schema) for schemas, schema in sides}

@@ -1,6 +1,7 @@
 """Which media type stands for which, in a body or in one of its parts."""
 
 from collections.abc import Sequence
+from typing import Literal, assert_never
 
 from apivow.common.media_types import JSON, MediaType
 from apivow.contract.model import Content
@@ -8,6 +9,21 @@ from apivow.contract.nodes import Schema
 from apivow.contract.schemas import JSON_TYPES, Schemas, is_file
 
 TEXT = MediaType("text/plain")
+
+
+def reading_of(content: Content) -> Literal["values", "text", "bytes", "events"]:
+    """What its schema describes, which decides how it is compared."""
+    match content.kind:
+        case "json":
+            return "values"
+        case "text" | "form" | "multipart":
+            return "text"
+        case "binary":
+            return "bytes"
+        case "events":
+            return "events"
+        case _:
+            assert_never(content.kind)
 
 
 def namesakes(old: Content, news: Sequence[Content], *, is_sent_by_client: bool) -> list[Content]:
@@ -27,9 +43,15 @@ def narrowest_covering(content: Content, ranges: Sequence[Content]) -> list[Cont
 
 
 def rivals(old: Content, olds: Sequence[Content], news: Sequence[Content]) -> list[Content]:
-    """The first new media type that differs from an old one only in its parameters."""
+    """The first new media type that differs from an old one only in parameters or in range."""
     known = {content.media_type for content in olds}
-    alike = (new for new in news if new.media_type.essence == old.media_type.essence)
+    alike = (
+        new
+        for new in news
+        if new.media_type.essence == old.media_type.essence
+        or is_within(new, old)
+        or is_within(old, new)
+    )
     return [new for new in alike if new.media_type not in known][:1]
 
 

@@ -53,10 +53,18 @@ class Security:
         was, now = _described(old.security), _described(new.security)
         change = f"needed {was}, and now needs {now}"
         if was == now:
-            change = f"needs {now}, whose definition changed"
+            change = f"needs {now}, whose definition changed{self._move(before)}"
         breaks = lost if is_served else gained
         rule = rules.SECURITY_TIGHTENED if breaks else rules.SECURITY_RELAXED
         yield Finding(rule, label if is_own else "security", change, position, (label,))
+
+    def _move(self, alternatives: Sequence[Requirement]) -> str:
+        """How the first of their schemes that travels otherwise has changed."""
+        for name in (name for option in alternatives for name in option):
+            if self._new.get(name, self._old[name]) != self._old[name]:
+                was, now = (_definition(schemes[name]) for schemes in self._schemes)
+                return f" from `{was}` to `{now}`"
+        return ""
 
     def _meets(self, held: Requirement, asked: Requirement, *, back: bool = False) -> bool:
         return all(
@@ -76,6 +84,11 @@ class Security:
 def _wire(scheme: SecurityScheme) -> tuple[str, str, str]:
     key = scheme.key.lower() if scheme.location == "header" else scheme.key
     return scheme.kind, scheme.location, key
+
+
+def _definition(scheme: SecurityScheme) -> str:
+    keys = (key for key in ("type", "scheme", "in", "name") if key in scheme.node)
+    return ", ".join(f"{key}: {scheme.node[key]}" for key in keys)
 
 
 def _usable(

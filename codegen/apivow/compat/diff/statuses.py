@@ -43,6 +43,7 @@ def status_changes(
     # These go only to a client that asks for them with a header.
     unasked = {status for status, asking in _ASKED_FOR_WITH.items() if not asking & headers}
     surprises = [status for status in gained if status not in unasked]
+    lost += [s for s in _declared(old) if s not in _declared(new) and f"{s[0]}XX" in surprises]
     is_left = any(response.status not in _ASKED_FOR_WITH for response in new.successes)
     told = [*lost, *surprises] if surprises or (lost and not is_left) else []
     if told:
