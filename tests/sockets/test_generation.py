@@ -57,6 +57,22 @@ def test_numbers_are_only_added(project):
     assert f"reserved {before['Thing']['count']};" in project.read("generated/v1/protocol.proto")
 
 
+def test_a_schema_that_gains_subtypes_keeps_its_numbers(project):
+    base = {"discriminator": {"propertyName": "kind"}, **record(kind={}, size={})}
+    subtype = {"allOf": [{"$ref": "#/$defs/Thing"}, record(more={})]}
+    protocol = {
+        "socket": {"path": "/live", "subprotocols": {"json": "j", "protobuf": "p"}},
+        "inbound": {"echo": {"payload": {"$ref": "#/$defs/Thing"}}},
+        "outbound": {"sub": {"payload": {"$ref": "#/$defs/Sub"}}},
+        "$defs": {"Thing": base, "Sub": subtype},
+    }
+    write_game(project, yaml.safe_dump(protocol)).write({NUMBERS: "Thing: {size: 1, kind: 3}"})
+
+    layout = layout_of(project.load().contract.majors["v1"])
+
+    assert layout.unrecorded["AnyThing"] == {"size": 1, "kind": 3, "more": 4}
+
+
 def test_a_number_used_twice_is_refused(project):
     [error] = write_game(project).write({NUMBERS: "Thing: {name: 1, count: 1}"}).errors()
     assert error.message == "`name` and `count` both have the number 1 in `Thing`."

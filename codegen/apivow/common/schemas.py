@@ -1,5 +1,6 @@
 """What generation and the runtime share of schemas."""
 
+import operator
 from collections.abc import Callable, Iterable
 from typing import Any
 
@@ -12,6 +13,14 @@ PRUNING_URI = "urn:apivow:pruning"
 WITHHELD = "x-withheld"
 """In a schema for pruning, it marks a property that does not travel in this direction."""
 
+EXACT_BOUNDS = "x-exact-bounds"
+BOUND_TESTS = {
+    "minimum": (operator.ge, "less than the minimum of"),
+    "maximum": (operator.le, "greater than the maximum of"),
+    "exclusiveMinimum": (operator.gt, "less than or equal to the minimum of"),
+    "exclusiveMaximum": (operator.lt, "greater than or equal to the maximum of"),
+}
+"""By keyword, the comparison that a number must pass, and what it is if it fails."""
 HIDDEN_PROPERTIES = "x-hidden-properties"
 """In a view, the properties that are refused only for being `readOnly` or `writeOnly`."""
 

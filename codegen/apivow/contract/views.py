@@ -57,6 +57,8 @@ class View:
             self._hide(result, hidden)
         if "discriminator" in schema:
             self._pin_tags(schema, result)
+        elif self.direction == "response" and self._blurs_branches(schema, hidden):
+            result["anyOf"] = result.pop("oneOf")
         if "format" in schema:
             _spell_out_format(result)
         return result
@@ -66,6 +68,14 @@ class View:
             name
             for name, children in self._source.properties(schema).items()
             if self._source.annotation(self._hiding_keyword, *children)
+        )
+
+    def _blurs_branches(self, schema: Node, hidden: frozenset[str]) -> bool:
+        """Whether a `oneOf` tells a branch from the others by a property that is never sent."""
+        return "anyOf" not in schema and any(
+            self._source.required(branch) & (hidden | self._hidden_properties(branch))
+            for branch in schema.get("oneOf", ())
+            if isinstance(branch, Node)
         )
 
     def _hide(self, result: Node, hidden: frozenset[str]) -> None:

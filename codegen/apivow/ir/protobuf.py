@@ -100,6 +100,10 @@ class Layout:
         self, name: str, key: str, held: str, label: Label, required: bool = False, about: str = ""
     ) -> None:
         numbers = self.recorded.child(name) | self.unrecorded.get(name, {})
+        if not numbers and name.startswith("Any"):
+            # `Pet` becomes `AnyPet` when it gains subtypes, and its fields keep their numbers.
+            numbers = {**self.recorded.child(name.removeprefix("Any"))}
+            self.unrecorded[name] = {**numbers}
         if key not in numbers:
             numbers[key] = max(numbers.values(), default=0) + 1
             self.unrecorded.setdefault(name, {})[key] = numbers[key]

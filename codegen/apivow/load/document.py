@@ -10,8 +10,10 @@ from apivow.contract.diagnostics import Report
 from apivow.contract.grammar import places
 from apivow.contract.model import Major, Registries, Server
 from apivow.contract.nodes import Node, Position
+from apivow.load.access import lift_access_keywords
 from apivow.load.bundling import Bundler, Link
 from apivow.load.checks import check_paths, check_samples, with_unique_ids
+from apivow.load.closed_bases import open_closed_bases
 from apivow.load.deprecations import notice_in_force, read_deprecation
 from apivow.load.dialect import Dialect
 from apivow.load.error_body import read_error_body
@@ -141,7 +143,10 @@ def _normalise(document: Node, registries: Registries, sources: Sources, *, has_
     if report.failed:
         drop_dangling_references(document)
     declare_path_parameters(document, report)
-    admit_listed_nulls(roots, document.child("components").child("schemas"))
+    components = document.child("components").child("schemas")
+    admit_listed_nulls(roots, components)
+    open_closed_bases(components)
+    lift_access_keywords(roots, components)
 
 
 def _server(node: Node) -> Server:

@@ -11,6 +11,7 @@ from apivow.runtime.declarations import *
 from apivow.runtime.majors.bridges import Adapted as Adapted
 from apivow.runtime.values.guarded import GuardedModel as GuardedModel
 from apivow.runtime.values.models import PrefixItems as PrefixItems
+from apivow.runtime.values.scalars import ExactAny as ExactAny
 from apivow.runtime.values.scalars import ExactDatetime as ExactDatetime
 from apivow.runtime.values.scalars import ExactDecimal as ExactDecimal
 from apivow.runtime.values.unions import OrAbsent as OrAbsent

@@ -45,6 +45,8 @@ class Annotations:
     def of(self, shape: Shape, module: str = "") -> Code:
         """`module` is what the models' module is called where the annotation will stand."""
         match shape:
+            case Scalar(has_decimals=True):
+                return Code("ExactAny")
             case Scalar(kind):
                 return Code(_SCALARS[kind])
             case Constant(value):

@@ -12,6 +12,7 @@ from apivow.ir.shapes.model import (
     NULL,
     Alias,
     Field,
+    MapOf,
     Record,
     Shape,
     Union,
@@ -72,8 +73,10 @@ def _class(record: Record, annotations: Annotations, is_sdk: bool) -> Class:
     if record.is_open and not is_sdk and (renamed or withheld or record.holds_a_secret):
         base = "GuardedModel"
     attributes = [_attribute(field, names[field.name], annotations) for field in record.fields]
-    if record.has_further_decimals:
-        attributes.append(Attribute("__pydantic_extra__", "dict[str, ExactDecimal]"))
+    if record.further:
+        attributes.append(Attribute("__pydantic_extra__", annotations.of(MapOf(record.further))))
+    if is_sdk and record.holds_a_secret:
+        attributes.append(Attribute("__holds_a_secret__", "", "True"))
     for name, keys in (("__renamed__", renamed), ("__withheld__", withheld)):
         if keys:
             attributes.append(Attribute(name, "", f"({', '.join(map(literal, sorted(keys)))},)"))

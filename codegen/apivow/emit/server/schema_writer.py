@@ -15,6 +15,7 @@ from apivow.contract.schemas import (
     map_subschemas,
 )
 from apivow.contract.views import View
+from apivow.emit.server.exact_bounds import with_exact_bounds
 from apivow.emit.server.pruning_writer import PruningWriter
 from apivow.emit.server.timed_patterns import with_timed_patterns
 
@@ -84,7 +85,7 @@ class SchemaWriter:
         for keyword in CHOICES:
             if keyword in result:
                 result["allOf"] = [*result.get("allOf", ()), _choice(keyword, result.pop(keyword))]
-        return with_timed_patterns(result)
+        return with_timed_patterns(with_exact_bounds(result))
 
     def _dispatch_on_tag(self, schema: Node, result: Node) -> None:
         """Try only the branch that the tag names: it is quicker, and its error is the right one."""

@@ -6,6 +6,7 @@ wider one is taken, and the runtime prunes the value by the schema.
 
 from collections import Counter, deque
 from collections.abc import Callable, Hashable, Sequence
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 from apivow.contract.deprecations import notice_of
@@ -27,6 +28,7 @@ from apivow.ir.shapes.declarations import (
 from apivow.ir.shapes.mixtures import mixed_fields
 from apivow.ir.shapes.model import (
     ANY,
+    EXACT_ANY,
     Alias,
     Constant,
     Field,
@@ -160,7 +162,7 @@ class Lowering:
         value = _Value(shaped or sites, direction, conditional=conditional)
         if conditional:
             self._widen(value)
-        return self._lower(value) if sites else ANY
+        return self._lower(value) if sites else self._untyped(possible)
 
     def _widen(self, value: _Value) -> None:
         self.widened.update(
@@ -173,7 +175,10 @@ class Lowering:
     def _anything(self, value: _Value) -> Shape:
         if self._declarations.has_properties([*value.schemas, *value.conditional]):
             self._widen(value)
-        return ANY
+        return self._untyped([*value.schemas, *value.conditional])
+
+    def _untyped(self, schemas: Sequence[Schema]) -> Scalar:
+        return EXACT_ANY if self._usage.has_decimals(schemas) else ANY
 
     def _shapes_a_value(self, schema: Schema) -> bool:
         parts = self._schemas.parts(schema)
@@ -375,7 +380,12 @@ class Lowering:
             ]
             if options[1:] and self._declarations.has_properties([*loose, *further_values(every)]):
                 self._widen(value)
-            return mixed
+            return [
+                replace(field, shape=self._untyped(values_at(every, field.name)))
+                if field.shape == ANY
+                else field
+                for field in mixed
+            ]
 
         record = self._record(value.named("mixed"), parts_of(value.sites, self._schemas), fields)
         record.description = "A value with the properties of several alternatives."
@@ -399,7 +409,9 @@ class Lowering:
             keeps_more = is_open(self._possible(value))
             record = Record(self._claim(value), self._description(value.sites), keeps_more)
             record.schemas = value.schemas
-            record.has_further_decimals = keeps_more and self._are_further_decimals(value, parts)
+            if keeps_more and self._usage.has_decimals(further_values(self._possible(value))):
+                are_all = self._are_further_decimals(value, parts)
+                record.further = Scalar("decimal") if are_all else EXACT_ANY
             self.definitions[key] = record
             self._unfilled.append((record, fields))
         return record

@@ -26,6 +26,8 @@ ScalarKind: TypeAlias = Literal[
 @dataclass(frozen=True)
 class Scalar:
     kind: ScalarKind
+    has_decimals: bool = field(default=False, compare=False)
+    """Of `any`: whether its schemas have a decimal number, at any depth."""
 
 
 @dataclass(frozen=True)
@@ -103,8 +105,8 @@ class Record:
     withheld: list[str] = field(default_factory=list, repr=False)
     """The properties that it leaves out, since they only go the other way."""
     holds_a_secret: bool = False
-    has_further_decimals: bool = False
-    """Whether every property that it does not declare is a decimal number."""
+    further: Scalar | None = None
+    """The type of the properties that it does not declare, if they may hold a decimal number."""
     output: Record | None = field(default=None, repr=False)
     """For a request's record, the one that a response has in its place, if that is another."""
 
@@ -119,14 +121,15 @@ class Alias:
 Shape: TypeAlias = Scalar | Constant | ListOf | MapOf | Union | TaggedUnion | Record | Alias
 
 ANY = Scalar("any")
+EXACT_ANY = Scalar("any", has_decimals=True)
 NULL = Scalar("null")
 
 
 def union_of(shapes: Iterable[Shape]) -> Shape:
-    flat = (m for shape in shapes for m in (shape.members if isinstance(shape, Union) else [shape]))
+    flat = [m for shape in shapes for m in (shape.members if isinstance(shape, Union) else [shape])]
     members = tuple(dict.fromkeys(flat))
     if ANY in members or not members:
-        return ANY
+        return EXACT_ANY if any(member is EXACT_ANY for member in flat) else ANY
     return members[0] if len(members) == 1 else Union(members)
 
 

@@ -7,6 +7,7 @@ from apivow.contract.names import Claim, Key, settle
 _RESERVED = frozenset(
     {"ABSENT", "Annotated", "Any", "ApiModel", "Field", "Literal", "Omittable", "OmittableOrNull"}
     | {"Tagged", "TypeAlias", "TypeAliasType", "UUID", "UploadedFile", "None", "True", "False"}
+    | {"ExactAny"}
     | {"ExactDatetime", "ExactDecimal", "GuardedModel", "Untagged", "PrefixItems", "OrAbsent"}
 )
 

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable
+from functools import cached_property
 
 from apivow.contract.nodes import Node, Schema, referenced_name
 from apivow.contract.schemas import Schemas, descendants
@@ -28,6 +29,19 @@ class Usage:
             for node in descendants(schema)
         )
 
+    def has_decimals(self, schemas: Iterable[Schema]) -> bool:
+        """Whether their values may hold a `format: decimal`, at any depth."""
+        return any(
+            _is_decimal(node)
+            or ("$ref" in node and referenced_name(node["$ref"]) in self._decimal_holders)
+            for schema in schemas
+            for node in descendants(schema)
+        )
+
+    @cached_property
+    def _decimal_holders(self) -> set[str]:
+        return self.holders(_is_decimal)
+
     def _hides_a_property(self, schema: Node) -> bool:
         return any(
             part.get(keyword)
@@ -51,3 +65,7 @@ class Usage:
                 found.add(name)
                 pending += users[name]
         return found
+
+
+def _is_decimal(schema: Node) -> bool:
+    return schema.get("format") == "decimal" and schema.get("type") != "string"

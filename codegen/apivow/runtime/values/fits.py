@@ -19,6 +19,7 @@ from typing_extensions import TypeAliasType
 
 from apivow.runtime.values.lazy import alias_value, completed, is_model
 from apivow.runtime.values.models import Absent, PrefixItems, UploadedFile
+from apivow.runtime.values.scalars import ExactNumbers
 
 MISFIT = math.inf
 _UNTYPED = 2**-30
@@ -107,6 +108,18 @@ class ScalarFit(Fit):
         return MISFIT if isinstance(value, dict | list) else 0
 
 
+class _ExactFit(ScalarFit):
+    """Of `ExactAny`."""
+
+    def __init__(self) -> None:
+        self.type, self.plain = Decimal, Fit.plain
+
+    loss, least_loss = Fit.loss, Fit.least_loss
+
+    def parts(self, value: Any) -> Iterable[Fit]:
+        return repeat(self)
+
+
 class _LiteralFit(ScalarFit):
     def __init__(self, values: tuple[Any, ...]) -> None:
         self.type, self.plain = int, frozenset()
@@ -172,7 +185,7 @@ class _ModelFit(Fit):
 
     def parts(self, value: Any) -> Iterable[Fit]:
         is_typed = "__pydantic_extra__" in self._model.__annotations__
-        further = fit_of(Decimal) if is_typed else _ANY
+        further = _ExactFit() if is_typed else _ANY
         return (self._fields.get(key, further) for key in value)
 
     def loss(self, value: Any, choices: Choices) -> float:
@@ -294,6 +307,8 @@ def _annotated(annotation: Any, metadata: Iterable[Any]) -> Fit:
     for marker in metadata:
         if isinstance(marker, Tags):
             fit = _tagged(annotation, marker)
+        elif marker is ExactNumbers:
+            fit = _ExactFit()
         elif isinstance(marker, PrefixItems):
             fit = _ContainerFit(list, fit_of(marker.rest), map(fit_of, marker.prefix))
     may_misfit = any(isinstance(m, type) and issubclass(m, MayMisfit) for m in metadata)

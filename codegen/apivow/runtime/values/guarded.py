@@ -5,13 +5,8 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 from pydantic import SerializationInfo, SerializerFunctionWrapHandler, model_serializer
 
-from apivow.runtime.values.models import ApiModel
+from apivow.runtime.values.models import ApiModel, discreet_repr_args
 from apivow.runtime.values.scalars import Wire
-
-
-class _Unshown:
-    def __repr__(self) -> str:
-        return "..."
 
 
 class GuardedModel(ApiModel, extra="allow"):
@@ -41,10 +36,7 @@ class GuardedModel(ApiModel, extra="allow"):
         yield from self._further(self._shadows()).items()
 
     def __repr_args__(self) -> Iterator[tuple[str | None, Any]]:
-        """Further values are not shown, since their schema may make secrets of them."""
-        fields = type(self).model_fields
-        yield from ((name, value) for name, value in vars(self).items() if fields[name].repr)
-        yield from ((key, _Unshown()) for key in self._further(self._shadows()))
+        return discreet_repr_args(self, self._further(self._shadows()))
 
     if not TYPE_CHECKING:
 

@@ -14,6 +14,8 @@ from pydantic import BaseModel, ConfigDict, GetCoreSchemaHandler, TypeAdapter
 from pydantic_core import CoreSchema, core_schema
 from typing_extensions import TypeAliasType
 
+DEFERRED = "apivow_deferred"
+"""The key under which a deferred schema's metadata has the function that builds it."""
 _MOST_MODELS = 12
 _DUMP_OPTIONS = ("mode", "by_alias", "include", "exclude", "context", "round_trip")
 _DUMP_FILTERS = ("exclude_unset", "exclude_defaults", "exclude_none")
@@ -79,6 +81,7 @@ def deferred_schema(annotation: Any) -> CoreSchema:
 
     return core_schema.with_info_plain_validator_function(
         validate,
+        metadata={DEFERRED: adapter},
         json_schema_input_schema=core_schema.any_schema(),
         serialization=core_schema.plain_serializer_function_ser_schema(serialize, info_arg=True),
     )

@@ -1,12 +1,22 @@
 """What generated models are made of. They give the types; JSON Schema decides what is valid."""
 
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from enum import Enum
 from functools import partial
 from operator import is_
-from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Final, Literal, TypeAlias, TypeVar
+from typing import (
+    TYPE_CHECKING,
+    Annotated,
+    Any,
+    ClassVar,
+    Final,
+    Literal,
+    NoReturn,
+    TypeAlias,
+    TypeVar,
+)
 
 from pydantic import (
     BaseModel,
@@ -14,8 +24,9 @@ from pydantic import (
     Field,
     GetCoreSchemaHandler,
 )
-from pydantic_core import CoreSchema, PydanticSerializationError, core_schema
+from pydantic_core import CoreSchema, PydanticOmit, PydanticSerializationError, core_schema
 
+from apivow.runtime.values.json_schemas import ModelJsonSchema
 from apivow.runtime.values.lazy import deferred_schema, is_deferred, without_values
 
 T = TypeVar("T")
@@ -30,6 +41,13 @@ class Absent(Enum):
     def __repr__(self) -> str:
         return "ABSENT"
 
+    def __reduce_ex__(self, protocol: object) -> tuple[Any, ...]:
+        return getattr, (Absent, self.name)
+
+    @classmethod
+    def __get_pydantic_json_schema__(cls, *_: object) -> NoReturn:
+        raise PydanticOmit
+
 
 ABSENT: Final = Absent.ABSENT
 
@@ -38,6 +56,15 @@ Omittable: TypeAlias = Annotated[T | None, Field(exclude_if=partial(is_, None))]
 
 OmittableOrNull: TypeAlias = Annotated[T | Absent | None, Field(exclude_if=partial(is_, ABSENT))]
 """An optional property that can be null: None is null, and ABSENT is absent."""
+
+
+class _ModelFields:
+    """pydantic knows no alias of a field that names a later model, until its owner is built."""
+
+    def __get__(self, _: object, model: type[BaseModel]) -> Any:
+        if not model.__pydantic_fields_complete__:
+            model.model_rebuild(raise_errors=False)
+        return model.__pydantic_fields__
 
 
 class ApiModel(BaseModel):
@@ -56,6 +83,13 @@ class ApiModel(BaseModel):
         return deferred_schema(cls) if is_deferred(cls, handler) else handler(model)
 
     if not TYPE_CHECKING:
+        model_fields: ClassVar = _ModelFields()
+
+        @classmethod
+        def model_json_schema(cls, *arguments, schema_generator=ModelJsonSchema, **options):
+            return super().model_json_schema(
+                *arguments, schema_generator=schema_generator, **options
+            )
 
         def model_dump(self, **options):
             return _discreetly(super().model_dump, **options)
@@ -75,6 +109,18 @@ def _discreetly(dump: Callable[..., T], **options: Any) -> T:
         raise PydanticSerializationError(message)
     warnings.warn(message, stacklevel=3)
     return dump(**options, warnings="none")
+
+
+class _Unshown:
+    def __repr__(self) -> str:
+        return "..."
+
+
+def discreet_repr_args(model: BaseModel, further: Iterable[str]) -> Iterator[tuple[str, Any]]:
+    """Further values are not shown, since their schema may make secrets of them."""
+    fields = type(model).model_fields
+    yield from ((name, value) for name, value in vars(model).items() if fields[name].repr)
+    yield from ((key, _Unshown()) for key in further)
 
 
 @dataclass(frozen=True, eq=False)

@@ -2,12 +2,13 @@
 
 import re
 import secrets
+import sys
 from dataclasses import dataclass
 from datetime import datetime, tzinfo
 from decimal import Decimal
 from typing import Annotated, Any, Self, SupportsIndex, TypeAlias
 
-from pydantic import GetPydanticSchema
+from pydantic import GetPydanticSchema, WithJsonSchema
 from pydantic_core import PydanticSerializationUnexpectedValue, core_schema
 
 _TOO_FINE = re.compile(
@@ -44,6 +45,12 @@ class PreciseDatetime(datetime):
         moment = self.fromisoformat(datetime.isoformat(super().astimezone(tz)))
         moment._second = self._second
         return moment
+
+    def __conform__(self, protocol: Any) -> Any:
+        """sqlite3 finds its adapters by exact type, and asks any other value to adapt itself."""
+        if (sqlite := sys.modules.get("sqlite3")) and protocol is sqlite.PrepareProtocol:
+            return sqlite.adapt(datetime.combine(self.date(), self.timetz()), protocol, None)
+        return None
 
     def __reduce_ex__(self, protocol: SupportsIndex) -> tuple[Any, ...]:
         return (*super().__reduce_ex__(protocol), vars(self))
@@ -94,6 +101,28 @@ def _write_decimal(value: Any, write: Any, info: core_schema.SerializationInfo[A
     return text
 
 
+def _read_numbers(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _read_numbers(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return list(map(_read_numbers, value))
+    if isinstance(value, float):
+        return Decimal(value.text if isinstance(value, SpelledFloat) else repr(value))
+    return value
+
+
+def _write_numbers(value: Any, info: core_schema.SerializationInfo[Any]) -> Any:
+    if isinstance(value, dict):
+        return {key: _write_numbers(item, info) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_write_numbers(item, info) for item in value]
+    if not isinstance(value, Decimal):
+        return value
+    if not isinstance(info.context, Wire) and Decimal(repr(float(value))) == value:
+        return float(value)  # Nothing would say, on reading it back, that text is a number.
+    return _write_decimal(value, str, info)
+
+
 def moment_text(moment: PreciseDatetime) -> str:
     return re.sub(r"\+00:00$", "Z", moment.isoformat())
 
@@ -113,6 +142,13 @@ _DECIMAL = core_schema.no_info_before_validator_function(
         _write_decimal, schema=core_schema.decimal_schema(), info_arg=True, when_used="json"
     ),
 )
+_ANYTHING = core_schema.no_info_after_validator_function(
+    _read_numbers,
+    core_schema.any_schema(),
+    serialization=core_schema.plain_serializer_function_ser_schema(
+        _write_numbers, info_arg=True, when_used="json"
+    ),
+)
 # An ordinary moment is read without a call into Python.
 _MOMENT = core_schema.union_schema(
     [
@@ -127,8 +163,22 @@ _MOMENT = core_schema.union_schema(
     serialization=core_schema.plain_serializer_function_ser_schema(_write_moment, when_used="json"),
 )
 
+
+class ExactNumbers:
+    @staticmethod
+    def __get_pydantic_core_schema__(*_: Any) -> core_schema.CoreSchema:
+        return _ANYTHING.copy()
+
+
 ExactDecimal: TypeAlias = Annotated[Decimal, GetPydanticSchema(lambda *_: _DECIMAL.copy())]
 """A Decimal that is a number on the wire."""
 
-ExactDatetime: TypeAlias = Annotated[datetime, GetPydanticSchema(lambda *_: _MOMENT.copy())]
+ExactAny: TypeAlias = Annotated[Any, ExactNumbers]
+"""Any JSON, with a Decimal for each number that is no int, since its schema has some."""
+
+ExactDatetime: TypeAlias = Annotated[
+    datetime,
+    GetPydanticSchema(lambda *_: _MOMENT.copy()),
+    WithJsonSchema({"type": "string", "format": "date-time"}),
+]
 """A datetime, which is a `PreciseDatetime` where it has to be."""

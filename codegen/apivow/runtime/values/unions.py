@@ -1,6 +1,7 @@
 """Which member of a union a value becomes."""
 
 from contextvars import ContextVar
+from functools import cache
 from typing import Annotated, Any, get_args
 
 from pydantic import GetCoreSchemaHandler
@@ -33,16 +34,24 @@ class Tagged(Tags):
         name, members, has_default = self.property, self.members, self.default is not None
         by_model = {member: tag for tag, member in members.items() if is_model(member)}
 
+        @cache
+        def attributes() -> set[str]:
+            """What a program's own dict may call the tag."""
+            fields = (pair for model in by_model for pair in model.model_fields.items())
+            return {attribute for attribute, field in fields if field.alias == name}
+
         def pick(value: Any) -> str | int:
             if not isinstance(value, dict):
                 return by_model.get(type(value), 0)
             tag = value.get(name)
+            if tag is None and _choices.get() is None:
+                tag = next(filter(None, map(value.get, attributes())), None)
             return tag if isinstance(tag, str) and tag in members else int(has_default)
 
         schemas = {tag: handler.generate_schema(member) for tag, member in members.items()}
         untagged = Untagged.__get_pydantic_core_schema__(union, handler)
-        default = handler.generate_schema(self.default)
-        return core_schema.tagged_union_schema({0: untagged, 1: default, **schemas}, pick)
+        default = {1: handler.generate_schema(self.default)} if has_default else {}
+        return core_schema.tagged_union_schema({0: untagged, **default, **schemas}, pick)
 
 
 class Untagged:

@@ -1,4 +1,4 @@
-"""Validators, with keywords of our own in place of those whose cost a sender could choose."""
+"""Validators, with keywords of our own in place of those that are inexact or can be made slow."""
 
 import re
 import time
@@ -19,6 +19,7 @@ from apivow.common.patterns import (
     backtracks,
     timed_search,
 )
+from apivow.common.schemas import BOUND_TESTS, EXACT_BOUNDS
 from apivow.runtime.errors import Invalid
 from apivow.runtime.values.json_text import map_leaves
 from apivow.runtime.values.models import UploadedFile
@@ -56,6 +57,18 @@ class UniqueItems:
             distinct = set(map(_write_sorted, items))
         if len(distinct) < len(items):
             raise ValueError("the value has non-unique elements")
+
+
+class ExactBounds:
+    def __init__(self, _schema: Any, bounds: dict[str, str], _path: Any) -> None:
+        self._bounds = [(Decimal(bound), *BOUND_TESTS[key]) for key, bound in bounds.items()]
+
+    def validate(self, number: Any) -> None:
+        if isinstance(number, int | float | Decimal) and not isinstance(number, bool):
+            exact = Decimal(repr(number)) if isinstance(number, float) else number
+            for bound, passes, failure in self._bounds:
+                if not passes(exact, bound):
+                    raise ValueError(f"the value is {failure} {bound:f}")
 
 
 @dataclass
@@ -174,6 +187,7 @@ class TimedKeys:
 
 _KEYWORDS: dict[str, Any] = {
     "uniqueItems": UniqueItems,
+    EXACT_BOUNDS: ExactBounds,
     TIMED_PATTERN: TimedPattern,
     TIMED_KEYS: TimedKeys,
 }

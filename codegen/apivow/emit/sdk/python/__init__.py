@@ -26,7 +26,7 @@ from apivow.ir.sdk.declarations import (
 from apivow.ir.sdk.plan import Plan
 
 _COMMON = ("media_types", "parameters", "paths", "statuses", "styles")
-_VALUES = ("lazy", "models", "scalars")
+_VALUES = ("json_schemas", "lazy", "models", "scalars")
 _SHARED = (*(f"runtime.values.{name}" for name in _VALUES), *(f"common.{name}" for name in _COMMON))
 """Modules of apivow that each SDK gets a copy of, beside its core."""
 

@@ -7,7 +7,7 @@ from apivow.runtime.values.models import (
     OmittableOrNull,
     PrefixItems,
 )
-from apivow.runtime.values.scalars import ExactDatetime, ExactDecimal
+from apivow.runtime.values.scalars import ExactAny, ExactDatetime, ExactDecimal
 
 from .client import AsyncBaseClient, AsyncResource, BaseClient, Resource
 from .declarations import Api, Body, Operation, Options, Parameter, SocketLink, Streaming
@@ -31,6 +31,7 @@ __all__ = [
     "BaseClient",
     "Body",
     "Event",
+    "ExactAny",
     "ExactDatetime",
     "ExactDecimal",
     "FileInput",

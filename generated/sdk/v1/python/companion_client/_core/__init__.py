@@ -14,7 +14,7 @@ from .deprecation import ApiDeprecationWarning
 from .errors import ApiError
 from .models import ABSENT, Absent, Omittable, OmittableOrNull, PrefixItems
 from .responses import RawResponse
-from .scalars import ExactDatetime, ExactDecimal
+from .scalars import ExactAny, ExactDatetime, ExactDecimal
 from .scopes import has_scope
 from .streams import AsyncStream, Event, Stream, UnknownEvent
 from .values import ApiModel, FileInput, Tagged, Unknown, UnknownTag, UploadedFile
@@ -32,6 +32,7 @@ __all__ = [
     "BaseClient",
     "Body",
     "Event",
+    "ExactAny",
     "ExactDatetime",
     "ExactDecimal",
     "FileInput",

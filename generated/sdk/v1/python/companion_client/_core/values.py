@@ -3,7 +3,7 @@
 import json
 import mimetypes
 import operator
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 from decimal import Decimal
@@ -39,6 +39,12 @@ class ApiModel(closed.ApiModel, extra="allow"):
 
     __has_input__: ClassVar[bool] = False
     """Whether requests have another model in its place."""
+    __holds_a_secret__: ClassVar[bool] = False
+
+    def __repr_args__(self) -> Iterable[tuple[str | None, Any]]:
+        if self.__holds_a_secret__:
+            return closed.discreet_repr_args(self, self.model_extra or ())
+        return super().__repr_args__()
 
     def model_post_init(self, context: Any, /) -> None:
         """A constant is filled in for the constructor alone. Data that lacks it is not this."""

@@ -1,0 +1,32 @@
+"""`readOnly` and `writeOnly`, where exporters write them inside a property's schema."""
+
+from collections.abc import Iterable
+
+from apivow.contract.nodes import Node, Schema
+from apivow.contract.schemas import Schemas, branches_of, descendants
+
+
+def lift_access_keywords(roots: Iterable[Schema], components: Node) -> None:
+    """pydantic writes an optional secret as `anyOf: [{writeOnly: true}, {type: "null"}]`."""
+    schemas = Schemas(components)
+    nodes = [node for root in roots for node in descendants(root)]
+    for keyword in ("readOnly", "writeOnly"):
+        if not any(node.get(keyword) for node in nodes):
+            continue
+        holders = [(node, held) for node in nodes if (held := _held(node, keyword, schemas))]
+        while marked := [
+            node
+            for node, held in holders
+            if keyword not in node and all(schemas.annotation(keyword, own) for own in held)
+        ]:
+            for node in marked:
+                node[keyword] = True
+
+
+def _held(schema: Node, keyword: str, schemas: Schemas) -> list[Schema]:
+    """The schemas of all that it can hold, bar null. A list of `readOnly` items may be sent."""
+    if branches := branches_of(schema):
+        return [branch for branch in branches if schemas.types(branch) != {"null"}]
+    if keyword == "writeOnly" and "items" in schema:
+        return [schema["items"], *schema.get("prefixItems", ())]
+    return []

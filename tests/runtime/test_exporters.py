@@ -1,0 +1,178 @@
+"""Schemas as FastAPI, springdoc and NSwag write them, and the models as handlers use them."""
+
+import json
+import pickle
+import sqlite3
+from contextlib import closing
+from decimal import Decimal
+
+import jsonschema_rs
+import pytest
+
+from apivow.runtime import ABSENT, converted
+from tests.support.schemas import json_content, record, ref
+
+TEXT, WHOLE, NULL = {"type": "string"}, {"type": "integer"}, {"type": "null"}
+DECIMAL, SECRET = {"type": "number", "format": "decimal"}, TEXT | {"writeOnly": True}
+CLOSED = {"additionalProperties": False}
+LONG = "12345678901234567890.1234567890"
+COMPONENTS = {
+    "Token": SECRET,
+    "User": record(
+        name=TEXT,
+        id={"anyOf": [WHOLE | {"readOnly": True}, NULL]},
+        pin={"anyOf": [SECRET, NULL]},
+        token={"oneOf": [ref("Token"), NULL]},
+        codes={"anyOf": [{"type": "array", "items": SECRET}, NULL]},
+        nickname={"anyOf": [TEXT, NULL]},
+    ),
+    "Login": record(password=SECRET, key=TEXT)
+    | {"oneOf": [{"required": ["password"]}, {"required": ["key"]}]},
+    "Shape": record("$type", **{"$type": TEXT}, at=TEXT | {"format": "date-time"})
+    | CLOSED
+    | {"discriminator": {"propertyName": "$type"}},
+    "Circle": {"allOf": [ref("Shape"), record(radius=WHOLE) | CLOSED]},
+    "Ring": record(hole=WHOLE) | CLOSED | {"allOf": [ref("Circle")]},
+    "Drawing": record(mainShape=ref("Shape")),
+    "Patterned": {"type": "object", "patternProperties": {"^[A-Z]+$": DECIMAL}},
+    "Further": record(name=TEXT) | {"additionalProperties": record(amount=DECIMAL)},
+    "Unevaluated": record(name=TEXT) | {"unevaluatedProperties": {"anyOf": [DECIMAL, NULL]}},
+    "Conditional": record(name=TEXT) | {"dependentSchemas": {"name": record(fee=DECIMAL)}},
+    "Bounded": record(most=DECIMAL | {"maximum": 1e18}, below=DECIMAL | {"exclusiveMaximum": 1e20}),
+    **{f"Link{n}": record(nextLink=ref(f"Link{(n + 1) % 14}"), n=WHOLE) for n in range(14)},
+}
+
+
+@pytest.fixture(scope="module")
+def generated(module_project):
+    def operation(name):
+        response = {"description": "The same", **json_content(ref(name))}
+        body = {"required": True, **json_content(ref(name))}
+        return {"operationId": name, "requestBody": body, "responses": {"200": response}}
+
+    paths = {f"/{name}": {"post": operation(name)} for name in COMPONENTS}
+    return module_project.spec({"paths": paths, "components": {"schemas": COMPONENTS}}).generate()
+
+
+@pytest.fixture(scope="module")
+def post(generated):
+    """The body that the handler got, if any, and the response."""
+    seen = []
+
+    def handle(request, context):
+        seen.append(body := request.body)
+        is_input = type(body).__name__.endswith("Input")
+        return converted(body, getattr(generated.models, context.operation)) if is_input else body
+
+    client = generated.client(handle)
+
+    def send(name, body):
+        seen.clear()
+        text = body if isinstance(body, str) else json.dumps(body)
+        response = client.post(f"/{name}", body=text, content_type="application/json")
+        return (seen[0] if seen else None), response
+
+    return send
+
+
+@pytest.mark.slow
+def test_the_models_pass_ruff_and_mypy(generated, module_project):
+    assert module_project.lint_findings() == ""
+
+
+def test_read_only_and_write_only_bind_from_inside_a_nullable(post):
+    kept = {"name": "a", "pin": "1", "token": "t", "codes": ["c"]}
+
+    body, response = post("User", kept | {"id": 7})
+
+    assert (body.model_dump(), response.json) == (kept, {"name": "a"})
+
+
+def test_a_branch_that_requires_a_secret_does_not_crowd_out_the_others(post):
+    assert post("Login", {"key": "k"})[1].json == {"key": "k"}
+    assert post("Login", {"password": "p"})[1].json == {}
+    assert post("Login", {"password": "p", "key": "k"})[1].status_code == 400
+
+
+def test_a_subtype_of_a_closed_base_takes_its_own_properties_and_no_others(post):
+    for shape in ({"$type": "Circle", "radius": 2}, {"$type": "Ring", "radius": 2, "hole": 1}):
+        body, response = post("Shape", shape)
+        assert (type(body).__name__, response.json) == (shape["$type"], shape)
+        assert post("Shape", shape | {"other": 1})[1].status_code == 400
+        assert post("Shape", shape | {"at": 1})[1].status_code == 400
+    assert post("Shape", {"$type": "Shape", "radius": 2})[1].status_code == 400
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("Patterned", f'{{"USD":{LONG},"EUR":1.10}}'),
+        ("Further", f'{{"x":{{"amount":{LONG}}}}}'),
+        ("Unevaluated", f'{{"x":{LONG},"y":null}}'),
+        ("Conditional", f'{{"name":"a","fee":{LONG}}}'),
+    ],
+)
+def test_a_decimal_is_exact_where_its_place_has_no_type(post, name, text):
+    assert post(name, text)[1].text == text
+
+
+def test_such_a_decimal_is_stored_as_json_and_read_back(post):
+    body, _ = post("Further", {"x": {"amount": 1.5}})
+
+    stored = type(body).model_validate_json(body.model_dump_json())
+
+    assert repr(stored.model_extra) == repr({"x": {"amount": Decimal("1.5")}})
+
+
+@pytest.mark.parametrize(
+    ("text", "status"),
+    [
+        ('{"most":1000000000000000000.00}', 200),
+        ('{"most":1000000000000000000.01}', 400),
+        ('{"below":99999999999999999999.99}', 200),
+        ('{"below":100000000000000000000}', 400),
+    ],
+)
+def test_a_decimal_meets_its_bounds_exactly(post, text, status):
+    assert post("Bounded", text)[1].status_code == status
+
+
+def test_a_model_with_an_absent_field_is_pickled(generated):
+    assert pickle.loads(pickle.dumps(generated.models.User(name="a"))).nickname is ABSENT
+
+
+def test_a_tag_may_be_given_by_its_python_name(generated):
+    drawing = generated.models.Drawing.model_validate({"main_shape": {"type": "Ring"}})
+
+    assert type(drawing.main_shape).__name__ == "Ring"
+
+
+@pytest.mark.filterwarnings("ignore:The default datetime adapter")
+def test_sqlite_takes_a_moment_with_seven_digits(post):
+    body, _ = post("Shape", {"$type": "Shape", "at": "2027-01-01T00:00:00.1234567Z"})
+
+    with closing(sqlite3.connect(":memory:")) as database:
+        stored = database.execute("select ?", [body.at]).fetchone()
+
+    assert stored == ("2027-01-01 00:00:00.123456+00:00",)
+
+
+def test_a_model_knows_its_aliases_before_it_is_used(generated):
+    assert generated.models.Link0.model_fields["next_link"].alias == "nextLink"
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("mode", ["validation", "serialization"])
+@pytest.mark.parametrize(
+    ("name", "good", "bad"),
+    [
+        ("User", {"nickname": None}, {"nickname": 1}),
+        ("Drawing", {"mainShape": {"$type": "Ring"}}, {"mainShape": {"$type": "Ring", "at": "x"}}),
+        ("Link3", {"nextLink": {"nextLink": {"n": 1}}}, {"nextLink": {"nextLink": {"n": "x"}}}),
+    ],
+)
+def test_a_model_describes_itself(generated, name, good, bad, mode):
+    schema = getattr(generated.models, name).model_json_schema(mode=mode)
+    validator = jsonschema_rs.validator_for(schema, validate_formats=True)
+
+    assert (validator.is_valid(good), validator.is_valid(bad)) == (True, False)
