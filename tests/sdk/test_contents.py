@@ -69,9 +69,30 @@ SPEC = """
               in: query
               style: deepObject
               schema: {$ref: "#/components/schemas/Tree"}
+            - {name: usual, in: query, schema: &usual {<<: *tags, default: [a]}}
+            - {name: any, in: query, schema: {}}
+            - {name: some, in: query, schema: {anyOf: [{type: string}, *tags]}}
+            - {name: all, in: query, schema: {anyOf: [{enum: [all]}, *tags]}}
+      /form:
+        post:
+          <<: *common
+          operationId: form
+          parameters: [{name: ids, in: query, required: true, schema: *tags}]
+          requestBody: &form
+            content:
+              application/x-www-form-urlencoded:
+                schema:
+                  required: [kinds]
+                  properties:
+                    kinds: *tags
+                    tags: *tags
+                    usual: *usual
+                    note: {type: [string, "null"]}
+                    size: {type: [integer, "null"]}
+        patch: {<<: *common, operationId: amend, requestBody: *form}
     components:
       schemas:
-        Tree: {properties: {zip: *zip, next: {$ref: "#/components/schemas/Tree"}}}
+        Tree: {properties: {zip: *zip, tags: *tags, next: {$ref: "#/components/schemas/Tree"}}}
 """
 
 
@@ -125,9 +146,9 @@ def test_a_multipart_form_carries_what_plain_parts_cannot(sdk, served):
     ("name", "carried", "refused", "reason"),
     [
         ("zip", "007", "7", "would be read as a number"),
-        ("tags", [""], [], "empty list"),
+        ("usual", [""], [], "empty value"),
+        ("all", ["one"], ["all"], "that word"),
         ("piped", ["a,b", ""], ["a|b"], "delimiter"),
-        ("blank", " ", "", "empty value"),
         ("free", {"free": "7"}, {"zip": "a"}, "another parameter's"),
         ("holes", [1, None], None, None),
         ("tree", {"next": {"next": {"zip": 7}}}, {"next": {"next": {"zip": "7"}}}, "a number"),
@@ -139,3 +160,34 @@ def test_only_what_would_be_misread_is_refused(sdk, served, name, carried, refus
     if reason:
         with pytest.raises(Misuse, match=f"^{name}.*{reason}"):
             sdk.call("t.query", **{name: refused})
+
+
+@pytest.mark.parametrize(
+    ("name", "sent", "got"),
+    [
+        ("tags", [], None),
+        ("free", {}, None),
+        ("blank", "", None),
+        ("tree", {"zip": 7, "tags": [], "next": {}}, {"zip": 7}),
+        ("any", 7, "7"),
+        ("some", ["a"], "a"),
+    ],
+)
+def test_a_value_may_change_its_form_if_it_keeps_its_meaning(sdk, served, name, sent, got):
+    sdk.call("t.query", **{name: sent})
+
+    assert as_json(getattr(served.request, name)) == got
+
+
+def test_an_empty_field_is_left_out_unless_that_means_something_else(sdk, served):
+    def call(method, **arguments):
+        sdk.call(method, **{"kinds": ["a"], **arguments})
+
+    call("t.form", ids=["1"], tags=[], note=None, size=None)
+    assert served.request.body.model_fields_set - {"usual"} == {"kinds", "size"}
+    for name in ("ids", "kinds", "usual"):
+        with pytest.raises(Misuse, match=f"^{name} cannot"):
+            call("t.form", **{"ids": ["1"], name: []})
+    for name, empty in (("tags", []), ("note", None)):
+        with pytest.raises(Misuse, match=f"^{name} cannot"):
+            call("t.amend", **{name: empty})

@@ -1,4 +1,4 @@
-"""What an SDK writes, in any place and style, is what the handler gets, or else it is refused.
+"""What an SDK writes, in any place and style, means the same to the handler, or else is refused.
 
 For a long run, set APIVOW_STYLE_CASES to the number of schemas.
 """
@@ -142,6 +142,27 @@ def outcomes(served, language):
                 yield label, outcome(sdk, f"cases.c{index}", case, value, served.seen)
 
 
+def is_empty(value):
+    inner = value.values() if isinstance(value, dict) else value
+    return value is None or (isinstance(value, list | dict) and all(map(is_empty, inner)))
+
+
+def means_the_same(sent, got, has_untyped):
+    """Exactly the same, but for the three changes of form that the manual allows."""
+    if got is None:
+        return is_empty(sent)
+    if isinstance(sent, dict):
+        if not (isinstance(got, dict) and got.keys() <= sent.keys()):
+            return False
+        return all(means_the_same(item, got.get(key), has_untyped) for key, item in sent.items())
+    if isinstance(sent, list):
+        items = got if isinstance(got, list) else [got]
+        are_same = (means_the_same(*pair, has_untyped) for pair in zip(sent, items, strict=True))
+        return len(sent) == len(items) and all(are_same)
+    is_spelled = has_untyped and not isinstance(sent, str | None) and got == json.dumps(sent)
+    return is_spelled or json.dumps(got) == json.dumps(sent)
+
+
 def outcome(sdk, name, case, value, seen):
     value = {"value": value} if case.place == "querystring" else value
     try:
@@ -153,7 +174,7 @@ def outcome(sdk, name, case, value, seen):
         return error.message
     request = seen.pop()
     got = as_json(request.body)["value"] if hasattr(request, "body") else as_json(request.value)
-    is_same = json.dumps(got, sort_keys=True) == json.dumps(value, sort_keys=True)
+    is_same = means_the_same(value, got, has_untyped="{}" in str(case.schema))
     return "carried" if is_same and getattr(request, "other", None) is None else f"got {got!r}"
 
 

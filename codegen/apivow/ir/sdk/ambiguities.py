@@ -5,6 +5,7 @@ the others are known by their indexes. A place may have:
 
 - `types`, if text could stand for several of them there. It is empty if the schema names none;
 - `words`, if only these strings are allowed;
+- `needs`, the members that may not be left out when they are empty;
 - `items`, `properties` and `others`, which lead to the places inside it. None is a plain one.
 """
 
@@ -17,6 +18,7 @@ from apivow.common.outlines import Outline
 from apivow.common.styles import is_spread, type_read
 from apivow.contract.model import Content, Encoding, Operation, Parameter
 from apivow.contract.nodes import Schema, drop_empty
+from apivow.contract.schemas import Schemas
 from apivow.ir.api import Api
 
 _VARIANTS_READ = 200
@@ -28,11 +30,13 @@ class _Place(NamedTuple):
     """How many below it are written as text. Those further down are inside JSON."""
 
 
-def form_places(content: Content, api: Api) -> list[dict[str, Any]]:
+def form_places(content: Content, operation: Operation, api: Api) -> list[dict[str, Any]]:
+    """The first says if it is a `patch`, where a field that is left out keeps its old value."""
     if content.kind not in ("form", "multipart", "text"):
         return []
     root = _Place(_outline(content.schema, api), 0 if content.kind == "text" else 2)
-    return _Table(root, content.encodings, api, is_multipart=content.kind == "multipart").rows()
+    table = _Table(root, content.encodings, api, is_multipart=content.kind == "multipart")
+    return table.rows(drop_empty(patch=operation.method == "PATCH"))
 
 
 def parameter_places(parameter: Parameter, operation: Operation, api: Api) -> list[dict[str, Any]]:
@@ -43,6 +47,10 @@ def parameter_places(parameter: Parameter, operation: Operation, api: Api) -> li
     outline.types.discard("null")  # None leaves the parameter out.
     is_whole = parameter.location == "querystring"
     rules = drop_empty(blank=parameter.allow_empty and not parameter.required)
+    if parameter.location not in ("path", "header") and (outline.may_nest or rules or is_whole):
+        rules |= drop_empty(
+            needed=parameter.required or _has_default(outline, api.requests.schemas)
+        )
     if "object" in outline.types and (is_whole or is_spread(parameter.style, parameter.explode)):
         rules |= _spread_rules(parameter, outline, operation, api)
     root = _Place(outline, math.inf if parameter.style == "deepObject" else 2)
@@ -68,6 +76,11 @@ def _spread_rules(
     return drop_empty(claimed=sorted(claimed), closed=has_rival, required=is_kept)
 
 
+def _has_default(outline: Outline, schemas: Schemas) -> bool:
+    """Other than an empty one."""
+    return any(schemas.default(schema) not in (None, "", [], {}) for schema in outline.schemas)
+
+
 def _outline(schema: Schema, api: Api) -> Outline:
     return Outline([api.requests.of(schema)], api.requests.schemas.target)
 
@@ -89,7 +102,8 @@ class _Table:
         pending = [root]
         while pending:
             if (place := pending.pop()) not in self._inside:
-                self._inside[place], self._own[place] = self._children(place), self._types(place)
+                self._inside[place] = self._children(place)
+                self._own[place] = self._types(place) | drop_empty(needs=self._needs(place))
                 for child in self._inside[place].values():
                     holders.setdefault(child, []).append(place)
                     pending.append(child)
@@ -137,6 +151,17 @@ class _Table:
             if outline.takes_any_key:
                 children[None] = _Place(outline.member(None), levels)
         return children
+
+    def _needs(self, place: _Place) -> list[str]:
+        required = {name for part in place.outline.parts for name in part.get("required", ())}
+        members = {name: child.outline for name, child in self._inside[place].items()}
+        return [
+            name
+            for name, member in members.items()
+            if isinstance(name, str)
+            and (member.may_nest or "null" in member.types)
+            and (name in required or _has_default(member, self._schemas))
+        ]
 
     def _types(self, place: _Place) -> dict[str, Any]:
         types, schemas = set(place.outline.types), place.outline.schemas

@@ -222,7 +222,7 @@ class PythonMethod:
             nullable=[argument.name for argument in self._arguments if argument.is_nullable],
             required=payload.required or None,
             encodings=encoding_facts(content.encodings),
-            places=form_places(content, self._plan.api),
+            places=form_places(content, self._method.operation, self._plan.api),
             read_only=sorted(withheld_names(shape)) if isinstance(shape, Record) else None,
         )
 

@@ -143,7 +143,7 @@ class TypeScriptMethod:
             "spread": payload.fields is not None,
             "required": payload.required,
             "encodings": encoding_facts(payload.content.encodings),
-            "places": form_places(payload.content, self._plan.api),
+            "places": form_places(payload.content, method.operation, self._plan.api),
         }
         events = {name: self._result(shape) for name, shape in method.delivered.items()}
         facts = drop_empty(

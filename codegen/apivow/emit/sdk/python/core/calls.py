@@ -9,7 +9,7 @@ from apivow.common.paths import VARIABLE
 from apivow.common.styles import as_pairs, as_text, escaped
 from apivow.runtime.values.models import ABSENT
 
-from .ambiguities import check_parameter
+from .ambiguities import Place, check_parameter, without_nulls
 from .bodies import body_value, encoded, fill_ids, form_text
 from .declarations import Operation, Options, Parameter
 from .values import plain, typed
@@ -55,10 +55,11 @@ class Call:
         self.query += as_pairs(name, plain(value), "form", True) if value is not None else ()
 
     def _add(self, parameter: Parameter, value: Any) -> None:
-        _, location, name, style, explode, python_type, encodings, _ = parameter
+        _, location, name, style, explode, python_type, encodings, places = parameter
         if value is None:
             return
         value = plain(typed(value, python_type, by_name=True) if python_type else value)
+        value = without_nulls(value, Place(places, name), encodings, style)
         check_parameter(parameter, value)
         if name.lower() != "last-event-id":
             self.values[name] = value

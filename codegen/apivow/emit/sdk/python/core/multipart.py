@@ -6,7 +6,7 @@ from typing import Any
 from apivow.common.media_types import JSON, MediaType
 from apivow.common.styles import as_pairs, json_text, piece_of
 
-from .ambiguities import Place, UnsendableError, check_field, check_key
+from .ambiguities import Place, UnsendableError, check_field, check_key, keeps_its_form
 from .values import UploadedFile
 
 _QUOTED = str.maketrans({'"': "%22", "\r": "%0D", "\n": "%0A", "\\": "\\\\"})
@@ -36,7 +36,8 @@ def _field(
     items = value if isinstance(value, list) else [value]
     try:
         check_field(value, place, style, explode)
-        is_clear = bool(label) or not any(item is None or isinstance(item, list) for item in items)
+        is_flat = not any(item is None or isinstance(item, list) for item in items)
+        is_clear = bool(label) or (is_flat and keeps_its_form(value, place))
     except UnsendableError:
         if label:
             raise
