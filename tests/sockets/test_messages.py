@@ -1,9 +1,13 @@
+import gc
 import json
+import tracemalloc
+from contextlib import ExitStack
 from datetime import datetime
 
 import pytest
 from websockets.sync.client import connect
 
+from apivow.server.websocket import WebSocketConnection
 from tests.support.raw_http import Peer, head
 from tests.support.servers import eventually, serving_app
 from tests.support.sockets import Json, connected
@@ -147,13 +151,82 @@ def test_a_message_may_come_in_fragments(game):
         assert json.loads(socket.recv(30))["payload"] == "player"
 
 
+def raw_socket(client):
+    upgrade = ["Connection: upgrade", "Upgrade: websocket", "Sec-WebSocket-Version: 13"]
+    peer = Peer(client, head("GET /v1/live", *upgrade, f"Sec-WebSocket-Key: {'A' * 22}=="))
+    assert b" 101 " in peer.recv(1000)
+    return peer
+
+
+def frame(first_byte, data):
+    return bytes([first_byte, 0xFE]) + len(data).to_bytes(2) + bytes(4) + data
+
+
+@pytest.mark.parametrize("is_fragmented", [False, True])
+def test_the_oldest_unfinished_message_gives_way(game, is_fragmented):
+    text = json.dumps({"type": "join", "id": "1", "payload": {"ticket": "player"}}).encode()
+    start = text.ljust(10_000)
+    fragments = frame(0x01, start) + frame(0x80, b" " * 200)
+    sent = fragments if is_fragmented else frame(0x81, start)
+    with serving_app(game.app(max_body_bytes_in_flight=25_000)) as client, ExitStack() as stack:
+        oldest, *others = peers = [stack.enter_context(raw_socket(client)) for _ in range(3)]
+        for peer in peers:
+            peer.sendall(sent[:-1])
+            client.get("/")  # The server has then read it.
+
+        assert oldest.rest() == b""
+        for peer in others:
+            peer.sendall(sent[-1:])
+            assert b'"player"' in peer.recv(1000)
+
+
+def test_a_burst_of_small_frames_is_read_to_its_end(game):
+    def message(**envelope):
+        return frame(0x81, json.dumps({"id": "1", **envelope}).encode().ljust(126))
+
+    pongs, unknown = (b"\x8a\x80" + bytes(4)) * 3000, message(type="new") * 300
+    with raw_socket(game.client) as peer:
+        peer.sendall(pongs + unknown + pongs + message(type="join", payload={"ticket": "player"}))
+
+        assert b'"player"' in peer.recv(1000)
+
+
+@pytest.mark.slow
+def test_a_flood_of_frames_gives_other_clients_their_turn(game, monkeypatch):
+    pongs_by_turn = [0]
+
+    def count(connection, _):
+        if not pongs_by_turn[-1]:
+            connection.loop.call_soon(pongs_by_turn.append, 0)
+        pongs_by_turn[-1] += 1
+
+    monkeypatch.setattr(WebSocketConnection, "handle_pong", count)
+    with raw_socket(game.client) as peer:
+        peer.sendall((b"\x8a\x80" + bytes(4)) * 30_000 + b"\x89\x80" + bytes(4))
+        assert peer.recv(2) == b"\x8a\x00"
+
+    assert sum(pongs_by_turn) == 30_000
+    assert max(pongs_by_turn) < 5000
+
+
+@pytest.mark.slow
+def test_a_refused_client_that_puts_off_the_close_holds_no_message(game):
+    with serving_app(game.app()) as client, ExitStack() as stack:
+        tracemalloc.start()
+        stack.callback(tracemalloc.stop)
+        for _ in range(20):
+            peer = stack.enter_context(raw_socket(client))
+            peer.sendall(frame(0x81, b"x" * 50_000) * 2)
+            peer.recv(1000)
+        client.get("/")
+        gc.collect()
+        held = [trace.size for trace in tracemalloc.take_snapshot().traces]
+
+    assert sum(50_000 <= size < 50_100 for size in held) < 5
+
+
 @pytest.mark.slow
 def test_a_client_that_pings_and_never_reads_is_dropped(game):
-    upgrade = ["Connection: upgrade", "Upgrade: websocket", "Sec-WebSocket-Version: 13"]
-    handshake = head("GET /v1/live", *upgrade, f"Sec-WebSocket-Key: {'A' * 22}==")
     ping = b"\x89\xfd" + bytes(4 + 125)
-    with Peer(game.client, handshake) as peer:
-        assert b" 101 " in peer.recv(1000)
-
-        with pytest.raises(ConnectionError):
-            peer.sendall(ping * 300_000)
+    with raw_socket(game.client) as peer, pytest.raises(ConnectionError):
+        peer.sendall(ping * 300_000)

@@ -9,7 +9,7 @@ from apivow.common.settings import Settings
 from apivow.runtime import App
 from apivow.server.connection import Connection
 from apivow.server.pool import Pool
-from apivow.server.websocket import WebSocketConnection
+from apivow.server.websocket import MessageBudget, WebSocketConnection
 
 
 class ServerConfig(Config):
@@ -34,6 +34,8 @@ class ServerConfig(Config):
         app = unwrapped(self.loaded_app)
         settings = app.settings if app else self.usual_settings()
         self.http_protocol_class = partial(Connection, Pool(settings))  # type: ignore[assignment]
+        budget = MessageBudget(settings.max_body_bytes_in_flight)
+        self.ws_protocol_class = partial(WebSocketConnection, budget)  # type: ignore[assignment]
         self.timeout_graceful_shutdown = settings.shutdown_seconds  # type: ignore[assignment]
 
 
