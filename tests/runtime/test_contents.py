@@ -167,6 +167,43 @@ def test_a_declared_charset_is_read_and_written(generated):
     assert post(generated, "/form", b"zip=%E9\xe9", f"{FORM}; charset=ISO-8859-1").body.zip == "éé"
 
 
+@pytest.mark.parametrize("charset", ["ISO-8859-1", "us-ascii", "binary"])
+def test_json_is_utf8_whatever_its_label_says(generated, charset):
+    label = f"application/json; version=1; charset={charset}"
+
+    assert post(generated, "/versions", '{"a": "é"}', label).body.a == "é"
+
+
+@pytest.mark.parametrize("charset", ["ISO8859-1", "ISO_8859-1", "ISO8859_1"])
+def test_a_charset_may_have_its_other_names(generated, charset):
+    assert post(generated, "/latin", b"\xe9", f"text/csv; charset={charset}").body == "é"
+
+
+def test_a_malformed_form_is_refused_and_not_logged(generated, caplog):
+    for body in ("--b\r\nno colon\r\n", "--b\r\nA: b\rc", "--b x"):
+        assert post(generated, "/form", body, "multipart/form-data; boundary=b").status_code == 400
+    unknown = "text/plain\r\nContent-Transfer-Encoding: other"
+    assert post_part(generated, "zip", unknown, b"1").status_code == 400
+    assert caplog.records == []
+
+
+def test_a_transfer_coding_is_undone_or_refused(generated):
+    def sent(data, coding):
+        return post(generated, "/bytes", data, "image/png", **{"Transfer-Encoding": coding})
+
+    assert sent(gzip.compress(b"a"), "gzip, Chunked").body == sent(b"a", "chunked").body == b"a"
+    assert sent(b"a", "deflate, chunked").status_code == 415
+
+
+def test_a_parts_headers_are_said_to_be_unchecked(project):
+    form = {"encoding": {"file": {"headers": {"X-Sum": {"required": True, "schema": {}}}}}}
+    operation = {"operationId": "a", "responses": {"204": {"description": "Taken"}}}
+    operation["requestBody"] = {"content": {"multipart/form-data": form}}
+
+    (warning,) = project.spec({"paths": {"/a": {"post": operation}}}).load().warnings
+    assert "`X-Sum` is not checked" in warning.message
+
+
 def test_a_string_under_any_media_type_is_checked_text(generated):
     def echo(body):
         return answer(generated, "/state", lambda request: request.body, body, "text/x-thing")

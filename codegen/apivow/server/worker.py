@@ -93,6 +93,4 @@ def _logging(access_log: bool) -> dict[str, Any]:
     logging["root"] = {"handlers": ["default"], "level": "WARNING"}
     logging["loggers"] |= {name: {"level": "INFO"} for name in ("apivow", "handlers")}
     logging["loggers"]["apivow.access"] = {"level": "INFO" if access_log else "WARNING"}
-    # It would log each malformed form, which the client is told of anyway.
-    logging["loggers"]["python_multipart"] = {"level": "CRITICAL"}
     return logging

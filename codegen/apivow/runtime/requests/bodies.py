@@ -41,7 +41,11 @@ class BodyReader:
                 raise Invalid("it is required")
             reader = self._readers.get(content_type) or self._reader_for(content_type)
             req.body_type = reader.media_type
-            if data and (coding := req.get_header("Content-Encoding")):
+            coding = req.get_header("Content-Encoding", default="")
+            if framing := req.get_header("Transfer-Encoding"):
+                # A server undoes only the chunks.
+                coding += "," + framing.lower().removesuffix("chunked")
+            if data and coding.strip(","):
                 data = decompressed(data, coding, self._max_bytes)
                 req.hold_body(len(data))
             values["body"] = reader.read(data, content_type)
@@ -107,7 +111,8 @@ class _ContentReader:
             case "json":
                 if not data:
                     raise Invalid("it is required")
-                if ";" in content_type or self.declared.parameters:
+                # JSON is UTF-8 by RFC 8259, and clients do label it with their usual charset.
+                if self.declared.parameters and self.declared.charset not in (None, "utf-8"):
                     charset = charset_of(content_type, self.declared)
                     data = data if charset == "utf-8" else decoded_text(data, charset).encode()
                 return codec.read(data)

@@ -8,8 +8,8 @@ from apivow.runtime.errors import Invalid, UnsupportedMediaType
 STRAY_PERCENT = re.compile(r"%(?![0-9A-Fa-f]{2})")
 # Python has codecs, such as `punycode`, that no client should get to choose.
 _CHARSETS = re.compile(
-    r"utf-?(8|16|32)([lb]e)?|(us-)?ascii|iso-8859-\d\d?|latin-?1|(windows-|cp)125\d|koi8-[ru]"
-    r"|shift[_-]jis|euc-(jp|kr)|gb(k|2312|18030)|big5"
+    r"utf-?(8|16|32)([lb]e)?|(us-)?ascii|iso[_-]?8859[_-]\d\d?|latin-?1|(windows-|cp)125\d"
+    r"|koi8-[ru]|shift[_-]jis|euc-(jp|kr)|gb(k|2312|18030)|big5"
 )
 
 

@@ -1,5 +1,6 @@
 """The parts of a `multipart/form-data` body."""
 
+import logging
 from typing import Any, NamedTuple
 
 from python_multipart import FormParser
@@ -10,6 +11,9 @@ from apivow.runtime.errors import Invalid
 from apivow.runtime.requests.fields import MAX_FIELDS, too_many
 
 _MAX_HEADER_BYTES = 1024 * 1024
+# The parser would log each malformed form, which the client is told of anyway.
+_SILENT = logging.getLogger(__name__)
+_SILENT.disabled = True
 
 
 class Part(NamedTuple):
@@ -37,14 +41,19 @@ def parts_of(body: bytes, content_type: str) -> list[Part]:
         add(file, (file.file_name or b"").decode(), file.file_object.read())
 
     try:
-        FormParser(
+        form = FormParser(
             "multipart/form-data",
             add_field,
             add_file,
             on_end=lambda: endings.append(None),
             boundary=boundary,
             config={"MAX_MEMORY_FILE_SIZE": len(body), "UPLOAD_ERROR_ON_BAD_CTE": True},
-        ).write(body)
+        )
+        assert form.parser
+        form.logger = form.parser.logger = _SILENT
+        form.write(body)
+    except UnicodeDecodeError:
+        raise Invalid("a part's name or filename is not UTF-8") from None
     except ValueError as error:
         raise Invalid(f"it is not a multipart form: {error}") from None
     if not endings:
