@@ -4,13 +4,26 @@ import re
 from collections.abc import Collection
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
-from typing import Literal, TypeAlias
+from typing import Literal, TypeAlias, assert_never
 
 ContentKind: TypeAlias = Literal["json", "form", "multipart", "text", "binary", "events"]
 """How a body is read and written. It depends on the schema as well as the media type."""
 
 _TOKEN = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
 _PARAMETER = re.compile(r';\s*([^\s;=]+)\s*=\s*(?:"((?:[^"\\]|\\.)*)"|([^\s;]*))')
+
+
+def carried_by(kind: ContentKind) -> Literal["value", "bytes", "events"]:
+    """Only a value is described by a schema's types, and has a model."""
+    match kind:
+        case "json" | "form" | "multipart" | "text":
+            return "value"
+        case "binary":
+            return "bytes"
+        case "events":
+            return "events"
+        case _:
+            assert_never(kind)
 
 
 def essence_of(text: str) -> str:

@@ -2,7 +2,9 @@
 
 import re
 from collections.abc import Iterable, Mapping
+from typing import assert_never
 
+from apivow.common.media_types import carried_by
 from apivow.common.paths import full_path
 from apivow.contract.diagnostics import Report, suggest
 from apivow.contract.extensions import DEPRECATION
@@ -10,7 +12,6 @@ from apivow.contract.model import Content, Major, Mcp, Operation, Parameter, Too
 from apivow.contract.nodes import Node, Schema, drop_empty, to_node
 from apivow.contract.schemas import APPLICATORS, ASSERTIONS, Schemas
 
-_CARRIED_KINDS = ("json", "form", "text")
 _PLAIN_KEYWORDS = {"type", "properties", "required", "allOf", "additionalProperties"}
 
 
@@ -60,8 +61,7 @@ def _check_paths(mcp: Mcp, majors: Iterable[Major], report: Report) -> None:
 
 def _tool(operation: Operation, major: Major, report: Report) -> Tool:
     marks, at = operation.node.child("x-mcp"), operation.at("x-mcp")
-    contents = operation.request_contents
-    body = next((c for kind in _CARRIED_KINDS for c in contents if c.kind == kind), None)
+    body = min(filter(_rank, operation.request_contents), key=_rank, default=None)
     if obstacle := _obstacle(operation, body):
         message = f"`{operation.id}` cannot be a tool: {obstacle}."
         report.error("tool", at, message, "Remove `x-mcp`.")
@@ -101,9 +101,24 @@ def _tool(operation: Operation, major: Major, report: Report) -> Tool:
     )
 
 
+def _rank(body: Content) -> int:
+    """Which body a tool takes, from 1 up. It is 0 for one that JSON arguments cannot fill."""
+    match body.kind:
+        case "json":
+            return 1
+        case "form":
+            return 2
+        case "text":
+            return 3
+        case "multipart" | "binary" | "events":
+            return 0
+        case kind:
+            assert_never(kind)
+
+
 def _obstacle(operation: Operation, body: Content | None) -> str | None:
     successes = [response for response in operation.responses if not response.is_error]
-    kinds = {content.kind for response in successes for content in response.contents}
+    kinds = {carried_by(content.kind) for response in successes for content in response.contents}
     if operation.visibility == "internal":
         return "it is internal, and a tool is a promise"
     if operation.serves:
@@ -150,7 +165,7 @@ def _is_plain_object(schema: Schema, schemas: Schemas) -> bool:
 
 def _result_schema(operation: Operation, schemas: Schemas) -> Schema | None:
     responses = operation.successes
-    contents = [content for r in responses for content in r.contents if content.kind != "events"]
+    contents = [c for r in responses for c in r.contents if carried_by(c.kind) != "events"]
     are_objects = all(c.kind == "json" and schemas.types(c.schema) == {"object"} for c in contents)
     if not (contents and are_objects and all(response.contents for response in responses)):
         return None

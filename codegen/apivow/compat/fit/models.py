@@ -7,6 +7,7 @@ keep only what they declare unless they are open.
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+from apivow.common.media_types import carried_by
 from apivow.contract.model import Content, Operation, Parameter
 from apivow.contract.views import Direction
 from apivow.ir.api import Api
@@ -74,7 +75,7 @@ class Obstacles:
     def _in_value(
         self, own: Typed, other: Typed, direction: Direction, subject: str
     ) -> Iterator[str]:
-        if isinstance(own, Content) and own.kind in ("binary", "events"):
+        if isinstance(own, Content) and carried_by(own.kind) != "value":
             return
         shapes = (self._caller.shapes.of(own), self._served.shapes.of(other))
         source, target = shapes if direction == "request" else shapes[::-1]

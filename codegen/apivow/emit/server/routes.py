@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from apivow.common.error_templates import Slot
+from apivow.common.media_types import carried_by
 from apivow.contract.model import Content, Encoding, Event, Operation, Parameter, SecurityScheme
 from apivow.emit.python.annotations import is_own_literal
 from apivow.emit.python.source import Code, call, literal
@@ -117,7 +118,7 @@ class Routes:
         )
 
     def _content(self, content: Content, writer: SchemaWriter, *label: str) -> Code:
-        if content.kind == "binary":
+        if carried_by(content.kind) != "value":
             parts = self._interface.major.schemas.parts(content.schema)
             lengths = {
                 k: part[k] for part in parts for k in ("minLength", "maxLength") if k in part
@@ -139,7 +140,7 @@ class Routes:
     def _response(self, outcome: Outcome, handler: Handler, module: str) -> Code:
         label = (handler.operation.id, outcome.response.status)
         contents = []
-        if (content := outcome.content) and content.kind == "events":
+        if (content := outcome.content) and carried_by(content.kind) == "events":
             events = [self._event(event, handler, module) for event in content.events]
             contents.append(call("Content", str(content.media_type), content.kind, events=events))
         elif content:

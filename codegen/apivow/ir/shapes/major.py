@@ -1,8 +1,9 @@
 """The shapes of everything in a major."""
 
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple, TypeAlias, assert_never
 
+from apivow.common.media_types import carried_by
 from apivow.contract.model import Content, Event, Major, Operation, Parameter, main_content
 from apivow.contract.nodes import Schema, referenced_name
 from apivow.contract.schemas import descendants
@@ -89,9 +90,17 @@ def content_label(content: Content, contents: Sequence[Content]) -> str:
     """A word that tells one media type from the others; none for the main one."""
     if content is main_content(contents):
         return ""
-    labels = {"form": "form", "multipart": "multipart", "events": "stream"}
-    kind, _, subtype = content.media_type.essence.partition("/")
-    label = labels.get(content.kind) or (kind if subtype in ("*", "plain") else subtype)
+    label: str
+    match content.kind:
+        case "form" | "multipart":
+            label = content.kind
+        case "events":
+            label = "stream"
+        case "json" | "text" | "binary":
+            family, _, subtype = content.media_type.essence.partition("/")
+            label = family if subtype in ("*", "plain") else subtype
+        case kind:
+            assert_never(kind)
     if sum(other.media_type.essence == content.media_type.essence for other in contents) > 1:
         return " ".join([label, *map(" ".join, content.media_type.parameters)])
     return label
@@ -118,5 +127,5 @@ def _content_uses(contents: Sequence[Content], at: Place, direction: Direction) 
     for content in contents:
         for event in content.events:
             yield _Use(event, at.then(event.name or "event").then("data"), direction)
-        if content.kind not in ("binary", "events"):
+        if carried_by(content.kind) == "value":
             yield _Use(content, at.then(content_label(content, contents)), direction)

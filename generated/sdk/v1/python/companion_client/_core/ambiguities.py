@@ -1,4 +1,8 @@
-"""Refuses a value that its style cannot carry, lest a server read another in its place."""
+"""Refuses a value that its style cannot carry, lest a server read another in its place.
+
+A value may change its form where it keeps its meaning: an empty one is left out, as in RFC 6570, a
+list of one may be read as its item, and a number is text where the schema names no type.
+"""
 
 from __future__ import annotations
 
@@ -25,22 +29,30 @@ class Place:
     """Somewhere in a value, with what the server may take text for there."""
 
     def __init__(
-        self, table: Sequence[Mapping[str, Any]], name: str, index: int | None = 0
-    ):
+        self,
+        table: Sequence[Mapping[str, Any]],
+        name: str,
+        index: int | None = 0,
+        is_needed: bool = False,
+    ) -> None:
         self._table, self.name = table, name
         self.facts = table[index] if table and index is not None else {}
         self.types: Sequence[str] | None = self.facts.get("types")
         """None where it is never in doubt, and empty where the schema names none."""
+        self.is_needed = is_needed or "needed" in self.facts
+        """Whether leaving it out would mean something other than an empty value."""
 
     def item(self, index: int) -> Place:
         items = self.facts.get("items", [None])
-        return Place(
-            self._table, f"{self.name}[{index}]", items[min(index, len(items) - 1)]
-        )
+        found = items[min(index, len(items) - 1)]
+        return Place(self._table, f"{self.name}[{index}]", found, is_needed=True)
 
     def member(self, key: str) -> Place:
         index = self.facts.get("properties", {}).get(key, self.facts.get("others"))
-        return Place(self._table, f"{self.name}[{key!r}]" if self.name else key, index)
+        is_needed = key in self.facts.get("needs", ()) or "patch" in self.facts
+        return Place(
+            self._table, f"{self.name}[{key!r}]" if self.name else key, index, is_needed
+        )
 
     def may_be(self, kind: str) -> bool:
         return kind in (self.types or ())
@@ -53,10 +65,43 @@ class Place:
     def kind_read(self, text: str) -> str:
         return type_read(text, self.types or (), is_string=self.takes_string(text))
 
+    def spells_null(self) -> bool:
+        return self.types is None or (
+            self.kind_read("null") == "null" and not self.may_be("array")
+        )
+
+    def leave_out(self) -> None:
+        if self.is_needed:
+            self.refuse("an empty value would be read as none")
+
     def refuse(self, reason: str) -> NoReturn:
         raise UnsendableError(
             f"{self.name or 'The body'} cannot be sent in its style: {reason}."
         )
+
+
+def without_nulls(
+    value: Any,
+    place: Place,
+    encodings: Mapping[str, Sequence[Any]],
+    style: str = "form",
+) -> Any:
+    """Leaves out the members that are null, where text cannot say so and they are not needed."""
+    if not isinstance(value, dict):
+        return value
+    kept = {}
+    for key, item in value.items():
+        member, own = place.member(key), encodings.get(key, [style])[0]
+        if (
+            item is not None
+            or own == "json"
+            or member.is_needed
+            or member.spells_null()
+        ):
+            kept[key] = (
+                without_nulls(item, member, {}, own) if own == "deepObject" else item
+            )
+    return kept
 
 
 def check_parameter(parameter: Parameter, value: Any) -> None:
@@ -71,7 +116,7 @@ def check_parameter(parameter: Parameter, value: Any) -> None:
     if location == "querystring" and isinstance(value, dict):
         _check_spread(value, place, parameter.encodings)
     elif location == "querystring" and value in ("", []):
-        place.refuse("an empty value would be read as none")
+        place.leave_out()
     elif location in ("path", "header", "querystring") and style != "matrix":
         is_header = location == "header"
         _check_joined(
@@ -83,12 +128,8 @@ def check_parameter(parameter: Parameter, value: Any) -> None:
         _check_spread(value, place, {})
     else:
         check_field(value, place, style, explode, "," * (style == "cookie"))
-    if (
-        place.facts.get("blank")
-        and value in ("", [""], [], {})
-        and not place.facts.get("required")
-    ):
-        place.refuse("an empty value would be read as none")
+    if place.facts.get("blank") and value in ("", [""], [], {}):
+        place.leave_out()
 
 
 def check_form(
@@ -121,7 +162,7 @@ def check_field(
     elif not explode:
         _check_joined(value, place, DELIMITERS.get(style, unescaped))
     elif value == []:
-        place.refuse("an empty list would be read as none")
+        place.leave_out()
     elif isinstance(value, list):
         _check_items(value, place)
     else:
@@ -129,21 +170,32 @@ def check_field(
 
 
 def check_piece(value: Any, place: Place) -> None:
-    if place.types is not None:
+    own = "string" if hasattr(value, "__bytes__") else _KINDS.get(type(value), "number")
+    if place.types or (place.types == [] and own not in ("number", "boolean")):
         text = piece_of(value)
-        own = (
-            "string"
-            if hasattr(value, "__bytes__")
-            else _KINDS.get(type(value), "number")
-        )
         if (read := place.kind_read(text)) != own:
             place.refuse(f"the {own} `{text[:40]}` would be read as a {read}")
 
 
-def is_unclear_alone(text: str, place: Place) -> bool:
-    """Whether the only item of a list would be read as the whole value."""
-    kind = place.kind_read(text)
-    return place.takes_string(text) or kind not in ("string", "array", "null")
+def keeps_its_form(value: Any, place: Place) -> bool:
+    """Whether a value that passes `check_field`, exploded, is read exactly as it is."""
+    if not isinstance(value, list):
+        return place.types != [] or isinstance(value, str)
+    are_kept = (
+        keeps_its_form(item, place.item(index)) for index, item in enumerate(value)
+    )
+    return bool(value) and not _is_read_as_its_item(value, place) and all(are_kept)
+
+
+def _is_read_as_its_item(value: list[Any], place: Place) -> bool:
+    if len(value) != 1:
+        return False
+    text = piece_of(value[0])
+    return place.takes_string(text) or place.kind_read(text) not in (
+        "string",
+        "array",
+        "null",
+    )
 
 
 def _check_spread(
@@ -151,8 +203,8 @@ def _check_spread(
 ) -> None:
     if place.types == []:
         place.refuse("its schema does not say that it is an object")
-    if not value and not place.facts.get("required"):
-        place.refuse("an empty object would be read as none")
+    if all(item == [] for item in value.values()) and not place.facts.get("required"):
+        place.leave_out()
     _check_not_indexes(value, place)
     check_form(value, place, encodings)
 
@@ -166,8 +218,10 @@ def _check_whole(value: Any, place: Place) -> None:
 def _check_items(value: list[Any], place: Place) -> None:
     for index, item in enumerate(value):
         check_piece(item, place.item(index))
-    if len(value) == 1 and is_unclear_alone(piece_of(value[0]), place):
-        place.refuse("a list of one would be read as its item, so pass the item")
+    if _is_read_as_its_item(value, place):
+        if value[0] in place.facts.get("words", ()):
+            place.refuse(f"a list of only {value[0]!r} would be read as that word")
+        check_piece(value[0], place)
 
 
 def _check_joined(
@@ -199,8 +253,8 @@ def _check_joined(
 
 
 def _check_nested(value: Any, place: Place) -> None:
-    if value in ([], {}):
-        place.refuse("an empty list or object would be read as none")
+    if _is_empty(value):
+        place.leave_out()
     if isinstance(value, list):
         for index, item in enumerate(value):
             _check_nested(item, place.item(index))
@@ -212,6 +266,11 @@ def _check_nested(value: Any, place: Place) -> None:
             _check_nested(item, place.member(key))
     else:
         _check_whole(value, place)
+
+
+def _is_empty(value: Any) -> bool:
+    inner = value.values() if isinstance(value, dict) else value
+    return isinstance(value, list | dict) and all(map(_is_empty, inner))
 
 
 def _check_not_indexes(value: dict[str, Any], place: Place) -> None:

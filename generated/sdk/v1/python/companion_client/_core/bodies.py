@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any, assert_never
 from uuid import uuid4
 
-from .ambiguities import Place, check_form, check_piece
+from .ambiguities import Place, check_form, check_piece, without_nulls
 from .declarations import Body
 from .media_types import JSON, TEXT, MediaType
 from .models import ABSENT
@@ -47,8 +47,6 @@ def encoded(body: Body, value: Any, content_type: str | None) -> tuple[str, byte
     """The Content-Type and the content."""
     declared, place = MediaType.parse(body.media_type), Place(body.places, "")
     in_utf8 = declared.with_charset(declared.charset and "utf-8")
-    if body.kind in ("text", "form") and value in ("", {}) and not body.required:
-        place.refuse("an empty body would be read as none")
     match body.kind:
         case "json":
             label = content_type or str(JSON if declared.is_range else in_utf8)
@@ -65,6 +63,7 @@ def encoded(body: Body, value: Any, content_type: str | None) -> tuple[str, byte
             charset = MediaType.parse(label).charset or usual.charset or "utf-8"
             return label, piece_of(value).encode(charset)
         case "form":
+            value = without_nulls(value, place, body.encodings)
             check_form(value, place, body.encodings)
             return content_type or str(in_utf8), form_text(
                 value, body.encodings

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from typing import Any
 from uuid import uuid4
 
-from .ambiguities import check_parameter
+from .ambiguities import Place, check_parameter, without_nulls
 from .bodies import body_value, encoded, fill_ids, form_text
 from .declarations import Operation, Options, Parameter
 from .models import ABSENT
@@ -70,10 +70,11 @@ class Call:
         )
 
     def _add(self, parameter: Parameter, value: Any) -> None:
-        _, location, name, style, explode, python_type, encodings, _ = parameter
+        _, location, name, style, explode, python_type, encodings, places = parameter
         if value is None:
             return
         value = plain(typed(value, python_type, by_name=True) if python_type else value)
+        value = without_nulls(value, Place(places, name), encodings, style)
         check_parameter(parameter, value)
         if name.lower() != "last-event-id":
             self.values[name] = value

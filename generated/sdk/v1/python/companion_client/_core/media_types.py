@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
-from typing import Literal, TypeAlias
+from typing import Literal, TypeAlias, assert_never
 
 ContentKind: TypeAlias = Literal[
     "json", "form", "multipart", "text", "binary", "events"
@@ -13,6 +13,19 @@ ContentKind: TypeAlias = Literal[
 
 _TOKEN = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
 _PARAMETER = re.compile(r';\s*([^\s;=]+)\s*=\s*(?:"((?:[^"\\]|\\.)*)"|([^\s;]*))')
+
+
+def carried_by(kind: ContentKind) -> Literal["value", "bytes", "events"]:
+    """Only a value is described by a schema's types, and has a model."""
+    match kind:
+        case "json" | "form" | "multipart" | "text":
+            return "value"
+        case "binary":
+            return "bytes"
+        case "events":
+            return "events"
+        case _:
+            assert_never(kind)
 
 
 def essence_of(text: str) -> str:

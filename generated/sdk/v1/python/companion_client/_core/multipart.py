@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from .ambiguities import Place, UnsendableError, check_field, check_key
+from .ambiguities import Place, UnsendableError, check_field, check_key, keeps_its_form
 from .media_types import JSON, MediaType
 from .styles import as_pairs, json_text, piece_of
 from .values import UploadedFile
@@ -38,9 +38,8 @@ def _field(
     items = value if isinstance(value, list) else [value]
     try:
         check_field(value, place, style, explode)
-        is_clear = bool(label) or not any(
-            item is None or isinstance(item, list) for item in items
-        )
+        is_flat = not any(item is None or isinstance(item, list) for item in items)
+        is_clear = bool(label) or (is_flat and keeps_its_form(value, place))
     except UnsendableError:
         if label:
             raise

@@ -1,4 +1,9 @@
-/** Refuses a value that its style cannot carry, lest a server read another in its place. */
+/**
+ * Refuses a value that its style cannot carry, lest a server read another in its place.
+ *
+ * A value may change its form where it keeps its meaning: an empty one is left out, as in RFC 6570,
+ * a list of one may be read as its item, and a number is text where the schema names no type.
+ */
 
 import type { Encodings, Parameter, PlaceFacts } from "./declarations.js";
 import { DELIMITERS, listed, pieceOf } from "./styles.js";
@@ -9,13 +14,17 @@ export class UnsendableError extends TypeError {}
 /** Somewhere in a value, with what the server may take text for there. */
 export class Place {
   readonly facts: PlaceFacts;
+  /** Whether leaving it out would mean something other than an empty value. */
+  readonly isNeeded: boolean;
 
   constructor(
     readonly table: readonly PlaceFacts[] = [],
     readonly name = "",
     index: number | null = 0,
+    isNeeded = false,
   ) {
     this.facts = (index === null ? undefined : table[index]) ?? {};
+    this.isNeeded = isNeeded || Boolean(this.facts.needed);
   }
 
   get isUntyped(): boolean {
@@ -25,14 +34,14 @@ export class Place {
   item(index: number): Place {
     const { items = [] } = this.facts;
     const found = items[Math.min(index, items.length - 1)] ?? null;
-    return new Place(this.table, `${this.name}[${index}]`, found);
+    return new Place(this.table, `${this.name}[${index}]`, found, true);
   }
 
   member(key: string): Place {
     const declared = own(this.facts.properties, key);
     const name = this.name ? `${this.name}[${JSON.stringify(key)}]` : key;
     const found = declared === undefined ? this.facts.others : declared;
-    return new Place(this.table, name, found ?? null);
+    return new Place(this.table, name, found ?? null, this.facts.patch || this.facts.needs?.includes(key));
   }
 
   mayBe(kind: string): boolean {
@@ -58,6 +67,14 @@ export class Place {
     return !isString && this.mayBe(kind) ? kind : "string";
   }
 
+  spellsNull(): boolean {
+    return !this.facts.types || (this.kindRead("null") === "null" && !this.mayBe("array"));
+  }
+
+  leaveOut(): void {
+    if (this.isNeeded) this.refuse("an empty value would be read as none");
+  }
+
   refuse(reason: string): never {
     throw new UnsendableError(`${this.name || "The body"} cannot be sent in its style: ${reason}.`);
   }
@@ -70,6 +87,22 @@ function isExactFraction(text: string): boolean {
   return (size === 0 || (size >= 1e-4 && size < 1e16)) && spelled === text.replace("-", "");
 }
 
+/** Leaves out the members that are null, where text cannot say so and they are not needed. */
+export function withoutNulls(
+  value: unknown,
+  place: Place,
+  encodings?: Encodings,
+  outer = "form",
+): unknown {
+  if (!isObject(value)) return value;
+  const kept = Object.entries(value).flatMap(([key, item]) => {
+    const [member, style] = [place.member(key), own(encodings, key)?.[0] ?? outer];
+    if (item === null && style !== "json" && !member.isNeeded && !member.spellsNull()) return [];
+    return [[key, style === "deepObject" ? withoutNulls(item, member, undefined, style) : item]];
+  });
+  return Object.fromEntries(kept);
+}
+
 export function checkParameter(parameter: Parameter, value: unknown): void {
   const { in: location, name, style = "form", explode = false } = parameter;
   const place = new Place(parameter.places, name);
@@ -77,7 +110,7 @@ export function checkParameter(parameter: Parameter, value: unknown): void {
   if (location === "querystring" && isObject(value)) {
     checkSpread(value, place, parameter.encodings);
   } else if (location === "querystring" && !texts(value).join()) {
-    place.refuse("an empty value would be read as none");
+    place.leaveOut();
   } else if (location !== "query" && location !== "cookie" && style !== "matrix") {
     const isHeader = location === "header";
     checkJoined(value, place, isHeader ? "," : "", explode && location !== "querystring");
@@ -89,9 +122,7 @@ export function checkParameter(parameter: Parameter, value: unknown): void {
   } else {
     checkField(value, place, style, explode, style === "cookie" ? "," : "");
   }
-  if (place.facts.blank && !texts(value).join()) {
-    place.refuse("an empty value would be read as none");
-  }
+  if (place.facts.blank && !texts(value).join()) place.leaveOut();
 }
 
 export function isPadded(text: string): boolean {
@@ -130,18 +161,27 @@ export function checkField(
   else if (!explode) checkJoined(value, place, DELIMITERS[style] ?? unescaped);
   else if (!Array.isArray(value)) checkWhole(value, place);
   else if (value.length) checkItems(value, place);
-  else place.refuse("an empty list would be read as none");
+  else place.leaveOut();
 }
 
 export function checkPiece(value: unknown, place: Place): void {
-  if (!place.facts.types) return;
+  const kind = kindOf(value);
+  if (!place.facts.types || (place.isUntyped && ["number", "boolean"].includes(kind))) return;
   const text = pieceOf(value);
-  const [kind, read] = [kindOf(value), place.kindRead(text)];
+  const read = place.kindRead(text);
   if (read !== kind) place.refuse(`the ${kind} \`${text.slice(0, 40)}\` would be read as a ${read}`);
 }
 
-/** Whether the only item of a list would be read as the whole value. */
-export function isUnclearAlone(text: string, place: Place): boolean {
+/** Whether a value that passes `checkField`, exploded, is read exactly as it is. */
+export function keepsItsForm(value: unknown, place: Place): boolean {
+  if (!Array.isArray(value)) return !place.isUntyped || typeof value === "string";
+  const areKept = value.every((item, index) => keepsItsForm(item, place.item(index)));
+  return value.length > 0 && !isReadAsItsItem(value, place) && areKept;
+}
+
+function isReadAsItsItem(value: unknown[], place: Place): boolean {
+  if (value.length !== 1) return false;
+  const text = pieceOf(value[0]);
   return place.takesString(text) || !["string", "array", "null"].includes(place.kindRead(text));
 }
 
@@ -152,9 +192,8 @@ function kindOf(value: unknown): string {
 
 function checkSpread(value: Json, place: Place, encodings?: Encodings): void {
   if (place.isUntyped) place.refuse("its schema does not say that it is an object");
-  if (!Object.keys(value).length && !place.facts.required) {
-    place.refuse("an empty object would be read as none");
-  }
+  const isBare = Object.values(value).every((item) => Array.isArray(item) && !item.length);
+  if (isBare && !place.facts.required) place.leaveOut();
   checkNotIndexes(value, place);
   checkForm(value, place, encodings);
 }
@@ -166,9 +205,11 @@ function checkWhole(value: unknown, place: Place): void {
 
 function checkItems(value: unknown[], place: Place): void {
   value.forEach((item, index) => checkPiece(item, place.item(index)));
-  if (value.length === 1 && isUnclearAlone(pieceOf(value[0]), place)) {
-    place.refuse("a list of one would be read as its item, so pass the item");
+  if (!isReadAsItsItem(value, place)) return;
+  if (place.facts.words?.includes(value[0] as string)) {
+    place.refuse(`a list of only "${value[0]}" would be read as that word`);
   }
+  checkPiece(value[0], place);
 }
 
 function checkJoined(value: unknown, place: Place, unescaped: string, explode = false): void {
@@ -196,13 +237,17 @@ function checkJoined(value: unknown, place: Place, unescaped: string, explode = 
 
 function checkNested(value: unknown, place: Place): void {
   if (!isObject(value) && !Array.isArray(value)) return checkWhole(value, place);
-  if (!Object.keys(value).length) place.refuse("an empty list or object would be read as none");
+  if (isEmpty(value)) place.leaveOut();
   if (Array.isArray(value)) return value.forEach((item, n) => checkNested(item, place.item(n)));
   checkNotIndexes(value, place);
   for (const [key, item] of Object.entries(value)) {
     if (!/^[^[\]]+$/.test(key)) place.refuse(`the key "${key}" cannot stand in brackets`);
     checkNested(item, place.member(key));
   }
+}
+
+function isEmpty(value: unknown): boolean {
+  return (isObject(value) || Array.isArray(value)) && Object.values(value).every(isEmpty);
 }
 
 function checkNotIndexes(value: Json, place: Place): void {

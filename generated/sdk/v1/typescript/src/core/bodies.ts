@@ -1,6 +1,6 @@
 /** Request bodies, of every media type. */
 
-import { checkForm, checkPiece, Place } from "./ambiguities.js";
+import { checkForm, checkPiece, Place, withoutNulls } from "./ambiguities.js";
 import type { Body, Encodings } from "./declarations.js";
 import { inUtf8, partsOf, typeOf } from "./multipart.js";
 import { asPairs, joined, pieceOf } from "./styles.js";
@@ -25,10 +25,6 @@ export function fillIds(value: unknown, [step = "", ...rest]: readonly string[])
 export function encoded(body: Body, value: unknown, contentType?: string): [string, Blob | string] {
   const declared = contentType ?? (body.mediaType.includes("*") ? "" : body.mediaType);
   const place = new Place(body.places);
-  const isEmpty = value === "" || (isObject(value) && !Object.keys(value).length);
-  if (isEmpty && !body.required && (body.kind === "text" || body.kind === "form")) {
-    place.refuse("an empty body would be read as none");
-  }
   switch (body.kind) {
     case "json":
       return [inUtf8(declared || "application/json"), jsonText(value)];
@@ -37,9 +33,11 @@ export function encoded(body: Body, value: unknown, contentType?: string): [stri
       const label = /charset=/i.test(declared) ? "" : "; charset=utf-8";
       return [inUtf8(declared || "text/plain") + label, pieceOf(value)];
     }
-    case "form":
-      checkForm(value as Json, place, body.encodings);
-      return [inUtf8(declared), formText(value as Json, body.encodings)];
+    case "form": {
+      const fields = withoutNulls(value, place, body.encodings) as Json;
+      checkForm(fields, place, body.encodings);
+      return [inUtf8(declared), formText(fields, body.encodings)];
+    }
     case "multipart": {
       // FormData would change the line ends in text, and cannot mark a part as JSON.
       const boundary = newId();

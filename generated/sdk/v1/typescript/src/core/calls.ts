@@ -1,6 +1,6 @@
 /** A method's arguments as the parts of a request. Every attempt sends the same ones. */
 
-import { checkParameter, isPadded } from "./ambiguities.js";
+import { checkParameter, isPadded, Place, withoutNulls } from "./ambiguities.js";
 import { encoded, fillIds, formText, newId } from "./bodies.js";
 import type { Operation, Parameter, RequestOptions } from "./declarations.js";
 import { asPairs, asText, escaped, joined } from "./styles.js";
@@ -66,9 +66,10 @@ export class Call {
     if (value != null) this.query.push(...joined(asPairs(name, plain(value), "form", true)));
   }
 
-  #add(parameter: Parameter, value: unknown): void {
-    if (value == null) return;
+  #add(parameter: Parameter, given: unknown): void {
+    if (given == null) return;
     const { in: location, name, style, explode, encodings } = parameter;
+    const value = withoutNulls(given, new Place(parameter.places), encodings, style);
     checkParameter(parameter, value);
     if (name.toLowerCase() !== "last-event-id") this.values.set(name, value);
     if (location === "path") {

@@ -68,6 +68,11 @@ export interface PlaceFacts {
   required?: boolean;
   /** Whether an empty value is read as none. */
   blank?: boolean;
+  /** Whether it may not be left out when it is empty. */
+  needed?: boolean;
+  /** The members of which that is so. In a `patch`, it is so of all. */
+  needs?: readonly string[];
+  patch?: boolean;
 }
 
 export interface Parameter {

@@ -1,6 +1,6 @@
 /** The parts of a `multipart/form-data` body. */
 
-import { checkField, checkKey, type Place, UnsendableError } from "./ambiguities.js";
+import { checkField, checkKey, keepsItsForm, type Place, UnsendableError } from "./ambiguities.js";
 import type { Encodings } from "./declarations.js";
 import { asPairs, listed, pieceOf } from "./styles.js";
 import { isFile, isObject, type Json, jsonText, own } from "./values.js";
@@ -33,7 +33,8 @@ function field(name: string, value: unknown, place: Place, encoding: Encodings[s
     return asPairs(name, value, style, explode, String).map((pair) => part(...pair));
   }
   const items = listed(value);
-  let isClear = Boolean(label) || !items.some((item) => item === null || Array.isArray(item));
+  const isFlat = !items.some((item) => item === null || Array.isArray(item));
+  let isClear = Boolean(label) || (isFlat && keepsItsForm(value, place));
   try {
     checkField(value, place, style, explode);
   } catch (error) {
