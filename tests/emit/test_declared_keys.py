@@ -259,16 +259,21 @@ def test_a_key_that_only_another_branch_hides_arrives(project):
 def test_the_python_sdk_changes_no_value_in_a_union(project):
     nulls = {"anyOf": [record(a=WHOLE), record("a", a={"type": "null"})]}
     mixed = {"type": "object", "additionalProperties": {"enum": [0, 1, True, "x"]}}
-    box = record(nulls=nulls, flags={"anyOf": [record(a=WHOLE, b=WHOLE), mixed]})
+    further = {"oneOf": [record(a=TEXT), record(b=TEXT) | {"additionalProperties": True}]}
+    box = record(nulls=nulls, further=further, flags={"anyOf": [record(a=WHOLE, b=WHOLE), mixed]})
     document = echo_document(ref("Box"), Box=box)
     document["paths"]["/echo"]["post"]["x-sdk-name"] = "send"
     generated = project.write(WITH_SDKS).spec(document).generate()
     package = python_package(generated)
 
     with serving_app(generated.app(echo)) as server, package.Client(str(server.base_url)) as sdk:
-        result = sdk.echo.send(nulls={"a": None, "stray": None}, flags={"a": 1, "b": True})
+        result = sdk.echo.send(
+            nulls={"a": None, "stray": None}, further={"a": None}, flags={"a": 1, "b": True}
+        )
 
-    assert result.model_dump_json() == '{"nulls":{"a":null},"flags":{"a":1,"b":true}}'
+    assert result.model_dump_json() == (
+        '{"nulls":{"a":null},"further":{"a":null},"flags":{"a":1,"b":true}}'
+    )
 
 
 def test_a_branch_that_fails_adds_no_constant(project):
@@ -308,3 +313,11 @@ def test_a_read_only_key_does_not_make_a_second_branch_fit(project):
     request = generated.received("POST", "/echo", json={"id": "x", "b": "y"})
 
     assert request.body.model_dump() == {"b": "y"}
+
+
+def test_a_member_that_reads_null_as_absent_is_not_chosen(project):
+    inner = {"anyOf": [record(a=TEXT), record(b=TEXT)]}
+    union = {"anyOf": [inner, record(a=TEXT, b={"type": "null"})]}
+    client = project.spec(echo_document(ref("Mix"), Mix=union)).generate().client(echo)
+
+    assert client.simulate_post("/echo", json={"a": "x", "b": None}).json == {"a": "x", "b": None}

@@ -406,10 +406,12 @@ class Lowering:
             is_directional and value.direction,
         )
         if not isinstance(record := self.definitions.get(key), Record):
-            keeps_more = is_open(self._possible(value))
+            keeps_more = is_open(possible := self._possible(value))
             record = Record(self._claim(value), self._description(value.sites), keeps_more)
             record.schemas = value.schemas
-            if keeps_more and self._usage.has_decimals(further_values(self._possible(value))):
+            further = map(self._schemas.types, further_values(possible))
+            record.has_further_nulls = any("null" in types for types in further)
+            if keeps_more and self._usage.has_decimals(further_values(possible)):
                 are_all = self._are_further_decimals(value, parts)
                 record.further = Scalar("decimal") if are_all else EXACT_ANY
             self.definitions[key] = record

@@ -105,6 +105,8 @@ class Record:
     withheld: list[str] = field(default_factory=list, repr=False)
     """The properties that it leaves out, since they only go the other way."""
     holds_a_secret: bool = False
+    has_further_nulls: bool = False
+    """Whether a property that it does not declare may be null."""
     further: Scalar | None = None
     """The type of the properties that it does not declare, if they may hold a decimal number."""
     output: Record | None = field(default=None, repr=False)

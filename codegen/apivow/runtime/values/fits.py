@@ -175,6 +175,16 @@ class _ModelFit(Fit):
         fields = zip(self._fields, self._model.model_fields.values(), strict=True)
         return {name for name, info in fields if info.is_required()}
 
+    @cached_property
+    def _null_losses(self) -> dict[str, float]:
+        """Of the fields in which None means absent."""
+        fields = zip(self._fields.items(), self._model.model_fields.values(), strict=True)
+        return {
+            name: 1 if isinstance(fit, _OptionalFit) else MISFIT
+            for (name, fit), info in fields
+            if info.exclude_if and info.exclude_if(None)
+        }
+
     def least_loss(self, value: Any) -> float:
         if not isinstance(value, dict) or not value.keys() >= self._required:
             return MISFIT
@@ -197,6 +207,8 @@ class _ModelFit(Fit):
         for key, item in value.items():
             if (fit := fields.get(key)) is None:
                 total += choices.size(item) * (_UNTYPED if self._is_open else 1)
+            elif item is None and key in self._null_losses:
+                total += self._null_losses[key]
             elif type(item) not in fit.plain:
                 total += fit.loss(item, choices)
         return total

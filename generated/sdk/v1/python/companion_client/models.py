@@ -65,6 +65,7 @@ class AguiEvent(ApiModel, extra="allow"):
     """An AG-UI event. Its other properties are as that protocol gives them."""
 
     type: str
+    __has_further_nulls__ = True
 
 
 class AguiMessage(ApiModel):

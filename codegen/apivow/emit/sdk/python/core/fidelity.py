@@ -13,7 +13,8 @@ def is_faithful(built: Any, given: Any, absent: set[str]) -> bool:
     if built is given:
         return True
     if isinstance(built, BaseModel) and isinstance(given, dict):
-        if any(item is None and key in absent for key, item in (built.model_extra or {}).items()):
+        undeclared = {} if getattr(built, "__has_further_nulls__", False) else built.model_extra
+        if any(item is None and key in absent for key, item in (undeclared or {}).items()):
             return False
         pairs = []
         for name, field in completed(type(built)).model_fields.items():

@@ -30,6 +30,8 @@ class ApiModel(closed.ApiModel, extra="allow"):
 
     __has_input__: ClassVar[bool] = False
     """Whether requests have another model in its place."""
+    __has_further_nulls__: ClassVar[bool] = False
+    """Whether the API allows null for properties that the model does not declare."""
     __holds_a_secret__: ClassVar[bool] = False
 
     def __repr_args__(self) -> Iterable[tuple[str | None, Any]]:
