@@ -24,6 +24,7 @@ COMPONENTS = {
         pin={"anyOf": [SECRET, NULL]},
         token={"oneOf": [ref("Token"), NULL]},
         codes={"anyOf": [{"type": "array", "items": SECRET}, NULL]},
+        keys={"type": "object", "additionalProperties": SECRET},
         nickname={"anyOf": [TEXT, NULL]},
     ),
     "Login": record(password=SECRET, key=TEXT)
@@ -81,7 +82,7 @@ def test_the_models_pass_ruff_and_mypy(generated, module_project):
 
 
 def test_read_only_and_write_only_bind_from_inside_a_nullable(post):
-    kept = {"name": "a", "pin": "1", "token": "t", "codes": ["c"]}
+    kept = {"name": "a", "pin": "1", "token": "t", "codes": ["c"], "keys": {"k": "v"}}
 
     body, response = post("User", kept | {"id": 7})
 

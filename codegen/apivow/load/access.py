@@ -27,6 +27,10 @@ def _held(schema: Node, keyword: str, schemas: Schemas) -> list[Schema]:
     """The schemas of all that it can hold, bar null. A list of `readOnly` items may be sent."""
     if branches := branches_of(schema):
         return [branch for branch in branches if schemas.types(branch) != {"null"}]
-    if keyword == "writeOnly" and "items" in schema:
+    if keyword == "readOnly" or not schema.keys().isdisjoint(("properties", "allOf", "$ref")):
+        return []
+    if "items" in schema:
         return [schema["items"], *schema.get("prefixItems", ())]
+    if schema.get("additionalProperties"):
+        return [schema["additionalProperties"], *schema.child("patternProperties").values()]
     return []
