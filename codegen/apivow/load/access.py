@@ -13,20 +13,27 @@ def lift_access_keywords(roots: Iterable[Schema], components: Node) -> None:
     for keyword in ("readOnly", "writeOnly"):
         if not any(node.get(keyword) for node in nodes):
             continue
-        holders = [(node, held) for node in nodes if (held := _held(node, keyword, schemas))]
+        holders = [(node, held) for node in nodes if (held := _held(node, keyword))]
         while marked := [
             node
             for node, held in holders
-            if keyword not in node and all(schemas.annotation(keyword, own) for own in held)
+            if keyword not in node and _all_have(keyword, held, schemas)
         ]:
             for node in marked:
                 node[keyword] = True
 
 
-def _held(schema: Node, keyword: str, schemas: Schemas) -> list[Schema]:
-    """The schemas of all that it can hold, bar null. A list of `readOnly` items may be sent."""
+def _all_have(keyword: str, held: list[Schema], schemas: Schemas) -> bool:
+    """Null needs none."""
+    return any(part.get(keyword) for part in schemas.parts(*held)) and all(
+        schemas.annotation(keyword, schema) or schemas.types(schema) == {"null"} for schema in held
+    )
+
+
+def _held(schema: Node, keyword: str) -> list[Schema]:
+    """The schemas of all that it can hold. A list of `readOnly` items may be sent."""
     if branches := branches_of(schema):
-        return [branch for branch in branches if schemas.types(branch) != {"null"}]
+        return branches
     if keyword == "readOnly" or not schema.keys().isdisjoint(("properties", "allOf", "$ref")):
         return []
     if "items" in schema:
