@@ -6,6 +6,7 @@ import pytest
 import yaml
 from markdown_it import MarkdownIt
 
+from tests.compat.projects import write
 from tests.support.gate import BROKEN, ORDER, SPEC, apivow, commit, git
 from tests.support.projects import REPOSITORY, Project
 from tests.support.schemas import json_content, record, ref
@@ -180,3 +181,19 @@ def test_the_text_of_a_spec_stays_text(tmp_path):
     assert "<a " not in html
     annotation, _summary = diff_of(tmp_path, old, new, 1, "github").splitlines()
     assert "\x1b" not in annotation + diff_of(tmp_path, old, new, 1, "text")
+
+
+@pytest.mark.parametrize(("prefix", "status"), [("/api/beta", 1), ("/api/v2", 0)])
+def test_a_new_major_may_not_take_a_value_that_an_older_path_lists(tmp_path, prefix, status):
+    kind = {"name": "kind", "in": "path", "required": True, "schema": {"enum": ["beta"]}}
+    v1, majors = (
+        {"paths": {"/{kind}/a": {"get": {"parameters": [kind]}}}},
+        {"v1": {"prefix": "/api"}},
+    )
+    write({"v1": v1, "versions": {"majors": majors}}, tmp_path / "old")
+    majors["v2"] = {"prefix": prefix, "status": "draft"}
+    v2 = {"paths": {"/a": {"get": {}}}}
+    write({"v1": v1, "v2": v2, "versions": {"majors": majors}}, tmp_path / "new")
+    result = apivow(tmp_path, "diff", "old", "new")
+    assert (result.exit_code, "goes to another major" in result.stdout) == (status, bool(status))
+    assert apivow(tmp_path, "diff", "new", "new").exit_code == 0

@@ -14,6 +14,7 @@ from apivow.compat.diff.prose import prose_changes
 from apivow.compat.diff.registries import entry_changes, registry_changes
 from apivow.compat.diff.sdks import package_changes
 from apivow.compat.diff.settings import setting_changes
+from apivow.compat.diff.shadowing import shadowing_by_other_majors
 from apivow.compat.diff.socket import number_changes
 from apivow.compat.diff.tools import tool_changes
 from apivow.compat.diff.ungated import Ungated
@@ -88,6 +89,7 @@ def _major_changes(
         limits = settings[0].max_body_bytes, settings[1].max_body_bytes
         publications = Publication(Api(was, old)), Publication(Api(now, new))
         yield from ApiDiff(was, now, calendar, limits, publications).findings()
+        yield from shadowing_by_other_majors(name, old, new)
         yield from keys.compare("major", *entries, f"{name}.", now.position)
         yield from package_changes(was, now, settings)
 

@@ -8,7 +8,13 @@ from apivow.compat.diff.by_key import KeyDiff
 from apivow.compat.diff.dates import Calendar
 from apivow.compat.diff.error_bodies import ErrorBodyDiff
 from apivow.compat.diff.operations import OperationDiff
-from apivow.compat.diff.pairing import Pair, callback_pairs, served_pairs, webhook_pairs
+from apivow.compat.diff.pairing import (
+    Pair,
+    callback_pairs,
+    is_promised,
+    served_pairs,
+    webhook_pairs,
+)
 from apivow.compat.diff.registries import messages_of
 from apivow.compat.diff.sdks import MethodNames, promise_changes
 from apivow.compat.diff.security import Security
@@ -118,7 +124,7 @@ class ApiDiff:
                 replace(was, path=(old.prefix + was.path).removeprefix(new.prefix)) for was in olds
             )
         pairs = [*served_pairs(olds, new.operations)]
-        kept = [was for was, now in pairs if was and now and _is_promised(was)]
+        kept = [was for was, now in pairs if was and now and is_promised(was)]
         yield from shadowing(kept, olds, new.operations, old.schemas)
         yield from self._operations(pairs, is_served=True)
 
@@ -126,7 +132,7 @@ class ApiDiff:
         self, pairs: Iterable[Pair], label_prefix: str = "", *, is_served: bool = False
     ) -> Iterator[Finding]:
         for old, new in pairs:
-            was, now = (side if side and _is_promised(side) else None for side in (old, new))
+            was, now = (side if side and is_promised(side) else None for side in (old, new))
             if was and now:
                 label = label_prefix + now.label
                 found = [*self._operation(was, now, label, is_served=is_served)]
@@ -279,10 +285,6 @@ def _response_of(finding: Finding) -> str | None:
     if finding.rule is not rules.ERROR_STATUS_CHANGED:
         return None
     return " ".join([*finding.operations, finding.subject.removeprefix("status ")])
-
-
-def _is_promised(operation: Operation) -> bool:
-    return operation.visibility != "internal" and not (operation.retired or operation.is_preview)
 
 
 def _labels(operations: Iterable[Operation]) -> list[str]:

@@ -9,6 +9,10 @@ from apivow.contract.nodes import Node, resolve
 Pair: TypeAlias = tuple[Operation | None, Operation | None]
 
 
+def is_promised(operation: Operation) -> bool:
+    return operation.visibility != "internal" and not (operation.retired or operation.is_preview)
+
+
 def served_pairs(olds: Sequence[Operation], news: Sequence[Operation]) -> Iterator[Pair]:
     """The names of a path's variables are never sent, so they may change."""
     by_route = {new.route(): new for new in reversed(news)}

@@ -3,14 +3,16 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from urllib.parse import parse_qsl, unquote
 
-from apivow.common.paths import VARIABLE, template_of
+from apivow.common.paths import VARIABLE, full_path, template_of
 from apivow.common.schemas import flatten
 from apivow.compat import rules
+from apivow.compat.diff.pairing import is_promised
 from apivow.compat.findings import Finding
 from apivow.contract.extensions import known_values
-from apivow.contract.model import Operation
+from apivow.contract.model import Contract, Operation
 from apivow.contract.nodes import Schema
 from apivow.contract.schemas import Schemas, branches_of
 
@@ -38,6 +40,31 @@ def shadowing(
                 continue
             if taken := _taken_segments(segments, own):
                 yield from _finding(old, new, taken, schemas)
+
+
+def shadowing_by_other_majors(name: str, old: Contract, new: Contract) -> Iterator[Finding]:
+    """One prefix may lie within another, as `/api/v2` does in `/api`."""
+    was, now = old.majors[name], new.majors[name]
+    for prefix in (prefix for prefix in was.prefixes if prefix in now.prefixes):
+        if rivals := _others_under(prefix, name, new):
+            kept = [*filter(is_promised, was.operations)]
+            olds = [*was.operations, *_others_under(prefix, name, old)]
+            for finding in shadowing(kept, olds, rivals, was.schemas):
+                if finding.rule is rules.ROUTE_SHADOWED:
+                    listed = finding.change.partition(" goes to ")[0]  # A draft's path is secret.
+                    yield replace(finding, change=f"{listed} goes to another major")
+
+
+def _others_under(prefix: str, name: str, contract: Contract) -> list[Operation]:
+    """The other majors' operations under a prefix, with paths that go on from there."""
+    return [
+        replace(operation, path=path.removeprefix(prefix))
+        for major in contract.majors.values()
+        if major.name != name
+        for own in major.prefixes
+        for operation in major.operations
+        if (path := full_path(own, operation.path)).startswith(f"{prefix}/")
+    ]
 
 
 def _selected_by_query(old: Operation, new: Operation, schemas: Schemas) -> Iterator[Finding]:
