@@ -9,7 +9,8 @@ OPENING = ("additionalProperties", "patternProperties", "unevaluatedProperties")
 NAMING = ("properties", "required", "dependentRequired", "dependentSchemas")
 DECLARING = frozenset({*OPENING, *NAMING, "items", "prefixItems", "contains", "unevaluatedItems"})
 """Keywords that say which keys or items a value holds."""
-PRUNING_URI = "urn:apivow:pruning"
+WIDENED = "x-widened"
+"""In a schema for pruning, it marks a value whose model keeps more than is declared."""
 WITHHELD = "x-withheld"
 """In a schema for pruning, it marks a property that does not travel in this direction."""
 

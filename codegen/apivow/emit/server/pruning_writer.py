@@ -1,20 +1,30 @@
 """The schemas that the runtime prunes with, for the values whose models are wider than they."""
 
-from collections.abc import Callable
 from typing import Any
 from urllib.parse import quote
 
-from apivow.common.schemas import PRUNING_URI, WITHHELD
+from apivow.common.schemas import WIDENED, WITHHELD
 from apivow.contract.nodes import Node, Schema, referenced_name
 from apivow.contract.schemas import APPLICATORS, ASSERTIONS, Schemas, map_subschemas
 from apivow.contract.views import Direction, View
 from apivow.emit.server.timed_patterns import with_timed_patterns
+from apivow.ir.shapes.major import MajorShapes
 
-_BINDING = (APPLICATORS - {"contentSchema"}) | ASSERTIONS | {"$ref", WITHHELD}
+_BINDING = (APPLICATORS - {"contentSchema"}) | ASSERTIONS | {"$ref", WIDENED, WITHHELD}
 
 
 class _MarkingView(View):
     """A hidden property may be there or not."""
+
+    def __init__(self, source: Schemas, direction: Direction, widened: set[int]) -> None:
+        super().__init__(source, direction)
+        self._widened = widened
+
+    def of(self, schema: Schema, hidden: frozenset[str] = frozenset()) -> Schema:
+        result = super().of(schema, hidden)
+        if id(schema) in self._widened and isinstance(result, Node):
+            result[WIDENED] = True
+        return result
 
     def _hide(self, result: Node, hidden: frozenset[str]) -> None:
         super()._hide(result, hidden)
@@ -24,12 +34,10 @@ class _MarkingView(View):
 
 
 class PruningWriter:
-    def __init__(
-        self, schemas: Schemas, direction: Direction, is_widened: Callable[[Schema], bool]
-    ) -> None:
+    def __init__(self, schemas: Schemas, direction: Direction, shapes: MajorShapes) -> None:
         self._source = schemas
-        self._view = _MarkingView(schemas, direction)
-        self._is_widened = is_widened
+        self._view = _MarkingView(schemas, direction, shapes.widened)
+        self._is_widened = shapes.is_widened
         self._roots: dict[str, Any] = {}
         self._pending: list[str] = []
 
@@ -53,7 +61,7 @@ class PruningWriter:
             result = map_subschemas(binding, lambda _, child: lean(child))
             if "$ref" in result:
                 self._pending.append(name := referenced_name(result["$ref"]))
-                result["$ref"] = f"{PRUNING_URI}#/$defs/{_key(name)}"
+                result["$ref"] = f"#/$defs/{_key(name)}"
             return with_timed_patterns(result)
 
         return lean(self._view.of(schema))

@@ -22,9 +22,7 @@ class Routes:
     def __init__(self, interface: Interface, scheme_attributes: dict[str, str]) -> None:
         major = interface.major
         self.requests, self.responses = (
-            SchemaWriter(
-                view, PruningWriter(major.schemas, view.direction, interface.shapes.is_widened)
-            )
+            SchemaWriter(view, PruningWriter(major.schemas, view.direction, interface.shapes))
             for view in (interface.api.requests, interface.api.responses)
         )
         self.error_bodies: dict[ErrorBody, tuple[Code, Code]] = {}

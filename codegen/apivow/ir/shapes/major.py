@@ -45,9 +45,9 @@ class MajorShapes:
         if major.socket:
             self.messages |= {id(m): lowering.component(m.component, "request") for m in inbound}
         lowering.finish()
-        self._widened = lowering.widened
+        self.widened = lowering.widened
         self._widened_components = (
-            usage.holders(lambda node: id(node) in self._widened) if self._widened else set()
+            usage.holders(lambda node: id(node) in self.widened) if self.widened else set()
         )
         self.privacy = Privacy(major.schemas, usage)
         named = list(lowering.definitions.values())
@@ -75,8 +75,8 @@ class MajorShapes:
 
     def is_widened(self, schema: Schema) -> bool:
         """Whether its type, at any depth, would keep keys that the schema withholds."""
-        return bool(self._widened) and any(
-            id(node) in self._widened
+        return bool(self.widened) and any(
+            id(node) in self.widened
             or ("$ref" in node and referenced_name(node["$ref"]) in self._widened_components)
             for node in descendants(schema)
         )

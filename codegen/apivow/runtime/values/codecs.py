@@ -1,7 +1,7 @@
 """Between JSON and typed values, by way of the schema."""
 
 import gc
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any, Literal
 
@@ -18,6 +18,7 @@ from apivow.runtime.values.lazy import new_adapter, without_values
 from apivow.runtime.values.numbers import may_hold_decimals, with_typed_numbers
 from apivow.runtime.values.registry import Registry
 from apivow.runtime.values.scalars import Wire, unmarked
+from apivow.runtime.values.subschemas import Memo
 from apivow.runtime.values.unions import built
 from apivow.runtime.values.validators import files_as_text
 
@@ -105,7 +106,10 @@ class Codec:
         return self._with_typed_numbers(kept) if may_hold_decimals(kept) else kept
 
     def _with_typed_numbers(self, value: Any) -> Any:
-        return with_typed_numbers(value, fit_of(self._type), Choices(self._registry.accepts))
+        return with_typed_numbers(value, fit_of(self._type), self._choices())
+
+    def _choices(self) -> Choices:
+        return Choices(partial(self._registry.accepts, Memo()))
 
     def check(self, value: Any) -> None:
         self._registry.check(self._key, value)
@@ -118,12 +122,12 @@ class Codec:
         if self._pruned:
             value = self._pruned(value)
         try:
-            return built(self._adapter.validator, value, Choices(self._registry.accepts))
+            return built(self._adapter.validator, value, self._choices())
         except ValidationError:
             # To JSON Schema, 1.0 and 1e30 are integers.
             value = self._with_typed_numbers(value)
         try:
-            return built(self._adapter.validator, value, Choices(self._registry.accepts))
+            return built(self._adapter.validator, value, self._choices())
         except ValidationError as error:
             first = error.errors()[0]
             raise Invalid(first["msg"], *first["loc"]) from None

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import math
 import re
-from collections.abc import Callable, Iterable, Mapping
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping, Set
 from dataclasses import dataclass, field
 from datetime import date, datetime
 from decimal import Decimal
@@ -51,6 +52,13 @@ class Choices:
         return self.sizes[id(value)][0]
 
 
+def is_whole(number: float | Decimal) -> bool:
+    """Without making an int, which is slow for a large exponent."""
+    if isinstance(number, Decimal):
+        return number == number.to_integral_value()
+    return isinstance(number, int) or number.is_integer()
+
+
 class Fit:
     """Of `Any`. Each subclass is for another kind of type."""
 
@@ -67,6 +75,11 @@ class Fit:
     def parts(self, value: Any) -> Iterable[Fit]:
         """The fit of each of a list's items, or of each of a dict's values."""
         return repeat(_ANY)
+
+    @property
+    def required(self) -> Set[str]:
+        """The keys without which an object cannot fit."""
+        return frozenset()
 
     def declares(self, key: str) -> bool:
         return False
@@ -98,7 +111,7 @@ class ScalarFit(Fit):
         if self.type in (Decimal, type(number)):
             return 0
         if self.type is int:
-            return _UNTYPED if number == int(number) else MISFIT
+            return _UNTYPED if is_whole(number) else MISFIT
         if self.type is float:
             is_kept = isinstance(number, Decimal) and Decimal(repr(float(number))) == number
             return _UNTYPED * (0.5 if is_kept else 2)
@@ -171,7 +184,7 @@ class _ModelFit(Fit):
         }
 
     @cached_property
-    def _required(self) -> set[str]:
+    def required(self) -> Set[str]:
         fields = zip(self._fields, self._model.model_fields.values(), strict=True)
         return {name for name, info in fields if info.is_required()}
 
@@ -186,7 +199,7 @@ class _ModelFit(Fit):
         }
 
     def least_loss(self, value: Any) -> float:
-        if not isinstance(value, dict) or not value.keys() >= self._required:
+        if not isinstance(value, dict) or not value.keys() >= self.required:
             return MISFIT
         return len(value.keys() - self._fields.keys()) * (_UNTYPED if self._is_open else 1)
 
@@ -199,7 +212,7 @@ class _ModelFit(Fit):
         return (self._fields.get(key, further) for key in value)
 
     def loss(self, value: Any, choices: Choices) -> float:
-        if not isinstance(value, dict) or not value.keys() >= self._required:
+        if not isinstance(value, dict) or not value.keys() >= self.required:
             return 0 if isinstance(value, self._model) else MISFIT
         if not choices.accepts(self._model, value):
             return MISFIT
@@ -225,6 +238,22 @@ class UnionFit(Fit):
     def chosen(self, value: Any, choices: Choices) -> Fit:
         return self._members[self.best(value, choices)[0]].chosen(value, choices)
 
+    @cached_property
+    def _by_required_key(self) -> dict[str | None, dict[int, Fit]]:
+        """Each member under the rarest key that it requires. The first is the last resort."""
+        counts = Counter(key for member in self._members for key in member.required)
+        found: dict[str | None, dict[int, Fit]] = {None: {0: self._members[0]}}
+        for index, member in enumerate(self._members):
+            rarest = min(member.required, key=counts.__getitem__, default=None)
+            found.setdefault(rarest, {})[index] = member
+        return found
+
+    def _candidates(self, value: Any) -> dict[int, Fit]:
+        if type(value) is not dict:
+            return dict(enumerate(self._members))
+        groups = filter(None, map(self._by_required_key.get, (None, *value)))
+        return {index: member for group in groups for index, member in group.items()}
+
     def best(self, value: Any, choices: Choices) -> tuple[int, float, Any]:
         """The index of the member that loses least, and its loss."""
         place = (id(self), id(value))
@@ -235,7 +264,7 @@ class UnionFit(Fit):
         if not (ranking := choices.rankings.get(outline)):
             ranking = choices.rankings[outline] = sorted(
                 (-1 if kind in member.plain else member.least_loss(value), index)
-                for index, member in enumerate(self._members)
+                for index, member in self._candidates(value).items()
             )
         best, least = ranking[0][1], MISFIT
         for bound, index in ranking:

@@ -4,7 +4,7 @@ import marshal
 from decimal import Decimal
 from typing import Any
 
-from apivow.runtime.values.fits import Choices, Fit, ScalarFit
+from apivow.runtime.values.fits import Choices, Fit, ScalarFit, is_whole
 
 
 def may_hold_decimals(value: Any) -> bool:
@@ -35,9 +35,9 @@ def with_typed_numbers(value: Any, fit: Fit, choices: Choices) -> Any:
 def _typed(number: float | Decimal, wanted: type | None) -> int | float | Decimal:
     if wanted is Decimal or (wanted is not int and isinstance(number, float)):
         return number
-    exact = Decimal(str(number))
-    if exact != exact.to_integral_value():
+    if not is_whole(number):
         return number if wanted is int else float(number)
+    exact = number if isinstance(number, Decimal) else Decimal(repr(number))
     return (
         float(exact) if wanted is not int and Decimal(repr(float(exact))) == exact else int(exact)
     )

@@ -2,22 +2,35 @@
 
 A model cannot say that a key is declared only under a condition, or what the values of its further
 keys hold. It keeps all of that, and a pruner takes out what is undeclared or hidden.
+
+Which schemas apply depends on a value only through the branches that it fits and the keys that it
+has. So each case is worked out once, and a walk over a value is a series of look-ups.
 """
 
-from collections.abc import Callable, Iterator
-from itertools import product
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from functools import lru_cache
+from itertools import compress, product
 from typing import Any, NamedTuple, TypeAlias
 
-import jsonschema_rs
-
-from apivow.common.schemas import DECLARING, NAMING, OPENING, PRUNING_URI, WITHHELD
+from apivow.common.schemas import DECLARING, NAMING, OPENING, WIDENED, WITHHELD, flatten
+from apivow.runtime.values.schema_graph import (
+    holders,
+    may_be_container,
+    referenced_key,
+    schemas_for_key,
+)
+from apivow.runtime.values.subschemas import Memo, SubschemaValidator
 from apivow.runtime.values.validators import Compiler
 
+_Schema: TypeAlias = dict[str, Any]
 _TELLING = DECLARING | {"const", "enum"}
-_IN_PLACE = frozenset({"$ref", "allOf", "anyOf", "oneOf", "if", "dependentSchemas"})
+_CONTAINERS = (dict, list)
+_MOST_CACHED = 4096
+"""A sender chooses which branches fit, so the cases are too many to keep them all."""
 
 
-class _Reading(NamedTuple):
+class _Alternative(NamedTuple):
     """The schemas, by id, that apply to a value if one branch of each union is taken."""
 
     firm: frozenset[int] = frozenset()
@@ -25,157 +38,252 @@ class _Reading(NamedTuple):
     """These declare keys too, but do not make a record of a free-form object."""
 
 
-_Readings: TypeAlias = frozenset[_Reading]
-_FREE: _Readings = frozenset([_Reading()])
+_Alternatives: TypeAlias = frozenset[_Alternative]
+_FREE: _Alternatives = frozenset([_Alternative()])
+
+
+@dataclass(slots=True, eq=False)
+class _Place:
+    """What applies to a value, before its unions and conditions are decided."""
+
+    alternatives: _Alternatives
+    is_widened: bool = False
+    """Whether its model, or one that holds it, is too wide."""
+    conditions: list[Any] = field(default_factory=list)
+    """Each branch and `if` that the value may have to be tested against."""
+    dependencies: list[str] = field(default_factory=list)
+    """The keys of `dependentSchemas`."""
+
+
+_KEPT, _DROPPED = _Place(_FREE), _Place(_FREE)
+
+
+@dataclass(slots=True)
+class _Case:
+    """What applies to a value once they are decided."""
+
+    alternatives: _Alternatives
+    is_widened: bool
+    names: set[str]
+    patterns: list[str]
+    contained: list[Any]
+    prefix_length: int
+    named: dict[str, _Place] = field(default_factory=dict)
+    others: dict[Any, _Place] = field(default_factory=dict)
+    """For other keys by the patterns that they match, and for items by index and `contains`."""
 
 
 class Pruner:
     """`definitions` neither require nor refuse a hidden property. They mark it as `WITHHELD`."""
 
-    def __init__(self, definitions: dict[str, Any], compiler: Compiler) -> None:
-        self._compiler = compiler
+    def __init__(self, definitions: dict[str, Any], roots: Iterable[Any], compiler: Compiler):
         self._definitions = definitions
-        resource = (PRUNING_URI, {"$defs": definitions})
-        self._registry = jsonschema_rs.Registry([resource], jsonschema_rs.Draft202012)
-        self._nodes: dict[int, dict[str, Any]] = {}
-        self._tests: dict[int | str, Callable[[Any], bool]] = {}
+        self._matches = compiler.matches
+        self._fits = SubschemaValidator(definitions, compiler).fits
+        self._widened = holders(definitions, lambda schema: WIDENED in schema, roots)
+        self._nodes: dict[int, _Schema] = {}
+        self._place = lru_cache(_MOST_CACHED)(self._new_place)
+        self._case = lru_cache(_MOST_CACHED)(self._new_case)
 
     def pruned(self, schema: Any, value: Any) -> Any:
-        """A copy. What any reading declares is kept, unless one of them hides it."""
-        return self._pruned(frozenset([_Reading(self._ids([schema]))]), value)
+        """What any alternative declares is kept, unless one of them hides it."""
+        place = self._place(frozenset([_Alternative(self._ids([schema]))]), False)
+        return self._pruned(place, value, Memo())
 
-    def _pruned(self, readings: _Readings, value: Any) -> Any:
-        if not isinstance(value, dict | list) or readings == _FREE:
+    def _pruned(self, place: _Place, value: Any, memo: Memo) -> Any:
+        if place is _KEPT or not isinstance(value, _CONTAINERS):
             return value
-        known: dict[int, _Readings] = {}
-        readings = frozenset().union(*(self._expanded(start, value, known) for start in readings))
+        outcomes = [self._fits(condition, value, memo) for condition in place.conditions]
+        if place.dependencies:
+            outcomes += [isinstance(value, dict) and key in value for key in place.dependencies]
+        case = self._case(place, bytes(outcomes))
         if isinstance(value, list):
             return [
-                self._pruned(frozenset(self._at_index(way, index, item) for way in readings), item)
-                if isinstance(item, dict | list)
+                self._pruned(self._of_item(case, index, item, memo), item, memo)
+                if isinstance(item, _CONTAINERS)
                 else item
                 for index, item in enumerate(value)
             ]
         kept = {}
         for key, item in value.items():
-            inner = frozenset(filter(None, (self._at_key(way, key) for way in readings)))
-            ids = (node for way in inner for node in way.firm | way.conditional)
-            if inner and not any(WITHHELD in self._nodes[node] for node in ids):
-                kept[key] = self._pruned(inner, item)
+            if (inner := case.named.get(key) or self._of_key(case, key)) is not _DROPPED:
+                kept[key] = (
+                    self._pruned(inner, item, memo) if isinstance(item, _CONTAINERS) else item
+                )
         return kept
 
-    def _expanded(self, start: _Reading, value: Any, known: dict[int, _Readings]) -> _Readings:
-        def of(schema: Any) -> _Readings:
+    def _of_key(self, case: _Case, key: str) -> _Place:
+        if key in case.names:
+            return case.named.setdefault(key, self._place_of_key(case, key))
+        matched = tuple(pattern for pattern in case.patterns if self._matches(pattern, key))
+        return case.others.get(matched) or _cached(case, matched, self._place_of_key(case, key))
+
+    def _place_of_key(self, case: _Case, key: str) -> _Place:
+        inner = frozenset(filter(None, (self._at_key(own, key) for own in case.alternatives)))
+        if not inner or any(WITHHELD in node for node in self._nodes_of(inner)):
+            return _DROPPED
+        return self._place(inner, case.is_widened)
+
+    def _of_item(self, case: _Case, index: int, item: Any, memo: Memo) -> _Place:
+        index = min(index, case.prefix_length)
+        fitting = case.contained and [id(s) for s in case.contained if self._fits(s, item, memo)]
+        if place := case.others.get(asked := (index, *fitting)):
+            return place
+        inner = frozenset(self._at_index(own, index, fitting) for own in case.alternatives)
+        return _cached(case, asked, self._place(inner, case.is_widened))
+
+    def _new_place(self, alternatives: _Alternatives, is_widened: bool) -> _Place:
+        nodes = self._nodes_of(alternatives)
+        is_exact = not is_widened and not any(id(node) in self._widened for node in nodes)
+        if alternatives == _FREE or is_exact:
+            return _KEPT
+        possible = flatten(nodes, self._target, _possible_parts)
+        unions = (branches for node in possible for branches in self._unions(node))
+        return _Place(
+            alternatives,
+            is_widened or any(WIDENED in node for node in possible),
+            [branch for branches in unions if branches[1:] for branch in branches]
+            + [node["if"] for node in possible if "if" in node],
+            [key for node in possible for key in node.get("dependentSchemas", ())],
+        )
+
+    def _new_case(self, place: _Place, outcomes: bytes) -> _Case:
+        holding = set(compress([*map(id, place.conditions), *place.dependencies], outcomes))
+        known: dict[int, _Alternatives] = {}
+
+        def of(schema: Any) -> _Alternatives:
             if not isinstance(schema, dict):
                 return _FREE
             if id(schema) not in known:
-                own = _Reading(self._ids([schema] if _TELLING & schema.keys() else []))
-                inner = factors(schema) if _IN_PLACE & schema.keys() else ()
-                known[id(schema)] = _all_of([frozenset([own]), *inner])
+                known[id(schema)] = _all_of(factors(schema))
             return known[id(schema)]
 
-        def factors(schema: dict[str, Any]) -> Iterator[_Readings]:
+        def factors(schema: _Schema) -> Iterator[_Alternatives]:
+            if not _TELLING.isdisjoint(schema):
+                yield frozenset([_Alternative(self._ids([schema]))])
             if "$ref" in schema:
-                yield of(self._definitions[schema["$ref"].rpartition("/")[2]])
+                yield of(self._target(schema))
             yield from map(of, schema.get("allOf", ()))
-            for branches in filter(None, map(schema.get, ("oneOf", "anyOf"))):
+            for branches in self._unions(schema):
                 # Where none fits, the validator is about to say so, or a default is in the way.
-                fitting = [branch for branch in branches if self._fits(branch, value)] or branches
+                fitting = [branch for branch in branches if id(branch) in holding] or branches
                 yield frozenset().union(*map(of, fitting))
             if "if" in schema:
-                outcome = schema.get("then" if self._fits(schema["if"], value) else "else")
+                outcome = schema.get("then" if id(schema["if"]) in holding else "else")
                 yield from map(_conditional, (of(schema["if"]), of(outcome)))
             for key, dependent in schema.get("dependentSchemas", {}).items():
-                if isinstance(value, dict) and key in value:
+                if key in holding:
                     yield _conditional(of(dependent))
 
-        firm = [of(self._nodes[node]) for node in start.firm]
-        return _all_of([*firm, *(_conditional(of(self._nodes[n])) for n in start.conditional)])
+        def expanded(start: _Alternative) -> _Alternatives:
+            firm, conditional = self._sides(start)
+            return _all_of([*map(of, firm), *map(_conditional, map(of, conditional))])
 
-    def _at_key(self, reading: _Reading, key: str) -> _Reading | None:
+        alternatives = frozenset().union(*map(expanded, place.alternatives))
+        nodes = self._nodes_of(alternatives)
+        return _Case(
+            alternatives,
+            place.is_widened,
+            {name for node in nodes for name in _names(node)},
+            [pattern for node in nodes for pattern in node.get("patternProperties", ())],
+            [node["contains"] for node in nodes if "contains" in node],
+            max((len(node.get("prefixItems", ())) for node in nodes), default=0),
+        )
+
+    def _unions(self, schema: _Schema) -> Iterator[list[Any]]:
+        """The branches of each, less those that no object or array can fit."""
+        for branches in filter(None, map(schema.get, ("oneOf", "anyOf"))):
+            yield [b for b in branches if may_be_container(b, self._definitions)] or branches
+
+    def _at_key(self, alternative: _Alternative, key: str) -> _Alternative | None:
         """None if the key is undeclared."""
-        firm, conditional = ([self._nodes[node] for node in nodes] for nodes in reading)
+        firm, conditional = sides = self._sides(alternative)
         nodes = firm + conditional
         own, others = (
-            [s for n in side for s in self._for_key(n, key)] for side in (firm, conditional)
+            [s for node in side for s in schemas_for_key(node, key, self._matches)]
+            for side in sides
         )
         if not own and not others:
-            own = [
-                node["unevaluatedProperties"] for node in nodes if "unevaluatedProperties" in node
-            ]
+            own = [n["unevaluatedProperties"] for n in nodes if "unevaluatedProperties" in n]
         if any("const" in node or "enum" in node for node in firm):
-            return _Reading(conditional=self._ids(own + others))
-        if not any(node.get("properties") for node in firm):
-            return _Reading(self._ids(own), self._ids(others))
-        if not own and not others and not any(_allows(node, key) for node in nodes):
-            return None
-        return _Reading(self._ids(own), self._ids(others)) if own else _Reading(self._ids(others))
+            return _Alternative(conditional=self._ids(own + others))
+        if own or not any(node.get("properties") for node in firm):
+            return _Alternative(self._ids(own), self._ids(others))
+        is_allowed = others or any(_is_open(node) or key in _names(node) for node in nodes)
+        return _Alternative(self._ids(others)) if is_allowed else None
 
-    def _for_key(self, node: dict[str, Any], key: str) -> list[Any]:
-        patterns = node.get("patternProperties", {}).items()
-        found = [schema for pattern, schema in patterns if self._matches(pattern, key)]
-        if key in node.get("properties", ()):
-            return [*found, node["properties"][key]]
-        return found or ([node["additionalProperties"]] if "additionalProperties" in node else [])
-
-    def _at_index(self, reading: _Reading, index: int, item: Any) -> _Reading:
-        firm, conditional = ([self._nodes[node] for node in nodes] for nodes in reading)
+    def _at_index(self, alternative: _Alternative, index: int, fitting: list[int]) -> _Alternative:
+        firm, conditional = sides = self._sides(alternative)
         nodes = firm + conditional
-        own, others = (
-            [s for n in side for s in _for_index(n, index)] for side in (firm, conditional)
-        )
-        others += [
-            n["contains"] for n in nodes if "contains" in n and self._fits(n["contains"], item)
-        ]
+        own, others = ([s for node in side for s in _for_index(node, index)] for side in sides)
+        others += [n["contains"] for n in nodes if "contains" in n and id(n["contains"]) in fitting]
         if not own and not others:
             own = [node["unevaluatedItems"] for node in nodes if "unevaluatedItems" in node]
         if any("const" in node or "enum" in node for node in firm):
-            return _Reading(conditional=self._ids(own + others))
-        return _Reading(self._ids(own), self._ids(others))
+            return _Alternative(conditional=self._ids(own + others))
+        return _Alternative(self._ids(own), self._ids(others))
+
+    def _target(self, schema: _Schema) -> Any:
+        return self._definitions[referenced_key(schema)]
 
     def _ids(self, schemas: list[Any]) -> frozenset[int]:
         nodes = {id(schema): schema for schema in schemas if isinstance(schema, dict)}
         self._nodes.update(nodes)
         return frozenset(nodes)
 
-    def _fits(self, schema: Any, value: Any) -> bool:
-        if id(schema) not in self._tests:
-            self._tests[id(schema)] = self._compiler.test(schema, self._registry)
-        return self._tests[id(schema)](value)
+    def _sides(self, alternative: _Alternative) -> list[list[_Schema]]:
+        return [[self._nodes[node] for node in side] for side in alternative]
 
-    def _matches(self, pattern: str, key: str) -> bool:
-        if pattern not in self._tests:
-            self._tests[pattern] = self._compiler.pattern_test(pattern)
-        return self._tests[pattern](key)
+    def _nodes_of(self, alternatives: _Alternatives) -> list[_Schema]:
+        return [self._nodes[node] for node in _ids_in(alternatives)]
 
 
-def _all_of(factors: list[_Readings]) -> _Readings:
+def _cached(case: _Case, asked: Any, place: _Place) -> _Place:
+    if len(case.others) < case.prefix_length + 64:
+        case.others[asked] = place
+    return place
+
+
+def _possible_parts(schema: _Schema) -> list[Any]:
+    return [
+        *schema.get("oneOf", ()),
+        *schema.get("anyOf", ()),
+        *map(schema.get, ("if", "then", "else")),
+        *schema.get("dependentSchemas", {}).values(),
+    ]
+
+
+def _all_of(factors: Iterable[_Alternatives]) -> _Alternatives:
     result = _FREE
     for factor in factors:
         if result == _FREE:
             result = factor
         elif factor != _FREE:
             result = frozenset(
-                _Reading(one.firm | other.firm, one.conditional | other.conditional)
+                _Alternative(one.firm | other.firm, one.conditional | other.conditional)
                 for one, other in product(result, factor)
             )
     return result
 
 
-def _conditional(readings: _Readings) -> _Readings:
-    ids = frozenset().union(*(reading.firm | reading.conditional for reading in readings))
-    return frozenset([_Reading(conditional=ids)])
+def _ids_in(alternatives: _Alternatives) -> frozenset[int]:
+    return frozenset().union(*(side for alternative in alternatives for side in alternative))
 
 
-def _allows(node: dict[str, Any], key: str) -> bool:
-    return (
-        any(node.get(keyword, False) is not False for keyword in OPENING)
-        or any(key in node.get(keyword, ()) for keyword in NAMING)
-        or any(key in needed for needed in node.get("dependentRequired", {}).values())
-    )
+def _conditional(alternatives: _Alternatives) -> _Alternatives:
+    return frozenset([_Alternative(conditional=_ids_in(alternatives))])
 
 
-def _for_index(node: dict[str, Any], index: int) -> list[Any]:
+def _is_open(node: _Schema) -> bool:
+    return any(node.get(keyword, False) is not False for keyword in OPENING)
+
+
+def _names(node: _Schema) -> Iterator[str]:
+    for names in (*map(node.get, NAMING), *node.get("dependentRequired", {}).values()):
+        yield from names or ()
+
+
+def _for_index(node: _Schema, index: int) -> list[Any]:
     if index < len(node.get("prefixItems", ())):
         return [node["prefixItems"][index]]
     return [node["items"]] if "items" in node else []

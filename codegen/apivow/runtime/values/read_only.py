@@ -4,29 +4,77 @@ A request's schemas refuse them, so what is left is judged as if they had never 
 """
 
 from collections.abc import Callable, Iterator
-from functools import cache, cached_property
+from dataclasses import dataclass, field
 from itertools import chain, repeat
-from typing import Any, NamedTuple, TypeAlias
+from operator import and_, or_
+from typing import Any, TypeAlias
 
 from apivow.common.schemas import HIDDEN_PROPERTIES, flatten
-from apivow.runtime.values.schema_graph import choice_in, holders, referenced_key
+from apivow.runtime.values.schema_graph import (
+    choice_in,
+    holders,
+    may_be_container,
+    referenced_key,
+    schemas_for_key,
+)
+from apivow.runtime.values.subschemas import Memo, SubschemaValidator
 from apivow.runtime.values.validators import Compiler
 
 _Schema: TypeAlias = dict[str, Any]
-_Places: TypeAlias = dict[tuple[int, str], bool]
-"""By an object's id and a key, whether that property is `readOnly`."""
+_Mask: TypeAlias = dict[str | int, Any]
+"""By key, whether a property is `readOnly`, and by id, the mask of an inner object or array.
+
+Masks are shared between the levels of a value, so none is changed once it is made.
+"""
+_CONTAINERS = (dict, list)
 
 
-class _Search(NamedTuple):
-    known: dict[tuple[int, int, bool], _Places]
+@dataclass(slots=True)
+class _Search:
+    """What has been worked out for one value. An entry holds the masks whose ids are its key."""
+
     heeds_every_branch: bool = False
+    memo: Memo = field(default_factory=Memo)
+    masks: dict[tuple[int, int, bool], _Mask] = field(default_factory=dict)
+    merges: dict[tuple[int, int, Any], tuple[_Mask, ...]] = field(default_factory=dict)
+    copies: dict[int, tuple[Any, _Mask]] = field(default_factory=dict)
+
+    def merged(self, one: _Mask, other: _Mask, combine: Callable[[Any, Any], Any]) -> _Mask:
+        if not one or not other or one is other:
+            return one or other
+        if (asked := (id(one), id(other), combine)) not in self.merges:
+            mask = one | other
+            for key in one.keys() & other.keys():
+                pair = one[key], other[key]
+                mask[key] = combine(*pair) if isinstance(key, str) else self.merged(*pair, combine)
+            self.merges[asked] = mask, one, other
+        return self.merges[asked][0]
+
+    def without(self, mask: _Mask | None, value: Any) -> Any:
+        """The value itself if the mask takes nothing out of it."""
+        if not mask:
+            return value
+        if id(mask) not in self.copies:
+            is_changed = False
+            items = {}
+            for key, item in value.items() if isinstance(value, dict) else enumerate(value):
+                if mask.get(key) is True:
+                    is_changed = True
+                    continue
+                items[key] = kept = self.without(mask.get(id(item)), item)
+                is_changed |= kept is not item
+            copy = items if isinstance(value, dict) else [*items.values()]
+            self.copies[id(mask)] = copy if is_changed else value, mask
+        return self.copies[id(mask)][0]
 
 
 class ReadOnlyFilter:
-    def __init__(self, definitions: dict[str, Any], compiler: Compiler) -> None:
+    def __init__(
+        self, definitions: dict[str, Any], compiler: Compiler, validator: SubschemaValidator
+    ) -> None:
         self._definitions = definitions
-        self._compiler = compiler
-        self._pattern_test = cache(compiler.pattern_test)
+        self._matches = compiler.matches
+        self._fits = validator.fits
         self._holders = holders(definitions, lambda schema: HIDDEN_PROPERTIES in schema)
         self._contested = holders(definitions, self._is_contested)
         self._parts: dict[int, list[_Schema]] = {}
@@ -40,123 +88,109 @@ class ReadOnlyFilter:
 
     def filtered(self, schema: Any, value: Any) -> Any:
         """The value itself if it has none, and otherwise a copy."""
-        return _without(self._places(schema, value, _Search({}), is_thorough=False), value)
+        search = _Search()
+        return search.without(self._mask(schema, value, search, is_thorough=False), value)
 
     def filtered_by_every_branch(self, schema: Any, value: Any) -> Any:
         """Also without those of a branch that does not apply, unless another lets one write."""
-        search = _Search({}, heeds_every_branch=True)
-        return _without(self._places(schema, value, search, is_thorough=True), value)
+        search = _Search(heeds_every_branch=True)
+        return search.without(self._mask(schema, value, search, is_thorough=True), value)
 
     def _is_contested(self, schema: _Schema) -> bool:
         branches = _branches(schema) if self.applies_to(schema) else []
-        return sum(map(self._may_be_container, branches)) > 1
-
-    def _may_be_container(self, schema: Any) -> bool:
-        types = (part.get("type") for part in flatten([schema], self._target))
-        return all(not isinstance(name, str) or name in ("object", "array") for name in types)
+        return sum(may_be_container(branch, self._definitions) for branch in branches) > 1
 
     def _target(self, schema: _Schema) -> Any:
         return self._definitions[referenced_key(schema)]
 
-    @cached_property
-    def _test(self) -> Callable[[Any], bool]:
-        """One validator for every branch and condition that may be asked about."""
-        conditional = (schema for schema in self._holders.values() if "if" in schema)
-        asked = (own for schema in conditional for own in _branches(schema) or [schema["if"]])
-        schemas = {str(id(schema)): schema for schema in asked}
-        return self._compiler.test({"properties": schemas, "$defs": self._definitions})
-
-    def _fits(self, schema: Any, value: Any) -> bool:
-        return self._test({str(id(schema)): value})
-
-    def _places(self, schema: Any, value: Any, search: _Search, is_thorough: bool) -> _Places:
+    def _mask(self, schema: Any, value: Any, search: _Search, is_thorough: bool) -> _Mask:
         """Only a thorough search finds the properties that are declared as writable."""
-        places: _Places = {}
-        if not isinstance(value, dict | list) or not (is_thorough or id(schema) in self._holders):
-            return places
+        mask: _Mask = {}
+        if not isinstance(value, _CONTAINERS) or not (is_thorough or id(schema) in self._holders):
+            return mask
         if id(schema) not in self._parts:
-            self._parts[id(schema)] = flatten([schema], self._target)
+            parts = flatten([schema], self._target)
+            self._parts[id(schema)] = [part for part in parts if part.keys() - {"$ref", "allOf"}]
         for part in self._parts[id(schema)]:
-            if not (is_thorough or id(part) in self._holders):
-                continue
-            if isinstance(value, dict):
-                for key in part.get("properties", ()) if is_thorough else ():
-                    places.setdefault((id(value), key), False)
-                for key in value.keys() & part.get(HIDDEN_PROPERTIES, ()):
-                    places[id(value), key] = True
-            for inner, item in self._applied(part, value):
-                _merge(places, self._places(inner, item, search, is_thorough))
-            if "if" in part and (branches := _branches(part)):
-                if (asked := (id(part), id(value), is_thorough)) not in search.known:
-                    search.known[asked] = self._in_union(branches, value, search, is_thorough)
-                _merge(places, search.known[asked])
-        return places
+            if is_thorough or id(part) in self._holders:
+                # Of schemas that all apply, one is enough to make a property `readOnly`.
+                mask = search.merged(mask, self._of_part(part, value, search, is_thorough), or_)
+        return mask
 
-    def _in_union(
+    def _of_part(self, part: _Schema, value: Any, search: _Search, is_thorough: bool) -> _Mask:
+        if (known := search.masks.get(asked := (id(part), id(value), is_thorough))) is not None:
+            return known
+        mask: _Mask = {}
+        if isinstance(value, dict):
+            if is_thorough:
+                mask |= dict.fromkeys(value.keys() & part.get("properties", ()), False)
+            for key in part.get(HIDDEN_PROPERTIES, ()):
+                if key in value:
+                    mask[key] = True
+        in_place = []
+        is_leaf = True
+        for schema, item in self._applied(part, value, search.memo):
+            is_leaf = False
+            if item is value:
+                in_place.append(self._mask(schema, value, search, is_thorough))
+            elif inner := self._mask(schema, item, search, is_thorough):
+                mask[id(item)] = search.merged(mask.get(id(item), {}), inner, or_)
+        if "if" in part and (branches := _branches(part)):
+            is_leaf = False
+            in_place.append(self._of_union(branches, value, search, is_thorough))
+        for other in in_place:
+            mask = search.merged(mask, other, or_)
+        if not is_leaf:
+            search.masks[asked] = mask
+        return mask
+
+    def _of_union(
         self, branches: list[Any], value: Any, search: _Search, is_thorough: bool
-    ) -> _Places:
+    ) -> _Mask:
         """A property stays if any branch that fits declares it as writable."""
-        found = [self._places(branch, value, search, is_thorough) for branch in branches]
-        if not any(found):
-            return {}
+        masks = [self._mask(branch, value, search, is_thorough) for branch in branches]
+        if masks.count(masks[0]) == len(masks):
+            return masks[0]
         fitting = [
             (branch, own)
-            for branch, own in zip(branches, found, strict=True)
-            if search.heeds_every_branch or self._fits(branch, _without(own, value))
+            for branch, own in zip(branches, masks, strict=True)
+            if search.heeds_every_branch
+            or self._fits(branch, search.without(own, value), search.memo)
         ]
         if len(fitting) > 1:
-            found = [self._places(branch, value, search, True) for branch, _ in fitting]
+            masks = [self._mask(branch, value, search, True) for branch, _ in fitting]
         elif fitting:
             return fitting[0][1]
-        places: _Places = {}
-        for place, is_read_only in chain.from_iterable(own.items() for own in found):
-            places[place] = is_read_only and places.get(place, True)
-        return places
+        mask: _Mask = {}
+        for own in masks:
+            mask = search.merged(mask, own, and_)
+        return mask
 
-    def _applied(self, part: _Schema, value: Any) -> Iterator[tuple[Any, Any]]:
+    def _applied(self, part: _Schema, value: Any, memo: Memo) -> Iterator[tuple[Any, Any]]:
         """Each subschema, bar a union's branches, with the object or array that it applies to."""
         if "if" in part and not choice_in(part) and self.applies_to(part):
-            yield part.get("then" if self._fits(part["if"], value) else "else"), value
+            yield part.get("then" if self._fits(part["if"], value, memo) else "else"), value
         if isinstance(value, list):
             rest = part.get("items", part.get("unevaluatedItems"))
-            yield from zip(chain(part.get("prefixItems", ()), repeat(rest)), value, strict=False)
+            if rest or "prefixItems" in part:
+                schemas = chain(part.get("prefixItems", ()), repeat(rest))
+                yield from zip(schemas, value, strict=False)
             return
-        dependents = part.get("dependentSchemas", {})
+        dependents = part.get("dependentSchemas", ())
         for key, item in value.items():
             if key in dependents:
                 yield dependents[key], value
-            if isinstance(item, dict | list):
+            if isinstance(item, _CONTAINERS):
                 yield from ((schema, item) for schema in self._for_key(part, key))
 
     def _for_key(self, part: _Schema, key: str) -> list[Any]:
-        if (found := self._naming(part, key)) or "unevaluatedProperties" not in part:
+        found = schemas_for_key(part, key, self._matches)
+        if found or "unevaluatedProperties" not in part:
             return found
         others = flatten([part], self._target, lambda own: [*_branches(own), own.get("then")])
-        is_evaluated = any(self._naming(other, key) for other in others)
+        is_evaluated = any(schemas_for_key(other, key, self._matches) for other in others)
         return [] if is_evaluated else [part["unevaluatedProperties"]]
-
-    def _naming(self, part: _Schema, key: str) -> list[Any]:
-        patterns = part.get("patternProperties", {}).items()
-        found = [schema for pattern, schema in patterns if self._pattern_test(pattern)(key)]
-        if key in part.get("properties", ()):
-            return [*found, part["properties"][key]]
-        return found or ([part["additionalProperties"]] if "additionalProperties" in part else [])
 
 
 def _branches(schema: _Schema) -> list[Any]:
     return [branch for branches in choice_in(schema).values() for branch in branches]
-
-
-def _merge(places: _Places, others: _Places) -> None:
-    """Of schemas that all apply, one is enough to make a property `readOnly`."""
-    for place, is_read_only in others.items():
-        places[place] = is_read_only or places.get(place, False)
-
-
-def _without(places: _Places, value: Any) -> Any:
-    def copy(part: Any) -> Any:
-        if isinstance(part, dict):
-            return {k: copy(item) for k, item in part.items() if not places.get((id(part), k))}
-        return list(map(copy, part)) if isinstance(part, list) else part
-
-    return copy(value) if any(places.values()) else value

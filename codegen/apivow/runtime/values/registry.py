@@ -12,12 +12,16 @@ from apivow.common.patterns import TIMED_KEYS, TIMED_PATTERN
 from apivow.common.schemas import HIDDEN_PROPERTIES
 from apivow.common.settings import Settings
 from apivow.runtime.errors import Invalid
+from apivow.runtime.values.json_text import write_json
 from apivow.runtime.values.pruning import Pruner
 from apivow.runtime.values.read_only import ReadOnlyFilter
 from apivow.runtime.values.schema_graph import choice_in, holders, referenced_key
+from apivow.runtime.values.subschemas import Memo, SubschemaValidator
 from apivow.runtime.values.validators import Compiler
 
 _URI = "urn:apivow:schemas"
+_EXPLAINED_BYTES = 2**20
+"""With four times the value's size, how much may be validated again to find a union's error."""
 
 
 class Registry:
@@ -54,7 +58,8 @@ class Registry:
 
     @cached_property
     def _pruner(self) -> Pruner:
-        return Pruner(self._document["pruning"]["definitions"], self.compiler)
+        pruning = self._document["pruning"]
+        return Pruner(pruning["definitions"], pruning["roots"].values(), self.compiler)
 
     def pruning(self, key: str) -> Callable[[Any], Any] | None:
         """None where the model itself keeps just what is declared, as most do."""
@@ -64,7 +69,9 @@ class Registry:
     @cached_property
     def _read_only(self) -> ReadOnlyFilter | None:
         has_any = self._mentions(HIDDEN_PROPERTIES)
-        return ReadOnlyFilter(self.definitions, self.compiler) if has_any else None
+        return (
+            ReadOnlyFilter(self.definitions, self.compiler, self._subschemas) if has_any else None
+        )
 
     def read_only(self, key: str) -> ReadOnlyFilter | None:
         applies = self._read_only and self._read_only.applies_to(self.definitions[key])
@@ -93,18 +100,13 @@ class Registry:
         return self.compiler.timed(self.validator(key).is_valid)
 
     @cached_property
-    def _model_keys(self) -> dict[str, str]:
-        return {key[6:]: key for key in self.definitions if key.startswith("model:")}
+    def _subschemas(self) -> SubschemaValidator:
+        return SubschemaValidator(self.definitions, self.compiler)
 
-    @cached_property
-    def _fits_models(self) -> Callable[[Any], bool]:
-        """One validator for all: one for each would compile what they share again and again."""
-        models = {name: _reference(key) for name, key in self._model_keys.items()}
-        return self.compiler.test({"properties": models}, self._resources)
-
-    def accepts(self, model: type, value: Any) -> bool:
+    def accepts(self, memo: Memo, model: type, value: Any) -> bool:
         """Only a model that has rivals in a union has a schema of its own here."""
-        return model.__name__ not in self._model_keys or self._fits_models({model.__name__: value})
+        schema = self.definitions.get(f"model:{model.__name__}")
+        return schema is None or self._subschemas.fits(schema, value, memo)
 
     def check(self, key: str, value: Any) -> None:
         if error := self._first_error(key, value):
@@ -128,8 +130,13 @@ class Registry:
 
     def _explained(self, error: jsonschema_rs.ValidationError) -> Invalid:
         path = error.instance_path
+        allowance = None
         while branches := self._branches_behind(error):
-            value = error.instance
+            # The validator copies the value into each error, so every branch costs its size.
+            size = len(write_json(value := error.instance))
+            allowance = (allowance or _EXPLAINED_BYTES + 4 * size) - size * len(branches)
+            if allowance <= 0:
+                return Invalid("it does not fit the alternatives", *path)
             causes = [cause for key in branches if (cause := self._first_error(key, value))]
             if len(causes) < len(branches):
                 return Invalid("it fits more than one of the `oneOf` alternatives", *path)

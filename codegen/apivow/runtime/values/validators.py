@@ -85,36 +85,29 @@ class Compiler:
     def __init__(self, pattern_seconds: float | None) -> None:
         """None where no pattern backtracks, so that nothing need be timed."""
         self._seconds = pattern_seconds
+        self._pattern_tests: dict[str, Callable[[str], bool]] = {}
 
     def validator(
-        self, schema: Any, registry: jsonschema_rs.Registry | None = None
+        self,
+        schema: Any,
+        registry: jsonschema_rs.Registry | None = None,
+        keywords: dict[str, Any] | None = None,
     ) -> jsonschema_rs.Validator:
         return jsonschema_rs.Draft202012Validator(
             schema,
             registry=registry,
             formats=FORMATS,
-            keywords=_KEYWORDS,
+            keywords=_KEYWORDS | (keywords or {}),
             validate_formats=True,
             mask="the value",
             offline=True,
         )
 
-    def test(
-        self, schema: Any, registry: jsonschema_rs.Registry | None = None
-    ) -> Callable[[Any], bool]:
-        """Whether a value is valid. It may hold files."""
-        is_valid = self.timed(self.validator(schema, registry).is_valid)
-
-        def test(value: Any) -> bool:
-            try:
-                return is_valid(value)
-            except ValueError:
-                return is_valid(files_as_text(value))
-
-        return test
-
-    def pattern_test(self, pattern: str) -> Callable[[str], bool]:
-        return self.test({TIMED_PATTERN if backtracks(pattern) else "pattern": pattern})
+    def matches(self, pattern: str, text: str) -> bool:
+        if pattern not in self._pattern_tests:
+            schema = {TIMED_PATTERN if backtracks(pattern) else "pattern": pattern}
+            self._pattern_tests[pattern] = self.timed(self.validator(schema).is_valid)
+        return self._pattern_tests[pattern](text)
 
     def timed(self, judge: Callable[[Any], T]) -> Callable[[Any], T]:
         """All the patterns that are matched during a call share one budget.

@@ -1,0 +1,120 @@
+"""Says whether the parts of a value fit subschemas, without validating any part twice.
+
+Whoever walks down a value asks at every level, and a plain validator would go to the bottom each
+time. Here a reference that applies to a property or an item remembers its result.
+"""
+
+from collections.abc import Callable
+from contextvars import ContextVar
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+import jsonschema_rs
+
+from apivow.runtime.values.schema_graph import map_subschemas, referenced_key, subschemas
+from apivow.runtime.values.validators import Compiler, files_as_text
+
+_URI = "urn:apivow:subschemas"
+_MEMOIZED_REF = "x-memoized-ref"
+_IN_PLACE = frozenset({"allOf", "anyOf", "oneOf", "not", "if", "then", "else", "dependentSchemas"})
+
+
+@dataclass(slots=True)
+class Memo:
+    """Lasts for one walk over a value, which must not change meanwhile."""
+
+    results: dict[tuple[str, int], bool] = field(default_factory=dict)
+    values: list[Any] = field(default_factory=list)
+    """Held, so that no id is used again."""
+    error: Exception | None = None
+    """The validator would take whatever a keyword raises for a mismatch."""
+
+
+_memo: ContextVar[Memo] = ContextVar("memo")
+
+
+class SubschemaValidator:
+    def __init__(self, definitions: dict[str, Any], compiler: Compiler) -> None:
+        self._definitions = definitions
+        self._compiler = compiler
+        self._tests: dict[int, Callable[[Any], bool]] = {}
+
+    def fits(self, schema: Any, value: Any, memo: Memo) -> bool:
+        """The schema must outlive this validator. The value may hold files."""
+        test = self._tests.get(id(schema)) or self._test(schema)
+        token = _memo.set(memo)
+        try:
+            result = test(value)
+            if memo.error:
+                raise memo.error
+            return result
+        except ValueError:
+            memo.error = None
+            if (text := files_as_text(value)) == value:
+                raise
+            return self.fits(schema, text, memo)
+        finally:
+            _memo.reset(token)
+
+    def _test(self, schema: Any) -> Callable[[Any], bool]:
+        if id(schema) not in self._tests:
+            keywords = {_MEMOIZED_REF: self._keyword}
+            validator = self._compiler.validator(self._rewritten(schema), self._registry, keywords)
+            self._tests[id(schema)] = self._compiler.timed(validator.is_valid)
+        return self._tests[id(schema)]
+
+    @cached_property
+    def _registry(self) -> jsonschema_rs.Registry:
+        document = {"$defs": {key: self._rewritten(s) for key, s in self._definitions.items()}}
+        return jsonschema_rs.Registry([(_URI, document)], jsonschema_rs.Draft202012)
+
+    @cached_property
+    def _referring(self) -> set[str]:
+        """The other definitions are shallow, and quicker to validate again than to look up."""
+
+        def refers(schema: Any) -> bool:
+            return isinstance(schema, dict) and (
+                "$ref" in schema or any(map(refers, subschemas(schema)))
+            )
+
+        return {key for key, schema in self._definitions.items() if refers(schema)}
+
+    def _rewritten(self, schema: Any, may_memoize: bool = False) -> Any:
+        if not isinstance(schema, dict):
+            return schema
+        # These two must see which keys and items a reference has evaluated.
+        may_memoize &= "unevaluatedProperties" not in schema and "unevaluatedItems" not in schema
+        result = map_subschemas(
+            schema, lambda word, child: self._rewritten(child, may_memoize or word not in _IN_PLACE)
+        )
+        if result.pop("$ref", None):
+            if (key := referenced_key(schema)) in self._referring and may_memoize:
+                result[_MEMOIZED_REF] = key
+            else:
+                result["$ref"] = f"{_URI}#/$defs/{key}"
+        return result
+
+    @cached_property
+    def _keyword(self) -> type:
+        definitions, test_of = self._definitions, self._test
+
+        class MemoizedRef:
+            def __init__(self, _schema: Any, key: str, _path: Any) -> None:
+                self._key = key
+
+            def validate(self, value: Any) -> None:
+                memo = _memo.get()
+                if (fits := memo.results.get(asked := (self._key, id(value)))) is None:
+                    try:
+                        fits = test_of(definitions[self._key])(value)
+                    except Exception as error:
+                        memo.error = error
+                        raise
+                    if isinstance(value, dict | list) and not memo.error:
+                        memo.results[asked] = fits
+                        memo.values.append(value)
+                if not fits:
+                    raise ValueError(self._key)
+
+        return MemoizedRef
