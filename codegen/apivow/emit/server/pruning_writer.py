@@ -7,6 +7,7 @@ from apivow.common.schemas import WIDENED, WITHHELD
 from apivow.contract.nodes import Node, Schema, referenced_name
 from apivow.contract.schemas import APPLICATORS, ASSERTIONS, Schemas, map_subschemas
 from apivow.contract.views import Direction, View
+from apivow.emit.server.exact_bounds import with_exact_bounds
 from apivow.emit.server.timed_patterns import with_timed_patterns
 from apivow.ir.shapes.major import MajorShapes
 
@@ -62,7 +63,7 @@ class PruningWriter:
             if "$ref" in result:
                 self._pending.append(name := referenced_name(result["$ref"]))
                 result["$ref"] = f"#/$defs/{_key(name)}"
-            return with_timed_patterns(result)
+            return with_timed_patterns(with_exact_bounds(result))
 
         return lean(self._view.of(schema))
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping, Set
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from datetime import date, datetime
 from decimal import Decimal
@@ -77,7 +77,7 @@ class Fit:
         return repeat(_ANY)
 
     @property
-    def required(self) -> Set[str]:
+    def required(self) -> frozenset[str]:
         """The keys without which an object cannot fit."""
         return frozenset()
 
@@ -184,9 +184,9 @@ class _ModelFit(Fit):
         }
 
     @cached_property
-    def required(self) -> Set[str]:
+    def required(self) -> frozenset[str]:
         fields = zip(self._fields, self._model.model_fields.values(), strict=True)
-        return {name for name, info in fields if info.is_required()}
+        return frozenset(name for name, info in fields if info.is_required())
 
     @cached_property
     def _null_losses(self) -> dict[str, float]:

@@ -65,6 +65,7 @@ class _Case:
     alternatives: _Alternatives
     is_widened: bool
     names: set[str]
+    withheld: set[str]
     patterns: list[str]
     contained: list[Any]
     prefix_length: int
@@ -82,6 +83,7 @@ class Pruner:
         self._fits = SubschemaValidator(definitions, compiler).fits
         self._widened = holders(definitions, lambda schema: WIDENED in schema, roots)
         self._nodes: dict[int, _Schema] = {}
+        self._branches: dict[int, list[Any]] = {}
         self._place = lru_cache(_MOST_CACHED)(self._new_place)
         self._case = lru_cache(_MOST_CACHED)(self._new_case)
 
@@ -106,10 +108,12 @@ class Pruner:
             ]
         kept = {}
         for key, item in value.items():
-            if (inner := case.named.get(key) or self._of_key(case, key)) is not _DROPPED:
-                kept[key] = (
-                    self._pruned(inner, item, memo) if isinstance(item, _CONTAINERS) else item
-                )
+            is_container = isinstance(item, _CONTAINERS)
+            if key in case.names and not is_container:
+                if key not in case.withheld:
+                    kept[key] = item
+            elif (inner := case.named.get(key) or self._of_key(case, key)) is not _DROPPED:
+                kept[key] = self._pruned(inner, item, memo) if is_container else item
         return kept
 
     def _of_key(self, case: _Case, key: str) -> _Place:
@@ -120,9 +124,8 @@ class Pruner:
 
     def _place_of_key(self, case: _Case, key: str) -> _Place:
         inner = frozenset(filter(None, (self._at_key(own, key) for own in case.alternatives)))
-        if not inner or any(WITHHELD in node for node in self._nodes_of(inner)):
-            return _DROPPED
-        return self._place(inner, case.is_widened)
+        is_kept = inner and key not in case.withheld
+        return self._place(inner, case.is_widened) if is_kept else _DROPPED
 
     def _of_item(self, case: _Case, index: int, item: Any, memo: Memo) -> _Place:
         index = min(index, case.prefix_length)
@@ -185,6 +188,7 @@ class Pruner:
             alternatives,
             place.is_widened,
             {name for node in nodes for name in _names(node)},
+            {name for node in nodes for name in _withheld(node)},
             [pattern for node in nodes for pattern in node.get("patternProperties", ())],
             [node["contains"] for node in nodes if "contains" in node],
             max((len(node.get("prefixItems", ())) for node in nodes), default=0),
@@ -193,7 +197,10 @@ class Pruner:
     def _unions(self, schema: _Schema) -> Iterator[list[Any]]:
         """The branches of each, less those that no object or array can fit."""
         for branches in filter(None, map(schema.get, ("oneOf", "anyOf"))):
-            yield [b for b in branches if may_be_container(b, self._definitions)] or branches
+            if id(branches) not in self._branches:
+                kept = [b for b in branches if may_be_container(b, self._definitions)]
+                self._branches[id(branches)] = kept or branches
+            yield self._branches[id(branches)]
 
     def _at_key(self, alternative: _Alternative, key: str) -> _Alternative | None:
         """None if the key is undeclared."""
@@ -281,6 +288,11 @@ def _is_open(node: _Schema) -> bool:
 def _names(node: _Schema) -> Iterator[str]:
     for names in (*map(node.get, NAMING), *node.get("dependentRequired", {}).values()):
         yield from names or ()
+
+
+def _withheld(node: _Schema) -> Iterator[str]:
+    properties = node.get("properties", {}).items()
+    return (name for name, child in properties if isinstance(child, dict) and WITHHELD in child)
 
 
 def _for_index(node: _Schema, index: int) -> list[Any]:
