@@ -29,11 +29,11 @@ def call(module_project):
     async def anyone(*_):
         return Principal(subject="a")
 
-    def call(method, path, headers, json=None, **settings):
+    def call(method, path, headers, json=None, host="api.example", **settings):
         """The status, and whether the handler ran."""
         ran, schemes = [], dict.fromkeys(["cookie", "raw", "basic", "bearer"], anyone)
         client = generated.client(lambda *_: ran.append(1), schemes, settings=Settings(**settings))
-        response = client.request(method, path, headers=headers, json=json, host="api.example")
+        response = client.request(method, path, headers=headers, json=json, host=host)
         return response.status_code, bool(ran)
 
     return call
@@ -100,3 +100,16 @@ def test_mcp_has_the_same_rule(call, headers, credentials, outcome):
     settings = {"cors_origins": [OTHER], "cors_credentials": credentials}
 
     assert call("POST", "/mcp", headers | {"Origin": OTHER}, CALL, **settings) == outcome
+
+
+@pytest.mark.parametrize(
+    ("host", "origin", "status"),
+    [
+        ("api.example:443", "https://api.example", 204),
+        ("api.example:80", "http://api.example", 204),
+        ("api.example:443", "http://api.example", 403),
+        ("api.example:8443", "https://api.example", 403),
+    ],
+)
+def test_a_proxy_may_add_the_usual_port_to_the_host(call, host, origin, status):
+    assert call("POST", "/things", COOKIE | {"Origin": origin}, host=host)[0] == status

@@ -3,6 +3,9 @@
 from apivow.common.settings import Settings
 from apivow.runtime.requests.request import Request
 
+_PORTS = {"http": ":80", "https": ":443"}
+"""An origin leaves these out, and a proxy's `Host` may not."""
+
 
 def is_from_permitted_page(req: Request, settings: Settings, *, is_ambient: bool) -> bool:
     """True too if no page sent it. A browser attaches an ambient credential for any page."""
@@ -23,5 +26,5 @@ def _is_cross_origin(req: Request, settings: Settings) -> bool:
         return site not in ("same-origin", "none")
     # A proxy that ends TLS may not say so, which is why https is always taken.
     schemes = ["https"] if req.scheme in ("https", "wss") else ["http", "https"]
-    own = (f"{scheme}://{req.netloc}".lower() for scheme in schemes)
+    own = (f"{scheme}://{req.netloc}".lower().removesuffix(_PORTS[scheme]) for scheme in schemes)
     return origin is not None and origin.lower() not in own
