@@ -187,6 +187,17 @@ def test_a_malformed_form_is_refused_and_not_logged(generated, caplog):
     assert caplog.records == []
 
 
+@pytest.mark.parametrize("padding", ["", " \t"])
+def test_parts_are_counted_whatever_follows_their_boundary(generated, padding):
+    part = f"--b{padding}\r\nContent-Disposition: form-data; name=zip\r\n\r\n7\r\n"
+
+    def sent(count):
+        return post(generated, "/form", f"{part * count}--b--", "multipart/form-data; boundary=b")
+
+    assert sent(1).body.zip == 7
+    assert "10,000 fields" in sent(10_001).text
+
+
 def test_a_transfer_coding_is_undone_or_refused(generated):
     def sent(data, coding):
         return post(generated, "/bytes", data, "image/png", **{"Transfer-Encoding": coding})

@@ -1,6 +1,7 @@
 """The parts of a `multipart/form-data` body."""
 
 import logging
+import re
 from typing import Any, NamedTuple
 
 from python_multipart import FormParser
@@ -65,14 +66,13 @@ def _check_headers(body: bytes, boundary: str) -> None:
     """The parser skims a part's data, but takes its headers a byte at a time."""
     if not 0 < len(boundary) <= MAX_BOUNDARY_LENGTH:
         raise Invalid("its Content-Type has no usable boundary")
-    size, start = 0, f"--{boundary}\r\n".encode()
-    end = body.find(start)
-    for _ in range(MAX_FIELDS + 1):
-        if end < 0:
-            return
-        blank_line = body.find(b"\r\n\r\n", end)
-        size += (len(body) if blank_line < 0 else blank_line) - end - len(start)
+    # RFC 2046 lets spaces follow a boundary.
+    starts = re.finditer(rb"--%b[ \t]*+\r\n" % re.escape(boundary.encode()), body)
+    size = 0
+    for count, start in enumerate(starts):
+        if count == MAX_FIELDS:
+            raise too_many(MAX_FIELDS, "fields")
+        blank_line = body.find(b"\r\n\r\n", start.start())
+        size += (len(body) if blank_line < 0 else blank_line) - start.end()
         if size > _MAX_HEADER_BYTES:
             raise too_many(_MAX_HEADER_BYTES, "bytes of parts' headers")
-        end = body.find(start, end + 1)
-    raise too_many(MAX_FIELDS, "fields")
