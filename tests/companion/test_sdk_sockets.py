@@ -10,6 +10,7 @@ from pathlib import Path
 
 import pytest
 
+from apivow.runtime import ApiError
 from apivow.runtime.sockets.endpoint import SocketEndpoint
 from generated import errors
 from handlers.socket import SocketHandlers
@@ -107,7 +108,10 @@ def test_a_socket_that_ends_loses_and_repeats_nothing(follow, talk, monkeypatch)
 
 
 def test_a_server_without_the_socket_is_followed_over_sse(follow, talk, monkeypatch):
-    monkeypatch.setattr(SocketEndpoint, "_takes_origin", lambda *_: False)
+    async def refuse(*_):
+        raise ApiError(status=403)
+
+    monkeypatch.setattr(SocketEndpoint, "on_websocket", refuse)
     assert follow(talk, 2, cursor=2) == [[3, "sse"], [4, "sse"]]
 
 
