@@ -13,6 +13,7 @@ import pytest
 from hypothesis import Phase, given, seed, settings
 from hypothesis import strategies as st
 
+from apivow.common.memory import gc_paused
 from apivow.contract.nodes import remembering
 from apivow.contract.views import Validators, View
 from apivow.ir.api import apis_of
@@ -162,15 +163,14 @@ def test_nothing_is_lost_and_nothing_leaks(tmp_path):
     outcomes = []
     for start in range(0, len(drawn), BATCH):
         batch = drawn[start : start + BATCH]
-        service = Service(tmp_path / str(start), [family for family, _ in batch])
-        outcomes += (found := list(round_trips(service, batch)))
+        with gc_paused():
+            service = Service(tmp_path / str(start), [family for family, _ in batch])
+            outcomes += (found := list(round_trips(service, batch)))
+            gc.collect()
         print(
             f"{start + len(batch)} schemas, {len(outcomes)} values", *filter(None, found), sep="\n"
         )
         shutil.rmtree(service.project.root)
-        # Imported models are never freed, and each collection would walk them all again.
-        gc.freeze()
-    gc.unfreeze()
 
     wrong = sorted(filter(None, outcomes), key=len)
     assert len(wrong) == 0, f"The shortest:\n{wrong[0]}"
