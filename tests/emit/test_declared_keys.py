@@ -321,3 +321,13 @@ def test_a_member_that_reads_null_as_absent_is_not_chosen(project):
     client = project.spec(echo_document(ref("Mix"), Mix=union)).generate().client(echo)
 
     assert client.simulate_post("/echo", json={"a": "x", "b": None}).json == {"a": "x", "b": None}
+
+
+def test_a_key_that_only_a_failed_branch_names_is_unevaluated(project):
+    owner = record(name=TEXT, id=TEXT | {"readOnly": True})
+    schema = {"anyOf": [record(a=TEXT), record(b=TEXT)], "unevaluatedProperties": owner}
+    generated = project.spec(echo_document(ref("Owners"), Owners=schema)).generate()
+
+    request = generated.received("POST", "/echo", json={"a": {"name": "x", "id": "y"}})
+
+    assert request.body.model_dump() == {"a": {"name": "x"}}

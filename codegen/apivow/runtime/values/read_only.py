@@ -129,7 +129,7 @@ class ReadOnlyFilter:
                     mask[key] = True
         in_place = []
         is_leaf = True
-        for schema, item in self._applied(part, value, search.memo):
+        for schema, item in self._applied(part, value, search):
             is_leaf = False
             if item is value:
                 in_place.append(self._mask(schema, value, search, is_thorough))
@@ -166,10 +166,10 @@ class ReadOnlyFilter:
             mask = search.merged(mask, own, and_)
         return mask
 
-    def _applied(self, part: _Schema, value: Any, memo: Memo) -> Iterator[tuple[Any, Any]]:
+    def _applied(self, part: _Schema, value: Any, search: _Search) -> Iterator[tuple[Any, Any]]:
         """Each subschema, bar a union's branches, with the object or array that it applies to."""
         if "if" in part and not choice_in(part) and self.applies_to(part):
-            yield part.get("then" if self._fits(part["if"], value, memo) else "else"), value
+            yield part.get("then" if self._fits(part["if"], value, search.memo) else "else"), value
         if isinstance(value, list):
             rest = part.get("items", part.get("unevaluatedItems"))
             if rest or "prefixItems" in part:
@@ -181,15 +181,29 @@ class ReadOnlyFilter:
             if key in dependents:
                 yield dependents[key], value
             if isinstance(item, _CONTAINERS):
-                yield from ((schema, item) for schema in self._for_key(part, key))
+                yield from ((schema, item) for schema in schemas_for_key(part, key, self._matches))
+        if isinstance(rest := part.get("unevaluatedProperties"), dict):
+            yield from ((rest, item) for item in self._unevaluated(part, value, search))
 
-    def _for_key(self, part: _Schema, key: str) -> list[Any]:
-        found = schemas_for_key(part, key, self._matches)
-        if found or "unevaluatedProperties" not in part:
-            return found
-        others = flatten([part], self._target, lambda own: [*_branches(own), own.get("then")])
-        is_evaluated = any(schemas_for_key(other, key, self._matches) for other in others)
-        return [] if is_evaluated else [part["unevaluatedProperties"]]
+    def _unevaluated(self, part: _Schema, value: dict[str, Any], search: _Search) -> list[Any]:
+        """The values of the keys that no subschema names, of those that apply."""
+
+        def applying(own: _Schema) -> Iterator[Any]:
+            for branch in _branches(own):
+                writable = search.without(self._mask(branch, value, search, False), value)
+                if self._fits(branch, writable, search.memo):
+                    yield branch
+            if "if" in own and not choice_in(own):
+                holds = self._fits(own["if"], value, search.memo)
+                yield from map(own.get, ("if", "then") if holds else ("else",))
+            yield from (s for key, s in own.get("dependentSchemas", {}).items() if key in value)
+
+        keys = [key for key, item in value.items() if isinstance(item, _CONTAINERS)]
+        for other in flatten([part], self._target, applying) if keys else ():
+            if other is not part and "unevaluatedProperties" in other:
+                return []
+            keys = [key for key in keys if not schemas_for_key(other, key, self._matches)]
+        return [value[key] for key in keys]
 
 
 def _branches(schema: _Schema) -> list[Any]:
