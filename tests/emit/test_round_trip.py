@@ -89,7 +89,7 @@ class Service:
         self.project = Project(folder).write(PYTHON_SDK).spec(document)
         self.generated = self.project.generate()
         self.package = python_package(self.generated)
-        self.received = self.stored = self.response = None
+        self.received = self.stored = self.declared = self.response = None
 
     def handle(self, request, _context):
         self.received = request.body.model_dump(mode="json", warnings="error")["value"]
@@ -97,7 +97,12 @@ class Service:
         if not name.endswith("Input"):
             return request.body
         model = getattr(self.generated.models, name.removesuffix("Input"))
-        return built(new_adapter(model).validator, {"value": self.stored}, Choices(self._accepts))
+        validator = new_adapter(model).validator
+        answer = built(validator, {"value": self.stored}, Choices(self._accepts))
+        if self._accepts(model, answer.model_dump(mode="json")):
+            return answer
+        # The model has room for only some undeclared keys, and those alone make the value invalid.
+        return built(validator, {"value": self.declared}, Choices(self._accepts))
 
     @cached_property
     def _model_schemas(self):
@@ -115,6 +120,7 @@ class Service:
     def faults(self, family, judge, value, client, sdk):
         inward, outward = (judge.verdict(family.root, value, hiding) for hiding in HIDING)
         self.received, self.stored = None, value
+        self.declared = only(value, outward.kept.__contains__)
         response = client.post(f"/{family.name}", json={"value": value})
         if response.status_code != 200:
             return [f"{response.status_code} {response.text}"]
