@@ -331,3 +331,12 @@ def test_a_key_that_only_a_failed_branch_names_is_unevaluated(project):
     request = generated.received("POST", "/echo", json={"a": {"name": "x", "id": "y"}})
 
     assert request.body.model_dump() == {"a": {"name": "x"}}
+
+
+def test_a_read_only_key_is_ignored_in_an_item_that_a_list_must_contain(project):
+    rows = array(record(a=TEXT)) | {"contains": record("b", b=TEXT, id=TEXT | {"readOnly": True})}
+    generated = project.spec(echo_document(ref("Box"), Box=record(rows=rows))).generate()
+
+    request = generated.received("POST", "/echo", json={"rows": [{"b": "x", "id": "y"}]})
+
+    assert request.body.model_dump() == {"rows": [{"b": "x"}]}

@@ -97,6 +97,8 @@ class ReadOnlyFilter:
         return search.without(self._mask(schema, value, search, is_thorough=True), value)
 
     def _is_contested(self, schema: _Schema) -> bool:
+        if self.applies_to(schema.get("contains")):
+            return True
         branches = _branches(schema) if self.applies_to(schema) else []
         return sum(may_be_container(branch, self._definitions) for branch in branches) > 1
 
@@ -175,6 +177,8 @@ class ReadOnlyFilter:
             if rest or "prefixItems" in part:
                 schemas = chain(part.get("prefixItems", ()), repeat(rest))
                 yield from zip(schemas, value, strict=False)
+            if self.applies_to(wanted := part.get("contains")):
+                yield from ((wanted, item) for item in value if self._takes(wanted, item, search))
             return
         dependents = part.get("dependentSchemas", ())
         for key, item in value.items():
@@ -185,14 +189,16 @@ class ReadOnlyFilter:
         if isinstance(rest := part.get("unevaluatedProperties"), dict):
             yield from ((rest, item) for item in self._unevaluated(part, value, search))
 
+    def _takes(self, schema: Any, value: Any, search: _Search) -> bool:
+        """Whether a value fits, once it lacks what the schema itself makes `readOnly`."""
+        writable = search.without(self._mask(schema, value, search, is_thorough=False), value)
+        return self._fits(schema, writable, search.memo)
+
     def _unevaluated(self, part: _Schema, value: dict[str, Any], search: _Search) -> list[Any]:
         """The values of the keys that no subschema names, of those that apply."""
 
         def applying(own: _Schema) -> Iterator[Any]:
-            for branch in _branches(own):
-                writable = search.without(self._mask(branch, value, search, False), value)
-                if self._fits(branch, writable, search.memo):
-                    yield branch
+            yield from (branch for branch in _branches(own) if self._takes(branch, value, search))
             if "if" in own and not choice_in(own):
                 holds = self._fits(own["if"], value, search.memo)
                 yield from map(own.get, ("if", "then") if holds else ("else",))
