@@ -21,7 +21,7 @@ _FROM_DOCUMENT = ("x-errors", "x-max-body-bytes", "x-sdk-timeout")
 _FROM_PATH_ITEM = (
     *_FROM_DOCUMENT,
     *("x-deprecation", "x-retired", "x-meaning-changed-in", "x-hidden", "x-internal"),
-    *("x-idempotency", "x-stream"),
+    *("x-preview", "x-idempotency", "x-stream"),
 )
 _FIELDS = ("schema", "parameter", "header")
 _SWITCHES = ("x-hidden", "x-internal", "x-retired", "x-mcp")
@@ -70,8 +70,8 @@ def check_placement(document: Node, report: Report) -> None:
 def inherit_keys(document: Node, registries: Registries, report: Report) -> None:
     """Moves keys down to the operations. The nearest one wins, but error codes add up."""
     served = [item for path, item in document.child("paths").items() if not path.startswith("x-")]
-    heirs = [(item, _FROM_PATH_ITEM, [item]) for item in objects(document, "pathItem")]
-    for holder, keys, items in (*heirs, (document, _FROM_DOCUMENT, served)):
+    path_items = [(item, _FROM_PATH_ITEM, [item]) for item in objects(document, "pathItem")]
+    for holder, keys, items in (*path_items, (document, _FROM_DOCUMENT, served)):
         for key in (key for key in keys if key in holder and _fits(key, holder)):
             value, at = holder.pop(key), holder.at(key)
             if key == "x-errors":
