@@ -38,12 +38,18 @@ _PLAIN = ("*", "#", "A*", "Aa1!*", "* a", "é*", "(\\ {*", "")
 _LENGTHS = (0, 8, 12, 20)
 _FORMAT_PATTERNS = {"uuid": "^[0-9a-fA-F]{8}(-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}$"}
 """Formats that a pattern says exactly."""
+_WIDER_FORMATS = {
+    "uri": ("uri-reference", "iri", "iri-reference"),
+    "uri-reference": ("iri-reference",),
+    "iri": ("iri-reference",),
+}
+"""`idn-hostname` and `idn-email` are not wider: they refuse some ASCII, as `xn--xn--bcher-kva`."""
 
 
 def find_string(facts: Facts) -> Outcome:
     least, most = facts.sizes()
     wanted, barred = facts.of(Text)
-    if least > most or set(wanted) & set(barred):
+    if least > most or _implied(wanted) & set(barred):
         return IMPOSSIBLE
     if MAX_LENGTH < least <= sys.maxsize and not (wanted or barred):
         return Found(LongString(least))
@@ -65,6 +71,11 @@ def find_string(facts: Facts) -> Outcome:
     if outcome is IMPOSSIBLE or (isinstance(outcome, Found) and fits(outcome.value)):
         return outcome
     return IMPOSSIBLE if _formats_rule_out(wanted, least, most) else UNKNOWN
+
+
+def _implied(texts: list[Text]) -> set[Text]:
+    formats = (text.rule for text in texts if text.keyword == "format")
+    return {*texts, *(Text("format", w) for name in formats for w in _WIDER_FORMATS.get(name, ()))}
 
 
 def _samples(wanted: list[Text], least: int, taken: int) -> Iterator[str]:
