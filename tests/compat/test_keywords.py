@@ -124,3 +124,45 @@ def test_a_keyword_is_seen_in_an_enum_that_was_split():
 def test_a_discriminator_that_no_value_shows_is_undecided():
     old, new = (record(a=STRING, b=STRING) | {"discriminator": {"propertyName": n}} for n in "ab")
     assert verdicts(old, new) == ["undecided"]
+
+
+@pytest.mark.parametrize("direction", ["request", "response"])
+@pytest.mark.parametrize("place", ["root", "property", "item", "nullable"])
+def test_a_change_of_type_hides_no_unknown_keyword(place, direction):
+    old, new = (PLACES[place](own) for own in (STRING, {"type": "integer", "roundTo": 2}))
+    undecided = [found.change for found in compare(old, new, direction) if found.is_undecided]
+    assert undecided == ["gained `roundTo: 2`"]
+
+
+def test_a_break_hides_no_undecided_keyword_beside_it():
+    old = STRING | {"pattern": r"^(a)\1?$"}
+    new = STRING | {"pattern": r"^(a)\1{0,2}$", "maxLength": 0}
+    assert [found.verdict for found in compare(old, new)] == ["breaking", "undecided"]
+
+
+@pytest.mark.parametrize("direction", ["request", "response"])
+def test_a_changed_tag_is_named(direction):
+    named = {name: record(kind=STRING, **{name: STRING}) for name in "AB"}
+    old, new = (
+        {
+            "oneOf": [ref("A"), ref("B")],
+            "discriminator": {"propertyName": "kind", "mapping": {tag: ref("A")["$ref"]}},
+        }
+        for tag in "ax"
+    )
+    [finding] = compare(old, new, direction, named, named)
+    assert finding.witness
+    assert finding.change == 'changed the tag `kind` of `A` from "a" to "x"'
+
+
+@pytest.mark.parametrize(
+    ("narrow", "wide"),
+    [
+        *(("uri", wide) for wide in ("uri-reference", "iri", "iri-reference")),
+        *((narrow, "iri-reference") for narrow in ("uri-reference", "iri")),
+    ],
+)
+def test_a_format_may_lie_within_another(narrow, wide):
+    narrow, wide = (STRING | {"format": name} for name in (narrow, wide))
+    assert [found.verdict for found in compare(wide, narrow, "response")] == ["additive"]
+    assert [found.verdict for found in compare(narrow, wide, "response")] == ["breaking"]

@@ -10,6 +10,7 @@ from apivow.cli.reports import Report
 from apivow.cli.revisions import revision_of, surroundings
 from apivow.common.memory import gc_paused
 from apivow.compat import Finding
+from apivow.compat.claims import claims_of
 from apivow.compat.lint.checks import lint_majors
 from apivow.contract.diagnostics import BadSpec
 
@@ -37,7 +38,8 @@ def lint(target: str, config_file: str | None, format_: str, **flags: Any) -> No
             if errors := [flaw.error for flaw in contract.flaws if flaw.is_in_own_file]:
                 with revision.errors_placed():
                     raise BadSpec(errors)
-            findings = lint_majors([*contract.majors.values()], contract.flaws)
+            claims = [claim for claim in claims_of(contract) if claim.prefix is None]
+            findings = lint_majors([*contract.majors.values()], contract.flaws, claims=claims)
         else:
             major = revision.document()
             findings = lint_majors([major], major.flaws)

@@ -8,15 +8,16 @@ from apivow.compat import rules
 from apivow.compat.diff.api import ApiDiff
 from apivow.compat.diff.by_key import KeyDiff, without_fallbacks
 from apivow.compat.diff.dates import Calendar
-from apivow.compat.diff.flaws import flaw_changes
+from apivow.compat.diff.flaws import flaw_changes, project_flaw_changes
 from apivow.compat.diff.lifecycle import lifecycle_changes, reason_to_stay
+from apivow.compat.diff.notices import new_notices
 from apivow.compat.diff.prose import prose_changes
 from apivow.compat.diff.registries import entry_changes, registry_changes
 from apivow.compat.diff.sdks import package_changes
 from apivow.compat.diff.settings import setting_changes
-from apivow.compat.diff.shadowing import shadowing_by_other_majors
+from apivow.compat.diff.shadowing import shadowing_from_outside
 from apivow.compat.diff.socket import number_changes
-from apivow.compat.diff.tools import tool_changes
+from apivow.compat.diff.tools import tool_changes, without_renamed_marks
 from apivow.compat.diff.ungated import Ungated
 from apivow.compat.findings import Finding, merged
 from apivow.compat.waivers import with_waivers
@@ -36,7 +37,7 @@ def compare_contracts(
     calendar = replace(calendar, held=held)
     is_promised = any(major.status not in ("draft", "retired") for major in old.majors.values())
     found = [
-        *flaw_changes(old.flaws, new.flaws),
+        *project_flaw_changes(old, new),
         *registry_changes(old, new),
         *number_changes(old, new),
         *lifecycle_changes(old, new, calendar),
@@ -46,7 +47,8 @@ def compare_contracts(
     for name in (name for name in old.majors if name in new.majors):
         changes = _major_changes(name, old, new, calendar, settings)
         found += [replace(finding, major=name) for finding in changes]
-    found += [*tool_changes(old, new, calendar, found)]
+    found += [*new_notices(old, new, calendar, found)]
+    found = [*without_renamed_marks(found, old, new), *tool_changes(old, new, calendar, found)]
     found = merged(with_waivers(merged(without_fallbacks(found)), old.waivers, new.waivers, today))
     return found or [*_unread_changes(old, new)] or [*prose_changes(_files(old, new))]
 
@@ -89,7 +91,7 @@ def _major_changes(
         limits = settings[0].max_body_bytes, settings[1].max_body_bytes
         publications = Publication(Api(was, old)), Publication(Api(now, new))
         yield from ApiDiff(was, now, calendar, limits, publications).findings()
-        yield from shadowing_by_other_majors(name, old, new)
+        yield from shadowing_from_outside(name, old, new)
         yield from keys.compare("major", *entries, f"{name}.", now.position)
         yield from package_changes(was, now, settings)
 

@@ -127,8 +127,8 @@ OPERATION_HIDDEN = _rule(
 )
 ROUTE_SHADOWED = _rule(
     "route-shadowed",
-    "A new path takes a value that a path parameter of an older operation lists.",
-    f"Give the new operation another path, {_MAJOR}",
+    "A new path takes an older operation's URL, or a value that its path parameter lists.",
+    f"Give the newcomer another path, {_MAJOR}",
 )
 CALLBACK_MOVED = _rule(
     "callback-moved",

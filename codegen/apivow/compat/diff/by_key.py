@@ -77,7 +77,7 @@ class KeyDiff(Equivalence):
 
 
 def without_fallbacks(findings: Iterable[Finding]) -> list[Finding]:
-    """Less those on a subject that a rule of its own has spoken of."""
+    """Less those on a subject that a rule of its own has spoken of. Nothing hides an undecided."""
     findings = list(findings)
     told: dict[tuple[str, ...], set[str | None]] = {}
     for finding in (finding for finding in findings if not finding.is_fallback):
@@ -88,7 +88,7 @@ def without_fallbacks(findings: Iterable[Finding]) -> list[Finding]:
         majors = {major for n in range(len(tokens)) for major in told.get(tokens[: n + 1], ())}
         return finding.major in majors or bool(majors and finding.major is None)
 
-    return [finding for finding in findings if not (finding.is_fallback and is_told(finding))]
+    return [f for f in findings if f.is_undecided or not (f.is_fallback and is_told(f))]
 
 
 def described(old: Any, new: Any) -> str:

@@ -22,6 +22,7 @@ from apivow.compat.diff.sequences import frames_of, is_respelled_as_items, item_
 from apivow.compat.diff.styles import STRUCTURES, style_changes
 from apivow.compat.findings import Finding, Witness
 from apivow.compat.schemas import Dates, SchemaComparison, UnchangedRefs, Use
+from apivow.compat.schemas.view import unknown_keywords
 from apivow.contract.model import Content, Encoding, Event, Parameter
 from apivow.contract.nodes import Node, Position, Schema
 from apivow.contract.schemas import Schemas, branches_of
@@ -154,7 +155,9 @@ class ContentDiff:
         )
         if was_scalar and is_list and is_plain:
             items: Schema | None = self._new.annotation("items", new.schema)
-            return True if items is None else items
+            items = True if items is None else items
+            unknown = unknown_keywords(self._new.parts(new.schema))
+            return Node({"allOf": [items], **unknown}, new.position) if unknown else items
         return new.schema
 
     def contents(

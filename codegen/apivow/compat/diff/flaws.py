@@ -1,10 +1,42 @@
 """A flaw hides part of a document, so a change there cannot be judged."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from apivow.compat import rules
 from apivow.compat.findings import Finding
 from apivow.contract.diagnostics import Flaw
+from apivow.contract.model import Contract, Major
+from apivow.contract.nodes import Node
+
+
+def project_flaw_changes(old: Contract, new: Contract) -> Iterator[Finding]:
+    """One in a file that only drafts and retired majors read hides nothing that is promised."""
+    found = [*flaw_changes(old.flaws, new.flaws)]
+    free = _ungated_files(old, new) if any(finding.fails for finding in found) else set()
+    for finding in found:
+        if finding.fails and finding.position.file in free:
+            change = f"{finding.change}; it was not gated, as no promised major reads its file"
+            finding = replace(finding, rule=rules.FLAW_FOUND, change=change, is_undecided=False)
+        yield finding
+
+
+def _ungated_files(old: Contract, new: Contract) -> set[str]:
+    gated: set[str] = set()
+    ungated: set[str] = set()
+    for major in (*old.majors.values(), *new.majors.values()):
+        (ungated if major.status in ("draft", "retired") else gated).update(_files_of(major))
+    return ungated - gated
+
+
+def _files_of(major: Major) -> Iterator[str]:
+    pending: list[object] = [major.document]
+    for value in pending:
+        if isinstance(value, Node):
+            yield value.position.file
+            pending += value.values()
+        elif isinstance(value, list):
+            pending += value
 
 
 def flaw_changes(old: Sequence[Flaw], new: Sequence[Flaw]) -> Iterator[Finding]:

@@ -6,9 +6,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from urllib.parse import parse_qsl, unquote
 
-from apivow.common.paths import VARIABLE, full_path, template_of
+from apivow.common.paths import VARIABLE, full_path, template_of, wire_form
 from apivow.common.schemas import flatten
 from apivow.compat import rules
+from apivow.compat.claims import Claim, claims_of
 from apivow.compat.diff.pairing import is_promised
 from apivow.compat.findings import Finding
 from apivow.contract.extensions import known_values
@@ -19,8 +20,8 @@ from apivow.contract.schemas import Schemas, branches_of
 
 def shadowing(
     kept: Sequence[Operation],
-    olds: Sequence[Operation],
-    news: Sequence[Operation],
+    olds: Sequence[Operation | Claim],
+    news: Sequence[Operation | Claim],
     schemas: Schemas,
 ) -> Iterator[Finding]:
     """`kept` are the promised ones among `olds` that stay, and `schemas` are theirs."""
@@ -42,32 +43,57 @@ def shadowing(
                 yield from _finding(old, new, taken, schemas)
 
 
-def shadowing_by_other_majors(name: str, old: Contract, new: Contract) -> Iterator[Finding]:
-    """One prefix may lie within another, as `/api/v2` does in `/api`."""
+def shadowing_from_outside(name: str, old: Contract, new: Contract) -> Iterator[Finding]:
+    """By all else that answers under a major's prefix, as `/api/v2` and `/api/mcp` do in `/api`."""
     was, now = old.majors[name], new.majors[name]
+    kept = [*filter(is_promised, was.operations)]
+    routes = {operation.route() for operation in now.operations}
+    before, after = [*claims_of(old)], [*claims_of(new)]
+    winners = [{claim.route(): claim for claim in reversed(side)} for side in (before, after)]
     for prefix in (prefix for prefix in was.prefixes if prefix in now.prefixes):
-        if rivals := _others_under(prefix, name, new):
-            kept = [*filter(is_promised, was.operations)]
-            olds = [*was.operations, *_others_under(prefix, name, old)]
-            for finding in shadowing(kept, olds, rivals, was.schemas):
+        for operation in kept:
+            route = operation.method, wire_form(full_path(prefix, operation.path))
+            first, second = (side.get(route) for side in winners)
+            is_taken = first and _is_own(first, name, prefix) and operation.route() in routes
+            if is_taken and second and not _is_own(second, name, prefix):
+                change = f"now goes to {_owner(second, name)}"
+                at, labels = second.position, (operation.label,)
+                yield Finding(rules.ROUTE_SHADOWED, operation.path, change, at, labels)
+        olds: list[Operation | Claim] = [*was.operations, *_others_under(prefix, name, before)]
+        rivals: defaultdict[str, list[Claim]] = defaultdict(list)
+        for claim in _others_under(prefix, name, after):
+            rivals[_owner(claim, name)].append(claim)
+        for owner, claims in rivals.items():
+            for finding in shadowing(kept, olds, claims, was.schemas):
                 if finding.rule is rules.ROUTE_SHADOWED:
-                    listed = finding.change.partition(" goes to ")[0]  # A draft's path is secret.
-                    yield replace(finding, change=f"{listed} goes to another major")
+                    listed = finding.change.partition(" goes to ")[0]
+                    yield replace(finding, change=f"{listed} goes to {owner}")
+                elif claims[0].major is None:
+                    yield finding
 
 
-def _others_under(prefix: str, name: str, contract: Contract) -> list[Operation]:
-    """The other majors' operations under a prefix, with paths that go on from there."""
+def _is_own(claim: Claim, name: str, prefix: str) -> bool:
+    return (claim.major, claim.prefix) == (name, prefix)
+
+
+def _owner(claim: Claim, name: str) -> str:
+    if claim.major not in (None, name):
+        return "another major"  # A draft's path is secret.
+    return claim.label if claim.prefix is None else f"an operation under `{claim.prefix or '/'}`"
+
+
+def _others_under(prefix: str, name: str, claims: Sequence[Claim]) -> list[Claim]:
+    """All but the major's own operations at this prefix, with paths that go on from there."""
     return [
-        replace(operation, path=path.removeprefix(prefix))
-        for major in contract.majors.values()
-        if major.name != name
-        for own in major.prefixes
-        for operation in major.operations
-        if (path := full_path(own, operation.path)).startswith(f"{prefix}/")
+        replace(claim, path=claim.path.removeprefix(prefix))
+        for claim in claims
+        if not _is_own(claim, name, prefix) and claim.path.startswith(f"{prefix}/")
     ]
 
 
-def _selected_by_query(old: Operation, new: Operation, schemas: Schemas) -> Iterator[Finding]:
+def _selected_by_query(
+    old: Operation, new: Operation | Claim, schemas: Schemas
+) -> Iterator[Finding]:
     """`/files?type=a` takes requests from `/files`, if that declares the parameter."""
     (path, _, before), (rival, _, query) = (op.route()[1].partition("?") for op in (old, new))
     if (old.method, path) != (new.method, rival) or len(query) <= len(before):
@@ -83,7 +109,7 @@ def _selected_by_query(old: Operation, new: Operation, schemas: Schemas) -> Iter
         yield Finding(rule, old.path, change, new.position, (old.label,))
 
 
-def _segments(operation: Operation) -> list[str]:
+def _segments(operation: Operation | Claim) -> list[str]:
     return [unquote(segment) for segment in template_of(operation.path).split("/")]
 
 
@@ -106,7 +132,7 @@ def _taken_segments(olds: list[str], news: list[str]) -> list[tuple[str, str]]:
 
 
 def _finding(
-    old: Operation, new: Operation, taken: list[tuple[str, str]], schemas: Schemas
+    old: Operation, new: Operation | Claim, taken: list[tuple[str, str]], schemas: Schemas
 ) -> Iterator[Finding]:
     parameters = {p.name: p.schema for p in old.parameters if p.location == "path"}
     listed = []

@@ -19,9 +19,16 @@ def tool_changes(
     """`known` are the findings on operations. A break among them is not told again for its tool."""
     was, now = old.mcp, new.mcp
     olds, news = (mcp.tools if mcp else {} for mcp in (was, now))
-    for tool in (tool for name, tool in news.items() if name not in olds):
-        yield Finding(rules.TOOL_ADDED, _label(tool), "was added", tool.position)
     promised = [tool for tool in olds.values() if _is_promised(tool, old, calendar)]
+    added = {_source(tool): tool for name, tool in news.items() if name not in olds}
+    for tool in (tool for tool in promised if tool.name not in news):
+        if renamed := added.pop(_source(tool), None):
+            change, at = f"was renamed to `{renamed.name}`", renamed.position
+        else:
+            change, at = "was removed or renamed", (now or new.majors[new.implemented]).position
+        yield Finding(rules.TOOL_REMOVED, _label(tool), change, at)
+    for tool in added.values():
+        yield Finding(rules.TOOL_ADDED, _label(tool), "was added", tool.position)
     yield from _endpoint_changes(was, now, is_promised=bool(promised))
     for name in sorted(olds.keys() - news.keys() - {tool.name for tool in promised}):
         tool = olds[name]
@@ -31,17 +38,30 @@ def tool_changes(
     pairs: defaultdict[tuple[str, str], list[tuple[Tool, Tool]]] = defaultdict(list)
     for tool in promised:
         if not (successor := news.get(tool.name)):
-            at = (now or new.majors[new.implemented]).position
-            yield Finding(rules.TOOL_REMOVED, _label(tool), "was removed or renamed", at)
-        elif successor.major != tool.major or (tool.major, tool.operation.label) not in broken:
+            continue
+        if successor.major != tool.major or (tool.major, tool.operation.label) not in broken:
             pairs[tool.major, successor.major].append((tool, successor))
     for (before, after), tools in pairs.items():
         found = _differences(tools, old.majors[before], new.majors[after], calendar)
         yield from (finding for finding in found if finding.fails)
 
 
+def without_renamed_marks(
+    findings: Sequence[Finding], old: Contract, new: Contract
+) -> list[Finding]:
+    """Where `x-mcp.name` renames a tool, the tool has the finding."""
+    olds, news = (side.mcp.tools if side.mcp else {} for side in (old, new))
+    renamed = (tool for name, tool in news.items() if name not in olds)
+    told = {(tool.major, f"{tool.operation.label} x-mcp.name") for tool in renamed}
+    return [finding for finding in findings if (finding.major, finding.subject) not in told]
+
+
 def _label(tool: Tool) -> str:
     return f"tool {tool.name}"
+
+
+def _source(tool: Tool) -> tuple[str, str]:
+    return tool.major, tool.operation.label
 
 
 def _is_promised(tool: Tool, contract: Contract, calendar: Calendar) -> bool:

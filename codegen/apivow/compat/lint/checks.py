@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
+from apivow.compat.claims import Claim
 from apivow.compat.findings import VERDICTS, Finding
 from apivow.compat.lint import rules
 from apivow.compat.lint.closed_parts import ClosedParts
@@ -18,14 +19,17 @@ from apivow.contract.views import HIDING_KEYWORD, Direction
 
 
 def lint_majors(
-    majors: Sequence[Major], flaws: Iterable[Flaw] = (), max_steps: int = MAX_STEPS
+    majors: Sequence[Major],
+    flaws: Iterable[Flaw] = (),
+    max_steps: int = MAX_STEPS,
+    claims: Sequence[Claim] = (),
 ) -> list[Finding]:
-    """Faults come first, and of those the ones that requests reach."""
+    """Faults come first, and of those the ones that requests reach. `claims` are served too."""
     served = [major for major in majors if major.status != "retired"]
     findings = [*map(_unread, flaws)]
     for direction in HIDING_KEYWORD:
         for major in served:
-            found = _within(Budget(max_steps), major, majors, direction)
+            found = _within(Budget(max_steps), major, majors, claims, direction)
             name = major.name if len(majors) > 1 else None
             findings += (replace(finding, major=name) for finding in found)
     return sorted(
@@ -35,7 +39,11 @@ def lint_majors(
 
 
 def _within(
-    budget: Budget, major: Major, majors: Sequence[Major], direction: Direction
+    budget: Budget,
+    major: Major,
+    majors: Sequence[Major],
+    claims: Sequence[Claim],
+    direction: Direction,
 ) -> Iterator[Finding]:
     prover = Prover(major.schemas, direction, budget)
     try:
@@ -45,7 +53,7 @@ def _within(
         yield from ClosedParts(sites, prover).findings(explained)
         yield from Contradictions(sites, prover).findings(explained)
         if direction == "request":
-            yield from shadowed_routes(major, majors, prover)
+            yield from shadowed_routes(major, majors, claims, prover)
         else:
             yield from closed_responses(sites, major)
             yield from bare_arrays(major)

@@ -10,6 +10,7 @@ from urllib.parse import quote, unquote
 
 from apivow.common.path_tree import PathTree
 from apivow.common.paths import VARIABLE, full_path, template_of
+from apivow.compat.claims import ANY_METHOD, Claim
 from apivow.compat.diff.shadowing import listed_texts, segment_pattern
 from apivow.compat.findings import Finding, Witness
 from apivow.compat.lint import rules
@@ -25,14 +26,16 @@ _MOST_SPELLINGS = 500
 @dataclass(eq=False)
 class _Route:
     path: str
-    operation: Operation
+    operation: Operation | Claim
 
     @cached_property
     def segments(self) -> list[str]:
         return self.path.split("/")
 
 
-def shadowed_routes(major: Major, majors: Sequence[Major], prover: Prover) -> Iterator[Finding]:
+def shadowed_routes(
+    major: Major, majors: Sequence[Major], claims: Sequence[Claim], prover: Prover
+) -> Iterator[Finding]:
     tree = PathTree[_Route]()
     by_length: defaultdict[int, dict[str, _Route]] = defaultdict(dict)
     own = []
@@ -43,9 +46,12 @@ def shadowed_routes(major: Major, majors: Sequence[Major], prover: Prover) -> It
                 tree.add(route.path, route)
                 by_length[len(route.segments)].setdefault(route.path, route)
                 if served is major and prefix == major.prefix and not operation.retired:
-                    own.append(route)
-    for route in own:
-        requests = _Requests(route, major, prover, tree)
+                    own.append((route, operation))
+    for claim in claims:
+        tree.add(claim.path, route := _Route(claim.path, claim))
+        by_length[len(route.segments)].setdefault(route.path, route)
+    for route, operation in own:
+        requests = _Requests(route, operation, major, prover, tree)
         yield from requests.duplicate()
         for rival in by_length[len(route.segments)].values() if "{" in route.path else ():
             if rival.path != route.path and all(map(_may_meet, route.segments, rival.segments)):
@@ -59,10 +65,17 @@ def _may_meet(one: str, other: str) -> bool:
 class _Requests:
     """The URLs of one route."""
 
-    def __init__(self, route: _Route, major: Major, prover: Prover, tree: PathTree[_Route]) -> None:
+    def __init__(
+        self,
+        route: _Route,
+        operation: Operation,
+        major: Major,
+        prover: Prover,
+        tree: PathTree[_Route],
+    ) -> None:
         self._route, self._major, self._prover, self._tree = route, major, prover, tree
-        parameters = route.operation.parameters
-        self._parameters = {p.name: p for p in parameters if p.location == "path"}
+        self._operation = operation
+        self._parameters = {p.name: p for p in operation.parameters if p.location == "path"}
 
     def duplicate(self) -> Iterator[Finding]:
         operation = self._route.operation
@@ -90,7 +103,9 @@ class _Requests:
                 if VARIABLE.sub("{}", own) != VARIABLE.sub("{}", other)
                 for name, text in _captures(own, segment).items()
             }
-            served = (r.operation.label for r in winners if r.operation.method == method)
+            served = (
+                r.operation.label for r in winners if r.operation.method in (method, ANY_METHOD)
+            )
             fate = next(served, f"{rival.operation.path}, which answers 405")
             rule, change = rules.ROUTE_RESERVES_VALUE, "loses some of its URLs to another path"
             for name, text in values.items():
@@ -100,7 +115,7 @@ class _Requests:
             yield self._finding(rule, change, "/".join(segments), fate)
 
     def _finding(self, rule: Rule, change: str, url: str, fate: str) -> Finding:
-        operation = self._route.operation
+        operation = self._operation
         witness = Witness(f"{operation.method} {url}", "", "URL", caption=f"goes to {fate}")
         at = operation.path_item.position
         return Finding(rule, operation.path, change, at, (operation.label,), witness)

@@ -9,7 +9,7 @@ from apivow.compat.rules import Rule
 from apivow.compat.schemas.deprecations import Deprecations
 from apivow.compat.schemas.formats import format_changes
 from apivow.compat.schemas.pairs import Pair
-from apivow.compat.schemas.view import IS_PINNED, annotations_of
+from apivow.compat.schemas.view import IS_PINNED, annotations_of, is_unknown
 from apivow.compat.schemas.wording import setting, setting_change
 from apivow.contract.extensions import DEPRECATION, ERROR_ROLE, REGISTRY_KEYS
 from apivow.contract.keywords import COMPARED
@@ -29,10 +29,21 @@ def annotation_changes(
     olds, news = holders_of(pair.old), holders_of(pair.new)
     subject, position = pair.place_of("deprecated")
     yield from deprecations.changes(olds, news, subject, position)
-    if not kinds_of(pair.old + pair.new):  # Every value changed, which says enough.
-        return
-    yield from format_changes(pair, direction)
-    keywords = {keyword for node in (*olds, *news) for keyword in annotations_of(node)}
+    if kinds_of(pair.old + pair.new):
+        yield from format_changes(pair, direction)
+        yield from _keyword_changes(pair)
+    else:  # Every value changed, which says enough of the keywords that are known.
+        yield from undecided_changes(pair)
+
+
+def undecided_changes(pair: Pair) -> Iterator[Finding]:
+    return (finding for finding in _keyword_changes(pair) if finding.is_undecided)
+
+
+def _keyword_changes(pair: Pair) -> Iterator[Finding]:
+    keywords = {
+        keyword for node in holders_of(pair.old + pair.new) for keyword in annotations_of(node)
+    }
     for keyword in sorted(keywords - _COMPARED_APART | {"default", *REGISTRY_KEYS}):
         if _settings(keyword, pair.old) != _settings(keyword, pair.new):
             rule, is_undecided = _judged(keyword, pair)
@@ -59,8 +70,7 @@ def _judged(keyword: str, pair: Pair) -> tuple[Rule, bool]:
         return rules.XML_CHANGED, False
     if keyword == ERROR_ROLE and before is not None:
         return rules.KEYWORD_CHANGED, False
-    is_unknown = keyword not in COMPARED and not keyword.startswith("x-")
-    if is_unknown or (keyword == "discriminator" and _selects_otherwise(before, after)):
+    if is_unknown(keyword) or (keyword == "discriminator" and _selects_otherwise(before, after)):
         return rules.KEYWORD_CHANGED, True
     return rules.ANNOTATION_CHANGED if keyword in COMPARED else rules.EXTENSION_CHANGED, False
 

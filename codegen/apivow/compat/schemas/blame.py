@@ -52,14 +52,15 @@ class Blame:
         return replace(finding, subject=subject, position=blamed.position)
 
     def folded(self, findings: Iterable[Finding]) -> Iterator[Finding]:
-        consequences: dict[_Swap, list[Finding]] = {}
+        consequences: dict[tuple[_Swap, bool], list[Finding]] = {}
         for finding in findings:
             is_apart = finding.rule.category == "policy" or finding.rule is rules.KEYWORD_CHANGED
             if finding.subject in self._swaps and not is_apart:
-                consequences.setdefault(self._swaps[finding.subject], []).append(finding)
+                key = self._swaps[finding.subject], finding.verdict == "undecided"
+                consequences.setdefault(key, []).append(finding)
             else:
                 yield finding
-        yield from (_as_one(swap, group) for swap, group in consequences.items())
+        yield from (_as_one(swap, group) for (swap, _), group in consequences.items())
 
     def _find_swap(self, pair: Pair) -> _Swap | None:
         """That of a union is found among its variants."""

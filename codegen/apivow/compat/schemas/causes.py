@@ -1,15 +1,17 @@
 """Why one pair accepts other values than it did, taking the pairs below it as unchanged."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 from apivow.compat.schemas.members import Members, variants_of
 from apivow.compat.schemas.pairs import Pair
 from apivow.compat.schemas.wording import (
     allows,
+    component_of,
     is_bound_of_format,
     keyword_change,
     setting,
+    tag_change,
     variant_name,
 )
 from apivow.contract.nodes import Position
@@ -81,7 +83,19 @@ def _variant_causes(pair: Pair, solver: Solver, lost: bool) -> Iterator[Cause]:
         if name and variant in matched:
             name, has_overlap = f"some values of {name}", isinstance(outcome, Found)
         name = "null" if kind == "null" else name or _values_of(kind, refusing, lost)
-        yield Cause(pair, lost, outcome, *place, f"{allows(lost=lost)} {name}", focus)
+        change = _retagging(variant, pair, lost) or f"{allows(lost=lost)} {name}"
+        yield Cause(pair, lost, outcome, *place, change, focus)
+
+
+def _retagging(variant: Conjunction, pair: Pair, lost: bool) -> str | None:
+    """What happened, if the other side has the same named variant under another tag."""
+    if any(variant in sides for sides in pair.below) or not (name := component_of(variant)):
+        return None
+    others = variants_of(pair.sides(lost=lost)[1])
+    for other in (other for other in others if component_of(other) == name):
+        if change := tag_change(name, *((variant, other) if lost else (other, variant))):
+            return change
+    return None
 
 
 def _has_one_of(conjunction: Conjunction) -> bool:
@@ -125,8 +139,9 @@ def _keyword_causes(pair: Pair, solver: Solver, lost: bool) -> Iterator[Cause]:
                     yield _requirement(pair, part, formula.name, outcome, lost)
                 elif outcome is not IMPOSSIBLE:
                     broken[keyword] = outcome
-        if broken:
-            yield _keyword_cause(pair, part, broken, lost)
+        shown = {key: outcome for key, outcome in broken.items() if isinstance(outcome, Found)}
+        unsettled = {key: outcome for key, outcome in broken.items() if key not in shown}
+        yield from (_keyword_cause(pair, part, own, lost) for own in (shown, unsettled) if own)
 
 
 def _named(formula: Formula) -> Iterator[str]:
@@ -153,10 +168,9 @@ def _requirement(pair: Pair, part: Part, name: str, outcome: Outcome, lost: bool
     return Cause(pair, lost, outcome, subject, pair.place(part.label, "required")[1], change, focus)
 
 
-def _keyword_cause(pair: Pair, part: Part, broken: dict[str, Outcome], lost: bool) -> Cause:
-    keywords = [key for key, result in broken.items() if isinstance(result, Found)] or [*broken]
+def _keyword_cause(pair: Pair, part: Part, broken: Mapping[str, Outcome], lost: bool) -> Cause:
     refusing = pair.sides(lost=lost)[1]
-    keywords = ["format" if is_bound_of_format(key, refusing) else key for key in keywords]
+    keywords = ["format" if is_bound_of_format(key, refusing) else key for key in broken]
     changes = (keyword_change(key, pair.old, pair.new, lost=lost) for key in keywords)
     change = ", and ".join(dict.fromkeys(changes))
     outcome = first_found(broken.values())

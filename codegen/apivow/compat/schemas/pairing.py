@@ -4,7 +4,7 @@ from collections import defaultdict, deque
 
 from apivow.compat import rules
 from apivow.compat.findings import Finding
-from apivow.compat.schemas.annotations import annotation_changes, holders_of
+from apivow.compat.schemas.annotations import annotation_changes, holders_of, undecided_changes
 from apivow.compat.schemas.blame import Blame, labels_of
 from apivow.compat.schemas.declarations import Declarations
 from apivow.compat.schemas.deprecations import Deprecations
@@ -141,6 +141,9 @@ class Pairing:
                 only = () if kinds_of(old) | kinds_of(new) <= family.kinds else (family,)
                 self._link(pair, None, old + only, new + only, pair.label, pair.position)
         leavers, newcomers = ([v for v in side if v not in matched] for side in (olds, news))
+        if leavers and newcomers:
+            gone, came = (sum(side, ()) for side in (leavers, newcomers))
+            pair.notes += undecided_changes(Pair(gone, came, pair.label, pair.position))
         pair.notes += self._declarations.open_union_changes(pair, leavers, newcomers)
         pair.notes += self._declarations.suggestion_changes(pair, olds, news)
         if self._direction == "request":

@@ -6,6 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
+from apivow.compat.schemas.view import unknown_keywords
 from apivow.contract.nodes import Node, Schema, to_node
 from apivow.contract.schemas import ASSERTIONS, IN_PLACE, Schemas, is_file
 from apivow.solver.conjunctions import UNEVALUATED, Conjunction, synthetic
@@ -77,7 +78,7 @@ class Reader:
             extras += [{"allOf": [scalar, *limits]} for scalar in self._taken_as_text(taken, lost)]
         if not (parts and extras):
             return None
-        notes = {
+        notes = unknown_keywords(parts) | {
             key: value
             for key in ("default", "readOnly", "writeOnly")
             if (value := self.receiver.annotation(key, *taken)) is not None

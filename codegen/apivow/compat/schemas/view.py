@@ -1,6 +1,7 @@
 """Schemas as the gate reads them: with more spelled out than a validator needs."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from typing import Any
 
 from apivow.common.schemas import HIDDEN_PROPERTIES
 from apivow.contract.keywords import ANNOTATIONS, COMPARED, PROSE
@@ -47,3 +48,12 @@ class AnnotatedSpace(Space):
 
 def annotations_of(node: Node) -> set[str]:
     return node.keys() - _NOT_ANNOTATIONS
+
+
+def is_unknown(keyword: str) -> bool:
+    return not (keyword in COMPARED or keyword in _NOT_ANNOTATIONS or keyword.startswith("x-"))
+
+
+def unknown_keywords(parts: Iterable[Node]) -> dict[str, Any]:
+    """For a schema that stands in for these, so that a change to one is still seen."""
+    return {key: value for part in parts for key, value in part.items() if is_unknown(key)}

@@ -76,16 +76,32 @@ def variant_name(variant: Conjunction) -> str | None:
         return listing([*values.values()])
     if kinds_of(variant) == {"null"}:
         return "null"
-    for part in reversed(variant):
-        named = part.space.schemas.components.get(part.label)
-        if named and part in part.space.conjunction(named, part.label):
-            return f"`{part.label}`"
+    if component := component_of(variant):
+        return f"`{component}`"
     members = Members(variant)
     for name in members.declarers:
         if len(tags := listed_by(members.field(name)) or {}) == 1:
             return f"the variant whose `{name}` is {listing([*tags.values()])}"
     if required := [name for name in members.declarers if name in members.required]:
         return f"the variant that requires {joined([f'`{name}`' for name in required])}"
+    return None
+
+
+def component_of(variant: Conjunction) -> str | None:
+    for part in reversed(variant):
+        named = part.space.schemas.components.get(part.label)
+        if named and part in part.space.conjunction(named, part.label):
+            return part.label
+    return None
+
+
+def tag_change(component: str, old: Conjunction, new: Conjunction) -> str | None:
+    sides = Members(old), Members(new)
+    for name in sides[0].declarers:
+        before, after = (listed_by(members.field(name)) for members in sides)
+        if before and after and before.keys().isdisjoint(after):
+            was, now = (listing([*tags.values()]) for tags in (before, after))
+            return f"changed the tag `{name}` of `{component}` from {was} to {now}"
     return None
 
 
