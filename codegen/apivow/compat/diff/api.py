@@ -15,6 +15,7 @@ from apivow.compat.diff.pairing import (
     served_pairs,
     webhook_pairs,
 )
+from apivow.compat.diff.prefixes import moves_prefix_into_paths, prefix_changes
 from apivow.compat.diff.registries import messages_of
 from apivow.compat.diff.sdks import MethodNames, promise_changes
 from apivow.compat.diff.security import Security
@@ -60,7 +61,7 @@ class ApiDiff:
         self._security = Security(old, new)
         self._method_names = MethodNames(old, new)
         self._ungated = Ungated(old, new, self._keys)
-        self._is_prefix_in_paths = _moves_prefix_into_paths(old, new, is_served=bool(publications))
+        self._is_prefix_in_paths = moves_prefix_into_paths(old, new, is_served=bool(publications))
         self._servers = self._read_servers()
         values = self._operation_diff.to_client.values
         self._deprecations = values.deprecations
@@ -104,17 +105,10 @@ class ApiDiff:
 
     def _prefixes(self) -> Iterator[Finding]:
         """A document by itself has only servers."""
-        old, new, at = self._old, self._new, self._new.position
-        if not self._publications:
-            return
-        before = (new.prefix,) if self._is_prefix_in_paths else old.prefixes
-        for prefix in (prefix for prefix in before if prefix not in new.prefixes):
-            yield Finding(rules.PREFIX_REMOVED, prefix or "/", f"no longer serves {new.name}", at)
-        for prefix in (prefix for prefix in new.prefixes if prefix not in before):
-            yield Finding(rules.PREFIX_ADDED, prefix or "/", f"now serves {new.name}", at)
-        if new.prefix in old.aliases:
-            change = f"is now the prefix of {new.name}, and no longer an alias"
-            yield Finding(rules.DETAIL_CHANGED, new.prefix or "/", change, at)
+        if self._publications:
+            yield from prefix_changes(
+                self._old, self._new, is_prefix_in_paths=self._is_prefix_in_paths
+            )
 
     def _served(self) -> Iterator[Finding]:
         old, new = self._old, self._new
@@ -289,17 +283,6 @@ def _response_of(finding: Finding) -> str | None:
 
 def _labels(operations: Iterable[Operation]) -> list[str]:
     return sorted(operation.label for operation in operations)
-
-
-def _moves_prefix_into_paths(old: Major, new: Major, *, is_served: bool) -> bool:
-    """Or out of them, so that the URLs are what they were."""
-    others = () if is_served else (server.path.rstrip("/") for server in new.servers)
-    if old.prefix in (*new.prefixes, *others) or old.aliases:
-        return False
-    urls = {operation.route(new.prefix) for operation in new.operations}
-    return any(operation.route(old.prefix) in urls for operation in old.operations) and all(
-        (old.prefix + operation.path).startswith(f"{new.prefix}/") for operation in old.operations
-    )
 
 
 def _schemas_of(operation: Operation, successor: Operation) -> list[Schema]:

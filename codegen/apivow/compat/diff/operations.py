@@ -57,7 +57,7 @@ class OperationDiff:
             _keyed(side.parameters, variables_of(side.path) if by_position else ())
             for side in (old, new)
         )
-        return diff.parameters(olds, news, subject_of, use)
+        return diff.parameters.compare(olds, news, subject_of, use)
 
 
 def _keyed(
@@ -75,7 +75,7 @@ def _bodies(old: Operation, new: Operation, diff: ContentDiff, use: Use) -> Iter
         use = replace(use, label=label, position=position, place="request body")
         if new.body:
             was_required = bool(old.body and old.body.required)
-            yield from diff.presence(was_required, new.body.required, label, position)
+            yield from diff.parameters.presence(was_required, new.body.required, label, position)
         if old.body and new.body:
             yield from diff.other_keys("requestBody", old.body.node, new.body.node, label)
         olds, news = (side.request_contents for side in (old, new))
@@ -100,6 +100,6 @@ def _response(
             f"headers/{header.component}" if header.component else f"{label} header {header.name}"
         )
 
-    yield from diff.parameters(_keyed(old.headers), _keyed(new.headers), subject_of, use)
+    yield from diff.parameters.compare(_keyed(old.headers), _keyed(new.headers), subject_of, use)
     yield from diff.other_keys("response", old.node, new.node, label)
     yield from diff.contents(old.contents, new.contents, use)
