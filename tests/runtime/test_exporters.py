@@ -7,6 +7,7 @@ from contextlib import closing
 from decimal import Decimal
 
 import jsonschema_rs
+import pydantic_core
 import pytest
 
 from apivow.runtime import ABSENT, converted
@@ -29,6 +30,21 @@ COMPONENTS = {
     ),
     "Login": record(password=SECRET, key=TEXT)
     | {"oneOf": [{"required": ["password"]}, {"required": ["key"]}]},
+    "Either": record(
+        "pin",
+        "owner",
+        pin={"anyOf": [SECRET, WHOLE]},
+        owner={"oneOf": [record(name=TEXT) | {"readOnly": True}, WHOLE]},
+        token={"anyOf": [{"oneOf": [ref("Token"), WHOLE]}, NULL]},
+        codes={"type": "array", "items": {"anyOf": [SECRET, WHOLE]}},
+        pair={"type": "array", "prefixItems": [TEXT, SECRET]},
+        keys={"type": "object", "additionalProperties": {"anyOf": [SECRET, WHOLE]}},
+    ),
+    "Vault": record(name=TEXT) | {"additionalProperties": ref("Token")},
+    "Labels": {"type": "object", "patternProperties": {"^key": SECRET, "^label": TEXT}},
+    "Rest": record(name=TEXT) | {"unevaluatedProperties": SECRET},
+    "Lookup": record(id=WHOLE | {"readOnly": True}, name=TEXT, mail=TEXT)
+    | {"oneOf": [{"required": [key]} for key in ("id", "name", "mail")]},
     "Shape": record("$type", **{"$type": TEXT}, at=TEXT | {"format": "date-time"})
     | CLOSED
     | {"discriminator": {"propertyName": "$type"}},
@@ -87,6 +103,37 @@ def test_read_only_and_write_only_bind_from_inside_a_nullable(post):
     body, response = post("User", kept | {"id": 7})
 
     assert (body.model_dump(), response.json) == (kept, {"name": "a"})
+
+
+@pytest.mark.parametrize(
+    ("name", "shown", "secret"),
+    [
+        ("Either", {"owner": 1}, {"pin": "hush", "token": "hush", "keys": {"k": "hush"}}),
+        ("Either", {"owner": 1, "pin": 2, "token": 3}, {"codes": ["hush"], "pair": ["a", "hush"]}),
+        ("Vault", {"name": "a"}, {"other": "hush"}),
+        ("Labels", {"label1": "a"}, {"key1": "hush"}),
+        ("Rest", {"name": "a"}, {"other": "hush"}),
+    ],
+)
+def test_a_write_only_value_is_withheld_beside_others(post, name, shown, secret):
+    body, response = post(name, shown | secret)
+
+    assert pydantic_core.to_jsonable_python(body) == shown | secret
+    assert response.json == shown | ({"keys": {}} if "keys" in secret else {})
+    assert isinstance(body, dict) or "hush" not in repr(body)
+
+
+def test_a_value_that_fits_a_read_only_member_is_ignored(post):
+    body, _ = post("Either", {"pin": 1, "owner": {"name": "a"}})
+
+    assert body.model_dump() == {"pin": 1}
+
+
+def test_a_branch_that_requires_a_read_only_key_yields_to_the_others(post):
+    assert post("Lookup", {"name": "a"})[1].json == {"name": "a"}
+    assert post("Lookup", {"id": 1, "mail": "a"})[1].json == {"mail": "a"}
+    assert post("Lookup", {"id": 1})[0].model_dump() == {}
+    assert post("Lookup", {"name": "a", "mail": "a"})[1].status_code == 400
 
 
 def test_a_branch_that_requires_a_secret_does_not_crowd_out_the_others(post):

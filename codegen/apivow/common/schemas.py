@@ -12,7 +12,9 @@ DECLARING = frozenset({*OPENING, *NAMING, "items", "prefixItems", "contains", "u
 WIDENED = "x-widened"
 """In a schema for pruning, it marks a value whose model keeps more than is declared."""
 WITHHELD = "x-withheld"
-"""In a schema for pruning, it marks a property that does not travel in this direction."""
+"""In a schema for pruning, it marks what does not travel in this direction."""
+WITHHOLDS_VALUES = "x-withholds-values"
+"""In a schema for pruning, it marks an object that loses each value that fits a `WITHHELD` one."""
 
 EXACT_BOUNDS = "x-exact-bounds"
 BOUND_TESTS = {

@@ -97,6 +97,10 @@ def branches_of(schema: Node) -> list[Schema]:
     return branches
 
 
+def _every_branch(schema: Node) -> list[Any]:
+    return [*schema.get("oneOf", ()), *schema.get("anyOf", ())]
+
+
 def expand_unions(start: T, split: Callable[[T], Sequence[T]]) -> Iterator[T]:
     """Lazily, as unions multiply. `split` gives the alternatives of one union, if any is left."""
     pending = [start]
@@ -164,6 +168,15 @@ class Schemas:
             if keyword in part:
                 return part[keyword]
         return None
+
+    def members_with(self, keyword: str, *schemas: Schema) -> list[Node]:
+        """The branches that are `readOnly` or `writeOnly`, where the value as a whole is silent."""
+        parts = flatten(schemas, self.target, _every_branch)
+        if not any(part.get(keyword) for part in parts):
+            return []
+        if self.annotation(keyword, *schemas) is not None:
+            return []
+        return [b for part in parts for b in _every_branch(part) if self.annotation(keyword, b)]
 
     def properties(self, *schemas: Schema) -> dict[str, list[Schema]]:
         """Each declared property, with every schema that it must satisfy."""

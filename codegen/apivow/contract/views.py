@@ -16,6 +16,7 @@ from apivow.contract.schemas import (
     Schemas,
     declared_types,
     map_subschemas,
+    subschemas,
 )
 
 Direction: TypeAlias = Literal["request", "response"]
@@ -35,6 +36,7 @@ class View:
         self._source = source
         self._hiding_keyword = HIDING_KEYWORD[direction]
         self._hidden_properties = remembering(self._find_hidden_properties)
+        self._partly_hidden = remembering(self._find_partly_hidden)
 
     @cached_property
     def schemas(self) -> Schemas:
@@ -55,10 +57,16 @@ class View:
         )
         if hidden:
             self._hide(result, hidden)
+        if self.direction == "response" and (names := self._partly_hidden(schema)):
+            self._make_optional(result, names)
+            hidden |= names
         if "discriminator" in schema:
             self._pin_tags(schema, result)
-        elif self.direction == "response" and self._blurs_branches(schema, hidden):
-            result["anyOf"] = result.pop("oneOf")
+        elif blurred := self._blurred_branches(schema, hidden):
+            if self.direction == "request":
+                self._rank_last(blurred, schema, result)
+            elif "anyOf" not in schema:
+                result["anyOf"] = result.pop("oneOf")
         if "format" in schema:
             _spell_out_format(result)
         return result
@@ -70,13 +78,53 @@ class View:
             if self._source.annotation(self._hiding_keyword, *children)
         )
 
-    def _blurs_branches(self, schema: Node, hidden: frozenset[str]) -> bool:
-        """Whether a `oneOf` tells a branch from the others by a property that is never sent."""
-        return "anyOf" not in schema and any(
-            self._source.required(branch) & (hidden | self._hidden_properties(branch))
-            for branch in schema.get("oneOf", ())
-            if isinstance(branch, Node)
+    def _find_partly_hidden(self, schema: Schema) -> frozenset[str]:
+        """The properties that are hidden only when they fit some members of their unions."""
+        if isinstance(schema, Node) and "$ref" in schema and len(schema) == 1:
+            return self._partly_hidden(self._source.target(schema))
+        return frozenset(
+            name
+            for name, children in self._source.properties(schema).items()
+            if self._source.members_with(self._hiding_keyword, *children)
         )
+
+    def _make_optional(self, result: Node, names: frozenset[str]) -> None:
+        if "required" in result:
+            result["required"] = [name for name in result["required"] if name not in names]
+        if "$ref" in result:
+            target = self._source.target(result)
+            if (names - self._partly_hidden(target)) & self._source.required(target):
+                del result["$ref"]
+                hidden = frozenset(result.get(HIDDEN_PROPERTIES, ()))
+                result["allOf"] = [self.of(target, hidden), *result.get("allOf", ())]
+        for keyword, child in subschemas(result):
+            if keyword in IN_PLACE - {"if", "not"}:
+                self._make_optional(child, names)
+
+    def _blurred_branches(self, schema: Node, hidden: frozenset[str]) -> list[int]:
+        """Those of a `oneOf` that require a property that may not be sent."""
+        return [
+            index
+            for index, branch in enumerate(schema.get("oneOf", ()))
+            if isinstance(branch, Node)
+            and self._source.required(branch) & (hidden | self._unsent(branch))
+        ]
+
+    def _unsent(self, schema: Node) -> frozenset[str]:
+        hidden = self._hidden_properties(schema)
+        return hidden | self._partly_hidden(schema) if self.direction == "response" else hidden
+
+    def _rank_last(self, blurred: list[int], schema: Node, result: Node) -> None:
+        """Without its `readOnly` key, such a branch would also fit the values of the others."""
+        rivals = [
+            result["oneOf"][index]
+            for index, branch in enumerate(schema["oneOf"])
+            if index not in blurred and "object" in self._source.types(branch)
+        ]
+        if rivals and not self._source.tags(schema):
+            for index in blurred:
+                last = {"allOf": [result["oneOf"][index]], "not": {"anyOf": rivals}}
+                result["oneOf"][index] = to_node(last, schema.at("oneOf"))
 
     def _hide(self, result: Node, hidden: frozenset[str]) -> None:
         result[HIDDEN_PROPERTIES] = sorted(hidden)

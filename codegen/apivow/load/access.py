@@ -13,11 +13,13 @@ def lift_access_keywords(roots: Iterable[Schema], components: Node) -> None:
     for keyword in ("readOnly", "writeOnly"):
         if not any(node.get(keyword) for node in nodes):
             continue
-        holders = [(node, held) for node in nodes if (held := _held(node, keyword))]
+        holders = [(node, _held(node, keyword), _items(node, keyword)) for node in nodes]
+        holders = [(node, held, items) for node, held, items in holders if held or items]
         while marked := [
             node
-            for node, held in holders
-            if keyword not in node and _all_have(keyword, held, schemas)
+            for node, held, items in holders
+            if keyword not in node
+            and (_all_have(keyword, held, schemas) or _any_has(keyword, items, schemas))
         ]:
             for node in marked:
                 node[keyword] = True
@@ -30,14 +32,26 @@ def _all_have(keyword: str, held: list[Schema], schemas: Schemas) -> bool:
     )
 
 
+def _any_has(keyword: str, items: list[Schema], schemas: Schemas) -> bool:
+    return any(
+        schemas.annotation(keyword, item) or schemas.members_with(keyword, item) for item in items
+    )
+
+
+def _items(schema: Node, keyword: str) -> list[Schema]:
+    """A list is withheld whole, since taking an item out would move the others."""
+    if keyword == "readOnly":
+        return []
+    rest = (schema[key] for key in ("items", "unevaluatedItems", "contains") if key in schema)
+    return [*schema.get("prefixItems", ()), *rest]
+
+
 def _held(schema: Node, keyword: str) -> list[Schema]:
     """The schemas of all that it can hold. A list of `readOnly` items may be sent."""
     if branches := branches_of(schema):
         return branches
     if keyword == "readOnly" or not schema.keys().isdisjoint(("properties", "allOf", "$ref")):
         return []
-    if "items" in schema:
-        return [schema["items"], *schema.get("prefixItems", ())]
     if schema.get("additionalProperties"):
         return [schema["additionalProperties"], *schema.child("patternProperties").values()]
     return []

@@ -3,7 +3,7 @@
 from typing import Any
 from urllib.parse import quote
 
-from apivow.common.schemas import WIDENED, WITHHELD
+from apivow.common.schemas import WIDENED, WITHHELD, WITHHOLDS_VALUES
 from apivow.contract.nodes import Node, Schema, referenced_name
 from apivow.contract.schemas import APPLICATORS, ASSERTIONS, Schemas, map_subschemas
 from apivow.contract.views import Direction, View
@@ -11,20 +11,26 @@ from apivow.emit.server.exact_bounds import with_exact_bounds
 from apivow.emit.server.timed_patterns import with_timed_patterns
 from apivow.ir.shapes.major import MajorShapes
 
-_BINDING = (APPLICATORS - {"contentSchema"}) | ASSERTIONS | {"$ref", WIDENED, WITHHELD}
+_MARKS = {WIDENED, WITHHELD, WITHHOLDS_VALUES}
+_BINDING = (APPLICATORS - {"contentSchema"}) | ASSERTIONS | {"$ref", *_MARKS}
 
 
 class _MarkingView(View):
     """A hidden property may be there or not."""
 
-    def __init__(self, source: Schemas, direction: Direction, widened: set[int]) -> None:
+    def __init__(self, source: Schemas, direction: Direction, shapes: MajorShapes) -> None:
         super().__init__(source, direction)
-        self._widened = widened
+        holders = shapes.withheld_values[direction]
+        self._marked = {
+            WIDENED: shapes.widened,
+            WITHHOLDS_VALUES: set(holders),
+            WITHHELD: {id(schema) for withheld in holders.values() for schema in withheld},
+        }
 
     def of(self, schema: Schema, hidden: frozenset[str] = frozenset()) -> Schema:
         result = super().of(schema, hidden)
-        if id(schema) in self._widened and isinstance(result, Node):
-            result[WIDENED] = True
+        if isinstance(result, Node):
+            result.update({mark: True for mark, ids in self._marked.items() if id(schema) in ids})
         return result
 
     def _hide(self, result: Node, hidden: frozenset[str]) -> None:
@@ -37,7 +43,7 @@ class _MarkingView(View):
 class PruningWriter:
     def __init__(self, schemas: Schemas, direction: Direction, shapes: MajorShapes) -> None:
         self._source = schemas
-        self._view = _MarkingView(schemas, direction, shapes.widened)
+        self._view = _MarkingView(schemas, direction, shapes)
         self._is_widened = shapes.is_widened
         self._roots: dict[str, Any] = {}
         self._pending: list[str] = []

@@ -464,6 +464,8 @@ class Lowering:
         types = self._schemas.types(*schemas)
         if not types or self._schemas.annotation(HIDING_KEYWORD[direction], *schemas):
             return None
+        if required and self._schemas.members_with(HIDING_KEYWORD[direction], *schemas, *possible):
+            required = False
         return Field(
             name,
             self._shape(sites, direction, possible),

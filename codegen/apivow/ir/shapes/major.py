@@ -7,12 +7,12 @@ from apivow.common.media_types import carried_by
 from apivow.contract.model import Content, Event, Major, Operation, Parameter, main_content
 from apivow.contract.nodes import Schema, referenced_name
 from apivow.contract.schemas import descendants
-from apivow.contract.views import Direction
+from apivow.contract.views import HIDING_KEYWORD, Direction
 from apivow.ir.shapes.lowering import Lowering
 from apivow.ir.shapes.model import Alias, Record, Shape
 from apivow.ir.shapes.names import type_names
 from apivow.ir.shapes.patches import Patches
-from apivow.ir.shapes.privacy import Privacy
+from apivow.ir.shapes.privacy import Privacy, withheld_values
 from apivow.ir.shapes.sites import Place, Site
 from apivow.ir.shapes.usage import Usage
 
@@ -45,7 +45,18 @@ class MajorShapes:
         if major.socket:
             self.messages |= {id(m): lowering.component(m.component, "request") for m in inbound}
         lowering.finish()
-        self.widened = lowering.widened
+        roots = [*major.schemas.components.values(), *(use.item.schema for use in uses)]
+        nodes = [node for root in roots for node in descendants(root)]
+        self.withheld_values = {
+            direction: {
+                id(node): withheld
+                for node in (nodes if any(node.get(keyword) for node in nodes) else ())
+                if (withheld := withheld_values(major.schemas, node, direction))
+            }
+            for direction, keyword in HIDING_KEYWORD.items()
+        }
+        """By the id of an object's schema. No type can take such values out."""
+        self.widened = lowering.widened.union(*self.withheld_values.values())
         self._widened_components = (
             usage.holders(lambda node: id(node) in self.widened) if self.widened else set()
         )

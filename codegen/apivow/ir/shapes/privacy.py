@@ -6,6 +6,8 @@ from dataclasses import replace
 from apivow.common.schemas import flatten
 from apivow.contract.nodes import Node, Schema, referenced_name
 from apivow.contract.schemas import CHOICES, IN_PLACE, Schemas, descendants, subschemas
+from apivow.contract.views import HIDING_KEYWORD, Direction
+from apivow.ir.shapes.declarations import further_values
 from apivow.ir.shapes.model import NULL, Alias, Record, Shape, alternatives, inner_shapes
 from apivow.ir.shapes.usage import Usage
 
@@ -61,6 +63,18 @@ class Privacy:
             return (own for keyword, own in subschemas(part) if keyword in keywords)
 
         return flatten(schemas, self._schemas.target, branches)
+
+
+def withheld_values(schemas: Schemas, holder: Node, direction: Direction) -> list[Node]:
+    """The schemas whose values an object loses, though the keys are not hidden by name."""
+    keyword = HIDING_KEYWORD[direction]
+    children = list(holder.get("properties", {}).values())
+    # As with a list, a map of `readOnly` values may be sent.
+    further = further_values([holder]) if direction == "response" else []
+    return [
+        *(s for s in further if isinstance(s, Node) and schemas.annotation(keyword, s)),
+        *(member for s in (*children, *further) for member in schemas.members_with(keyword, s)),
+    ]
 
 
 _FURTHER = ("additionalProperties", "patternProperties", "unevaluatedProperties")

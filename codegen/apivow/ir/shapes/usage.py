@@ -4,8 +4,9 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable
 from functools import cached_property
 
+from apivow.common.schemas import flatten
 from apivow.contract.nodes import Node, Schema, referenced_name
-from apivow.contract.schemas import Schemas, descendants
+from apivow.contract.schemas import Schemas, branches_of, descendants
 from apivow.contract.views import HIDING_KEYWORD
 
 
@@ -43,9 +44,10 @@ class Usage:
         return self.holders(_is_decimal)
 
     def _hides_a_property(self, schema: Node) -> bool:
+        children = schema.get("properties", {}).values()
         return any(
             part.get(keyword)
-            for part in self._schemas.parts(*schema.get("properties", {}).values())
+            for part in flatten(children, self._schemas.target, branches_of)
             for keyword in HIDING_KEYWORD.values()
         )
 

@@ -13,7 +13,15 @@ from functools import lru_cache
 from itertools import compress, product
 from typing import Any, NamedTuple, TypeAlias
 
-from apivow.common.schemas import DECLARING, NAMING, OPENING, WIDENED, WITHHELD, flatten
+from apivow.common.schemas import (
+    DECLARING,
+    NAMING,
+    OPENING,
+    WIDENED,
+    WITHHELD,
+    WITHHOLDS_VALUES,
+    flatten,
+)
 from apivow.runtime.values.schema_graph import (
     holders,
     may_be_container,
@@ -53,6 +61,8 @@ class _Place:
     """Each branch and `if` that the value may have to be tested against."""
     dependencies: list[str] = field(default_factory=list)
     """The keys of `dependentSchemas`."""
+    withheld: list[Any] = field(default_factory=list)
+    """A value that fits one of these is taken out of its object."""
 
 
 _KEPT, _DROPPED = _Place(_FREE), _Place(_FREE)
@@ -69,6 +79,7 @@ class _Case:
     patterns: list[str]
     contained: list[Any]
     prefix_length: int
+    withholds_values: bool
     named: dict[str, _Place] = field(default_factory=dict)
     others: dict[Any, _Place] = field(default_factory=dict)
     """For other keys by the patterns that they match, and for items by index and `contains`."""
@@ -106,6 +117,8 @@ class Pruner:
                 else item
                 for index, item in enumerate(value)
             ]
+        if case.withholds_values:
+            value = {k: v for k, v in value.items() if not self._is_withheld(case, k, v, memo)}
         kept = {}
         for key, item in value.items():
             is_container = isinstance(item, _CONTAINERS)
@@ -115,6 +128,10 @@ class Pruner:
             elif (inner := case.named.get(key) or self._of_key(case, key)) is not _DROPPED:
                 kept[key] = self._pruned(inner, item, memo) if is_container else item
         return kept
+
+    def _is_withheld(self, case: _Case, key: str, item: Any, memo: Memo) -> bool:
+        place = case.named.get(key) or self._of_key(case, key)
+        return any(self._fits(schema, item, memo) for schema in place.withheld)
 
     def _of_key(self, case: _Case, key: str) -> _Place:
         if key in case.names:
@@ -148,6 +165,7 @@ class Pruner:
             [branch for branches in unions if branches[1:] for branch in branches]
             + [node["if"] for node in possible if "if" in node],
             [key for node in possible for key in node.get("dependentSchemas", ())],
+            [node for node in possible if WITHHELD in node],
         )
 
     def _new_case(self, place: _Place, outcomes: bytes) -> _Case:
@@ -192,6 +210,7 @@ class Pruner:
             [pattern for node in nodes for pattern in node.get("patternProperties", ())],
             [node["contains"] for node in nodes if "contains" in node],
             max((len(node.get("prefixItems", ())) for node in nodes), default=0),
+            any(WITHHOLDS_VALUES in node for node in nodes),
         )
 
     def _unions(self, schema: _Schema) -> Iterator[list[Any]]:
