@@ -55,7 +55,17 @@ COMPONENTS = {
     "Further": record(name=TEXT) | {"additionalProperties": record(amount=DECIMAL)},
     "Unevaluated": record(name=TEXT) | {"unevaluatedProperties": {"anyOf": [DECIMAL, NULL]}},
     "Conditional": record(name=TEXT) | {"dependentSchemas": {"name": record(fee=DECIMAL)}},
-    "Bounded": record(most=DECIMAL | {"maximum": 1e18}, below=DECIMAL | {"exclusiveMaximum": 1e20}),
+    "Money": DECIMAL,
+    "Capped": {"type": "number", "maximum": 1e18},
+    "Priced": record(price=DECIMAL),
+    "Bounded": record(
+        most=DECIMAL | {"maximum": 1e18},
+        below=DECIMAL | {"exclusiveMaximum": 1e20},
+        beside=ref("Money") | {"maximum": 1e18},
+        joined={"allOf": [ref("Money"), ref("Capped")]},
+        price={"maximum": 1e18},
+    )
+    | {"allOf": [ref("Priced")]},
     **{f"Link{n}": record(nextLink=ref(f"Link{(n + 1) % 14}"), n=WHOLE) for n in range(14)},
 }
 
@@ -177,6 +187,8 @@ def test_such_a_decimal_is_stored_as_json_and_read_back(post):
     [
         ('{"most":1000000000000000000.00}', 200),
         ('{"most":1000000000000000000.01}', 400),
+        *((f'{{"{key}":1000000000000000000.00}}', 200) for key in ("beside", "joined", "price")),
+        *((f'{{"{key}":1000000000000000000.01}}', 400) for key in ("beside", "joined", "price")),
         ('{"below":99999999999999999999.99}', 200),
         ('{"below":100000000000000000000}', 400),
     ],

@@ -45,6 +45,7 @@ class PruningWriter:
         self._source = schemas
         self._view = _MarkingView(schemas, direction, shapes)
         self._is_widened = shapes.is_widened
+        self._has_decimals = shapes.has_decimals
         self._roots: dict[str, Any] = {}
         self._pending: list[str] = []
 
@@ -69,7 +70,7 @@ class PruningWriter:
             if "$ref" in result:
                 self._pending.append(name := referenced_name(result["$ref"]))
                 result["$ref"] = f"#/$defs/{_key(name)}"
-            return with_timed_patterns(with_exact_bounds(result))
+            return with_timed_patterns(with_exact_bounds(result, self._has_decimals))
 
         return lean(self._view.of(schema))
 

@@ -10,7 +10,6 @@ from apivow.emit.python.annotations import is_own_literal
 from apivow.emit.python.source import Code, call, literal
 from apivow.emit.server.interface import Handler, Interface, Outcome, Tag
 from apivow.emit.server.notices import notice_headers
-from apivow.emit.server.pruning_writer import PruningWriter
 from apivow.emit.server.schema_writer import SchemaWriter
 from apivow.ir.error_bodies import ErrorBody
 from apivow.ir.shapes.ambiguous_unions import ambiguous_records
@@ -22,7 +21,7 @@ class Routes:
     def __init__(self, interface: Interface, scheme_attributes: dict[str, str]) -> None:
         major = interface.major
         self.requests, self.responses = (
-            SchemaWriter(view, PruningWriter(major.schemas, view.direction, interface.shapes))
+            SchemaWriter(view, major.schemas, interface.shapes)
             for view in (interface.api.requests, interface.api.responses)
         )
         self.error_bodies: dict[ErrorBody, tuple[Code, Code]] = {}

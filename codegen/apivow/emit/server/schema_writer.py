@@ -11,6 +11,7 @@ from apivow.contract.schemas import (
     APPLICATORS,
     ASSERTIONS,
     CHOICES,
+    Schemas,
     is_file,
     map_subschemas,
 )
@@ -18,14 +19,16 @@ from apivow.contract.views import View
 from apivow.emit.server.exact_bounds import with_exact_bounds
 from apivow.emit.server.pruning_writer import PruningWriter
 from apivow.emit.server.timed_patterns import with_timed_patterns
+from apivow.ir.shapes.major import MajorShapes
 
 _BINDING = (APPLICATORS - {"contentSchema"}) | ASSERTIONS | {"$ref"}
 
 
 class SchemaWriter:
-    def __init__(self, view: View, pruning: PruningWriter) -> None:
+    def __init__(self, view: View, source: Schemas, shapes: MajorShapes) -> None:
         self._view = view
-        self._pruning = pruning
+        self._pruning = PruningWriter(source, view.direction, shapes)
+        self._has_decimals = shapes.has_decimals
         claims = {
             name: Claim(_safe(name), name, name != _safe(name)) for name in view.schemas.components
         }
@@ -85,7 +88,7 @@ class SchemaWriter:
         for keyword in CHOICES:
             if keyword in result:
                 result["allOf"] = [*result.get("allOf", ()), _choice(keyword, result.pop(keyword))]
-        return with_timed_patterns(with_exact_bounds(result))
+        return with_timed_patterns(with_exact_bounds(result, self._has_decimals))
 
     def _dispatch_on_tag(self, schema: Node, result: Node) -> None:
         """Try only the branch that the tag names: it is quicker, and its error is the right one."""

@@ -14,7 +14,7 @@ from apivow.ir.shapes.names import type_names
 from apivow.ir.shapes.patches import Patches
 from apivow.ir.shapes.privacy import Privacy, withheld_values
 from apivow.ir.shapes.sites import Place, Site
-from apivow.ir.shapes.usage import Usage
+from apivow.ir.shapes.usage import Usage, is_decimal
 
 Typed: TypeAlias = Parameter | Content | Event
 
@@ -47,6 +47,7 @@ class MajorShapes:
         lowering.finish()
         roots = [*major.schemas.components.values(), *(use.item.schema for use in uses)]
         nodes = [node for root in roots for node in descendants(root)]
+        self.has_decimals = any(map(is_decimal, nodes))
         self.withheld_values = {
             direction: {
                 id(node): withheld

@@ -33,7 +33,7 @@ class Usage:
     def has_decimals(self, schemas: Iterable[Schema]) -> bool:
         """Whether their values may hold a `format: decimal`, at any depth."""
         return any(
-            _is_decimal(node)
+            is_decimal(node)
             or ("$ref" in node and referenced_name(node["$ref"]) in self._decimal_holders)
             for schema in schemas
             for node in descendants(schema)
@@ -41,7 +41,7 @@ class Usage:
 
     @cached_property
     def _decimal_holders(self) -> set[str]:
-        return self.holders(_is_decimal)
+        return self.holders(is_decimal)
 
     def _hides_a_property(self, schema: Node) -> bool:
         children = schema.get("properties", {}).values()
@@ -69,5 +69,5 @@ class Usage:
         return found
 
 
-def _is_decimal(schema: Node) -> bool:
+def is_decimal(schema: Node) -> bool:
     return schema.get("format") == "decimal" and schema.get("type") != "string"
