@@ -260,7 +260,13 @@ def test_the_python_sdk_changes_no_value_in_a_union(project):
     nulls = {"anyOf": [record(a=WHOLE), record("a", a={"type": "null"})]}
     mixed = {"type": "object", "additionalProperties": {"enum": [0, 1, True, "x"]}}
     further = {"oneOf": [record(a=TEXT), record(b=TEXT) | {"additionalProperties": True}]}
-    box = record(nulls=nulls, further=further, flags={"anyOf": [record(a=WHOLE, b=WHOLE), mixed]})
+    stray = {"oneOf": [record("b", a=TEXT, b=TEXT), record(c=TEXT)]}
+    box = record(
+        nulls=nulls,
+        further=further,
+        stray=stray,
+        flags={"anyOf": [record(a=WHOLE, b=WHOLE), mixed]},
+    )
     document = echo_document(ref("Box"), Box=box)
     document["paths"]["/echo"]["post"]["x-sdk-name"] = "send"
     generated = project.write(WITH_SDKS).spec(document).generate()
@@ -268,11 +274,14 @@ def test_the_python_sdk_changes_no_value_in_a_union(project):
 
     with serving_app(generated.app(echo)) as server, package.Client(str(server.base_url)) as sdk:
         result = sdk.echo.send(
-            nulls={"a": None, "stray": None}, further={"a": None}, flags={"a": 1, "b": True}
+            nulls={"a": None, "stray": None},
+            further={"a": None},
+            stray={"a": None, "b": "x"},
+            flags={"a": 1, "b": True},
         )
 
     assert result.model_dump_json() == (
-        '{"nulls":{"a":null},"further":{"a":null},"flags":{"a":1,"b":true}}'
+        '{"nulls":{"a":null},"further":{"a":null},"stray":{},"flags":{"a":1,"b":true}}'
     )
 
 

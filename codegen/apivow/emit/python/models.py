@@ -73,6 +73,8 @@ def _class(record: Record, annotations: Annotations, is_sdk: bool) -> Class:
     if record.is_open and not is_sdk and (renamed or withheld or record.holds_a_secret):
         base = "GuardedModel"
     attributes = [_attribute(field, names[field.name], annotations) for field in record.fields]
+    if record.is_exclusive and is_sdk:
+        attributes.append(Attribute("__is_exclusive__", "", "True"))
     if record.has_further_nulls and is_sdk:
         attributes.append(Attribute("__has_further_nulls__", "", "True"))
     if record.further:

@@ -39,6 +39,7 @@ from apivow.ir.shapes.model import (
     Shape,
     TaggedUnion,
     Union,
+    alternatives,
     union_of,
 )
 from apivow.ir.shapes.sites import (
@@ -92,6 +93,7 @@ class Lowering:
         self._schemas = schemas
         self._declarations = Declarations(schemas)
         self._unions: list[tuple[_Value, Shape]] = []
+        self._one_ofs: list[Shape] = []
         self._underway: set[Hashable] = set()
         self._usage = usage
         self._components: dict[tuple[str, Direction], Shape] = {}
@@ -115,9 +117,19 @@ class Lowering:
             if isinstance(shape, Record) and isinstance(key, tuple) and key[-1] == "request":
                 output = self.definitions.get((*key[:-1], "response"))
                 shape.output = output if isinstance(output, Record) else None
+        for member in (member for union in self._one_ofs for member in alternatives(union)):
+            if isinstance(member, Record):
+                member.is_exclusive = self._is_lenient(member)
         for value, union in self._unions:
             if has_unchecked_rival(union) and self._declarations.has_properties(value.schemas):
                 self._widen(value)
+
+    def _is_lenient(self, record: Record) -> bool:
+        """An SDK lets any key and any member of an enum pass, where a server may not."""
+        properties = self._schemas.properties(*record.schemas).values()
+        has_enum = any((self._schemas.values(*schemas) or [])[1:] for schemas in properties)
+        further = self._schemas.annotation("additionalProperties", *record.schemas)
+        return not has_enum and further is not False
 
     def component(self, name: str, direction: Direction) -> Shape:
         if (name, direction) in self._components:
@@ -314,6 +326,7 @@ class Lowering:
             default = None if tags.default is None else members.get(tags.default)
             return TaggedUnion(union, tags.property, tagged, default)
         self._unions.append((value, union))
+        self._one_ofs += [union] * ("oneOf" in node)
         return union
 
     def _label(
@@ -372,8 +385,8 @@ class Lowering:
         nodes = [self._possible(option) for option in options]
 
         def fields() -> list[Field]:
-            alternatives = list(zip(nodes, map(self._fields, options), strict=True))
-            mixed = mixed_fields(alternatives, self._declarations)
+            branches = list(zip(nodes, map(self._fields, options), strict=True))
+            mixed = mixed_fields(branches, self._declarations)
             every = [node for own in nodes for node in own]
             loose = [
                 s for field in mixed if field.shape == ANY for s in values_at(every, field.name)

@@ -105,6 +105,8 @@ class Record:
     withheld: list[str] = field(default_factory=list, repr=False)
     """The properties that it leaves out, since they only go the other way."""
     holds_a_secret: bool = False
+    is_exclusive: bool = False
+    """Whether it is a branch of a `oneOf`, with no enum and no ban on undeclared properties."""
     has_further_nulls: bool = False
     """Whether a property that it does not declare may be null."""
     further: Scalar | None = None

@@ -38,6 +38,7 @@ class Abandoned(ApiModel):
     ok: Ok = True
     kind: Literal["abandoned"] = "abandoned"
     duplicate: Omittable[bool] = None
+    __is_exclusive__ = True
 
 
 class Accepted(ApiModel):
@@ -443,6 +444,7 @@ class Error(ApiModel):
     retry_after_sec: Annotated[Omittable[int], Field(alias="retryAfterSec")] = None
     hint: Omittable[str] = None
     """What to do about it."""
+    __is_exclusive__ = True
 
 
 class EventPage(ApiModel):
@@ -474,6 +476,7 @@ class Forwarded(ApiModel):
     ok: Ok = True
     kind: Literal["forwarded"] = "forwarded"
     duplicate: Omittable[bool] = None
+    __is_exclusive__ = True
 
 
 class Goodbye(ApiModel):
@@ -664,6 +667,7 @@ class Paused(ApiModel):
     text: Omittable[str] = None
     """What the companion said as it made the calls."""
     duplicate: Omittable[bool] = None
+    __is_exclusive__ = True
 
 
 class Reconnect(ApiModel):
@@ -689,6 +693,7 @@ class Replied(ApiModel):
     confirmations: Omittable[list[Confirmation]] = None
     """The session's actions that were waiting for approval, if any."""
     duplicate: Omittable[bool] = None
+    __is_exclusive__ = True
 
 
 class Resolution(ApiModel):

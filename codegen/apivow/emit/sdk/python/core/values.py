@@ -30,6 +30,8 @@ class ApiModel(closed.ApiModel, extra="allow"):
 
     __has_input__: ClassVar[bool] = False
     """Whether requests have another model in its place."""
+    __is_exclusive__: ClassVar[bool] = False
+    """Whether a value that fits it must fit no other member of a union."""
     __has_further_nulls__: ClassVar[bool] = False
     """Whether the API allows null for properties that the model does not declare."""
     __holds_a_secret__: ClassVar[bool] = False
@@ -106,7 +108,9 @@ class Tagged:
             for member in get_args(known) if get_origin(known) in (Union, UnionType) else ():
                 with suppress(ValidationError):
                     other = typed(value, member, by_name=info.context.by_name)
-                    if is_faithful(other, value, absent if info.context.by_name else set()):
+                    # Without its null, a value would fit two branches of a `oneOf`.
+                    is_exact = not info.context.by_name or getattr(other, "__is_exclusive__", False)
+                    if is_faithful(other, value, set() if is_exact else absent):
                         return other
             return chosen
 
