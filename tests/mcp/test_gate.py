@@ -47,6 +47,12 @@ def breaks(folder, new, old=None):
             {"body": record("text", "mood", text=TEXT, mood=TEXT)},
             [("request-narrowed", "POST /notes")],
         ),
+        ({"parameters": []}, [("parameter-removed", "POST /notes")]),
+        # The first may be waived, so it must not hide the second.
+        (
+            {"parameters": [], "x-mcp": {"omit": ["mood"]}},
+            [("field-removed", "tool add"), ("parameter-removed", "POST /notes")],
+        ),
     ],
 )
 def test_a_tool_is_gated_and_one_break_is_told_once(tmp_path, changes, expected):

@@ -1,5 +1,6 @@
 """The MCP endpoint. Tools are paired by name, whichever major they come from."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -33,17 +34,33 @@ def tool_changes(
     for name in sorted(olds.keys() - news.keys() - {tool.name for tool in promised}):
         tool = olds[name]
         yield not_gated(_label(tool), tool, None, "it is promised to nobody", tool.position)
-    breaks = (found for found in known if found.fails and found.rule is not rules.SDK_NAME_CHANGED)
-    broken = {(finding.major, label) for finding in breaks for label in finding.operations}
+    breaks: defaultdict[tuple[str | None, str], list[Finding]] = defaultdict(list)
+    for finding in (f for f in known if f.fails and f.rule is not rules.SDK_NAME_CHANGED):
+        for label in finding.operations:
+            breaks[finding.major, label].append(finding)
     pairs: defaultdict[tuple[str, str], list[tuple[Tool, Tool]]] = defaultdict(list)
-    for tool in promised:
-        if not (successor := news.get(tool.name)):
-            continue
-        if successor.major != tool.major or (tool.major, tool.operation.label) not in broken:
-            pairs[tool.major, successor.major].append((tool, successor))
+    told = {}
+    for tool in (tool for tool in promised if tool.name in news):
+        successor = news[tool.name]
+        pairs[tool.major, successor.major].append((tool, successor))
+        if successor.major == tool.major:
+            told[_label(tool)] = breaks[tool.major, tool.operation.label]
     for (before, after), tools in pairs.items():
-        found = _differences(tools, old.majors[before], new.majors[after], calendar)
-        yield from (finding for finding in found if finding.fails)
+        for finding in _differences(tools, old.majors[before], new.majors[after], calendar):
+            labels = finding.operations or [finding.subject]
+            if finding.fails and not all(_echoes(finding, told.get(tool, ())) for tool in labels):
+                yield finding
+
+
+def _echoes(finding: Finding, breaks: Sequence[Finding]) -> bool:
+    """Whether one of an operation's breaks is about the same argument, or says the same."""
+    name = re.split(r"[ ./]", finding.subject)[-1]
+    is_telling = finding.rule is not rules.FIELD_REMOVED
+    return any(
+        re.split(r"[ ./]", other.subject)[-1] == name
+        or (is_telling and (other.rule, other.change) == (finding.rule, finding.change))
+        for other in breaks
+    )
 
 
 def without_renamed_marks(
