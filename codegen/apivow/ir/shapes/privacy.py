@@ -7,7 +7,7 @@ from apivow.common.schemas import flatten
 from apivow.contract.nodes import Node, Schema, referenced_name
 from apivow.contract.schemas import CHOICES, IN_PLACE, Schemas, descendants, subschemas
 from apivow.contract.views import HIDING_KEYWORD, Direction
-from apivow.ir.shapes.declarations import further_values
+from apivow.ir.shapes.declarations import further_values, values_at
 from apivow.ir.shapes.model import NULL, Alias, Record, Shape, alternatives, inner_shapes
 from apivow.ir.shapes.usage import Usage
 
@@ -30,7 +30,9 @@ class Privacy:
             return
         declared: dict[str, list[Schema]] = {}
         further: list[Schema] = []
-        for part in self._in_place(record.schemas):
+        parts = self._in_place(record.schemas)
+        patterned = [part for part in parts if "patternProperties" in part]
+        for part in parts:
             for name, schema in part.get("properties", {}).items():
                 declared.setdefault(name, []).append(schema)
             further += (own for keyword, own in subschemas(part) if keyword in _FURTHER)
@@ -41,7 +43,9 @@ class Privacy:
         )
         record.fields = [
             replace(field, is_secret=True)
-            if self.shows_a_secret(field.shape, *declared.get(field.name, further))
+            if self.shows_a_secret(
+                field.shape, *declared.get(field.name, further), *values_at(patterned, field.name)
+            )
             else field
             for field in record.fields
         ]
