@@ -42,6 +42,11 @@ COMPONENTS = {
     ),
     "Vault": record(name=TEXT) | {"additionalProperties": ref("Token")},
     "Labels": {"type": "object", "patternProperties": {"^key": SECRET, "^label": TEXT}},
+    "Matched": record(key1=TEXT, name=TEXT) | {"patternProperties": {"^key": SECRET}},
+    "Dated": record(at=TEXT | {"format": "date-time", "default": "2027-01-01T00:00:00Z"}),
+    "Pet": record("kind", kind=TEXT) | {"discriminator": {"propertyName": "kind"}},
+    "Cat": {"allOf": [ref("Pet"), record(fee=DECIMAL)]},
+    "Home": record(pet={"anyOf": [ref("Pet"), NULL]}),
     "Rest": record(name=TEXT) | {"unevaluatedProperties": SECRET},
     "Lookup": record(id=WHOLE | {"readOnly": True}, name=TEXT, mail=TEXT)
     | {"oneOf": [{"required": [key]} for key in ("id", "name", "mail")]},
@@ -122,6 +127,7 @@ def test_read_only_and_write_only_bind_from_inside_a_nullable(post):
         ("Either", {"owner": 1, "pin": 2, "token": 3}, {"codes": ["hush"], "pair": ["a", "hush"]}),
         ("Vault", {"name": "a"}, {"other": "hush"}),
         ("Labels", {"label1": "a"}, {"key1": "hush"}),
+        ("Matched", {"name": "a"}, {"key1": "hush"}),
         ("Rest", {"name": "a"}, {"other": "hush"}),
     ],
 )
@@ -172,6 +178,12 @@ def test_a_subtype_of_a_closed_base_takes_its_own_properties_and_no_others(post)
 )
 def test_a_decimal_is_exact_where_its_place_has_no_type(post, name, text):
     assert post(name, text)[1].text == text
+
+
+def test_a_decimal_in_a_nullable_hierarchy_is_stored_as_json_and_read_back(post):
+    body, _ = post("Home", {"pet": {"kind": "Cat", "fee": 1.5}})
+
+    assert type(body).model_validate_json(body.model_dump_json()) == body
 
 
 def test_such_a_decimal_is_stored_as_json_and_read_back(post):
@@ -226,6 +238,7 @@ def test_a_model_knows_its_aliases_before_it_is_used(generated):
 @pytest.mark.parametrize(
     ("name", "good", "bad"),
     [
+        ("Dated", {}, {"at": "x"}),
         ("User", {"nickname": None}, {"nickname": 1}),
         ("Drawing", {"mainShape": {"$type": "Ring"}}, {"mainShape": {"$type": "Ring", "at": "x"}}),
         ("Link3", {"nextLink": {"nextLink": {"n": 1}}}, {"nextLink": {"nextLink": {"n": "x"}}}),

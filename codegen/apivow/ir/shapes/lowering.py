@@ -374,14 +374,16 @@ class Lowering:
             return []
         mixtures: list[Shape] = []
         alone = [[branch] for branch in holders]
-        if (not is_tagged and self._may_mix(branches)) or declarations.may_mix("object", alone):
-            mixtures.append(self._mixture(value, options))
+        objects = [o for o in options if "object" in self._schemas.types(*o.schemas)]
+        if objects[1:] and (
+            (not is_tagged and self._may_mix(branches)) or declarations.may_mix("object", alone)
+        ):
+            mixtures.append(self._mixture(value, objects))
         if declarations.may_mix("array", alone):
             mixtures.append(ListOf(self._anything(value)))
         return mixtures
 
     def _mixture(self, value: _Value, options: list[_Value]) -> Record:
-        options = [o for o in options if "object" in self._schemas.types(*o.schemas)]
         nodes = [self._possible(option) for option in options]
 
         def fields() -> list[Field]:
@@ -391,7 +393,7 @@ class Lowering:
             loose = [
                 s for field in mixed if field.shape == ANY for s in values_at(every, field.name)
             ]
-            if options[1:] and self._declarations.has_properties([*loose, *further_values(every)]):
+            if self._declarations.has_properties([*loose, *further_values(every)]):
                 self._widen(value)
             return [
                 replace(field, shape=self._untyped(values_at(every, field.name)))
@@ -404,9 +406,6 @@ class Lowering:
         record.description = "A value with the properties of several alternatives."
         record.is_mixture = True
         record.is_open |= any(map(is_open, nodes))
-        if not options[1:]:
-            # The one branch is a union, whose own members take every value that is received.
-            record.schemas = [*value.schemas, False]
         return record
 
     def _record(
