@@ -15,10 +15,12 @@ from apivow.runtime.values.models import (
     ApiModel,
     Omittable,
     OmittableOrNull,
+    PrefixItems,
     UploadedFile,
 )
 from apivow.runtime.values.replies import EmptyReply, Event, Reply
-from apivow.runtime.values.unions import Tagged, Untagged
+from apivow.runtime.values.scalars import ExactAny, ExactDatetime, ExactDecimal
+from apivow.runtime.values.unions import OrAbsent, Tagged, Untagged
 
 __all__ = [
     "ABSENT",
@@ -31,10 +33,15 @@ __all__ = [
     "Context",
     "EmptyReply",
     "Event",
+    "ExactAny",
+    "ExactDatetime",
+    "ExactDecimal",
     "Invalid",
     "MissingScope",
     "Omittable",
     "OmittableOrNull",
+    "OrAbsent",
+    "PrefixItems",
     "Principal",
     "Reply",
     "Settings",

@@ -10,8 +10,3 @@ from apivow.runtime.context import P_held as P_held
 from apivow.runtime.declarations import *
 from apivow.runtime.majors.bridges import Adapted as Adapted
 from apivow.runtime.values.guarded import GuardedModel as GuardedModel
-from apivow.runtime.values.models import PrefixItems as PrefixItems
-from apivow.runtime.values.scalars import ExactAny as ExactAny
-from apivow.runtime.values.scalars import ExactDatetime as ExactDatetime
-from apivow.runtime.values.scalars import ExactDecimal as ExactDecimal
-from apivow.runtime.values.unions import OrAbsent as OrAbsent

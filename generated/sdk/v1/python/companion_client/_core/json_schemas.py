@@ -38,6 +38,15 @@ class ModelJsonSchema(GenerateJsonSchema):
             core_schema.union_schema(list(schema["choices"].values()))
         )
 
+    def default_schema(self, schema: core_schema.WithDefaultSchema) -> JsonSchemaValue:
+        """A default that has yet to be validated is still the spec's JSON."""
+        if schema.get("validate_default") and "default" in schema:
+            return {
+                **self.generate_inner(schema["schema"]),
+                "default": schema["default"],
+            }
+        return super().default_schema(schema)
+
     def get_default_value(self, schema: core_schema.WithDefaultSchema) -> Any:
         """The one enum that is ever a default is ABSENT."""
         default = super().get_default_value(schema)
