@@ -4,6 +4,8 @@ import asyncio
 import json
 import time
 import tracemalloc
+from functools import partial
+from statistics import mean
 
 from falcon.testing import ASGIConductor
 
@@ -23,9 +25,8 @@ def items(count):
     return [{"name": f"item {n}", "qty": n, "price": 1.5} for n in range(count)]
 
 
-def nested(count):
-    """Smaller than the others, since tracing memory is slow under a deep stack."""
-    tree = {"b": "leaf", "many": [{"a": "x"}] * (count // 20)}
+def nested(count, last=None):
+    tree = {"b": "leaf", "many": [{"a": "x"}] * count + [last or {}]}
     for _ in range(50):
         tree = {"child": tree, "b": "x"}
     return tree
@@ -47,7 +48,14 @@ BODIES = {
     "unique ids near 2^62": (UNIQUE, lambda count: [2**62 + n for n in range(count)], 204, 4),
     "unique ids of 41 digits": (UNIQUE, lambda count: [10**40 + n for n in range(count)], 204, 4),
     "unique objects": (array(ref("Item"), uniqueItems=True), items, 204, 4),
-    "a twentieth as many, in a union 50 deep": (ref("Tree"), nested, 204, None),
+    "in a union 50 deep": (ref("Tree"), nested, 204, None),
+    "refused in a union 50 deep": (ref("Tree"), lambda count: nested(count, last=1), 400, None),
+    "a map of records": (
+        record(title=TEXT) | {"additionalProperties": ref("Item")},
+        lambda count: {item["name"]: item for item in items(count)},
+        204,
+        None,
+    ),
     "readOnly ids": (array(ref("Note")), lambda n: [{"id": 1, "qty": 1}] * n, 204, None),
     "empty objects": (array(ref("Item")), lambda count: [{}] * count, 204, None),
     "a refused last item": (array(ref("Item")), lambda count: [*items(count), 1], 400, None),
@@ -63,17 +71,17 @@ BODIES = {
 
 def rows(_corpus, scratch):
     post = _service(scratch / "bodies", [schema for schema, *_ in BODIES.values()], COMPONENTS)
-    plain = _cpu(post, 0, _encoded(items(10_000)), 204)
+    plain = _cpu(post, 0, _encoded(items(10_000)), 204, runs=10)
     for index, (name, (_, body_of, status, at_most)) in enumerate(BODIES.items()):
-        small, large = (_encoded(body_of(count)) for count in (10_000, 100_000))
-        cpu = [_cpu(post, index, body, status) for body in (small, large)]
-        memory = [_memory(post, index, body) for body in (small, large)]
-        yield Row(f"10,000: {name}", cpu[0], "ms", "plain objects", plain, at_most)
-        yield Row(f"100,000: {name}", cpu[1], "ms", "10,000", cpu[0], 12)
-        yield Row(f"100,000: {name}", memory[1], "MB", "10,000", memory[0], 12)
+        small, large = _cpu_of_pair(post, index, body_of, status)
+        yield Row(f"10,000: {name}", small, "ms", "plain objects", plain, at_most)
+        yield Row(f"100,000: {name}", large, "ms", "10,000", small, 12)
+        # Smaller, since tracing allocations is slow.
+        less, more = (_memory(post, index, _encoded(body_of(n)), status) for n in (2_000, 20_000))
+        yield Row(f"20,000: {name}", more, "MB", "2,000", less, 12)
     flood = b"[" + b"{}," * 5_500_000 + b"{}]"
     yield Row("Refusing 16 MB of `{}`", _cpu(post, 0, flood, 400), "ms", "plain objects", plain)
-    yield Row("Refusing 16 MB of `{}`", _memory(post, 0, flood), "MB")
+    yield Row("Refusing 16 MB of `{}`", _memory(post, 0, flood, 400), "MB")
     few, many = (_first_request(scratch, count) for count in (10, 100))
     yield Row("First request, recursive union of 100", many, "ms", "of 10", few, 12)
 
@@ -114,10 +122,19 @@ def _cpu(post, index, body, status, runs=3):
     return min(once() for _ in range(runs))
 
 
-def _memory(post, index, body):
+def _cpu_of_pair(post, index, body_of, status):
+    """Ten small bodies take turns with a large one, so that both meet the same disturbances."""
+    small, large = (_encoded(body_of(count)) for count in (10_000, 100_000))
+    once = partial(_cpu, post, index, status=status, runs=1)
+    once(small)
+    rounds = [(mean(once(small) for _ in range(10)), once(large)) for _ in range(2)]
+    return map(min, zip(*rounds, strict=True))
+
+
+def _memory(post, index, body, status):
     """The peak of what Python allocates."""
     tracemalloc.start()
-    post(index, body)
+    assert post(index, body) == status
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     return peak / 2**20

@@ -72,7 +72,11 @@ def read_exact_json(
 def read_fractional_json(data: bytes, max_nesting: int, max_values: int) -> tuple[Any, bool]:
     """As `read_json`, and whether every float has a fraction, so that none is an integer."""
     value, written = _read(_decode, data, max_nesting, max_values)
-    return value, not (_WHOLE_FLOATS[0].search(written) or _WHOLE_FLOATS[1].search(written))
+    return value, not may_hold_whole_floats(written)
+
+
+def may_hold_whole_floats(written: bytes) -> bool:
+    return bool(_WHOLE_FLOATS[0].search(written) or _WHOLE_FLOATS[1].search(written))
 
 
 def map_leaves(function: Callable[[Any], Any], value: Any) -> Any:

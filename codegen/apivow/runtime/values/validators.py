@@ -1,6 +1,5 @@
 """Validators, with keywords of our own in place of those that are inexact or can be made slow."""
 
-import re
 import time
 from collections.abc import Callable
 from contextvars import ContextVar
@@ -21,15 +20,15 @@ from apivow.common.patterns import (
 )
 from apivow.common.schemas import BOUND_TESTS, EXACT_BOUNDS
 from apivow.runtime.errors import Invalid
-from apivow.runtime.values.json_text import map_leaves
+from apivow.runtime.values.json_text import map_leaves, may_hold_whole_floats
 from apivow.runtime.values.models import UploadedFile
+from apivow.runtime.values.numbers import may_hold_decimals
 
 T = TypeVar("T")
 # What an ordinary match takes is not charged, or a large body would run out by size alone.
 _FREE_SECONDS, _FREE_SECONDS_PER_CHARACTER = 10e-6, 0.1e-6
 
 _write_sorted = msgspec.json.Encoder(order="sorted", decimal_format="number").encode
-_NOT_INTEGER = re.compile(rb"[0-9][.eE]|-0")
 
 
 def _one_spelling(text: str) -> int | msgspec.Raw:
@@ -51,7 +50,7 @@ class UniqueItems:
             return
         if {*map(type, items)} == {str}:
             distinct: set[Any] = set(items)
-        elif _NOT_INTEGER.search(text := _write_sorted(items)):
+        elif may_hold_whole_floats(text := _write_sorted(items)) or may_hold_decimals(items):
             distinct = set(map(_write_sorted, _read_numbers_alike(text)))
         else:
             distinct = set(map(_write_sorted, items))
