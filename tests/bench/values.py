@@ -4,7 +4,6 @@ import asyncio
 import json
 import time
 import tracemalloc
-from functools import partial
 from statistics import mean
 
 from falcon.testing import ASGIConductor
@@ -72,13 +71,14 @@ BODIES = {
 def rows(_corpus, scratch):
     post = _service(scratch / "bodies", [schema for schema, *_ in BODIES.values()], COMPONENTS)
     plain = _cpu(post, 0, _encoded(items(10_000)), 204, runs=10)
-    for index, (name, (_, body_of, status, at_most)) in enumerate(BODIES.items()):
+    for index, (name, (schema, body_of, status, at_most)) in enumerate(BODIES.items()):
         small, large = _cpu_of_pair(post, index, body_of, status)
         yield Row(f"10,000: {name}", small, "ms", "plain objects", plain, at_most)
         yield Row(f"100,000: {name}", large, "ms", "10,000", small, 12)
-        # Smaller, since tracing allocations is slow.
-        less, more = (_memory(post, index, _encoded(body_of(n)), status) for n in (2_000, 20_000))
-        yield Row(f"20,000: {name}", more, "MB", "2,000", less, 12)
+        # Tracing allocations is slow under a deep stack.
+        count = 500 if schema == ref("Tree") else 10_000
+        less, more = (_memory(post, index, _encoded(body_of(n * count)), status) for n in (1, 10))
+        yield Row(f"{10 * count:,}: {name}", more, "MB", f"{count:,}", less, 12)
     flood = b"[" + b"{}," * 5_500_000 + b"{}]"
     yield Row("Refusing 16 MB of `{}`", _cpu(post, 0, flood, 400), "ms", "plain objects", plain)
     yield Row("Refusing 16 MB of `{}`", _memory(post, 0, flood, 400), "MB")
@@ -125,10 +125,8 @@ def _cpu(post, index, body, status, runs=3):
 def _cpu_of_pair(post, index, body_of, status):
     """Ten small bodies take turns with a large one, so that both meet the same disturbances."""
     small, large = (_encoded(body_of(count)) for count in (10_000, 100_000))
-    once = partial(_cpu, post, index, status=status, runs=1)
-    once(small)
-    rounds = [(mean(once(small) for _ in range(10)), once(large)) for _ in range(2)]
-    return map(min, zip(*rounds, strict=True))
+    turns = [_cpu(post, index, body, status, runs=1) for body in ([small] * 10 + [large]) * 2]
+    return min(mean(turns[:10]), mean(turns[11:21])), min(turns[10], turns[21])
 
 
 def _memory(post, index, body, status):

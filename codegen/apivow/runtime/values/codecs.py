@@ -22,7 +22,7 @@ from apivow.runtime.values.subschemas import Memo
 from apivow.runtime.values.unions import built
 from apivow.runtime.values.validators import files_as_text
 
-_LARGE_BODY_BYTES = 64 * 1024
+_LARGE_BODY_BYTES = 4 * 1024
 
 
 class SchemaRegistry(Registry):
