@@ -11,6 +11,8 @@ from tests.support.gate import BROKEN, ORDER, SPEC, apivow, commit, git
 from tests.support.projects import REPOSITORY, Project
 from tests.support.schemas import json_content, record, ref
 
+pytestmark = pytest.mark.slow
+
 
 def test_a_break_is_reported_with_its_place_and_witness(shop):
     result = apivow(shop.write(BROKEN).root, "check", "--format", "json")

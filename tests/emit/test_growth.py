@@ -2,6 +2,8 @@ import pytest
 
 from tests.support.schemas import echo_document, json_content, ref
 
+pytestmark = pytest.mark.slow
+
 LEVELS = 30
 
 
@@ -49,7 +51,6 @@ def test_an_error_body_is_not_walked_path_by_path(project):
     assert "application/json" in published["paths"]["/echo"]["post"]["responses"]["400"]["content"]
 
 
-@pytest.mark.slow
 def test_constants_are_not_compared_pair_by_pair(project):
     """There are two million pairs."""
     union = {"oneOf": [{"const": f"v{n}"} for n in range(2000)]}
@@ -59,7 +60,6 @@ def test_constants_are_not_compared_pair_by_pair(project):
     assert generated.received("POST", "/echo", json="v1999").body == "v1999"
 
 
-@pytest.mark.slow
 def test_a_long_chain_of_lists_generates(project):
     chain = {f"L{n}": {"type": "array", "items": ref(f"L{n + 1}")} for n in range(400)}
 
