@@ -53,7 +53,8 @@ def descendants(schema: Schema) -> Iterator[Node]:
     while pending:
         node = pending.pop()
         yield node
-        pending.extend(child for _, child in subschemas(node))
+        if not APPLICATORS.isdisjoint(node):
+            pending += [child for _, child in subschemas(node)]
 
 
 def map_subschemas(schema: Node, change: Callable[[str, Any], Any]) -> Node:
@@ -142,6 +143,9 @@ class Schemas:
 
     def parts(self, *schemas: Schema) -> list[Node]:
         """The schemas that all apply to a value, through `$ref` and `allOf`, bases first."""
+        only = schemas[0] if len(schemas) == 1 else None
+        if isinstance(only, Node) and "$ref" not in only and "allOf" not in only:
+            return [only]
         return flatten(schemas, self.target)
 
     def variants(self, *schemas: Schema) -> Iterator[list[Schema]]:

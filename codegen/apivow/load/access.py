@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from apivow.contract.nodes import Node, Schema
-from apivow.contract.schemas import Schemas, branches_of, descendants
+from apivow.contract.schemas import APPLICATORS, Schemas, branches_of, descendants
 
 
 def lift_access_keywords(roots: Iterable[Schema], components: Node) -> None:
@@ -13,8 +13,13 @@ def lift_access_keywords(roots: Iterable[Schema], components: Node) -> None:
     for keyword in ("readOnly", "writeOnly"):
         if not any(node.get(keyword) for node in nodes):
             continue
-        holders = [(node, _held(node, keyword), _items(node, keyword)) for node in nodes]
-        holders = [(node, held, items) for node, held, items in holders if held or items]
+        holders = [
+            (node, held, items)
+            for node in nodes
+            if not APPLICATORS.isdisjoint(node)
+            for held, items in [(_held(node, keyword), _items(node, keyword))]
+            if any(_may_have(keyword, inner) for inner in held + items)
+        ]
         while marked := [
             node
             for node, held, items in holders
@@ -23,6 +28,12 @@ def lift_access_keywords(roots: Iterable[Schema], components: Node) -> None:
         ]:
             for node in marked:
                 node[keyword] = True
+
+
+def _may_have(keyword: str, schema: Schema) -> bool:
+    return isinstance(schema, Node) and (
+        keyword in schema or "$ref" in schema or not APPLICATORS.isdisjoint(schema)
+    )
 
 
 def _all_have(keyword: str, held: list[Schema], schemas: Schemas) -> bool:
