@@ -70,3 +70,8 @@ def _captures(segment: str, pattern: tuple[str, ...]) -> list[str]:
         rest, _, value = rest.rpartition(text)
         captures.insert(0, value)
     return [rest, *captures]
+
+
+def segment_pattern(segment: str) -> re.Pattern[str]:
+    """It has a group for each variable."""
+    return re.compile("(.+)".join(map(re.escape, VARIABLE.split(segment)[::2])))

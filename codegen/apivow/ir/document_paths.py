@@ -1,8 +1,7 @@
 """Where each document is served."""
 
-import re
-
-from apivow.common.paths import VARIABLE, full_path, template_of, variables_of
+from apivow.common.path_tree import segment_pattern
+from apivow.common.paths import full_path, template_of, variables_of
 from apivow.contract.model import Major, Operation
 from apivow.contract.views import Validators
 
@@ -37,8 +36,7 @@ def _answers(operation: Operation, file: str, major: Major) -> bool:
     template = template_of(operation.path)
     if template.count("/") > 1:
         return False
-    pattern = "(.+)".join(map(re.escape, VARIABLE.split(template)[::2]))
-    if not (match := re.fullmatch(pattern, f"/{file}")):
+    if not (match := segment_pattern(template).fullmatch(f"/{file}")):
         return False
     values = dict(zip(variables_of(template), match.groups(), strict=True))
     return all(

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from urllib.parse import parse_qsl, unquote
 
+from apivow.common.path_tree import segment_pattern
 from apivow.common.paths import VARIABLE, full_path, template_of, wire_form
 from apivow.common.schemas import flatten
 from apivow.compat import rules
@@ -163,7 +164,3 @@ def listed_texts(schema: Schema, schemas: Schemas) -> Iterator[str]:
     for part in flatten([schema], schemas.target, branches_of):
         for value in (*(schemas.values(part) or ()), *known_values(part)):
             yield str(value).lower() if isinstance(value, bool) else str(value)
-
-
-def segment_pattern(segment: str) -> re.Pattern[str]:
-    return re.compile("(.+)".join(map(re.escape, VARIABLE.split(segment)[::2])))

@@ -8,10 +8,10 @@ from functools import cached_property
 from itertools import islice, product
 from urllib.parse import quote, unquote
 
-from apivow.common.path_tree import PathTree
+from apivow.common.path_tree import PathTree, segment_pattern
 from apivow.common.paths import VARIABLE, full_path, template_of
 from apivow.compat.claims import ANY_METHOD, Claim
-from apivow.compat.diff.shadowing import listed_texts, segment_pattern
+from apivow.compat.diff.shadowing import listed_texts
 from apivow.compat.findings import Finding, Witness
 from apivow.compat.lint import rules
 from apivow.compat.lint.prover import Prover, meant_kinds
