@@ -7,11 +7,10 @@ wider one is taken, and the runtime prunes the value by the schema.
 from collections import Counter, deque
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import Any
 
 from apivow.contract.deprecations import notice_of
-from apivow.contract.names import Claim, pascal, words
-from apivow.contract.nodes import Node, Schema, referenced_name, remembering
+from apivow.contract.nodes import Node, Schema, remembering
 from apivow.contract.schemas import JSON_TYPES, Schemas, branches_of, is_file, json_type
 from apivow.contract.views import HIDING_KEYWORD, Direction
 from apivow.ir.shapes.ambiguous_unions import has_unchecked_rival
@@ -42,11 +41,12 @@ from apivow.ir.shapes.model import (
     alternatives,
     union_of,
 )
+from apivow.ir.shapes.names import branch_label, claim_of
 from apivow.ir.shapes.sites import (
     SHAPING,
     Part,
-    Place,
     Site,
+    Value,
     component_site,
     parts_of,
     sole_component,
@@ -55,34 +55,8 @@ from apivow.ir.shapes.usage import Usage
 
 _TYPE_ORDER = ("object", "array", "string", "integer", "number", "boolean", "null")
 _TYPED_FORMATS = ("date", "date-time", "uuid")
-_LONGEST_TITLE = 5
 _DEEPEST = 30
 """Of lists and maps within each other. A component that is deeper is lowered afterwards."""
-
-
-class _Value(NamedTuple):
-    """A value to find the type of."""
-
-    sites: list[Site]
-    """All apply to it. Its type is named after the last."""
-    direction: Direction
-    chosen: frozenset[int] = frozenset()
-    """The unions that it has taken a branch of."""
-    passed: frozenset[int] = frozenset()
-    """Those that it will not take a branch of, since every combination would need a type."""
-    conditional: tuple[Schema, ...] = ()
-    """What may apply to it as well, by a condition on a value that holds it."""
-
-    @property
-    def schemas(self) -> list[Schema]:
-        return [site.schema for site in self.sites]
-
-    @property
-    def place(self) -> Place:
-        return self.sites[-1].place
-
-    def named(self, step: str) -> "_Value":
-        return self._replace(sites=[*self.sites, Site(True, self.place.then(step))])
 
 
 class Lowering:
@@ -92,13 +66,13 @@ class Lowering:
         """By id, the schemas whose shapes keep more than they declare."""
         self._schemas = schemas
         self._declarations = Declarations(schemas)
-        self._unions: list[tuple[_Value, Shape]] = []
+        self._unions: list[tuple[Value, Shape]] = []
         self._one_ofs: list[Shape] = []
         self._underway: set[Hashable] = set()
         self._usage = usage
         self._components: dict[tuple[str, Direction], Shape] = {}
         self._unfilled: deque[tuple[Record, Callable[[], list[Field]]]] = deque()
-        self._postponed: deque[tuple[Alias, _Value]] = deque()
+        self._postponed: deque[tuple[Alias, Value]] = deque()
         self._declared = remembering(self._find_declared)
 
     def shape(self, site: Site, direction: Direction) -> Shape:
@@ -138,8 +112,8 @@ class Lowering:
         if direction == "request" and not self._usage.is_directional([site.schema]):
             shape = self.component(name, "response")
         else:
-            value = _Value([site], direction)
-            alias = Alias(self._claim(value), self._description(value.sites))
+            value = Value([site], direction)
+            alias = Alias(claim_of(value, self._usage), self._description(value.sites))
             self._components[name, direction] = alias
             if len(self._underway) > _DEEPEST and self._is_collection(site.schema):
                 self.definitions[name, direction] = alias
@@ -171,20 +145,20 @@ class Lowering:
             id(s): s for s in (*(site.schema for site in sites), *possible) if id(s) not in own
         }
         conditional = tuple(s for s in others.values() if self._declarations.extends([s], schemas))
-        value = _Value(shaped or sites, direction, conditional=conditional)
+        value = Value(shaped or sites, direction, conditional=conditional)
         if conditional:
             self._widen(value)
         return self._lower(value) if sites else self._untyped(possible)
 
-    def _widen(self, value: _Value) -> None:
+    def _widen(self, value: Value) -> None:
         self.widened.update(
             id(s) for s in (*value.schemas, *value.conditional) if isinstance(s, Node)
         )
 
-    def _possible(self, value: _Value) -> list[Node]:
+    def _possible(self, value: Value) -> list[Node]:
         return self._declarations.possible([*value.schemas, *value.conditional], value.chosen)
 
-    def _anything(self, value: _Value) -> Shape:
+    def _anything(self, value: Value) -> Shape:
         if self._declarations.has_properties([*value.schemas, *value.conditional]):
             self._widen(value)
         return self._untyped([*value.schemas, *value.conditional])
@@ -196,7 +170,7 @@ class Lowering:
         parts = self._schemas.parts(schema)
         return any(SHAPING & part.keys() or "format" in part or is_file(part) for part in parts)
 
-    def _lower(self, value: _Value) -> Shape:
+    def _lower(self, value: Value) -> Shape:
         if name := self._sole_component(value):
             return self.component(name, value.direction)
         if (listed := self._schemas.values(*value.schemas)) is not None:
@@ -211,14 +185,14 @@ class Lowering:
         self._underway.remove(key)
         return self._anything(value) if shape == ANY else shape
 
-    def _sole_component(self, value: _Value) -> str | None:
+    def _sole_component(self, value: Value) -> str | None:
         if value.conditional or not (name := sole_component(value.sites, self._schemas)):
             return None
         own = [part.node for part in parts_of(value.sites, self._schemas, follow=False)]
         own += self._declarations.possible(node["if"] for node in own if "if" in node)
         return None if self._declarations.adds(own, [self._schemas.components[name]]) else name
 
-    def _of_parts(self, value: _Value, parts: list[Part]) -> Shape:
+    def _of_parts(self, value: Value, parts: list[Part]) -> Shape:
         unions = [
             part
             for part in parts
@@ -235,7 +209,7 @@ class Lowering:
             value = value.named("object")
         return union_of(self._of_type(kind, value, parts) for kind in _TYPE_ORDER if kind in types)
 
-    def _of_type(self, kind: Any, value: _Value, parts: list[Part]) -> Shape:
+    def _of_type(self, kind: Any, value: Value, parts: list[Part]) -> Shape:
         if kind == "array":
             return self._list(value, parts)
         if kind == "object" and any(part.node.get("properties") for part in parts):
@@ -252,7 +226,7 @@ class Lowering:
             return Scalar("decimal")
         return Scalar(kind)
 
-    def _list(self, value: _Value, parts: list[Part]) -> Shape:
+    def _list(self, value: Value, parts: list[Part]) -> Shape:
         possible = self._possible(value)
         nodes = [part.node for part in parts]
         places = {id(node): place for node, place in parts}
@@ -275,7 +249,7 @@ class Lowering:
             return ListOf(ANY, prefix, required, is_closed=True)
         return ListOf(item("item", *range(length, last + 1)), prefix, required)
 
-    def _map(self, value: _Value, parts: list[Part]) -> Shape:
+    def _map(self, value: Value, parts: list[Part]) -> Shape:
         possible = self._possible(value)
         others = further_values(possible)
         others += [child for node in possible for child in node.get("properties", {}).values()]
@@ -289,7 +263,7 @@ class Lowering:
         has_patterns = any("patternProperties" in part.node for part in parts)
         return MapOf(self._shape([] if has_patterns else sites, value.direction, others))
 
-    def _union(self, value: _Value, unions: list[Part]) -> Shape:
+    def _union(self, value: Value, unions: list[Part]) -> Shape:
         node = unions[0].node
         branches = branches_of(node)
         tags = self._schemas.tags(node)
@@ -301,14 +275,16 @@ class Lowering:
         types = [self._schemas.types(branch) for branch in branches]
         counts = Counter(types)
         members: dict[int, Shape] = {}
-        options: list[_Value] = []
+        options: list[Value] = []
         for index, branch in enumerate(branches):
             if not allowed & types[index]:
                 continue
-            label = self._label(branch, counts, value.place, tags.values[index] if tags else ())
+            label = branch_label(
+                self._schemas, branch, counts, value.place, tags.values[index] if tags else ()
+            )
             site = Site(branch, value.place.then(f"option {index + 1}" if label is None else label))
             options.append(parent._replace(sites=[*value.sites, site]))
-            name = self._sole_component(_Value([site], value.direction))
+            name = self._sole_component(Value([site], value.direction))
             if (
                 name
                 and not unions[1:]
@@ -329,20 +305,6 @@ class Lowering:
         self._one_ofs += [union] * ("oneOf" in node)
         return union
 
-    def _label(
-        self, branch: Schema, counts: Counter[frozenset[str]], at: Place, tags: tuple[str, ...]
-    ) -> str | None:
-        """`counts` are of the branches' types. None if only its number tells the branch apart."""
-        if counts.total() - counts[frozenset({"null"})] == 1:
-            return ""
-        kinds = self._schemas.types(branch) & {"object", "array"}
-        if sum(count for own, count in counts.items() if own & kinds) <= 1:
-            return "object" if "object" in kinds and len(at.steps) == 1 else ""
-        node = branch if isinstance(branch, Node) else {}
-        title = node.get("title", "") if len(words(node.get("title", ""))) <= _LONGEST_TITLE else ""
-        names = [*tags, referenced_name(node["$ref"]) if "$ref" in node else title]
-        return next((name for name in names if words(name)), None)
-
     def _find_declared(self, schema: Schema) -> set[str]:
         """The properties that every type for this schema has."""
         names = set(self._schemas.properties(schema))
@@ -361,7 +323,7 @@ class Lowering:
         return bool(names) and set().union(*map(self._declared, branches)) not in [*names, set()]
 
     def _mixtures(
-        self, value: _Value, union: Node, options: list[_Value], is_tagged: bool
+        self, value: Value, union: Node, options: list[Value], is_tagged: bool
     ) -> list[Shape]:
         """Members for the values that fit several branches of an `anyOf`."""
         declarations = self._declarations
@@ -383,7 +345,7 @@ class Lowering:
             mixtures.append(ListOf(self._anything(value)))
         return mixtures
 
-    def _mixture(self, value: _Value, options: list[_Value]) -> Record:
+    def _mixture(self, value: Value, options: list[Value]) -> Record:
         nodes = [self._possible(option) for option in options]
 
         def fields() -> list[Field]:
@@ -408,9 +370,7 @@ class Lowering:
         record.is_open |= any(map(is_open, nodes))
         return record
 
-    def _record(
-        self, value: _Value, parts: list[Part], fields: Callable[[], list[Field]]
-    ) -> Record:
+    def _record(self, value: Value, parts: list[Part], fields: Callable[[], list[Field]]) -> Record:
         is_directional = self._usage.is_directional([*value.schemas, *value.conditional])
         key = (
             *(id(part.node) for part in parts),
@@ -419,7 +379,9 @@ class Lowering:
         )
         if not isinstance(record := self.definitions.get(key), Record):
             keeps_more = is_open(possible := self._possible(value))
-            record = Record(self._claim(value), self._description(value.sites), keeps_more)
+            record = Record(
+                claim_of(value, self._usage), self._description(value.sites), keeps_more
+            )
             record.schemas = value.schemas
             further = map(self._schemas.types, further_values(possible))
             record.has_further_nulls = any("null" in types for types in further)
@@ -430,7 +392,7 @@ class Lowering:
             self._unfilled.append((record, fields))
         return record
 
-    def _are_further_decimals(self, value: _Value, parts: list[Part]) -> bool:
+    def _are_further_decimals(self, value: Value, parts: list[Part]) -> bool:
         further = [
             node["additionalProperties"] for node, _ in parts if "additionalProperties" in node
         ]
@@ -440,7 +402,7 @@ class Lowering:
             and not any("patternProperties" in node for node in self._possible(value))
         )
 
-    def _fields(self, value: _Value) -> list[Field]:
+    def _fields(self, value: Value) -> list[Field]:
         parts = parts_of(value.sites, self._schemas)
         declared: dict[str, list[Site]] = {}
         for node, place in parts:
@@ -489,19 +451,6 @@ class Lowering:
             description=self._description(sites),
             notice=notice_of(*self._schemas.parts(*schemas)),
         )
-
-    def _claim(self, value: _Value) -> Claim:
-        steps, is_shared = value.place
-        is_input = is_shared and value.direction == "request"
-        is_input = is_input and self._usage.is_directional([*value.schemas, *value.conditional])
-        name = "".join(map(pascal, steps)) + ("Input" if is_input else "")
-        origin = "|".join("/".join(site.place.steps) for site in value.sites)
-        is_component = is_shared and len(steps) == 1
-        rank = (name != steps[0]) + is_input if is_component else 2 + len(value.sites)
-        if value.conditional:
-            # The type that the same schemas have by themselves keeps the name.
-            origin, rank = f"{origin}|conditional", rank + len(value.conditional)
-        return Claim(name, origin + ("|input" if is_input else ""), rank)
 
     def _description(self, sites: list[Site]) -> str:
         own = [part.node for part in parts_of(sites, self._schemas, follow=False)]

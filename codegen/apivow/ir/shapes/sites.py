@@ -8,6 +8,7 @@ from typing import NamedTuple
 from apivow.common.schemas import flatten
 from apivow.contract.nodes import Node, Schema, referenced_name
 from apivow.contract.schemas import CHOICES, Schemas
+from apivow.contract.views import Direction
 
 SHAPING = frozenset(
     {"properties", "additionalProperties", "patternProperties", "items", "prefixItems"}
@@ -33,6 +34,31 @@ class Site(NamedTuple):
 class Part(NamedTuple):
     node: Node
     place: Place
+
+
+class Value(NamedTuple):
+    """A value to find the type of."""
+
+    sites: list[Site]
+    """All apply to it. Its type is named after the last."""
+    direction: Direction
+    chosen: frozenset[int] = frozenset()
+    """The unions that it has taken a branch of."""
+    passed: frozenset[int] = frozenset()
+    """Those that it will not take a branch of, since every combination would need a type."""
+    conditional: tuple[Schema, ...] = ()
+    """What may apply to it as well, by a condition on a value that holds it."""
+
+    @property
+    def schemas(self) -> list[Schema]:
+        return [site.schema for site in self.sites]
+
+    @property
+    def place(self) -> Place:
+        return self.sites[-1].place
+
+    def named(self, step: str) -> Value:
+        return self._replace(sites=[*self.sites, Site(True, self.place.then(step))])
 
 
 def component_site(name: str, schemas: Schemas) -> Site:
