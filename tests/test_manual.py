@@ -31,8 +31,8 @@ def test_a_page_lists_them_all(page, names):
 
 @pytest.mark.parametrize(
     "page",
-    [*sorted(REPOSITORY.glob("*.md")), *sorted(DOCS.glob("*.md"))],
-    ids=lambda page: page.name,
+    [*sorted(REPOSITORY.glob("*.md")), *sorted(DOCS.rglob("*.md"))],
+    ids=lambda page: str(page.relative_to(REPOSITORY)),
 )
 def test_links_lead_to_a_page_and_a_heading(page):
     for file, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
