@@ -80,6 +80,13 @@ class Config(BaseSettings):
     tts_model: str | None = None
     tts_voice: str | None = None
     stt_model: str | None = None
+    gateway_openai_url: HttpUrl | None = None
+    gateway_openai_key: SecretStr | None = None
+    gateway_anthropic_url: HttpUrl | None = None
+    gateway_anthropic_key: SecretStr | None = None
+    gateway_gemini_url: HttpUrl | None = None
+    gateway_gemini_key: SecretStr | None = None
+    gateway_timeout: PositiveFloat = 600
     turns_per_minute: PositiveInt = 60
     turns_per_day: PositiveInt = 2_000
     turns_per_month: PositiveInt = 30_000
@@ -91,6 +98,19 @@ class Config(BaseSettings):
     public_url: Annotated[str, AfterValidator(_origin)] | None = None
     skills: Annotated[dict[str, SkillServer], NoDecode, BeforeValidator(_parsed)] = {}
     mcp_modern: bool = Field(default=True, validation_alias="POUCHY_MCP_INBOUND_MODERN")
+
+    @property
+    def gateways(self) -> dict[str, tuple[HttpUrl, SecretStr | None]]:
+        """The URL and the key of each upstream that the model gateway has, by provider."""
+        openai = self.gateway_openai_url, self.gateway_openai_key
+        if self.gateway_openai_url in (None, self.model_url):
+            openai = self.model_url, self.gateway_openai_key or self.model_key
+        upstreams = {
+            "openai": openai,
+            "anthropic": (self.gateway_anthropic_url, self.gateway_anthropic_key),
+            "gemini": (self.gateway_gemini_url, self.gateway_gemini_key),
+        }
+        return {provider: (url, key) for provider, (url, key) in upstreams.items() if url}
 
     def unset(self, *names: str) -> str:
         """Those that have no value, as the operator writes them."""
