@@ -100,6 +100,13 @@ class Companion:
         self.sign_ins = SignIns(database)
         self.passkeys = Passkeys(database, limits)
         self.approvals = Approvals(database, self.confirmations, self.passkeys)
+        self.unset = {
+            "model": model.unset(),
+            "voice": self.calls.unset(),
+            "speech": config.unset("speech_url", "tts_model", "stt_model"),
+            "skills": config.unset("skills"),
+        }
+        """For each optional part, the names of the settings that it lacks."""
         chores: list[Chore] = [
             (5, self.turns.recover),
             (5, self.confirmations.recover),
@@ -125,7 +132,7 @@ def serve(companion: Companion) -> App:
             inbox=InboxHandlers(companion.notes),
             keys=KeysHandlers(companion.keys),
             memory=MemoryHandlers(companion.memory),
-            service=ServiceHandlers(companion.database),
+            service=ServiceHandlers(companion.database, companion.unset),
             sessions=SessionsHandlers(companion.sessions),
             speech=SpeechHandlers(companion.speech),
             turns=TurnsHandlers(companion.turns),

@@ -1,3 +1,4 @@
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 from typing_extensions import override
@@ -14,6 +15,8 @@ RELEASE = "0.1.0"
 @dataclass
 class ServiceHandlers(api.ServiceApi[Caller]):
     database: Database
+    unset: Mapping[str, str]
+    """For each optional part, the names of the settings that it lacks."""
 
     @override
     async def get_version(
@@ -31,3 +34,16 @@ class ServiceHandlers(api.ServiceApi[Caller]):
     ) -> models.Done:
         await self.database.check()
         return models.Done()
+
+    @override
+    async def get_features(
+        self, request: api.GetFeaturesRequest, context: Context[Caller]
+    ) -> models.Features:
+        missing = {part: settings for part, settings in self.unset.items() if settings}
+        return models.Features(
+            model="model" not in missing,
+            voice="voice" not in missing,
+            speech="speech" not in missing,
+            skills="skills" not in missing,
+            missing=missing,
+        )

@@ -582,6 +582,20 @@ class FactRequest(ApiModel):
     namespace: Namespace = "app"
 
 
+class Features(ApiModel):
+    ok: Ok = True
+    model: bool
+    """Turns have a model."""
+    voice: bool
+    """Calls have a provider."""
+    speech: bool
+    """`/tts` and `/stt` both have a provider and a model."""
+    skills: bool
+    """At least one skill server is named."""
+    missing: dict[str, str]
+    """For each part that is off, the names of the settings that would turn it on."""
+
+
 class Forwarded(ApiModel):
     """The tool was called in a voice call, where the companion will answer aloud."""
 

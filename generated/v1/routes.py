@@ -127,6 +127,20 @@ MAJOR = Major(
             ],
         ),
         Operation(
+            "getFeatures",
+            "GET",
+            "/features",
+            handler="service.get_features",
+            request=service_api.GetFeaturesRequest,
+            responses=[
+                Response(
+                    "200",
+                    Content("application/json", "json", models.Features, "Features"),
+                    is_bare=True,
+                )
+            ],
+        ),
+        Operation(
             "getOpenapi", "GET", "/companion/openapi.json", serves="openapi.json"
         ),
         Operation(

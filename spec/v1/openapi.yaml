@@ -39,6 +39,19 @@ paths:
         "200": {$ref: "#/components/responses/Done"}
         # The error body is declared once. apivow gives it to every other refusal.
         "503": {$ref: "#/components/responses/Error"}
+  /features:
+    get:
+      operationId: getFeatures
+      x-hidden: true
+      tags: [service]
+      summary: Read which optional parts are configured.
+      security: []
+      responses:
+        "200":
+          description: Whether each part has its settings. No provider is asked whether it is up.
+          content:
+            application/json:
+              schema: {$ref: schemas/features.yaml#/Features}
   /companion/openapi.json:
     get:
       operationId: getOpenapi

@@ -27,6 +27,11 @@ class GetHealthRequest:
     pass
 
 
+@dataclass(kw_only=True)
+class GetFeaturesRequest:
+    pass
+
+
 class ServiceApi(Generic[P_contra]):
     """Subclass this, with `async def` or `def`. An operation that is not overridden answers 501."""
 
@@ -56,5 +61,14 @@ class ServiceApi(Generic[P_contra]):
         Check that the service can reach its database.
 
         May raise: unavailable.
+        """
+        raise Unimplemented
+
+    def get_features(
+        self, request: GetFeaturesRequest, context: Context[P_contra]
+    ) -> Awaitable[models.Features] | models.Features:
+        """GET /features
+
+        Read which optional parts are configured.
         """
         raise Unimplemented

@@ -37,8 +37,11 @@ class Model:
         base = httpx2.URL(str(config.model_url or ""))
         self._url = base.copy_with(path=f"{base.path.rstrip('/')}/chat/completions")
 
+    def unset(self) -> str:
+        return self._config.unset("model_url", "model")
+
     def require(self) -> None:
-        if unset := self._config.unset("model_url", "model"):
+        if unset := self.unset():
             raise errors.Unavailable(f"No model is configured: set {unset}.")
 
     async def complete(

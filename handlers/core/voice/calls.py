@@ -99,11 +99,15 @@ class Calls:
         """The calls go on, and another worker adopts them."""
         await self._supervisors.stop()
 
+    def unset(self) -> str:
+        """The settings that each provider lacks, or nothing if one has them all."""
+        lacking = [provider.unset() for provider in self._providers.values()]
+        return ", or ".join(lacking) if all(lacking) else ""
+
     def _configured(self) -> list[CallProvider]:
-        if providers := [provider for provider in self._providers.values() if not provider.unset()]:
-            return providers
-        unset = ", or ".join(provider.unset() for provider in self._providers.values())
-        raise errors.Unavailable(f"No call provider is configured: set {unset}.")
+        if unset := self.unset():
+            raise errors.Unavailable(f"No call provider is configured: set {unset}.")
+        return [provider for provider in self._providers.values() if not provider.unset()]
 
     async def _mint(
         self, session_id: str, providers: list[CallProvider], instructions: str
