@@ -184,6 +184,8 @@ class StreamCode(StrEnum):
     """As the HTTP code of this name."""
     QUOTA_EXHAUSTED = "quota_exhausted"
     """As the HTTP code of this name."""
+    NOT_FOUND = "not_found"
+    """As the HTTP code of this name."""
     RETIRED = "retired"
     """The socket's major has been retired."""
     INTERNAL_ERROR = "internal_error"

@@ -80,9 +80,13 @@ def sign_in(user: str, port: int) -> None:
 @click.option("--name", type=_name, required=True, metavar="NAME")
 @click.option("--persona", default="", help="Who the companion is, as the model is told it.")
 @click.option("--scopes", type=_scopes, default="", metavar="A,B", help="Beside the default ones.")
-def agent(name: str, persona: str, scopes: set[str]) -> None:
+@click.option("--genui", is_flag=True, help="Grant ui.render, for Instant UI.")
+@click.option("--data", is_flag=True, help="Grant data.activity.")
+def agent(name: str, persona: str, scopes: set[str], genui: bool, data: bool) -> None:
     """Create an agent template, or replace it. Taking a scope away revokes its tokens."""
-    _run(lambda database: _templates(database).save(name, persona, scopes))
+    flags = {Scope.UI_RENDER: genui, Scope.DATA_ACTIVITY: data}
+    granted = scopes | {scope for scope, is_set in flags.items() if is_set}
+    _run(lambda database: _templates(database).save(name, persona, granted))
 
 
 @main.command()

@@ -39,6 +39,7 @@ from handlers.core.templates import Templates
 from handlers.core.tokens import Tokens
 from handlers.core.turns.admission import Turns
 from handlers.core.turns.agent import Agent
+from handlers.core.ui.trees import Renderer
 from handlers.core.voice.calls import Calls
 from handlers.core.voice.provider import Provider
 from handlers.core.voice.speech import Speech
@@ -47,6 +48,7 @@ from handlers.events import EventsHandlers
 from handlers.inbox import InboxHandlers
 from handlers.keys import KeysHandlers
 from handlers.lifecycle import Chore, Lifecycle
+from handlers.mapping.ui import tree_schema
 from handlers.memory import MemoryHandlers
 from handlers.service import RELEASE, ServiceHandlers
 from handlers.sessions import SessionsHandlers
@@ -89,7 +91,8 @@ class Companion:
         self.confirmations = Confirmations(database, tasks, self.actions)
         self.consolidation = Consolidation(database, model, limits, tasks)
         self.sessions = Sessions(database, limits, self.consolidation)
-        self.turns = Turns(database, limits, Agent(database, model, limits, tasks, self.actions))
+        agent = Agent(database, model, limits, tasks, self.actions, Renderer(tree_schema))
+        self.turns = Turns(database, limits, agent)
         self.world = World(database, limits, self.turns)
         provider = Provider()
         self.speech = Speech(config, database, limits, provider)

@@ -8,9 +8,8 @@ from apivow.runtime import ApiError, Context
 from generated.v1 import models
 from generated.v1.api import events as api
 from handlers.core.callers import Caller
-from handlers.core.events import Events
+from handlers.core.events import Events, Page
 from handlers.mapping.events import envelope
-from handlers.storage.documents import Event
 
 # Both end before the minute after which many proxies give up on a request.
 _STREAM_SECONDS = 55
@@ -31,22 +30,21 @@ class EventsHandlers(api.EventsApi[Caller]):
         if context.prefers("text/event-stream", "application/json") == "application/json":
             seconds = _POLL_SECONDS if wait is None else wait
             page = await self.events.poll(caller, session_id, cursor, seconds)
-            cursor = page[-1].seq if page else cursor
-            return models.EventPage(events=[*map(envelope, page)], cursor=cursor)
+            return models.EventPage(events=[*map(envelope, page.events)], cursor=page.cursor)
         seconds = _STREAM_SECONDS if wait is None else wait
         return _frames(self.events.follow(caller, session_id, cursor, seconds), cursor)
 
 
 async def _frames(
-    pages: AsyncGenerator[list[Event]], cursor: int
+    pages: AsyncGenerator[Page], cursor: int
 ) -> AsyncIterator[api.GetEventsMessageEvent | api.GetEventsReconnectEvent]:
     code = None
     try:
         async with aclosing(pages):
             async for page in pages:
-                for event in page:
+                for event in page.events:
                     yield api.GetEventsMessageEvent(envelope(event), id=event.seq)
-                cursor = page[-1].seq
+                cursor = page.cursor
     except ApiError as error:
         code = error.code
     yield api.GetEventsReconnectEvent(models.Reconnect(cursor=cursor, code=code))

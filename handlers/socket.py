@@ -26,6 +26,7 @@ from handlers.core.world import World
 from handlers.mapping.events import envelope
 from handlers.mapping.sessions import hello, hello_ack, tools
 from handlers.mapping.turns import answer, said, tool_result
+from handlers.mapping.ui import acted
 from handlers.mapping.world import event as world_event
 
 _PING_SECONDS = 15
@@ -69,6 +70,11 @@ class SocketHandlers(SocketApi[Caller]):
         self.socket.defer(self._answer(message, turn, streams=message.payload.stream))
 
     @override
+    async def on_ui_action(self, message: models.UiActionMessage) -> None:
+        turn = self.turns.send(*self._place_of(message), acted(message.payload, message.id))
+        self.socket.defer(self._answer(message, turn, streams=message.payload.stream))
+
+    @override
     async def on_tool_result(self, message: models.ToolResultMessage) -> None:
         turn = self.turns.answer(*self._place_of(message), tool_result(message.payload))
         self.socket.defer(self._answer(message, turn))
@@ -95,7 +101,7 @@ class SocketHandlers(SocketApi[Caller]):
         pages = self.events.follow(self.socket.principal, self._session, cursor, inf)
         async with aclosing(pages):
             async for page in pages:
-                for event in page:
+                for event in page.events:
                     await self.socket.send(envelope(event))
 
     async def _ping(self) -> None:

@@ -1,5 +1,6 @@
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 from dataclasses import dataclass
+from typing import TypeVar
 
 from typing_extensions import override
 
@@ -10,6 +11,10 @@ from handlers.core.callers import Caller
 from handlers.core.turns.admission import Turns
 from handlers.core.turns.run import Run
 from handlers.mapping import turns as mapping
+from handlers.mapping.ui import acted
+
+D = TypeVar("D")
+E = TypeVar("E")
 
 
 @dataclass
@@ -23,7 +28,18 @@ class TurnsHandlers(api.TurnsApi[Caller]):
         run = await self.turns.send(
             context.principal, request.session_id, mapping.said(request.body)
         )
-        return _frames(run) if request.body.stream else mapping.answer(await run.answer())
+        if request.body.stream:
+            return _frames(run, api.SendInputDeltaEvent, api.SendInputDoneEvent)
+        return mapping.answer(await run.answer())
+
+    @override
+    async def send_ui_action(
+        self, request: api.SendUiActionRequest, context: Context[Caller]
+    ) -> api.SendUiActionResult:
+        run = await self.turns.send(context.principal, request.session_id, acted(request.body))
+        if request.body.stream:
+            return _frames(run, api.SendUiActionDeltaEvent, api.SendUiActionDoneEvent)
+        return mapping.answer(await run.answer())
 
     @override
     async def send_tool_result(
@@ -34,11 +50,13 @@ class TurnsHandlers(api.TurnsApi[Caller]):
         return mapping.answer(await run.answer())
 
 
-async def _frames(run: Run) -> AsyncIterator[api.SendInputDeltaEvent | api.SendInputDoneEvent]:
+async def _frames(
+    run: Run, delta: Callable[[models.Delta], D], done: Callable[[models.TurnOutcome], E]
+) -> AsyncIterator[D | E]:
     async for text in run.deltas():
-        yield api.SendInputDeltaEvent(models.Delta(text=text))
+        yield delta(models.Delta(text=text))
     try:
-        yield api.SendInputDoneEvent(mapping.answer(await run.answer()))
+        yield done(mapping.answer(await run.answer()))
     except ApiError as error:
         failure = models.Error(
             error=error.message,
@@ -46,4 +64,4 @@ async def _frames(run: Run) -> AsyncIterator[api.SendInputDeltaEvent | api.SendI
             field=error.field,
             retry_after_sec=error.retry_after,
         )
-        yield api.SendInputDoneEvent(failure)
+        yield done(failure)

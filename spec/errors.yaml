@@ -79,6 +79,7 @@ stream:
   forbidden: {description: As the HTTP code of this name.}
   unavailable: {description: As the HTTP code of this name.}
   quota_exhausted: {description: As the HTTP code of this name.}
+  not_found: {description: As the HTTP code of this name.}
   retired: {description: The socket's major has been retired.}
   internal_error: {description: The server could not handle the message.}
 

@@ -12,7 +12,7 @@ from handlers.core.callers import MODALITIES
 from handlers.core.tokens import mint
 from handlers.storage.tables import sessions
 from tests.companion.support.deployment import NO_LIMITS
-from tests.companion.support.real_values import ORIGIN, USER, RealValues
+from tests.companion.support.real_values import ORIGIN, USER, VIEW, RealValues
 from tests.companion.support.scripted_model import calls, says, scripted_model
 from tests.companion.support.voice_providers import voice_providers
 
@@ -21,10 +21,12 @@ EXAMPLE_SESSION = "sess_18f66d2ce5f8491b69e21083519a78295317"
 
 
 def _reply(request):
-    """Calls one of the app's tools if it has any, so that some turns pause."""
+    """Calls one of the app's tools if it has any, so that some turns pause, and draws."""
     names = [tool["function"]["name"] for tool in request.get("tools", [])]
+    others = [name for name in names if name != "render_ui"]
     if names and request["messages"][-1]["role"] == "user":
-        return calls((names[0], {"to": USER, "text": "Hello"}))
+        drawing = [("render_ui", VIEW)] if others != names else []
+        return calls(*[(name, {"to": USER, "text": "Hello"}) for name in others[:1]], *drawing)
     return says("Hello")
 
 

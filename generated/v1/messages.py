@@ -22,6 +22,8 @@ class InboundType(StrEnum):
     """Starts a turn."""
     TOOL_RESULT = "tool.result"
     """Answers a `companion.tool_call`."""
+    UI_ACTION = "ui.action"
+    """Says that the user pressed a button or sent a form of a `companion.ui`. Starts a turn."""
     CONTEXT_EVENT = "context.event"
     """Says what is happening in the app."""
     CONTROL_START_CALL = "control.start_call"
@@ -41,6 +43,10 @@ class OutboundType(StrEnum):
     """What the companion says."""
     COMPANION_TOOL_CALL = "companion.tool_call"
     """Asks the app to run a tool that it declared."""
+    COMPANION_UI = "companion.ui"
+    """An interface for the app to draw. Only a token with `ui.render` is sent it."""
+    DATA_ACTIVITY = "data.activity"
+    """The companion used data. Only a token with `data.activity` is sent it."""
     COMPANION_CONFIRM_REQUEST = "companion.confirm_request"
     """A sensitive action waits for approval."""
     COMPANION_CONFIRM_RESULT = "companion.confirm_result"
@@ -93,6 +99,13 @@ class SocketApi(Generic[P_held]):
         """`tool.result`
 
         Answers a `companion.tool_call`.
+        """
+        raise Unimplemented
+
+    async def on_ui_action(self, message: models.UiActionMessage) -> None:
+        """`ui.action`
+
+        Says that the user pressed a button or sent a form of a `companion.ui`. Starts a turn.
         """
         raise Unimplemented
 

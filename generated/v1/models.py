@@ -40,7 +40,7 @@ class Ack(ApiModel):
     Constraints: `minLength: 1`, `maxLength: 128`.
     """
     answer: Omittable[Answer] = None
-    """For an input or a tool result."""
+    """For an input, an action or a tool result."""
     duplicate: Omittable[bool] = None
     """For a world event: whether it was a replay."""
 
@@ -85,6 +85,11 @@ class AguiPartSource(ApiModel):
     mime_type: Annotated[Omittable[str], Field(alias="mimeType")] = None
 
 
+class AguiProps(ApiModel):
+    ui_action: Annotated[Omittable[UiAction], Field(alias="uiAction")] = None
+    """The run's input, in place of the user's messages. Needs `ui.render`."""
+
+
 class AguiResume(ApiModel):
     interrupt_id: Annotated[str, Field(alias="interruptId")]
     """A confirmation's id.
@@ -122,6 +127,11 @@ class AguiRun(ApiModel):
     """Any JSON, taken as `context` is."""
     resume: Omittable[list[AguiResume]] = None
     """Constraints: `maxItems: 100`."""
+    forwarded_props: Annotated[
+        OmittableOrNull[AguiProps | list[Any] | str | int | float | bool],
+        Field(alias="forwardedProps"),
+    ] = ABSENT
+    """Any JSON, of which only `uiAction` is read."""
 
 
 class CallAnswer(ApiModel):
@@ -303,6 +313,29 @@ class CompanionToolCallMessage(ApiModel):
     """Unix time in milliseconds. Never a cursor."""
     type: Literal["companion.tool_call"] = "companion.tool_call"
     payload: ToolCall
+
+
+class CompanionUiMessage(ApiModel):
+    """An interface for the app to draw. Only a token with `ui.render` is sent it."""
+
+    v: Literal[1] = 1
+    """The protocol's version."""
+    id: str
+    """Chosen by the sender.
+
+    Constraints: `minLength: 1`, `maxLength: 128`.
+    """
+    session: Omittable[str] = None
+    """Constraints: `minLength: 1`, `maxLength: 128`."""
+    seq: Omittable[int] = None
+    """Its number in the session's event log.
+
+    Constraints: `minimum: 1`.
+    """
+    ts: int
+    """Unix time in milliseconds. Never a cursor."""
+    type: Literal["companion.ui"] = "companion.ui"
+    payload: UiView
 
 
 class Confirmation(ApiModel):
@@ -505,6 +538,42 @@ class ControlStartCallMessage(ApiModel):
     ts: int
     """Unix time in milliseconds. Never a cursor."""
     type: Literal["control.start_call"] = "control.start_call"
+
+
+class DataActivity(ApiModel):
+    """It never holds an argument, a query or a result."""
+
+    capability: str
+    """`memory.search`, `knowledge.search`, or `skill:` and the name of a skill."""
+    outcome: str
+    duration_ms: Annotated[Omittable[int], Field(alias="durationMs")] = None
+    """Absent if the server stopped meanwhile.
+
+    Constraints: `minimum: 0`.
+    """
+
+
+class DataActivityMessage(ApiModel):
+    """The companion used data. Only a token with `data.activity` is sent it."""
+
+    v: Literal[1] = 1
+    """The protocol's version."""
+    id: str
+    """Chosen by the sender.
+
+    Constraints: `minLength: 1`, `maxLength: 128`.
+    """
+    session: Omittable[str] = None
+    """Constraints: `minLength: 1`, `maxLength: 128`."""
+    seq: Omittable[int] = None
+    """Its number in the session's event log.
+
+    Constraints: `minimum: 1`.
+    """
+    ts: int
+    """Unix time in milliseconds. Never a cursor."""
+    type: Literal["data.activity"] = "data.activity"
+    payload: DataActivity
 
 
 class Decision(ApiModel):
@@ -878,6 +947,7 @@ class Paused(ApiModel):
     calls: list[ToolCall]
     text: Omittable[str] = None
     """What the companion said as it made the calls."""
+    views: Omittable[UiViews] = None
     duplicate: bool = False
 
 
@@ -905,6 +975,7 @@ class Replied(ApiModel):
     usage: Omittable[Usage] = None
     confirmations: Omittable[list[Confirmation]] = None
     """The session's actions that were waiting for approval, if any."""
+    views: Omittable[UiViews] = None
     duplicate: bool = False
 
 
@@ -1001,6 +1072,174 @@ class TurnFrameDelta(ApiModel):
 class TurnFrameDone(ApiModel):
     event: Literal["done"] = "done"
     data: str
+
+
+class UiAction(ApiModel):
+    view: str
+    """The `id` of a view that this session drew.
+
+    Constraints: `minLength: 1`, `maxLength: 128`.
+    """
+    action: str
+    """The `action` of one of its buttons or forms.
+
+    Constraints: `pattern: ^[A-Za-z][A-Za-z0-9_.-]{0,63}$`.
+    """
+    values: Omittable[dict[str, str | int | float | bool]] = None
+    """For a form, the values by the fields' names. Leave out a field that is blank.
+
+    Constraints: `maxProperties: 12`.
+    """
+    id: Omittable[str] = None
+    """Makes a retry safe, as an input's does. Inputs and actions share their ids.
+
+    Constraints: `minLength: 1`, `maxLength: 128`.
+    """
+    stream: bool = False
+
+
+class UiActionMessage(ApiModel):
+    """Says that the user pressed a button or sent a form of a `companion.ui`. Starts a turn."""
+
+    v: Literal[1] = 1
+    """The protocol's version."""
+    id: str
+    """Chosen by the sender.
+
+    Constraints: `minLength: 1`, `maxLength: 128`.
+    """
+    session: Omittable[str] = None
+    """Constraints: `minLength: 1`, `maxLength: 128`."""
+    seq: Omittable[int] = None
+    """Its number in the session's event log.
+
+    Constraints: `minimum: 1`.
+    """
+    ts: int
+    """Unix time in milliseconds. Never a cursor."""
+    type: Literal["ui.action"] = "ui.action"
+    payload: UiAction
+
+
+class UiButton(ApiModel):
+    """A button. No other button or form of the tree has its `action`."""
+
+    type: Literal["button"] = "button"
+    label: str
+    """Constraints: `minLength: 1`, `maxLength: 200`."""
+    action: str
+    """Constraints: `pattern: ^[A-Za-z][A-Za-z0-9_.-]{0,63}$`."""
+
+
+class UiCheckboxField(ApiModel):
+    """Its value is true or false. A required one must be true."""
+
+    type: Literal["checkbox"] = "checkbox"
+    name: str
+    """Constraints: `pattern: ^[A-Za-z][A-Za-z0-9_.-]{0,63}$`."""
+    label: str
+    """Constraints: `minLength: 1`, `maxLength: 200`."""
+    required: Omittable[bool] = None
+
+
+class UiForm(ApiModel):
+    """Fields with different names, and a button, which has the `label`, that sends them."""
+
+    type: Literal["form"] = "form"
+    label: str
+    """Constraints: `minLength: 1`, `maxLength: 200`."""
+    action: str
+    """Constraints: `pattern: ^[A-Za-z][A-Za-z0-9_.-]{0,63}$`."""
+    fields: list[UiField]
+    """Constraints: `minItems: 1`, `maxItems: 12`."""
+
+
+class UiList(ApiModel):
+    """A list of lines."""
+
+    type: Literal["list"] = "list"
+    items: list[str]
+    """Constraints: `minItems: 1`, `maxItems: 50`, `maxLength: 500` for each item."""
+    ordered: Omittable[bool] = None
+    """Whether the lines are numbered."""
+
+
+class UiNumberField(ApiModel):
+    """Its value is a number."""
+
+    type: Literal["number"] = "number"
+    name: str
+    """Constraints: `pattern: ^[A-Za-z][A-Za-z0-9_.-]{0,63}$`."""
+    label: str
+    """Constraints: `minLength: 1`, `maxLength: 200`."""
+    required: Omittable[bool] = None
+
+
+class UiSelectField(ApiModel):
+    """Its value is one of its options."""
+
+    type: Literal["select"] = "select"
+    name: str
+    """Constraints: `pattern: ^[A-Za-z][A-Za-z0-9_.-]{0,63}$`."""
+    label: str
+    """Constraints: `minLength: 1`, `maxLength: 200`."""
+    required: Omittable[bool] = None
+    options: list[str]
+    """Constraints: `minItems: 1`, `maxItems: 50`, `minLength: 1` for each item, `maxLength: 200` for each item."""
+
+
+class UiTable(ApiModel):
+    """A table. Each row has one cell for each column."""
+
+    type: Literal["table"] = "table"
+    columns: list[str]
+    """Constraints: `minItems: 1`, `maxItems: 10`, `maxLength: 200` for each item."""
+    rows: list[list[str]]
+    """Constraints: `maxItems: 50`, `maxItems: 10` for each item."""
+
+
+class UiText(ApiModel):
+    """A paragraph."""
+
+    type: Literal["text"] = "text"
+    text: str
+    """Constraints: `minLength: 1`, `maxLength: 2000`."""
+
+
+class UiTextField(ApiModel):
+    """Its value is text of up to 2,000 characters. A required one cannot be empty."""
+
+    type: Literal["text"] = "text"
+    name: str
+    """Constraints: `pattern: ^[A-Za-z][A-Za-z0-9_.-]{0,63}$`."""
+    label: str
+    """Constraints: `minLength: 1`, `maxLength: 200`."""
+    required: Omittable[bool] = None
+
+
+class UiTree(ApiModel):
+    """Every string is shown as plain text, never as HTML, Markdown or a link."""
+
+    title: Omittable[str] = None
+    """Constraints: `maxLength: 200`."""
+    nodes: list[UiNode]
+    """From top to bottom.
+
+    Constraints: `minItems: 1`, `maxItems: 30`.
+    """
+
+
+class UiView(ApiModel):
+    """An interface that the companion drew."""
+
+    id: str
+    """Constraints: `minLength: 1`, `maxLength: 128`."""
+    tree: UiTree
+    reply_to: Annotated[Omittable[str], Field(alias="replyTo")] = None
+    """The input whose turn drew it.
+
+    Constraints: `minLength: 1`, `maxLength: 128`.
+    """
 
 
 class Usage(ApiModel):
@@ -1132,6 +1371,7 @@ InboundMessage: TypeAlias = Annotated[
     | ControlPingMessage
     | InputTextMessage
     | ToolResultMessage
+    | UiActionMessage
     | ContextEventMessage
     | ControlStartCallMessage,
     Tagged(
@@ -1141,6 +1381,7 @@ InboundMessage: TypeAlias = Annotated[
             "control.ping": ControlPingMessage,
             "input.text": InputTextMessage,
             "tool.result": ToolResultMessage,
+            "ui.action": UiActionMessage,
             "context.event": ContextEventMessage,
             "control.start_call": ControlStartCallMessage,
         },
@@ -1165,6 +1406,8 @@ OutboundMessage: TypeAlias = Annotated[
     | CompanionDeltaMessage
     | CompanionMessageMessage
     | CompanionToolCallMessage
+    | CompanionUiMessage
+    | DataActivityMessage
     | CompanionConfirmRequestMessage
     | CompanionConfirmResultMessage
     | ControlCallReadyMessage
@@ -1179,6 +1422,8 @@ OutboundMessage: TypeAlias = Annotated[
             "companion.delta": CompanionDeltaMessage,
             "companion.message": CompanionMessageMessage,
             "companion.tool_call": CompanionToolCallMessage,
+            "companion.ui": CompanionUiMessage,
+            "data.activity": DataActivityMessage,
             "companion.confirm_request": CompanionConfirmRequestMessage,
             "companion.confirm_result": CompanionConfirmResultMessage,
             "control.call_ready": ControlCallReadyMessage,
@@ -1196,6 +1441,41 @@ TurnFrame: TypeAlias = Annotated[
     TurnFrameDelta | TurnFrameDone,
     Tagged("event", {"delta": TurnFrameDelta, "done": TurnFrameDone}),
 ]
+
+UiField: TypeAlias = Annotated[
+    UiTextField | UiNumberField | UiCheckboxField | UiSelectField,
+    Tagged(
+        "type",
+        {
+            "text": UiTextField,
+            "number": UiNumberField,
+            "checkbox": UiCheckboxField,
+            "select": UiSelectField,
+        },
+    ),
+]
+
+UiLabel: TypeAlias = str
+
+UiName: TypeAlias = str
+"""An identifier, such as `buy_potion`, which the user does not see."""
+
+UiNode: TypeAlias = Annotated[
+    UiText | UiList | UiTable | UiButton | UiForm,
+    Tagged(
+        "type",
+        {
+            "text": UiText,
+            "list": UiList,
+            "table": UiTable,
+            "button": UiButton,
+            "form": UiForm,
+        },
+    ),
+]
+
+UiViews: TypeAlias = list[UiView]
+"""What the turn has drawn so far, if anything. Only a token with `ui.render` gets it."""
 
 WorldEvents: TypeAlias = list[WorldEvent]
 

@@ -301,6 +301,50 @@ MAJOR = Major(
             ],
         ),
         Operation(
+            "sendUiAction",
+            "POST",
+            "/companion/session/{sessionId}/ui-action",
+            security=[{"token": ["chat", "ui.render"]}],
+            handler="turns.send_ui_action",
+            request=turns_api.SendUiActionRequest,
+            parameters=[
+                Parameter("path", "sessionId", "session_id", str, "Id", required=True)
+            ],
+            body=Body(
+                [Content("application/json", "json", models.UiAction, "UiAction")],
+                required=True,
+            ),
+            responses=[
+                Response(
+                    "200",
+                    Content("application/json", "json", models.Answer, "Answer"),
+                    is_bare=True,
+                ),
+                Response(
+                    "200",
+                    Content(
+                        "text/event-stream",
+                        "events",
+                        events=[
+                            EventKind(
+                                "delta",
+                                turns_api.SendUiActionDeltaEvent,
+                                models.Delta,
+                                "Delta",
+                            ),
+                            EventKind(
+                                "done",
+                                turns_api.SendUiActionDoneEvent,
+                                models.TurnOutcome,
+                                "TurnOutcome",
+                            ),
+                        ],
+                    ),
+                    is_bare=True,
+                ),
+            ],
+        ),
+        Operation(
             "sendContext",
             "POST",
             "/companion/session/{sessionId}/context",
@@ -745,6 +789,12 @@ MAJOR = Major(
                 scopes=["chat"],
                 handler="on_tool_result",
             ),
+            "ui.action": MessageKind(
+                "UiActionMessage",
+                models.UiActionMessage,
+                scopes=["chat", "ui.render"],
+                handler="on_ui_action",
+            ),
             "context.event": MessageKind(
                 "ContextEventMessage",
                 models.ContextEventMessage,
@@ -772,6 +822,12 @@ MAJOR = Major(
             ),
             "companion.tool_call": MessageKind(
                 "CompanionToolCallMessage", models.CompanionToolCallMessage
+            ),
+            "companion.ui": MessageKind(
+                "CompanionUiMessage", models.CompanionUiMessage
+            ),
+            "data.activity": MessageKind(
+                "DataActivityMessage", models.DataActivityMessage
             ),
             "companion.confirm_request": MessageKind(
                 "CompanionConfirmRequestMessage", models.CompanionConfirmRequestMessage

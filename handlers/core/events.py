@@ -4,32 +4,44 @@ import asyncio
 from collections.abc import AsyncGenerator
 from contextlib import aclosing
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from sqlalchemy import bindparam, func, select
 
 from generated import errors
+from generated.scopes import Scope
 from handlers.core import clock, session_rows, tokens
 from handlers.core.callers import Caller
 from handlers.core.ids import new_id
 from handlers.core.session_rows import Session
 from handlers.core.tasks import Tasks
 from handlers.storage.database import Database, Transaction
-from handlers.storage.documents import Event, Payload
+from handlers.storage.documents import Activity, Event, Payload, View
 from handlers.storage.prepared import Prepared
 from handlers.storage.tables import events
 
 PAGE_SIZE = 200
 
 _Read = tuple[Caller, str, int]
+# An app's tokens share its sessions, whatever their scopes.
+_SCOPES_TO_READ = {View.type: Scope.UI_RENDER, Activity.type: Scope.DATA_ACTIVITY}
 
 _OF_SESSION = events.c.session_id == bindparam("session_id")
 _OLDEST = Prepared(select(func.min(events.c.seq).label("seq")).where(_OF_SESSION))
+_ONE = Prepared(select(events.c.envelope).where(_OF_SESSION, events.c.seq == bindparam("seq")))
 _PAGE = Prepared(
     select(events.c.envelope)
     .where(_OF_SESSION, events.c.seq > bindparam("cursor"))
     .order_by(events.c.seq)
     .limit(PAGE_SIZE)
 )
+
+
+class Page(NamedTuple):
+    events: list[Event]
+    """Those that the caller may read, which can be none."""
+    cursor: int
+    """It is past the others too."""
 
 
 async def append(tx: Transaction, session: Session, payload: Payload) -> Event:
@@ -40,6 +52,11 @@ async def append(tx: Transaction, session: Session, payload: Payload) -> Event:
     await tx.add(events, session_id=session.id, seq=seq, envelope=event.stored(), created_at=now)
     tx.notify(session.id)
     return event
+
+
+async def find(tx: Transaction, session: Session, seq: int) -> Event | None:
+    row = await tx.first(_ONE, session_id=session.id, seq=seq)
+    return Event.read(row.envelope) if row else None
 
 
 @dataclass
@@ -61,8 +78,9 @@ class Events:
 
     async def follow(
         self, caller: Caller, session_id: str, cursor: int, seconds: float
-    ) -> AsyncGenerator[list[Event]]:
+    ) -> AsyncGenerator[Page]:
         """The events after a cursor from `start`, until the time or the token runs out."""
+        hidden = {kind for kind, scope in _SCOPES_TO_READ.items() if scope not in caller.scopes}
         loop = asyncio.get_running_loop()
         closes_at = loop.time() + seconds
         with self.database.notices.subscribe(session_id, caller.client) as notices:
@@ -70,7 +88,9 @@ class Events:
                 page = await self._page(caller, session_id, cursor)
                 if page:
                     cursor = page[-1].seq
-                    yield page
+                    yield Page(
+                        [event for event in page if event.payload.type not in hidden], cursor
+                    )
                 if len(page) == PAGE_SIZE:
                     continue
                 if (left := closes_at - loop.time()) <= 0:
@@ -79,11 +99,13 @@ class Events:
                     left = min(left, (caller.expires_at - clock.now()) / clock.SECOND)
                 await notices.wait(left)
 
-    async def poll(
-        self, caller: Caller, session_id: str, cursor: int, seconds: float
-    ) -> list[Event]:
+    async def poll(self, caller: Caller, session_id: str, cursor: int, seconds: float) -> Page:
         async with aclosing(self.follow(caller, session_id, cursor, seconds)) as pages:
-            return await anext(pages, [])
+            async for page in pages:
+                if page.events:
+                    return page
+                cursor = page.cursor
+        return Page([], cursor)
 
     async def _page(self, caller: Caller, session_id: str, cursor: int) -> list[Event]:
         """Listeners that wake together share a read. One that has begun may be stale already."""

@@ -14,6 +14,7 @@ from handlers.core.confirmations import Decision
 from handlers.core.ids import digest
 from handlers.core.turns.messages import Input, ToolResult
 from handlers.core.world_state import WorldEvent
+from handlers.mapping.ui import acted
 
 # The limits of `Input`.
 _LONGEST_TEXT = 32_000
@@ -25,7 +26,11 @@ _CONTEXT_TTL = 2 * clock.MINUTE
 
 
 def said(run: models.AguiRun) -> Input | None:
-    """The latest words of the user, under an id that makes a second reading a repeat."""
+    """The user's action or latest words, under an id that makes a second reading a repeat."""
+    if isinstance(props := run.forwarded_props, models.AguiProps) and props.ui_action:
+        return acted(
+            props.ui_action, f"agui_{digest(run.run_id + props.ui_action.model_dump_json())[:36]}"
+        )
     if not (latest := _latest_words(run.messages)):
         return None
     newest = latest[-1]

@@ -13,8 +13,8 @@ from handlers.core import clock
 from handlers.core.ids import new_id
 from handlers.core.turns.messages import Answer, Paused, Replied
 from handlers.core.turns.run import Run
-from handlers.mapping import events
-from handlers.storage.documents import Confirmation, Resolution, ToolCall, Usage
+from handlers.mapping import events, ui
+from handlers.storage.documents import Confirmation, Resolution, ToolCall, Usage, View
 
 _APPROVAL = {"type": "object", "properties": {"approved": {"type": "boolean"}}}
 
@@ -51,6 +51,9 @@ class Writer:
         self._answer = answer = await turn.answer()
         if isinstance(answer, Replied) and answer.usage:
             self._usage.append(_usage(answer.usage))
+        if isinstance(answer, Replied | Paused):
+            for view in answer.views:
+                yield _view(view)
         if not is_streamed or isinstance(answer, Paused):
             for event in self._unseen(answer, message_id):
                 yield event
@@ -100,6 +103,12 @@ def _tool_call(message_id: str, call: ToolCall) -> Iterator[ag.BaseEvent]:
     )
     yield ag.ToolCallArgsEvent(tool_call_id=call.id, delta=call.args)
     yield ag.ToolCallEndEvent(tool_call_id=call.id)
+
+
+def _view(view: View) -> ag.BaseEvent:
+    """A client keeps one snapshot for each id, so a view that is sent again is not doubled."""
+    content = ui.view(view).model_dump(mode="json")
+    return ag.ActivitySnapshotEvent(message_id=view.id, activity_type=view.type, content=content)
 
 
 def _interrupt(confirmation: Confirmation) -> ag.Interrupt:

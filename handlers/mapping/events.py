@@ -1,6 +1,7 @@
 from typing import Any, assert_never
 
 from generated.v1 import models
+from handlers.mapping import ui
 from handlers.storage import documents
 
 
@@ -15,6 +16,15 @@ def envelope(event: documents.Event) -> models.OutboundMessage:
             return models.CompanionConfirmRequestMessage(**head, payload=confirmation(payload))
         case documents.Resolution():
             return models.CompanionConfirmResultMessage(**head, payload=resolution(payload))
+        case documents.View():
+            return models.CompanionUiMessage(**head, payload=ui.view(payload))
+        case documents.Activity():
+            activity = models.DataActivity(
+                capability=payload.capability,
+                outcome=payload.outcome,
+                duration_ms=payload.duration_ms,
+            )
+            return models.DataActivityMessage(**head, payload=activity)
         case documents.CallReady():
             return models.ControlCallReadyMessage(**head, payload=_call_ready(payload))
         case documents.CallContext():

@@ -2,7 +2,7 @@ from typing import assert_never
 
 from generated.v1 import models
 from handlers.core.turns import messages
-from handlers.mapping import events
+from handlers.mapping import events, ui
 from handlers.storage.documents import Usage
 
 
@@ -25,11 +25,15 @@ def answer(outcome: messages.Answer) -> models.Answer:
                 envelope=events.message(outcome.event),
                 usage=_usage(outcome.usage) if outcome.usage else None,
                 confirmations=[*map(events.confirmation, outcome.confirmations)] or None,
+                views=[*map(ui.view, outcome.views)] or None,
                 duplicate=outcome.is_repeat,
             )
         case messages.Paused():
             calls = [*map(events.tool_call, outcome.calls)]
-            return models.Paused(calls=calls, text=outcome.text, duplicate=outcome.is_repeat)
+            views = [*map(ui.view, outcome.views)] or None
+            return models.Paused(
+                calls=calls, text=outcome.text, views=views, duplicate=outcome.is_repeat
+            )
         case messages.Abandoned():
             return models.Abandoned(duplicate=True)
         case messages.Forwarded():

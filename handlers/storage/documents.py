@@ -81,6 +81,20 @@ class Resolution(Document):
     outcome: str
 
 
+class View(Document):
+    type: ClassVar = "companion.ui"
+    id: str
+    tree: dict[str, Any]
+    reply_to: str | None = None
+
+
+class Activity(Document):
+    type: ClassVar = "data.activity"
+    capability: str
+    outcome: Literal["ok", "failed"]
+    duration_ms: int | None = None
+
+
 class CallReady(Document):
     type: ClassVar = "control.call_ready"
     provider: str
@@ -104,7 +118,17 @@ class Failure(Document):
     reply_to: str | None = None
 
 
-Payload: TypeAlias = Said | ToolCall | Confirmation | Resolution | CallReady | CallContext | Failure
+Payload: TypeAlias = (
+    Said
+    | ToolCall
+    | Confirmation
+    | Resolution
+    | CallReady
+    | CallContext
+    | Failure
+    | View
+    | Activity
+)
 _PAYLOADS = {payload.type: payload for payload in get_args(Payload)}
 
 

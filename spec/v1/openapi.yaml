@@ -226,6 +226,41 @@ paths:
           content:
             application/json:
               schema: {$ref: schemas/turns.yaml#/Answer}
+  /companion/session/{sessionId}/ui-action:
+    parameters:
+      - $ref: "#/components/parameters/SessionId"
+    post:
+      operationId: sendUiAction
+      x-sdk-timeout: 310
+      x-idempotency: {field: id}
+      x-stream: {end_events: [done]}
+      tags: [turns]
+      summary: Say that the user pressed a button or sent a form.
+      description: It starts a turn, as an input does.
+      security:
+        - token: [chat, ui.render]
+      x-errors:
+        - session_not_found
+        - not_found
+        - invalid_request
+        - turn_pending
+        - forbidden
+        - rate_limited
+        - quota_exhausted
+        - unavailable
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {$ref: schemas/ui.yaml#/UiAction}
+      responses:
+        "200":
+          description: The answer. With `stream`, `delta` frames and then `done`.
+          content:
+            application/json:
+              schema: {$ref: schemas/turns.yaml#/Answer}
+            text/event-stream:
+              itemSchema: {$ref: schemas/turns.yaml#/TurnFrame}
   /companion/session/{sessionId}/context:
     parameters:
       - $ref: "#/components/parameters/SessionId"

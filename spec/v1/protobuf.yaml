@@ -11,6 +11,7 @@ Inbound:
   type=tool.result: 9
   type=context.event: 10
   type=control.start_call: 11
+  type=ui.action: 12
 Greeting:
   session: 1
   modalities: 2
@@ -73,6 +74,8 @@ Outbound:
   type=control.error: 14
   type=control.call_ready: 15
   type=control.call_context: 16
+  type=companion.ui: 17
+  type=data.activity: 18
 HelloAck:
   ok: 1
   session: 2
@@ -126,6 +129,7 @@ Answer:
   confirmations: 7
   duplicate: 8
   calls: 9
+  views: 10
 CompanionMessageMessage:
   v: 1
   id: 2
@@ -150,3 +154,40 @@ CallContext:
   callGen: 1
   text: 2
   frames: 3
+UiAction:
+  view: 1
+  action: 2
+  values: 3
+  id: 4
+  stream: 5
+UiAction_Values:
+  string: 1
+  boolean: 2
+  number: 3
+UiView:
+  id: 1
+  tree: 2
+  replyTo: 3
+DataActivity:
+  capability: 1
+  outcome: 2
+  durationMs: 3
+UiTree:
+  title: 1
+  nodes: 2
+UiNode:
+  type: 1
+  text: 2
+  items: 3
+  ordered: 4
+  columns: 5
+  rows: 6
+  label: 7
+  action: 8
+  fields: 9
+UiField:
+  type: 1
+  name: 2
+  label: 3
+  required: 4
+  options: 5

@@ -36,6 +36,10 @@ inbound:
     description: Answers a `companion.tool_call`.
     scopes: [chat]
     payload: {$ref: schemas/turns.yaml#/ToolResult}
+  ui.action:
+    description: Says that the user pressed a button or sent a form of a `companion.ui`. Starts a turn.
+    scopes: [chat, ui.render]
+    payload: {$ref: schemas/ui.yaml#/UiAction}
   context.event:
     description: Says what is happening in the app.
     scopes: [worldstate.write]
@@ -70,6 +74,12 @@ outbound:
   companion.tool_call:
     description: Asks the app to run a tool that it declared.
     payload: {$ref: schemas/turns.yaml#/ToolCall}
+  companion.ui:
+    description: An interface for the app to draw. Only a token with `ui.render` is sent it.
+    payload: {$ref: schemas/ui.yaml#/UiView}
+  data.activity:
+    description: The companion used data. Only a token with `data.activity` is sent it.
+    payload: {$ref: schemas/activity.yaml#/DataActivity}
   companion.confirm_request:
     description: A sensitive action waits for approval.
     payload: {$ref: schemas/confirmations.yaml#/Confirmation}

@@ -17,7 +17,12 @@ pytestmark = pytest.mark.slow
 
 SOCKET = "/api/v1/companion/socket"
 TRANSPORTS = ("sse", "poll", "json", "protobuf")
-ROUTES = {"input.text": "/input", "tool.result": "/tool-result", "context.event": "/context"}
+ROUTES = {
+    "input.text": "/input",
+    "ui.action": "/ui-action",
+    "tool.result": "/tool-result",
+    "context.event": "/context",
+}
 
 
 class OverHttp:

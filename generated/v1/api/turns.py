@@ -39,6 +39,26 @@ class SendToolResultRequest:
     body: models.ToolResult
 
 
+@dataclass(kw_only=True)
+class SendUiActionRequest:
+    session_id: str
+    """Constraints: `minLength: 1`, `maxLength: 128`."""
+    body: models.UiAction
+
+
+class SendUiActionDeltaEvent(Event[models.Delta]):
+    """The `delta` event."""
+
+
+class SendUiActionDoneEvent(Event[models.TurnOutcome]):
+    """The `done` event."""
+
+
+SendUiActionResult: TypeAlias = (
+    models.Answer | AsyncIterator[SendUiActionDeltaEvent | SendUiActionDoneEvent]
+)
+
+
 class TurnsApi(Generic[P_contra]):
     """Subclass this, with `async def` or `def`. An operation that is not overridden answers 501."""
 
@@ -65,5 +85,18 @@ class TurnsApi(Generic[P_contra]):
         The turn resumes once every call has a result. A repeat is safe.
 
         May raise: session_not_found, no_pending_tools, unknown_call, rate_limited, quota_exhausted, unavailable.
+        """
+        raise Unimplemented
+
+    def send_ui_action(
+        self, request: SendUiActionRequest, context: Context[P_contra]
+    ) -> Awaitable[SendUiActionResult] | SendUiActionResult:
+        """POST /companion/session/{sessionId}/ui-action
+
+        Say that the user pressed a button or sent a form.
+
+        It starts a turn, as an input does.
+
+        May raise: session_not_found, not_found, invalid_request, turn_pending, forbidden, rate_limited, quota_exhausted, unavailable.
         """
         raise Unimplemented

@@ -16,9 +16,18 @@ from handlers.core.limits import Limits
 from handlers.core.session_rows import Session
 from handlers.core.turns import prompt, records
 from handlers.core.turns.agent import Agent
-from handlers.core.turns.messages import Abandoned, Answer, Input, Paused, Replied, ToolResult
+from handlers.core.turns.messages import (
+    Abandoned,
+    Answer,
+    Input,
+    Paused,
+    Replied,
+    ToolResult,
+    as_seen_by,
+)
 from handlers.core.turns.records import Progress, Turn
 from handlers.core.turns.run import Run
+from handlers.core.ui import views
 from handlers.core.voice import call_records
 from handlers.core.world_state import WorldEvent
 from handlers.storage.database import Database, Transaction
@@ -92,7 +101,7 @@ class Turns:
                 if isinstance(verdict, Turn):
                     return self.agent.start(caller, session, verdict)
                 if verdict:
-                    return Run(verdict)
+                    return Run(as_seen_by(caller, verdict))
                 await notices.wait(_LOOK_AGAIN_SECONDS)
 
     async def _judge_input(
@@ -105,8 +114,9 @@ class Turns:
             raise errors.TurnPending
         if current:
             return None
+        text = await views.cue(tx, session, said.action) if said.action else said.text
         await self._charge(tx, session)
-        progress = Progress(text=said.text, images=said.images, instructions=said.instructions)
+        progress = Progress(text=text, images=said.images, instructions=said.instructions)
         if not earlier:
             return await records.create(tx, session, said.id or new_id("turn"), progress)
         if not earlier.progress.steps:
@@ -125,7 +135,7 @@ class Turns:
         if not call.is_answered:
             await records.answer_call(tx, turn, call, result)
             if calls := await records.pending_calls(tx, session):
-                return Paused(calls=calls)
+                return Paused(calls=calls, views=turn.progress.views)
             return await records.resume(tx, turn)
         if turn.state == "failed" and not current and await records.is_latest(tx, session, turn):
             await self._charge(tx, session)
@@ -142,7 +152,8 @@ async def _repeated(tx: Transaction, session: Session, turn: Turn) -> Answer | N
         case "running":
             return None
         case "paused":
-            return Paused(calls=await records.pending_calls(tx, session), is_repeat=True)
+            calls = await records.pending_calls(tx, session)
+            return Paused(calls=calls, views=turn.progress.views, is_repeat=True)
         case "done":
             return Replied.repeated(turn.answer or {})
         case _:
@@ -155,6 +166,8 @@ def _has_just_reacted(session: Session) -> bool:
 
 def _check(caller: Caller, said: Input) -> None:
     caller.require_modalities("text")
+    if said.action:
+        caller.require(Scope.UI_RENDER)
     if said.instructions:
         caller.require(Scope.CHAT_INSTRUCTIONS)
     for image in said.images:

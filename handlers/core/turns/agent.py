@@ -9,6 +9,7 @@ from math import inf
 
 from apivow.runtime import ApiError
 from generated import errors
+from generated.scopes import Scope
 from handlers.core import clock, confirmations, session_rows, tokens
 from handlers.core.actions import Action
 from handlers.core.callers import Caller
@@ -18,11 +19,13 @@ from handlers.core.model import Completion, Model, TooLong
 from handlers.core.session_rows import Session
 from handlers.core.tasks import Tasks, every
 from handlers.core.turns import records
-from handlers.core.turns.messages import Answer, Paused
+from handlers.core.turns.messages import Answer, Paused, as_seen_by
 from handlers.core.turns.prompt import Prompt
 from handlers.core.turns.records import Turn
 from handlers.core.turns.run import Run
 from handlers.core.turns.toolbox import NO_SUCH_TOOL, Toolbox
+from handlers.core.ui import views
+from handlers.core.ui.trees import Renderer
 from handlers.storage.database import Database, Transaction
 from handlers.storage.documents import Tool, ToolCall, Usage
 
@@ -39,6 +42,7 @@ class Agent:
     limits: Limits
     tasks: Tasks
     actions: list[Action]
+    renderer: Renderer
 
     def start(self, caller: Caller, session: Session, turn: Turn) -> Run:
         run = Run()
@@ -49,7 +53,7 @@ class Agent:
         renewing = asyncio.create_task(every(_RENEW_SECONDS, lambda: self._renew(turn)))
         guarding = asyncio.create_task(self._guard(caller, run))
         try:
-            run.end(await self._loop(caller, session, turn, run))
+            run.end(as_seen_by(caller, await self._loop(caller, session, turn, run)))
         except (errors.Unavailable, errors.InvalidRequest) as error:
             await self._fail(turn, run, error)
         except asyncio.CancelledError:
@@ -77,9 +81,10 @@ class Agent:
 
     async def _loop(self, caller: Caller, session: Session, turn: Turn, run: Run) -> Answer:
         allowed = [action for action in self.actions if action.scope in caller.scopes]
+        drawing = [self.renderer] if Scope.UI_RENDER in caller.scopes else []
         progress = turn.progress
         async with self.database.read() as tx:
-            toolbox = Toolbox(await session.tools(tx), allowed)
+            toolbox = Toolbox(await session.tools(tx), [*drawing, *allowed])
             prompt = await Prompt.gather(tx, caller, session, progress)
         while sum(step["role"] == "assistant" for step in progress.steps) < _MOST_HOPS:
             completion = await self._complete(prompt, toolbox, run)
@@ -145,6 +150,8 @@ async def _act(
                 result = ""
             case Action() as action:
                 result = await confirmations.request(tx, caller, session, action, call.args)
+            case Renderer() as renderer:
+                result = await views.draw(tx, session, turn, renderer, call.args)
             case _:
                 result = NO_SUCH_TOOL
         steps.append({"role": "tool", "tool_call_id": call.id, "content": result})
@@ -152,7 +159,8 @@ async def _act(
         await turn.save(tx, "running")
         return None
     await records.pause(tx, session, turn, relayed)
-    return Paused(calls=[call for _, call in relayed], text=completion.text or None)
+    calls = [call for _, call in relayed]
+    return Paused(calls=calls, text=completion.text or None, views=turn.progress.views)
 
 
 def _sum(earlier: Usage | None, later: Usage | None) -> Usage | None:

@@ -12,6 +12,7 @@ _MAPS_OF_SCHEMAS = ("properties", "patternProperties", "$defs", "definitions")
 _HOLDERS = (*_COMBINATORS, "items", "prefixItems", "additionalProperties")
 # Where a keyword goes if a `$ref` points into it.
 _MOVED = "original"
+_BOUNDS = ("minItems", "maxItems", "maxLength", "pattern")
 
 
 def reshaped(schema: Schema | None) -> Schema:
@@ -35,6 +36,27 @@ def reshaped(schema: Schema | None) -> Schema:
     for keyword in removed:
         text = text.replace(f'"$ref": "#/{keyword}/', f'"$ref": "#/$defs/{_MOVED}/{keyword}/')
     return dict(json.loads(text))
+
+
+def portable(schema: Schema) -> Schema:
+    """For a schema of our own with no `$ref`: only keywords that every provider knows.
+
+    Gemini refuses `oneOf` and `const`, and a server that compiles a grammar may refuse a long
+    bound, so bounds go into the description.
+    """
+    if "oneOf" in schema:
+        return {"anyOf": [*map(portable, schema["oneOf"])]}
+    kept: Schema = {key: schema[key] for key in ("type", "required", "enum") if key in schema}
+    bounds = [f"{keyword}: {schema[keyword]}" for keyword in _BOUNDS if keyword in schema]
+    if description := f"{schema.get('description', '')} {', '.join(bounds)}".strip():
+        kept["description"] = description
+    if "const" in schema:
+        kept["enum"] = [schema["const"]]
+    if "items" in schema:
+        kept["items"] = portable(schema["items"])
+    if "properties" in schema:
+        kept["properties"] = {name: portable(part) for name, part in schema["properties"].items()}
+    return kept
 
 
 def _parts(

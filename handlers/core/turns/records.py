@@ -27,7 +27,7 @@ from handlers.core.session_rows import Session
 from handlers.core.turns import toolbox
 from handlers.core.turns.messages import Replied, ToolResult
 from handlers.storage.database import Row, Transaction
-from handlers.storage.documents import Failure, Said, ToolCall, Usage
+from handlers.storage.documents import Failure, Said, ToolCall, Usage, View
 from handlers.storage.prepared import Prepared
 from handlers.storage.tables import tool_calls, turns
 
@@ -60,6 +60,7 @@ class Progress(BaseModel):
     steps: list[Message] = []
     """The model's tool calls so far, and their results."""
     usage: Usage | None = None
+    views: list[View] = []
 
 
 @dataclass
@@ -145,7 +146,8 @@ async def finish(
     event = await events.append(tx, session, said)
     if not is_refusal:
         await history.record(tx, session, progress.text + " [image]" * len(progress.images), text)
-    answer = Replied(text, event, await confirmations.pending(tx, session.id), progress.usage)
+    waiting = await confirmations.pending(tx, session.id)
+    answer = Replied(text, event, waiting, progress.usage, progress.views)
     await turn.save(tx, "done", answer=answer.stored())
     return answer
 

@@ -11,6 +11,7 @@ from handlers.core.actions import Action
 from handlers.core.ids import digest
 from handlers.core.turns.messages import ToolResult
 from handlers.core.turns.parameters import reshaped
+from handlers.core.ui.trees import Renderer
 from handlers.storage.documents import Tool
 
 NO_SUCH_TOOL = json.dumps({"ok": False, "error": "There is no such tool."})
@@ -20,14 +21,14 @@ _LONGEST_NAME = 64
 
 
 class Toolbox:
-    """If there are too many, the last actions are left out."""
+    """If there are too many, the last of the server's own are left out."""
 
-    def __init__(self, declared: Iterable[Tool], actions: Iterable[Action]) -> None:
-        tools: list[Tool | Action] = [
+    def __init__(self, declared: Iterable[Tool], own: Iterable[Renderer | Action]) -> None:
+        tools: list[Tool | Renderer | Action] = [
             *{tool.name: tool for tool in declared}.values(),
-            *actions,
+            *own,
         ]
-        self.by_alias: dict[str, Tool | Action] = {}
+        self.by_alias: dict[str, Tool | Renderer | Action] = {}
         # A name that is already legal keeps itself, so those choose first.
         for tool in sorted(tools[:MOST_TOOLS], key=lambda tool: _legal(tool.name) != tool.name):
             alias = _legal(tool.name)

@@ -29,6 +29,17 @@ AguiRun:
       type: array
       maxItems: 100
       items: {$ref: "#/AguiResume"}
+    forwardedProps:
+      description: Any JSON, of which only `uiAction` is read.
+      oneOf:
+        - $ref: "#/AguiProps"
+        - type: [array, string, number, boolean, "null"]
+AguiProps:
+  type: object
+  properties:
+    uiAction:
+      $ref: ui.yaml#/UiAction
+      description: The run's input, in place of the user's messages. Needs `ui.render`.
 AguiMessage:
   type: object
   required: [id, role]

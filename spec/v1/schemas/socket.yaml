@@ -18,7 +18,7 @@ Ack:
   required: [replyTo]
   properties:
     replyTo: {$ref: ../../common.yaml#/Id, description: The envelope that it answers.}
-    answer: {$ref: turns.yaml#/Answer, description: For an input or a tool result.}
+    answer: {$ref: turns.yaml#/Answer, description: "For an input, an action or a tool result."}
     duplicate: {type: boolean, description: "For a world event: whether it was a replay."}
 TurnDelta:
   type: object

@@ -61,6 +61,7 @@ Replied:
       type: array
       items: {$ref: confirmations.yaml#/Confirmation}
       description: The session's actions that were waiting for approval, if any.
+    views: {$ref: ui.yaml#/UiViews}
     duplicate: {$ref: "#/Duplicate"}
 Paused:
   type: object
@@ -73,6 +74,7 @@ Paused:
       type: array
       items: {$ref: "#/ToolCall"}
     text: {type: string, description: What the companion said as it made the calls.}
+    views: {$ref: ui.yaml#/UiViews}
     duplicate: {$ref: "#/Duplicate"}
 Abandoned:
   type: object

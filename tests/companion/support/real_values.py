@@ -12,6 +12,7 @@ from tests.companion.support.accounts import CALLBACK, CHALLENGE, VERIFIER, Pass
 
 ORIGIN = "http://localhost"
 USER = "tester"
+VIEW = {"nodes": [{"type": "button", "label": "Wave", "action": "wave"}]}
 
 
 class RealValues:
@@ -37,6 +38,10 @@ class RealValues:
                 tool = {"name": "wave", "description": "Waves.", "parameters": {"type": "object"}}
                 session, answer = await self._turn(tools=[tool])
                 return {"sessionId": session, "callId": answer["calls"][0]["id"]}
+            case "sendUiAction":
+                session, answer = await self._turn()
+                view = answer["views"][0]["id"]
+                return {"sessionId": session, "view": view, "action": "wave", "values": {}}
             case "resolveConfirmation":
                 session, answer = await self._turn()
                 return {"sessionId": session, "id": answer["confirmations"][0]["id"]}

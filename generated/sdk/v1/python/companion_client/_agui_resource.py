@@ -10,6 +10,7 @@ from . import models as _models
 from . import params as _params
 from ._core import (
     ABSENT,
+    Absent,
     AsyncResource,
     AsyncStream,
     Body,
@@ -39,8 +40,9 @@ _RUN_AGENT = Operation(
                 "context": "context",
                 "state": "state",
                 "resume": "resume",
+                "forwarded_props": "forwardedProps",
             },
-            nullable=["state"],
+            nullable=["state", "forwarded_props"],
             required=True,
         )
     ],
@@ -61,6 +63,14 @@ class AguiResource(Resource):
         context: Sequence[_params.AguiContextParam | _models.AguiContext] | None = None,
         state: Any = ABSENT,
         resume: Sequence[_params.AguiResumeParam | _models.AguiResume] | None = None,
+        forwarded_props: _params.AguiPropsParam
+        | _models.AguiProps
+        | Sequence[Any]
+        | str
+        | bool
+        | float
+        | Absent
+        | None = ABSENT,
         **options: Unpack[Options],
     ) -> Stream[Event[str, _models.AguiEvent] | UnknownEvent]:
         """Take a turn as an AG-UI 1.0 run.
@@ -73,6 +83,7 @@ class AguiResource(Resource):
             tools: They replace the session's.
             context: Taken as world state. Needs `worldstate.write`.
             state: Any JSON, taken as `context` is.
+            forwarded_props: Any JSON, of which only `uiAction` is read.
         """
         return self._call(_RUN_AGENT, locals())
 
@@ -88,6 +99,14 @@ class AsyncAguiResource(AsyncResource):
         context: Sequence[_params.AguiContextParam | _models.AguiContext] | None = None,
         state: Any = ABSENT,
         resume: Sequence[_params.AguiResumeParam | _models.AguiResume] | None = None,
+        forwarded_props: _params.AguiPropsParam
+        | _models.AguiProps
+        | Sequence[Any]
+        | str
+        | bool
+        | float
+        | Absent
+        | None = ABSENT,
         **options: Unpack[Options],
     ) -> AsyncStream[Event[str, _models.AguiEvent] | UnknownEvent]:
         """Take a turn as an AG-UI 1.0 run.
@@ -100,5 +119,6 @@ class AsyncAguiResource(AsyncResource):
             tools: They replace the session's.
             context: Taken as world state. Needs `worldstate.write`.
             state: Any JSON, taken as `context` is.
+            forwarded_props: Any JSON, of which only `uiAction` is read.
         """
         return await self._call(_RUN_AGENT, locals())

@@ -3,7 +3,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, Literal, Unpack, overload
 
 from . import models as _models
@@ -69,6 +69,30 @@ _SEND_TOOL_RESULT = Operation(
     results={"200": lambda: _models.Answer},
     security=[["token"]],
     idempotent=True,
+    timeout=310,
+)
+_SEND_UI_ACTION = Operation(
+    "turns.send_ui_action",
+    "POST",
+    "/api/v1/companion/session/{sessionId}/ui-action",
+    parameters=[Parameter("session_id", "path", "sessionId")],
+    bodies=[
+        Body(
+            "application/json",
+            "json",
+            type=lambda: _models.UiAction,
+            fields={"view": "view", "action": "action", "values": "values", "id": "id"},
+            required=True,
+        )
+    ],
+    results={"200": lambda: _models.Answer},
+    stream=Streaming(
+        {"delta": lambda: _models.Delta, "done": lambda: _models.TurnOutcome},
+        switch="body",
+        end_events=["done"],
+    ),
+    security=[["token"]],
+    id_field=["id"],
     timeout=310,
 )
 
@@ -153,6 +177,66 @@ class TurnsResource(Resource):
         """
         return self._call(_SEND_TOOL_RESULT, locals())
 
+    @overload
+    def send_ui_action(
+        self,
+        session_id: str,
+        *,
+        view: str,
+        action: str,
+        values: Mapping[str, str | bool | float] | None = None,
+        id: str | None = None,
+        stream: Literal[False] = False,
+        **options: Unpack[Options],
+    ) -> _models.Answer: ...
+    @overload
+    def send_ui_action(
+        self,
+        session_id: str,
+        *,
+        view: str,
+        action: str,
+        values: Mapping[str, str | bool | float] | None = None,
+        id: str | None = None,
+        stream: Literal[True],
+        **options: Unpack[Options],
+    ) -> Stream[
+        Event[Literal["delta"], _models.Delta]
+        | Event[Literal["done"], _models.TurnOutcome]
+        | UnknownEvent
+    ]: ...
+    def send_ui_action(
+        self,
+        session_id: str,
+        *,
+        view: str,
+        action: str,
+        values: Mapping[str, str | bool | float] | None = None,
+        id: str | None = None,
+        stream: bool = False,
+        **options: Unpack[Options],
+    ) -> (
+        Stream[
+            Event[Literal["delta"], _models.Delta]
+            | Event[Literal["done"], _models.TurnOutcome]
+            | UnknownEvent
+        ]
+        | _models.Answer
+    ):
+        """Say that the user pressed a button or sent a form.
+
+        It starts a turn, as an input does.
+
+        `POST /companion/session/{sessionId}/ui-action`
+
+        Args:
+            view: The `id` of a view that this session drew.
+            action: The `action` of one of its buttons or forms.
+            values: For a form, the values by the fields' names. Leave out a field that is blank.
+            id: Makes a retry safe, as an input's does. Inputs and actions share their ids.
+        """
+        return self._call(_SEND_UI_ACTION, locals())
+
 
 class AsyncTurnsResource(AsyncResource):
     @overload
@@ -233,3 +317,63 @@ class AsyncTurnsResource(AsyncResource):
             result: Any JSON, for the model to read.
         """
         return await self._call(_SEND_TOOL_RESULT, locals())
+
+    @overload
+    async def send_ui_action(
+        self,
+        session_id: str,
+        *,
+        view: str,
+        action: str,
+        values: Mapping[str, str | bool | float] | None = None,
+        id: str | None = None,
+        stream: Literal[False] = False,
+        **options: Unpack[Options],
+    ) -> _models.Answer: ...
+    @overload
+    async def send_ui_action(
+        self,
+        session_id: str,
+        *,
+        view: str,
+        action: str,
+        values: Mapping[str, str | bool | float] | None = None,
+        id: str | None = None,
+        stream: Literal[True],
+        **options: Unpack[Options],
+    ) -> AsyncStream[
+        Event[Literal["delta"], _models.Delta]
+        | Event[Literal["done"], _models.TurnOutcome]
+        | UnknownEvent
+    ]: ...
+    async def send_ui_action(
+        self,
+        session_id: str,
+        *,
+        view: str,
+        action: str,
+        values: Mapping[str, str | bool | float] | None = None,
+        id: str | None = None,
+        stream: bool = False,
+        **options: Unpack[Options],
+    ) -> (
+        AsyncStream[
+            Event[Literal["delta"], _models.Delta]
+            | Event[Literal["done"], _models.TurnOutcome]
+            | UnknownEvent
+        ]
+        | _models.Answer
+    ):
+        """Say that the user pressed a button or sent a form.
+
+        It starts a turn, as an input does.
+
+        `POST /companion/session/{sessionId}/ui-action`
+
+        Args:
+            view: The `id` of a view that this session drew.
+            action: The `action` of one of its buttons or forms.
+            values: For a form, the values by the fields' names. Leave out a field that is blank.
+            id: Makes a retry safe, as an input's does. Inputs and actions share their ids.
+        """
+        return await self._call(_SEND_UI_ACTION, locals())

@@ -37,6 +37,9 @@ class AguiPartSourceParam(TypedDict, total=False):
     value: Required[str]
     mime_type: str | None
 
+class AguiPropsParam(TypedDict, total=False):
+    ui_action: UiActionParam | _models.UiAction | None
+
 class AguiResumeParam(TypedDict, total=False):
     interrupt_id: Required[str]
     status: Required[Literal["resolved", "cancelled"] | str]
@@ -50,6 +53,13 @@ class ToolParam(TypedDict, total=False):
     name: Required[str]
     description: str | None
     parameters: Mapping[str, Any] | None
+
+class UiActionParam(TypedDict, total=False):
+    view: Required[str]
+    action: Required[str]
+    values: Mapping[str, str | bool | float] | None
+    id: str | None
+    stream: bool | None
 
 class UtteranceParam(TypedDict, total=False):
     role: Required[Literal["user", "assistant"] | str]

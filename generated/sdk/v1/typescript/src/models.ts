@@ -18,7 +18,7 @@ export interface Accepted {
 export interface Ack {
   /** The envelope that it answers. */
   replyTo: string;
-  /** For an input or a tool result. */
+  /** For an input, an action or a tool result. */
   answer?: Answer;
   /** For a world event: whether it was a replay. */
   duplicate?: boolean;
@@ -62,6 +62,11 @@ export interface AguiPartSource {
   mimeType?: string;
 }
 
+export interface AguiProps {
+  /** The run's input, in place of the user's messages. Needs `ui.render`. */
+  uiAction?: UiAction;
+}
+
 export interface AguiResume {
   /** A confirmation's id. */
   interruptId: string;
@@ -84,6 +89,8 @@ export interface AguiRun {
   /** Any JSON, taken as `context` is. */
   state?: unknown;
   resume?: AguiResume[];
+  /** Any JSON, of which only `uiAction` is read. */
+  forwardedProps?: AguiProps | unknown[] | string | number | boolean | null;
 }
 
 export type Answer = Replied | Paused | Abandoned | Forwarded | core.Unknown<"kind">;
@@ -224,6 +231,21 @@ export interface CompanionToolCallMessage {
   payload: ToolCall;
 }
 
+/** An interface for the app to draw. Only a token with `ui.render` is sent it. */
+export interface CompanionUiMessage {
+  /** The protocol's version. */
+  v: 1;
+  /** Chosen by the sender. */
+  id: string;
+  session?: string;
+  /** Its number in the session's event log. */
+  seq?: number;
+  /** Unix time in milliseconds. Never a cursor. */
+  ts: number;
+  type: "companion.ui";
+  payload: UiView;
+}
+
 /** A sensitive action that waits for approval. */
 export interface Confirmation {
   id: string;
@@ -361,6 +383,30 @@ export interface ControlStartCallMessage {
   /** Unix time in milliseconds. Never a cursor. */
   ts: number;
   type: "control.start_call";
+}
+
+/** It never holds an argument, a query or a result. */
+export interface DataActivity {
+  /** `memory.search`, `knowledge.search`, or `skill:` and the name of a skill. */
+  capability: string;
+  outcome: string;
+  /** Absent if the server stopped meanwhile. */
+  durationMs?: number;
+}
+
+/** The companion used data. Only a token with `data.activity` is sent it. */
+export interface DataActivityMessage {
+  /** The protocol's version. */
+  v: 1;
+  /** Chosen by the sender. */
+  id: string;
+  session?: string;
+  /** Its number in the session's event log. */
+  seq?: number;
+  /** Unix time in milliseconds. Never a cursor. */
+  ts: number;
+  type: "data.activity";
+  payload: DataActivity;
 }
 
 export interface Decision {
@@ -510,7 +556,7 @@ export interface HelloMessage {
 }
 
 /** Any inbound message. More types may be added. */
-export type InboundMessage = HelloMessage | ControlPingMessage | InputTextMessage | ToolResultMessage | ContextEventMessage | ControlStartCallMessage | core.Unknown<"type">;
+export type InboundMessage = HelloMessage | ControlPingMessage | InputTextMessage | ToolResultMessage | UiActionMessage | ContextEventMessage | ControlStartCallMessage | core.Unknown<"type">;
 
 export interface Inbox {
   ok: Ok;
@@ -613,7 +659,7 @@ export interface OutboundControlPingMessage {
 }
 
 /** Any outbound message. More types may be added. */
-export type OutboundMessage = HelloAckMessage | ControlAckMessage | OutboundControlPingMessage | CompanionDeltaMessage | CompanionMessageMessage | CompanionToolCallMessage | CompanionConfirmRequestMessage | CompanionConfirmResultMessage | ControlCallReadyMessage | ControlCallContextMessage | ControlErrorMessage | core.Unknown<"type">;
+export type OutboundMessage = HelloAckMessage | ControlAckMessage | OutboundControlPingMessage | CompanionDeltaMessage | CompanionMessageMessage | CompanionToolCallMessage | CompanionUiMessage | DataActivityMessage | CompanionConfirmRequestMessage | CompanionConfirmResultMessage | ControlCallReadyMessage | ControlCallContextMessage | ControlErrorMessage | core.Unknown<"type">;
 
 /** The turn waits for a result for each of these calls. */
 export interface Paused {
@@ -622,6 +668,7 @@ export interface Paused {
   calls: ToolCall[];
   /** What the companion said as it made the calls. */
   text?: string;
+  views?: UiViews;
   duplicate?: boolean;
 }
 
@@ -646,6 +693,7 @@ export interface Replied {
   usage?: Usage;
   /** The session's actions that were waiting for approval, if any. */
   confirmations?: Confirmation[];
+  views?: UiViews;
   duplicate?: boolean;
 }
 
@@ -714,6 +762,124 @@ export interface TurnDelta {
 }
 
 export type TurnOutcome = Replied | Paused | Abandoned | Forwarded | Error | core.Unknown<"kind">;
+
+export interface UiAction {
+  /** The `id` of a view that this session drew. */
+  view: string;
+  /** The `action` of one of its buttons or forms. */
+  action: string;
+  /** For a form, the values by the fields' names. Leave out a field that is blank. */
+  values?: { [key: string]: string | number | boolean };
+  /** Makes a retry safe, as an input's does. Inputs and actions share their ids. */
+  id?: string;
+  stream?: boolean;
+}
+
+/** Says that the user pressed a button or sent a form of a `companion.ui`. Starts a turn. */
+export interface UiActionMessage {
+  /** The protocol's version. */
+  v: 1;
+  /** Chosen by the sender. */
+  id: string;
+  session?: string;
+  /** Its number in the session's event log. */
+  seq?: number;
+  /** Unix time in milliseconds. Never a cursor. */
+  ts: number;
+  type: "ui.action";
+  payload: UiAction;
+}
+
+/** A button. No other button or form of the tree has its `action`. */
+export interface UiButton {
+  type: "button";
+  label: string;
+  action: string;
+}
+
+/** Its value is true or false. A required one must be true. */
+export interface UiCheckboxField {
+  type: "checkbox";
+  name: string;
+  label: string;
+  required?: boolean;
+}
+
+export type UiField = UiTextField | UiNumberField | UiCheckboxField | UiSelectField | core.Unknown<"type">;
+
+/** Fields with different names, and a button, which has the `label`, that sends them. */
+export interface UiForm {
+  type: "form";
+  label: string;
+  action: string;
+  fields: UiField[];
+}
+
+/** A list of lines. */
+export interface UiList {
+  type: "list";
+  items: string[];
+  /** Whether the lines are numbered. */
+  ordered?: boolean;
+}
+
+export type UiNode = UiText | UiList | UiTable | UiButton | UiForm | core.Unknown<"type">;
+
+/** Its value is a number. */
+export interface UiNumberField {
+  type: "number";
+  name: string;
+  label: string;
+  required?: boolean;
+}
+
+/** Its value is one of its options. */
+export interface UiSelectField {
+  type: "select";
+  name: string;
+  label: string;
+  required?: boolean;
+  options: string[];
+}
+
+/** A table. Each row has one cell for each column. */
+export interface UiTable {
+  type: "table";
+  columns: string[];
+  rows: string[][];
+}
+
+/** A paragraph. */
+export interface UiText {
+  type: "text";
+  text: string;
+}
+
+/** Its value is text of up to 2,000 characters. A required one cannot be empty. */
+export interface UiTextField {
+  type: "text";
+  name: string;
+  label: string;
+  required?: boolean;
+}
+
+/** Every string is shown as plain text, never as HTML, Markdown or a link. */
+export interface UiTree {
+  title?: string;
+  /** From top to bottom. */
+  nodes: UiNode[];
+}
+
+/** An interface that the companion drew. */
+export interface UiView {
+  id: string;
+  tree: UiTree;
+  /** The input whose turn drew it. */
+  replyTo?: string;
+}
+
+/** What the turn has drawn so far, if anything. Only a token with `ui.render` gets it. */
+export type UiViews = UiView[];
 
 /** Sums over the whole turn. Absent from a repeat, or if the provider gives no counts. */
 export interface Usage {

@@ -72,6 +72,8 @@ export const StreamCode = {
   UNAVAILABLE: "unavailable",
   /** As the HTTP code of this name. */
   QUOTA_EXHAUSTED: "quota_exhausted",
+  /** As the HTTP code of this name. */
+  NOT_FOUND: "not_found",
   /** The socket's major has been retired. */
   RETIRED: "retired",
   /** The server could not handle the message. */

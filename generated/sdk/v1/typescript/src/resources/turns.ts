@@ -29,6 +29,19 @@ const $sendToolResult: core.Operation = {
   timeout: 310,
 };
 
+const $sendUiAction: core.Operation = {
+  name: "turns.sendUiAction",
+  method: "POST",
+  path: "/api/v1/companion/session/{sessionId}/ui-action",
+  parameters: [{ in: "path", name: "sessionId" }],
+  body: { mediaType: "application/json", kind: "json", spread: true, required: true },
+  results: { "200": { json: shapes.$Answer } },
+  stream: { events: { delta: { json: shapes.$Delta }, done: { json: shapes.$TurnOutcome } }, switch: "body", endEvents: ["done"] },
+  security: [["token"]],
+  idField: ["id"],
+  timeout: 310,
+};
+
 export class TurnsResource extends core.Resource {
   constructor(client: core.ClientOptions | core.Transport = {}) {
     super(api, client);
@@ -97,5 +110,55 @@ export class TurnsResource extends core.Resource {
     options?: core.RequestOptions,
   ): core.ApiPromise<models.Answer> {
     return this._call($sendToolResult, [sessionId], params, options);
+  }
+
+  /**
+   * Say that the user pressed a button or sent a form.
+   *
+   * It starts a turn, as an input does.
+   *
+   * `POST /companion/session/{sessionId}/ui-action`
+   */
+  sendUiAction(
+    sessionId: string,
+    params: models.UiAction & {
+      stream?: false;
+    },
+    options?: core.RequestOptions,
+  ): core.ApiPromise<models.Answer>;
+  /**
+   * Say that the user pressed a button or sent a form.
+   *
+   * It starts a turn, as an input does.
+   *
+   * `POST /companion/session/{sessionId}/ui-action`
+   */
+  sendUiAction(
+    sessionId: string,
+    params: models.UiAction & {
+      stream: true;
+    },
+    options?: core.RequestOptions,
+  ): core.ApiPromise<core.Stream<core.StreamEvent<"delta", models.Delta> | core.StreamEvent<"done", models.TurnOutcome> | core.UnknownEvent>>;
+  /**
+   * Say that the user pressed a button or sent a form.
+   *
+   * It starts a turn, as an input does.
+   *
+   * `POST /companion/session/{sessionId}/ui-action`
+   */
+  sendUiAction(
+    sessionId: string,
+    params: models.UiAction & {
+      stream?: boolean;
+    },
+    options?: core.RequestOptions,
+  ): core.ApiPromise<core.Stream<core.StreamEvent<"delta", models.Delta> | core.StreamEvent<"done", models.TurnOutcome> | core.UnknownEvent> | models.Answer>;
+  sendUiAction(
+    sessionId: string,
+    params?: object,
+    options?: core.RequestOptions,
+  ): unknown {
+    return this._call($sendUiAction, [sessionId], params, options);
   }
 }
