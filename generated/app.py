@@ -39,6 +39,7 @@ SERVICE = Service(
     },
     api_version_header="X-Pouchy-Api-Version",
     server_version_header="Companion-Server-Version",
+    quota_headers=["X-RateLimit-Limit", "X-RateLimit-Remaining", "X-RateLimit-Reset"],
     mcp=Path(__file__).with_name("mcp.json"),
 )
 

@@ -10,6 +10,7 @@ from generated import errors
 from generated.scopes import Scope
 from generated.v1 import models
 from generated.v1.api import agui as api
+from handlers.core import quotas
 from handlers.core.callers import Caller
 from handlers.core.confirmations import Confirmations
 from handlers.core.sessions import Opened, Sessions
@@ -71,7 +72,8 @@ class AguiHandlers(api.AguiApi[Caller]):
         session_id = await self.sessions.named(caller, run.thread_id)
         if state:
             await self.world.ingest(caller, session_id, state)
-        return await self.sessions.open(caller, session_id, Hello(), tools(run.tools or []))
+        with quotas.unreported():  # Resuming is free, and the turn reports its own quota.
+            return await self.sessions.open(caller, session_id, Hello(), tools(run.tools or []))
 
     async def _decide(
         self, caller: Caller, session_id: str, run: models.AguiRun

@@ -50,6 +50,7 @@ from handlers.keys import KeysHandlers
 from handlers.lifecycle import Chore, Lifecycle
 from handlers.mapping.ui import tree_schema
 from handlers.memory import MemoryHandlers
+from handlers.quota_headers import QuotaHeaders
 from handlers.service import RELEASE, ServiceHandlers
 from handlers.sessions import SessionsHandlers
 from handlers.socket import SocketHandlers
@@ -161,6 +162,7 @@ def serve(companion: Companion) -> App:
         middleware=[
             companion.lifecycle,
             companion.skills,
+            QuotaHeaders(),
             BinaryMode(),
             OAuthForm(),
             PageGuard(companion.site),

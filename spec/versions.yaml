@@ -7,6 +7,7 @@ policy:
 headers:
   api_version: X-Pouchy-Api-Version
   server_version: Companion-Server-Version
+  quota: X-RateLimit
 majors:
   v1:
     status: stable

@@ -9,7 +9,7 @@ from sqlalchemy import select
 
 from generated import errors
 from generated.scopes import Scope
-from handlers.core import clock, history, memory
+from handlers.core import clock, history, memory, quotas
 from handlers.core.callers import Caller
 from handlers.core.ids import new_id
 from handlers.core.limits import Limits
@@ -72,7 +72,8 @@ class Consolidation:
             for job_id in job_ids:
                 counts.append(await self._run(job_id))
 
-        await asyncio.wait([self.tasks.spawn(work())], timeout=_PATIENCE_SECONDS)
+        with quotas.unreported():
+            await asyncio.wait([self.tasks.spawn(work())], timeout=_PATIENCE_SECONDS)
         return sum(counts)
 
     async def catch_up(self) -> None:

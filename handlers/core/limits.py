@@ -1,6 +1,5 @@
 """What each user may use. The counts are in the database, so all workers share them."""
 
-import math
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -14,10 +13,10 @@ from sqlalchemy import (
     case,
 )
 
-from apivow.runtime import ApiError
 from generated import errors
 from handlers.config import Config
-from handlers.core import clock
+from handlers.core import clock, quotas
+from handlers.core.quotas import Quota
 from handlers.storage.database import Row, Transaction
 from handlers.storage.engines import Engine
 from handlers.storage.prepared import Prepared, inserting_rows
@@ -49,10 +48,11 @@ class Meter:
         """A refusal rolls the transaction back, so it is not counted."""
         await _spend(tx, [self], who, amount)
 
-    async def spend_each(
-        self, tx: Transaction, amounts: Sequence[tuple[str, int]]
-    ) -> list[ApiError | None]:
-        """For several requests in one transaction. Each that is refused is not counted."""
+    async def spend_each(self, tx: Transaction, amounts: Sequence[tuple[str, int]]) -> list[Quota]:
+        """For several requests in one transaction. Each that is refused is not counted.
+
+        Nothing is noted, since this runs in the task of none of them.
+        """
         totals = Counter[str]()
         for who, amount in amounts:
             totals[who] += amount
@@ -60,32 +60,36 @@ class Meter:
         # Sorted, so that two workers lock the rows in one order.
         counts = await _add(tx, [(who, self, totals[who]) for who in sorted(totals)], now)
         used = {who: counts[who, self.name].used - total for who, total in totals.items()}
-        refusals: list[ApiError | None] = []
+        left: list[Quota] = []
         refused = Counter[str]()
         for who, amount in amounts:
-            if used[who] + amount > self.allowed:
-                refused[who] += amount
-                refusals.append(self.refusal(counts[who, self.name], now))
-            else:
-                used[who] += amount
-                refusals.append(None)
+            has_refused = used[who] + amount > self.allowed
+            (refused if has_refused else used)[who] += amount
+            left.append(self.quota(used[who], counts[who, self.name].resets_at, has_refused))
         await _add(tx, [(who, self, -amount) for who, amount in refused.items()], now)
-        return refusals
+        return left
+
+    async def look(self, tx: Transaction, who: str) -> None:
+        """Notes the quota for a request that spends none of it."""
+        await _look(tx, [self], who)
 
     async def require_room(self, tx: Transaction, who: str) -> None:
         """For a meter of failures, which must stop the attempt that would succeed too."""
-        now, (owner, meter) = clock.now(), self.table.primary_key.columns
-        row = await tx.first(self.table.select().where(owner == who, meter == self.name))
-        if row and row.used >= self.allowed and row.resets_at > now:
-            raise self.refusal(row, now)
+        [quota] = await _read(tx, [self], who)
+        if not quota.remaining:
+            raise self.refusal(quota._replace(has_refused=True))
 
     async def refund(self, tx: Transaction, user_id: str, spent_at: int) -> None:
         same_period = counters.c.resets_at == self.resets_at(spent_at)
         row = (counters.c.user_id == user_id) & (counters.c.meter == self.name) & same_period
         await tx.run(counters.update().where(row).values(used=counters.c.used - 1))
 
-    def refusal(self, count: Row, now: int) -> errors.RateLimited | errors.QuotaExhausted:
-        seconds = math.ceil((count.resets_at - now) / clock.SECOND)
+    def quota(self, used: int, resets_at: int, has_refused: bool = False) -> Quota:
+        return Quota(self.allowed, max(self.allowed - used, 0), resets_at, has_refused)
+
+    def refusal(self, quota: Quota) -> errors.RateLimited | errors.QuotaExhausted:
+        quotas.note(quota)
+        seconds = max(clock.seconds_until(quota.resets_at), 1)
         message = f"The limit of {self.allowed:,} {self.name} is reached."
         if self.resets_at is _next_month:
             return errors.QuotaExhausted(message, hint="It renews on the 1st, at midnight UTC.")
@@ -116,18 +120,42 @@ class Limits:
     async def spend_turn(self, tx: Transaction, user_id: str) -> None:
         await _spend(tx, [*self._budgets, self._burst], user_id, 1)
 
+    async def look_at_turns(self, tx: Transaction, user_id: str) -> None:
+        await _look(tx, [*self._budgets, self._burst], user_id)
+
     async def refund_turn(self, tx: Transaction, user_id: str, spent_at: int) -> None:
         """An outage uses up nobody's budget. The burst ceiling still counts the attempt."""
         for meter in self._budgets:
             await meter.refund(tx, user_id, spent_at)
+        tx.after_commit.append(quotas.forget)
 
 
 async def _spend(tx: Transaction, meters: Sequence[Meter], who: str, amount: int) -> None:
     now = clock.now()
     counts = await _add(tx, [(who, meter, amount) for meter in meters], now)
     for meter in meters:
-        if (count := counts[who, meter.name]).used > meter.allowed:
-            raise meter.refusal(count, now)
+        count = counts[who, meter.name]
+        if count.used > meter.allowed:
+            raise meter.refusal(meter.quota(count.used - amount, count.resets_at, has_refused=True))
+        tx.after_commit.append(partial(quotas.note, meter.quota(count.used, count.resets_at)))
+
+
+async def _look(tx: Transaction, meters: Sequence[Meter], who: str) -> None:
+    if quotas.is_reporting():
+        for quota in await _read(tx, meters, who):
+            tx.after_commit.append(partial(quotas.note, quota))
+
+
+async def _read(tx: Transaction, meters: Sequence[Meter], who: str) -> list[Quota]:
+    """The meters must share a table."""
+    now = clock.now()
+    counts = {row.meter: row for row in await tx.all(_reading(meters[0].table), who=who, now=now)}
+    return [
+        meter.quota(count.used, count.resets_at)
+        if (count := counts.get(meter.name))
+        else meter.quota(0, meter.resets_at(now))
+        for meter in meters
+    ]
 
 
 async def _add(
@@ -154,3 +182,10 @@ def _adding(table: Table) -> Prepared:
         return insert.on_conflict_do_update(index_elements=key, set_=counted).returning(table)
 
     return Prepared(build)
+
+
+@cache
+def _reading(table: Table) -> Prepared:
+    owner, _ = table.primary_key.columns
+    is_current = table.c.resets_at > bindparam("now")
+    return Prepared(table.select().where(owner == bindparam("who"), is_current))

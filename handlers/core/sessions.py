@@ -47,6 +47,7 @@ class Sessions:
             if session_id:
                 session = await session_rows.lock(tx, caller, session_id)
                 await session.update(tx, hello=session.hello | hello.stored())
+                await self.limits.writes.look(tx, caller.subject)
                 pending = await records.pending_calls(tx, session)
                 opened = Opened(session_id, session.declared, session.last_seq, pending)
             else:
@@ -83,6 +84,7 @@ class Sessions:
             await call_records.close(tx, session, call_gen)
             abandoned = await records.abandon(tx, session)
             jobs = await self.consolidation.queue(tx, caller, session, transcript)
+            await self.limits.transcripts.look(tx, caller.subject)
         return Ended(abandoned, await self.consolidation.attend(jobs))
 
 

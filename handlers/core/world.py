@@ -12,12 +12,12 @@ from typing import NamedTuple, TypeAlias
 
 from sqlalchemy import ClauseElement
 
-from apivow.runtime import ApiError
 from generated import errors
-from handlers.core import clock, session_rows, world_state
+from handlers.core import clock, quotas, session_rows, world_state
 from handlers.core.callers import Caller
 from handlers.core.ids import digest
 from handlers.core.limits import Limits
+from handlers.core.quotas import Quota
 from handlers.core.session_rows import Session
 from handlers.core.turns.admission import Turns
 from handlers.core.voice import call_records
@@ -43,12 +43,14 @@ class _Report:
 
 class _Stored(NamedTuple):
     session: Session
+    quota: Quota
     replays: int
     unspoken: Sequence[WorldEvent]
     """The new events, but for those that went into a call."""
 
 
-_Outcome: TypeAlias = _Stored | ApiError
+_Outcome: TypeAlias = _Stored | Quota | None
+"""Or the quota that refused it, or None if its session was not found."""
 
 
 class World:
@@ -63,14 +65,18 @@ class World:
         """Returns how many of the events were replays."""
         report = _Report(caller, session_id, events)
         outcome = await self._batches.submit(report)
-        if isinstance(outcome, errors.SessionNotFound):
+        if outcome is None:
             # Or else it is locked. A batch waits for no session, or one could hold up all others.
             [outcome] = await self._store([report], waits=True)
-        if isinstance(outcome, ApiError):
-            raise outcome
+        if outcome is None:
+            raise errors.SessionNotFound
+        if isinstance(outcome, Quota):
+            raise self._limits.world_events.refusal(outcome)
+        quotas.note(outcome.quota)
         session = outcome.session
         if event := world_state.trigger(outcome.unspoken, session.declared.context_kinds or ()):
-            await self._turns.react(caller, session, event)
+            with quotas.unreported():
+                await self._turns.react(caller, session, event)
         return outcome.replays
 
     async def _store(self, reports: Sequence[_Report], *, waits: bool) -> list[_Outcome]:
@@ -81,19 +87,21 @@ class World:
             sessions = await session_rows.lock_many(tx, wanted, waits=waits)
             found = {r: session for r, session in zip(reports, sessions, strict=True) if session}
             amounts = [(report.caller.subject, len(report.events)) for report in found]
-            refusals = await self._limits.world_events.spend_each(tx, amounts)
-            outcomes |= {r: refusal for r, refusal in zip(found, refusals, strict=True) if refusal}
+            spent = await self._limits.world_events.spend_each(tx, amounts)
+            left = dict(zip(found, spent, strict=True))
+            outcomes |= {report: quota for report, quota in left.items() if quota.has_refused}
             admitted = [report for report in found if report not in outcomes]
             by_session = defaultdict[Session, list[WorldEvent]](list)
             for report, news in zip(admitted, await _unseen(tx, admitted), strict=True):
                 session = found[report]
                 by_session[session] += news
                 unspoken = await call_records.divert(tx, session, news)
-                outcomes[report] = _Stored(session, len(report.events) - len(news), unspoken)
+                repeated = len(report.events) - len(news)
+                outcomes[report] = _Stored(session, left[report], repeated, unspoken)
             for session, news in by_session.items():
                 session.world = world_state.merged(session.world, news, clock.now())
             await session_rows.save_worlds(tx, by_session)
-        return [outcomes.get(report) or errors.SessionNotFound() for report in reports]
+        return [*map(outcomes.get, reports)]
 
 
 @Prepared

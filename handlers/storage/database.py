@@ -3,7 +3,7 @@
 import asyncio
 import logging
 import sqlite3
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import asynccontextmanager, nullcontext
 from pathlib import Path
 from typing import Any, TypeAlias
@@ -45,6 +45,7 @@ class Transaction:
         self._engine = engine
         self.insert = engine.insert
         self.topics: set[str] = set()
+        self.after_commit: list[Callable[[], None]] = []
 
     async def run(self, statement: Statement, /, **values: Any) -> int:
         """Returns how many rows an UPDATE or DELETE changed."""
@@ -112,6 +113,8 @@ class Database:
                 raise
             await connection.commit(transaction.topics)
         self.notices.wake(transaction.topics)
+        for callback in transaction.after_commit:
+            callback()
 
     async def check(self) -> None:
         async with self.read() as tx:

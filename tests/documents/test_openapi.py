@@ -164,6 +164,27 @@ def test_the_registries_are_folded_in_and_codes_are_open(project, source):
     assert reloaded(project).operations[0].scopes == ("write",)
 
 
+def test_quota_headers_are_declared_on_each_operation_that_can_answer_429(project):
+    shared = {"200": {"$ref": "#/components/responses/Fine"}}
+    own = {"description": "Slow down", "headers": {"quota-reset": {"schema": {"type": "string"}}}}
+    operations = {"get": {"responses": shared}, "post": {"responses": {**shared, "429": own}}}
+    project.spec(
+        {"paths": {"/a": operations}, "components": {"responses": {"Fine": OK["200"]}}},
+        versions="{headers: {quota: Quota}, majors: {v1: {}}}",
+    )
+    published(project)
+    free, limited = (
+        {response.status: [header.name for header in response.headers] for response in op.responses}
+        for op in reloaded(project).operations
+    )
+    assert free == {"200": [], "default": []}
+    assert limited == {
+        "200": ["Quota-Limit", "Quota-Remaining", "Quota-Reset"],
+        "429": ["quota-reset", "Quota-Limit", "Quota-Remaining"],
+        "default": [],
+    }
+
+
 def test_a_deprecated_major_says_so_on_each_operation(project):
     notice = {"since": "2030-01-01", "sunset": "2030-09-01", "link": "https://example.com/v2"}
     versions = {"majors": {"v1": {"status": "deprecated", "deprecation": notice}}}

@@ -375,7 +375,7 @@ DATE_BACKDATED = _rule(
 )
 VERSION_HEADER_RENAMED = _rule(
     "version-header-renamed",
-    "A version header of versions.yaml is renamed while a major is released.",
+    "A header that versions.yaml names is renamed or dropped while a major is released.",
     "Restore the name.",
     category="wire",
 )

@@ -38,7 +38,8 @@ class Api:
         """The responses that a handler returns rather than raises, with the headers it sets."""
         bodies = self.error_bodies
         raised = bodies.declared(operation) if self.contract.registries.http_errors else {}
-        versions = {name.lower() for name in vars(self.contract.headers).values()}
+        named = self.contract.headers
+        versions = {named.api_version.lower(), named.server_version.lower()}
         results = []
         for response in operation.responses:
             headers = [header for header in response.headers if header.name.lower() not in versions]

@@ -692,6 +692,11 @@ versions:
           type: string
           pattern: ^[A-Za-z0-9-]+$
           default: Server-Version
+        quota:
+          description: Declares this name with -Limit, -Remaining and -Reset on each operation that can
+            answer 429.
+          type: string
+          pattern: ^[A-Za-z0-9-]+$
       additionalProperties: false
     surfaces:
       description: What is served outside the REST major, each from spec/NAME/openapi.yaml.

@@ -210,6 +210,8 @@ class Service:
     failure_codes: Mapping[str, str]
     api_version_header: str
     server_version_header: str
+    quota_headers: Sequence[str] = ()
+    """The names for the limit, what remains of it and its reset. The service sends them."""
     mcp: Path | None = None
     """The generated `mcp.json`."""
     format: int | None = None

@@ -76,11 +76,12 @@ class Cors:
             for response in operation.responses
             for header in response.headers
         }
-        versions = (service.api_version_header, service.server_version_header)
+        declared |= {service.api_version_header, service.server_version_header}
+        declared |= {*service.quota_headers}
         named = set(settings.cors_origins) - {"*"}
         self._rules: falcon.CORSMiddleware[Any, Any] = falcon.CORSMiddleware(
             allow_origins="*" if "*" in settings.cors_origins else named,
-            expose_headers=sorted({*_ALWAYS_EXPOSED, request_ids.HEADER, *versions, *declared}),
+            expose_headers=sorted({*_ALWAYS_EXPOSED, request_ids.HEADER, *declared}),
             allow_credentials=named if settings.cors_credentials else None,
         )
 

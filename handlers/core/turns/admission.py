@@ -109,6 +109,7 @@ class Turns:
     ) -> _Verdict:
         earlier = await records.find(tx, session, said.id) if said.id else None
         if earlier and earlier.state != "failed":
+            await self.limits.look_at_turns(tx, session.user_id)
             return await _repeated(tx, session, earlier)
         if current and current.state == "paused":
             raise errors.TurnPending
@@ -126,6 +127,7 @@ class Turns:
     async def _judge_result(
         self, result: ToolResult, tx: Transaction, session: Session, current: Turn | None
     ) -> _Verdict:
+        await self.limits.look_at_turns(tx, session.user_id)
         if (call := await records.find_call(tx, session, result.call_id)) is None:
             if forwarded := await call_records.answer_tool(tx, session, result):
                 return forwarded

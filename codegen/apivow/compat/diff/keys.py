@@ -270,7 +270,7 @@ _OURS: dict[str, dict[str, Key]] = {
         "deprecation_header min_deprecation_days min_months_after_successor "
         "min_minors_after_successor max_backdating_days",
     ),
-    "versionHeaders": _all(_TYPED, "api_version server_version"),
+    "versionHeaders": _all(_TYPED, "api_version server_version quota"),
     "major": {
         "status": _typed(default="stable"),
         **_all(_TYPED, "prefix error_body sdk"),

@@ -31,8 +31,11 @@ def lifecycle_changes(old: Contract, new: Contract, calendar: Calendar) -> Itera
     is_released = any(major.status != "draft" for major in old.majors.values())
     rule = rules.VERSION_HEADER_RENAMED if is_released else rules.DETAIL_CHANGED
     for key, header in asdict(old.headers).items():
-        if header.lower() != (renamed := getattr(new.headers, key)).lower():
-            yield Finding(rule, header, f"is now `{renamed}`", at)
+        renamed = getattr(new.headers, key)
+        if renamed and not header:
+            yield Finding(rules.PARAMETER_ADDED, renamed, "is added", at)
+        elif header and header.lower() != (renamed or "").lower():
+            yield Finding(rule, header, f"is now `{renamed}`" if renamed else "is removed", at)
     if old.implemented != new.implemented:
         change = f"changed from {old.implemented} to {new.implemented}"
         yield Finding(rules.DETAIL_CHANGED, "implemented", change, at)

@@ -113,6 +113,13 @@ class Waiver:
 class VersionHeaders:
     api_version: str = "Api-Version"
     server_version: str = "Server-Version"
+    quota: str | None = None
+    """What the names of the quota headers start with."""
+
+    @property
+    def quota_names(self) -> tuple[str, ...]:
+        endings = ("Limit", "Remaining", "Reset") if self.quota else ()
+        return tuple(f"{self.quota}-{ending}" for ending in endings)
 
 
 @dataclass(frozen=True, kw_only=True)

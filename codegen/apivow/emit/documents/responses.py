@@ -19,6 +19,11 @@ _FULL_ERROR = {
     "retry_after": 10**9,
     "fields": ["?"],
 }
+_QUOTA_MEANINGS = (
+    "How much the limit allows in one period.",
+    "How much of that is left.",
+    "The seconds until the period ends.",
+)
 
 
 class Responses:
@@ -38,6 +43,23 @@ class Responses:
         elif operation.method in ("GET", "HEAD"):
             self._describe_file(operation, responses)
         self._describe_errors(operation, responses)
+        if "429" in responses and self._publication.api.contract.headers.quota:
+            self._describe_quota(responses)
+
+    def _describe_quota(self, responses: Node) -> None:
+        """A response's own declaration of one of the headers stands."""
+        names, at = self._publication.api.contract.headers.quota_names, responses.position
+        components = self._document["components"] = self._document.child("components")
+        shared = components["headers"] = components.child("headers")
+        for name, meaning in zip(names, _QUOTA_MEANINGS, strict=True):
+            header = {"description": meaning, "schema": {"type": "integer", "minimum": 0}}
+            shared.setdefault(f"apivow.{name}", to_node(header, at))
+        for status in [key for key in responses if key[0] in "23" or key in ("402", "429")]:
+            response = responses[status] = copied(self._resolved(responses[status]))
+            headers = response["headers"] = response.child("headers")
+            own = {name.lower() for name in headers}
+            for name in (name for name in names if name.lower() not in own):
+                headers[name] = to_node({"$ref": f"#/components/headers/apivow.{name}"}, at)
 
     def _describe_file(self, operation: Operation, responses: Node) -> None:
         """Any binary result may be a file, whose ranges and conditions the server answers."""
