@@ -1,5 +1,8 @@
 import math
 import random
+import re
+from importlib import import_module
+from pathlib import Path
 
 import pytest
 
@@ -158,6 +161,25 @@ def test_a_long_fact_takes_few_rows():
     text = "".join(chr(0x4E00 + number) for number in range(2000))
 
     assert len(fact_index.postings("shelf", "fact", terms(text))) == 64
+
+
+def test_terms_stay_in_the_buckets_where_databases_have_them():
+    migration = import_module(
+        "handlers.storage.migrations.versions.e5a9c07b3d12_index_facts_by_bucket"
+    )
+    words = terms("Drinks green tea, 喜欢喝绿茶")
+    migrated = migration._postings(r"user/\"é\"", "fact", words)
+
+    assert fact_index.postings('user/"é"', "fact", words) == [(*row.values(),) for row in migrated]
+
+
+def test_no_migration_imports_the_companion():
+    folder = Path(fact_index.__file__).with_name("migrations") / "versions"
+    sources = {path.name: path.read_text() for path in folder.glob("*.py")}
+    live = re.compile(r"^\s*(from|import) (handlers|generated|\.)", re.MULTILINE)
+
+    assert sources
+    assert [name for name, source in sources.items() if live.search(source)] == []
 
 
 def test_a_full_memory_takes_no_new_fact(user, session, model, monkeypatch):

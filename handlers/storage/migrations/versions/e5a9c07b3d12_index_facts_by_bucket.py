@@ -1,15 +1,18 @@
 """Index facts by buckets of terms, and record whose each fact is."""
 
+import json
+from collections import defaultdict
+from hashlib import sha256
+from zlib import crc32
+
 import sqlalchemy as sa
 from alembic import op
-
-from handlers.storage.fact_index import postings
-from handlers.storage.tables import Text
 
 revision = "e5a9c07b3d12"
 down_revision = "d81f3c6a27e4"
 
 _FACTS_AT_A_TIME = 200
+_BUCKETS = 64
 
 
 def upgrade() -> None:
@@ -23,7 +26,7 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("bucket", "fact_id"),
         sqlite_with_rowid=False,
     )
-    facts = sa.table("facts", sa.column("id"), sa.column("shelf", Text), sa.column("user_id"))
+    facts = sa.table("facts", sa.column("id"), sa.column("shelf"), sa.column("user_id"))
     fact_terms = sa.table("fact_terms", sa.column("term"), sa.column("fact_id"))
     connection = op.get_bind()
     for shelf in connection.scalars(sa.select(facts.c.shelf).distinct()).all():
@@ -36,11 +39,24 @@ def upgrade() -> None:
             )
             held = held.where(fact_terms.c.fact_id.in_(ids[start : start + _FACTS_AT_A_TIME]))
             if added := [
-                dict(zip(("bucket", "fact_id", "terms"), posting, strict=True))
+                posting
                 for fact_id, terms in connection.execute(held.group_by(fact_terms.c.fact_id))
-                for posting in postings(shelf, fact_id, terms.split(" "))
+                for posting in _postings(shelf, fact_id, terms.split(" "))
             ]:
                 connection.execute(fact_postings.insert(), added)
     op.create_index("ix_facts_user_id", "facts", ["user_id"])
     op.create_index("ix_fact_postings_fact_id", "fact_postings", ["fact_id"])
     op.drop_table("fact_terms")
+
+
+def _postings(stored_shelf: str, fact_id: str, terms: list[str]) -> list[dict[str, object]]:
+    """The index as this revision lays it out, whatever `fact_index` later becomes."""
+    shelf = json.loads(f'"{stored_shelf}"')  # Text is stored with JSON's escapes.
+    first = int.from_bytes(sha256(shelf.encode()).digest()[:7]) * _BUCKETS
+    by_bucket = defaultdict(list)
+    for term in terms:
+        by_bucket[first + crc32(term.encode()) % _BUCKETS].append(term)
+    return [
+        {"bucket": bucket, "fact_id": fact_id, "terms": f" {' '.join(held)} "}
+        for bucket, held in sorted(by_bucket.items())
+    ]
