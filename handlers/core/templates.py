@@ -13,7 +13,7 @@ from handlers.core.callers import Caller, Modality
 from handlers.core.ids import digest, new_id
 from handlers.core.limits import Limits
 from handlers.storage import tables
-from handlers.storage.database import Database, Transaction
+from handlers.storage.database import Database, Row, Transaction
 from handlers.storage.tables import agents
 
 
@@ -65,12 +65,8 @@ class Templates:
         seconds: int,
     ) -> tokens.NewToken:
         wanted = DEFAULT_SCOPES.intersection(DEFAULT_SCOPES if scopes is None else scopes)
-        # The lock keeps a token from being made just after the rest were revoked.
-        current = agents.select().where(agents.c.id == template.app).with_for_update(read=True)
         async with self.database.write() as tx:
-            row = await tx.one(current)
-            if not row.secret_digest.startswith(template.client):
-                raise errors.InvalidToken
+            row = await _hold(tx, template)
             await self.limits.platform_tokens.spend(tx, template.app)
             return await tokens.mint(
                 tx,
@@ -85,6 +81,7 @@ class Templates:
     async def revoke_user(self, template: Caller, user_name: str) -> None:
         is_theirs = (tables.users.c.realm == template.app) & (tables.users.c.name == user_name)
         async with self.database.write() as tx:
+            await _hold(tx, template)
             await _revoke(tx, is_theirs)
 
 
@@ -92,6 +89,14 @@ async def persona(tx: Transaction, caller: Caller) -> str:
     if caller.kind != "platform":
         return ""
     return str((await tx.one(select(agents.c.persona).where(agents.c.id == caller.app))).persona)
+
+
+async def _hold(tx: Transaction, template: Caller) -> Row:
+    """The secret may have been replaced since it was shown. It now cannot be until the commit."""
+    row = await tx.one(agents.select().filter_by(id=template.app).with_for_update(read=True))
+    if not row.secret_digest.startswith(template.client):
+        raise errors.InvalidToken
+    return row
 
 
 async def _revoke(tx: Transaction, which_users: ColumnElement[bool]) -> None:

@@ -57,16 +57,20 @@ def test_a_new_secret_ends_the_old_ones_tokens_streams_and_sockets(
     assert Session(renewed.user("member"), session.id).events() == []
 
 
-def test_a_request_that_the_old_secret_began_makes_no_token(server):
-    platform = template(server, "late")
+@pytest.mark.parametrize("path", ["/v1/sessions", "/v1/sessions/revoke"])
+def test_a_slow_request_ends_with_its_secret(server, path):
+    platform, members = template(server, "late"), []
 
-    async def mint_late(companion):
-        caller = await companion.templates.authenticate(platform.secret)
-        await companion.templates.replace_secret("late")
-        await companion.templates.create_token(caller, "a", scopes=None, modalities=None, seconds=9)
+    def slowly():
+        yield b'{"user": '
+        ok(platform.mint("other"))  # The server has met the first request by now.
+        secret = server.elsewhere(lambda companion: companion.templates.replace_secret("late"))
+        members.append(Platform(server.client, secret).user("member"))
+        yield b'"member"}'
 
-    with pytest.raises(errors.InvalidToken):
-        server.elsewhere(mint_late)
+    headers = {"Authorization": f"Bearer {platform.secret}", "Content-Type": "application/json"}
+    response = server.client.post(path, headers=headers, content=slowly())
+    assert (refusal(response), works(*members)) == ((401, "invalid_token"), True)
 
 
 def test_a_template_that_loses_a_scope_loses_its_tokens(server):
