@@ -288,6 +288,16 @@ def test_any_worker_feeds_a_call_and_takes_over_from_one_that_stops(
     eventually(lambda: call.is_over and not call.sockets)
 
 
+def test_only_the_live_call_can_be_connected(session):
+    replaced, live = (ok(session.post("/call"))["callGen"] for _ in range(2))
+    refused = [session.post("/call/connect", callGen=n, sdp=OFFER) for n in (replaced, live + 1)]
+    ok(session.post("/end"))
+    refused.append(session.post("/call/connect", callGen=live, sdp=OFFER))
+
+    assert [*map(refusal, refused)] == [(400, "invalid_request")] * 3
+    assert all("callGen" in response.json()["error"] for response in refused)
+
+
 def test_a_call_is_its_sessions_alone_and_connects_once(server, user, session, providers):
     call = connected(session, providers)
     gen = payloads(session, "control.call_ready")[0]["callGen"]
