@@ -8,13 +8,14 @@ from handlers.core.accounts.sign_ins import SignIns
 from handlers.core.callers import Caller
 from handlers.core.templates import Templates
 from handlers.core.tokens import Tokens
+from handlers.surfaces.resources import audience_at
 
 
 def authenticators(
     tokens: Tokens, templates: Templates, sign_ins: SignIns
 ) -> Authenticators[Caller]:
     async def token(credential: str, request: Request) -> Caller | None:
-        return await tokens.authenticate(credential, request.path)
+        return await tokens.authenticate(credential, audience_at(request.path))
 
     async def secret_key(credential: str, _request: Request) -> Caller | None:
         return await templates.authenticate(credential)

@@ -1,4 +1,7 @@
+from collections.abc import Mapping
 from dataclasses import dataclass
+
+from handlers.core.audiences import Audience
 
 
 @dataclass(frozen=True)
@@ -10,3 +13,11 @@ class Place:
     """The origin, and on loopback its other names."""
     called: str
     """The spelling that this request used."""
+    resources: Mapping[str, frozenset[Audience]]
+    """By their paths."""
+
+    def audiences_of(self, resource: str) -> frozenset[Audience]:
+        """Empty for a URL that is not a resource of this server."""
+        parts = resource.removesuffix("/").split("/")
+        origin, path = "/".join(parts[:3]).lower(), "/".join(["", *parts[3:]])
+        return self.resources.get(path, frozenset()) if origin in self.spellings else frozenset()

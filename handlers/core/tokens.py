@@ -9,7 +9,8 @@ from math import inf
 from sqlalchemy import BindParameter, ClauseElement, ColumnElement, bindparam, select
 
 from generated import errors
-from handlers.core import audiences, clock, users
+from handlers.core import clock, users
+from handlers.core.audiences import Audience
 from handlers.core.callers import MODALITIES, Caller, Kind, Modality
 from handlers.core.ids import digest, new_id
 from handlers.storage.batches import Batches
@@ -54,10 +55,10 @@ class Tokens:
         self.database = database
         self._lookups = Batches(database, self._look_up)
 
-    async def authenticate(self, token: str, path: str = "") -> Caller | None:
-        """`path` is where it is presented, since an OAuth token may be good in only some places."""
+    async def authenticate(self, token: str, audience: Audience = "api") -> Caller | None:
+        """`audience` is where it is presented: an OAuth token may be good in only some places."""
         row = await self._lookups.submit(digest(token))
-        if row is None or (row.grant_id and audiences.of_path(path) not in row.audiences):
+        if row is None or (row.grant_id and audience not in row.audiences):
             return None
         return Caller(
             subject=row.user_id,

@@ -7,6 +7,7 @@ from falcon.asgi import Request
 
 from generated import errors
 from handlers.core.place import Place
+from handlers.surfaces.resources import RESOURCES
 
 _LOOPBACK = ("127.0.0.1", "::1")
 
@@ -18,7 +19,7 @@ class Site:
     def place(self, request: Request) -> Place:
         """With no setting, the socket's own port. `Host` only chooses among loopback's names."""
         if self.public_url:
-            return Place(self.public_url, (self.public_url,), self.public_url)
+            return Place(self.public_url, (self.public_url,), self.public_url, RESOURCES)
         address, port = request.scope.get("server") or (None, None)
         suffix = "" if port == 80 else f":{port}"
         # A passkey cannot belong to an IP address, so localhost comes first.
@@ -26,7 +27,7 @@ class Site:
         called = f"http://{request.netloc}".lower()
         if address not in _LOOPBACK or called not in spellings:
             raise errors.Unavailable("Beyond loopback, sign-in needs COMPANION_PUBLIC_URL.")
-        return Place(spellings[0], spellings, called)
+        return Place(spellings[0], spellings, called, RESOURCES)
 
 
 def address_of(request: Request) -> str:

@@ -43,7 +43,7 @@ class Request(rfc6749.OAuth2Request[Client, str]):
     def audiences(self, allowed: Collection[Audience]) -> frozenset[Audience]:
         """Those that `resource` names, or else all that are allowed."""
         resources = filter(None, self.payload.data.get("resource", ()))
-        named = [audiences.of_resource(resource, self.place) for resource in resources]
+        named = [self.place.audiences_of(resource) for resource in resources]
         if not all(audience and audience.issubset(allowed) for audience in named):
             reason = "The resource is not one of this server's, or was not granted."
             raise OAuth2Error(reason, error=OauthCode.INVALID_TARGET)

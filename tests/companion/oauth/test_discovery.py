@@ -9,8 +9,8 @@ from mcp import Client
 from mcp.client.oauth import BrowserAuth
 
 from handlers.core import clock
-from handlers.core.audiences import MCP_PATHS
 from handlers.core.retention import prune
+from handlers.surfaces.resources import MCP_PATHS
 from tests.companion.support.accounts import CALLBACK, OAuthApp, link_code, oauth_error, origin_of
 from tests.companion.support.deployment import deployed, refusal
 

@@ -7,8 +7,8 @@ import pytest
 from sqlalchemy import select
 
 from handlers.core import clock
-from handlers.core.audiences import MCP_PATHS
 from handlers.storage.tables import metadata
+from handlers.surfaces.resources import MCP_PATHS
 from tests.companion.support.accounts import (
     CALLBACK,
     VERIFIER,
