@@ -108,6 +108,12 @@ class QuotaExhausted(ApiError):
     message = "The monthly allowance is spent. It renews on the 1st, UTC."
 
 
+class InvalidSignature(ApiError):
+    code = "invalid_signature"
+    status = 401
+    message = "The key must sign its world state, and the signature is missing, wrong or stale."
+
+
 class NotFound(ApiError):
     code = "not_found"
     status = 404
@@ -149,6 +155,8 @@ class HttpCode(StrEnum):
     """The passkey assertion did not verify."""
     QUOTA_EXHAUSTED = "quota_exhausted"
     """The monthly allowance is spent. It renews on the 1st, UTC."""
+    INVALID_SIGNATURE = "invalid_signature"
+    """The key must sign its world state, and the signature is missing, wrong or stale."""
     NOT_FOUND = "not_found"
     """Nothing that this token can see has this id."""
 

@@ -6,7 +6,7 @@ from typing import TypeVar
 
 import click
 
-from apivow.runtime import ApiError
+from apivow.runtime import ApiError, new_webhook_secret
 from generated import errors
 from generated.scopes import DEFAULT_SCOPES, Scope
 from handlers.config import BadSetting, Config
@@ -60,10 +60,14 @@ def main() -> None:
 @main.command()
 @click.option("--user", type=_name, required=True, metavar="NAME", help="Created if new.")
 @click.option("--scopes", type=_scopes, metavar="A,B", help="In place of the default scopes.")
-def key(user: str, scopes: set[str] | None) -> None:
+@click.option("--signed", is_flag=True, help="Print a second line: the secret for its world state.")
+def key(user: str, scopes: set[str] | None, signed: bool) -> None:
     """Print a new token for a user. It can manage the user's keys."""
     granted = DEFAULT_SCOPES if scopes is None else scopes
-    click.echo(_run(lambda database: create_owner(database, user, granted)))
+    signing_secret = new_webhook_secret() if signed else None
+    click.echo(_run(lambda database: create_owner(database, user, granted, signing_secret)))
+    if signing_secret:
+        click.echo(signing_secret)
 
 
 @main.command("sign-in")

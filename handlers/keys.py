@@ -2,7 +2,7 @@ from dataclasses import dataclass
 
 from typing_extensions import override
 
-from apivow.runtime import Context
+from apivow.runtime import Context, new_webhook_secret
 from generated.v1 import models
 from generated.v1.api import keys as api
 from handlers.core.callers import Caller
@@ -30,10 +30,11 @@ class KeysHandlers(api.KeysApi[Caller]):
             modalities=body.modalities,
             app=body.app,
             seconds=body.expires_in_sec,
+            signing_secret=new_webhook_secret() if body.signed else None,
         )
         token, key = await self.keys.create(context.principal, asked)
         context.http_response.cache_control = ["no-store"]
-        return models.NewKey(token=token, key=_served(key))
+        return models.NewKey(token=token, signing_secret=asked.signing_secret, key=_served(key))
 
     @override
     async def revoke_key(
@@ -54,6 +55,7 @@ def _served(key: Key) -> models.Key:
         modalities=key.modalities,
         suffix=key.suffix,
         made_by=key.made_by,
+        signed=key.is_signed,
         created_at=key.created_at,
         expires_at=key.expires_at,
     )

@@ -55,6 +55,9 @@ http:
   quota_exhausted:
     status: 402
     description: The monthly allowance is spent. It renews on the 1st, UTC.
+  invalid_signature:
+    status: 401
+    description: The key must sign its world state, and the signature is missing, wrong or stale.
   not_found:
     status: 404
     description: Nothing that this token can see has this id.

@@ -374,6 +374,21 @@ MAJOR = Major(
                     bool,
                     "any:boolean",
                 ),
+                Parameter("header", "webhook-id", "webhook_id", str, "any:string"),
+                Parameter(
+                    "header",
+                    "webhook-timestamp",
+                    "webhook_timestamp",
+                    str,
+                    "any:string",
+                ),
+                Parameter(
+                    "header",
+                    "webhook-signature",
+                    "webhook_signature",
+                    str,
+                    "any:string",
+                ),
             ],
             body=Body(
                 [

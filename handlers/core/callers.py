@@ -23,6 +23,8 @@ class Caller(Principal):
     """With the user, it owns sessions and app memory."""
     modalities: frozenset[Modality] = MODALITIES
     expires_at: int | None = None
+    signing_secret: str | None = field(default=None, repr=False)
+    """If it has one, its world state must be signed."""
     authenticated_at: float = field(default_factory=time.monotonic, compare=False)
 
     def require(self, *scopes: str) -> None:

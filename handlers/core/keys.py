@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from sqlalchemy import ColumnElement, func, select
 
 from generated import errors
-from generated.scopes import DEFAULT_SCOPES
+from generated.scopes import DEFAULT_SCOPES, Scope
 from handlers.core import clock, tokens, users
 from handlers.core.accounts import sign_ins, tickets
 from handlers.core.accounts.sign_ins import Visitor
@@ -29,6 +29,7 @@ class KeyRequest:
     modalities: Collection[Modality] | None = None
     app: str | None = None
     seconds: int | None = None
+    signing_secret: str | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -40,6 +41,7 @@ class Key:
     modalities: list[Modality]
     suffix: str | None
     made_by: str | None
+    is_signed: bool
     created_at: int
     expires_at: int | None
 
@@ -106,8 +108,7 @@ class Keys:
         made_by: str | None = None,
         token: str | None = None,
     ) -> tokens.NewToken:
-        scopes = owner.scopes & DEFAULT_SCOPES if asked.scopes is None else asked.scopes
-        owner.require(*scopes)
+        scopes = _scopes(owner, asked.scopes)
         owner.require_modalities(*asked.modalities or ())
         [count] = await tx.one(select(func.count()).where(_own(owner), tokens.is_live()))
         if count >= MOST_KEYS:
@@ -124,7 +125,19 @@ class Keys:
             seconds=asked.seconds,
             made_by=made_by,
             token=token,
+            signing_secret=asked.signing_secret,
         )
+
+
+def _scopes(owner: Caller, asked: Collection[str] | None) -> Collection[str]:
+    """A signed token could otherwise do without its secret, by making a key for its own app."""
+    withheld = {Scope.WORLDSTATE_WRITE} if owner.signing_secret else set()
+    if asked is None:
+        return (owner.scopes & DEFAULT_SCOPES) - withheld
+    owner.require(*asked)
+    if withheld.intersection(asked):
+        raise errors.Forbidden("A signed token cannot give a key worldstate.write.", field="scopes")
+    return asked
 
 
 async def _hold(tx: Transaction, owner: Caller) -> None:
@@ -156,6 +169,7 @@ def _key(row: Row) -> Key:
         modalities=row.modalities,
         suffix=row.suffix,
         made_by=row.made_by,
+        is_signed=bool(row.signing_secret),
         created_at=row.created_at,
         expires_at=row.expires_at,
     )

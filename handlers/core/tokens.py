@@ -68,6 +68,7 @@ class Tokens:
             scopes=frozenset(row.scopes),
             modalities=frozenset(row.modalities),
             expires_at=row.expires_at,
+            signing_secret=row.signing_secret,
         )
 
     async def confirm(self, caller: Caller) -> None:
@@ -92,10 +93,21 @@ class Tokens:
         return [*map(by_digest.get, digests)]
 
 
-async def create_owner(database: Database, user_name: str, scopes: Iterable[str]) -> str:
+async def create_owner(
+    database: Database, user_name: str, scopes: Iterable[str], signing_secret: str | None = None
+) -> str:
     async with database.write() as tx:
         user_id = await users.ensure(tx, user_name)
-        return (await mint(tx, user_id, "owner", scopes, MODALITIES, name="command line")).token
+        made = await mint(
+            tx,
+            user_id,
+            "owner",
+            scopes,
+            MODALITIES,
+            name="command line",
+            signing_secret=signing_secret,
+        )
+        return made.token
 
 
 async def mint(
@@ -110,6 +122,7 @@ async def mint(
     seconds: int | None = None,
     made_by: str | None = None,
     token: str | None = None,
+    signing_secret: str | None = None,
 ) -> NewToken:
     now = clock.now()
     made = NewToken(
@@ -131,6 +144,7 @@ async def mint(
             scopes=made.scopes,
             modalities=made.modalities,
             made_by=made_by,
+            signing_secret=signing_secret,
             created_at=now,
             expires_at=made.expires_at,
         )

@@ -13,7 +13,7 @@ from typing import NamedTuple, TypeAlias
 from sqlalchemy import ClauseElement
 
 from generated import errors
-from handlers.core import clock, quotas, session_rows, world_state
+from handlers.core import clock, quotas, session_rows, signatures, world_state
 from handlers.core.callers import Caller
 from handlers.core.ids import digest
 from handlers.core.limits import Limits
@@ -39,6 +39,7 @@ class _Report:
     caller: Caller
     session_id: str
     events: Sequence[WorldEvent]
+    ticket: str | None
 
 
 class _Stored(NamedTuple):
@@ -61,9 +62,17 @@ class World:
         store = partial(self._store, waits=False)
         self._batches = Batches(database, store, _GATHERING_SECONDS)
 
-    async def ingest(self, caller: Caller, session_id: str, events: Sequence[WorldEvent]) -> int:
-        """Returns how many of the events were replays."""
-        report = _Report(caller, session_id, events)
+    async def ingest(
+        self,
+        caller: Caller,
+        session_id: str,
+        events: Sequence[WorldEvent],
+        ticket: str | None = None,
+    ) -> int:
+        """Returns how many of the events were replays. `ticket` is from `signatures.verified`."""
+        if caller.signing_secret and not ticket:
+            raise errors.Forbidden("A signed key can send world state only to /context, signed.")
+        report = _Report(caller, session_id, events, ticket)
         outcome = await self._batches.submit(report)
         if outcome is None:
             # Or else it is locked. A batch waits for no session, or one could hold up all others.
@@ -91,6 +100,9 @@ class World:
             left = dict(zip(found, spent, strict=True))
             outcomes |= {report: quota for report, quota in left.items() if quota.has_refused}
             admitted = [report for report in found if report not in outcomes]
+            for report in await _replayed(tx, admitted):
+                admitted.remove(report)
+                outcomes[report] = _Stored(found[report], left[report], len(report.events), ())
             by_session = defaultdict[Session, list[WorldEvent]](list)
             for report, news in zip(admitted, await _unseen(tx, admitted), strict=True):
                 session = found[report]
@@ -102,6 +114,14 @@ class World:
                 session.world = world_state.merged(session.world, news, clock.now())
             await session_rows.save_worlds(tx, by_session)
         return [*map(outcomes.get, reports)]
+
+
+async def _replayed(tx: Transaction, reports: Sequence[_Report]) -> list[_Report]:
+    """The signed requests that came before. An empty one is free of limits, so it is not kept."""
+    signed = [(report.ticket, report) for report in reports if report.ticket and report.events]
+    first = dict(reversed(signed))
+    new = await signatures.claim(tx, first)
+    return [report for ticket, report in signed if ticket not in new or report is not first[ticket]]
 
 
 @Prepared

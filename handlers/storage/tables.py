@@ -86,6 +86,8 @@ tokens = Table(
     Column("suffix", Text),
     # The token that made this key, and with which it ends.
     Column("made_by", Text),
+    # Only a signed key has it. Checking a signature takes the secret itself, not a digest.
+    Column("signing_secret", Text),
     # Only an OAuth token has these.
     Column("grant_id", Text, index=True),
     Column("audiences", JSON),

@@ -268,7 +268,9 @@ paths:
       operationId: sendContext
       x-mcp:
         name: update_world_state
-        omit: [ce-type, ce-id, ce-source, ce-retained, ce-ttl, ce-salience, ce-voicerelevant]
+        omit:
+          [ce-type, ce-id, ce-source, ce-retained, ce-ttl, ce-salience, ce-voicerelevant,
+           webhook-id, webhook-timestamp, webhook-signature]
       x-sdk-name: send
       x-idempotency: {field: events.*.id}
       tags: [world]
@@ -277,9 +279,12 @@ paths:
         With a `ce-specversion` header, the request is one CloudEvent in binary mode. Its attributes
         are the `ce-` headers, and its body is the data, as JSON or text under any media type but
         CloudEvents' own. As `application/octet-stream`, it needs only `ce-type`.
+        A key made with `signed` must sign the body as Standard Webhooks do, in the `webhook-`
+        headers, and cannot use binary mode or MCP.
       security:
         - token: [worldstate.write]
-      x-errors: [session_not_found, invalid_request, rate_limited, unavailable]
+      x-errors:
+        [session_not_found, invalid_request, invalid_signature, forbidden, rate_limited, unavailable]
       parameters:
         - {name: ce-type, in: header, schema: {type: string, minLength: 1, maxLength: 128}}
         - {name: ce-id, in: header, schema: {type: string, minLength: 1, maxLength: 256}}
@@ -290,6 +295,9 @@ paths:
         - {name: ce-ttl, in: header, schema: {type: integer, minimum: 0}}
         - {name: ce-salience, in: header, schema: {type: number, minimum: 0, maximum: 1}}
         - {name: ce-voicerelevant, in: header, schema: {type: boolean}}
+        - {name: webhook-id, in: header, schema: {type: string}}
+        - {name: webhook-timestamp, in: header, schema: {type: string}}
+        - {name: webhook-signature, in: header, schema: {type: string}}
       requestBody:
         required: true
         content:

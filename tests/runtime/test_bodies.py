@@ -1,3 +1,5 @@
+import gzip
+
 import httpx2
 import pytest
 
@@ -136,6 +138,15 @@ def test_an_undeclared_media_type_is_415(generated, content_type):
 def test_an_optional_body_may_be_absent_or_null(generated):
     assert post(generated, "/optional", "", None).body is ABSENT
     assert post(generated, "/optional", "null", "application/merge-patch+json").body is None
+
+
+def test_a_handler_can_read_the_bytes_that_were_parsed(generated):
+    seen, body = [], b'{ "n":   1 }'
+    client = generated.client(lambda _, context: seen.append(context.raw_body))
+    for sent, headers in ((body, {}), (gzip.compress(body), {"Content-Encoding": "gzip"})):
+        client.post("/json", body=sent, headers={"Content-Type": JSON, **headers})
+
+    assert seen == [body, body]
 
 
 def test_the_size_limit_holds_with_and_without_a_length(generated):

@@ -53,12 +53,15 @@ def _fill(message, value):
         message.text = json.dumps(value)
         return
     if "value" in message.DESCRIPTOR.oneofs_by_name:
-        value = {{str: "string", dict: "object"}.get(type(value), "number"): value}
+        value = {{str: "string", dict: "object", bool: "boolean"}.get(type(value), "number"): value}
     fields = {each.json_name: each for each in message.DESCRIPTOR.fields}
     for key, item in value.items():
         if key not in fields or item in (None, []):
             message.json_fields[key].text = json.dumps(item)
-        elif (field := fields[key]).is_repeated and field.message_type:
+        elif (field := fields[key]).is_repeated and isinstance(item, dict):
+            for name, entry in item.items():
+                _fill(getattr(message, field.name)[name], entry)
+        elif field.is_repeated and field.message_type:
             for each in item:
                 _fill(getattr(message, field.name).add(), each)
         elif field.is_repeated:

@@ -1,7 +1,8 @@
 """What handlers import."""
 
 from apivow.common.settings import Settings
-from apivow.common.webhook_signatures import new_webhook_secret
+from apivow.common.webhook_signatures import InvalidSignature, new_webhook_secret
+from apivow.common.webhook_signatures import verify as verify_webhook
 from apivow.runtime.app import App
 from apivow.runtime.context import Context, Principal
 from apivow.runtime.errors import ApiError, Invalid, MissingScope, Unimplemented, Violation
@@ -54,6 +55,7 @@ __all__ = [
     "FallThrough",
     "Hook",
     "Invalid",
+    "InvalidSignature",
     "Items",
     "JsonFormatter",
     "MissingScope",
@@ -79,4 +81,5 @@ __all__ = [
     "hook",
     "new_webhook_secret",
     "read_json",
+    "verify_webhook",
 ]

@@ -53,6 +53,11 @@ class Context(Generic[P_co]):
         """As in the `X-Request-Id` header of the response, and in the log."""
         return request_id_of(self.http_request)
 
+    @property
+    def raw_body(self) -> bytes | None:
+        """The bytes that the body was parsed from. None for an MCP tool or a spooled body."""
+        return getattr(self.http_request, "raw_body", None)
+
     def has_scope(self, scope: str) -> bool:
         return any(scope in frozenset(caller.scopes) for caller in self.principals.values())
 

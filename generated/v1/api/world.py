@@ -28,6 +28,9 @@ class SendContextRequest:
     ce_salience: int | float | None = None
     """Constraints: `minimum: 0`, `maximum: 1`."""
     ce_voicerelevant: bool | None = None
+    webhook_id: str | None = None
+    webhook_timestamp: str | None = None
+    webhook_signature: str | None = None
     body: (
         bytes
         | Annotated[
@@ -46,8 +49,8 @@ class WorldApi(Generic[P_contra]):
 
         Say what is happening in the app.
 
-        With a `ce-specversion` header, the request is one CloudEvent in binary mode. Its attributes are the `ce-` headers, and its body is the data, as JSON or text under any media type but CloudEvents' own. As `application/octet-stream`, it needs only `ce-type`.
+        With a `ce-specversion` header, the request is one CloudEvent in binary mode. Its attributes are the `ce-` headers, and its body is the data, as JSON or text under any media type but CloudEvents' own. As `application/octet-stream`, it needs only `ce-type`. A key made with `signed` must sign the body as Standard Webhooks do, in the `webhook-` headers, and cannot use binary mode or MCP.
 
-        May raise: session_not_found, invalid_request, rate_limited, unavailable.
+        May raise: session_not_found, invalid_request, invalid_signature, forbidden, rate_limited, unavailable.
         """
         raise Unimplemented

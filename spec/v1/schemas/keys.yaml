@@ -12,6 +12,10 @@ KeyRequest:
     app:
       $ref: ../../common.yaml#/Id
       description: An earlier key's `app`, to take over its sessions and memory.
+    signed:
+      type: boolean
+      default: false
+      description: Whether it gets a `signingSecret`, without which it cannot send world state.
 Key:
   type: object
   required: [id, name, app, scopes, modalities, createdAt]
@@ -25,6 +29,7 @@ Key:
     madeBy:
       $ref: ../../common.yaml#/Id
       description: The `id` of the token that made this key, and with which it is revoked.
+    signed: {type: boolean, default: false, description: Whether its world state must be signed.}
     createdAt: {$ref: ../../common.yaml#/Timestamp}
     expiresAt: {$ref: ../../common.yaml#/Timestamp}
 KeyList:
@@ -41,4 +46,5 @@ NewKey:
   properties:
     ok: {$ref: ../../common.yaml#/Ok}
     token: {type: string, description: Shown this once.}
+    signingSecret: {type: string, description: For a signed key. Shown this once.}
     key: {$ref: "#/Key"}

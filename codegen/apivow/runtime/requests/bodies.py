@@ -53,6 +53,7 @@ class BodyReader:
                 data = b""
             else:
                 data = await req.read_body(self._max_bytes)
+            req.raw_body = data
             if not data and not self._required:
                 return
             if not data and not content_type:
@@ -63,6 +64,7 @@ class BodyReader:
             if data and _is_compressed(req):
                 data = decompressed(data, self._max_bytes)
                 req.hold_body(len(data))
+                req.raw_body = data
             if reader.kind == "lines":
                 values["body"] = await reader.read_upload(UploadedFile(data), sent_bytes)
             else:

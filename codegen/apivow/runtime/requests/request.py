@@ -68,6 +68,8 @@ class Request(falcon.asgi.Request):
     principals: Mapping[str, Principal] = MappingProxyType({})
     body_type = ""
     """The declared media type that its body was read as."""
+    raw_body: bytes | None = None
+    """What the body was parsed from, if it was read whole."""
     is_mcp = False
     """Whether it is for the MCP endpoint, which outlives any major whose prefix it is under."""
     offered_token: str | None = None
@@ -185,7 +187,7 @@ class Request(falcon.asgi.Request):
 
     def release_body(self) -> None:
         self.options.budget.release(self.held_bytes)
-        self.held_bytes = 0
+        self.held_bytes, self.raw_body = 0, None
 
     def mapped(self, raised: Exception) -> Exception:
         """The error that the service maps it to, or else the exception itself."""

@@ -52,6 +52,7 @@ _API = Api(
         "step_up_required": "never",
         "step_up_failed": "never",
         "quota_exhausted": "never",
+        "invalid_signature": "never",
         "not_found": "never",
     },
     own_codes={

@@ -32,6 +32,7 @@ _CREATE = Operation(
                 "modalities": "modalities",
                 "expires_in_sec": "expiresInSec",
                 "app": "app",
+                "signed": "signed",
             },
             required=True,
         )
@@ -97,6 +98,7 @@ class KeysResource(Resource):
         | None = None,
         expires_in_sec: int | None = None,
         app: str | None = None,
+        signed: bool | None = None,
         **options: Unpack[Options],
     ) -> _models.NewKey:
         """Make a key for an app.
@@ -109,6 +111,7 @@ class KeysResource(Resource):
             scopes: Left out, the default scopes that the caller has.
             modalities: Left out, the caller's.
             app: An earlier key's `app`, to take over its sessions and memory.
+            signed: Whether it gets a `signingSecret`, without which it cannot send world state.
         """
         return self._call(_CREATE, locals())
 
@@ -169,6 +172,7 @@ class AsyncKeysResource(AsyncResource):
         | None = None,
         expires_in_sec: int | None = None,
         app: str | None = None,
+        signed: bool | None = None,
         **options: Unpack[Options],
     ) -> _models.NewKey:
         """Make a key for an app.
@@ -181,6 +185,7 @@ class AsyncKeysResource(AsyncResource):
             scopes: Left out, the default scopes that the caller has.
             modalities: Left out, the caller's.
             app: An earlier key's `app`, to take over its sessions and memory.
+            signed: Whether it gets a `signingSecret`, without which it cannot send world state.
         """
         return await self._call(_CREATE, locals())
 

@@ -34,6 +34,9 @@ _SEND = Operation(
         Parameter("ce_ttl", "header", "ce-ttl"),
         Parameter("ce_salience", "header", "ce-salience"),
         Parameter("ce_voicerelevant", "header", "ce-voicerelevant"),
+        Parameter("webhook_id", "header", "webhook-id"),
+        Parameter("webhook_timestamp", "header", "webhook-timestamp"),
+        Parameter("webhook_signature", "header", "webhook-signature"),
     ],
     bodies=[
         Body(
@@ -99,6 +102,9 @@ class WorldResource(Resource):
         ce_ttl: int | None = None,
         ce_salience: float | None = None,
         ce_voicerelevant: bool | None = None,
+        webhook_id: str | None = None,
+        webhook_timestamp: str | None = None,
+        webhook_signature: str | None = None,
         events: Sequence[_params.WorldEventParam | _models.WorldEvent] | None = None,
         specversion: Literal["1.0"] | str | None = None,
         id: str | None = None,
@@ -119,7 +125,7 @@ class WorldResource(Resource):
     ) -> _models.Accepted:
         """Say what is happening in the app.
 
-        With a `ce-specversion` header, the request is one CloudEvent in binary mode. Its attributes are the `ce-` headers, and its body is the data, as JSON or text under any media type but CloudEvents' own. As `application/octet-stream`, it needs only `ce-type`.
+        With a `ce-specversion` header, the request is one CloudEvent in binary mode. Its attributes are the `ce-` headers, and its body is the data, as JSON or text under any media type but CloudEvents' own. As `application/octet-stream`, it needs only `ce-type`. A key made with `signed` must sign the body as Standard Webhooks do, in the `webhook-` headers, and cannot use binary mode or MCP.
 
         `POST /companion/session/{sessionId}/context`
 
@@ -149,6 +155,9 @@ class AsyncWorldResource(AsyncResource):
         ce_ttl: int | None = None,
         ce_salience: float | None = None,
         ce_voicerelevant: bool | None = None,
+        webhook_id: str | None = None,
+        webhook_timestamp: str | None = None,
+        webhook_signature: str | None = None,
         events: Sequence[_params.WorldEventParam | _models.WorldEvent] | None = None,
         specversion: Literal["1.0"] | str | None = None,
         id: str | None = None,
@@ -169,7 +178,7 @@ class AsyncWorldResource(AsyncResource):
     ) -> _models.Accepted:
         """Say what is happening in the app.
 
-        With a `ce-specversion` header, the request is one CloudEvent in binary mode. Its attributes are the `ce-` headers, and its body is the data, as JSON or text under any media type but CloudEvents' own. As `application/octet-stream`, it needs only `ce-type`.
+        With a `ce-specversion` header, the request is one CloudEvent in binary mode. Its attributes are the `ce-` headers, and its body is the data, as JSON or text under any media type but CloudEvents' own. As `application/octet-stream`, it needs only `ce-type`. A key made with `signed` must sign the body as Standard Webhooks do, in the `webhook-` headers, and cannot use binary mode or MCP.
 
         `POST /companion/session/{sessionId}/context`
 

@@ -39,6 +39,8 @@ class HttpCode(StrEnum):
     """The passkey assertion did not verify."""
     QUOTA_EXHAUSTED = "quota_exhausted"
     """The monthly allowance is spent. It renews on the 1st, UTC."""
+    INVALID_SIGNATURE = "invalid_signature"
+    """The key must sign its world state, and the signature is missing, wrong or stale."""
     NOT_FOUND = "not_found"
     """Nothing that this token can see has this id."""
 

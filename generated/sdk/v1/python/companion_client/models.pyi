@@ -821,6 +821,8 @@ class Key(ApiModel):
 
     Constraints: `minLength: 1`, `maxLength: 128`.
     """
+    signed: Omittable[bool] = None
+    """Whether its world state must be signed."""
     created_at: Annotated[int, Field(alias="createdAt")]
     expires_at: Annotated[Omittable[int], Field(alias="expiresAt")] = None
 
@@ -842,11 +844,15 @@ class KeyRequest(ApiModel):
 
     Constraints: `minLength: 1`, `maxLength: 128`.
     """
+    signed: Omittable[bool] = None
+    """Whether it gets a `signingSecret`, without which it cannot send world state."""
 
 class NewKey(ApiModel):
     ok: Ok = True
     token: str
     """Shown this once."""
+    signing_secret: Annotated[Omittable[str], Field(alias="signingSecret")] = None
+    """For a signed key. Shown this once."""
     key: Key
 
 class Note(ApiModel):

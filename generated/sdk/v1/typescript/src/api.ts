@@ -11,7 +11,7 @@ export const api: core.Api = {
   schemes: { token: ["authorization", "bearer"] },
   tokenSchemes: ["token"],
   errorFields: [{ message: ["error"], code: ["code"], retry_after: ["retryAfterSec"] }, { message: ["detail"], code: ["code"] }],
-  retries: { missing_token: "never", invalid_token: "after_reauth", missing_scope: "never", invalid_request: "never", session_not_found: "never", turn_pending: "never", no_pending_tools: "never", unknown_call: "never", payload_too_large: "never", rate_limited: "after_delay", forbidden: "never", unavailable: "with_backoff", confirm_not_found: "never", confirm_resolved: "never", step_up_required: "never", step_up_failed: "never", quota_exhausted: "never", not_found: "never" },
+  retries: { missing_token: "never", invalid_token: "after_reauth", missing_scope: "never", invalid_request: "never", session_not_found: "never", turn_pending: "never", no_pending_tools: "never", unknown_call: "never", payload_too_large: "never", rate_limited: "after_delay", forbidden: "never", unavailable: "with_backoff", confirm_not_found: "never", confirm_resolved: "never", step_up_required: "never", step_up_failed: "never", quota_exhausted: "never", invalid_signature: "never", not_found: "never" },
   ownCodes: { connection_failed: "connection_failed", request_timeout: "request_timeout", aborted: "aborted", invalid_response: "invalid_response", stream_interrupted: "stream_interrupted", stream_unauthorized: "stream_unauthorized" },
   tokenUrls: {},
   userAgent: "companion-client/1.0.0",

@@ -600,6 +600,8 @@ export interface Key {
   suffix?: string;
   /** The `id` of the token that made this key, and with which it is revoked. */
   madeBy?: string;
+  /** Whether its world state must be signed. */
+  signed?: boolean;
   createdAt: number;
   expiresAt?: number;
 }
@@ -618,6 +620,8 @@ export interface KeyRequest {
   expiresInSec?: number;
   /** An earlier key's `app`, to take over its sessions and memory. */
   app?: string;
+  /** Whether it gets a `signingSecret`, without which it cannot send world state. */
+  signed?: boolean;
 }
 
 export type Modalities = Modality[];
@@ -631,6 +635,8 @@ export interface NewKey {
   ok: Ok;
   /** Shown this once. */
   token: string;
+  /** For a signed key. Shown this once. */
+  signingSecret?: string;
   key: Key;
 }
 

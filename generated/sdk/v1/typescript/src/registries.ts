@@ -36,6 +36,8 @@ export const HttpCode = {
   STEP_UP_FAILED: "step_up_failed",
   /** The monthly allowance is spent. It renews on the 1st, UTC. */
   QUOTA_EXHAUSTED: "quota_exhausted",
+  /** The key must sign its world state, and the signature is missing, wrong or stale. */
+  INVALID_SIGNATURE: "invalid_signature",
   /** Nothing that this token can see has this id. */
   NOT_FOUND: "not_found",
 } as const;

@@ -8,7 +8,7 @@ const $send: core.Operation = {
   name: "world.send",
   method: "POST",
   path: "/api/v1/companion/session/{sessionId}/context",
-  parameters: [{ in: "path", name: "sessionId" }, { key: "ceType", in: "header", name: "ce-type" }, { key: "ceId", in: "header", name: "ce-id" }, { key: "ceSource", in: "header", name: "ce-source" }, { key: "ceRetained", in: "header", name: "ce-retained" }, { key: "ceTtl", in: "header", name: "ce-ttl" }, { key: "ceSalience", in: "header", name: "ce-salience" }, { key: "ceVoicerelevant", in: "header", name: "ce-voicerelevant" }],
+  parameters: [{ in: "path", name: "sessionId" }, { key: "ceType", in: "header", name: "ce-type" }, { key: "ceId", in: "header", name: "ce-id" }, { key: "ceSource", in: "header", name: "ce-source" }, { key: "ceRetained", in: "header", name: "ce-retained" }, { key: "ceTtl", in: "header", name: "ce-ttl" }, { key: "ceSalience", in: "header", name: "ce-salience" }, { key: "ceVoicerelevant", in: "header", name: "ce-voicerelevant" }, { key: "webhookId", in: "header", name: "webhook-id" }, { key: "webhookTimestamp", in: "header", name: "webhook-timestamp" }, { key: "webhookSignature", in: "header", name: "webhook-signature" }],
   body: { mediaType: "application/json", kind: "json", spread: true, required: true },
   otherBodies: [{ mediaType: "application/cloudevents+json", kind: "json", spread: true, required: true }, { mediaType: "application/cloudevents-batch+json", kind: "json", required: true }, { mediaType: "application/octet-stream", kind: "binary", required: true }],
   results: { "200": { json: shapes.$Accepted } },
@@ -24,7 +24,7 @@ export class WorldResource extends core.Resource {
   /**
    * Say what is happening in the app.
    *
-   * With a `ce-specversion` header, the request is one CloudEvent in binary mode. Its attributes are the `ce-` headers, and its body is the data, as JSON or text under any media type but CloudEvents' own. As `application/octet-stream`, it needs only `ce-type`.
+   * With a `ce-specversion` header, the request is one CloudEvent in binary mode. Its attributes are the `ce-` headers, and its body is the data, as JSON or text under any media type but CloudEvents' own. As `application/octet-stream`, it needs only `ce-type`. A key made with `signed` must sign the body as Standard Webhooks do, in the `webhook-` headers, and cannot use binary mode or MCP.
    *
    * `POST /companion/session/{sessionId}/context`
    */
@@ -38,13 +38,16 @@ export class WorldResource extends core.Resource {
       ceTtl?: number | bigint;
       ceSalience?: number;
       ceVoicerelevant?: boolean;
+      webhookId?: string;
+      webhookTimestamp?: string;
+      webhookSignature?: string;
     },
     options: core.RequestOptions & { contentType: "application/cloudevents+json" },
   ): core.ApiPromise<models.Accepted>;
   /**
    * Say what is happening in the app.
    *
-   * With a `ce-specversion` header, the request is one CloudEvent in binary mode. Its attributes are the `ce-` headers, and its body is the data, as JSON or text under any media type but CloudEvents' own. As `application/octet-stream`, it needs only `ce-type`.
+   * With a `ce-specversion` header, the request is one CloudEvent in binary mode. Its attributes are the `ce-` headers, and its body is the data, as JSON or text under any media type but CloudEvents' own. As `application/octet-stream`, it needs only `ce-type`. A key made with `signed` must sign the body as Standard Webhooks do, in the `webhook-` headers, and cannot use binary mode or MCP.
    *
    * `POST /companion/session/{sessionId}/context`
    */
@@ -58,6 +61,9 @@ export class WorldResource extends core.Resource {
       ceTtl?: number | bigint;
       ceSalience?: number;
       ceVoicerelevant?: boolean;
+      webhookId?: string;
+      webhookTimestamp?: string;
+      webhookSignature?: string;
       body: models.WorldEvents;
     },
     options: core.RequestOptions & { contentType: "application/cloudevents-batch+json" },
@@ -65,7 +71,7 @@ export class WorldResource extends core.Resource {
   /**
    * Say what is happening in the app.
    *
-   * With a `ce-specversion` header, the request is one CloudEvent in binary mode. Its attributes are the `ce-` headers, and its body is the data, as JSON or text under any media type but CloudEvents' own. As `application/octet-stream`, it needs only `ce-type`.
+   * With a `ce-specversion` header, the request is one CloudEvent in binary mode. Its attributes are the `ce-` headers, and its body is the data, as JSON or text under any media type but CloudEvents' own. As `application/octet-stream`, it needs only `ce-type`. A key made with `signed` must sign the body as Standard Webhooks do, in the `webhook-` headers, and cannot use binary mode or MCP.
    *
    * `POST /companion/session/{sessionId}/context`
    */
@@ -79,6 +85,9 @@ export class WorldResource extends core.Resource {
       ceTtl?: number | bigint;
       ceSalience?: number;
       ceVoicerelevant?: boolean;
+      webhookId?: string;
+      webhookTimestamp?: string;
+      webhookSignature?: string;
       body: core.FileInput;
     },
     options: core.RequestOptions & { contentType: "application/octet-stream" },
@@ -86,7 +95,7 @@ export class WorldResource extends core.Resource {
   /**
    * Say what is happening in the app.
    *
-   * With a `ce-specversion` header, the request is one CloudEvent in binary mode. Its attributes are the `ce-` headers, and its body is the data, as JSON or text under any media type but CloudEvents' own. As `application/octet-stream`, it needs only `ce-type`.
+   * With a `ce-specversion` header, the request is one CloudEvent in binary mode. Its attributes are the `ce-` headers, and its body is the data, as JSON or text under any media type but CloudEvents' own. As `application/octet-stream`, it needs only `ce-type`. A key made with `signed` must sign the body as Standard Webhooks do, in the `webhook-` headers, and cannot use binary mode or MCP.
    *
    * `POST /companion/session/{sessionId}/context`
    */
@@ -100,6 +109,9 @@ export class WorldResource extends core.Resource {
       ceTtl?: number | bigint;
       ceSalience?: number;
       ceVoicerelevant?: boolean;
+      webhookId?: string;
+      webhookTimestamp?: string;
+      webhookSignature?: string;
     },
     options?: core.RequestOptions,
   ): core.ApiPromise<models.Accepted>;
