@@ -37,6 +37,8 @@ def lint(session: nox.Session) -> None:
     session.run("deptry", "codegen")
     companion = ("handlers", "generated", "--non-dev-dependency-groups=companion")
     session.run("deptry", *companion, "--ignore=DEP002")
+    with session.chdir("generated/sdk/v1/python"):  # With the copy of sdk/python/.
+        session.run("deptry", "companion_client", "--known-first-party=companion_client")
     session.run("apivow", "generate", "--check")
 
 

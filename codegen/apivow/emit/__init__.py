@@ -7,7 +7,7 @@ from apivow.contract.model import Contract
 from apivow.contract.settings import Settings
 from apivow.emit.documents import documents
 from apivow.emit.mcp import mcp_json
-from apivow.emit.python.formatting import RUFF_CONFIG, formatted
+from apivow.emit.python.formatting import formatted, ruff_config
 from apivow.emit.sdk import sdk_additions, sdk_examples, sdk_files, sdk_plans
 from apivow.emit.server import server_files
 from apivow.emit.server.interface import Interface
@@ -27,7 +27,7 @@ def emit(
     contract: Contract, settings: Settings, apis: Mapping[str, Api], fits: Mapping[str, Fit]
 ) -> Output:
     interfaces = {name: Interface(api, fits.get(name, Fit())) for name, api in apis.items()}
-    generated = {"ruff.toml": RUFF_CONFIG, **server_files(contract, settings, interfaces)}
+    generated = dict(server_files(contract, settings, interfaces))
     plans = sdk_plans(apis, settings)
     generated |= sdk_files(plans, settings)
     for name, api in apis.items():
@@ -35,7 +35,6 @@ def emit(
         generated |= {f"{name}/{file}": text for file, text in documents(api, examples).items()}
     if contract.mcp:
         generated["mcp.json"] = mcp_json(contract.mcp, apis)
-    return Output(
-        formatted(generated) | sdk_additions(plans, settings, generated),
-        Stubs(contract, interfaces),
-    )
+    additions = sdk_additions(plans, settings, generated)
+    generated["ruff.toml"] = ruff_config(copied=additions)
+    return Output(formatted(generated) | additions, Stubs(contract, interfaces))

@@ -1,7 +1,9 @@
 """Drops unused imports and lays out generated source, with ruff."""
 
+import glob
+import json
 import subprocess
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -9,7 +11,7 @@ from ruff import find_ruff_bin  # type: ignore[import-untyped]
 
 from apivow.contract.diagnostics import CannotRun
 
-RUFF_CONFIG = """\
+_RUFF_CONFIG = """\
 # The layout of these files does not depend on the project around them.
 target-version = "py311"
 
@@ -31,12 +33,19 @@ _STEPS = (
 )
 
 
+def ruff_config(copied: Iterable[str]) -> str:
+    """A copy of the project's own file is checked at its source, by the project's own rules."""
+    paths = sorted(path for path in copied if path.endswith((".py", ".pyi", ".md")))
+    lines = "".join(f"    {json.dumps(glob.escape(path), ensure_ascii=False)},\n" for path in paths)
+    return (f"extend-exclude = [\n{lines}]\n" if lines else "") + _RUFF_CONFIG
+
+
 def formatted(files: Mapping[str, str]) -> dict[str, str]:
     # ruff also lays out the Python in a README.
     sources = [path for path in files if path.endswith((".py", ".pyi", ".md"))]
     with TemporaryDirectory() as name:
         folder = Path(name)
-        (folder / "ruff.toml").write_text(RUFF_CONFIG, "utf-8")
+        (folder / "ruff.toml").write_text(_RUFF_CONFIG, "utf-8")
         for path in sources:
             (folder / path).parent.mkdir(parents=True, exist_ok=True)
             (folder / path).write_bytes(files[path].encode())

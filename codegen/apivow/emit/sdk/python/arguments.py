@@ -11,7 +11,7 @@ from apivow.ir.shapes.model import ANY, NULL, Field, alternatives
 
 _OPTIONS = frozenset(
     {"options", "locals", "timeout", "max_retries", "content_type", "websocket"}
-    | {"part_headers", "extra_headers", "extra_query", "extra_body"}
+    | {"part_headers", "headers_from_body", "extra_headers", "extra_query", "extra_body"}
 )
 _OTHER_BODY = "other body"
 _LOCATIONS = ("body", "path", "query", "querystring", "header", "cookie", _OTHER_BODY)

@@ -1,6 +1,6 @@
 """What generated code says about an API and its operations."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, TypedDict
 
@@ -20,6 +20,8 @@ class Options(TypedDict, total=False):
     """Takes a stream over the API's socket where it can, and otherwise over SSE."""
     part_headers: Mapping[str, Mapping[str, str] | Sequence[Mapping[str, str]]]
     """By a multipart field's name on the wire: the headers of its parts, or of each in turn."""
+    headers_from_body: Callable[[bytes], Mapping[str, str]]
+    """Called for each attempt with the bytes that are sent, so that it can sign them."""
     extra_headers: Mapping[str, str]
     extra_query: Mapping[str, Any]
     extra_body: Mapping[str, Any]

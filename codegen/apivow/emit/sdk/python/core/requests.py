@@ -25,6 +25,9 @@ class RequestBuilder:
         self._api, self._io, self._base_url, self._headers = api, io, base_url, headers
         self._parsed = lru_cache(64)(httpx2.URL)
 
+    def over(self, io: Any) -> "RequestBuilder":
+        return RequestBuilder(self._api, io, self._base_url, self._headers)
+
     def build(self, call: Call, secrets: Mapping[str, str], timeout: float) -> httpx2.Request:
         http, content = self._io.http, call.content
         method = "GET" if call.link else call.operation.method
@@ -80,6 +83,11 @@ class RequestBuilder:
             elif location == "header":
                 headers[key.lower()] = secret
         headers |= call.headers
+        if headers_from_body := call.options.get("headers_from_body"):
+            if isinstance(call.content, Upload):
+                raise TypeError("headers_from_body needs a body in memory, not a file or a stream.")
+            derived = headers_from_body(call.content or b"")
+            headers |= {name.lower(): text for name, text in derived.items()}
         if cookies := [*map("=".join, call.cookies), *self._pairs_in("cookie", secrets)]:
             headers["cookie"] = "; ".join(filter(None, [headers.get("cookie"), *cookies]))
         return headers

@@ -1,6 +1,7 @@
 """What generated clients and resources are built on."""
 
 from collections.abc import Awaitable, Callable, Iterable, Mapping
+from dataclasses import replace
 from typing import (
     Any,
     ClassVar,
@@ -154,6 +155,21 @@ class BaseClient(_Client[httpx2.Client]):
 class AsyncBaseClient(_Client[httpx2.AsyncClient]):
     def _io(self, http: httpx2.AsyncClient | None) -> AsyncIO:
         return AsyncIO(http or httpx2.AsyncClient())
+
+    @classmethod
+    def _like(cls, client: BaseClient) -> Self:
+        """With a sync client's options and credentials, for a package's hand-written modules."""
+        if not client._owns_http:
+            raise TypeError(
+                "A Client with its own http_client has no async form. Use AsyncClient."
+            )
+        twin, transport = cls.__new__(cls), client._transport
+        io = twin._io(None)
+        twin._owns_http = True
+        twin._transport = replace(
+            transport, io=io, requests=transport.requests.over(io)
+        )
+        return twin
 
     def with_raw_response(
         self, method: Callable[P, Awaitable[T]]

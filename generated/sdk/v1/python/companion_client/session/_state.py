@@ -1,0 +1,69 @@
+"""What a session needs in order to carry on after a restart."""
+
+import asyncio
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from pydantic import TypeAdapter
+
+from .._core.styles import json_text
+from .._core.values import read_json
+from ._stores import Store
+
+
+@dataclass(eq=False)
+class Request:
+    """Something to send. It has the same ids however often it is sent."""
+
+    kind: Literal["say", "act", "answer", "report"]
+    """The method that made it."""
+    arguments: dict[str, Any]
+    """For the generated client's method, as plain JSON."""
+    number: int = 0
+    """Its place among the session's requests."""
+    failures: int = 0
+    """How often the server has failed it since it was queued."""
+
+    @property
+    def starts_a_turn(self) -> bool:
+        return self.kind in ("say", "act")
+
+
+@dataclass
+class State:
+    session: str | None = None
+    visitor: str | None = None
+    cursor: int = 0
+    """The log has been delivered up to this event."""
+    ahead: list[int] = field(default_factory=list)
+    """The replies past the cursor that were delivered from a request's answer."""
+    views: list[str] = field(default_factory=list)
+    """The ids of the latest views, which each later answer of their turn lists again."""
+    queue: list[Request] = field(default_factory=list)
+
+    def advance(self, cursor: int) -> None:
+        self.cursor = max(self.cursor, cursor)
+        self.ahead = [seq for seq in self.ahead if seq > self.cursor]
+
+
+class StateKeeper:
+    """Has one thread, so that saves keep their order and a slow disk does not stop the loop."""
+
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self._thread = ThreadPoolExecutor(1, "companion-store")
+
+    async def load(self) -> State:
+        try:
+            text = await asyncio.wrap_future(self._thread.submit(self._store.load))
+            return State() if text is None else TypeAdapter(State).validate_python(read_json(text))
+        except ValueError as error:
+            raise ValueError(f"{self._store!r} does not hold a session's state.") from error
+
+    async def save(self, state: State) -> None:
+        text = json_text(vars(state) | {"queue": [vars(request) for request in state.queue]})
+        await asyncio.wrap_future(self._thread.submit(self._store.save, text))
+
+    def close(self) -> None:
+        self._thread.shutdown(wait=False)

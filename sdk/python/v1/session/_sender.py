@@ -1,0 +1,51 @@
+"""Sends a request through the generated client."""
+
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+from typing import Any
+
+from .. import ApiError, AsyncClient, AsyncStream, Event, models
+from .._core import Options
+from ..codes import SdkCode
+from ._callbacks import Callbacks
+from ._delivery import Delta, Message
+from ._errors import failure_of
+from ._replies import Replies
+from ._state import Request
+
+
+@dataclass
+class Sender:
+    client: AsyncClient
+    greet: Callable[[], Awaitable[str]]
+    callbacks: Callbacks
+    replies: Replies[Message]
+    signing: Options
+
+    async def send(self, request: Request, *, stream: bool) -> Any:
+        """The result of the client's method, or the last frame of its stream."""
+        session, arguments, turns = await self.greet(), request.arguments, self.client.turns
+        if request.kind == "report":
+            return await self.client.world.send(session, **arguments, **self.signing)
+        if request.kind == "answer":
+            with self.replies.requesting(None):
+                return await turns.send_tool_result(session, **arguments)
+        start: Any = turns.send if request.kind == "say" else turns.send_ui_action
+        with self.replies.requesting(id := arguments["id"]):
+            answer = await start(session, **arguments, stream=stream)
+            if stream:
+                answer = await self._read(answer, id)
+            if answer.kind == "paused":
+                self.replies.note_pause(id)
+            return answer
+
+    async def _read(self, frames: AsyncStream[Event[Any, Any]], id: str) -> Any:
+        async with frames:
+            async for frame in frames:
+                if frame.event == "delta":
+                    await self.callbacks.call("delta", Delta(frame.data.text, id))
+                elif frame.event == "done":
+                    if isinstance(frame.data, models.Error):
+                        raise failure_of(frame.data)
+                    return frame.data
+        raise ApiError("The turn's stream had no `done`.", code=SdkCode.INVALID_RESPONSE)

@@ -1,0 +1,54 @@
+"""Where a session keeps its state between runs."""
+
+import os
+from pathlib import Path
+from typing import Protocol
+
+
+class Store(Protocol):
+    """Holds one session's state, as text. Its methods run one at a time, on a thread."""
+
+    def load(self) -> str | None:
+        """What was last saved, or None if nothing was."""
+
+    def save(self, text: str) -> None:
+        """Replaces what was saved, wholly or not at all."""
+
+
+class MemoryStore:
+    """Lasts as long as the process."""
+
+    _text: str | None = None
+
+    def load(self) -> str | None:
+        return self._text
+
+    def save(self, text: str) -> None:
+        self._text = text
+
+
+class FileStore:
+    """A file that only its owner can read. A crash leaves its old text or its new text."""
+
+    def __init__(self, path: str | os.PathLike[str]) -> None:
+        self.path = Path(path).resolve()
+
+    def __repr__(self) -> str:
+        return f"FileStore({str(self.path)!r})"
+
+    def load(self) -> str | None:
+        try:
+            return self.path.read_text("utf-8")
+        except FileNotFoundError:
+            return None
+
+    def save(self, text: str) -> None:
+        self.path.parent.mkdir(parents=True, exist_ok=True)
+        draft = self.path.with_name(f"{self.path.name}.tmp")
+        draft.unlink(missing_ok=True)
+        descriptor = os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600)
+        with os.fdopen(descriptor, "w", encoding="utf-8") as file:
+            file.write(text)
+            file.flush()
+            os.fsync(descriptor)
+        draft.replace(self.path)
