@@ -38,7 +38,7 @@ class Scope(StrEnum):
     WALLET_SPEND = "wallet.spend"
     """Spend from your wallet, each time with your approval."""
     SOCIAL_MESSAGE = "social.message"
-    """Read your messages, and send them with your approval."""
+    """Add and remove friends, read your messages, and send them with your approval."""
     REPRESENT = "represent"
     """Let the companion speak for you to visitors."""
     EXPOSE_KNOWLEDGE = "expose:knowledge"
@@ -46,7 +46,7 @@ class Scope(StrEnum):
     EXPOSE_FACTS = "expose:facts"
     """Let your representative share more than who you are and what you like."""
     REPRESENT_PAIR = "represent:pair"
-    """Let your representative make a visitor your friend."""
+    """Let your representative make a visitor your friend, and see and remove your friends."""
     REPRESENT_REMEMBER = "represent:remember"
     """Let your representative keep notes on visitors between visits."""
 
@@ -94,11 +94,11 @@ DESCRIPTIONS: dict[Scope, str] = {
     Scope.SKILLS_EXECUTE: "Run your skills, each time with your approval.",
     Scope.WALLET_READ: "See your wallet's balance and deposit address.",
     Scope.WALLET_SPEND: "Spend from your wallet, each time with your approval.",
-    Scope.SOCIAL_MESSAGE: "Read your messages, and send them with your approval.",
+    Scope.SOCIAL_MESSAGE: "Add and remove friends, read your messages, and send them with your approval.",
     Scope.REPRESENT: "Let the companion speak for you to visitors.",
     Scope.EXPOSE_KNOWLEDGE: "Let your representative use your knowledge base.",
     Scope.EXPOSE_FACTS: "Let your representative share more than who you are and what you like.",
-    Scope.REPRESENT_PAIR: "Let your representative make a visitor your friend.",
+    Scope.REPRESENT_PAIR: "Let your representative make a visitor your friend, and see and remove your friends.",
     Scope.REPRESENT_REMEMBER: "Let your representative keep notes on visitors between visits.",
 }
 """Of those that are not retired, for a page that asks for consent."""

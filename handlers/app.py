@@ -24,6 +24,7 @@ from handlers.core.callers import Caller
 from handlers.core.confirmations import Confirmations
 from handlers.core.consolidation import Consolidation
 from handlers.core.events import Events
+from handlers.core.friends import Friends
 from handlers.core.keys import Keys
 from handlers.core.limits import Limits
 from handlers.core.memory import Memory
@@ -40,11 +41,13 @@ from handlers.core.tokens import Tokens
 from handlers.core.turns.admission import Turns
 from handlers.core.turns.agent import Agent
 from handlers.core.ui.trees import Renderer
+from handlers.core.visitor_notes import VisitorNotes
 from handlers.core.voice.calls import Calls
 from handlers.core.voice.provider import Provider
 from handlers.core.voice.speech import Speech
 from handlers.core.world import World
 from handlers.events import EventsHandlers
+from handlers.friends import FriendsHandlers
 from handlers.inbox import InboxHandlers
 from handlers.keys import KeysHandlers
 from handlers.lifecycle import Chore, Lifecycle
@@ -70,6 +73,7 @@ from handlers.surfaces.pages.sign_in import SignInHandlers
 from handlers.surfaces.platform.sessions import SessionsHandlers as PlatformHandlers
 from handlers.surfaces.site import Site
 from handlers.turns import TurnsHandlers
+from handlers.visitors import VisitorsHandlers
 from handlers.world import BinaryMode, WorldHandlers
 
 
@@ -86,6 +90,8 @@ class Companion:
         self.templates = Templates(database, limits)
         self.events = Events(database, tasks)
         self.memory = Memory(database, limits)
+        self.visitor_notes = VisitorNotes(database)
+        self.friends = Friends(database, limits)
         self.notes = Notes(database)
         self.actions = [self.notes.action]
         self.skills = Skills(config.skills, self.actions)
@@ -133,6 +139,7 @@ def serve(companion: Companion) -> App:
             calls=CallsHandlers(companion.calls),
             confirmations=ConfirmationsHandlers(companion.confirmations),
             events=EventsHandlers(companion.events),
+            friends=FriendsHandlers(companion.friends),
             inbox=InboxHandlers(companion.notes),
             keys=KeysHandlers(companion.keys),
             memory=MemoryHandlers(companion.memory),
@@ -140,6 +147,7 @@ def serve(companion: Companion) -> App:
             sessions=SessionsHandlers(companion.sessions),
             speech=SpeechHandlers(companion.speech),
             turns=TurnsHandlers(companion.turns),
+            visitors=VisitorsHandlers(companion.visitor_notes),
             world=WorldHandlers(companion.world),
         ),
         authenticators(companion.tokens, companion.templates, companion.sign_ins),

@@ -22,4 +22,10 @@ class InboxHandlers(api.InboxApi[Caller]):
 
 
 def _note(note: Note) -> models.Note:
-    return models.Note(id=note.id, sender=note.sender, text=note.text, created_at=note.created_at)
+    return models.Note(
+        id=note.id,
+        sender=note.sender,
+        platform=note.platform,
+        text=note.text,
+        created_at=note.created_at,
+    )

@@ -18,7 +18,12 @@ class MemoryHandlers(api.MemoryApi[Caller]):
         self, request: api.SearchMemoryRequest, context: Context[Caller]
     ) -> models.FactList:
         facts = await self.memory.search(
-            context.principal, request.q, request.namespace, request.limit, request.offset
+            context.principal,
+            request.q,
+            request.namespace,
+            request.kind,
+            request.limit,
+            request.offset,
         )
         return models.FactList(facts=[*map(_fact, facts)])
 
@@ -27,7 +32,7 @@ class MemoryHandlers(api.MemoryApi[Caller]):
         self, request: api.RememberRequest, context: Context[Caller]
     ) -> models.FactList:
         body = request.body
-        fact = await self.memory.remember(context.principal, body.text, body.namespace)
+        fact = await self.memory.remember(context.principal, body.text, body.namespace, body.kind)
         return models.FactList(facts=[_fact(fact)])
 
     @override
@@ -38,5 +43,9 @@ class MemoryHandlers(api.MemoryApi[Caller]):
 
 def _fact(fact: Fact) -> models.Fact:
     return models.Fact(
-        id=fact.id, text=fact.text, namespace=fact.namespace, created_at=fact.created_at
+        id=fact.id,
+        text=fact.text,
+        namespace=fact.namespace,
+        kind=fact.kind,
+        created_at=fact.created_at,
     )

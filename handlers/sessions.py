@@ -6,6 +6,7 @@ from apivow.runtime import Context
 from generated.v1 import models
 from generated.v1.api import sessions as api
 from handlers.core.callers import Caller
+from handlers.core.consolidation import Utterance
 from handlers.core.sessions import Sessions
 from handlers.mapping import sessions as mapping
 
@@ -20,17 +21,16 @@ class SessionsHandlers(api.SessionsApi[Caller]):
     ) -> models.HelloAck:
         caller, body = context.principal, request.body or models.Hello()
         hello, tools = mapping.hello(body), mapping.tools(body.tools)
-        return mapping.hello_ack(
-            caller, await self.sessions.open(caller, body.session, hello, tools)
-        )
+        opened = await self.sessions.open(caller, body.session, hello, tools, mapping.visitor(body))
+        return mapping.hello_ack(caller, opened)
 
     @override
     async def end_session(
         self, request: api.EndSessionRequest, context: Context[Caller]
     ) -> models.Ended:
         goodbye = request.body or models.Goodbye()
-        lines = [f"{said.role}: {said.text}\n" for said in goodbye.transcript or ()]
+        transcript = [Utterance(said.role, said.text) for said in goodbye.transcript or ()]
         ended = await self.sessions.end(
-            context.principal, request.session_id, goodbye.call_gen, lines
+            context.principal, request.session_id, goodbye.call_gen, transcript
         )
         return models.Ended(abandoned=ended.has_abandoned, remembered=ended.remembered)

@@ -24,7 +24,7 @@ from handlers.core.turns.run import Run
 from handlers.core.voice.calls import Calls
 from handlers.core.world import World
 from handlers.mapping.events import envelope
-from handlers.mapping.sessions import hello, hello_ack, tools
+from handlers.mapping.sessions import hello, hello_ack, tools, visitor
 from handlers.mapping.turns import answer, said, tool_result
 from handlers.mapping.ui import acted
 from handlers.mapping.world import event as world_event
@@ -55,7 +55,9 @@ class SocketHandlers(SocketApi[Caller]):
         if follows:
             self.socket.require(Scope.EVENTS_SUBSCRIBE)
         resumed = greeting.session or message.session
-        opened = await self.sessions.open(caller, resumed, hello(greeting), tools(greeting.tools))
+        opened = await self.sessions.open(
+            caller, resumed, hello(greeting), tools(greeting.tools), visitor(greeting)
+        )
         ack = hello_ack(caller, opened)
         self._session = ack.session
         cursor = await self.events.start(caller, ack.session, greeting.cursor)

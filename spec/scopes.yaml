@@ -47,7 +47,7 @@ scopes:
     description: Spend from your wallet, each time with your approval.
   social.message:
     sensitive: true
-    description: Read your messages, and send them with your approval.
+    description: Add and remove friends, read your messages, and send them with your approval.
   represent:
     sensitive: true
     description: Let the companion speak for you to visitors.
@@ -59,7 +59,7 @@ scopes:
     description: Let your representative share more than who you are and what you like.
   represent:pair:
     sensitive: true
-    description: Let your representative make a visitor your friend.
+    description: Let your representative make a visitor your friend, and see and remove your friends.
   represent:remember:
     sensitive: true
     description: Let your representative keep notes on visitors between visits.

@@ -637,6 +637,7 @@ class Fact(ApiModel):
     """Constraints: `minLength: 1`, `maxLength: 128`."""
     text: str
     namespace: Namespace
+    kind: FactKind
     created_at: Annotated[int, Field(alias="createdAt")]
 
 
@@ -649,6 +650,8 @@ class FactRequest(ApiModel):
     text: str
     """Constraints: `minLength: 1`, `maxLength: 2000`."""
     namespace: Namespace = "app"
+    kind: Omittable[FactKind] = None
+    """Left out, a new fact is `other`, and one that is stored already keeps its kind."""
 
 
 class Features(ApiModel):
@@ -671,6 +674,11 @@ class Forwarded(ApiModel):
     ok: Ok = True
     kind: Literal["forwarded"] = "forwarded"
     duplicate: bool = False
+
+
+class FriendList(ApiModel):
+    ok: Ok = True
+    friends: list[Person]
 
 
 class Goodbye(ApiModel):
@@ -709,6 +717,8 @@ class Greeting(ApiModel):
 
     Constraints: `maxItems: 200`.
     """
+    visitor: Omittable[Visitor] = None
+    """Opens a session in which the companion speaks for its owner. It needs `represent`. The session stays this visitor's for good."""
     token: Omittable[str] = None
     """For a client that cannot send `Authorization`, such as a browser.
 
@@ -749,6 +759,8 @@ class Hello(ApiModel):
 
     Constraints: `maxItems: 200`.
     """
+    visitor: Omittable[Visitor] = None
+    """Opens a session in which the companion speaks for its owner. It needs `represent`. The session stays this visitor's for good."""
 
 
 class HelloAck(ApiModel):
@@ -763,6 +775,13 @@ class HelloAck(ApiModel):
     Constraints: `minimum: 0`.
     """
     pending_tool_calls: Annotated[list[ToolCall], Field(alias="pendingToolCalls")]
+    visitor: Omittable[Visitor] = None
+    """Present in a visitor's session."""
+    owner: Omittable[str] = None
+    """In a visitor's session, the id of its owner, which a proof for pairing names.
+
+    Constraints: `minLength: 1`, `maxLength: 128`.
+    """
 
 
 class HelloAckMessage(ApiModel):
@@ -919,6 +938,8 @@ class Note(ApiModel):
     id: str
     """Constraints: `minLength: 1`, `maxLength: 128`."""
     sender: str
+    platform: Omittable[str] = None
+    """The sender's platform, if it is not the user's own."""
     text: str
     created_at: Annotated[int, Field(alias="createdAt")]
 
@@ -945,6 +966,16 @@ class OutboundControlPingMessage(ApiModel):
     type: Literal["control.ping"] = "control.ping"
 
 
+class PairRequest(ApiModel):
+    proof: str
+    """Constraints: `minLength: 1`, `maxLength: 1024`."""
+
+
+class Paired(ApiModel):
+    ok: Ok = True
+    friend: Person
+
+
 class Paused(ApiModel):
     """The turn waits for a result for each of these calls."""
 
@@ -955,6 +986,32 @@ class Paused(ApiModel):
     """What the companion said as it made the calls."""
     views: Omittable[UiViews] = None
     duplicate: bool = False
+
+
+class Person(ApiModel):
+    """A user of this server. A name is unique only within its platform."""
+
+    id: str
+    """Constraints: `minLength: 1`, `maxLength: 128`."""
+    name: str
+    platform: str
+    """The name of the user's template, or `first-party`."""
+
+
+class Proof(ApiModel):
+    ok: Ok = True
+    proof: str
+    """It works once, for this owner, and gives no other access."""
+    owner: Person
+    expires_at: Annotated[int, Field(alias="expiresAt")]
+
+
+class ProofRequest(ApiModel):
+    owner: str
+    """Whom the caller agrees to befriend. It is `owner` in the visitor session's `hello.ack`.
+
+    Constraints: `minLength: 1`, `maxLength: 128`.
+    """
 
 
 class Reconnect(ApiModel):
@@ -1270,6 +1327,36 @@ class Version(ApiModel):
     server_version: str
 
 
+class Visitor(ApiModel):
+    """Someone to whom the companion speaks for its owner."""
+
+    id: str
+    """Chosen by the app's server, and the same on every visit. It keys the notes.
+
+    Constraints: `minLength: 1`, `maxLength: 128`.
+    """
+    name: Omittable[str] = None
+    """What the companion calls the visitor.
+
+    Constraints: `maxLength: 200`.
+    """
+
+
+class VisitorNote(ApiModel):
+    id: str
+    """Constraints: `minLength: 1`, `maxLength: 128`."""
+    app: str
+    """The app in which the visit took place."""
+    visitor: Visitor
+    text: str
+    created_at: Annotated[int, Field(alias="createdAt")]
+
+
+class VisitorNoteList(ApiModel):
+    ok: Ok = True
+    notes: list[VisitorNote]
+
+
 class WorldEvent(ApiModel):
     """A CloudEvent, which may leave out `specversion`, `id` and `source`. An extension that is null is not set."""
 
@@ -1367,6 +1454,9 @@ EventFrame: TypeAlias = Annotated[
     EventFrameMessage | EventFrameReconnect,
     Tagged("event", {"message": EventFrameMessage, "reconnect": EventFrameReconnect}),
 ]
+
+FactKind: TypeAlias = Literal["identity", "preference", "other"]
+"""A representative may tell visitors the core facts of the first two kinds."""
 
 GrantedScopes: TypeAlias = list[str]
 

@@ -29,6 +29,7 @@ from .api import agui as agui_api
 from .api import calls as calls_api
 from .api import confirmations as confirmations_api
 from .api import events as events_api
+from .api import friends as friends_api
 from .api import inbox as inbox_api
 from .api import keys as keys_api
 from .api import memory as memory_api
@@ -36,6 +37,7 @@ from .api import service as service_api
 from .api import sessions as sessions_api
 from .api import speech as speech_api
 from .api import turns as turns_api
+from .api import visitors as visitors_api
 from .api import world as world_api
 
 
@@ -47,6 +49,7 @@ class Handlers(Generic[P_contra]):
     calls: calls_api.CallsApi[P_contra] | None = None
     confirmations: confirmations_api.ConfirmationsApi[P_contra] | None = None
     events: events_api.EventsApi[P_contra] | None = None
+    friends: friends_api.FriendsApi[P_contra] | None = None
     inbox: inbox_api.InboxApi[P_contra] | None = None
     keys: keys_api.KeysApi[P_contra] | None = None
     memory: memory_api.MemoryApi[P_contra] | None = None
@@ -54,6 +57,7 @@ class Handlers(Generic[P_contra]):
     sessions: sessions_api.SessionsApi[P_contra] | None = None
     speech: speech_api.SpeechApi[P_contra] | None = None
     turns: turns_api.TurnsApi[P_contra] | None = None
+    visitors: visitors_api.VisitorsApi[P_contra] | None = None
     world: world_api.WorldApi[P_contra] | None = None
 
 
@@ -667,6 +671,181 @@ MAJOR = Major(
             ],
         ),
         Operation(
+            "pairVisitor",
+            "POST",
+            "/companion/session/{sessionId}/pair",
+            security=[{"token": ["represent:pair"]}],
+            handler="friends.pair_visitor",
+            request=friends_api.PairVisitorRequest,
+            parameters=[
+                Parameter("path", "sessionId", "session_id", str, "Id", required=True)
+            ],
+            body=Body(
+                [
+                    Content(
+                        "application/json", "json", models.PairRequest, "PairRequest"
+                    )
+                ],
+                required=True,
+            ),
+            responses=[
+                Response(
+                    "200",
+                    Content("application/json", "json", models.Paired, "Paired"),
+                    is_bare=True,
+                )
+            ],
+        ),
+        Operation(
+            "createProof",
+            "POST",
+            "/companion/friends/proofs",
+            security=[{"token": ["social.message"]}],
+            handler="friends.create_proof",
+            request=friends_api.CreateProofRequest,
+            body=Body(
+                [
+                    Content(
+                        "application/json", "json", models.ProofRequest, "ProofRequest"
+                    )
+                ],
+                required=True,
+            ),
+            responses=[
+                Response(
+                    "200",
+                    Content("application/json", "json", models.Proof, "Proof"),
+                    is_bare=True,
+                )
+            ],
+        ),
+        Operation(
+            "listFriends",
+            "GET",
+            "/companion/friends",
+            security=[{"token": ["social.message"]}, {"token": ["represent:pair"]}],
+            handler="friends.list_friends",
+            request=friends_api.ListFriendsRequest,
+            parameters=[
+                Parameter(
+                    "query", "limit", "limit", int, "listFriends:limit", explode=True
+                ),
+                Parameter(
+                    "query", "offset", "offset", int, "listFriends:offset", explode=True
+                ),
+            ],
+            responses=[
+                Response(
+                    "200",
+                    Content(
+                        "application/json", "json", models.FriendList, "FriendList"
+                    ),
+                    is_bare=True,
+                )
+            ],
+        ),
+        Operation(
+            "endFriendship",
+            "DELETE",
+            "/companion/friends/{friendId}",
+            security=[{"token": ["social.message"]}, {"token": ["represent:pair"]}],
+            handler="friends.end_friendship",
+            request=friends_api.EndFriendshipRequest,
+            parameters=[
+                Parameter("path", "friendId", "friend_id", str, "Id", required=True)
+            ],
+            responses=[
+                Response(
+                    "200",
+                    Content("application/json", "json", models.Done, "Done"),
+                    is_bare=True,
+                )
+            ],
+        ),
+        Operation(
+            "listVisitorNotes",
+            "GET",
+            "/companion/visitor-notes",
+            security=[{"token": ["represent:remember"]}],
+            handler="visitors.list_visitor_notes",
+            request=visitors_api.ListVisitorNotesRequest,
+            parameters=[
+                Parameter("query", "visitor", "visitor", str, "Id", explode=True),
+                Parameter(
+                    "query",
+                    "limit",
+                    "limit",
+                    int,
+                    "listVisitorNotes:limit",
+                    explode=True,
+                ),
+                Parameter(
+                    "query",
+                    "offset",
+                    "offset",
+                    int,
+                    "listVisitorNotes:offset",
+                    explode=True,
+                ),
+            ],
+            responses=[
+                Response(
+                    "200",
+                    Content(
+                        "application/json",
+                        "json",
+                        models.VisitorNoteList,
+                        "VisitorNoteList",
+                    ),
+                    is_bare=True,
+                )
+            ],
+        ),
+        Operation(
+            "forgetVisitor",
+            "DELETE",
+            "/companion/visitor-notes",
+            security=[{"token": ["represent:remember"]}],
+            handler="visitors.forget_visitor",
+            request=visitors_api.ForgetVisitorRequest,
+            parameters=[
+                Parameter(
+                    "query",
+                    "visitor",
+                    "visitor",
+                    str,
+                    "Id",
+                    required=True,
+                    explode=True,
+                )
+            ],
+            responses=[
+                Response(
+                    "200",
+                    Content("application/json", "json", models.Done, "Done"),
+                    is_bare=True,
+                )
+            ],
+        ),
+        Operation(
+            "deleteVisitorNote",
+            "DELETE",
+            "/companion/visitor-notes/{noteId}",
+            security=[{"token": ["represent:remember"]}],
+            handler="visitors.delete_visitor_note",
+            request=visitors_api.DeleteVisitorNoteRequest,
+            parameters=[
+                Parameter("path", "noteId", "note_id", str, "Id", required=True)
+            ],
+            responses=[
+                Response(
+                    "200",
+                    Content("application/json", "json", models.Done, "Done"),
+                    is_bare=True,
+                )
+            ],
+        ),
+        Operation(
             "searchMemory",
             "GET",
             "/companion/memory",
@@ -682,6 +861,9 @@ MAJOR = Major(
                     models.Namespace,
                     "Namespace",
                     explode=True,
+                ),
+                Parameter(
+                    "query", "kind", "kind", models.FactKind, "FactKind", explode=True
                 ),
                 Parameter(
                     "query", "limit", "limit", int, "searchMemory:limit", explode=True

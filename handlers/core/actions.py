@@ -4,6 +4,8 @@ from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from typing import Any
 
+from handlers.storage.database import Transaction
+
 
 class ActionFailed(Exception):
     """Its message is the outcome that the user reads."""
@@ -26,6 +28,8 @@ class Action:
     parameters: dict[str, Any]
     """A JSON Schema for an object. The model's arguments are checked against it."""
     scope: str
+    resolve: Callable[[Transaction, str, dict[str, Any]], Awaitable[dict[str, Any]]] | None = None
+    """Makes a user's arguments exact before they are shown, or raises ActionFailed."""
     summarize: Callable[[dict[str, Any]], str]
     """What the user is asked to approve."""
     perform: Callable[[Approval], Awaitable[str]]

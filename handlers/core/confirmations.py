@@ -157,7 +157,9 @@ async def request(
         args = read_json(arguments.encode(), _MOST_NESTING)
         jsonschema_rs.validate({"type": "object"}, args)
         jsonschema_rs.validate(action.parameters, args, offline=True)
-    except (Invalid, jsonschema_rs.ValidationError) as error:
+        if action.resolve:
+            args = await action.resolve(tx, session.user_id, args)
+    except (Invalid, jsonschema_rs.ValidationError, ActionFailed) as error:
         return json.dumps({"ok": False, "error": f"Invalid arguments: {error}"[:300]})
     if await is_revoked(tx, caller.client):
         return json.dumps({"ok": False, "error": "The app's access has ended."})
@@ -172,6 +174,13 @@ async def request(
         )
         await events.append(tx, session, _shown(row))
     return json.dumps({"status": "Not done yet. The user has been asked to approve it."})
+
+
+async def withdraw(tx: Transaction, row: Row, outcome: str) -> None:
+    """Settles the action, if it still waits."""
+    session = await session_rows.lock_any(tx, row.session_id)
+    if await tx.first(confirmations.select().where(confirmations.c.id == row.id, is_waiting())):
+        await _settle(tx, session, row, "denied", outcome)
 
 
 async def pending(tx: Transaction, session_id: str) -> list[Confirmation]:

@@ -4,19 +4,21 @@ import asyncio
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from sqlalchemy import select
 
 from generated import errors
 from generated.scopes import Scope
-from handlers.core import clock, history, memory, quotas
+from handlers.core import clock, exposure, history, memory, quotas, visitor_notes
 from handlers.core.callers import Caller
 from handlers.core.ids import new_id
 from handlers.core.limits import Limits
 from handlers.core.model import Completion, Model
 from handlers.core.session_rows import Session
 from handlers.core.tasks import Tasks
-from handlers.storage.database import Database, Transaction
+from handlers.storage.database import Database, Row, Transaction
+from handlers.storage.documents import Visitor
 from handlers.storage.tables import consolidations
 
 _REQUEST = (
@@ -32,6 +34,11 @@ _PATIENCE_SECONDS = 20
 _FIRST_RETRY = clock.MINUTE
 
 
+class Utterance(NamedTuple):
+    role: str
+    text: str
+
+
 @dataclass
 class Consolidation:
     database: Database
@@ -44,19 +51,22 @@ class Consolidation:
         tx: Transaction,
         caller: Caller,
         session: Session,
-        transcript: Sequence[str],
+        transcript: Sequence[Utterance],
     ) -> list[str]:
         """Returns the ids of the new jobs."""
-        if Scope.MEMORY_WRITE_APP not in caller.scopes:
+        exposed, visit = exposure.of(caller, session), session.visit
+        if not (exposed.has_visitor_notes or Scope.MEMORY_WRITE_APP in exposed.caller.scopes):
             return []
-        if transcript:
-            lines = transcript
-        else:
-            log = await history.latest(tx, session.id, _MOST_EXCHANGES, session.consolidated_seq)
-            lines = [f"user: {exchange.said}\nassistant: {exchange.replied}\n" for exchange in log]
+        # The representative's words may hold what a later visit's scopes do not expose.
+        lines = [
+            "".join(f"{role}: {text}\n" for role, text in group if role == "user" or not visit)
+            for group in [[said] for said in transcript] or await _unconsolidated(tx, session)
+        ]
         await session.update(tx, consolidated_seq=session.last_seq)
         now = clock.now()
         shared = {"user_id": caller.subject, "app": caller.app, "created_at": now, "due_at": now}
+        if visit:
+            shared |= {"visitor_id": visit.visitor.id, "visitor_name": visit.visitor.name}
         jobs = {new_id("job"): part for part in _parts(lines)}
         if transcript:  # The session's own log was paid for turn by turn.
             await self.limits.transcripts.spend(tx, caller.subject, len(jobs))
@@ -101,8 +111,7 @@ class Consolidation:
         async with self.database.write() as tx:
             if not await tx.run(consolidations.delete().where(this_job)):
                 return 0
-            stored = [await memory.store(tx, job.user_id, job.app, text, "app") for text in found]
-        return sum(fact is not None for fact in stored)
+            return await _store(tx, job, found)
 
     async def _is_affordable(self, user_id: str) -> bool:
         try:
@@ -111,6 +120,19 @@ class Consolidation:
         except errors.RateLimited:
             return False
         return True
+
+
+async def _unconsolidated(tx: Transaction, session: Session) -> list[list[Utterance]]:
+    log = await history.latest(tx, session.id, _MOST_EXCHANGES, session.consolidated_seq)
+    return [[Utterance("user", row.said), Utterance("assistant", row.replied)] for row in log]
+
+
+async def _store(tx: Transaction, job: Row, found: Sequence[str]) -> int:
+    if job.visitor_id is not None:
+        visitor = Visitor(id=job.visitor_id, name=job.visitor_name)
+        return await visitor_notes.store(tx, job.user_id, job.app, visitor, found)
+    stored = [await memory.store(tx, job.user_id, job.app, text, "app") for text in found]
+    return sum(fact is not None for fact in stored)
 
 
 def _parts(lines: Iterable[str]) -> Iterator[str]:

@@ -24,6 +24,7 @@ _RULES: list[tuple[Column[int], int, ColumnElement[bool]]] = [
     (tables.consolidations.c.created_at, _MONTH, true()),
     (tables.exchanges.c.created_at, _MONTH, true()),
     (tables.sessions.c.active_at, _MONTH, true()),
+    (tables.visitor_notes.c.created_at, 365 * clock.DAY, true()),
 ]
 
 

@@ -1,7 +1,7 @@
 """A session's row is its lock: every change to a session starts by taking it."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache, cached_property
 from typing import Any
 
@@ -12,11 +12,12 @@ from sqlalchemy import (
     tuple_,
 )
 
+from apivow.runtime import MissingScope
 from generated import errors
 from handlers.core import clock
 from handlers.core.callers import Caller
 from handlers.storage.database import Row, Transaction
-from handlers.storage.documents import Hello, Tool
+from handlers.storage.documents import Hello, Tool, Visit
 from handlers.storage.engines import Engine
 from handlers.storage.prepared import Prepared, rows
 from handlers.storage.tables import session_tools, sessions
@@ -39,21 +40,27 @@ _TOOLS = Prepared(
 )
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, kw_only=True)
 class Session:
     id: str
     user_id: str
     app: str
     hello: dict[str, Any]
-    world: list[dict[str, Any]]
-    last_seq: int
-    consolidated_seq: int
-    reacted_at: int
+    world: list[dict[str, Any]] = field(default_factory=list)
+    last_seq: int = 0
+    consolidated_seq: int = 0
+    reacted_at: int = 0
     active_at: int
+    visiting: dict[str, Any] | None
 
     @cached_property
     def declared(self) -> Hello:
         return Hello.model_validate(self.hello)
+
+    @property
+    def visit(self) -> Visit | None:
+        """None in the owner's own session."""
+        return Visit.model_validate(self.visiting) if self.visiting else None
 
     async def tools(self, tx: Transaction) -> list[Tool]:
         row = await tx.first(_TOOLS, id=self.id)
@@ -65,11 +72,11 @@ class Session:
 
 
 async def find(tx: Transaction, caller: Caller, session_id: str) -> Session:
-    return _found(await tx.first(_FIND, **_own(caller, session_id)))
+    return _admitting(caller, await tx.first(_FIND, **_own(caller, session_id)))
 
 
 async def lock(tx: Transaction, caller: Caller, session_id: str) -> Session:
-    return _found(await tx.first(_LOCK, now=clock.now(), **_own(caller, session_id)))
+    return _admitting(caller, await tx.first(_LOCK, now=clock.now(), **_own(caller, session_id)))
 
 
 async def lock_any(tx: Transaction, session_id: str) -> Session:
@@ -80,11 +87,14 @@ async def lock_any(tx: Transaction, session_id: str) -> Session:
 async def lock_many(
     tx: Transaction, wanted: Sequence[tuple[Caller, str]], *, waits: bool
 ) -> list[Session | None]:
-    """None for one that is not the caller's or, unless it `waits`, that is locked already."""
+    """None for one that the caller may not use or, unless it `waits`, that is locked already."""
     keys = [(session_id, caller.subject, caller.app) for caller, session_id in wanted]
     found = await tx.all(_locking_many(waits), wanted=set(keys))
     by_key = {(row.id, row.user_id, row.app): _found(row) for row in found}
-    return [by_key.get(key) for key in keys]
+    return [
+        session if (session := by_key.get(key)) and not _lacking(caller, session) else None
+        for key, (caller, _) in zip(keys, wanted, strict=True)
+    ]
 
 
 async def save_worlds(tx: Transaction, locked: Collection[Session]) -> None:
@@ -111,6 +121,18 @@ def _save_worlds(engine: Engine) -> ClauseElement:
 
 def _own(caller: Caller, session_id: str) -> dict[str, str]:
     return {"session_id": session_id, "owner": caller.subject, "owners_app": caller.app}
+
+
+def _admitting(caller: Caller, row: Row | None) -> Session:
+    if lacking := _lacking(caller, session := _found(row)):
+        raise MissingScope(lacking)
+    return session
+
+
+def _lacking(caller: Caller, session: Session) -> list[str]:
+    """A visit's history and log hold what its scopes exposed, so a narrower token stays out."""
+    visit = session.visit
+    return [scope for scope in visit.scopes if scope not in caller.scopes] if visit else []
 
 
 def _found(row: Row | None) -> Session:

@@ -1,21 +1,24 @@
 """Opening, resuming and ending a session."""
 
 import json
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from generated import errors
-from handlers.core import clock, session_rows
+from handlers.core import clock, exposure, session_rows
 from handlers.core.callers import Caller
-from handlers.core.consolidation import Consolidation
+from handlers.core.consolidation import Consolidation, Utterance
 from handlers.core.ids import digest, new_id
 from handlers.core.limits import Limits
+from handlers.core.session_rows import Session
 from handlers.core.turns import records
 from handlers.core.voice import call_records
 from handlers.storage.database import Database, Transaction
-from handlers.storage.documents import Hello, Tool, ToolCall
+from handlers.storage.documents import Hello, Tool, ToolCall, Visitor
 from handlers.storage.tables import session_tools, sessions
+
+_VISIT_PREFIX = "sess_visit"
 
 
 @dataclass(frozen=True)
@@ -24,6 +27,9 @@ class Opened:
     hello: Hello
     cursor: int
     pending_calls: list[ToolCall]
+    scopes: Collection[str]
+    """Those of the caller's that count in this session."""
+    visitor: Visitor | None
 
 
 @dataclass(frozen=True)
@@ -40,7 +46,12 @@ class Sessions:
     consolidation: Consolidation
 
     async def open(
-        self, caller: Caller, session_id: str | None, hello: Hello, tools: list[Tool] | None
+        self,
+        caller: Caller,
+        session_id: str | None,
+        hello: Hello,
+        tools: list[Tool] | None,
+        visitor: Visitor | None = None,
     ) -> Opened:
         """With an id it resumes that session, and what is not declared stays as it was."""
         async with self.database.write() as tx:
@@ -48,22 +59,27 @@ class Sessions:
                 session = await session_rows.lock(tx, caller, session_id)
                 await session.update(tx, hello=session.hello | hello.stored())
                 await self.limits.writes.look(tx, caller.subject)
+                if visitor:
+                    await _greet_again(tx, session, visitor)
                 pending = await records.pending_calls(tx, session)
-                opened = Opened(session_id, session.declared, session.last_seq, pending)
             else:
                 await self.limits.writes.spend(tx, caller.subject)
-                opened = Opened(new_id("sess"), hello, 0, [])
-                row = {"id": opened.id, "hello": hello.stored(), **_owned(caller)}
-                await tx.add(sessions, **row)
+                session, pending = await _create(tx, caller, hello, visitor), []
             if tools is not None:
-                await _declare(tx, opened.id, tools)
-        return opened
+                await _declare(tx, session.id, tools)
+        scopes, visit = exposure.of(caller, session).caller.scopes, session.visit
+        visitor = visit.visitor if visit else None
+        return Opened(session.id, session.declared, session.last_seq, pending, scopes, visitor)
 
     async def named(self, caller: Caller, name: str) -> str:
         """The caller's session with this id, or else one that is theirs under this name."""
-        with suppress(errors.SessionNotFound):
+        try:
             async with self.database.read() as tx:
                 return (await session_rows.find(tx, caller, name)).id
+        except errors.SessionNotFound:
+            # Or a visitor whose session has expired would go on in a new one of the owner's.
+            if name.startswith(_VISIT_PREFIX):
+                raise
         session_id = f"sess_{digest(json.dumps([caller.subject, caller.app, name]))[:36]}"
         async with self.database.write() as tx:
             insert = tx.insert(sessions).values(id=session_id, hello={}, **_owned(caller))
@@ -76,9 +92,9 @@ class Sessions:
             await records.abandon(tx, await session_rows.lock(tx, caller, session_id))
 
     async def end(
-        self, caller: Caller, session_id: str, call_gen: object, transcript: Sequence[str]
+        self, caller: Caller, session_id: str, call_gen: object, transcript: Sequence[Utterance]
     ) -> Ended:
-        """`call_gen` is as `call_records.close` takes it. The transcript is in lines."""
+        """`call_gen` is as `call_records.close` takes it."""
         async with self.database.write() as tx:
             session = await session_rows.lock(tx, caller, session_id)
             await call_records.close(tx, session, call_gen)
@@ -86,6 +102,29 @@ class Sessions:
             jobs = await self.consolidation.queue(tx, caller, session, transcript)
             await self.limits.transcripts.look(tx, caller.subject)
         return Ended(abandoned, await self.consolidation.attend(jobs))
+
+
+async def _create(
+    tx: Transaction, caller: Caller, hello: Hello, visitor: Visitor | None
+) -> Session:
+    session = Session(
+        id=new_id(_VISIT_PREFIX if visitor else "sess"),
+        hello=hello.stored(),
+        visiting=exposure.new_visit(caller, visitor).stored() if visitor else None,
+        **_owned(caller),
+    )
+    await tx.add(sessions, **vars(session))
+    return session
+
+
+async def _greet_again(tx: Transaction, session: Session, visitor: Visitor) -> None:
+    """Only the visitor's name can change."""
+    if (visit := session.visit) is None or visit.visitor.id != visitor.id:
+        whose = "another visitor's" if visit else "the owner's"
+        raise errors.InvalidRequest(f"This session is {whose}. Open a new one.", field="visitor")
+    if visitor.name is not None:
+        visit.visitor = visitor
+        await session.update(tx, visiting=visit.stored())
 
 
 async def _declare(tx: Transaction, session_id: str, tools: list[Tool]) -> None:
@@ -96,5 +135,5 @@ async def _declare(tx: Transaction, session_id: str, tools: list[Tool]) -> None:
     await tx.run(insert.on_conflict_do_update(index_elements=["session_id"], set_=replaced))
 
 
-def _owned(caller: Caller) -> dict[str, object]:
+def _owned(caller: Caller) -> dict[str, Any]:
     return {"user_id": caller.subject, "app": caller.app, "active_at": clock.now()}

@@ -78,6 +78,8 @@ class World:
             # Or else it is locked. A batch waits for no session, or one could hold up all others.
             [outcome] = await self._store([report], waits=True)
         if outcome is None:
+            async with self._database.read() as tx:
+                await session_rows.find(tx, caller, session_id)  # It raises the exact cause.
             raise errors.SessionNotFound
         if isinstance(outcome, Quota):
             raise self._limits.world_events.refusal(outcome)

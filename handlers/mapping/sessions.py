@@ -2,7 +2,7 @@ from generated.v1 import models
 from handlers.core.callers import MODALITIES, Caller
 from handlers.core.sessions import Opened
 from handlers.mapping import events
-from handlers.storage.documents import ContextKind, Hello, Tool
+from handlers.storage.documents import ContextKind, Hello, Tool, Visitor
 
 
 def hello(body: models.Hello | models.Greeting) -> Hello:
@@ -23,14 +23,24 @@ def tools(declared: list[models.Tool] | None) -> list[Tool] | None:
     ]
 
 
+def visitor(body: models.Hello | models.Greeting) -> Visitor | None:
+    return Visitor(id=body.visitor.id, name=body.visitor.name) if body.visitor else None
+
+
+def shown_visitor(stored: Visitor) -> models.Visitor:
+    return models.Visitor(id=stored.id, name=stored.name)
+
+
 def hello_ack(caller: Caller, opened: Opened) -> models.HelloAck:
     asked = opened.hello.modalities
     return models.HelloAck(
         session=opened.id,
-        granted_scopes=sorted(caller.scopes),
+        granted_scopes=sorted(opened.scopes),
         modalities=caller.narrowed(None if asked is None else MODALITIES.intersection(asked)),
         resume_cursor=opened.cursor,
         pending_tool_calls=[*map(events.tool_call, opened.pending_calls)],
+        visitor=shown_visitor(opened.visitor) if opened.visitor else None,
+        owner=caller.subject if opened.visitor else None,
     )
 
 

@@ -41,6 +41,19 @@ class Hello(Document):
     context_kinds: list[str | ContextKind] | None = None
 
 
+class Visitor(Document):
+    id: str
+    name: str | None = None
+
+
+class Visit(Document):
+    """What makes a session a visitor's."""
+
+    visitor: Visitor
+    scopes: list[str]
+    """Those of the opening token that say what the representative may know."""
+
+
 class Usage(Document):
     prompt_tokens: int
     completion_tokens: int

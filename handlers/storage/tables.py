@@ -180,6 +180,8 @@ sessions = Table(
     _required("consolidated_seq", BigInteger, default=0),
     _required("reacted_at", BigInteger, default=0),
     _required("active_at", BigInteger, index=True),
+    # A `Visit`, or null in the owner's own session.
+    Column("visiting", JSON(none_as_null=True)),
 )
 
 # Apart from the session's row, which is rewritten on every change and so must stay small.
@@ -276,6 +278,7 @@ facts = Table(
     _required("text"),
     _required("created_at", BigInteger),
     _required("user_id", index=True),
+    _required("kind", server_default="other"),
     UniqueConstraint("shelf", "digest"),
     Index("ix_facts_shelf_age", "shelf", "created_at"),
 )
@@ -298,6 +301,32 @@ consolidations = Table(
     _required("transcript"),
     _required("created_at", BigInteger),
     _required("due_at", BigInteger, index=True),
+    # Null in a job for the owner's memory.
+    Column("visitor_id", Text),
+    Column("visitor_name", Text),
+)
+
+visitor_notes = Table(
+    "visitor_notes",
+    metadata,
+    _key("id"),
+    _part_of("user_id", "users.id"),
+    _required("app"),
+    _required("visitor_id"),
+    Column("visitor_name", Text),
+    _required("text"),
+    _required("created_at", BigInteger, index=True),
+    Index("ix_visitor_notes_owner", "user_id", "id"),
+    Index("ix_visitor_notes_visitor", "user_id", "visitor_id", "app", "id"),
+)
+
+# A friendship is two rows, one for each side.
+friendships = Table(
+    "friendships",
+    metadata,
+    _part_of("user_id", "users.id", primary_key=True),
+    _part_of("friend_id", "users.id", primary_key=True),
+    _required("created_at", BigInteger),
 )
 
 confirmations = Table(
@@ -323,6 +352,8 @@ notes = Table(
     _key("id"),
     _part_of("recipient_id", "users.id", index=True),
     _required("sender"),
+    # The sender's, if it is not the recipient's.
+    Column("platform", Text),
     _required("text"),
     _required("created_at", BigInteger),
 )

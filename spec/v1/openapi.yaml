@@ -118,7 +118,7 @@ paths:
       x-sdk-name: create
       tags: [sessions]
       summary: Open a session, or resume one.
-      x-errors: [session_not_found, rate_limited, unavailable]
+      x-errors: [session_not_found, missing_scope, invalid_request, rate_limited, unavailable]
       requestBody:
         content:
           application/json:
@@ -144,7 +144,7 @@ paths:
       tags: [sessions]
       summary: End the call, give up a paused turn, and remember the conversation.
       description: The session can be used again afterwards.
-      x-errors: [session_not_found, rate_limited, unavailable]
+      x-errors: [session_not_found, missing_scope, rate_limited, unavailable]
       requestBody:
         content:
           application/json:
@@ -356,7 +356,7 @@ paths:
       operationId: listConfirmations
       tags: [confirmations]
       summary: List the actions that wait for approval.
-      x-errors: [session_not_found, unavailable]
+      x-errors: [session_not_found, missing_scope, unavailable]
       responses:
         "200":
           description: The actions, oldest first.
@@ -369,7 +369,8 @@ paths:
       tags: [confirmations]
       summary: Approve or deny an action.
       description: Only a platform session's token can approve. Any token can deny.
-      x-errors: [session_not_found, confirm_not_found, confirm_resolved, forbidden, unavailable]
+      x-errors:
+        [session_not_found, missing_scope, confirm_not_found, confirm_resolved, forbidden, unavailable]
       requestBody:
         required: true
         content:
@@ -521,6 +522,134 @@ paths:
           content:
             application/json:
               schema: {$ref: schemas/confirmations.yaml#/Inbox}
+  /companion/session/{sessionId}/pair:
+    parameters:
+      - $ref: "#/components/parameters/SessionId"
+    post:
+      operationId: pairVisitor
+      x-mcp: true
+      x-sdk-name: pair
+      tags: [friends]
+      summary: Make the session's visitor a friend of its owner.
+      description: The visitor gets the proof from `POST /companion/friends/proofs`.
+      security:
+        - token: ["represent:pair"]
+      x-errors: [session_not_found, forbidden, invalid_request, unavailable]
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {$ref: schemas/representatives.yaml#/PairRequest}
+      responses:
+        "200":
+          description: The new friend.
+          content:
+            application/json:
+              schema: {$ref: schemas/representatives.yaml#/Paired}
+  /companion/friends/proofs:
+    post:
+      operationId: createProof
+      x-sdk-name: prove
+      tags: [friends]
+      summary: Agree, as a visitor, to become an owner's friend.
+      description: The proof works once, within five minutes.
+      security:
+        - token: [social.message]
+      x-errors: [not_found, invalid_request, rate_limited, unavailable]
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {$ref: schemas/representatives.yaml#/ProofRequest}
+      responses:
+        "200":
+          description: The proof, to hand to the owner's app.
+          content:
+            application/json:
+              schema: {$ref: schemas/representatives.yaml#/Proof}
+  /companion/friends:
+    get:
+      operationId: listFriends
+      x-mcp: true
+      x-sdk-name: list
+      tags: [friends]
+      summary: List the user's friends.
+      security:
+        - token: [social.message]
+        - token: ["represent:pair"]
+      x-errors: [unavailable]
+      parameters:
+        - $ref: "#/components/parameters/Limit"
+        - $ref: "#/components/parameters/Offset"
+      responses:
+        "200":
+          description: The friends, newest first.
+          content:
+            application/json:
+              schema: {$ref: schemas/representatives.yaml#/FriendList}
+  /companion/friends/{friendId}:
+    delete:
+      operationId: endFriendship
+      x-sdk-name: end
+      tags: [friends]
+      summary: End a friendship, for both sides.
+      description: Messages between the two that wait for approval are withdrawn.
+      security:
+        - token: [social.message]
+        - token: ["represent:pair"]
+      x-errors: [not_found, unavailable]
+      parameters:
+        - {name: friendId, in: path, required: true, schema: {$ref: ../common.yaml#/Id}}
+      responses:
+        "200": {$ref: "#/components/responses/Done"}
+  /companion/visitor-notes:
+    get:
+      operationId: listVisitorNotes
+      x-sdk-name: notes
+      tags: [visitors]
+      summary: Read what the representative remembers of visitors.
+      description: An app's token reaches that app's notes, and the user's own token all of them.
+      security:
+        - token: ["represent:remember"]
+      x-errors: [unavailable]
+      parameters:
+        - name: visitor
+          in: query
+          description: A visitor's id. Left out, every visitor.
+          schema: {$ref: ../common.yaml#/Id}
+        - $ref: "#/components/parameters/Limit"
+        - $ref: "#/components/parameters/Offset"
+      responses:
+        "200":
+          description: The notes, newest first.
+          content:
+            application/json:
+              schema: {$ref: schemas/representatives.yaml#/VisitorNoteList}
+    delete:
+      operationId: forgetVisitor
+      x-sdk-name: forget
+      tags: [visitors]
+      summary: Delete all the notes on one visitor.
+      security:
+        - token: ["represent:remember"]
+      x-errors: [unavailable]
+      parameters:
+        - {name: visitor, in: query, required: true, schema: {$ref: ../common.yaml#/Id}}
+      responses:
+        "200": {$ref: "#/components/responses/Done"}
+  /companion/visitor-notes/{noteId}:
+    delete:
+      operationId: deleteVisitorNote
+      x-sdk-name: deleteNote
+      tags: [visitors]
+      summary: Delete a note on a visitor.
+      security:
+        - token: ["represent:remember"]
+      x-errors: [not_found, unavailable]
+      parameters:
+        - {name: noteId, in: path, required: true, schema: {$ref: ../common.yaml#/Id}}
+      responses:
+        "200": {$ref: "#/components/responses/Done"}
   /companion/memory:
     get:
       operationId: searchMemory
@@ -540,6 +669,10 @@ paths:
           in: query
           description: Left out, each one that the token can read.
           schema: {$ref: schemas/memory.yaml#/Namespace}
+        - name: kind
+          in: query
+          description: Left out, every kind.
+          schema: {$ref: schemas/memory.yaml#/FactKind}
         - $ref: "#/components/parameters/Limit"
         - $ref: "#/components/parameters/Offset"
       responses:

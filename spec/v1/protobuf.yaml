@@ -21,6 +21,7 @@ Greeting:
   token: 6
   cursor: 7
   events: 8
+  visitor: 9
 Input:
   text: 1
   id: 2
@@ -83,6 +84,8 @@ HelloAck:
   modalities: 4
   resumeCursor: 5
   pendingToolCalls: 6
+  visitor: 7
+  owner: 8
 Ack:
   replyTo: 1
   answer: 2
@@ -191,3 +194,6 @@ UiField:
   label: 3
   required: 4
   options: 5
+Visitor:
+  id: 1
+  name: 2

@@ -35,7 +35,7 @@ class ConfirmationsApi(Generic[P_contra]):
 
         List the actions that wait for approval.
 
-        May raise: session_not_found, unavailable.
+        May raise: session_not_found, missing_scope, unavailable.
         """
         raise Unimplemented
 
@@ -48,6 +48,6 @@ class ConfirmationsApi(Generic[P_contra]):
 
         Only a platform session's token can approve. Any token can deny.
 
-        May raise: session_not_found, confirm_not_found, confirm_resolved, forbidden, unavailable.
+        May raise: session_not_found, missing_scope, confirm_not_found, confirm_resolved, forbidden, unavailable.
         """
         raise Unimplemented

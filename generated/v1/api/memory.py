@@ -21,6 +21,8 @@ class SearchMemoryRequest:
     """
     namespace: models.Namespace | None = None
     """Left out, each one that the token can read."""
+    kind: models.FactKind | None = None
+    """Left out, every kind."""
     limit: int = 100
     """Constraints: `minimum: 1`, `maximum: 500`."""
     offset: int = 0

@@ -34,7 +34,7 @@ class SessionsApi(Generic[P_contra]):
 
         Open a session, or resume one.
 
-        May raise: session_not_found, rate_limited, unavailable.
+        May raise: session_not_found, missing_scope, invalid_request, rate_limited, unavailable.
         """
         raise Unimplemented
 
@@ -47,6 +47,6 @@ class SessionsApi(Generic[P_contra]):
 
         The session can be used again afterwards.
 
-        May raise: session_not_found, rate_limited, unavailable.
+        May raise: session_not_found, missing_scope, rate_limited, unavailable.
         """
         raise Unimplemented

@@ -10,7 +10,7 @@ from math import inf
 from apivow.runtime import ApiError
 from generated import errors
 from generated.scopes import Scope
-from handlers.core import clock, confirmations, session_rows, tokens
+from handlers.core import clock, confirmations, exposure, session_rows, tokens
 from handlers.core.actions import Action
 from handlers.core.callers import Caller
 from handlers.core.ids import new_id
@@ -45,7 +45,7 @@ class Agent:
     renderer: Renderer
 
     def start(self, caller: Caller, session: Session, turn: Turn) -> Run:
-        run = Run()
+        run, caller = Run(), exposure.of(caller, session).caller
         self.tasks.spawn(self._see_through(caller, session, turn, run))
         return run
 

@@ -40,6 +40,7 @@ Note:
   properties:
     id: {$ref: ../../common.yaml#/Id}
     sender: {type: string}
+    platform: {type: string, description: "The sender's platform, if it is not the user's own."}
     text: {type: string}
     createdAt: {$ref: ../../common.yaml#/Timestamp}
 Inbox:

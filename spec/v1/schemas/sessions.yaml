@@ -26,6 +26,11 @@ Hello:
           - $ref: world.yaml#/KindPattern
           - $ref: world.yaml#/ContextKind
       description: The kinds of world state that the app sends. The last one that matches counts.
+    visitor:
+      $ref: representatives.yaml#/Visitor
+      description: >-
+        Opens a session in which the companion speaks for its owner. It needs `represent`. The
+        session stays this visitor's for good.
 Tool:
   type: object
   required: [name]
@@ -45,6 +50,10 @@ HelloAck:
     pendingToolCalls:
       type: array
       items: {$ref: turns.yaml#/ToolCall}
+    visitor: {$ref: representatives.yaml#/Visitor, description: Present in a visitor's session.}
+    owner:
+      $ref: ../../common.yaml#/Id
+      description: In a visitor's session, the id of its owner, which a proof for pairing names.
 Goodbye:
   type: object
   properties:

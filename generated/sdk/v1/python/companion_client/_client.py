@@ -14,6 +14,7 @@ if TYPE_CHECKING:
         _calls_resource,
         _confirmations_resource,
         _events_resource,
+        _friends_resource,
         _inbox_resource,
         _keys_resource,
         _memory_resource,
@@ -21,6 +22,7 @@ if TYPE_CHECKING:
         _sessions_resource,
         _speech_resource,
         _turns_resource,
+        _visitors_resource,
         _world_resource,
     )
 
@@ -99,6 +101,12 @@ class Client(BaseClient):
         return _events_resource.EventsResource(self._transport)
 
     @_functools.cached_property
+    def friends(self) -> _friends_resource.FriendsResource:
+        from . import _friends_resource
+
+        return _friends_resource.FriendsResource(self._transport)
+
+    @_functools.cached_property
     def inbox(self) -> _inbox_resource.InboxResource:
         from . import _inbox_resource
 
@@ -141,6 +149,12 @@ class Client(BaseClient):
         return _turns_resource.TurnsResource(self._transport)
 
     @_functools.cached_property
+    def visitors(self) -> _visitors_resource.VisitorsResource:
+        from . import _visitors_resource
+
+        return _visitors_resource.VisitorsResource(self._transport)
+
+    @_functools.cached_property
     def world(self) -> _world_resource.WorldResource:
         from . import _world_resource
 
@@ -175,6 +189,12 @@ class AsyncClient(AsyncBaseClient):
         from . import _events_resource
 
         return _events_resource.AsyncEventsResource(self._transport)
+
+    @_functools.cached_property
+    def friends(self) -> _friends_resource.AsyncFriendsResource:
+        from . import _friends_resource
+
+        return _friends_resource.AsyncFriendsResource(self._transport)
 
     @_functools.cached_property
     def inbox(self) -> _inbox_resource.AsyncInboxResource:
@@ -217,6 +237,12 @@ class AsyncClient(AsyncBaseClient):
         from . import _turns_resource
 
         return _turns_resource.AsyncTurnsResource(self._transport)
+
+    @_functools.cached_property
+    def visitors(self) -> _visitors_resource.AsyncVisitorsResource:
+        from . import _visitors_resource
+
+        return _visitors_resource.AsyncVisitorsResource(self._transport)
 
     @_functools.cached_property
     def world(self) -> _world_resource.AsyncWorldResource:

@@ -15,6 +15,7 @@ _SEARCH = Operation(
     parameters=[
         Parameter("q", "query", "q", explode=True),
         Parameter("namespace", "query", "namespace", explode=True),
+        Parameter("kind", "query", "kind", explode=True),
         Parameter("limit", "query", "limit", explode=True),
         Parameter("offset", "query", "offset", explode=True),
     ],
@@ -31,7 +32,7 @@ _REMEMBER = Operation(
             "application/json",
             "json",
             type=lambda: _models.FactRequest,
-            fields={"text": "text", "namespace": "namespace"},
+            fields={"text": "text", "namespace": "namespace", "kind": "kind"},
             required=True,
         )
     ],
@@ -55,6 +56,7 @@ class MemoryResource(Resource):
         *,
         q: str | None = None,
         namespace: Literal["app", "core"] | str | None = None,
+        kind: Literal["identity", "preference", "other"] | str | None = None,
         limit: int | None = None,
         offset: int | None = None,
         **options: Unpack[Options],
@@ -66,6 +68,7 @@ class MemoryResource(Resource):
         Args:
             q: Words to look for. Left out, every fact matches.
             namespace: Left out, each one that the token can read.
+            kind: Left out, every kind.
         """
         return self._call(_SEARCH, locals())
 
@@ -74,6 +77,7 @@ class MemoryResource(Resource):
         *,
         text: str,
         namespace: Literal["app", "core"] | str | None = None,
+        kind: Literal["identity", "preference", "other"] | str | None = None,
         **options: Unpack[Options],
     ) -> _models.FactList:
         """Store a fact.
@@ -81,6 +85,9 @@ class MemoryResource(Resource):
         The same text twice is stored once.
 
         `POST /companion/memory`
+
+        Args:
+            kind: Left out, a new fact is `other`, and one that is stored already keeps its kind.
         """
         return self._call(_REMEMBER, locals())
 
@@ -98,6 +105,7 @@ class AsyncMemoryResource(AsyncResource):
         *,
         q: str | None = None,
         namespace: Literal["app", "core"] | str | None = None,
+        kind: Literal["identity", "preference", "other"] | str | None = None,
         limit: int | None = None,
         offset: int | None = None,
         **options: Unpack[Options],
@@ -109,6 +117,7 @@ class AsyncMemoryResource(AsyncResource):
         Args:
             q: Words to look for. Left out, every fact matches.
             namespace: Left out, each one that the token can read.
+            kind: Left out, every kind.
         """
         return await self._call(_SEARCH, locals())
 
@@ -117,6 +126,7 @@ class AsyncMemoryResource(AsyncResource):
         *,
         text: str,
         namespace: Literal["app", "core"] | str | None = None,
+        kind: Literal["identity", "preference", "other"] | str | None = None,
         **options: Unpack[Options],
     ) -> _models.FactList:
         """Store a fact.
@@ -124,6 +134,9 @@ class AsyncMemoryResource(AsyncResource):
         The same text twice is stored once.
 
         `POST /companion/memory`
+
+        Args:
+            kind: Left out, a new fact is `other`, and one that is stored already keeps its kind.
         """
         return await self._call(_REMEMBER, locals())
 

@@ -34,6 +34,7 @@ _CREATE = Operation(
                 "tools": "tools",
                 "handles": "handles",
                 "context_kinds": "contextKinds",
+                "visitor": "visitor",
             },
         )
     ],
@@ -70,6 +71,7 @@ class SessionsResource(Resource):
         handles: Sequence[str] | None = None,
         context_kinds: Sequence[str | _params.ContextKindParam | _models.ContextKind]
         | None = None,
+        visitor: _params.VisitorParam | _models.Visitor | None = None,
         **options: Unpack[Options],
     ) -> _models.HelloAck:
         """Open a session, or resume one.
@@ -81,6 +83,7 @@ class SessionsResource(Resource):
             tools: What the companion may ask the app to do. Of two with one name, the last counts.
             handles: Stored as a hint. It declares no tool.
             context_kinds: The kinds of world state that the app sends. The last one that matches counts.
+            visitor: Opens a session in which the companion speaks for its owner. It needs `represent`. The session stays this visitor's for good.
         """
         return self._call(_CREATE, locals())
 
@@ -116,6 +119,7 @@ class AsyncSessionsResource(AsyncResource):
         handles: Sequence[str] | None = None,
         context_kinds: Sequence[str | _params.ContextKindParam | _models.ContextKind]
         | None = None,
+        visitor: _params.VisitorParam | _models.Visitor | None = None,
         **options: Unpack[Options],
     ) -> _models.HelloAck:
         """Open a session, or resume one.
@@ -127,6 +131,7 @@ class AsyncSessionsResource(AsyncResource):
             tools: What the companion may ask the app to do. Of two with one name, the last counts.
             handles: Stored as a hint. It declares no tool.
             context_kinds: The kinds of world state that the app sends. The last one that matches counts.
+            visitor: Opens a session in which the companion speaks for its owner. It needs `represent`. The session stays this visitor's for good.
         """
         return await self._call(_CREATE, locals())
 

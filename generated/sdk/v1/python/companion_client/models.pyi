@@ -607,6 +607,7 @@ class Fact(ApiModel):
     """Constraints: `minLength: 1`, `maxLength: 128`."""
     text: str
     namespace: Namespace
+    kind: FactKind
     created_at: Annotated[int, Field(alias="createdAt")]
 
 class FactList(ApiModel):
@@ -617,6 +618,8 @@ class FactRequest(ApiModel):
     text: str
     """Constraints: `minLength: 1`, `maxLength: 2000`."""
     namespace: Omittable[Namespace] = None
+    kind: Omittable[FactKind] = None
+    """Left out, a new fact is `other`, and one that is stored already keeps its kind."""
 
 class Forwarded(ApiModel):
     """The tool was called in a voice call, where the companion will answer aloud."""
@@ -625,6 +628,10 @@ class Forwarded(ApiModel):
     kind: Literal["forwarded"] = "forwarded"
     duplicate: Omittable[bool] = None
     __is_exclusive__ = True
+
+class FriendList(ApiModel):
+    ok: Ok = True
+    friends: list[Person]
 
 class Goodbye(ApiModel):
     call_gen: Annotated[OmittableOrNull[int], Field(alias="callGen")] = ABSENT
@@ -662,6 +669,8 @@ class Greeting(ApiModel):
 
     Constraints: `maxItems: 200`.
     """
+    visitor: Omittable[Visitor] = None
+    """Opens a session in which the companion speaks for its owner. It needs `represent`. The session stays this visitor's for good."""
     token: Omittable[str] = None
     """For a client that cannot send `Authorization`, such as a browser.
 
@@ -702,6 +711,8 @@ class Hello(ApiModel):
 
     Constraints: `maxItems: 200`.
     """
+    visitor: Omittable[Visitor] = None
+    """Opens a session in which the companion speaks for its owner. It needs `represent`. The session stays this visitor's for good."""
 
 class HelloAck(ApiModel):
     ok: Ok = True
@@ -715,6 +726,13 @@ class HelloAck(ApiModel):
     Constraints: `minimum: 0`.
     """
     pending_tool_calls: Annotated[list[ToolCall], Field(alias="pendingToolCalls")]
+    visitor: Omittable[Visitor] = None
+    """Present in a visitor's session."""
+    owner: Omittable[str] = None
+    """In a visitor's session, the id of its owner, which a proof for pairing names.
+
+    Constraints: `minLength: 1`, `maxLength: 128`.
+    """
 
 class HelloAckMessage(ApiModel):
     """Answers `hello`."""
@@ -861,6 +879,8 @@ class Note(ApiModel):
     id: str
     """Constraints: `minLength: 1`, `maxLength: 128`."""
     sender: str
+    platform: Omittable[str] = None
+    """The sender's platform, if it is not the user's own."""
     text: str
     created_at: Annotated[int, Field(alias="createdAt")]
 
@@ -885,6 +905,14 @@ class OutboundControlPingMessage(ApiModel):
     """Unix time in milliseconds. Never a cursor."""
     type: Literal["control.ping"] = "control.ping"
 
+class PairRequest(ApiModel):
+    proof: str
+    """Constraints: `minLength: 1`, `maxLength: 1024`."""
+
+class Paired(ApiModel):
+    ok: Ok = True
+    friend: Person
+
 class Paused(ApiModel):
     """The turn waits for a result for each of these calls."""
 
@@ -896,6 +924,29 @@ class Paused(ApiModel):
     views: Omittable[UiViews] = None
     duplicate: Omittable[bool] = None
     __is_exclusive__ = True
+
+class Person(ApiModel):
+    """A user of this server. A name is unique only within its platform."""
+
+    id: str
+    """Constraints: `minLength: 1`, `maxLength: 128`."""
+    name: str
+    platform: str
+    """The name of the user's template, or `first-party`."""
+
+class Proof(ApiModel):
+    ok: Ok = True
+    proof: str
+    """It works once, for this owner, and gives no other access."""
+    owner: Person
+    expires_at: Annotated[int, Field(alias="expiresAt")]
+
+class ProofRequest(ApiModel):
+    owner: str
+    """Whom the caller agrees to befriend. It is `owner` in the visitor session's `hello.ack`.
+
+    Constraints: `minLength: 1`, `maxLength: 128`.
+    """
 
 class Reconnect(ApiModel):
     cursor: int
@@ -1174,6 +1225,33 @@ class Version(ApiModel):
     ok: Ok = True
     server_version: str
 
+class Visitor(ApiModel):
+    """Someone to whom the companion speaks for its owner."""
+
+    id: str
+    """Chosen by the app's server, and the same on every visit. It keys the notes.
+
+    Constraints: `minLength: 1`, `maxLength: 128`.
+    """
+    name: Omittable[str] = None
+    """What the companion calls the visitor.
+
+    Constraints: `maxLength: 200`.
+    """
+
+class VisitorNote(ApiModel):
+    id: str
+    """Constraints: `minLength: 1`, `maxLength: 128`."""
+    app: str
+    """The app in which the visit took place."""
+    visitor: Visitor
+    text: str
+    created_at: Annotated[int, Field(alias="createdAt")]
+
+class VisitorNoteList(ApiModel):
+    ok: Ok = True
+    notes: list[VisitorNote]
+
 class WorldEvent(ApiModel):
     """A CloudEvent, which may leave out `specversion`, `id` and `source`. An extension that is null is not set."""
 
@@ -1256,6 +1334,9 @@ AskedScopes: TypeAlias = list[
     ]
     | str
 ]
+
+FactKind: TypeAlias = Literal["identity", "preference", "other"] | str
+"""A representative may tell visitors the core facts of the first two kinds."""
 
 GrantedScopes: TypeAlias = list[str]
 

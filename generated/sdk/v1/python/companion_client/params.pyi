@@ -65,6 +65,10 @@ class UtteranceParam(TypedDict, total=False):
     role: Required[Literal["user", "assistant"] | str]
     text: Required[str]
 
+class VisitorParam(TypedDict, total=False):
+    id: Required[str]
+    name: str | None
+
 class WorldEventParam(TypedDict, total=False):
     specversion: Literal["1.0"] | str | None
     id: str | None

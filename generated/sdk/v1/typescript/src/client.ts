@@ -5,6 +5,7 @@ import { AguiResource } from "./resources/agui.js";
 import { CallsResource } from "./resources/calls.js";
 import { ConfirmationsResource } from "./resources/confirmations.js";
 import { EventsResource } from "./resources/events.js";
+import { FriendsResource } from "./resources/friends.js";
 import { InboxResource } from "./resources/inbox.js";
 import { KeysResource } from "./resources/keys.js";
 import { MemoryResource } from "./resources/memory.js";
@@ -12,6 +13,7 @@ import { ServiceResource } from "./resources/service.js";
 import { SessionsResource } from "./resources/sessions.js";
 import { SpeechResource } from "./resources/speech.js";
 import { TurnsResource } from "./resources/turns.js";
+import { VisitorsResource } from "./resources/visitors.js";
 import { WorldResource } from "./resources/world.js";
 
 /** Companion API */
@@ -20,6 +22,7 @@ export class Client extends core.Resource {
   readonly calls = new CallsResource(this._transport);
   readonly confirmations = new ConfirmationsResource(this._transport);
   readonly events = new EventsResource(this._transport);
+  readonly friends = new FriendsResource(this._transport);
   readonly inbox = new InboxResource(this._transport);
   readonly keys = new KeysResource(this._transport);
   readonly memory = new MemoryResource(this._transport);
@@ -27,6 +30,7 @@ export class Client extends core.Resource {
   readonly sessions = new SessionsResource(this._transport);
   readonly speech = new SpeechResource(this._transport);
   readonly turns = new TurnsResource(this._transport);
+  readonly visitors = new VisitorsResource(this._transport);
   readonly world = new WorldResource(this._transport);
 
   constructor(options: core.ClientOptions = {}) {

@@ -454,8 +454,12 @@ export interface Fact {
   id: string;
   text: string;
   namespace: Namespace;
+  kind: FactKind;
   createdAt: number;
 }
+
+/** A representative may tell visitors the core facts of the first two kinds. */
+export type FactKind = "identity" | (string & {}) | "preference" | "other";
 
 export interface FactList {
   ok: Ok;
@@ -465,6 +469,8 @@ export interface FactList {
 export interface FactRequest {
   text: string;
   namespace?: Namespace;
+  /** Left out, a new fact is `other`, and one that is stored already keeps its kind. */
+  kind?: FactKind;
 }
 
 /** The tool was called in a voice call, where the companion will answer aloud. */
@@ -472,6 +478,11 @@ export interface Forwarded {
   ok: Ok;
   kind: "forwarded";
   duplicate?: boolean;
+}
+
+export interface FriendList {
+  ok: Ok;
+  friends: Person[];
 }
 
 export interface Goodbye {
@@ -494,6 +505,8 @@ export interface Greeting {
   handles?: string[];
   /** The kinds of world state that the app sends. The last one that matches counts. */
   contextKinds?: (string | ContextKind)[];
+  /** Opens a session in which the companion speaks for its owner. It needs `represent`. The session stays this visitor's for good. */
+  visitor?: Visitor;
   /** For a client that cannot send `Authorization`, such as a browser. */
   token?: string;
   /** Send the events after this one. Left out, all that are kept. */
@@ -513,6 +526,8 @@ export interface Hello {
   handles?: string[];
   /** The kinds of world state that the app sends. The last one that matches counts. */
   contextKinds?: (string | ContextKind)[];
+  /** Opens a session in which the companion speaks for its owner. It needs `represent`. The session stays this visitor's for good. */
+  visitor?: Visitor;
 }
 
 export interface HelloAck {
@@ -523,6 +538,10 @@ export interface HelloAck {
   /** The number of the session's newest event. */
   resumeCursor: number;
   pendingToolCalls: ToolCall[];
+  /** Present in a visitor's session. */
+  visitor?: Visitor;
+  /** In a visitor's session, the id of its owner, which a proof for pairing names. */
+  owner?: string;
 }
 
 /** Answers `hello`. */
@@ -644,6 +663,8 @@ export interface NewKey {
 export interface Note {
   id: string;
   sender: string;
+  /** The sender's platform, if it is not the user's own. */
+  platform?: string;
   text: string;
   createdAt: number;
 }
@@ -667,6 +688,15 @@ export interface OutboundControlPingMessage {
 /** Any outbound message. More types may be added. */
 export type OutboundMessage = HelloAckMessage | ControlAckMessage | OutboundControlPingMessage | CompanionDeltaMessage | CompanionMessageMessage | CompanionToolCallMessage | CompanionUiMessage | DataActivityMessage | CompanionConfirmRequestMessage | CompanionConfirmResultMessage | ControlCallReadyMessage | ControlCallContextMessage | ControlErrorMessage | core.Unknown<"type">;
 
+export interface PairRequest {
+  proof: string;
+}
+
+export interface Paired {
+  ok: Ok;
+  friend: Person;
+}
+
 /** The turn waits for a result for each of these calls. */
 export interface Paused {
   ok: Ok;
@@ -676,6 +706,27 @@ export interface Paused {
   text?: string;
   views?: UiViews;
   duplicate?: boolean;
+}
+
+/** A user of this server. A name is unique only within its platform. */
+export interface Person {
+  id: string;
+  name: string;
+  /** The name of the user's template, or `first-party`. */
+  platform: string;
+}
+
+export interface Proof {
+  ok: Ok;
+  /** It works once, for this owner, and gives no other access. */
+  proof: string;
+  owner: Person;
+  expiresAt: number;
+}
+
+export interface ProofRequest {
+  /** Whom the caller agrees to befriend. It is `owner` in the visitor session's `hello.ack`. */
+  owner: string;
 }
 
 export interface Reconnect {
@@ -905,6 +956,28 @@ export interface Utterance {
 export interface Version {
   ok: Ok;
   server_version: string;
+}
+
+/** Someone to whom the companion speaks for its owner. */
+export interface Visitor {
+  /** Chosen by the app's server, and the same on every visit. It keys the notes. */
+  id: string;
+  /** What the companion calls the visitor. */
+  name?: string;
+}
+
+export interface VisitorNote {
+  id: string;
+  /** The app in which the visit took place. */
+  app: string;
+  visitor: Visitor;
+  text: string;
+  createdAt: number;
+}
+
+export interface VisitorNoteList {
+  ok: Ok;
+  notes: VisitorNote[];
 }
 
 /** A CloudEvent, which may leave out `specversion`, `id` and `source`. An extension that is null is not set. */

@@ -180,7 +180,7 @@ export const Scope = {
   WALLET_READ: "wallet.read",
   /** Spend from your wallet, each time with your approval. */
   WALLET_SPEND: "wallet.spend",
-  /** Read your messages, and send them with your approval. */
+  /** Add and remove friends, read your messages, and send them with your approval. */
   SOCIAL_MESSAGE: "social.message",
   /** Let the companion speak for you to visitors. */
   REPRESENT: "represent",
@@ -188,7 +188,7 @@ export const Scope = {
   EXPOSE_KNOWLEDGE: "expose:knowledge",
   /** Let your representative share more than who you are and what you like. */
   EXPOSE_FACTS: "expose:facts",
-  /** Let your representative make a visitor your friend. */
+  /** Let your representative make a visitor your friend, and see and remove your friends. */
   REPRESENT_PAIR: "represent:pair",
   /** Let your representative keep notes on visitors between visits. */
   REPRESENT_REMEMBER: "represent:remember",

@@ -8,7 +8,7 @@ const $search: core.Operation = {
   name: "memory.search",
   method: "GET",
   path: "/api/v1/companion/memory",
-  parameters: [{ key: "q", in: "query", name: "q", explode: true }, { key: "namespace", in: "query", name: "namespace", explode: true }, { key: "limit", in: "query", name: "limit", explode: true }, { key: "offset", in: "query", name: "offset", explode: true }],
+  parameters: [{ key: "q", in: "query", name: "q", explode: true }, { key: "namespace", in: "query", name: "namespace", explode: true }, { key: "kind", in: "query", name: "kind", explode: true }, { key: "limit", in: "query", name: "limit", explode: true }, { key: "offset", in: "query", name: "offset", explode: true }],
   results: { "200": { json: shapes.$FactList } },
   security: [["token"], ["token"]],
   idempotent: true,
@@ -49,6 +49,8 @@ export class MemoryResource extends core.Resource {
       q?: string;
       /** Left out, each one that the token can read. */
       namespace?: models.Namespace;
+      /** Left out, every kind. */
+      kind?: models.FactKind;
       limit?: number | bigint;
       offset?: number | bigint;
     },
