@@ -10,6 +10,7 @@ from apivow.runtime import ApiError, new_webhook_secret
 from generated import errors
 from generated.scopes import DEFAULT_SCOPES, Scope
 from handlers.config import BadSetting, Config
+from handlers.core import wallets
 from handlers.core.accounts.sign_ins import create_link_code
 from handlers.core.limits import Limits
 from handlers.core.templates import Templates
@@ -98,6 +99,14 @@ def agent(name: str, persona: str, scopes: set[str], genui: bool, data: bool) ->
 def secret(name: str) -> None:
     """Print a new secret key for a template. The earlier one and its tokens stop working."""
     click.echo(_run(lambda database: _templates(database).replace_secret(name)))
+
+
+@main.command()
+@click.option("--user", type=_name, required=True, metavar="NAME", help="An existing user.")
+@click.option("--amount", type=int, required=True, metavar="N", help="In minor units, as cents.")
+def credit(user: str, amount: int) -> None:
+    """Deposit into a user's wallet, and print its new balance. Each run deposits again."""
+    click.echo(_run(lambda database: wallets.credit(database, user, amount)))
 
 
 if __name__ == "__main__":

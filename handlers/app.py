@@ -45,6 +45,7 @@ from handlers.core.visitor_notes import VisitorNotes
 from handlers.core.voice.calls import Calls
 from handlers.core.voice.provider import Provider
 from handlers.core.voice.speech import Speech
+from handlers.core.wallets import Wallets
 from handlers.core.world import World
 from handlers.events import EventsHandlers
 from handlers.friends import FriendsHandlers
@@ -74,6 +75,7 @@ from handlers.surfaces.platform.sessions import SessionsHandlers as PlatformHand
 from handlers.surfaces.site import Site
 from handlers.turns import TurnsHandlers
 from handlers.visitors import VisitorsHandlers
+from handlers.wallet import WalletHandlers
 from handlers.world import BinaryMode, WorldHandlers
 
 
@@ -93,7 +95,8 @@ class Companion:
         self.visitor_notes = VisitorNotes(database)
         self.friends = Friends(database, limits)
         self.notes = Notes(database)
-        self.actions = [self.notes.action]
+        self.wallets = Wallets(database, limits)
+        self.actions = [self.notes.action, self.wallets.action]
         self.skills = Skills(config.skills, self.actions)
         self.confirmations = Confirmations(database, tasks, self.actions)
         self.consolidation = Consolidation(database, model, limits, tasks)
@@ -115,6 +118,11 @@ class Companion:
             "voice": self.calls.unset(),
             "speech": config.unset("speech_url", "tts_model", "stt_model"),
             "skills": config.unset("skills"),
+            **{
+                f"gateway.{provider}": config.unset(f"gateway_{provider}_url")
+                for provider in ("openai", "anthropic", "gemini")
+                if provider not in config.gateways
+            },
         }
         """For each optional part, the names of the settings that it lacks."""
         chores: list[Chore] = [
@@ -148,6 +156,7 @@ def serve(companion: Companion) -> App:
             speech=SpeechHandlers(companion.speech),
             turns=TurnsHandlers(companion.turns),
             visitors=VisitorsHandlers(companion.visitor_notes),
+            wallet=WalletHandlers(companion.wallets),
             world=WorldHandlers(companion.world),
         ),
         authenticators(companion.tokens, companion.templates, companion.sign_ins),

@@ -92,6 +92,7 @@ class Config(BaseSettings):
     turns_per_month: PositiveInt = 30_000
     world_events_per_minute: PositiveInt = 12_000
     writes_per_minute: PositiveInt = 6_000
+    payments_per_day: PositiveInt = 1_000
     registrations_per_minute: PositiveInt = 120
     sign_ins_per_minute: PositiveInt = 600
     wrong_secrets_per_minute: PositiveInt = 20

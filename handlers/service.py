@@ -45,5 +45,10 @@ class ServiceHandlers(api.ServiceApi[Caller]):
             voice="voice" not in missing,
             speech="speech" not in missing,
             skills="skills" not in missing,
+            gateway=models.FeaturesGateway(
+                openai="gateway.openai" not in missing,
+                anthropic="gateway.anthropic" not in missing,
+                gemini="gateway.gemini" not in missing,
+            ),
             missing=missing,
         )

@@ -41,7 +41,7 @@ scopes:
     sensitive: true
     description: Run your skills, each time with your approval.
   wallet.read:
-    description: See your wallet's balance and deposit address.
+    description: See your wallet's balance, deposit address and payments.
   wallet.spend:
     sensitive: true
     description: Spend from your wallet, each time with your approval.

@@ -664,8 +664,18 @@ class Features(ApiModel):
     """`/tts` and `/stt` both have a provider and a model."""
     skills: bool
     """At least one skill server is named."""
+    gateway: FeaturesGateway
+    """For each provider, whether the model gateway has an upstream."""
     missing: dict[str, str]
     """For each part that is off, the names of the settings that would turn it on."""
+
+
+class FeaturesGateway(ApiModel):
+    """For each provider, whether the model gateway has an upstream."""
+
+    openai: bool
+    anthropic: bool
+    gemini: bool
 
 
 class Forwarded(ApiModel):
@@ -1357,6 +1367,35 @@ class VisitorNoteList(ApiModel):
     notes: list[VisitorNote]
 
 
+class Wallet(ApiModel):
+    ok: Ok = True
+    balance: int
+    """Constraints: `minimum: 0`, `maximum: 9007199254740991`."""
+    address: str
+    """What others pay this wallet at. It never changes."""
+    entries: list[WalletEntry]
+    """Newest first."""
+
+
+class WalletEntry(ApiModel):
+    id: str
+    """A payment has the id of the confirmation that approved it."""
+    kind: str
+    amount: int
+    """In minor units, and negative if the money left this wallet.
+
+    Constraints: `minimum: -9007199254740991`, `maximum: 9007199254740991`.
+    """
+    balance: int
+    """What the wallet held after this entry.
+
+    Constraints: `minimum: 0`, `maximum: 9007199254740991`.
+    """
+    counterparty: Omittable[str] = None
+    """The other wallet's address. A deposit has none."""
+    created_at: Annotated[int, Field(alias="createdAt")]
+
+
 class WorldEvent(ApiModel):
     """A CloudEvent, which may leave out `specversion`, `id` and `source`. An extension that is null is not set."""
 
@@ -1440,6 +1479,9 @@ AskedScopes: TypeAlias = list[
 ]
 
 Audio: TypeAlias = UploadedFile
+
+Balance: TypeAlias = int
+"""In minor units."""
 
 CallGen: TypeAlias = int
 """Names one call of a session. A later call has a higher number."""

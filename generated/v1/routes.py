@@ -38,6 +38,7 @@ from .api import sessions as sessions_api
 from .api import speech as speech_api
 from .api import turns as turns_api
 from .api import visitors as visitors_api
+from .api import wallet as wallet_api
 from .api import world as world_api
 
 
@@ -58,6 +59,7 @@ class Handlers(Generic[P_contra]):
     speech: speech_api.SpeechApi[P_contra] | None = None
     turns: turns_api.TurnsApi[P_contra] | None = None
     visitors: visitors_api.VisitorsApi[P_contra] | None = None
+    wallet: wallet_api.WalletApi[P_contra] | None = None
     world: world_api.WorldApi[P_contra] | None = None
 
 
@@ -841,6 +843,29 @@ MAJOR = Major(
                 Response(
                     "200",
                     Content("application/json", "json", models.Done, "Done"),
+                    is_bare=True,
+                )
+            ],
+        ),
+        Operation(
+            "getWallet",
+            "GET",
+            "/companion/wallet",
+            security=[{"token": ["wallet.read"]}],
+            handler="wallet.get_wallet",
+            request=wallet_api.GetWalletRequest,
+            parameters=[
+                Parameter(
+                    "query", "limit", "limit", int, "getWallet:limit", explode=True
+                ),
+                Parameter(
+                    "query", "offset", "offset", int, "getWallet:offset", explode=True
+                ),
+            ],
+            responses=[
+                Response(
+                    "200",
+                    Content("application/json", "json", models.Wallet, "Wallet"),
                     is_bare=True,
                 )
             ],

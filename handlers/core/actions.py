@@ -19,6 +19,16 @@ class Approval:
     args: dict[str, Any]
 
 
+@dataclass(frozen=True)
+class InTransaction:
+    """An effect that needs only our database, and commits with its approval and its result.
+
+    So no crash can come between them. If it raises ActionFailed, what it wrote before is kept.
+    """
+
+    run: Callable[[Transaction, Approval], Awaitable[str]]
+
+
 @dataclass(frozen=True, kw_only=True)
 class Action:
     """A tool that the model can ask for, and that runs only once the user approves."""
@@ -32,7 +42,7 @@ class Action:
     """Makes a user's arguments exact before they are shown, or raises ActionFailed."""
     summarize: Callable[[dict[str, Any]], str]
     """What the user is asked to approve."""
-    perform: Callable[[Approval], Awaitable[str]]
+    perform: Callable[[Approval], Awaitable[str]] | InTransaction
     """Returns the outcome, or raises ActionFailed."""
     is_idempotent: bool = False
     """Whether it has one effect for each approval id. Only then is it run again after a crash."""

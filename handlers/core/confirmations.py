@@ -12,7 +12,7 @@ from sqlalchemy import BindParameter, ColumnElement, bindparam, exists, select
 from apivow.runtime import Invalid, read_json
 from generated import errors
 from handlers.core import clock, events, history, session_rows
-from handlers.core.actions import Action, ActionFailed, Approval
+from handlers.core.actions import Action, ActionFailed, Approval, InTransaction
 from handlers.core.callers import Caller
 from handlers.core.ids import new_id
 from handlers.core.session_rows import Session
@@ -92,7 +92,10 @@ class Confirmations:
             row = await _undecided_in(tx, session_id, decision.id)
             if not decision.is_approval:
                 return await _settle(tx, session, row, "denied", "The user denied it.")
-            await _claim(tx, self._action(row), confirmations.c.id == row.id)
+            action = self._action(row)
+            if isinstance(action.perform, InTransaction):
+                return await _perform_within(tx, session, row, action.perform)
+            await _claim(tx, action, confirmations.c.id == row.id)
         return await asyncio.shield(self.tasks.spawn(self._perform(row)))
 
     async def recover(self) -> None:
@@ -123,6 +126,7 @@ class Confirmations:
 
     async def _perform(self, row: Row) -> Resolution:
         action = self._action(row)
+        assert not isinstance(action.perform, InTransaction)
         try:
             async with asyncio.timeout(action.seconds):
                 outcome = await action.perform(Approval(row.id, row.user_id, row.args))
@@ -206,6 +210,16 @@ async def undecided(tx: Transaction, which: ColumnElement[bool]) -> Row:
 async def _undecided_in(tx: Transaction, session_id: str, confirmation_id: str) -> Row:
     is_it = confirmations.c.id == confirmation_id
     return await undecided(tx, is_it & (confirmations.c.session_id == session_id))
+
+
+async def _perform_within(
+    tx: Transaction, session: Session, row: Row, effect: InTransaction
+) -> Resolution:
+    try:
+        outcome = await effect.run(tx, Approval(row.id, row.user_id, row.args))
+    except ActionFailed as error:
+        return await _settle(tx, session, row, "failed", str(error))
+    return await _settle(tx, session, row, "done", outcome)
 
 
 async def _claim(tx: Transaction, action: Action, which: ColumnElement[bool]) -> bool:

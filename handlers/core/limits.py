@@ -111,6 +111,7 @@ class Limits:
         self.call_connections = Meter("connections a minute", config.turns_per_minute, _in_a_minute)
         self.consolidations = Meter("consolidations a day", config.turns_per_day, _midnight)
         self.transcripts = Meter("transcript parts a day", config.turns_per_day, _midnight)
+        self.payments = Meter("payments a day", config.payments_per_day, _midnight)
         by_address = partial(Meter, resets_at=_in_a_minute, table=address_counters)
         self.registrations = by_address("registrations a minute", config.registrations_per_minute)
         self.platform_tokens = by_address("tokens a minute", config.writes_per_minute)

@@ -21,6 +21,7 @@ _RULES: list[tuple[Column[int], int, ColumnElement[bool]]] = [
     (tables.events.c.created_at, _WEEK, true()),
     (tables.turns.c.started_at, _WEEK, tables.turns.c.state.not_in(["running", "paused"])),
     (tables.confirmations.c.deadline, _WEEK, true()),
+    (tables.transfers.c.created_at, 400 * clock.DAY, true()),
     (tables.consolidations.c.created_at, _MONTH, true()),
     (tables.exchanges.c.created_at, _MONTH, true()),
     (tables.sessions.c.active_at, _MONTH, true()),

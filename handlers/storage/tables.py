@@ -7,6 +7,7 @@ from sqlalchemy import (
     JSON,
     BigInteger,
     Boolean,
+    CheckConstraint,
     Column,
     Dialect,
     ForeignKey,
@@ -356,6 +357,39 @@ notes = Table(
     Column("platform", Text),
     _required("text"),
     _required("created_at", BigInteger),
+)
+
+wallets = Table(
+    "wallets",
+    metadata,
+    _key("address"),
+    # No cascade: money must not vanish with its owner.
+    Column("user_id", Text, ForeignKey("users.id"), nullable=False, unique=True),
+    _required("balance", BigInteger, default=0),
+    _required("last_seq", BigInteger, default=0),
+    CheckConstraint("balance >= 0", name="ck_wallets_balance"),
+)
+
+transfers = Table(
+    "transfers",
+    metadata,
+    _key("id"),
+    _required("created_at", BigInteger, index=True),
+)
+
+# A transfer has two, whose amounts sum to zero. They are deleted only with it, and so together.
+ledger_entries = Table(
+    "ledger_entries",
+    metadata,
+    _part_of("transfer_id", "transfers.id", primary_key=True),
+    # A wallet's address, or the operator's account, from which deposits come.
+    _key("account"),
+    _required("counterparty"),
+    _required("amount", BigInteger),
+    # Only a wallet's entries have these: its number there, and the balance after it.
+    Column("seq", BigInteger),
+    Column("balance", BigInteger),
+    UniqueConstraint("account", "seq"),
 )
 
 notices = Table(

@@ -650,6 +650,25 @@ paths:
         - {name: noteId, in: path, required: true, schema: {$ref: ../common.yaml#/Id}}
       responses:
         "200": {$ref: "#/components/responses/Done"}
+  /companion/wallet:
+    get:
+      operationId: getWallet
+      x-mcp: {name: get_wallet}
+      tags: [wallet]
+      summary: Read the wallet's balance, its address and its recent entries.
+      description: Amounts are whole minor units, such as cents.
+      security:
+        - token: [wallet.read]
+      x-errors: [unavailable]
+      parameters:
+        - $ref: "#/components/parameters/Limit"
+        - $ref: "#/components/parameters/Offset"
+      responses:
+        "200":
+          description: The wallet.
+          content:
+            application/json:
+              schema: {$ref: schemas/wallet.yaml#/Wallet}
   /companion/memory:
     get:
       operationId: searchMemory

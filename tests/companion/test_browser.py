@@ -14,6 +14,7 @@ from handlers.config import Config
 from tests.companion.support.accounts import OAuthApp, link_code, origin_of
 from tests.companion.support.deployment import Deployment, User, ok
 from tests.companion.support.scripted_model import calls
+from tests.companion.support.wallets import deposit, wallet
 from tests.support.servers import serving_app
 
 pytestmark = pytest.mark.outside_tools
@@ -171,6 +172,32 @@ def test_a_user_signs_in_connects_an_app_and_approves_an_action(
     assert [each["text"] for each in ok(friend.get("/inbox"))["messages"]] == [
         "Lunch at <i>noon</i>?"
     ]
+
+
+@pytest.fixture
+def payment(server, model, member):
+    payer = server.user("wallet.spend", name=member.name)
+    payee = server.user("wallet.read", name="Bob <b>the baker</b>")
+    deposit(server, payer.name, 5000)
+    model.will(calls(("pay", {"to": wallet(payee)["address"], "amount": 1250})))
+    return payer.session().say()["confirmations"][0]["id"], payee
+
+
+def test_a_payment_shows_its_amount_and_payee_and_runs_once(server, payment, link, page, shoot):
+    confirmation_id, payee = payment
+    add_authenticator(page)
+    page.goto(link)
+    page.get_by_role("button", name="Sign in", exact=True).click()
+    page.get_by_role("button", name="Add a passkey").click()
+    page.get_by_role("link", name="Remove").wait_for()
+
+    page.goto(f"{origin_of(server)}/account/approvals/{confirmation_id}")
+    expect(page.locator(".note")).to_contain_text(f"1,250 minor units to the user '{payee.name}'")
+    shoot("payment")
+    double_click(page, "Approve with a passkey")
+    expect(page.get_by_role("heading")).to_have_text("Approved")
+    shoot("paid")
+    assert wallet(payee)["balance"] == 1250
 
 
 def test_a_double_click_or_a_reload_is_harmless(server, member, link, page, posts, shoot):

@@ -1,7 +1,6 @@
 """Two workers on one database, killed again and again while clients carry on."""
 
 import random
-import subprocess
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -11,40 +10,16 @@ from itertools import count
 import httpx2
 import pytest
 
-from tests.companion.support.deployment import NO_LIMITS, Deployment, environment, ok
+from tests.companion.support.deployment import NO_LIMITS, Deployment, ok
 from tests.companion.support.scripted_model import calls, says
-from tests.support.projects import REPOSITORY
-from tests.support.servers import APIVOW, eventually, free_port, local_client
+from tests.companion.support.workers import Worker
+from tests.support.servers import eventually
 
 pytestmark = pytest.mark.stress
 
 KILLS = 6
 SESSIONS = 6
 WRITERS_PER_SESSION = 2
-
-
-class Worker:
-    def __init__(self, settings):
-        self.port, self.settings = free_port(), settings
-        self.client = local_client(self.port)
-        self.process = None
-
-    def start(self):
-        command = [*APIVOW, "serve", "--port", str(self.port)]
-        self.process = subprocess.Popen(command, cwd=REPOSITORY, env=environment(**self.settings))
-        eventually(lambda: self.client.get("/api/health").is_success, 180)
-
-    def kill(self):
-        self.process.kill()
-        self.process.wait()
-
-    def __enter__(self):
-        self.start()
-        return self
-
-    def __exit__(self, *_):
-        self.kill()
-        self.client.close()
 
 
 class AnyWorker:

@@ -9,6 +9,8 @@ def test_features_need_no_token_and_are_not_published(server, prefix):
 
     assert features["model"] is True
     assert [features[part] for part in ("voice", "speech", "skills")] == [False] * 3
+    assert features["gateway"] == {"openai": True, "anthropic": False, "gemini": False}
+    assert features["missing"]["gateway.gemini"] == "COMPANION_GATEWAY_GEMINI_URL"
     assert features["missing"]["skills"] == "COMPANION_SKILLS"
     assert "/features" not in server.client.get(f"{prefix}/companion/openapi.json").text
 

@@ -1,3 +1,3 @@
 versions:
-  headers: {api_version: Version}
+  headers: {api_version: Version, quota: Quota}
 v1: {}

@@ -1,3 +1,3 @@
 versions:
-  headers: {api_version: Shop-Version}
+  headers: {api_version: Shop-Version, quota: Quota}
 v1: {}

@@ -1,3 +1,3 @@
 versions:
-  headers: {api_version: shop-version}
+  headers: {api_version: shop-version, quota: quota}
 v1: {}

@@ -23,6 +23,7 @@ if TYPE_CHECKING:
         _speech_resource,
         _turns_resource,
         _visitors_resource,
+        _wallet_resource,
         _world_resource,
     )
 
@@ -155,6 +156,12 @@ class Client(BaseClient):
         return _visitors_resource.VisitorsResource(self._transport)
 
     @_functools.cached_property
+    def wallet(self) -> _wallet_resource.WalletResource:
+        from . import _wallet_resource
+
+        return _wallet_resource.WalletResource(self._transport)
+
+    @_functools.cached_property
     def world(self) -> _world_resource.WorldResource:
         from . import _world_resource
 
@@ -243,6 +250,12 @@ class AsyncClient(AsyncBaseClient):
         from . import _visitors_resource
 
         return _visitors_resource.AsyncVisitorsResource(self._transport)
+
+    @_functools.cached_property
+    def wallet(self) -> _wallet_resource.AsyncWalletResource:
+        from . import _wallet_resource
+
+        return _wallet_resource.AsyncWalletResource(self._transport)
 
     @_functools.cached_property
     def world(self) -> _world_resource.AsyncWorldResource:

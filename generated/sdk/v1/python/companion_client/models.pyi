@@ -1252,6 +1252,33 @@ class VisitorNoteList(ApiModel):
     ok: Ok = True
     notes: list[VisitorNote]
 
+class Wallet(ApiModel):
+    ok: Ok = True
+    balance: int
+    """Constraints: `minimum: 0`, `maximum: 9007199254740991`."""
+    address: str
+    """What others pay this wallet at. It never changes."""
+    entries: list[WalletEntry]
+    """Newest first."""
+
+class WalletEntry(ApiModel):
+    id: str
+    """A payment has the id of the confirmation that approved it."""
+    kind: str
+    amount: int
+    """In minor units, and negative if the money left this wallet.
+
+    Constraints: `minimum: -9007199254740991`, `maximum: 9007199254740991`.
+    """
+    balance: int
+    """What the wallet held after this entry.
+
+    Constraints: `minimum: 0`, `maximum: 9007199254740991`.
+    """
+    counterparty: Omittable[str] = None
+    """The other wallet's address. A deposit has none."""
+    created_at: Annotated[int, Field(alias="createdAt")]
+
 class WorldEvent(ApiModel):
     """A CloudEvent, which may leave out `specversion`, `id` and `source`. An extension that is null is not set."""
 

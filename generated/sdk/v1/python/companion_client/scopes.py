@@ -34,7 +34,7 @@ class Scope(StrEnum):
     SKILLS_EXECUTE = "skills.execute"
     """Run your skills, each time with your approval."""
     WALLET_READ = "wallet.read"
-    """See your wallet's balance and deposit address."""
+    """See your wallet's balance, deposit address and payments."""
     WALLET_SPEND = "wallet.spend"
     """Spend from your wallet, each time with your approval."""
     SOCIAL_MESSAGE = "social.message"
@@ -92,7 +92,7 @@ DESCRIPTIONS: dict[Scope, str] = {
     Scope.MEMORY_READ_CORE: "Read the memory that all your apps share.",
     Scope.MEMORY_WRITE_CORE: "Add to and delete the memory that all your apps share.",
     Scope.SKILLS_EXECUTE: "Run your skills, each time with your approval.",
-    Scope.WALLET_READ: "See your wallet's balance and deposit address.",
+    Scope.WALLET_READ: "See your wallet's balance, deposit address and payments.",
     Scope.WALLET_SPEND: "Spend from your wallet, each time with your approval.",
     Scope.SOCIAL_MESSAGE: "Add and remove friends, read your messages, and send them with your approval.",
     Scope.REPRESENT: "Let the companion speak for you to visitors.",

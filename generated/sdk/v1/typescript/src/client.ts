@@ -14,6 +14,7 @@ import { SessionsResource } from "./resources/sessions.js";
 import { SpeechResource } from "./resources/speech.js";
 import { TurnsResource } from "./resources/turns.js";
 import { VisitorsResource } from "./resources/visitors.js";
+import { WalletResource } from "./resources/wallet.js";
 import { WorldResource } from "./resources/world.js";
 
 /** Companion API */
@@ -31,6 +32,7 @@ export class Client extends core.Resource {
   readonly speech = new SpeechResource(this._transport);
   readonly turns = new TurnsResource(this._transport);
   readonly visitors = new VisitorsResource(this._transport);
+  readonly wallet = new WalletResource(this._transport);
   readonly world = new WorldResource(this._transport);
 
   constructor(options: core.ClientOptions = {}) {

@@ -980,6 +980,28 @@ export interface VisitorNoteList {
   notes: VisitorNote[];
 }
 
+export interface Wallet {
+  ok: Ok;
+  balance: number;
+  /** What others pay this wallet at. It never changes. */
+  address: string;
+  /** Newest first. */
+  entries: WalletEntry[];
+}
+
+export interface WalletEntry {
+  /** A payment has the id of the confirmation that approved it. */
+  id: string;
+  kind: string;
+  /** In minor units, and negative if the money left this wallet. */
+  amount: number;
+  /** What the wallet held after this entry. */
+  balance: number;
+  /** The other wallet's address. A deposit has none. */
+  counterparty?: string;
+  createdAt: number;
+}
+
 /** A CloudEvent, which may leave out `specversion`, `id` and `source`. An extension that is null is not set. */
 export interface WorldEvent {
   specversion?: "1.0" | (string & {});

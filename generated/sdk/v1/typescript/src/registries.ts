@@ -176,7 +176,7 @@ export const Scope = {
   MEMORY_WRITE_CORE: "memory.write:core",
   /** Run your skills, each time with your approval. */
   SKILLS_EXECUTE: "skills.execute",
-  /** See your wallet's balance and deposit address. */
+  /** See your wallet's balance, deposit address and payments. */
   WALLET_READ: "wallet.read",
   /** Spend from your wallet, each time with your approval. */
   WALLET_SPEND: "wallet.spend",

@@ -86,3 +86,5 @@ export const $Version = (): Shape => ({ required: { ok: $Ok, server_version: str
 export const $Visitor = (): Shape => ({ required: { id: string }, optional: { name: string } });
 export const $VisitorNote = (): Shape => ({ required: { id: string, app: string, visitor: $Visitor, text: string, createdAt: integer } });
 export const $VisitorNoteList = (): Shape => ({ required: { ok: $Ok, notes: { list: $VisitorNote } } });
+export const $Wallet = (): Shape => ({ required: { ok: $Ok, balance: integer, address: string, entries: { list: $WalletEntry } } });
+export const $WalletEntry = (): Shape => ({ required: { id: string, kind: string, amount: integer, balance: integer, createdAt: integer }, optional: { counterparty: string } });

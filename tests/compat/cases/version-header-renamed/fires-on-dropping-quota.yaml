@@ -1,0 +1,3 @@
+versions:
+  headers: {api_version: Shop-Version}
+v1: {}
