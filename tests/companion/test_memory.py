@@ -163,11 +163,12 @@ def test_a_long_fact_takes_few_rows():
     assert len(fact_index.postings("shelf", "fact", terms(text))) == 64
 
 
-def test_terms_stay_in_the_buckets_where_databases_have_them():
+@pytest.mark.parametrize("count", [64, 65])
+def test_terms_stay_in_the_buckets_where_databases_have_them(count):
     migration = import_module(
         "handlers.storage.migrations.versions.e5a9c07b3d12_index_facts_by_bucket"
     )
-    words = terms("Drinks green tea, 喜欢喝绿茶")
+    words = [f"茶{number}" for number in range(count)]
     migrated = migration._postings(r"user/\"é\"", "fact", words)
 
     assert fact_index.postings('user/"é"', "fact", words) == [(*row.values(),) for row in migrated]
@@ -180,6 +181,14 @@ def test_no_migration_imports_the_companion():
 
     assert sources
     assert [name for name, source in sources.items() if live.search(source)] == []
+
+
+def test_a_short_fact_shares_a_bucket_only_with_its_term_on_its_shelf():
+    words = [f"word{number}" for number in range(128)]
+    facts = [("shelf", words[:64]), ("shelf", words[63:127]), ("other", words[:64])]
+    buckets = {row[0] for shelf, held in facts for row in fact_index.postings(shelf, "fact", held)}
+
+    assert len(buckets) == 127 + 64
 
 
 def test_a_full_memory_takes_no_new_fact(user, session, model, monkeypatch):

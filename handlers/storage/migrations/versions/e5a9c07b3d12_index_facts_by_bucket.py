@@ -52,11 +52,18 @@ def upgrade() -> None:
 def _postings(stored_shelf: str, fact_id: str, terms: list[str]) -> list[dict[str, object]]:
     """The index as this revision lays it out, whatever `fact_index` later becomes."""
     shelf = json.loads(f'"{stored_shelf}"')  # Text is stored with JSON's escapes.
-    first = int.from_bytes(sha256(shelf.encode()).digest()[:7]) * _BUCKETS
+    first = _hash(shelf) * _BUCKETS
     by_bucket = defaultdict(list)
     for term in terms:
-        by_bucket[first + crc32(term.encode()) % _BUCKETS].append(term)
+        if len(terms) <= _BUCKETS:
+            by_bucket[~_hash(f"{term} {shelf}")].append(term)
+        else:
+            by_bucket[first + crc32(term.encode()) % _BUCKETS].append(term)
     return [
         {"bucket": bucket, "fact_id": fact_id, "terms": f" {' '.join(held)} "}
         for bucket, held in sorted(by_bucket.items())
     ]
+
+
+def _hash(text: str) -> int:
+    return int.from_bytes(sha256(text.encode()).digest()[:7])
