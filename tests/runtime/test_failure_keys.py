@@ -205,3 +205,22 @@ def test_the_drift_tests_and_the_fuzzer_know_the_statuses(project):
     assert drift.returncode == 0, drift.stdout
     fuzzed = project.run("fuzz", "--examples", 5)
     assert fuzzed.returncode == 0, fuzzed.stdout + fuzzed.stderr
+
+
+def test_stated_values_replace_the_number_in_a_textual_status(project):
+    spec = """
+        x-error-values: {status: {405: UNIMPLEMENTED}}
+        paths:
+          /a:
+            get:
+              responses:
+                204: {description: Done}
+                default:
+                  description: An error
+                  content:
+                    application/json:
+                      schema: {properties: {message: {type: string}, status: {type: string}}}
+    """
+    client = project.spec(spec).generate().client()
+
+    assert [client.put(path).json["status"] for path in ("/a", "/b")] == ["UNIMPLEMENTED", "404"]

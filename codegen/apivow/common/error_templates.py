@@ -32,8 +32,10 @@ def filled(template: Any, roles: Roles, violations: Sequence[Roles] = ()) -> Any
         value = roles.get(template.role)
         if value is None and template.item and violations:
             return filled([template.item], roles, violations)
-        if value is None and template.values:
-            value = value_for(template.values, roles["status"], roles.get("keyword", ""))
+        # A text called `status` holds the number only for want of anything better.
+        if template.values and (value is None or template.role == "status_text"):
+            stated = value_for(template.values, roles["status"], roles.get("keyword", ""))
+            value = value if stated is None else stated
         return template.otherwise if value is None else value
     if isinstance(template, list):
         every = violations if violations and any(slots_in(template)) else [{}]

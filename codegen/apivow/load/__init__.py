@@ -14,6 +14,7 @@ from apivow.load.conformance import conforming
 from apivow.load.document import MajorFiles, read_major
 from apivow.load.files import Files
 from apivow.load.flaws import find_flaws
+from apivow.load.pass_through import check_pass_through
 from apivow.load.references import Link
 from apivow.load.registries import check_answers, read_registries
 from apivow.load.renames import check_renames
@@ -64,6 +65,7 @@ def load_project(files: Files, spec: str = "spec", *, to_compare: bool = False) 
     check_overlaps(majors.values(), sources.report)
     if not (to_compare or sources.report.failed):
         check_renames(majors.values(), sources.report)
+        check_pass_through(majors.values(), sources.report)
     check_shared_schemes(majors.values(), sources.report)
     names = [entry.name for entry in found if is_major_name(entry.name)]
     if not names and not sources.report.failed:

@@ -184,6 +184,9 @@ operation:
       description: In place of the project's limit. Above 64 MiB, a binary body is a file on disk.
       type: integer
       minimum: 1
+    x-pass-through:
+      description: In a surface, its handler gets the body as bytes and may relay another's answer.
+      type: boolean
     x-serves:
       description: The generated document that answers, in place of a handler.
       enum: [openapi.json, asyncapi.json, protocol.proto, reference.html]

@@ -100,6 +100,7 @@ class OperationReader:
             visibility=visibility_of(node),
             is_preview=node.get("x-preview", False),
             max_body_bytes=node.get("x-max-body-bytes"),
+            is_pass_through=node.get("x-pass-through", False),
             serves=node.get("x-serves"),
             sdk=read_sdk_keys(node, method, {name for at, name in parameters if at == "header"}),
             callbacks=tuple(

@@ -23,7 +23,7 @@ _FROM_DOCUMENT = ("x-errors", "x-failure-statuses", "x-max-body-bytes", "x-sdk-t
 _FROM_PATH_ITEM = (
     *_FROM_DOCUMENT,
     *("x-deprecation", "x-retired", "x-meaning-changed-in", "x-hidden", "x-internal"),
-    *("x-preview", "x-idempotency", "x-stream"),
+    *("x-preview", "x-idempotency", "x-stream", "x-pass-through"),
 )
 _FIELDS = ("schema", "parameter", "header")
 _SWITCHES = ("x-hidden", "x-internal", "x-retired", "x-mcp")

@@ -123,6 +123,8 @@ def _obstacle(operation: Operation, body: Content | None) -> str | None:
         return "it is internal, and a tool is a promise"
     if operation.serves:
         return "it serves a document"
+    if operation.is_pass_through:
+        return "it passes bytes through"
     if operation.body and operation.body.required and not body:
         return "its body is not JSON, a form or text"
     return "it answers only with a stream" if kinds == {"events"} else None

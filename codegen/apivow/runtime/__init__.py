@@ -12,6 +12,7 @@ from apivow.runtime.hooks.hook import Call, ErrorStatus, Hook, hook
 from apivow.runtime.log_output import JsonFormatter
 from apivow.runtime.majors.conversion import converted
 from apivow.runtime.responses.files import Binary
+from apivow.runtime.responses.relays import Relay
 from apivow.runtime.security import Authenticator, BasicCredentials
 from apivow.runtime.sockets.connection import Socket
 from apivow.runtime.sockets.wire import SocketClosed
@@ -64,6 +65,7 @@ __all__ = [
     "OrAbsent",
     "PrefixItems",
     "Principal",
+    "Relay",
     "Reply",
     "Settings",
     "Socket",

@@ -124,6 +124,7 @@ class Operation:
     """Its path from the `Handlers` class."""
     is_adapted: bool = False
     """Outside the implemented major: whether an adapter answers it, and not a bridge."""
+    is_pass_through: bool = False
     serves: str | None = None
     """The generated document that answers in place of a handler."""
     notice: Notice | None = None

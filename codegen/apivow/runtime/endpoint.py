@@ -3,14 +3,14 @@
 import asyncio
 from collections.abc import Awaitable, Mapping
 from functools import cached_property, partial
-from typing import Any
+from typing import Any, cast
 
 from falcon.asgi import Response
 
 from apivow.runtime.cancellation import refuse_stray
 from apivow.runtime.context import Context, ToolContext
 from apivow.runtime.declarations import Operation
-from apivow.runtime.errors import BrokenContract, Retired, Unimplemented
+from apivow.runtime.errors import ApiError, BrokenContract, Retired, Unimplemented
 from apivow.runtime.hooks.running import after_hooks, run_hooks
 from apivow.runtime.majors.served import ServedMajor
 from apivow.runtime.requests.deprecations import FieldWatcher, watcher_for
@@ -23,6 +23,8 @@ from apivow.runtime.responses.streams import Stream
 from apivow.runtime.security import Outcomes
 
 _NO_BODY = (None,) * 5
+_CLIENT_CLOSED_REQUEST = 499
+"""As nginx logs it."""
 
 
 class Endpoint:
@@ -47,7 +49,10 @@ class Endpoint:
             req.undo_response = checkpoint(resp)
             await self._run(values, Context, req, resp)
         finally:
-            if req.held_bytes:
+            # A relay may need the request's body until its stream is closed.
+            if req.held_bytes and not (
+                self.operation.is_pass_through and isinstance(resp.stream, Stream)
+            ):
                 req.release_body()
             if req.spool and not isinstance(resp.stream, Stream):
                 await req.spool.close()
@@ -114,11 +119,15 @@ class Endpoint:
 
     @cached_property
     def _handler(self) -> Any:
-        return self.served.handler_for(self.operation)
+        return self._watched(self.served.handler_for(self.operation))
 
     @cached_property
     def _hooked_handler(self) -> Any:
-        return self.served.handler_for(self.operation, after_hooks)
+        return self._watched(self.served.handler_for(self.operation, after_hooks))
+
+    def _watched(self, handler: Any) -> Any:
+        is_watched = handler and self.operation.is_pass_through
+        return partial(_until_client_leaves, handler) if is_watched else handler
 
     @cached_property
     def _reader(self) -> RequestReader:
@@ -128,3 +137,24 @@ class Endpoint:
     @cached_property
     def _results(self) -> ResultWriter:
         return ResultWriter(self.operation, self.served)
+
+
+async def _until_client_leaves(handler: Any, request: Any, context: Context) -> Any:
+    """Cancels the handler, so that another server does not go on working for nobody."""
+    req, interruption = cast(Request, context.http_request), asyncio.timeout(None)
+
+    async def watch() -> None:
+        if not req.is_simulated:
+            await req.disconnection()
+            interruption.reschedule(0)
+
+    watcher = asyncio.create_task(watch())
+    try:
+        async with interruption:
+            return await handler(request, context)
+    except TimeoutError:
+        if interruption.expired():
+            raise ApiError("The client left.", status=_CLIENT_CLOSED_REQUEST) from None
+        raise
+    finally:
+        watcher.cancel()

@@ -179,6 +179,7 @@ _OPENAPI: dict[str, dict[str, Key]] = {
         "x-meaning-changed-in": _reported("[]", []),
         "x-failure-statuses": _typed("failureStatuses", {}),
         "x-max-body-bytes": _fallback(),
+        "x-pass-through": Key(rules.NOT_JUDGED, default=False),
         "x-serves": Key(rules.NOT_JUDGED),
         "x-mcp": _parts("tool", default={}),
         "x-sdk-name": _TYPED,

@@ -249,6 +249,8 @@ class Operation:
     is_preview: bool
     """It is published, but outside the promise."""
     max_body_bytes: int | None
+    is_pass_through: bool = False
+    """Its handler gets the body as it was sent, and may relay another server's answer."""
     serves: str | None
     """The generated document that answers it, in place of a handler."""
     sdk: SdkKeys

@@ -57,6 +57,7 @@ class Handler:
     def result(self) -> str:
         bare = [outcome.body for outcome in self.outcomes if outcome.is_bare]
         replies = [outcome.reply.name for outcome in self.outcomes if outcome.reply]
+        replies += ["Relay"] if self.operation.is_pass_through else []
         members = sorted([*bare, *replies], key=lambda member: member.endswith("None"))
         return " | ".join(members) or "None"
 
@@ -67,7 +68,8 @@ class Handler:
     @property
     def has_result_alias(self) -> bool:
         streams = (o.content and carried_by(o.content.kind) != "value" for o in self.outcomes)
-        return any(outcome.reply for outcome in self.outcomes) or any(streams)
+        has_replies = any(outcome.reply for outcome in self.outcomes)
+        return has_replies or self.operation.is_pass_through or any(streams)
 
     @property
     def description(self) -> str:
@@ -166,12 +168,13 @@ class Interface:
     def _body(self, operation: Operation) -> list[Attribute]:
         if not (body := operation.body):
             return []
-        values = [content for content in body.contents if carried_by(content.kind) == "value"]
-        lines = [content for content in body.contents if content.kind == "lines"]
+        parsed = () if operation.is_pass_through else body.contents
+        values = [content for content in parsed if carried_by(content.kind) == "value"]
+        lines = [content for content in parsed if content.kind == "lines"]
         shapes = [self.shapes.of(content) for content in values]
         members: list[str] = [self.annotations.of(union_of(shapes), "models")] if shapes else []
         members += dict.fromkeys(f"Items[{self.annotation(content)}]" for content in lines)
-        if any(content.kind == "binary" for content in body.contents):
+        if not parsed or any(content.kind == "binary" for content in parsed):
             members.insert(0, "UploadedFile" if operation.takes_a_file else "bytes")
         default = None
         if not body.required and shapes and _may_be_null(union_of(shapes)):

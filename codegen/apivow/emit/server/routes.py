@@ -1,6 +1,7 @@
 """The declarations that tell the runtime how to serve a major."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 from apivow.common.error_templates import Slot
@@ -89,12 +90,7 @@ class Routes:
         operation, module = handler.operation, f"{tag.module}_api"
         body = operation.body and call(
             "Body",
-            [
-                self._content(
-                    content, self.requests, operation.id, "body", is_file=operation.takes_a_file
-                )
-                for content in operation.body.contents
-            ],
+            [self._request_content(content, operation) for content in operation.body.contents],
             required=operation.body.required or None,
             max_bytes=operation.max_body_bytes,
         )
@@ -102,6 +98,7 @@ class Routes:
             operation,
             handler=f"{tag.module}.{handler.method}",
             is_adapted=operation.id in self._interface.fit.adapted or None,
+            is_pass_through=operation.is_pass_through or None,
             request=Code(f"{module}.{handler.request.name}"),
             parameters=[
                 self._parameter(parameter, name, self.requests, operation.id)
@@ -144,6 +141,12 @@ class Routes:
             encodings=_encodings(parameter.encodings, writer, *label),
             is_multi_segment=parameter.is_multi_segment or None,
         )
+
+    def _request_content(self, content: Content, operation: Operation) -> Code:
+        if operation.is_pass_through:
+            content = replace(content, kind="binary", schema=True)
+        label = (operation.id, "body")
+        return self._content(content, self.requests, *label, is_file=operation.takes_a_file)
 
     def _content(
         self, content: Content, writer: SchemaWriter, *label: str, is_file: bool = False

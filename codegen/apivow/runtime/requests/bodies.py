@@ -22,7 +22,7 @@ from apivow.runtime.requests.part_headers import PartHeaders
 from apivow.runtime.requests.request import Request
 from apivow.runtime.requests.uploads import receive_upload
 from apivow.runtime.values.codecs import SchemaRegistry
-from apivow.runtime.values.json_text import write_json
+from apivow.runtime.values.json_text import check_syntax, write_json
 from apivow.runtime.values.models import ABSENT, UploadedFile
 
 _FREE_PARAMETERS = {"charset", "boundary"}
@@ -180,6 +180,8 @@ class _ContentReader:
     def read(self, data: bytes, content_type: str) -> Any:
         if (codec := self._codec) is None:
             check_length(self._content, len(data))
+            if self.declared.is_json and not self._is_file:  # It is passed through.
+                check_syntax(data)
             label = content_type or UploadedFile.content_type
             return UploadedFile(data, None, label) if self._is_file else data
         match self._content.kind:

@@ -20,6 +20,7 @@ from apivow.runtime.requests.request import Request
 from apivow.runtime.responses.files import File, as_file
 from apivow.runtime.responses.framing import EventFraming, Framing, LineFraming
 from apivow.runtime.responses.headers import header_text, write_header
+from apivow.runtime.responses.relays import Relay, write_relay
 from apivow.runtime.responses.streams import Stream
 from apivow.runtime.values.codecs import Codec
 from apivow.runtime.values.json_text import write_json
@@ -30,6 +31,7 @@ _STREAM_HEADERS = {"Cache-Control": "no-cache", "X-Accel-Buffering": "no"}
 
 class ResultWriter:
     def __init__(self, operation: Operation, served: ServedMajor) -> None:
+        self._operation, self._served = operation, served
         writers = [_ResponseWriter(response, operation, served) for response in operation.responses]
         self._by_reply = {writer.response.reply: writer for writer in writers}
         bare = [writer for writer in writers if writer.response.is_bare]
@@ -39,6 +41,8 @@ class ResultWriter:
     def write(self, result: Any, req: Request, resp: falcon.asgi.Response) -> None:
         if writer := self._by_reply.get(type(result)):
             writer.write(getattr(result, "body", None), result, req, resp)
+        elif self._operation.is_pass_through and isinstance(result, Relay):
+            write_relay(result, self._operation, self._served, req, resp)
         elif self._bare_stream and isinstance(result, AsyncIterator):
             self._bare_stream.write(result, None, req, resp)
         elif self._bare:

@@ -51,6 +51,7 @@ class Stream:
             if not self._has_begun:
                 await self._items.aclose()
         finally:
+            self._req.release_body()
             if self._req.spool:  # The items may have come from it.
                 await self._req.spool.close()
 

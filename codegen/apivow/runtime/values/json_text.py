@@ -20,6 +20,7 @@ _NOT_MARKS = bytes(byte for byte in range(256) if byte not in b"[{:\\")
 _BACKSLASH = ord("\\")
 VALUES_PER_CONTAINER = 4
 _NUMBER = re.compile(r"-?[0-9]+(?P<inexact>(?:\.[0-9]+)?(?:[eE][-+]?[0-9]+)?)")
+_SURROGATE_ESCAPE = re.compile(rb"\\u[dD]")
 _LONGEST_NUMBER, _LARGEST_EXPONENT = 1000, 400
 _EXACT_FLOATS = 2**53
 _EXACT_DIGITS = 15
@@ -95,6 +96,16 @@ write_json = msgspec.json.Encoder(decimal_format="number").encode
 
 def read_json(data: bytes, max_nesting: int, max_values: int = Settings.max_body_values) -> Any:
     return _read(_plain_decoder(data, max_values), data, max_nesting, max_values)[0]
+
+
+def check_syntax(data: bytes) -> None:
+    """Builds nothing, so it takes any number, a repeated key and half a surrogate pair."""
+    try:
+        msgspec.json.decode(_SURROGATE_ESCAPE.sub(rb"\\u0", data), type=msgspec.Raw)
+    except msgspec.DecodeError as error:
+        raise Invalid(str(error)) from None
+    except RecursionError:
+        raise Invalid("it nests too deeply") from None
 
 
 def read_exact_json(
