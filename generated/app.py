@@ -8,8 +8,11 @@ from typing import Any, Generic
 
 from apivow.runtime.generated import App, Authenticator, P_co, Service, Settings
 
+from .anthropic import routes as anthropic_routes
 from .discovery import routes as discovery_routes
+from .gemini import routes as gemini_routes
 from .oauth import routes as oauth_routes
+from .openai import routes as openai_routes
 from .pages import routes as pages_routes
 from .platform import routes as platform_routes
 from .v1 import messages as v1_messages
@@ -23,8 +26,11 @@ SERVICE = Service(
     format=1,
     majors=[
         v1_routes.MAJOR,
+        anthropic_routes.MAJOR,
         discovery_routes.MAJOR,
+        gemini_routes.MAJOR,
         oauth_routes.MAJOR,
+        openai_routes.MAJOR,
         pages_routes.MAJOR,
         platform_routes.MAJOR,
     ],
@@ -49,6 +55,9 @@ class Authenticators(Generic[P_co]):
     """A security scheme that is left out admits nobody."""
 
     token: Authenticator[str, P_co] | None = None
+    anthropic_key: Authenticator[str, P_co] | None = None
+    gemini_key: Authenticator[str, P_co] | None = None
+    gemini_query_key: Authenticator[str, P_co] | None = None
     secure_browser: Authenticator[str, P_co] | None = None
     browser: Authenticator[str, P_co] | None = None
     secret_key: Authenticator[str, P_co] | None = None
@@ -58,8 +67,11 @@ def create_app(
     handlers: Handlers[P_co],
     authenticators: Authenticators[P_co] | None = None,
     *,
+    anthropic: anthropic_routes.Handlers[P_co] | None = None,
     discovery: discovery_routes.Handlers[P_co] | None = None,
+    gemini: gemini_routes.Handlers[P_co] | None = None,
     oauth: oauth_routes.Handlers[P_co] | None = None,
+    openai: openai_routes.Handlers[P_co] | None = None,
     pages: pages_routes.Handlers[P_co] | None = None,
     platform: platform_routes.Handlers[P_co] | None = None,
     socket: Callable[[v1_messages.OpenSocket[P_co]], v1_messages.SocketApi[P_co]]
@@ -73,8 +85,11 @@ def create_app(
         SERVICE,
         {
             "v1": handlers,
+            "anthropic": anthropic,
             "discovery": discovery,
+            "gemini": gemini,
             "oauth": oauth,
+            "openai": openai,
             "pages": pages,
             "platform": platform,
         },

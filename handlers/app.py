@@ -7,9 +7,12 @@ from authlib.oauth2.rfc6749 import OAuth2Error
 
 from apivow.runtime import App
 from generated import errors
+from generated.anthropic import routes as anthropic
 from generated.app import SETTINGS, Handlers, create_app
 from generated.discovery import routes as discovery
+from generated.gemini import routes as gemini
 from generated.oauth import routes as oauth
+from generated.openai import routes as openai
 from generated.pages import routes as pages
 from generated.platform import routes as platform
 from handlers.agui import AguiHandlers
@@ -25,6 +28,7 @@ from handlers.core.confirmations import Confirmations
 from handlers.core.consolidation import Consolidation
 from handlers.core.events import Events
 from handlers.core.friends import Friends
+from handlers.core.gateway import Gateway
 from handlers.core.keys import Keys
 from handlers.core.limits import Limits
 from handlers.core.memory import Memory
@@ -60,10 +64,13 @@ from handlers.sessions import SessionsHandlers
 from handlers.socket import SocketHandlers
 from handlers.speech import SpeechHandlers
 from handlers.storage.database import Database
+from handlers.surfaces.anthropic.gateway import AnthropicHandlers
 from handlers.surfaces.discovery.metadata import MetadataHandlers
+from handlers.surfaces.gemini.gateway import GeminiHandlers
 from handlers.surfaces.oauth.clients import ClientsHandlers
 from handlers.surfaces.oauth.form import OAuthForm, answer_refusal
 from handlers.surfaces.oauth.tokens import TokensHandlers
+from handlers.surfaces.openai.gateway import OpenAiHandlers
 from handlers.surfaces.pages.account import AccountHandlers
 from handlers.surfaces.pages.approvals import ApprovalsHandlers
 from handlers.surfaces.pages.assets import AssetsHandlers
@@ -107,6 +114,7 @@ class Companion:
         provider = Provider()
         self.speech = Speech(config, database, limits, provider)
         self.calls = Calls(config, database, limits, provider)
+        self.gateway = Gateway(config, database, limits, self.tokens)
         self.site = Site(config.public_url)
         self.clients = Clients(database, limits)
         self.oauth = OAuth(database, limits)
@@ -134,7 +142,7 @@ class Companion:
             (300, partial(prune, database)),
         ]
         self.lifecycle = Lifecycle(
-            database, model, tasks, chores, [self.calls.stop, provider.close]
+            database, model, tasks, chores, [self.calls.stop, provider.close, self.gateway.close]
         )
 
 
@@ -175,6 +183,9 @@ def serve(companion: Companion) -> App:
             clients=ClientsHandlers(companion.clients),
             tokens=TokensHandlers(companion.oauth, companion.site),
         ),
+        openai=openai.Handlers(gateway=OpenAiHandlers(companion.gateway)),
+        anthropic=anthropic.Handlers(gateway=AnthropicHandlers(companion.gateway)),
+        gemini=gemini.Handlers(gateway=GeminiHandlers(companion.gateway)),
         pages=_pages(companion),
         middleware=[
             companion.lifecycle,

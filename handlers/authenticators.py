@@ -27,7 +27,13 @@ def authenticators(
         return await sign_ins.authenticate(credential, is_secure=False)
 
     return Authenticators(
-        token=token, secret_key=secret_key, secure_browser=secure_browser, browser=browser
+        token=token,
+        secret_key=secret_key,
+        secure_browser=secure_browser,
+        browser=browser,
+        anthropic_key=token,
+        gemini_key=token,
+        gemini_query_key=token,
     )
 
 

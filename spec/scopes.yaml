@@ -63,3 +63,6 @@ scopes:
   represent:remember:
     sensitive: true
     description: Let your representative keep notes on visitors between visits.
+  gateway:
+    sensitive: true
+    description: Call the operator's models directly, which uses up your turns.

@@ -27,6 +27,19 @@ surfaces:
     status: stable
     prefix: /.well-known
     error_body: "#/components/schemas/Error"
+  openai:
+    status: stable
+    prefix: /openai/v1
+    error_body: "#/components/schemas/Error"
+  anthropic:
+    status: stable
+    prefix: /anthropic/v1
+    error_body: "#/components/schemas/Error"
+  gemini:
+    status: stable
+    prefix: /gemini/v1beta
+    aliases: [/gemini/v1]
+    error_body: "#/components/schemas/Error"
   pages:
     status: stable
     prefix: ""

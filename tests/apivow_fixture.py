@@ -14,6 +14,7 @@ from handlers.storage.tables import sessions
 from tests.companion.support.deployment import NO_LIMITS
 from tests.companion.support.real_values import ORIGIN, USER, VIEW, RealValues
 from tests.companion.support.scripted_model import calls, says, scripted_model
+from tests.companion.support.upstreams import upstreams
 from tests.companion.support.voice_providers import voice_providers
 
 # The spec's example, so that boundary cases reach a session that exists.
@@ -32,11 +33,16 @@ def _reply(request):
 
 @contextmanager
 def fixture():
-    with TemporaryDirectory() as folder, scripted_model() as model, voice_providers() as voice:
+    with (
+        TemporaryDirectory() as folder,
+        scripted_model() as model,
+        voice_providers() as voice,
+        upstreams() as upstream,
+    ):
         model.otherwise = _reply
         # Never COMPANION_DATABASE_URL, which may name data that matters.
         url = os.environ.get("FUZZ_DATABASE_URL", f"sqlite:///{folder}/companion.db")
-        settings = voice.settings("realtime", "speech") | NO_LIMITS
+        settings = voice.settings("realtime", "speech") | upstream.settings | NO_LIMITS
         settings["public_url"] = ORIGIN
         config = Config(database_url=url, model_url=model.url, model="scripted", **settings)
         companion = Companion(config)

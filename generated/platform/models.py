@@ -65,6 +65,7 @@ AskedScopes: TypeAlias = list[
         "expose:facts",
         "expose:knowledge",
         "files",
+        "gateway",
         "memory.read:app",
         "memory.read:core",
         "memory.write:app",

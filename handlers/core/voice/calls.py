@@ -7,6 +7,7 @@ from generated.errors import StreamCode
 from generated.scopes import Scope
 from handlers.config import Config
 from handlers.core import events, session_rows
+from handlers.core.billing import one_turn
 from handlers.core.callers import Caller
 from handlers.core.limits import Limits
 from handlers.core.session_rows import Session
@@ -15,7 +16,6 @@ from handlers.core.turns.prompt import Prompt
 from handlers.core.turns.records import Progress
 from handlers.core.turns.toolbox import Toolbox
 from handlers.core.voice import call_records
-from handlers.core.voice.billing import one_turn
 from handlers.core.voice.call_provider import CallProvider, Credential
 from handlers.core.voice.call_records import CallRecord
 from handlers.core.voice.call_supervisor import CallSupervisor

@@ -7,9 +7,9 @@ from typing import Any
 
 from generated import errors
 from handlers.config import Config
+from handlers.core.billing import one_turn
 from handlers.core.callers import Caller
 from handlers.core.limits import Limits
-from handlers.core.voice.billing import one_turn
 from handlers.core.voice.provider import Endpoint, Provider, bearer, blaming
 from handlers.storage.database import Database
 

@@ -49,6 +49,8 @@ class Scope(StrEnum):
     """Let your representative make a visitor your friend, and see and remove your friends."""
     REPRESENT_REMEMBER = "represent:remember"
     """Let your representative keep notes on visitors between visits."""
+    GATEWAY = "gateway"
+    """Call the operator's models directly, which uses up your turns."""
 
 
 DEFAULT_SCOPES: frozenset[Scope] = frozenset(
@@ -75,6 +77,7 @@ SENSITIVE_SCOPES: frozenset[Scope] = frozenset(
         Scope.EXPOSE_FACTS,
         Scope.REPRESENT_PAIR,
         Scope.REPRESENT_REMEMBER,
+        Scope.GATEWAY,
     ]
 )
 DESCRIPTIONS: dict[Scope, str] = {
@@ -100,5 +103,6 @@ DESCRIPTIONS: dict[Scope, str] = {
     Scope.EXPOSE_FACTS: "Let your representative share more than who you are and what you like.",
     Scope.REPRESENT_PAIR: "Let your representative make a visitor your friend, and see and remove your friends.",
     Scope.REPRESENT_REMEMBER: "Let your representative keep notes on visitors between visits.",
+    Scope.GATEWAY: "Call the operator's models directly, which uses up your turns.",
 }
 """Of those that are not retired, for a page that asks for consent."""

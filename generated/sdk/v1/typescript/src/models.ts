@@ -95,7 +95,7 @@ export interface AguiRun {
 
 export type Answer = Replied | Paused | Abandoned | Forwarded | core.Unknown<"kind">;
 
-export type AskedScopes = ("call" | (string & {}) | "chat" | "chat.instructions" | "data.activity" | "events.subscribe" | "expose:facts" | "expose:knowledge" | "files" | "memory.read:app" | "memory.read:core" | "memory.write:app" | "memory.write:core" | "represent" | "represent:pair" | "represent:remember" | "skills.execute" | "social.message" | "ui.render" | "voice" | "wallet.read" | "wallet.spend" | "worldstate.write")[];
+export type AskedScopes = ("call" | (string & {}) | "chat" | "chat.instructions" | "data.activity" | "events.subscribe" | "expose:facts" | "expose:knowledge" | "files" | "gateway" | "memory.read:app" | "memory.read:core" | "memory.write:app" | "memory.write:core" | "represent" | "represent:pair" | "represent:remember" | "skills.execute" | "social.message" | "ui.render" | "voice" | "wallet.read" | "wallet.spend" | "worldstate.write")[];
 
 export interface CallAnswer {
   ok: Ok;

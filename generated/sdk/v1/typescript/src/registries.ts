@@ -192,8 +192,10 @@ export const Scope = {
   REPRESENT_PAIR: "represent:pair",
   /** Let your representative keep notes on visitors between visits. */
   REPRESENT_REMEMBER: "represent:remember",
+  /** Call the operator's models directly, which uses up your turns. */
+  GATEWAY: "gateway",
 } as const;
 export type Scope = (typeof Scope)[keyof typeof Scope];
 
 export const DEFAULT_SCOPES: ReadonlySet<Scope> = new Set<Scope>(["chat", "voice", "call", "files", "events.subscribe", "worldstate.write", "memory.read:app", "memory.write:app"]);
-export const SENSITIVE_SCOPES: ReadonlySet<Scope> = new Set<Scope>(["memory.read:core", "memory.write:core", "skills.execute", "wallet.spend", "social.message", "represent", "expose:knowledge", "expose:facts", "represent:pair", "represent:remember"]);
+export const SENSITIVE_SCOPES: ReadonlySet<Scope> = new Set<Scope>(["memory.read:core", "memory.write:core", "skills.execute", "wallet.spend", "social.message", "represent", "expose:knowledge", "expose:facts", "represent:pair", "represent:remember", "gateway"]);

@@ -1,4 +1,4 @@
-"""A call, or a piece of speech, counts as one turn."""
+"""A voice call, a piece of speech or a call through the gateway counts as one turn."""
 
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
