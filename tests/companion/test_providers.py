@@ -1,5 +1,6 @@
 """What OpenAI-compatible providers send and demand, beyond the common case."""
 
+import asyncio
 import json
 from email.utils import formatdate
 from itertools import combinations
@@ -7,7 +8,9 @@ from itertools import combinations
 import jsonschema_rs
 import pytest
 
+from handlers.config import Config
 from handlers.core import clock
+from handlers.core.model import Model
 from handlers.core.model.assembly import FILTERED, Assembly
 from handlers.core.model.thinking import ThinkFilter
 from handlers.core.turns.parameters import reshaped
@@ -245,6 +248,71 @@ def test_a_reasoning_model_whose_text_is_plain_is_streamed(settings, model):
         model.will(says("Hm.</think>Hi"), [chunk(reasoning="Hm"), *says("E f")])
         session.say()
         assert deltas(session) == ["E ", "f"]
+
+
+def owned_by(owner):
+    return lambda: {"data": [{"id": "scripted", "owned_by": owner}]}
+
+
+def streamed(model, *texts, fingerprint=None):
+    """The pieces in which a new worker passes on each text."""
+    worker = Model(Config(model_url=model.url, model="scripted"))
+    shown = [[] for _ in texts]
+    signed = {"system_fingerprint": fingerprint}
+    model.will(*([part | signed for part in says(text)] for text in texts))
+
+    async def work():
+        for pieces in shown:
+            await worker.complete([{"role": "user", "content": "Hi"}], on_text=pieces.append)
+        await worker.close()
+
+    asyncio.run(work())
+    return shown
+
+
+def test_a_workers_first_reply_shows_no_thoughts_under_any_name(settings, model):
+    model.listing = owned_by("vllm")
+    model.will(500, says("Is it Oslo?\n</think>\n\nNice city"))
+    with deployed(**settings) as server:
+        session = server.user().session()
+
+        assert [deltas(session), deltas(session)] == [[], ["Nice ", "city"]]
+    assert len(model.requests) == 2
+
+
+@pytest.mark.parametrize(
+    ("owner", "fingerprint"),
+    [
+        ("sglang", None),
+        ("llamacpp", None),
+        ("organization_owner", None),
+        ("unsloth", "fp_ollama"),
+        ("scripted", "3.0.1-sha-bb9095a"),
+        ("scripted", "2.0.1-native"),
+        ("openai", "b9251-e2b129e1b"),
+    ],
+)
+def test_a_server_that_applies_templates_is_suspected_until_a_plain_reply(
+    model, owner, fingerprint
+):
+    model.listing = owned_by(owner)
+
+    assert streamed(model, "So. Hm.</think>A b", fingerprint=fingerprint) == [["A ", "b"]]
+    assert streamed(model, "A b", "C d", fingerprint=fingerprint) == [["A b"], ["C ", "d"]]
+
+
+@pytest.mark.parametrize("listing", [None, list, owned_by("system"), owned_by(["vllm"])])
+def test_any_other_server_is_asked_once_and_streamed_from_the_start(model, listing):
+    model.listing = listing
+
+    assert streamed(model, "A b", "C d", fingerprint="fp_44709d6fcb") == [["A ", "b"], ["C ", "d"]]
+    assert (model.listings_asked, len(model.requests)) == (1, 2)
+
+
+def test_a_server_that_is_slow_to_list_its_models_is_suspected(model, monkeypatch):
+    monkeypatch.setattr("handlers.core.model.servers._LISTING_SECONDS", 0)
+
+    assert streamed(model, "So. Hm.</think>A b") == [["A ", "b"]]
 
 
 def one_of(kind, **properties):

@@ -15,7 +15,7 @@ import msgspec
 
 from generated import errors
 from handlers.config import Config
-from handlers.core.model import failures
+from handlers.core.model import failures, servers
 from handlers.core.model.assembly import Assembly
 from handlers.core.model.completions import Call, Completion, Message
 from handlers.core.model.failures import TooLong
@@ -36,6 +36,7 @@ class Model:
         self._template = Template(config.model or "", config.model_starts_thinking)
         base = httpx2.URL(str(config.model_url or ""))
         self._url = base.copy_with(path=f"{base.path.rstrip('/')}/chat/completions")
+        self._models_url = base.copy_with(path=f"{base.path.rstrip('/')}/models")
 
     def unset(self) -> str:
         return self._config.unset("model_url", "model")
@@ -54,9 +55,19 @@ class Model:
         self.require()
         think_filter = self._template.new_filter()
         assembly = Assembly(on_text, think_filter)
+        client = self._client = self._client or self._new_client()
+        is_unknown = self._template.is_unknown
+        if is_unknown and await servers.is_listed(client, self._models_url):
+            self._template.suspect(think_filter)
+
+        def add(chunk: object) -> None:
+            if is_unknown and servers.has_signed(chunk):
+                self._template.suspect(think_filter)
+            assembly.add(chunk)
+
         try:
             async with asyncio.timeout(self._config.model_timeout * _TIMEOUTS_PER_REPLY):
-                await self._stream(messages, tools, assembly)
+                await self._stream(client, messages, tools, add)
             completion = assembly.completion()
         except (failures.Rejection, httpx2.HTTPError, TimeoutError, ValueError) as error:
             if isinstance(error, failures.Rejection) and error.is_filtered:
@@ -75,9 +86,12 @@ class Model:
             self._client = None
 
     async def _stream(
-        self, messages: Sequence[Message], tools: Sequence[Any], assembly: Assembly
+        self,
+        client: httpx2.AsyncClient,
+        messages: Sequence[Message],
+        tools: Sequence[Any],
+        on_chunk: Callable[[object], None],
     ) -> None:
-        client = self._client = self._client or self._new_client()
         request = {
             "model": self._config.model,
             "messages": messages,
@@ -92,7 +106,7 @@ class Model:
             async for event in httpx2.EventSource(response):
                 if event.data and not event.data.startswith("[DONE]"):
                     # msgspec would refuse a chunk that ends in half a character.
-                    assembly.add(json.loads(event.data))
+                    on_chunk(json.loads(event.data))
 
     def _new_client(self) -> httpx2.AsyncClient:
         key = self._config.model_key

@@ -19,6 +19,7 @@ class ThinkFilter:
         self.started_inside = False
         self._undecided: list[str] | None = [] if may_start_inside else None
         """All the text so far, while it may yet turn out to be thoughts."""
+        self._has_begun = False
         self._tail = ""
         self._held = ""
         self._last = ""
@@ -27,8 +28,14 @@ class ThinkFilter:
         self._has_thought = False
         self._has_spoken = False
 
+    def suspect(self) -> None:
+        """The text may start inside a block. Once it has begun, this comes too late."""
+        if not self._has_begun:
+            self._undecided = []
+
     def feed(self, piece: str) -> str:
         """Returns what is now known to be outside a block."""
+        self._has_begun = True
         if self._undecided is None:
             return self._outside_blocks(piece)
         self._undecided.append(piece)
@@ -45,6 +52,7 @@ class ThinkFilter:
 
     def release(self) -> str:
         """Returns the text so far, now that it is known not to have started inside a block."""
+        self._has_begun = True
         text, self._undecided = "".join(self._undecided or ()), None
         return self._outside_blocks(text)
 
@@ -101,19 +109,27 @@ class Template:
     """Whether the model's chat template opens the block in the prompt, which no API tells.
 
     Thoughts then look like a reply until they end. So a worker suspects it of a model with a
-    reasoning model's name, and from then on goes by what replies have shown.
+    reasoning model's name, or on a server that applies templates, and from then on goes by what
+    replies have shown.
     """
 
     def __init__(self, model: str, opens_block: bool | None) -> None:
         self._stated = opens_block
         self._doubts = 1 if _REASONING_MODEL.search(model) else 0
+        self.is_unknown = opens_block is None and not self._doubts
+        """Whether neither a setting, the name nor a reply has given anything to go by."""
 
     def new_filter(self) -> ThinkFilter:
         is_suspected = self._doubts > 0 if self._stated is None else self._stated
         return ThinkFilter(may_start_inside=is_suspected)
 
+    def suspect(self, think_filter: ThinkFilter) -> None:
+        self._doubts = max(self._doubts, 1)
+        think_filter.suspect()
+
     def learn(self, think_filter: ThinkFilter, *, is_whole_answer: bool) -> None:
         """One plain reply is no proof, since some models think only now and then."""
+        self.is_unknown = False
         if think_filter.started_inside:
             self._doubts = _REPLIES_TO_FORGET
         elif is_whole_answer:

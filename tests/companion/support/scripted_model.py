@@ -60,6 +60,8 @@ class ScriptedModel(ThreadingHTTPServer):
         self.script = deque()
         self.requests = []
         self.headers = {}
+        self.listing = None
+        self.listings_asked = 0
         self.otherwise = lambda request: says(f"Echo: {request['messages'][-1]['content']}")
 
     def will(self, *replies):
@@ -102,6 +104,17 @@ def _fault_in(request):
 
 
 class _Handler(BaseHTTPRequestHandler):
+    def do_GET(self):
+        self.server.listings_asked += 1
+        if self.server.listing is None or self.path != "/v1/models":
+            self.send_error(404)
+            return
+        body = json.dumps(self.server.listing()).encode()
+        with suppress(ConnectionError):
+            self.send_response(200)
+            self.end_headers()
+            self.wfile.write(body)
+
     def do_POST(self):
         request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         self.server.headers = dict(self.headers)
