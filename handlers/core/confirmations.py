@@ -3,6 +3,7 @@
 import asyncio
 import json
 import logging
+import time
 from dataclasses import dataclass
 from typing import Literal
 
@@ -11,7 +12,8 @@ from sqlalchemy import BindParameter, ColumnElement, bindparam, exists, select
 
 from apivow.runtime import Invalid, read_json
 from generated import errors
-from handlers.core import clock, events, history, session_rows
+from generated.scopes import Scope
+from handlers.core import activity, clock, events, history, session_rows
 from handlers.core.actions import Action, ActionFailed, Approval, InTransaction
 from handlers.core.callers import Caller
 from handlers.core.ids import new_id
@@ -127,24 +129,40 @@ class Confirmations:
     async def _perform(self, row: Row) -> Resolution:
         action = self._action(row)
         assert not isinstance(action.perform, InTransaction)
+        started = time.monotonic()
         try:
             async with asyncio.timeout(action.seconds):
                 outcome = await action.perform(Approval(row.id, row.user_id, row.args))
         except ActionFailed as error:
-            return await self._finish(row, "failed", str(error))
+            return await self._finish(row, "failed", str(error), started)
         except Exception as error:
             if action.is_idempotent and isinstance(error, errors.Unavailable | TimeoutError):
                 raise errors.Unavailable("It is approved, and will run when it can.") from error
             log.exception("The action %s failed.", action.name)
-            return await self._finish(row, "failed", _INTERRUPTED)
-        return await self._finish(row, "done", outcome)
+            return await self._finish(row, "failed", _INTERRUPTED, started)
+        return await self._finish(row, "done", outcome, started)
 
     async def _finish(
-        self, row: Row, status: Literal["done", "failed"], outcome: str
+        self,
+        row: Row,
+        status: Literal["done", "failed"],
+        outcome: str,
+        started: float | None = None,
     ) -> Resolution:
         async with self.database.write() as tx:
             session = await session_rows.lock_any(tx, row.session_id)
+            is_unsettled = confirmations.select().filter_by(id=row.id, state="approved")
+            if self._is_skill(row) and await tx.first(is_unsettled):
+                ran = activity.ended(
+                    f"skill:{row.action}", "ok" if status == "done" else status, started
+                )
+                await activity.log_for(tx, session, row.token_id, ran)
             return await _settle(tx, session, row, status, outcome)
+
+    def _is_skill(self, row: Row) -> bool:
+        """Only a skill can cease to be offered, as when its server is down after a restart."""
+        named = (action for action in self.actions if action.name == row.action)
+        return all(action.scope == Scope.SKILLS_EXECUTE for action in named)
 
     def _action(self, row: Row) -> Action:
         for action in self.actions:

@@ -168,7 +168,7 @@ def test_an_action_that_is_not_idempotent_is_never_run_again(new_database, setti
         companion.actions[:] = [replace(companion.actions[0], is_idempotent=False)]
         await companion.confirmations.recover()
         caller = await companion.tokens.authenticate(session.token)
-        return await companion.events.poll(caller, session.id, 2, 0)
+        return (await companion.events.poll(caller, session.id, 2, 0)).events
 
     [event] = server.elsewhere(recover)
     assert (event.payload.status, "may or may not" in event.payload.outcome) == ("failed", True)

@@ -104,7 +104,7 @@ def test_waiting_listeners_hold_no_connection(server, session):
             for _ in range(50)
         ]
         await (await companion.turns.send(caller, session.id, Input(text="Hi"))).answer()
-        return [page[-1].seq for page in await asyncio.gather(*polls)]
+        return [page.events[-1].seq for page in await asyncio.gather(*polls)]
 
     assert server.elsewhere(work) == [1] * 50
 

@@ -101,7 +101,7 @@ def test_events_come_over_the_socket_from_the_cursor(follow, talk, start):
 def test_a_socket_that_ends_loses_and_repeats_nothing(follow, talk, monkeypatch):
     async def cut_short(self, cursor):
         page = await self.events.poll(self.socket.principal, self._session, cursor, 0)
-        await self.socket.send(envelope(page[0]))
+        await self.socket.send(envelope(page.events[0]))
         raise errors.Unavailable
 
     monkeypatch.setattr(SocketHandlers, "_follow", cut_short)

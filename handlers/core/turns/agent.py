@@ -10,7 +10,7 @@ from math import inf
 from apivow.runtime import ApiError
 from generated import errors
 from generated.scopes import Scope
-from handlers.core import clock, confirmations, exposure, session_rows, tokens
+from handlers.core import activity, clock, confirmations, exposure, session_rows, tokens
 from handlers.core.actions import Action
 from handlers.core.callers import Caller
 from handlers.core.ids import new_id
@@ -83,9 +83,12 @@ class Agent:
         allowed = [action for action in self.actions if action.scope in caller.scopes]
         drawing = [self.renderer] if Scope.UI_RENDER in caller.scopes else []
         progress = turn.progress
-        async with self.database.read() as tx:
+        async with (
+            activity.logged(self.database, caller, session.id) as searches,
+            self.database.read() as tx,
+        ):
             toolbox = Toolbox(await session.tools(tx), [*drawing, *allowed])
-            prompt = await Prompt.gather(tx, caller, session, progress)
+            prompt = await Prompt.gather(tx, caller, session, progress, searches)
         while sum(step["role"] == "assistant" for step in progress.steps) < _MOST_HOPS:
             completion = await self._complete(prompt, toolbox, run)
             progress.usage = _sum(progress.usage, completion.usage)

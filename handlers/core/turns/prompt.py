@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Self
 
 from handlers.core import clock, exposure, history, memory, templates, visitor_notes, world_state
+from handlers.core.activity import Searches
 from handlers.core.callers import Caller
 from handlers.core.model import Message
 from handlers.core.session_rows import Session
@@ -32,13 +33,23 @@ class Prompt:
 
     @classmethod
     async def gather(
-        cls, tx: Transaction, caller: Caller, session: Session, progress: Progress
+        cls,
+        tx: Transaction,
+        caller: Caller,
+        session: Session,
+        progress: Progress,
+        searches: Searches,
     ) -> Self:
         exposed = exposure.of(caller, session)
-        facts = await memory.recall(
-            tx, caller, exposed.namespaces, exposed.kinds, progress.text, _FACTS
-        )
-        notes = await visitor_notes.recall(tx, session) if exposed.has_visitor_notes else []
+        facts, notes = [], []
+        if exposed.namespaces:
+            with searches.timing("memory.search"):
+                facts = await memory.recall(
+                    tx, caller, exposed.namespaces, exposed.kinds, progress.text, _FACTS
+                )
+        if exposed.has_visitor_notes:
+            with searches.timing("memory.search"):
+                notes = await visitor_notes.recall(tx, session)
         persona, owner, name = await templates.persona(tx, caller), "the user", ""
         if visit := session.visit:
             persona, owner = f"{persona}\n\n{_REPRESENTATIVE}".lstrip(), "your owner"

@@ -6,7 +6,7 @@ from generated import errors
 from generated.errors import StreamCode
 from generated.scopes import Scope
 from handlers.config import Config
-from handlers.core import events, session_rows
+from handlers.core import activity, events, session_rows
 from handlers.core.billing import one_turn
 from handlers.core.callers import Caller
 from handlers.core.limits import Limits
@@ -42,9 +42,13 @@ class Calls:
         caller.require_modalities("call")
         async with self._database.read() as tx:
             session = await session_rows.find(tx, caller, session_id)
-            instructions = await _instructions(tx, caller, session)
         providers = self._configured()
         async with one_turn(self._database, self._limits, caller):
+            async with (
+                activity.logged(self._database, caller, session_id) as searches,
+                self._database.read() as tx,
+            ):
+                instructions = await _instructions(tx, caller, session, searches)
             provider, credential = await self._mint(session_id, providers, instructions)
         async with self._database.write() as tx:
             session = await session_rows.lock(tx, caller, session_id)
@@ -64,11 +68,14 @@ class Calls:
     async def connect(self, caller: Caller, session_id: str, gen: int, offer: str) -> str:
         """Takes the client's SDP offer to the provider, and returns its answer."""
         caller.require_modalities("call")
-        async with self._database.write() as tx:
+        async with (
+            activity.logged(self._database, caller, session_id) as searches,
+            self._database.write() as tx,
+        ):
             session = await session_rows.lock(tx, caller, session_id)
             await self._unconnected(tx, session, gen)
             await self._limits.call_connections.spend(tx, caller.subject)
-            instructions = await _instructions(tx, caller, session)
+            instructions = await _instructions(tx, caller, session, searches)
             tools = await session.tools(tx)
         can_answer = {Scope.CHAT, Scope.EVENTS_SUBSCRIBE} <= caller.scopes
         toolbox = Toolbox(tools if can_answer else (), ())
@@ -137,5 +144,7 @@ class Calls:
         self._supervisors.spawn(supervisor.supervise())
 
 
-async def _instructions(tx: Transaction, caller: Caller, session: Session) -> str:
-    return (await Prompt.gather(tx, caller, session, Progress(text=""))).system
+async def _instructions(
+    tx: Transaction, caller: Caller, session: Session, searches: activity.Searches
+) -> str:
+    return (await Prompt.gather(tx, caller, session, Progress(text=""), searches)).system
