@@ -7,6 +7,7 @@ from handlers.core import clock
 from handlers.storage.database import Transaction
 from tests.companion.support.deployment import User, deployed, ok
 from tests.companion.support.scripted_model import calls
+from tests.companion.support.upstreams import upstreams
 
 pytestmark = pytest.mark.slow
 
@@ -105,6 +106,23 @@ def test_other_transports_and_surfaces_report(server, user, session):
     answers = [room(user.post("/mcp", **call)) for _ in range(3)]
     assert answers == [(200, 3, 1), (200, 3, 0), (429, 3, 0)]
     assert room(server.platform().mint("member")) == (200, 6000, 5999)
+
+
+def test_speech_calls_and_the_gateway_report_their_turns(settings, providers):
+    with (
+        upstreams() as upstream,
+        deployed(**settings, **upstream.settings, **providers.settings()) as server,
+    ):
+        user = server.user("gateway")
+        root = User(server.client, user.token, base="")
+        responses = [
+            root.post("/api/tts", text="Hi"),
+            user.session().post("/call"),
+            root.post("/anthropic/v1/messages", stream=True),
+            root.post("/openai/v1/chat/completions"),
+        ]
+
+    assert [*map(room, responses)] == [(200, 3, 2), (200, 3, 1), (200, 3, 0), (429, 3, 0)]
 
 
 def test_they_are_published_and_exposed_but_only_where_there_is_a_limit(user):

@@ -168,16 +168,19 @@ def test_quota_headers_are_declared_on_each_operation_that_can_answer_429(projec
     shared = {"200": {"$ref": "#/components/responses/Fine"}}
     own = {"description": "Slow down", "headers": {"quota-reset": {"schema": {"type": "string"}}}}
     operations = {"get": {"responses": shared}, "post": {"responses": {**shared, "429": own}}}
+    operations["patch"] = {"x-errors": ["slow"], "responses": {**shared, "default": OK["200"]}}
     project.spec(
         {"paths": {"/a": operations}, "components": {"responses": {"Fine": OK["200"]}}},
+        errors="http: {slow: {status: 429}}",
         versions="{headers: {quota: Quota}, majors: {v1: {}}}",
     )
     published(project)
-    free, limited = (
+    free, limited, by_default = (
         {response.status: [header.name for header in response.headers] for response in op.responses}
         for op in reloaded(project).operations
     )
     assert free == {"200": [], "default": []}
+    assert by_default == {"200": limited["200"], "default": limited["200"]}
     assert limited == {
         "200": ["Quota-Limit", "Quota-Remaining", "Quota-Reset"],
         "429": ["quota-reset", "Quota-Limit", "Quota-Remaining"],

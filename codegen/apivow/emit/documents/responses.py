@@ -5,6 +5,7 @@ from typing import Any
 
 from apivow.common.error_templates import filled
 from apivow.common.media_types import MediaType, document_type
+from apivow.common.statuses import status_key
 from apivow.contract.extensions import KNOWN_VALUES
 from apivow.contract.model import Content, Event, Operation
 from apivow.contract.nodes import Node, copied, drop_empty, reference, resolve, to_node
@@ -43,7 +44,9 @@ class Responses:
         elif operation.method in ("GET", "HEAD"):
             self._describe_file(operation, responses)
         self._describe_errors(operation, responses)
-        if "429" in responses and self._publication.api.contract.headers.quota:
+        if self._publication.api.contract.headers.quota and (
+            "429" in responses or 429 in self._publication.errors_of(operation)
+        ):
             self._describe_quota(responses)
 
     def _describe_quota(self, responses: Node) -> None:
@@ -54,7 +57,8 @@ class Responses:
         for name, meaning in zip(names, _QUOTA_MEANINGS, strict=True):
             header = {"description": meaning, "schema": {"type": "integer", "minimum": 0}}
             shared.setdefault(f"apivow.{name}", to_node(header, at))
-        for status in [key for key in responses if key[0] in "23" or key in ("402", "429")]:
+        refusals = {"402", status_key(429, responses)}
+        for status in [key for key in responses if key[0] in "23" or key in refusals]:
             response = responses[status] = copied(self._resolved(responses[status]))
             headers = response["headers"] = response.child("headers")
             own = {name.lower() for name in headers}
