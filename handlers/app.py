@@ -15,6 +15,7 @@ from generated.oauth import routes as oauth
 from generated.openai import routes as openai
 from generated.pages import routes as pages
 from generated.platform import routes as platform
+from generated.v1.models import AguiRun
 from handlers.agui import AguiHandlers
 from handlers.authenticators import authenticators, token_still_good
 from handlers.calls import CallsHandlers
@@ -56,6 +57,7 @@ from handlers.friends import FriendsHandlers
 from handlers.inbox import InboxHandlers
 from handlers.keys import KeysHandlers
 from handlers.lifecycle import Chore, Lifecycle
+from handlers.mapping import agui_input
 from handlers.mapping.ui import tree_schema
 from handlers.memory import MemoryHandlers
 from handlers.quota_headers import QuotaHeaders
@@ -203,6 +205,7 @@ def serve(companion: Companion) -> App:
         release=RELEASE,
     )
     app.add_hook(token_still_good(companion.tokens))
+    app.trim_body(AguiRun, agui_input.recent)
     app.add_error_handler(OAuth2Error, answer_refusal)
     return app
 

@@ -1,11 +1,11 @@
 """Between JSON and typed values, by way of the schema."""
 
 import gc
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property, partial
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, TypeAlias
 
 from pydantic import TypeAdapter, ValidationError
 from pydantic_core import PydanticSerializationError
@@ -18,7 +18,7 @@ from apivow.runtime.values.defaults import without_defaults
 from apivow.runtime.values.discreet import discreet
 from apivow.runtime.values.fits import Choices, fit_of
 from apivow.runtime.values.json_text import map_leaves, read_exact_json, read_fractional_json
-from apivow.runtime.values.lazy import new_adapter, without_values
+from apivow.runtime.values.lazy import is_model, new_adapter, without_values
 from apivow.runtime.values.numbers import may_hold_decimals, with_typed_numbers
 from apivow.runtime.values.pruning import MAX_CASES, Walk
 from apivow.runtime.values.registry import Registry
@@ -29,6 +29,9 @@ from apivow.runtime.values.unions import built
 from apivow.runtime.values.validators import files_as_text
 
 _LARGE_BODY_BYTES = 4 * 1024
+
+Trim: TypeAlias = Callable[[Any], Any]
+"""From valid JSON to as much of it as is worth building."""
 
 
 @dataclass(slots=True)
@@ -42,9 +45,14 @@ class SchemaRegistry(Registry):
     """A major's schemas for one direction, and a codec for each place that has one."""
 
     def __init__(
-        self, folder: Path, direction: Literal["request", "response"], settings: Settings
+        self,
+        folder: Path,
+        direction: Literal["request", "response"],
+        settings: Settings,
+        trims: Mapping[Any, Trim] | None = None,
     ) -> None:
         super().__init__(folder / "schemas" / f"{direction}.json", settings)
+        self.trims = {} if trims is None else trims
         self._codecs: dict[object, Codec] = {}
 
     def codec(self, place: Parameter | Content | EventKind | MessageKind) -> "Codec":
@@ -56,7 +64,7 @@ class SchemaRegistry(Registry):
 class Codec:
     """Every method raises Invalid for a value that does not fit."""
 
-    def __init__(self, registry: Registry, key: str, python_type: Any) -> None:
+    def __init__(self, registry: SchemaRegistry, key: str, python_type: Any) -> None:
         self._registry = registry
         self._key = key
         self._schema = registry.definitions[key]
@@ -164,6 +172,8 @@ class Codec:
     def _build(self, value: Any, choices: Choices | None = None) -> Any:
         if self._withholds and self._withholds(files_as_text(value)):
             value = value and []
+        if (trims := self._registry.trims) and is_model(self.type) and self.type in trims:
+            value = trims[self.type](value)
         choices = choices or self._choices()
         kept, choices = self._pruned_request(value, choices) if self._pruned else (value, choices)
         typed = self._typed(kept, choices)
