@@ -17,6 +17,7 @@ SUITES = (
     "sdks",
     "typescript_sdks",
     "companion",
+    "gateway",
 )
 
 

@@ -57,10 +57,8 @@ class Gateway:
                     response = await access.wait_for(partial(self._send, request))
                     held.push_async_callback(response.aclose)
                     await access.wait_for(partial(upstream.require_success, response, screen))
-                headers, chunks = (
-                    upstream.headers_of(response),
-                    upstream.chunks_of(response, screen),
-                )
+                headers = upstream.headers_of(response)
+                chunks = upstream.chunks_of(response, screen)
                 held.push_async_callback(chunks.aclose)
                 return Answer(response.status_code, headers, _Body(chunks, access, held.pop_all()))
         except Rejection as rejection:

@@ -3,19 +3,19 @@
 import re
 from collections.abc import AsyncIterable, AsyncIterator
 from functools import cached_property
-from urllib.parse import unquote_to_bytes
+from urllib.parse import unquote
 
 from handlers.core.gateway.messages import Call
 
 _PIECE_LENGTH = 8
 _MASKED_LENGTH = 4
+_MASK = r"\*|\.\.|…|\xe2\x80\xa6"
 _SHORTEST_SECRET = 16
 """A shorter key is a placeholder, such as `ollama`, which a model may well say."""
 _LONGEST_HOLD = 64 * 1024
 _LOOK_BACK = 1024
 # Only at the top of an event, where no model writes.
 _ERROR_OPENING = re.compile(rb'\n(?:data: ?|[\[,])?\{[^{]*?"error"\s*:\s*[{"]')
-_JSON_ESCAPE = re.compile(rb"\\u00([0-7][0-9a-f])|\\(/)")
 
 
 class KeyQuoted(Exception):
@@ -24,23 +24,23 @@ class KeyQuoted(Exception):
 
 class Key:
     def __init__(self, text: str) -> None:
-        self.text = text
-        self.whole = key = text.encode()
-        self.is_secret = len(key) >= _SHORTEST_SECRET
-        key = key.lower()
+        self.whole = text.encode()
+        self._is_secret = len(text) >= _SHORTEST_SECRET
+        key = _plain(self.whole)
         starts = range(max(len(key) - _PIECE_LENGTH, 0) + 1)
-        pieces = [re.escape(key[start : start + _PIECE_LENGTH]) for start in starts]
+        self._pieces = {key[start : start + _PIECE_LENGTH] for start in starts}
         # Providers mask a key down to its ends, as in `sk-ab***wxyz`.
-        heads = (re.escape(key[:length]) for length in range(_MASKED_LENGTH, _PIECE_LENGTH))
-        pieces += (head + rb"(?=\*|\.\.|\xe2\x80\xa6|\\u2026)" for head in heads)
-        pieces.append(re.escape(key[-_MASKED_LENGTH:]) + rb"(?!\w)")
-        self._pieces = re.compile(b"(?=(%b))" % b"|".join(pieces))
+        heads = "|".join(re.escape(key[:end]) for end in range(_MASKED_LENGTH, _PIECE_LENGTH))
+        self._ends = re.compile(rf"(?:{heads})(?={_MASK})|{re.escape(key[-_MASKED_LENGTH:])}(?!\w)")
 
-    def pieces_in(self, plain: bytes) -> set[bytes]:
-        return set(self._pieces.findall(plain)) if self.whole else set()
+    def pieces_in(self, data: bytes) -> set[str]:
+        if not self.whole:
+            return set()
+        text = _plain(data)
+        return {*self._ends.findall(text), *(piece for piece in self._pieces if piece in text)}
 
     def is_in(self, data: bytes) -> bool:
-        return self.is_secret and self.whole in data
+        return self._is_secret and self.whole in data
 
 
 class Screen:
@@ -54,7 +54,7 @@ class Screen:
 
     def quotes_key(self, error: bytes) -> bool:
         """A piece that the caller sent does not count, or its echo would confirm a guess."""
-        pieces = self._key.pieces_in(_plain(error))
+        pieces = self._key.pieces_in(error)
         return self._key.is_in(error) or any(piece not in self._sent for piece in pieces)
 
     async def passed(self, chunks: AsyncIterable[bytes]) -> AsyncIterator[bytes]:
@@ -69,16 +69,15 @@ class Screen:
             yield segment
 
     @cached_property
-    def _sent(self) -> bytes:
+    def _sent(self) -> str:
         call = self._call
-        head = "\n".join((call.path, call.query, *call.passed_headers().values()))
+        head = "\n".join((call.path, unquote(call.query), *call.passed_headers().values()))
         return _plain(head.encode() + b"\n" + call.body)
 
 
-def _plain(text: bytes) -> bytes:
-    """Without the escapes of JSON and of URLs, and in lower case."""
-    text = _JSON_ESCAPE.sub(lambda found: found[2] or bytes([int(found[1], 16)]), text.lower())
-    return unquote_to_bytes(text).lower()
+def _plain(data: bytes) -> str:
+    """In lower case, and without JSON's escapes for what a key can hold."""
+    return data.replace(rb"\/", b"/").decode("raw_unicode_escape", "replace").lower()
 
 
 async def _segments(chunks: AsyncIterable[bytes]) -> AsyncIterator[bytes]:
@@ -86,7 +85,9 @@ async def _segments(chunks: AsyncIterable[bytes]) -> AsyncIterator[bytes]:
     held = b""
     async for chunk in chunks:
         held += chunk
-        end = max(map(held.rfind, b"\n}]")) + 1 if len(held) < _LONGEST_HOLD else len(held)
+        end = max(map(held.rfind, b"\n}]")) + 1
+        if len(held) - end > _LONGEST_HOLD:
+            end = len(held)
         if end:
             segment, held = held[:end], held[end:]
             yield segment

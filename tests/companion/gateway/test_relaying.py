@@ -280,7 +280,15 @@ def test_any_other_failure_gets_the_providers_shape(
     assert "Location" not in response.headers
 
 
-QUOTES = [KEY, KEY[:14], KEY[11:20], f"sk-pr***{KEY[-4:]}", "sk-pro...", f"ends in {KEY[-4:]}."]
+QUOTES = [
+    KEY,
+    KEY[:14],
+    KEY[11:20],
+    f"sk-pr***{KEY[-4:]}",
+    "sk-pro...",
+    "sk-p…",
+    f"ends in {KEY[-4:]}.",
+]
 
 
 @pytest.mark.parametrize("quote", [*QUOTES, "".join(f"\\u{ord(c):04x}" for c in KEY)])
@@ -374,6 +382,7 @@ def test_a_call_is_a_turn_unless_the_upstream_fails(strict, upstream):
     responses = [call(user) for _ in range(4)]
 
     assert [response.status_code for response in responses] == [500, 503, 200, 429]
+    assert [r.headers["X-RateLimit-Remaining"] for r in responses[2:]] == ["0", "0"]
     assert "Do not retry" in responses[3].json()["error"]["hint"]
     assert user.session().post("/input", text="Hi").status_code == 429
 

@@ -20,7 +20,6 @@ _NOT_MARKS = bytes(byte for byte in range(256) if byte not in b"[{:\\")
 _BACKSLASH = ord("\\")
 VALUES_PER_CONTAINER = 4
 _NUMBER = re.compile(r"-?[0-9]+(?P<inexact>(?:\.[0-9]+)?(?:[eE][-+]?[0-9]+)?)")
-_SURROGATE_ESCAPE = re.compile(rb"\\u[dD]")
 _LONGEST_NUMBER, _LARGEST_EXPONENT = 1000, 400
 _EXACT_FLOATS = 2**53
 _EXACT_DIGITS = 15
@@ -100,8 +99,10 @@ def read_json(data: bytes, max_nesting: int, max_values: int = Settings.max_body
 
 def check_syntax(data: bytes) -> None:
     """Builds nothing, so it takes any number, a repeated key and half a surrogate pair."""
+    if _BACKSLASH in data:  # msgspec would refuse the half.
+        data = data.replace(rb"\ud", rb"\u0").replace(rb"\uD", rb"\u0")
     try:
-        msgspec.json.decode(_SURROGATE_ESCAPE.sub(rb"\\u0", data), type=msgspec.Raw)
+        msgspec.json.decode(data, type=msgspec.Raw)
     except msgspec.DecodeError as error:
         raise Invalid(str(error)) from None
     except RecursionError:
