@@ -435,6 +435,7 @@ paths:
         - token: [chat]
       x-errors:
         - session_not_found
+        - not_found
         - invalid_request
         - missing_scope
         - forbidden

@@ -30,6 +30,6 @@ class AguiApi(Generic[P_contra]):
 
         Take a turn as an AG-UI 1.0 run.
 
-        May raise: session_not_found, invalid_request, missing_scope, forbidden, payload_too_large, turn_pending, rate_limited, quota_exhausted, unavailable.
+        May raise: session_not_found, not_found, invalid_request, missing_scope, forbidden, payload_too_large, turn_pending, rate_limited, quota_exhausted, unavailable.
         """
         raise Unimplemented
