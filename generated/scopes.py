@@ -28,9 +28,9 @@ class Scope(StrEnum):
     MEMORY_WRITE_APP = "memory.write:app"
     """Add to and delete what the companion remembers from this app."""
     MEMORY_READ_CORE = "memory.read:core"
-    """Read the memory that all your apps share."""
+    """Read the memory and the documents that all your apps share."""
     MEMORY_WRITE_CORE = "memory.write:core"
-    """Add to and delete the memory that all your apps share."""
+    """Add to and delete the memory and the documents that all your apps share."""
     SKILLS_EXECUTE = "skills.execute"
     """Run your skills, each time with your approval."""
     WALLET_READ = "wallet.read"
@@ -92,8 +92,8 @@ DESCRIPTIONS: dict[Scope, str] = {
     Scope.CHAT_INSTRUCTIONS: "Add the developer's own instructions to a turn.",
     Scope.MEMORY_READ_APP: "Read what the companion remembers from this app.",
     Scope.MEMORY_WRITE_APP: "Add to and delete what the companion remembers from this app.",
-    Scope.MEMORY_READ_CORE: "Read the memory that all your apps share.",
-    Scope.MEMORY_WRITE_CORE: "Add to and delete the memory that all your apps share.",
+    Scope.MEMORY_READ_CORE: "Read the memory and the documents that all your apps share.",
+    Scope.MEMORY_WRITE_CORE: "Add to and delete the memory and the documents that all your apps share.",
     Scope.SKILLS_EXECUTE: "Run your skills, each time with your approval.",
     Scope.WALLET_READ: "See your wallet's balance, deposit address and payments.",
     Scope.WALLET_SPEND: "Spend from your wallet, each time with your approval.",

@@ -31,6 +31,7 @@ from handlers.core.events import Events
 from handlers.core.friends import Friends
 from handlers.core.gateway import Gateway
 from handlers.core.keys import Keys
+from handlers.core.knowledge import Knowledge
 from handlers.core.limits import Limits
 from handlers.core.memory import Memory
 from handlers.core.model import Model
@@ -56,6 +57,7 @@ from handlers.events import EventsHandlers
 from handlers.friends import FriendsHandlers
 from handlers.inbox import InboxHandlers
 from handlers.keys import KeysHandlers
+from handlers.knowledge import KnowledgeHandlers
 from handlers.lifecycle import Chore, Lifecycle
 from handlers.mapping import agui_input
 from handlers.mapping.ui import tree_schema
@@ -101,6 +103,7 @@ class Companion:
         self.templates = Templates(database, limits)
         self.events = Events(database, tasks)
         self.memory = Memory(database, limits)
+        self.knowledge = Knowledge(database, limits)
         self.visitor_notes = VisitorNotes(database)
         self.friends = Friends(database, limits)
         self.notes = Notes(database)
@@ -160,6 +163,7 @@ def serve(companion: Companion) -> App:
             friends=FriendsHandlers(companion.friends),
             inbox=InboxHandlers(companion.notes),
             keys=KeysHandlers(companion.keys),
+            knowledge=KnowledgeHandlers(companion.knowledge),
             memory=MemoryHandlers(companion.memory),
             service=ServiceHandlers(companion.database, companion.unset),
             sessions=SessionsHandlers(companion.sessions),

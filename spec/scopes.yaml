@@ -33,10 +33,10 @@ scopes:
     description: Add to and delete what the companion remembers from this app.
   memory.read:core:
     sensitive: true
-    description: Read the memory that all your apps share.
+    description: Read the memory and the documents that all your apps share.
   memory.write:core:
     sensitive: true
-    description: Add to and delete the memory that all your apps share.
+    description: Add to and delete the memory and the documents that all your apps share.
   skills.execute:
     sensitive: true
     description: Run your skills, each time with your approval.

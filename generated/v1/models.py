@@ -588,6 +588,36 @@ class Delta(ApiModel):
     text: str
 
 
+class Document(ApiModel):
+    id: str
+    """Constraints: `minLength: 1`, `maxLength: 128`."""
+    title: str
+    characters: int
+    """The length of its text."""
+    created_at: Annotated[int, Field(alias="createdAt")]
+
+
+class DocumentList(ApiModel):
+    ok: Ok = True
+    documents: list[Document]
+    """Newest first. In a search, those that hold the passages."""
+    passages: list[Passage]
+    """What a search found, best match first. Empty without `q`."""
+
+
+class DocumentRequest(ApiModel):
+    title: str
+    """Constraints: `minLength: 1`, `maxLength: 200`."""
+    text: str
+    """Constraints: `minLength: 1`, `maxLength: 1000000`."""
+
+
+class DocumentText(ApiModel):
+    ok: Ok = True
+    document: Document
+    text: str
+
+
 class Done(ApiModel):
     ok: Ok = True
 
@@ -986,6 +1016,14 @@ class Paired(ApiModel):
     friend: Person
 
 
+class Passage(ApiModel):
+    document_id: Annotated[str, Field(alias="documentId")]
+    """Constraints: `minLength: 1`, `maxLength: 128`."""
+    title: str
+    """The document's."""
+    text: str
+
+
 class Paused(ApiModel):
     """The turn waits for a result for each of these calls."""
 
@@ -1072,6 +1110,11 @@ class SpeechRequest(ApiModel):
     format: Literal["mp3", "opus", "aac", "flac", "wav", "pcm"] = "mp3"
     speed: Omittable[int | float] = None
     """Constraints: `minimum: 0.25`, `maximum: 4`."""
+
+
+class StoredDocument(ApiModel):
+    ok: Ok = True
+    document: Document
 
 
 class Tool(ApiModel):

@@ -32,6 +32,7 @@ from .api import events as events_api
 from .api import friends as friends_api
 from .api import inbox as inbox_api
 from .api import keys as keys_api
+from .api import knowledge as knowledge_api
 from .api import memory as memory_api
 from .api import service as service_api
 from .api import sessions as sessions_api
@@ -53,6 +54,7 @@ class Handlers(Generic[P_contra]):
     friends: friends_api.FriendsApi[P_contra] | None = None
     inbox: inbox_api.InboxApi[P_contra] | None = None
     keys: keys_api.KeysApi[P_contra] | None = None
+    knowledge: knowledge_api.KnowledgeApi[P_contra] | None = None
     memory: memory_api.MemoryApi[P_contra] | None = None
     service: service_api.ServiceApi[P_contra] | None = None
     sessions: sessions_api.SessionsApi[P_contra] | None = None
@@ -866,6 +868,112 @@ MAJOR = Major(
                 Response(
                     "200",
                     Content("application/json", "json", models.Wallet, "Wallet"),
+                    is_bare=True,
+                )
+            ],
+        ),
+        Operation(
+            "searchKnowledge",
+            "GET",
+            "/companion/knowledge",
+            security=[{"token": ["memory.read:core"]}],
+            handler="knowledge.search_knowledge",
+            request=knowledge_api.SearchKnowledgeRequest,
+            parameters=[
+                Parameter("query", "q", "q", str, "searchKnowledge:q", explode=True),
+                Parameter(
+                    "query",
+                    "limit",
+                    "limit",
+                    int,
+                    "searchKnowledge:limit",
+                    explode=True,
+                ),
+                Parameter(
+                    "query",
+                    "offset",
+                    "offset",
+                    int,
+                    "searchKnowledge:offset",
+                    explode=True,
+                ),
+            ],
+            responses=[
+                Response(
+                    "200",
+                    Content(
+                        "application/json", "json", models.DocumentList, "DocumentList"
+                    ),
+                    is_bare=True,
+                )
+            ],
+        ),
+        Operation(
+            "addDocument",
+            "POST",
+            "/companion/knowledge",
+            security=[{"token": ["memory.write:core"]}],
+            handler="knowledge.add_document",
+            request=knowledge_api.AddDocumentRequest,
+            body=Body(
+                [
+                    Content(
+                        "application/json",
+                        "json",
+                        models.DocumentRequest,
+                        "DocumentRequest",
+                    )
+                ],
+                required=True,
+                max_bytes=12582912,
+            ),
+            responses=[
+                Response(
+                    "200",
+                    Content(
+                        "application/json",
+                        "json",
+                        models.StoredDocument,
+                        "StoredDocument",
+                    ),
+                    is_bare=True,
+                )
+            ],
+        ),
+        Operation(
+            "getDocument",
+            "GET",
+            "/companion/knowledge/{documentId}",
+            security=[{"token": ["memory.read:core"]}],
+            handler="knowledge.get_document",
+            request=knowledge_api.GetDocumentRequest,
+            parameters=[
+                Parameter("path", "documentId", "document_id", str, "Id", required=True)
+            ],
+            responses=[
+                Response(
+                    "200",
+                    Content(
+                        "application/json", "json", models.DocumentText, "DocumentText"
+                    ),
+                    is_bare=True,
+                )
+            ],
+        ),
+        Operation(
+            "deleteDocument",
+            "DELETE",
+            "/companion/knowledge/{documentId}",
+            security=[{"token": ["memory.write:core"]}],
+            handler="knowledge.delete_document",
+            request=knowledge_api.DeleteDocumentRequest,
+            parameters=[
+                Parameter("path", "documentId", "document_id", str, "Id", required=True)
+            ],
+            responses=[
+                Response(
+                    "200",
+                    Content("application/json", "json", models.Done, "Done"),
                     is_bare=True,
                 )
             ],

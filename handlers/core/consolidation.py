@@ -57,9 +57,10 @@ class Consolidation:
         exposed, visit = exposure.of(caller, session), session.visit
         if not (exposed.has_visitor_notes or Scope.MEMORY_WRITE_APP in exposed.caller.scopes):
             return []
-        # The representative's words may hold what a later visit's scopes do not expose.
         lines = [
-            "".join(f"{role}: {text}\n" for role, text in group if role == "user" or not visit)
+            "".join(
+                f"{role}: {text}\n" for role, text in group if not visit or _is_visitors(role, text)
+            )
             for group in [[said] for said in transcript] or await _unconsolidated(tx, session)
         ]
         await session.update(tx, consolidated_seq=session.last_seq)
@@ -133,6 +134,14 @@ async def _store(tx: Transaction, job: Row, found: Sequence[str]) -> int:
         return await visitor_notes.store(tx, job.user_id, job.app, visitor, found)
     stored = [await memory.store(tx, job.user_id, job.app, text, "app") for text in found]
     return sum(fact is not None for fact in stored)
+
+
+def _is_visitors(role: str, text: str) -> bool:
+    """Notes come from these alone: the rest may hold what a later visit's scopes do not expose.
+
+    What the server writes in a user's place, such as the label of a button, opens with a bracket.
+    """
+    return role == "user" and not text.startswith("[")
 
 
 def _parts(lines: Iterable[str]) -> Iterator[str]:

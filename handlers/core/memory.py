@@ -13,11 +13,11 @@ from handlers.core.callers import Caller
 from handlers.core.ids import digest, new_id
 from handlers.core.limits import Limits
 from handlers.core.terms import terms
-from handlers.storage import fact_index
 from handlers.storage.database import Database, Row, Transaction
 from handlers.storage.engines import Engine
+from handlers.storage.fact_index import SHELVES, Index
 from handlers.storage.prepared import Prepared
-from handlers.storage.tables import facts
+from handlers.storage.tables import fact_postings, facts
 
 Namespace: TypeAlias = Literal["app", "core"]
 FactKind: TypeAlias = Literal["identity", "preference", "other"]
@@ -52,6 +52,12 @@ def _count(column: str) -> Any:
     return select(func.count()).where(facts.c[column] == bindparam(column)).scalar_subquery()
 
 
+_INDEX = Index(facts, fact_postings)
+_INDEX_BY_KIND = Index(
+    facts,
+    fact_postings,
+    select(facts.c.id).where(facts.c.shelf.in_(SHELVES), ~_IS_OF_THE_KINDS),
+)
 _ADD = Prepared(_adding)
 _SAME = Prepared(facts.select().filter_by(shelf=bindparam("shelf"), digest=bindparam("digest")))
 _HELD = Prepared(select(_count("shelf").label("on_shelf"), _count("user_id").label("in_all")))
@@ -129,7 +135,7 @@ async def store(
     if held.on_shelf < MOST_ON_A_SHELF and held.in_all < MOST_FOR_A_USER:
         fact = Fact(new_id("fact"), text, namespace, kind or "other", clock.now())
         if await tx.run(_ADD, user_id=user_id, **key, **vars(fact)):
-            await fact_index.add(tx, key["shelf"], fact.id, terms(text))
+            await _INDEX.add(tx, key["shelf"], {fact.id: terms(text)})
             return fact
     if kind:
         await tx.run(facts.update().filter_by(**key).values(kind=kind))
@@ -178,8 +184,9 @@ async def _matching(
     if not shelves:
         return []
     wanted = terms(text)[:_MOST_QUERY_TERMS]
-    found = await fact_index.search(tx, shelves, wanted, limit, offset)
-    return [_fact(row) for row in found if row.kind in kinds]
+    index = _INDEX if kinds == KINDS else _INDEX_BY_KIND
+    found = await index.search(tx, shelves, wanted, limit, offset, kinds=" ".join(kinds))
+    return [*map(_fact, found)]
 
 
 def _fact(row: Row) -> Fact:

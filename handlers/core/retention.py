@@ -1,4 +1,4 @@
-"""How long things are kept. Facts and messages between users stay until they are deleted."""
+"""How long things are kept. What has no rule here, such as a fact, stays until it is deleted."""
 
 from sqlalchemy import Column, ColumnElement, select, true, tuple_
 
@@ -25,6 +25,7 @@ _RULES: list[tuple[Column[int], int, ColumnElement[bool]]] = [
     (tables.consolidations.c.created_at, _MONTH, true()),
     (tables.exchanges.c.created_at, _MONTH, true()),
     (tables.sessions.c.active_at, _MONTH, true()),
+    (tables.documents.c.created_at, clock.HOUR, ~tables.documents.c.is_whole),
     (tables.visitor_notes.c.created_at, 365 * clock.DAY, true()),
 ]
 

@@ -1,4 +1,4 @@
-"""The words by which a fact is found."""
+"""The words by which a fact or a passage is found."""
 
 import re
 import unicodedata

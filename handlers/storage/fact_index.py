@@ -1,4 +1,4 @@
-"""The index by which facts are found, the same on both databases.
+"""The index by which facts are found, the same on both databases. Passages have one like it.
 
 A row holds the terms that one fact has in one bucket. Each term has a bucket of its own on each
 shelf, where a search reads only the facts that match, and a fact of up to 64 terms uses those.
@@ -11,7 +11,7 @@ The buckets are stored, so a change to how they are numbered needs a migration.
 """
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from hashlib import sha256
 from typing import Any
 from zlib import crc32
@@ -27,6 +27,7 @@ from sqlalchemy import (
     Select,
     String,
     Subquery,
+    Table,
     bindparam,
     cast,
     func,
@@ -36,36 +37,101 @@ from sqlalchemy import (
 from handlers.storage.database import Row, Transaction
 from handlers.storage.engines import Engine
 from handlers.storage.prepared import Prepared, inserting_rows, rows
-from handlers.storage.tables import fact_postings, facts
+from handlers.storage.tables import Text
 
 _BUCKETS = 64
+SHELVES = (bindparam("one", type_=Text), bindparam("other", type_=Text))
+"""The shelves of a search, for use in `hidden`."""
 
 
-async def add(tx: Transaction, shelf: str, fact_id: str, terms: Sequence[str]) -> None:
-    """The terms differ, and are made of letters and digits. Deleting the fact deletes its rows."""
-    await tx.run(_ADD, postings=postings(shelf, fact_id, terms))
+class Index:
+    """`entries` has an `id` and a `shelf`. A posting is a bucket, an entry's id and its terms.
+
+    A search does not find the entries whose ids `hidden` selects, and they take no place on a page.
+    """
+
+    def __init__(
+        self, entries: Table, postings: Table, hidden: Select[*tuple[Any, ...]] | None = None
+    ) -> None:
+        self._entries, self._postings, self._hidden = entries, postings, hidden
+        self._on_the_shelves = entries.c.shelf.in_(SHELVES)
+        self._add = Prepared(lambda engine: inserting_rows(engine, postings, "postings"))
+        self._best = Prepared(self._ranking, can_be_slow=True)
+
+    async def add(self, tx: Transaction, shelf: str, terms: Mapping[str, Sequence[str]]) -> None:
+        """By each entry's id, its terms, which differ and are made of letters and digits.
+
+        Deleting the entry deletes its rows.
+        """
+        added = [row for entry_id in terms for row in postings(shelf, entry_id, terms[entry_id])]
+        await tx.run(self._add, postings=added)
+
+    async def search(
+        self,
+        tx: Transaction,
+        shelves: Sequence[str],
+        terms: Sequence[str],
+        limit: int,
+        offset: int,
+        **values: object,
+    ) -> Sequence[Row]:
+        """On one shelf or two. An entry scores for each of the terms, and more for a rarer one.
+
+        `values` are for the parameters of `hidden`.
+        """
+        if not terms:
+            return []
+        both = {"one": shelves[0], "other": shelves[-1]}
+        buckets = [
+            of(shelf, terms) for shelf in both.values() for of in (_own_buckets, _shared_buckets)
+        ]
+        wanted = [*zip([f"% {term} %" for term in terms], *buckets, strict=True)]
+        return await tx.all(self._best, wanted=wanted, limit=limit, offset=offset, **both, **values)
+
+    def _ranking(self, engine: Engine) -> ClauseElement:
+        entries, hits = self._entries, self._hits(engine)
+        score = func.sum(hits.c.weight).label("score")
+        ranked = select(hits.c.id, score).group_by(hits.c.id)
+        if self._hidden is not None:
+            ranked = ranked.having(hits.c.id.not_in(self._hidden))
+        ranked = ranked.order_by(score.desc(), hits.c.id.desc())
+        page = ranked.limit(bindparam("limit")).offset(bindparam("offset")).subquery()
+        found = entries.select().join(page, page.c.id == entries.c.id).where(self._on_the_shelves)
+        return found.order_by(page.c.score.desc(), entries.c.id.desc())
+
+    def _hits(self, engine: Engine) -> Subquery:
+        """An `id` and a `weight` for each term that an entry has. The buckets are read once."""
+        its_bucket, entry_id, its_terms = self._postings.columns
+        buckets = [Column(f"bucket_{place}", BigInteger) for place in range(4)]
+        # Materialized, or the JSON would be read again for each row of a bucket.
+        wanted = _materialized(select(rows(engine, "wanted", Column("pattern", String), *buckets)))
+        in_bucket = its_bucket.in_([wanted.c[bucket.name] for bucket in buckets])
+        has_term = in_bucket & its_terms.like(wanted.c.pattern)
+        if engine.dialect.name == "postgresql":
+            # It expects few holders of a term, and would sort them all to count and join them.
+            ids = select(entry_id).where(has_term).correlate(wanted).scalar_subquery()
+            held = _materialized(select(func.array(ids).label("ids")).select_from(wanted))
+            count = func.cardinality(held.c.ids)
+            weighed = _materialized(select(held.c.ids, self._weight(count)).where(count > 0))
+            return select(func.unnest(weighed.c.ids).label("id"), weighed.c.weight).subquery()
+        joined = wanted.join(self._postings, has_term)
+        held = _materialized(select(wanted.c.pattern, entry_id.label("id")).select_from(joined))
+        weight = self._weight(func.count())
+        weights = select(held.c.pattern, weight).group_by(held.c.pattern).subquery()
+        is_its_term = held.c.pattern == weights.c.pattern
+        return select(held.c.id, weights.c.weight).join(weights, is_its_term).subquery()
+
+    def _weight(self, holders: ColumnElement[int]) -> Label[Any]:
+        total = select(cast(func.count(), Double)).where(self._on_the_shelves).scalar_subquery()
+        return func.round(1000 * func.ln(1 + total / holders)).label("weight")
 
 
-def postings(shelf: str, fact_id: str, terms: Sequence[str]) -> list[tuple[int, str, str]]:
+def postings(shelf: str, entry_id: str, terms: Sequence[str]) -> list[tuple[int, str, str]]:
     buckets = _own_buckets if len(terms) <= _BUCKETS else _shared_buckets
     by_bucket = defaultdict(list)
     for bucket, term in zip(buckets(shelf, terms), terms, strict=True):
         by_bucket[bucket].append(term)
-    return [(bucket, fact_id, f" {' '.join(held)} ") for bucket, held in sorted(by_bucket.items())]
-
-
-async def search(
-    tx: Transaction, shelves: Sequence[str], terms: Sequence[str], limit: int, offset: int
-) -> Sequence[Row]:
-    """On one shelf or two. A fact scores for each of the terms, and more for a rarer one."""
-    if not terms:
-        return []
-    both = {"one": shelves[0], "other": shelves[-1]}
-    buckets = [
-        of(shelf, terms) for shelf in both.values() for of in (_own_buckets, _shared_buckets)
-    ]
-    wanted = [*zip([f"% {term} %" for term in terms], *buckets, strict=True)]
-    return await tx.all(_BEST, wanted=wanted, limit=limit, offset=offset, **both)
+    return [(bucket, entry_id, f" {' '.join(held)} ") for bucket, held in sorted(by_bucket.items())]
 
 
 def _own_buckets(shelf: str, terms: Sequence[str]) -> list[int]:
@@ -82,48 +148,5 @@ def _hash(text: str) -> int:
     return int.from_bytes(sha256(text.encode()).digest()[:7])
 
 
-_ON_THE_SHELVES = facts.c.shelf.in_([bindparam("one"), bindparam("other")])
-
-
-def _weight(holders: ColumnElement[int]) -> Label[Any]:
-    total = select(cast(func.count(), Double)).where(_ON_THE_SHELVES).scalar_subquery()
-    return func.round(1000 * func.ln(1 + total / holders)).label("weight")
-
-
-def _hits(engine: Engine) -> Subquery:
-    """A `fact_id` and a `weight` for each term that a fact has. The buckets are read once."""
-    buckets = [Column(f"bucket_{place}", BigInteger) for place in range(4)]
-    # Materialized, or the JSON would be read again for each row of a bucket.
-    wanted = _materialized(select(rows(engine, "wanted", Column("pattern", String), *buckets)))
-    in_bucket = fact_postings.c.bucket.in_([wanted.c[bucket.name] for bucket in buckets])
-    has_term = in_bucket & fact_postings.c.terms.like(wanted.c.pattern)
-    if engine.dialect.name == "postgresql":
-        # It expects few holders of a term, and would sort them all to count and join them.
-        ids = select(fact_postings.c.fact_id).where(has_term).correlate(wanted).scalar_subquery()
-        held = _materialized(select(func.array(ids).label("ids")).select_from(wanted))
-        count = func.cardinality(held.c.ids)
-        weighed = _materialized(select(held.c.ids, _weight(count)).where(count > 0))
-        return select(func.unnest(weighed.c.ids).label("fact_id"), weighed.c.weight).subquery()
-    joined = wanted.join(fact_postings, has_term)
-    held = _materialized(select(wanted.c.pattern, fact_postings.c.fact_id).select_from(joined))
-    weights = select(held.c.pattern, _weight(func.count())).group_by(held.c.pattern).subquery()
-    is_its_term = held.c.pattern == weights.c.pattern
-    return select(held.c.fact_id, weights.c.weight).join(weights, is_its_term).subquery()
-
-
 def _materialized(query: Select[*tuple[Any, ...]]) -> CTE:
     return query.cte().prefix_with("MATERIALIZED")
-
-
-def _best(engine: Engine) -> ClauseElement:
-    hits = _hits(engine)
-    fact_id, score = hits.c.fact_id, func.sum(hits.c.weight).label("score")
-    ranked = select(fact_id, score).group_by(fact_id)
-    ranked = ranked.order_by(score.desc(), fact_id.desc())
-    page = ranked.limit(bindparam("limit")).offset(bindparam("offset")).subquery()
-    found = facts.select().join(page, page.c.fact_id == facts.c.id).where(_ON_THE_SHELVES)
-    return found.order_by(page.c.score.desc(), facts.c.id.desc())
-
-
-_ADD = Prepared(lambda engine: inserting_rows(engine, fact_postings, "postings"))
-_BEST = Prepared(_best, can_be_slow=True)

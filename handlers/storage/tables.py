@@ -293,6 +293,40 @@ fact_postings = Table(
     sqlite_with_rowid=False,
 )
 
+documents = Table(
+    "documents",
+    metadata,
+    _key("id"),
+    _part_of("user_id", "users.id", index=True),
+    _required("title"),
+    _required("digest"),
+    _required("characters", Integer),
+    # False while its passages are being written or deleted.
+    _required("is_whole", Boolean, default=False),
+    _required("created_at", BigInteger),
+    Index("ix_documents_unfinished", "is_whole", "created_at"),
+)
+
+passages = Table(
+    "passages",
+    metadata,
+    _key("id"),
+    _part_of("document_id", "documents.id", index=True),
+    # The user's id.
+    _required("shelf", index=True),
+    _required("position", Integer),
+    _required("text"),
+)
+
+passage_postings = Table(
+    "passage_postings",
+    metadata,
+    _key("bucket", BigInteger),
+    _part_of("passage_id", "passages.id", primary_key=True, index=True),
+    _required("terms", String),
+    sqlite_with_rowid=False,
+)
+
 consolidations = Table(
     "consolidations",
     metadata,

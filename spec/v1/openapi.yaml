@@ -528,7 +528,7 @@ paths:
       - $ref: "#/components/parameters/SessionId"
     post:
       operationId: pairVisitor
-      x-mcp: true
+      x-mcp: {name: pair_visitor}
       x-sdk-name: pair
       tags: [friends]
       summary: Make the session's visitor a friend of its owner.
@@ -571,7 +571,7 @@ paths:
   /companion/friends:
     get:
       operationId: listFriends
-      x-mcp: true
+      x-mcp: {name: list_friends}
       x-sdk-name: list
       tags: [friends]
       summary: List the user's friends.
@@ -670,6 +670,86 @@ paths:
           content:
             application/json:
               schema: {$ref: schemas/wallet.yaml#/Wallet}
+  /companion/knowledge:
+    get:
+      operationId: searchKnowledge
+      x-mcp: {name: search_knowledge}
+      x-sdk-name: search
+      tags: [knowledge]
+      summary: List the user's documents, or search their passages.
+      security:
+        - token: ["memory.read:core"]
+      x-errors: [unavailable]
+      parameters:
+        - name: q
+          in: query
+          description: Words to look for. With it, `limit` and `offset` count passages.
+          schema: {type: string, maxLength: 2000, default: ""}
+        - $ref: "#/components/parameters/Limit"
+        - $ref: "#/components/parameters/Offset"
+      responses:
+        "200":
+          description: The documents, and any passages found.
+          content:
+            application/json:
+              schema: {$ref: schemas/knowledge.yaml#/DocumentList}
+    post:
+      operationId: addDocument
+      x-mcp: {name: add_document}
+      x-sdk-name: add
+      x-sdk-timeout: 310
+      x-idempotency: true
+      tags: [knowledge]
+      summary: Add a document to the user's knowledge.
+      description: The same title and text twice are stored once.
+      security:
+        - token: ["memory.write:core"]
+      x-errors: [invalid_request, forbidden, rate_limited, unavailable]
+      # Room for the longest text, with every character written as JSON's longest escape.
+      x-max-body-bytes: 12582912
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {$ref: schemas/knowledge.yaml#/DocumentRequest}
+      responses:
+        "200":
+          description: The stored document.
+          content:
+            application/json:
+              schema: {$ref: schemas/knowledge.yaml#/StoredDocument}
+          links:
+            read: {operationId: getDocument, parameters: {documentId: $response.body#/document/id}}
+            delete: {operationId: deleteDocument, parameters: {documentId: $response.body#/document/id}}
+  /companion/knowledge/{documentId}:
+    parameters:
+      - {name: documentId, in: path, required: true, schema: {$ref: ../common.yaml#/Id}}
+    get:
+      operationId: getDocument
+      x-sdk-name: get
+      tags: [knowledge]
+      summary: Read a document back.
+      security:
+        - token: ["memory.read:core"]
+      x-errors: [not_found, unavailable]
+      responses:
+        "200":
+          description: The document, and its text as it was sent.
+          content:
+            application/json:
+              schema: {$ref: schemas/knowledge.yaml#/DocumentText}
+    delete:
+      operationId: deleteDocument
+      x-mcp: {name: delete_document}
+      x-sdk-name: delete
+      x-sdk-timeout: 310
+      tags: [knowledge]
+      summary: Delete a document.
+      security:
+        - token: ["memory.write:core"]
+      x-errors: [not_found, unavailable]
+      responses:
+        "200": {$ref: "#/components/responses/Done"}
   /companion/memory:
     get:
       operationId: searchMemory

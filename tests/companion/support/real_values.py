@@ -7,6 +7,7 @@ import httpx2
 from generated.scopes import DESCRIPTIONS
 from handlers.core import users
 from handlers.core.accounts.sign_ins import Browser, create_link_code
+from handlers.core.tokens import create_owner
 from handlers.surfaces.pages.cookies import SIGN_IN
 from tests.companion.support.accounts import CALLBACK, CHALLENGE, VERIFIER, Passkey
 
@@ -45,6 +46,24 @@ class RealValues:
             case "resolveConfirmation":
                 session, answer = await self._turn()
                 return {"sessionId": session, "id": answer["confirmations"][0]["id"]}
+            case "createProof":
+                return {"owner": (await self._friend()).subject}
+            case "pairVisitor":
+                visit = await self._post("/session", visitor={"id": "visitor"})
+                return {"sessionId": visit["session"], "proof": await self._proof(visit)}
+            case "endFriendship":
+                visit = await self._post("/session", visitor={"id": "visitor"})
+                path, proof = f"/session/{visit['session']}/pair", await self._proof(visit)
+                return {"friendId": (await self._post(path, proof=proof))["friend"]["id"]}
+            case "deleteVisitorNote":
+                session, _ = await self._turn(visitor={"id": "visitor"})
+                await self._post(f"/session/{session}/end")
+                caller = await self._companion.tokens.authenticate(await self._token())
+                [note] = await self._companion.visitor_notes.of(caller, None, 1, 0)
+                return {"noteId": note.id}
+            case "getDocument" | "deleteDocument":
+                added = await self._post("/knowledge", title="Tides", text="Low at noon.")
+                return {"documentId": added["document"]["id"]}
             case "connectCall":
                 session = (await self._post("/session", modalities=["text", "call"]))["session"]
                 call = await self._post(f"/session/{session}/call")
@@ -70,8 +89,18 @@ class RealValues:
                 return {"id": (await self._turn())[1]["confirmations"][0]["id"]}
         return {}
 
+    async def _friend(self):
+        token = await create_owner(self._companion.database, "friend", [])
+        return await self._companion.tokens.authenticate(token)
+
+    async def _proof(self, visit):
+        return (await self._companion.friends.prove(await self._friend(), visit["owner"])).secret
+
+    async def _token(self):
+        return await self._credential("token", DESCRIPTIONS)
+
     async def _post(self, path, **body):
-        headers = {"Authorization": f"Bearer {await self._credential('token', DESCRIPTIONS)}"}
+        headers = {"Authorization": f"Bearer {await self._token()}"}
         response = await self._http.post(f"/api/v1/companion{path}", json=body, headers=headers)
         return response.raise_for_status().json()
 

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
         _friends_resource,
         _inbox_resource,
         _keys_resource,
+        _knowledge_resource,
         _memory_resource,
         _service_resource,
         _sessions_resource,
@@ -120,6 +121,12 @@ class Client(BaseClient):
         return _keys_resource.KeysResource(self._transport)
 
     @_functools.cached_property
+    def knowledge(self) -> _knowledge_resource.KnowledgeResource:
+        from . import _knowledge_resource
+
+        return _knowledge_resource.KnowledgeResource(self._transport)
+
+    @_functools.cached_property
     def memory(self) -> _memory_resource.MemoryResource:
         from . import _memory_resource
 
@@ -214,6 +221,12 @@ class AsyncClient(AsyncBaseClient):
         from . import _keys_resource
 
         return _keys_resource.AsyncKeysResource(self._transport)
+
+    @_functools.cached_property
+    def knowledge(self) -> _knowledge_resource.AsyncKnowledgeResource:
+        from . import _knowledge_resource
+
+        return _knowledge_resource.AsyncKnowledgeResource(self._transport)
 
     @_functools.cached_property
     def memory(self) -> _memory_resource.AsyncMemoryResource:

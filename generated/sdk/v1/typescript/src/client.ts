@@ -8,6 +8,7 @@ import { EventsResource } from "./resources/events.js";
 import { FriendsResource } from "./resources/friends.js";
 import { InboxResource } from "./resources/inbox.js";
 import { KeysResource } from "./resources/keys.js";
+import { KnowledgeResource } from "./resources/knowledge.js";
 import { MemoryResource } from "./resources/memory.js";
 import { ServiceResource } from "./resources/service.js";
 import { SessionsResource } from "./resources/sessions.js";
@@ -26,6 +27,7 @@ export class Client extends core.Resource {
   readonly friends = new FriendsResource(this._transport);
   readonly inbox = new InboxResource(this._transport);
   readonly keys = new KeysResource(this._transport);
+  readonly knowledge = new KnowledgeResource(this._transport);
   readonly memory = new MemoryResource(this._transport);
   readonly service = new ServiceResource(this._transport);
   readonly sessions = new SessionsResource(this._transport);

@@ -419,6 +419,33 @@ export interface Delta {
   text: string;
 }
 
+export interface Document {
+  id: string;
+  title: string;
+  /** The length of its text. */
+  characters: number;
+  createdAt: number;
+}
+
+export interface DocumentList {
+  ok: Ok;
+  /** Newest first. In a search, those that hold the passages. */
+  documents: Document[];
+  /** What a search found, best match first. Empty without `q`. */
+  passages: Passage[];
+}
+
+export interface DocumentRequest {
+  title: string;
+  text: string;
+}
+
+export interface DocumentText {
+  ok: Ok;
+  document: Document;
+  text: string;
+}
+
 export interface Done {
   ok: Ok;
 }
@@ -697,6 +724,13 @@ export interface Paired {
   friend: Person;
 }
 
+export interface Passage {
+  documentId: string;
+  /** The document's. */
+  title: string;
+  text: string;
+}
+
 /** The turn waits for a result for each of these calls. */
 export interface Paused {
   ok: Ok;
@@ -768,6 +802,11 @@ export interface SpeechRequest {
   voice?: string;
   format?: "mp3" | (string & {}) | "opus" | "aac" | "flac" | "wav" | "pcm";
   speed?: number;
+}
+
+export interface StoredDocument {
+  ok: Ok;
+  document: Document;
 }
 
 export interface Tool {

@@ -170,9 +170,9 @@ export const Scope = {
   MEMORY_READ_APP: "memory.read:app",
   /** Add to and delete what the companion remembers from this app. */
   MEMORY_WRITE_APP: "memory.write:app",
-  /** Read the memory that all your apps share. */
+  /** Read the memory and the documents that all your apps share. */
   MEMORY_READ_CORE: "memory.read:core",
-  /** Add to and delete the memory that all your apps share. */
+  /** Add to and delete the memory and the documents that all your apps share. */
   MEMORY_WRITE_CORE: "memory.write:core",
   /** Run your skills, each time with your approval. */
   SKILLS_EXECUTE: "skills.execute",
