@@ -6,7 +6,7 @@ from typing import Any
 
 from .. import ApiError, AsyncClient, AsyncStream, Event, models
 from .._core import Options
-from ..codes import SdkCode
+from ..codes import HttpCode, SdkCode
 from ._callbacks import Callbacks
 from ._delivery import Delta, Message
 from ._errors import failure_of
@@ -26,7 +26,7 @@ class Sender:
         """The result of the client's method, or the last frame of its stream."""
         session, arguments, turns = await self.greet(), request.arguments, self.client.turns
         if request.kind == "report":
-            return await self.client.world.send(session, **arguments, **self.signing)
+            return await self._report(session, arguments)
         if request.kind == "answer":
             with self.replies.requesting(None):
                 return await turns.send_tool_result(session, **arguments)
@@ -38,6 +38,15 @@ class Sender:
             if answer.kind == "paused":
                 self.replies.note_pause(id)
             return answer
+
+    async def _report(self, session: str, arguments: dict[str, Any]) -> models.Accepted:
+        try:
+            return await self.client.world.send(session, **arguments, **self.signing)
+        except ApiError as error:
+            if error.code == HttpCode.INVALID_SIGNATURE and not self.signing:
+                message = "This key must sign its world state. Give the session `signing_secret`."
+                raise ApiError(message, code=SdkCode.MISSING_OPTION) from error
+            raise
 
     async def _read(self, frames: AsyncStream[Event[Any, Any]], id: str) -> Any:
         async with frames:

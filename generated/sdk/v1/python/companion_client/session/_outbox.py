@@ -16,6 +16,7 @@ from ._state import Request
 
 MOST_FAILURES = 5
 """A queued request that the server fails this often is given up."""
+_ABOUT_THE_TOKEN = (HttpCode.INVALID_TOKEN, HttpCode.MISSING_TOKEN)
 
 
 @dataclass
@@ -97,10 +98,10 @@ class Outbox:
         try:
             await self.send(request)
         except ApiError as error:
-            may_pass = self.transport.may_pass(error)
+            may_pass = error.status is not None and self.transport.may_pass(error)
             if may_pass:
                 self._asked_delay = max(self._asked_delay, error.retry_after or 0)
-            if self._passes_by_itself(error) or error.status == 401:
+            if self._passes_by_itself(error) or error.code in _ABOUT_THE_TOKEN:
                 raise
             if error.code == HttpCode.TURN_PENDING:
                 return False
