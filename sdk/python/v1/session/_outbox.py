@@ -44,7 +44,7 @@ class Outbox:
         if len(self.queue) >= self.limit:
             message = f"The request was not queued: the queue is full, at {self.limit}."
             raise ApiConnectionError(message, code=SdkCode.CONNECTION_FAILED) from cause
-        if not self.queue:
+        if not (self.queue and self._asked_delay):
             self._woken.set()
         insort(self.queue, request, key=attrgetter("number"))
         await self.save()
@@ -67,9 +67,10 @@ class Outbox:
             except Exception as error:
                 self.report(error)
             if self.queue:
+                delay = max(self._asked_delay, self.transport.backoff(rounds))
                 with suppress(TimeoutError):
-                    delay = max(self._asked_delay, self.transport.backoff(rounds))
-                    await asyncio.wait_for(self._woken.wait(), delay)
+                    async with asyncio.timeout(delay):
+                        await self._woken.wait()
                 rounds += 1
 
     async def flush(self) -> None:

@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from pydantic import TypeAdapter
+from pydantic import TypeAdapter, with_config
 
 from .._core.styles import json_text
 from .._core.values import read_json
@@ -30,6 +30,7 @@ class Request:
         return self.kind in ("say", "act")
 
 
+@with_config(extra="forbid")
 @dataclass
 class State:
     session: str | None = None

@@ -51,6 +51,7 @@ class Session:
     report = _blocking(AsyncSession.report)
     confirmations = _blocking(AsyncSession.confirmations)
     decide = _blocking(AsyncSession.decide)
+    pair = _blocking(AsyncSession.pair)
     flush = _blocking(AsyncSession.flush)
     _end = _blocking(AsyncSession.end)
 
@@ -83,7 +84,8 @@ class Session:
 
         async def on_a_thread(value: object) -> None:
             # With a limit, callbacks that wait for each other's turns could use up the threads.
-            await to_thread.run_sync(callback, value, limiter=CapacityLimiter(math.inf))
+            limiter = CapacityLimiter(math.inf)
+            await to_thread.run_sync(callback, value, abandon_on_cancel=True, limiter=limiter)
 
         add = partial(self._session.on, kind, on_a_thread)
         return self._portal.call(add) if self._portal else add()

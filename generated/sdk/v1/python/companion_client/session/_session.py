@@ -28,6 +28,8 @@ class SessionOptions(TypedDict, total=False):
     modalities: Sequence[str]
     context_kinds: Sequence[str | params.ContextKindParam | models.ContextKind]
     handles: Sequence[str]
+    visitor: params.VisitorParam | models.Visitor
+    """Makes it a session in which the companion speaks to this visitor, for its owner."""
     session: str
     """The id of a session to resume, if it is not the store's."""
     store: Store
@@ -51,6 +53,8 @@ class AsyncSession:
         self.hello: models.HelloAck | None = None
         """The server's answer to `open`. None until the server has been reached."""
         self._client, self._options = client, options
+        visitor = options.get("visitor")
+        self._visitor = None if visitor is None else models.Visitor.model_validate(visitor).id
         self._keeper = StateKeeper(options.get("store") or MemoryStore())
         self._callbacks, self._tasks, self._replies = Callbacks(), Tasks(), Replies[Message]()
         self._opening, self._greeting = asyncio.Lock(), asyncio.Lock()
@@ -129,14 +133,15 @@ class AsyncSession:
 
     async def _load(self) -> State:
         state, wanted = await self._keeper.load(), self._options.get("session")
-        if state.session and wanted not in (None, state.session):
+        is_another = wanted not in (None, state.session) or state.visitor != self._visitor
+        if state.session and is_another:
             raise ValueError("The store holds another session. Give each one a store of its own.")
-        return state
+        return state if state.session else State(visitor=self._visitor)
 
     async def _start_afresh(self, refusal: ApiError) -> None:
         """The queue is not carried over, since the store may have been another user's."""
         orphans = self._state.queue
-        self._adopt(State())
+        self._adopt(State(visitor=self._visitor))
         await self._greet()
         await self._callbacks.report(refusal)
         for request in orphans:
@@ -154,6 +159,7 @@ class AsyncSession:
                 modalities=options.get("modalities"),
                 context_kinds=options.get("context_kinds"),
                 handles=options.get("handles"),
+                visitor=options.get("visitor"),
             )
             if not state.session:
                 state.session, state.cursor = hello.session, hello.resume_cursor
@@ -290,6 +296,14 @@ class AsyncSession:
         return await self._tasks.run(
             self._client.confirmations.resolve(session, id=id, decision=decision)
         )
+
+    async def pair(self, proof: str) -> models.Paired:
+        """Makes the visitor the owner's friend. The visitor's own token makes the proof."""
+        session = self._require_open()
+        if not (self._visitor or (self.hello and self.hello.visitor)):
+            message = "Only a session with a `visitor` can pair."
+            raise ApiError(message, code=SdkCode.NOT_REPRESENTATIVE)
+        return await self._tasks.run(self._client.friends.pair(session, proof=proof))
 
     async def flush(self) -> int:
         """Tries the queue now, and returns how many requests are still in it."""
