@@ -62,6 +62,7 @@ class Sessions:
                 if visitor:
                     await _greet_again(tx, session, visitor)
                 pending = await records.pending_calls(tx, session)
+                pending += await call_records.pending_tools(tx, session)
             else:
                 await self.limits.writes.spend(tx, caller.subject)
                 session, pending = await _create(tx, caller, hello, visitor), []

@@ -209,7 +209,7 @@ def test_the_readme_of_an_api_with_no_operation_is_formatted(project):
 ADDING = '[tool.apivow]\npython_additions = "sdk/py"\ntypescript_additions = "sdk/ts"\n'
 ADDITIONS = {
     "pyproject.toml": ADDING,
-    "sdk/py/v1/extra/hello.py": "from .. import Client\n\nNAME = Client.__name__\n",
+    "sdk/py/v1/extra/hello.py": "from .. import Client\n\nNAME  = Client.__name__\n",
     "sdk/ts/v1/hello.ts": "export const name = 1;\n",
 }
 
@@ -221,6 +221,7 @@ def test_a_project_adds_its_own_modules(project):
     assert python_package(generated, "test_sdk.extra.hello").NAME == "Client"
     assert project.read("generated/sdk/v1/typescript/src/hello.ts") == "export const name = 1;\n"
     assert "./hello" in manifest["exports"]
+    assert project.run("format", "--check", "generated", module="ruff").returncode == 0
 
 
 @pytest.mark.parametrize(

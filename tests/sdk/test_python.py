@@ -65,6 +65,21 @@ def test_a_dict_may_use_python_names_and_a_model_knows_its_tag(package, models):
     assert sent == {"name": "A", "nickName": None, "pets": [{"kind": "dog"}]}
 
 
+def test_headers_from_the_body_are_made_for_each_attempt(package):
+    attempts = iter("12")
+
+    def sign(body):
+        return {"Signature": f"{next(attempts)} {body.hex()}"}
+
+    replies = (refusal(429, "slow", retry_after="0"), reply({}))
+    with scripted(*replies) as server, package.Client(server.url, max_retry_delay=0.01) as client:
+        client.bodies.json(text="é", headers_from_body=sign)
+        with pytest.raises(TypeError, match="in memory"):
+            client.bodies.upload(file=io.BytesIO(b"a"), headers_from_body=sign)
+    body = server.seen[0].body.hex()
+    assert [seen.headers["Signature"] for seen in server.seen] == [f"1 {body}", f"2 {body}"]
+
+
 def test_a_file_may_be_a_path_or_open(package, tmp_path):
     (path := tmp_path / "a.png").write_bytes(b"first")
     with scripted(reply({})) as server, package.Client(server.url) as client:

@@ -41,7 +41,7 @@ class CallRecord:
     news: list[world_state.Entry] = field(default_factory=list)
     news_due_at: int = 0
     tools: dict[str, dict[str, Any]] = field(default_factory=dict)
-    """By our id for a tool call: the provider's `key`, then its `output`, then `is_sent`."""
+    """By our id for a tool call: the provider's `key`, and `asked`, `output`, `is_sent` in turn."""
 
     @property
     def row(self) -> ColumnElement[bool]:
@@ -112,11 +112,20 @@ async def ask_tool(tx: Transaction, session: Session, record: CallRecord, call: 
     call_id, entry = new_id("tc"), {"key": call.id}
     if tool := toolbox.Toolbox(await session.tools(tx), ()).by_alias.get(call.name):
         asked = ToolCall(id=call_id, name=tool.name, args=call.args or "{}")
+        entry["asked"] = {"name": asked.name, "args": asked.args}
         await events.append(tx, session, asked)
     else:
         entry["output"] = toolbox.NO_SUCH_TOOL
     latest = [*record.tools.items(), (call_id, entry)][-_MOST_TOOL_CALLS:]
     await record.change(tx, tools=dict(latest))
+
+
+async def pending_tools(tx: Transaction, session: Session) -> list[ToolCall]:
+    record = await live(tx, session)
+    entries = record.tools.items() if record else ()
+    return [
+        ToolCall(id=call_id, **entry["asked"]) for call_id, entry in entries if "asked" in entry
+    ]
 
 
 async def answer_tool(tx: Transaction, session: Session, result: ToolResult) -> Forwarded | None:
@@ -126,6 +135,7 @@ async def answer_tool(tx: Transaction, session: Session, result: ToolResult) -> 
         return None
     if "output" in entry:
         return Forwarded(is_repeat=True)
+    entry.pop("asked", None)
     entry["output"] = toolbox.output(result)
     await record.change(tx, tools=record.tools)
     return Forwarded()

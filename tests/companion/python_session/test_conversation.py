@@ -208,6 +208,16 @@ def test_a_view_comes_once_and_its_button_starts_a_turn(connect, server, model):
     assert resumed.heard["ui"] == []
 
 
+def test_data_activity_is_heard(connect, server):
+    user = server.user("data.activity")
+    ok(user.post("/memory", text="Likes tea"))
+    session = connect(user.token)
+    session.listen()
+    session.ask("Do I like tea?")
+
+    assert eventually(lambda: session.heard["activity"])[0].capability == "memory.search"
+
+
 def test_a_signed_key_signs_what_was_queued_too(connect, user, network, model):
     key = ok(user.post("/keys", signed=True))
     session = connect(key["token"], signing_secret=key["signingSecret"])
@@ -255,3 +265,18 @@ def test_misuse_is_refused_by_name(connect, network):
         connect(tool=[])
     with sdk.Client(network.url) as client, pytest.raises(TypeError, match="use Session"):
         layer.AsyncSession(client)
+
+
+def test_a_visitor_is_paired_and_has_a_store_of_their_own(connect, server):
+    owner, visitor = server.user("represent", "represent:pair"), server.user("social.message")
+    store = layer.MemoryStore()
+    session = connect(owner.token, visitor={"id": "v1", "name": "Vi"}, store=store)
+    proof = ok(visitor.post("/friends/proofs", owner=session.hello.owner))["proof"]
+
+    assert session.ask("Hi").text == "Echo: Hi"
+    assert session.pair(proof).friend.name == visitor.name
+    session.close()
+    for other in ({"visitor": {"id": "v2"}}, {}):
+        with pytest.raises(ValueError, match="another session"):
+            connect(owner.token, store=store, **other)
+    assert connect(owner.token, visitor={"id": "v1"}, store=store).id == session.id
