@@ -65,7 +65,8 @@ def test_a_dict_may_use_python_names_and_a_model_knows_its_tag(package, models):
     assert sent == {"name": "A", "nickName": None, "pets": [{"kind": "dog"}]}
 
 
-def test_headers_from_the_body_are_made_for_each_attempt(package):
+def test_headers_from_the_body_are_made_for_each_attempt(package, tmp_path):
+    (large := tmp_path / "large").write_bytes(bytes(5_000_000))
     attempts = iter("12")
 
     def sign(body):
@@ -75,7 +76,7 @@ def test_headers_from_the_body_are_made_for_each_attempt(package):
     with scripted(*replies) as server, package.Client(server.url, max_retry_delay=0.01) as client:
         client.bodies.json(text="é", headers_from_body=sign)
         with pytest.raises(TypeError, match="in memory"):
-            client.bodies.upload(file=io.BytesIO(b"a"), headers_from_body=sign)
+            client.bodies.upload(file=large, headers_from_body=sign)
     body = server.seen[0].body.hex()
     assert [seen.headers["Signature"] for seen in server.seen] == [f"1 {body}", f"2 {body}"]
 

@@ -109,7 +109,8 @@ async def divert(
 
 async def ask_tool(tx: Transaction, session: Session, record: CallRecord, call: Call) -> None:
     """Passes the voice model's call to the app, under the name that the app declared."""
-    call_id, entry = new_id("tc"), {"key": call.id}
+    call_id = new_id("tc")
+    entry: dict[str, Any] = {"key": call.id}
     if tool := toolbox.Toolbox(await session.tools(tx), ()).by_alias.get(call.name):
         asked = ToolCall(id=call_id, name=tool.name, args=call.args or "{}")
         entry["asked"] = {"name": asked.name, "args": asked.args}

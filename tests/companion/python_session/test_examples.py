@@ -20,6 +20,10 @@ pytestmark = pytest.mark.slow
 
 PAGE = (REPOSITORY / "docs/companion/sessions.md").read_text("utf-8")
 BLOCKING, ASYNC, PLAYING = re.findall(r"```python\n(.*?)```", PAGE, re.DOTALL)
+NEVER_CLOSED = BLOCKING.replace(
+    "with Session(client) as session:",
+    "if session := Session(client).open():\n    session.listen()",
+)
 GAME = """
 import json, sys, time
 
@@ -69,7 +73,9 @@ def stored(folder):
     return json.loads((folder / "companion.json").read_text())
 
 
-@pytest.mark.parametrize("example", [BLOCKING, ASYNC], ids=["blocking", "async"])
+@pytest.mark.parametrize(
+    "example", [BLOCKING, ASYNC, NEVER_CLOSED], ids=["blocking", "async", "never closed"]
+)
 def test_the_first_examples_print_a_reply(example, tmp_path, network, user):
     with running(example, tmp_path, network, user) as process:
         assert (process.communicate()[0].strip(), process.returncode) == ("Echo: Hello!", 0)

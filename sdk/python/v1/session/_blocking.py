@@ -1,5 +1,6 @@
 """The same session for a program without asyncio. It runs on a thread of its own."""
 
+import atexit
 import inspect
 import math
 import threading
@@ -95,6 +96,7 @@ class Session:
         with self._lock:
             if not (self._portal or self._is_closed):
                 self._portal = self._thread.enter_context(start_blocking_portal())
+                atexit.register(self.close)  # An open portal would hang the exit.
         self._run(self._session.open)
         return self
 
@@ -111,6 +113,7 @@ class Session:
         with self._lock:
             portal, self._portal, self._is_closed = self._portal, None, True
         if portal:
+            atexit.unregister(self.close)
             with self._thread:
                 try:
                     portal.call(self._session.close)

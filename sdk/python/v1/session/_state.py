@@ -64,7 +64,12 @@ class StateKeeper:
 
     async def save(self, state: State) -> None:
         text = json_text(vars(state) | {"queue": [vars(request) for request in state.queue]})
-        await asyncio.wrap_future(self._thread.submit(self._store.save, text))
+        try:
+            saving = self._thread.submit(self._store.save, text)
+        except RuntimeError:  # The program is exiting, and Python has stopped the thread.
+            self._store.save(text)
+        else:
+            await asyncio.wrap_future(saving)
 
     def close(self) -> None:
         self._thread.shutdown(wait=False)

@@ -6,7 +6,7 @@ from typing import Protocol
 
 
 class Store(Protocol):
-    """Holds one session's state, as text. Its methods run one at a time, on a thread."""
+    """Holds one session's state, as text. Its methods run one at a time, and may block."""
 
     def load(self) -> str | None:
         """What was last saved, or None if nothing was."""
