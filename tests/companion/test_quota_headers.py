@@ -105,6 +105,8 @@ def test_other_transports_and_surfaces_report(server, user, session):
     assert room(user.post("/agui", threadId="t", runId="r", messages=[message])) == (200, 3, 2)
     answers = [room(user.post("/mcp", **call)) for _ in range(3)]
     assert answers == [(200, 3, 1), (200, 3, 0), (429, 3, 0)]
+    document = {"title": "Tea", "text": "Steep it."}
+    assert room(server.user("memory.write:core").post("/knowledge", **document))[1:] == (6000, 5999)
     assert room(server.platform().mint("member")) == (200, 6000, 5999)
 
 
