@@ -103,7 +103,7 @@ class Service:
         self.project = Project(folder).write(PYTHON_SDK).spec(document)
         self.generated = self.project.generate()
         self.package = python_package(self.generated)
-        self.received = self.stored = self.declared = self.response = None
+        self.received = self.stored = self.declared = self.returned = self.response = None
 
     def handle(self, request, _context):
         self.received = request.body.model_dump(mode="json", warnings="error")["value"]
@@ -113,10 +113,12 @@ class Service:
         model = getattr(self.generated.models, name.removesuffix("Input"))
         validator = new_adapter(model).validator
         answer = built(validator, {"value": self.stored}, Choices(self._accepts))
-        if self._accepts(model, answer.model_dump(mode="json")):
-            return answer
-        # The model has room for only some undeclared keys, and those alone make the value invalid.
-        return built(validator, {"value": self.declared}, Choices(self._accepts))
+        is_valid, declared = partial(self._accepts, model), {"value": self.declared}
+        if not is_valid(answer.model_dump(mode="json")) and is_valid(declared):
+            # The model has room for only some undeclared keys, and those alone make it invalid.
+            answer = built(validator, declared, Choices(self._accepts))
+        self.returned = answer.model_dump(mode="json")["value"]
+        return answer
 
     @cached_property
     def _model_schemas(self):
@@ -133,7 +135,7 @@ class Service:
 
     def faults(self, family, judge, value, client, sdk):
         inward, outward = (judge.verdict(family.root, value, hiding) for hiding in HIDING)
-        self.received, self.stored = None, value
+        self.received, self.stored, self.returned = None, value, value
         self.declared = only(value, outward.kept.__contains__)
         response = client.post(f"/{family.name}", json={"value": value})
         if response.status_code != 400 and not is_stable(family, judge, value):
@@ -147,6 +149,10 @@ class Service:
             return found
         if response.status_code != 200:
             return [f"{response.status_code} {response.text}"]
+        if judge.is_valid(family.root, self.returned):
+            # The handler's model may have left out the key that kept a wider branch from applying.
+            returned = judge.verdict(family.root, self.returned, "writeOnly")
+            outward = outward._replace(undeclared=outward.undeclared & returned.undeclared)
         answer = response.json()["value"]
         found = [f"request: {fault}" for fault in faults(inward, value, self.received)]
         found += [f"response: {fault}" for fault in faults(outward, self.stored, answer)]

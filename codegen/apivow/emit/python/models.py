@@ -94,7 +94,10 @@ def _class(record: Record, annotations: Annotations, is_sdk: bool) -> Class:
         attributes.append(Attribute("__pydantic_extra__", annotations.of(MapOf(record.further))))
     if is_sdk and record.holds_a_secret:
         attributes.append(Attribute("__holds_a_secret__", "", "True"))
-    for name, keys in (("__renamed__", renamed), ("__withheld__", withheld), ("__enums__", enums)):
+    listed = {"__renamed__": renamed, "__withheld__": withheld, "__enums__": enums}
+    if is_sdk:
+        listed["__never_sent__"] = withheld - {*record.withheld}
+    for name, keys in listed.items():
         if keys:
             attributes.append(Attribute(name, "", f"({', '.join(map(literal, sorted(keys)))},)"))
     return Class(annotations.names[record], base, record.description, attributes)

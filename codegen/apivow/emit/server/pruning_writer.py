@@ -3,7 +3,7 @@
 from typing import Any
 from urllib.parse import quote
 
-from apivow.common.schemas import WIDENED, WITHHELD, WITHHOLDS_VALUES
+from apivow.common.schemas import AS_WRITTEN, WIDENED, WITHHELD, WITHHOLDS_VALUES
 from apivow.contract.nodes import Node, Schema, referenced_name
 from apivow.contract.schemas import APPLICATORS, ASSERTIONS, Schemas, map_subschemas
 from apivow.contract.views import Direction, View
@@ -35,27 +35,41 @@ class _MarkingView(View):
         return result
 
     def _hide(self, result: Node, hidden: frozenset[str]) -> None:
+        written: dict[str, Any] = {}
+        if own := result.child("properties"):
+            written["properties"] = own.derive({n: own[n] for n in sorted(hidden & own.keys())})
+        if self.direction == "request":
+            written["required"] = [name for name in result.get("required", ()) if name in hidden]
+        if any(written.values()):
+            result[AS_WRITTEN] = result.derive(written)
         super()._hide(result, hidden)
         if properties := result.child("properties"):
             mark = properties.derive({WITHHELD: True})
             properties.update(dict.fromkeys(hidden & properties.keys(), mark))
 
 
-class _WrittenView(View):
-    """No property is hidden."""
+class PruningWriter:
+    """For the values whose models are too wide, or that a `readOnly` key may decide."""
 
-    def _find_hidden_properties(self, schema: Schema) -> frozenset[str]:
-        return frozenset()
-
-
-class _Writer:
-    def __init__(self, schemas: Schemas, view: View, shapes: MajorShapes) -> None:
+    def __init__(self, schemas: Schemas, direction: Direction, shapes: MajorShapes) -> None:
         self._source = schemas
-        self._view = view
+        self._view = _MarkingView(schemas, direction, shapes)
         self._shapes = shapes
         self._has_decimals = shapes.has_decimals
         self._roots: dict[str, Any] = {}
+        self._as_written: dict[str, Any] = {}
         self._pending: list[str] = []
+
+    def add(self, key: str, schema: Schema) -> None:
+        if key not in self._roots and self._shapes.is_widened(schema):
+            self._roots[key] = self._lean(schema)
+        is_new = self._view.direction == "request" and key not in self._as_written
+        if is_new and self._shapes.read_only_may_decide(schema):
+            self._as_written[key] = self._lean(schema)
+
+    def add_model(self, key: str, schemas: list[Schema]) -> None:
+        if self._as_written and any(map(self._shapes.holds_read_only, schemas)):
+            self._as_written[key] = {"allOf": list(map(self._lean, schemas))}
 
     def document(self) -> dict[str, Any] | None:
         definitions: dict[str, Any] = {}
@@ -63,8 +77,10 @@ class _Writer:
             if (key := _key(name := self._pending.pop())) not in definitions:
                 definitions[key] = self._lean(self._source.components[name])
         limit_repetition(definitions)
-        roots, definitions = (dict(sorted(table.items())) for table in (self._roots, definitions))
-        return {"roots": roots, "definitions": definitions} if roots else None
+        tables = {"roots": self._roots, "as_written": self._as_written, "definitions": definitions}
+        if not any(tables.values()):
+            return None
+        return {name: dict(sorted(table.items())) for name, table in tables.items()}
 
     def _lean(self, schema: Schema) -> Any:
         def lean(node: Any) -> Any:
@@ -72,38 +88,14 @@ class _Writer:
                 return node
             binding = node.derive({key: value for key, value in node.items() if key in _BINDING})
             result = map_subschemas(binding, lambda _, child: lean(child))
+            if AS_WRITTEN in node:
+                result[AS_WRITTEN] = lean(node[AS_WRITTEN])
             if "$ref" in result:
                 self._pending.append(name := referenced_name(result["$ref"]))
                 result["$ref"] = f"#/$defs/{_key(name)}"
             return with_timed_patterns(with_exact_bounds(result, self._has_decimals))
 
         return lean(self._view.of(schema))
-
-
-class PruningWriter(_Writer):
-    """For the values whose models are wider than their schemas."""
-
-    def __init__(self, schemas: Schemas, direction: Direction, shapes: MajorShapes) -> None:
-        super().__init__(schemas, _MarkingView(schemas, direction, shapes), shapes)
-
-    def add(self, key: str, schema: Schema) -> None:
-        if key not in self._roots and self._shapes.is_widened(schema):
-            self._roots[key] = self._lean(schema)
-
-
-class AsWrittenWriter(_Writer):
-    """For the requests that may be valid only with their `readOnly` keys."""
-
-    def __init__(self, schemas: Schemas, shapes: MajorShapes) -> None:
-        super().__init__(schemas, _WrittenView(schemas, "request"), shapes)
-
-    def add(self, key: str, schema: Schema) -> None:
-        if key not in self._roots and self._shapes.read_only_may_decide(schema):
-            self._roots[key] = self._lean(schema)
-
-    def add_model(self, key: str, schemas: list[Schema]) -> None:
-        if self._roots and any(map(self._shapes.holds_read_only, schemas)):
-            self._roots[key] = {"allOf": list(map(self._lean, schemas))}
 
 
 def _key(name: str) -> str:

@@ -7,7 +7,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from typing import Any, TypeAlias
 
-from apivow.common.schemas import REPETITIVE, UNEVALUATED, flatten, referenced_key
+from apivow.common.schemas import AS_WRITTEN, REPETITIVE, UNEVALUATED, flatten, referenced_key
 from apivow.contract.schemas import APPLICATORS, CHOICES, IN_PLACE, SCHEMA_MAPS
 
 _MOST_REPEATS = 256
@@ -61,7 +61,7 @@ def _slots(schema: Any) -> Iterator[tuple[str, Any, Any]]:
             yield from ((keyword, value, key) for key in value)
         elif keyword in APPLICATORS and isinstance(value, list):
             yield from ((keyword, value, index) for index in range(len(value)))
-        elif keyword in APPLICATORS:
+        elif keyword in APPLICATORS or keyword == AS_WRITTEN:
             yield keyword, schema, keyword
 
 

@@ -6,6 +6,7 @@ from typing import Any
 
 from apivow.common.schemas import (
     HIDDEN_PROPERTIES,
+    ONCE_WITHHELD,
     OVERLAPPING,
     SECRET,
     WITHHELD_WHOLE,
@@ -17,13 +18,15 @@ from apivow.contract.schemas import (
     APPLICATORS,
     ASSERTIONS,
     CHOICES,
+    IN_PLACE,
     Schemas,
     is_file,
     map_subschemas,
 )
 from apivow.contract.views import View
 from apivow.emit.server.exact_bounds import with_exact_bounds
-from apivow.emit.server.pruning_writer import AsWrittenWriter, PruningWriter
+from apivow.emit.server.once_withheld import once_withheld
+from apivow.emit.server.pruning_writer import PruningWriter
 from apivow.emit.server.repetition import limit_repetition
 from apivow.emit.server.timed_patterns import with_timed_patterns
 from apivow.ir.shapes.major import MajorShapes
@@ -35,7 +38,6 @@ class SchemaWriter:
     def __init__(self, view: View, source: Schemas, shapes: MajorShapes) -> None:
         self._view = view
         self._pruning = PruningWriter(source, view.direction, shapes)
-        self._as_written = AsWrittenWriter(source, shapes)
         self._shapes = shapes
         self._has_decimals = shapes.has_decimals
         claims = {
@@ -49,8 +51,6 @@ class SchemaWriter:
         """The key that the schema is kept under. `label` says what it is for."""
         key = self._add(schema, *label)
         self._pruning.add(key, schema)
-        if self._view.direction == "request":
-            self._as_written.add(key, schema)
         return key
 
     def _add(self, schema: Schema, *label: str) -> str:
@@ -60,8 +60,10 @@ class SchemaWriter:
             entry[WITHHELD_WHOLE] = {"anyOf": list(map(self._lean, branches))}
         if self._view.direction == "request" and id(schema) in self._shapes.secret_collections:
             entry[SECRET] = True
-        if self._view.direction == "request" and id(schema) in self._shapes.overlapping:
-            entry[OVERLAPPING] = {"may_be_secret": self._shapes.privacy.holds_a_secret([schema])}
+        counts = id(schema) in self._shapes.counting
+        if self._view.direction == "request" and (counts or id(schema) in self._shapes.overlapping):
+            may_be_secret = self._shapes.privacy.holds_a_secret([schema])
+            entry[OVERLAPPING] = {"may_be_secret": may_be_secret, "counts": counts}
         if isinstance(entry, dict) and list(entry) == ["$ref"]:
             return referenced_key(entry)
         if isinstance(entry, dict) and list(entry) == ["type"] and isinstance(entry["type"], str):
@@ -76,7 +78,7 @@ class SchemaWriter:
     def add_model(self, name: str, schemas: list[Schema]) -> None:
         """Lets the runtime ask whether a value is one of this model's."""
         self._entries[f"model:{name}"] = {"allOf": [self._lean(self._view.of(s)) for s in schemas]}
-        self._as_written.add_model(f"model:{name}", schemas)
+        self._pruning.add_model(f"model:{name}", schemas)
 
     def text(self) -> str:
         while self._pending:
@@ -88,19 +90,23 @@ class SchemaWriter:
             f"{json.dumps(key)}: {json.dumps(entry, ensure_ascii=False)}"
             for key, entry in sorted(self._entries.items())
         )
-        others = {"pruning": self._pruning.document(), "as_written": self._as_written.document()}
-        rest = "".join(
-            f',\n"{name}": {json.dumps(document, ensure_ascii=False)}'
-            for name, document in others.items()
-            if document
-        )
+        pruning = self._pruning.document()
+        rest = f',\n"pruning": {json.dumps(pruning, ensure_ascii=False)}' if pruning else ""
         return '{"$defs": {\n' + ",\n".join(lines) + "\n}" + rest + "}\n"
 
-    def _lean(self, schema: Any) -> Any:
+    def _lean(self, schema: Any, holder: Node | None = None) -> Any:
+        """`holder` is the outermost schema of the same value."""
         if not isinstance(schema, Node):
             return schema
         binding = schema.derive({key: value for key, value in schema.items() if key in _BINDING})
-        result = map_subschemas(binding, lambda _, child: self._lean(child))
+        holder = holder or schema
+        result = map_subschemas(
+            binding, lambda word, child: self._lean(child, holder if word in IN_PLACE else None)
+        )
+        if self._view.direction == "response" and (
+            rest := once_withheld(self._view.schemas, schema, holder)
+        ):
+            result[ONCE_WITHHELD] = rest
         if "$ref" in result:
             self._pending.append(name := referenced_name(result["$ref"]))
             result["$ref"] = f"#/$defs/{self._keys[name]}"

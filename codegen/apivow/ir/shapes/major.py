@@ -7,8 +7,9 @@ from typing import NamedTuple, TypeAlias, assert_never
 from apivow.common.media_types import carried_by
 from apivow.contract.model import Content, Event, Major, Operation, Parameter, main_content
 from apivow.contract.nodes import Node, Schema
-from apivow.contract.schemas import Schemas, descendants
+from apivow.contract.schemas import Schemas, branches_of, descendants
 from apivow.contract.views import HIDING_KEYWORD, Direction, withheld_wholes
+from apivow.ir.shapes.declarations import is_open
 from apivow.ir.shapes.lowering import Lowering
 from apivow.ir.shapes.model import Alias, Record, Shape
 from apivow.ir.shapes.names import type_names
@@ -18,6 +19,7 @@ from apivow.ir.shapes.sites import Place, Site
 from apivow.ir.shapes.usage import Usage, is_decimal
 
 Typed: TypeAlias = Parameter | Content | Event
+_CONTAINERS = frozenset({"object", "array"})
 _WEIGHING_KEYS = ("uniqueItems", "minProperties", "dependentRequired")
 
 
@@ -80,14 +82,17 @@ class MajorShapes:
             and major.schemas.types(use.item.schema) & {"object", "array"}
             and self.privacy.shows_a_secret(self.of(use.item), use.item.schema)
         }
-        overlaps = usage.holding(lambda node: id(node) in lowering.overlapping)
-        self.overlapping = {
-            id(item.schema)
-            for item, _, direction in uses
-            if lowering.overlapping and direction == "request" and isinstance(item, Content)
-            if overlaps(item.schema)
-        }
+        counting = {id(node) for node in nodes if _counts_undeclared(major.schemas, node)}
+        bodies = [u.item for u in uses if u.direction == "request" and isinstance(u.item, Content)]
+
+        def bodies_holding(ids: set[int]) -> set[int]:
+            holds = usage.holding(lambda node: id(node) in ids)
+            return {id(body.schema) for body in bodies if ids and holds(body.schema)}
+
+        self.overlapping = bodies_holding(lowering.overlapping)
         """Bodies in which an undeclared key may decide a `oneOf`."""
+        self.counting = bodies_holding(counting)
+        """Bodies in which one may count towards `minProperties` or `uniqueItems`."""
         self.holds_read_only = usage.holding(lambda node: bool(node.get("readOnly")))
         self.read_only_may_decide = usage.holding(
             lambda node: _weighs_keys(major.schemas, node) and self.holds_read_only(node)
@@ -124,9 +129,17 @@ class MajorShapes:
 
 
 def _weighs_keys(schemas: Schemas, node: Node) -> bool:
-    """Whether a valid value may become invalid by losing a key that is not required."""
-    holders = (b for b in node.get("oneOf", ()) if schemas.types(b) & {"object", "array"})
+    """Whether a key that is not required may make a value valid, or tell which branches apply."""
+    holders = (b for b in branches_of(node) if schemas.types(b) & _CONTAINERS)
     return any(map(node.get, _WEIGHING_KEYS)) or len(list(holders)) > 1
+
+
+def _counts_undeclared(schemas: Schemas, node: Node) -> bool:
+    """Whether its `minProperties` or `uniqueItems` may be met only by undeclared keys."""
+    if node.get("minProperties") and not is_open([node]):
+        return True
+    items = [node.get("items", True), *node.get("prefixItems", ())]
+    return bool(node.get("uniqueItems") and any(schemas.types(s) & _CONTAINERS for s in items))
 
 
 def content_label(content: Content, contents: Sequence[Content]) -> str:

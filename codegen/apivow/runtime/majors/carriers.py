@@ -12,7 +12,7 @@ from apivow.runtime.majors.projections import projection
 from apivow.runtime.steps import UNCHANGED, Rule
 from apivow.runtime.values.codecs import Codec, Encoded
 from apivow.runtime.values.defaults import without_defaults
-from apivow.runtime.values.undeclared import restore_deciding
+from apivow.runtime.values.undeclared import restore_deciding, restore_named
 from apivow.runtime.values.validators import files_as_text
 
 ONCE_CONVERTED = "once converted for the server's own version of the API"
@@ -47,6 +47,8 @@ class Carrier:
 
     def inward(self, value: Any) -> Any:
         """Raises Invalid, in the source's names, for a value that the target cannot take."""
+        if self.source.deciding_names and (taken := self._with_read_only(value)) is not None:
+            return taken
         if project := self._project_inward:
             try:
                 return self.target.decode_dumped(project(value))
@@ -100,14 +102,32 @@ class Carrier:
         json = self.rule.apply(value, without_defaults(value, plain(value)))
         if self.target.is_valid(files_as_text(json)):
             return self.target.build(self.rule.apply(value, plain(value)))
-        if restore_deciding(value, sent := plain(value), self.source.is_valid, with_secrets=True):
-            with suppress(Invalid):
-                taken = self.target.decode(self.rule.apply(value, sent))
-                # The key may only decide. It must not set what the target alone declares.
-                held = without_defaults(taken, plain(taken))
-                if first_loss(held, self.rule.apply(value, plain(value))) is None:
-                    return taken
+        is_mended = restore_deciding(
+            value, sent := plain(value), self.source.is_valid, with_secrets=True
+        )
+        if is_mended and (taken := self._decided(value, sent)) is not None:
+            return taken
         raise in_source_names(error, self.rule, value) from None
+
+    def _with_read_only(self, value: Any) -> Any:
+        """None unless it came with a `readOnly` key. Without it, it might be another member."""
+        sent, fits = plain(value), self.source.fits_as_written
+        if not restore_named(value, sent, self.source.deciding_names):
+            return None
+        if not fits(sent):
+            restore_deciding(value, sent, fits, with_secrets=True)
+        return self._decided(value, sent)
+
+    def _decided(self, value: Any, sent: Any) -> Any:
+        """The keys that are back in `sent` may only decide. None if one would reach the handler."""
+        decode = self.target.built_as_written if self.may_hold_files else self.target.decode
+        with suppress(Invalid):
+            taken = decode(self.rule.apply(value, sent))
+            held, json = plain(taken), self.rule.apply(value, plain(value))
+            is_whole = not self.may_lose or first_loss(json, held) is None
+            if is_whole and first_loss(without_defaults(taken, held), json) is None:
+                return taken
+        return None
 
 
 def in_source_names(error: Invalid, rule: Rule, typed: Any) -> Invalid:

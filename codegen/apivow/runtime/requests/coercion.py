@@ -65,9 +65,10 @@ class Coercer:
 
     def _decode(self, sent: Any) -> Any:
         reading = _Reading(self, _Preference.EXACT)
-        value = self._codec.prepared(whole := reading.of(sent, self.outline))
-        if choices := self._codec.choices_as_sent(value, whole):
-            return self._codec.build(value, choices)
+        whole = reading.of(sent, self.outline)
+        if (typed := self._codec.built_as_written(whole)) is not None:
+            return typed
+        value = self._codec.prepared(whole)
         if not self._codec.is_valid(checked := files_as_text(value)):
             # What a place takes may depend on its neighbours, as in a tagged union.
             for preference in sorted(reading.passed_over):

@@ -21,10 +21,11 @@ from apivow.runtime.values.json_text import map_leaves, read_exact_json, read_fr
 from apivow.runtime.values.lazy import is_model, new_adapter, without_values
 from apivow.runtime.values.numbers import may_hold_decimals, with_typed_numbers
 from apivow.runtime.values.pruning import MAX_CASES, Walk
+from apivow.runtime.values.readings import Applies, Memos
 from apivow.runtime.values.registry import Registry
 from apivow.runtime.values.scalars import Wire, unmarked
 from apivow.runtime.values.subschemas import Memo
-from apivow.runtime.values.undeclared import remember_undeclared, restore_deciding
+from apivow.runtime.values.undeclared import is_valid_as_sent, remember_undeclared, restore_deciding
 from apivow.runtime.values.unions import built
 from apivow.runtime.values.validators import files_as_text
 
@@ -51,7 +52,7 @@ class SchemaRegistry(Registry):
         settings: Settings,
         trims: Mapping[Any, Trim] | None = None,
     ) -> None:
-        super().__init__(folder / "schemas" / f"{direction}.json", settings)
+        super().__init__(folder / "schemas" / f"{direction}.json", direction, settings)
         self.trims = {} if trims is None else trims
         self._codecs: dict[object, Codec] = {}
 
@@ -73,6 +74,9 @@ class Codec:
         self.has_decimals = registry.has_decimals(key)
         self._read_only = read_only = registry.read_only(key)
         self._always_filters = bool(read_only and read_only.may_accept_one(self._schema))
+        self._written = registry.written(key)
+        self.deciding_names = read_only.names if read_only and self._written else frozenset()
+        """Those of the `readOnly` properties, if one may decide a branch or make a value valid."""
         marks = self._schema if isinstance(self._schema, dict) else {}
         self._overlaps = marks.get(OVERLAPPING)
         self._is_secret = SECRET in marks
@@ -125,26 +129,52 @@ class Codec:
         return self._decode_slowly(value)
 
     def _decode_slowly(self, value: Any) -> Any:
-        kept = self.prepared(value)
-        if choices := self.choices_as_sent(kept, value):
-            return self._build(kept, choices)
-        if not self.is_valid(kept):
+        if (typed := self.built_as_written(value)) is not None:
+            return typed
+        if not self.is_valid(kept := self.prepared(value)):
             self.check(kept)
         return self._build(kept)
 
-    def choices_as_sent(self, kept: Any, sent: Any) -> Choices | None:
-        """For a value that is valid with its `readOnly` keys, where those may decide something."""
-        fits_as_written = partial(self._registry.fits_as_written, Memo())
-        if kept is sent or not self._read_only or not fits_as_written(self._key, sent):
+    def fits_as_written(self, value: Any, memos: Memos | None = None) -> bool:
+        """With its `readOnly` keys. Only for a codec that has `deciding_names`."""
+        applies = self._registry.applies_as_written(self._written, value, memos or Memos())
+        return applies == Applies.SURELY
+
+    def built_as_written(self, sent: Any) -> Any:
+        """None unless the value is valid with `readOnly` keys that may decide something.
+
+        Taking them out first could change which branches apply. So what was sent settles all:
+        which keys are hidden, which are declared, and which member of a union it is.
+        """
+        if not (self.deciding_names and self._read_only and self._read_only.may_find_one(sent)):
             return None
+        if not self.fits_as_written(sent, (walk := Walk(MAX_CASES)).memo):
+            return None
+        sent = self._wanted(sent)
+        kept = self._registry.pruned_as_written(self._written, sent, walk)
+        if may_hold_decimals(kept):
+            choices = self._choices_as_written(kept, sent, walk.memo)
+            kept = with_typed_numbers(kept, fit_of(self.type), choices)
+        typed = self._typed(kept, self._choices_as_written(kept, sent, walk.memo))
+        remember_undeclared(typed, sent, may_go_back=False)
+        return discreet(typed) if self._is_secret else typed
+
+    def _choices_as_written(self, kept: Any, sent: Any, memos: Memos) -> Choices:
         originals, usual = dict(_originals(kept, sent)), self._choices().accepts
 
-        def accepts(model: type, own: Any) -> bool:
-            own = originals.get(id(own), own)
-            fits = fits_as_written(f"model:{model.__name__}", own)
-            return usual(model, own) if fits is None else fits
+        def as_sent(own: Any) -> Any:
+            return originals.get(id(own), own)
 
-        return Choices(accepts, lambda own: originals.get(id(own), own))
+        def applies(model: type, own: Any) -> Applies:
+            if schema := self._registry.written(f"model:{model.__name__}"):
+                return self._registry.applies_as_written(schema, as_sent(own), memos)
+            return Applies(usual(model, as_sent(own)))
+
+        return Choices(
+            lambda model, own: applies(model, own) != Applies.NO,
+            as_sent,
+            lambda model, own: applies(model, own) == Applies.MAYBE,
+        )
 
     def prepared(self, value: Any) -> Any:
         """What there is to judge: no `readOnly` property, and numbers as a handler gets them."""
@@ -164,22 +194,27 @@ class Codec:
     def check(self, value: Any) -> None:
         self._registry.check(self._key, value)
 
-    def build(self, value: Any, choices: Choices | None = None) -> Any:
+    def build(self, value: Any) -> Any:
         """The typed form of a value that the schema has accepted."""
-        is_typed = choices or not may_hold_decimals(value)
-        return self._build(value if is_typed else self._with_typed_numbers(value), choices)
+        return self._build(self._with_typed_numbers(value) if may_hold_decimals(value) else value)
 
-    def _build(self, value: Any, choices: Choices | None = None) -> Any:
+    def _build(self, value: Any) -> Any:
+        if self._withholds or self._registry.trims:
+            value = self._wanted(value)
+        choices = self._choices()
+        kept, choices = self._pruned_request(value, choices) if self._pruned else (value, choices)
+        typed = self._typed(kept, choices)
+        marks = self._overlaps
+        if marks and (marks["counts"] or self._pruned or choices.have_dropped()):
+            remember_undeclared(typed, value, may_go_back=not marks["may_be_secret"])
+        return discreet(typed) if self._is_secret else typed
+
+    def _wanted(self, value: Any) -> Any:
         if self._withholds and self._withholds(files_as_text(value)):
             value = value and []
         if (trims := self._registry.trims) and is_model(self.type) and self.type in trims:
             value = trims[self.type](value)
-        choices = choices or self._choices()
-        kept, choices = self._pruned_request(value, choices) if self._pruned else (value, choices)
-        typed = self._typed(kept, choices)
-        if self._overlaps and (self._pruned or choices.have_dropped()):
-            remember_undeclared(typed, value, may_be_secret=self._overlaps["may_be_secret"])
-        return discreet(typed) if self._is_secret else typed
+        return value
 
     def _pruned_request(self, value: Any, choices: Choices) -> tuple[Any, Choices]:
         """Members are chosen by what was sent, since a pruned key may have decided a branch."""
@@ -231,8 +266,10 @@ class Codec:
             if self.is_valid(pruned):
                 return pruned
         pruned = without_defaults(value, pruned)
-        is_mended = restore_deciding(value, pruned, self.is_valid)
-        if not is_mended and not self._registry.fits_with_overlaps(self._key, pruned):
+        if restore_deciding(value, pruned, self.is_valid):
+            return pruned
+        is_excused = partial(self._registry.fits_less_keys, self._key)
+        if not is_excused(pruned) and not is_valid_as_sent(value, pruned, is_excused):
             self.check(self._pruned(plain) if self._pruned else plain)
         return pruned
 

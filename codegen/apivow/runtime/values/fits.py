@@ -25,6 +25,8 @@ from apivow.runtime.values.scalars import ExactNumbers
 MISFIT = math.inf
 _UNTYPED = 2**-30
 """The loss of a value that is kept without its type. A value that is dropped counts as 1."""
+_DOUBTFUL = 2**-20
+"""That of a model that takes a value only if its `readOnly` keys are ignored."""
 _SPELLINGS = {
     date: re.compile(r"\d{4}-\d\d-\d\d"),
     datetime: re.compile(r"\d{4}-\d\d-\d\d[Tt]\d\d:\d\d:\d\d(\.\d+)?([Zz]|[-+]\d\d:\d\d)"),
@@ -40,6 +42,8 @@ class Choices:
     """Whether a model's own schema accepts a value."""
     as_sent: Callable[[Any], Any] = lambda value: value
     """An object with the keys that have been taken out of it, such as a `readOnly` tag."""
+    doubts: Callable[[type, Any], bool] | None = None
+    """Whether a model accepts a value only if its `readOnly` keys are ignored."""
     # Keyed by identity. Each entry holds its value, so that no id is used again.
     members: dict[tuple[int, int], tuple[int, float, Any]] = field(default_factory=dict)
     sizes: dict[int, tuple[int, Any]] = field(default_factory=dict)
@@ -224,7 +228,8 @@ class _ModelFit(Fit):
             return 0 if isinstance(value, self._model) else MISFIT
         if not choices.accepts(self._model, value):
             return MISFIT
-        total, fields = 0.0, self._fields
+        total = _DOUBTFUL if choices.doubts and choices.doubts(self._model, value) else 0.0
+        fields = self._fields
         for key, item in value.items():
             if (fit := fields.get(key)) is None:
                 total += choices.size(item) * (_UNTYPED if self._is_open else 1)

@@ -1,4 +1,4 @@
-"""Schemas for a response that has lost the undeclared key that decided a `oneOf`.
+"""Schemas for a response that has lost a key that decided a `oneOf`, or that counted.
 
 Such a value was valid when it arrived. If it could not be sent, whoever stored it would break
 every response that lists it.
@@ -7,7 +7,7 @@ every response that lists it.
 from collections.abc import Hashable
 from typing import Any
 
-from apivow.common.schemas import OPENING, referenced_key
+from apivow.common.schemas import ONCE_WITHHELD, OPENING, referenced_key
 from apivow.runtime.values.schema_graph import choice_in, map_subschemas, subschemas
 
 _REFUSING_ANY_KEY = (*OPENING, "propertyNames", "maxProperties")
@@ -20,6 +20,9 @@ def with_overlaps(definitions: dict[str, Any]) -> dict[str, Any]:
         if not isinstance(schema, dict) or keyword in ("not", "if"):
             return schema
         result = map_subschemas(schema, relaxed)
+        for word, rest in schema.get(ONCE_WITHHELD, {}).items():
+            del result[word]
+            result["allOf"] = [*result.get("allOf", ()), rest]
         for word, branches in choice_in(schema).items():
             may_overlap = len({_judged_keys(branch, definitions) for branch in branches}) > 1
             result["if"] = {"anyOf" if may_overlap else word: [relaxed("", b) for b in branches]}

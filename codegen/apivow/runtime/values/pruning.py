@@ -11,7 +11,7 @@ import math
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import lru_cache
-from itertools import compress, product
+from itertools import product
 from typing import Any, NamedTuple, TypeAlias
 
 from apivow.common.schemas import (
@@ -25,12 +25,12 @@ from apivow.common.schemas import (
     referenced_key,
 )
 from apivow.runtime.errors import Invalid
+from apivow.runtime.values.readings import Applies, Memos, Reading
 from apivow.runtime.values.schema_graph import (
     holders,
     may_be_container,
     schemas_for_key,
 )
-from apivow.runtime.values.subschemas import Memo, SubschemaValidator
 from apivow.runtime.values.validators import Compiler
 
 _Schema: TypeAlias = dict[str, Any]
@@ -49,6 +49,8 @@ class _Alternative(NamedTuple):
     firm: frozenset[int] = frozenset()
     conditional: frozenset[int] = frozenset()
     """These declare keys too, but do not make a record of a free-form object."""
+    is_doubtful: bool = False
+    """Whether one of the branches only may apply. It then keeps just the keys that it declares."""
 
 
 _Alternatives: TypeAlias = frozenset[_Alternative]
@@ -95,7 +97,7 @@ class Walk:
     """Over one value."""
 
     max_cases: float = math.inf
-    memo: Memo = field(default_factory=Memo)
+    memo: Memos = field(default_factory=Memos)
     cases: dict[tuple[_Place, bytes], _Case] = field(default_factory=dict)
     originals: dict[int, Any] = field(default_factory=dict)
     """By the id of each object in the result, the one that it was pruned from."""
@@ -104,11 +106,20 @@ class Walk:
 class Pruner:
     """`definitions` neither require nor refuse a hidden property. They mark it as `WITHHELD`."""
 
-    def __init__(self, definitions: dict[str, Any], roots: Collection[Any], compiler: Compiler):
+    def __init__(
+        self,
+        definitions: dict[str, Any],
+        roots: Collection[Any],
+        compiler: Compiler,
+        reading: Reading,
+    ) -> None:
         self._definitions = definitions
         self._matches = compiler.matches
-        self._fits = SubschemaValidator(definitions, compiler, roots).fits
-        self._widened = holders(definitions, lambda schema: WIDENED in schema, roots)
+        self._applies = reading.applies
+        # A request that is read as it was sent still has its `readOnly` keys.
+        self._is_unfiltered = reading.kind == "request"
+        marks = {WIDENED, WITHHELD} if self._is_unfiltered else {WIDENED}
+        self._widened = holders(definitions, lambda schema: not marks.isdisjoint(schema), roots)
         self._nodes: dict[int, _Schema] = {}
         self._branches: dict[int, list[Any]] = {}
         self._place = lru_cache(_MOST_CACHED)(self._new_place)
@@ -123,7 +134,9 @@ class Pruner:
         if place is _KEPT or not isinstance(value, _CONTAINERS):
             return value
         memo = walk.memo
-        outcomes = [self._fits(condition, value, memo) for condition in place.conditions]
+        outcomes: list[int] = [
+            self._applies(condition, value, memo) for condition in place.conditions
+        ]
         if place.dependencies:
             outcomes += [isinstance(value, dict) and key in value for key in place.dependencies]
         if not (case := walk.cases.get(asked := (place, bytes(outcomes)))):
@@ -151,9 +164,9 @@ class Pruner:
                 kept[key] = self._pruned(inner, item, walk) if is_container else item
         return kept
 
-    def _is_withheld(self, case: _Case, key: str, item: Any, memo: Memo) -> bool:
+    def _is_withheld(self, case: _Case, key: str, item: Any, memo: Memos) -> bool:
         place = case.named.get(key) or self._of_key(case, key)
-        return any(self._fits(schema, item, memo) for schema in place.withheld)
+        return any(self._applies(schema, item, memo) for schema in place.withheld)
 
     def _of_key(self, case: _Case, key: str) -> _Place:
         if key in case.names:
@@ -163,12 +176,14 @@ class Pruner:
 
     def _place_of_key(self, case: _Case, key: str) -> _Place:
         inner = frozenset(filter(None, (self._at_key(own, key) for own in case.alternatives)))
+        if all(own.is_doubtful for own in inner):
+            inner = _doubtful(inner, False)
         is_kept = inner and key not in case.withheld
         return self._place(inner, case.is_widened) if is_kept else _DROPPED
 
-    def _of_item(self, case: _Case, index: int, item: Any, memo: Memo) -> _Place:
+    def _of_item(self, case: _Case, index: int, item: Any, memo: Memos) -> _Place:
         index = min(index, case.prefix_length)
-        fitting = case.contained and [id(s) for s in case.contained if self._fits(s, item, memo)]
+        fitting = case.contained and [id(s) for s in case.contained if self._applies(s, item, memo)]
         if place := case.others.get(asked := (index, *fitting)):
             return place
         inner = frozenset(self._at_index(own, index, fitting) for own in case.alternatives)
@@ -180,7 +195,7 @@ class Pruner:
         if alternatives == _FREE or is_exact:
             return _KEPT
         possible = flatten(nodes, self._target, _possible_parts)
-        unions = (branches for node in possible for branches in self._unions(node))
+        unions = (branches for node in possible for _, branches in self._unions(node))
         return _Place(
             alternatives,
             is_widened or any(WIDENED in node for node in possible),
@@ -191,7 +206,8 @@ class Pruner:
         )
 
     def _new_case(self, place: _Place, outcomes: bytes) -> _Case:
-        holding = set(compress([*map(id, place.conditions), *place.dependencies], outcomes))
+        asked = [*map(id, place.conditions), *place.dependencies]
+        applies = dict(zip(asked, outcomes, strict=True))
         known: dict[int, _Alternatives] = {}
 
         def of(schema: Any) -> _Alternatives:
@@ -207,20 +223,33 @@ class Pruner:
             if "$ref" in schema:
                 yield of(self._target(schema))
             yield from map(of, schema.get("allOf", ()))
-            for branches in self._unions(schema):
-                # Where none fits, the validator is about to say so, or a default is in the way.
-                fitting = [branch for branch in branches if id(branch) in holding] or branches
-                yield _bounded(frozenset().union(*map(of, fitting)))
+            for keyword, branches in self._unions(schema):
+                yield of_union(branches, is_exclusive=keyword == "oneOf")
             if "if" in schema:
-                outcome = schema.get("then" if id(schema["if"]) in holding else "else")
+                holds = applies[id(schema["if"])]
+                outcome = schema.get("then" if holds == Applies.SURELY else "else")
                 yield from map(_conditional, (of(schema["if"]), of(outcome)))
+                if holds == Applies.MAYBE:
+                    yield _conditional(of(schema.get("then")))
             for key, dependent in schema.get("dependentSchemas", {}).items():
-                if key in holding:
+                if applies[key]:
                     yield _conditional(of(dependent))
+
+        def of_union(branches: list[Any], *, is_exclusive: bool) -> _Alternatives:
+            sure, doubtful = (
+                frozenset().union(*(of(b) for b in branches if applies.get(id(b)) == outcome))
+                for outcome in (Applies.SURELY, Applies.MAYBE)
+            )
+            if not sure:
+                # Where none fits, the validator is about to say so, or a default is in the way.
+                return _bounded(doubtful or frozenset().union(*map(of, branches)))
+            is_settled = is_exclusive and self._is_unfiltered
+            return _bounded(sure if is_settled else sure | _doubtful(doubtful))
 
         def expanded(start: _Alternative) -> _Alternatives:
             firm, conditional = self._sides(start)
-            return _all_of([*map(of, firm), *map(_conditional, map(of, conditional))])
+            found = _all_of([*map(of, firm), *map(_conditional, map(of, conditional))])
+            return _doubtful(found) if start.is_doubtful else found
 
         alternatives = _bounded(frozenset().union(*map(expanded, place.alternatives)))
         nodes = self._nodes_of(alternatives)
@@ -235,13 +264,13 @@ class Pruner:
             any(WITHHOLDS_VALUES in node for node in nodes),
         )
 
-    def _unions(self, schema: _Schema) -> Iterator[list[Any]]:
+    def _unions(self, schema: _Schema) -> Iterator[tuple[str, list[Any]]]:
         """The branches of each, less those that no object or array can fit."""
-        for branches in filter(None, map(schema.get, ("oneOf", "anyOf"))):
-            if id(branches) not in self._branches:
+        for keyword in filter(schema.get, ("oneOf", "anyOf")):
+            if id(branches := schema[keyword]) not in self._branches:
                 kept = [b for b in branches if may_be_container(b, self._definitions)]
                 self._branches[id(branches)] = kept or branches
-            yield self._branches[id(branches)]
+            yield keyword, self._branches[id(branches)]
 
     def _at_key(self, alternative: _Alternative, key: str) -> _Alternative | None:
         """None if the key is undeclared."""
@@ -253,12 +282,16 @@ class Pruner:
         )
         if not own and not others:
             own = [n["unevaluatedProperties"] for n in nodes if "unevaluatedProperties" in n]
-        if any("const" in node or "enum" in node for node in firm):
-            return _Alternative(conditional=self._ids(own + others))
-        if own or not any(node.get("properties") for node in firm):
-            return _Alternative(self._ids(own), self._ids(others))
-        is_allowed = others or any(_is_open(node) or key in _names(node) for node in nodes)
-        return _Alternative(self._ids(others)) if is_allowed else None
+        is_allowed = own or others or any(_is_open(node) or key in _names(node) for node in nodes)
+        is_listed = any("const" in node or "enum" in node for node in firm)
+        is_free = is_listed or not any(node.get("properties") for node in firm)
+        if not is_allowed and (alternative.is_doubtful or not is_free):
+            return None
+        if is_listed:
+            own, others = [], own + others
+        elif not own and not is_free:
+            own, others = others, []
+        return _Alternative(self._ids(own), self._ids(others), alternative.is_doubtful)
 
     def _at_index(self, alternative: _Alternative, index: int, fitting: list[int]) -> _Alternative:
         firm, conditional = sides = self._sides(alternative)
@@ -268,8 +301,8 @@ class Pruner:
         if not own and not others:
             own = [node["unevaluatedItems"] for node in nodes if "unevaluatedItems" in node]
         if any("const" in node or "enum" in node for node in firm):
-            return _Alternative(conditional=self._ids(own + others))
-        return _Alternative(self._ids(own), self._ids(others))
+            own, others = [], own + others
+        return _Alternative(self._ids(own), self._ids(others), alternative.is_doubtful)
 
     def _target(self, schema: _Schema) -> Any:
         return self._definitions[referenced_key(schema)]
@@ -280,7 +313,7 @@ class Pruner:
         return frozenset(nodes)
 
     def _sides(self, alternative: _Alternative) -> list[list[_Schema]]:
-        return [[self._nodes[node] for node in side] for side in alternative]
+        return [[self._nodes[node] for node in side] for side in alternative[:2]]
 
     def _nodes_of(self, alternatives: _Alternatives) -> list[_Schema]:
         return [self._nodes[node] for node in _ids_in(alternatives)]
@@ -309,7 +342,11 @@ def _all_of(factors: Iterable[_Alternatives]) -> _Alternatives:
         elif factor != _FREE:
             result = _bounded(
                 frozenset(
-                    _Alternative(one.firm | other.firm, one.conditional | other.conditional)
+                    _Alternative(
+                        one.firm | other.firm,
+                        one.conditional | other.conditional,
+                        one.is_doubtful or other.is_doubtful,
+                    )
                     for one, other in product(result, factor)
                 )
             )
@@ -323,11 +360,15 @@ def _bounded(alternatives: _Alternatives) -> _Alternatives:
 
 
 def _ids_in(alternatives: _Alternatives) -> frozenset[int]:
-    return frozenset().union(*(side for alternative in alternatives for side in alternative))
+    return frozenset().union(*(side for alternative in alternatives for side in alternative[:2]))
 
 
 def _conditional(alternatives: _Alternatives) -> _Alternatives:
     return frozenset([_Alternative(conditional=_ids_in(alternatives))])
+
+
+def _doubtful(alternatives: _Alternatives, is_doubtful: bool = True) -> _Alternatives:
+    return frozenset(own._replace(is_doubtful=is_doubtful) for own in alternatives)
 
 
 def _is_open(node: _Schema) -> bool:

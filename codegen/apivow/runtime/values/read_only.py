@@ -75,6 +75,8 @@ class ReadOnlyFilter:
         self._matches = compiler.matches
         self._fits = validator.fits
         self._holders = holders(definitions, lambda schema: HIDDEN_PROPERTIES in schema)
+        self.names = {n for own in self._holders.values() for n in own.get(HIDDEN_PROPERTIES, ())}
+        """Of the properties that are `readOnly` anywhere."""
         self._contested = holders(definitions, self._is_contested)
         self._parts: dict[int, list[_Schema]] = {}
 
@@ -84,6 +86,12 @@ class ReadOnlyFilter:
     def may_accept_one(self, schema: Any) -> bool:
         """Whether a valid value may hold one, as a key that another branch leaves undeclared."""
         return id(schema) in self._contested
+
+    def may_find_one(self, value: Any) -> bool:
+        """A quick look, by names alone."""
+        if isinstance(value, dict):
+            return not self.names.isdisjoint(value) or any(map(self.may_find_one, value.values()))
+        return isinstance(value, list) and any(map(self.may_find_one, value))
 
     def filtered(self, schema: Any, value: Any) -> Any:
         """The value itself if it has none, and otherwise a copy."""

@@ -5,7 +5,7 @@ from contextlib import suppress
 from functools import cached_property, partial
 from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import jsonschema_rs
 import msgspec
@@ -22,8 +22,9 @@ from apivow.common.settings import Settings
 from apivow.runtime.errors import MAX_VIOLATIONS, Invalid
 from apivow.runtime.values.json_text import write_json
 from apivow.runtime.values.overlaps import with_overlaps
-from apivow.runtime.values.pruning import Pruner
+from apivow.runtime.values.pruning import Pruner, Walk
 from apivow.runtime.values.read_only import ReadOnlyFilter
+from apivow.runtime.values.readings import Applies, Memos, Reading
 from apivow.runtime.values.schema_graph import choice_in, holders, subschema_at
 from apivow.runtime.values.subschemas import Memo, SubschemaValidator
 from apivow.runtime.values.validators import Compiler
@@ -37,7 +38,10 @@ _EXPLAINED_BYTES = 2**20
 class Registry:
     """Nothing is read or compiled until it is needed."""
 
-    def __init__(self, file: Path, settings: Settings) -> None:
+    def __init__(
+        self, file: Path, direction: Literal["request", "response"], settings: Settings
+    ) -> None:
+        self._direction = direction
         self.settings = settings
         self._file = file
         self._validators: dict[str, jsonschema_rs.Validator] = {}
@@ -69,7 +73,9 @@ class Registry:
     @cached_property
     def _pruner(self) -> Pruner:
         pruning = self._document["pruning"]
-        return Pruner(pruning["definitions"], pruning["roots"].values(), self.compiler)
+        schemas = pruning["definitions"], pruning["roots"].values(), self.compiler
+        reading = Reading("response" if self._direction == "response" else "filtered", *schemas)
+        return Pruner(*schemas, reading)
 
     def pruning(self, key: str) -> Callable[..., Any] | None:
         """None where the model itself keeps just what is declared, as most do."""
@@ -141,20 +147,26 @@ class Registry:
         definitions = with_overlaps(self.definitions)
         return definitions, SubschemaValidator(definitions, self.compiler)
 
-    def fits_with_overlaps(self, key: str, value: Any) -> bool:
-        """Whether its only fault may be that it has lost a key that decided a `oneOf`."""
+    def fits_less_keys(self, key: str, value: Any) -> bool:
+        """Whether its only fault may be that it has lost keys that may not be sent."""
         definitions, validator = self._overlapping
         return validator.fits(definitions[key], value, Memo())
 
     @cached_property
-    def _as_written(self) -> SubschemaValidator:
-        written = self._document["as_written"]
-        return SubschemaValidator(written["definitions"], self.compiler, written["roots"].values())
+    def _as_written(self) -> tuple[Reading, Pruner]:
+        pruning = self._document["pruning"]
+        schemas = pruning["definitions"], pruning["as_written"].values(), self.compiler
+        return (reading := Reading("request", *schemas)), Pruner(*schemas, reading)
 
-    def fits_as_written(self, memo: Memo, key: str, value: Any) -> bool | None:
-        """With its `readOnly` keys. None for a schema in which they decide nothing."""
-        schema = self._document.get("as_written", {}).get("roots", {}).get(key)
-        return None if schema is None else self._as_written.fits(schema, value, memo)
+    def written(self, key: str) -> Any:
+        """The schema with its `readOnly` properties, or None if they decide nothing in it."""
+        return self._document.get("pruning", {}).get("as_written", {}).get(key)
+
+    def applies_as_written(self, schema: Any, value: Any, memos: Memos) -> Applies:
+        return self._as_written[0].applies(schema, value, memos)
+
+    def pruned_as_written(self, schema: Any, value: Any, walk: Walk) -> Any:
+        return self._as_written[1].pruned(schema, value, walk)
 
     def check(self, key: str, value: Any) -> None:
         if invalid := self._first_violation(key, value):

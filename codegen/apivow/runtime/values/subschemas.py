@@ -13,13 +13,15 @@ from typing import Any
 
 import jsonschema_rs
 
-from apivow.common.schemas import REPETITIVE, UNEVALUATED, flatten, referenced_key
+from apivow.common.schemas import AS_WRITTEN, REPETITIVE, UNEVALUATED, flatten, referenced_key
 from apivow.runtime.values.schema_graph import holders, map_subschemas, subschemas
 from apivow.runtime.values.validators import Compiler, files_as_text
 
 _URI = "urn:apivow:subschemas"
 _MEMOIZED_REF = "x-memoized-ref"
-_IN_PLACE = frozenset({"allOf", "anyOf", "oneOf", "not", "if", "then", "else", "dependentSchemas"})
+_IN_PLACE = frozenset(
+    {"allOf", "anyOf", "oneOf", "not", "if", "then", "else", "dependentSchemas", AS_WRITTEN}
+)
 
 
 @dataclass(slots=True)
@@ -38,8 +40,14 @@ _memo: ContextVar[Memo] = ContextVar("memo")
 
 class SubschemaValidator:
     def __init__(
-        self, definitions: dict[str, Any], compiler: Compiler, roots: Iterable[Any] = ()
+        self,
+        definitions: dict[str, Any],
+        compiler: Compiler,
+        roots: Iterable[Any] = (),
+        amend: Callable[[dict[str, Any]], None] | None = None,
     ) -> None:
+        """`amend` changes a copy of each subschema before it is compiled."""
+        self._amend = amend
         self._roots = roots
         self._definitions = definitions
         self._compiler = compiler
@@ -111,6 +119,8 @@ class SubschemaValidator:
                 result[_MEMOIZED_REF] = key
             else:
                 result["$ref"] = f"{_URI}#/$defs/{key}"
+        if self._amend:
+            self._amend(result)
         return result
 
     @cached_property

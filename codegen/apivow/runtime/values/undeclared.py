@@ -1,56 +1,121 @@
-"""Undeclared keys that decide a `oneOf`, so that a value that arrived can also be sent back.
+"""Dropped keys that make a value valid, so that a value that arrived can also be sent on.
 
-An object may fit one branch alone only because a second refuses a key that the first does not
-declare. No handler sees that key, but the object is invalid without it.
+An object may fit one branch of a `oneOf` alone, have enough properties, or differ from the other
+items of its list, only by a key that is undeclared or `readOnly`. No handler sees that key, so the
+nearest model remembers it.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from functools import cache
-from typing import Any
+from typing import Any, NamedTuple, TypeAlias
 
 from apivow.runtime.values.lazy import completed
 from apivow.runtime.values.models import ApiModel
 
 _MOST_NAMES = 32
 """Each costs a validation."""
+_CONTAINERS = (dict, list)
+_Path: TypeAlias = tuple[str | int, ...]
+_Places: TypeAlias = list[tuple[dict[str, Any], str, Any]]
+"""Each an object, a key that it has lost, and that key's value."""
 
 
-def remember_undeclared(typed: Any, sent: Any, *, may_be_secret: bool) -> None:
-    for model, own in _models(typed, sent):
-        kept = _wire_names(type(model)).keys() | (model.model_extra or {}).keys()
-        if dropped := {key: item for key, item in own.items() if key not in kept}:
-            object.__setattr__(model, "__undeclared__", (dropped, may_be_secret))
+class _Dropped(NamedTuple):
+    items: dict[_Path, Any]
+    may_go_back: bool
+    """To a client."""
+
+
+def remember_undeclared(typed: Any, sent: Any, *, may_go_back: bool) -> None:
+    def gather(kept: Any, given: Any, path: _Path, dropped: dict[_Path, Any]) -> None:
+        """`path` and `dropped` are those of the nearest model."""
+        if isinstance(kept, list) and isinstance(given, list):
+            for index, (own, item) in enumerate(zip(kept, given, strict=False)):
+                if isinstance(item, _CONTAINERS):
+                    gather(own, item, (*path, index), dropped)
+        elif isinstance(kept, dict) and isinstance(given, dict) and kept is not given:
+            for key, item in given.items():
+                if key not in kept:
+                    dropped[*path, key] = item
+                elif isinstance(item, _CONTAINERS):
+                    gather(kept[key], item, (*path, key), dropped)
+        elif isinstance(kept, ApiModel) and isinstance(given, dict):
+            names, further, dropped = _wire_names(type(kept)), kept.__pydantic_extra__ or {}, {}
+            for key, item in given.items():
+                if key not in names and key not in further:
+                    dropped[key,] = item
+                elif isinstance(item, _CONTAINERS):
+                    own = vars(kept)[names[key]] if key in names else further[key]
+                    gather(own, item, (key,), dropped)
+            if dropped:
+                object.__setattr__(kept, "__undeclared__", _Dropped(dropped, may_go_back))
+
+    gather(typed, sent, (), {})
 
 
 def restore_deciding(
     typed: Any, plain: Any, is_valid: Callable[[Any], bool], *, with_secrets: bool = False
 ) -> bool:
     """Puts back into `plain` only the keys that make it valid, and says whether any do."""
-    places: dict[str, list[tuple[dict[str, Any], Any]]] = {}
-    for model, own in _models(typed, plain):
-        dropped, may_be_secret = getattr(model, "__undeclared__", ({}, False))
-        for key, item in dropped.items() if with_secrets or not may_be_secret else ():
-            if key not in own:
-                places.setdefault(key, []).append((own, item))
-
-    def put_back(key: str) -> None:
-        for own, item in places[key]:
-            own[key] = item
-
-    def take_out(key: str) -> None:
-        for own, _ in places[key]:
-            del own[key]
-
-    if not 0 < len(places) <= _MOST_NAMES:
+    by_key: dict[str, _Places] = {}
+    for place in (places := _places(typed, plain, with_secrets=with_secrets)):
+        by_key.setdefault(place[1], []).append(place)
+    if not 0 < len(by_key) <= _MOST_NAMES:
         return False
-    for key in places:
-        put_back(key)
+    _put_back(places)
     is_mended = is_valid(plain)
-    for key in reversed(places):
-        take_out(key)
+    for group in reversed(by_key.values()):
+        _take_out(group)
         if is_mended and not is_valid(plain):
-            put_back(key)
+            _put_back(group)
     return is_mended
+
+
+def restore_named(typed: Any, plain: Any, names: Collection[str]) -> bool:
+    """Puts back the keys that have these names, and says whether there are any."""
+    places = [place for place in _places(typed, plain, with_secrets=True) if place[1] in names]
+    _put_back(places)
+    return bool(places)
+
+
+def is_valid_as_sent(typed: Any, plain: Any, is_valid: Callable[[Any], bool]) -> bool:
+    """Whether it has lost keys, and would be valid with them."""
+    _put_back(places := _places(typed, plain, with_secrets=True))
+    try:
+        return bool(places) and is_valid(plain)
+    finally:
+        _take_out(places)
+
+
+def _put_back(places: _Places) -> None:
+    for holder, key, item in places:
+        holder[key] = item
+
+
+def _take_out(places: _Places) -> None:
+    for holder, key, _ in places:
+        holder.pop(key, None)
+
+
+def _places(typed: Any, plain: Any, *, with_secrets: bool) -> _Places:
+    places: _Places = []
+    for model, own in _models(typed, plain):
+        dropped = getattr(model, "__undeclared__", None)
+        if dropped and (with_secrets or dropped.may_go_back):
+            for (*steps, key), item in dropped.items.items():
+                if isinstance(holder := _at(own, steps), dict) and key not in holder:
+                    places.append((holder, key, item))
+    return places
+
+
+def _at(value: Any, steps: list[str | int]) -> Any:
+    """None if a handler has taken that part away."""
+    try:
+        for step in steps:
+            value = value[step]
+    except (LookupError, TypeError):
+        return None
+    return value
 
 
 def _models(typed: Any, plain: Any) -> Iterator[tuple[ApiModel, dict[str, Any]]]:

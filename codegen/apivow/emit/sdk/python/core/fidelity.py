@@ -10,22 +10,31 @@ from typing_extensions import TypeAliasType
 from apivow.runtime.values.lazy import alias_value, completed
 
 
-def is_faithful(built: Any, given: Any, absent: set[str]) -> bool:
-    """`absent` gathers the keys whose None is read as absent. None of them is kept undeclared."""
+def is_faithful(built: Any, given: Any, absent: set[str] | None) -> bool:
+    """`absent` gathers the keys whose None is read as absent. None of them is kept undeclared.
+
+    Without it, nulls are not looked at.
+    """
     if built is given:
         return True
     if isinstance(built, BaseModel) and isinstance(given, dict):
         undeclared = {} if getattr(built, "__has_further_nulls__", False) else built.model_extra
-        if any(item is None and key in absent for key, item in (undeclared or {}).items()):
+        if any(item is None and key in (absent or ()) for key, item in (undeclared or {}).items()):
             return False
         pairs = []
         for name, field in completed(type(built)).model_fields.items():
             if (key := str(field.alias if field.alias in given else name)) in given:
                 if given[key] is None and field.exclude_if and field.exclude_if(None):
+                    if absent is None:
+                        continue
                     absent.add(key)
                     return False
                 pairs += [(getattr(built, name), given[key])] * (name in built.model_fields_set)
-            elif name in built.model_fields_set and getattr(built, name) is None:
+            elif (
+                absent is not None
+                and name in built.model_fields_set
+                and getattr(built, name) is None
+            ):
                 return False  # A required null was filled in.
     elif isinstance(built, dict) and isinstance(given, dict):
         pairs = list(zip(built.values(), given.values(), strict=False))

@@ -129,6 +129,12 @@ class ApiModel(BaseModel):
                 *arguments, schema_generator=schema_generator, **options
             )
 
+        def __copy__(self):
+            return _with_memory_of(self, super().__copy__())
+
+        def __deepcopy__(self, memo=None):
+            return _with_memory_of(self, super().__deepcopy__(memo))
+
         def model_dump(self, **options):
             return _discreetly(super().model_dump, **options)
 
@@ -147,6 +153,12 @@ class ApiModel(BaseModel):
                 else:
                     return cls.model_validate(value, **options)
             return super().model_validate_json(json_data, **options)
+
+
+def _with_memory_of(model: ApiModel, copy: T) -> T:
+    if dropped := getattr(model, "__undeclared__", None):
+        object.__setattr__(copy, "__undeclared__", dropped)
+    return copy
 
 
 def _discreetly(dump: Callable[..., T], **options: Any) -> T:

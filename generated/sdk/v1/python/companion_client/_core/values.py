@@ -23,12 +23,13 @@ from typing import (
 
 from pydantic import Field, GetCoreSchemaHandler, TypeAdapter, ValidationError
 from pydantic_core import CoreSchema, core_schema, to_jsonable_python
+from typing_extensions import TypeAliasType
 
 from . import models as closed
 from .definitions import define_annotated
 from .fidelity import count_unlisted, holds_null, is_faithful
 from .files import UploadedFile, is_file
-from .lazy import completed, deferred_schema, is_deferred, new_adapter
+from .lazy import completed, deferred_schema, is_deferred, is_model, new_adapter
 from .scalars import PreciseDatetime, SpelledFloat, Wire, moment_text
 
 T = TypeVar("T")
@@ -41,6 +42,8 @@ NullIfAbsent: TypeAlias = Annotated[T, Field(default=None)]
 class ApiModel(closed.ApiModel, extra="allow"):
     """Properties that are newer than the SDK are in `model_extra`."""
 
+    __slots__ = ("__sends_withheld__",)
+
     __has_input__: ClassVar[bool] = False
     """Whether requests have another model in its place."""
     __is_exclusive__: ClassVar[bool] = False
@@ -51,6 +54,8 @@ class ApiModel(closed.ApiModel, extra="allow"):
     """Of a union's member: the fields for which the API takes only the listed values."""
     __has_further_nulls__: ClassVar[bool] = False
     """Whether the API allows null for properties that the model does not declare."""
+    __never_sent__: ClassVar[tuple[str, ...]] = ()
+    """Of `__withheld__`, the names that only Python has."""
     __holds_a_secret__: ClassVar[bool] = False
 
     @classmethod
@@ -174,7 +179,21 @@ class Tagged:
             chosen = _or_kept(value, validate)
             if not isinstance(info.context, Wire):
                 return chosen
-            return _closest(value, chosen, members, by_name=info.context.by_name)
+            chosen = _closest(value, chosen, members, by_name=info.context.by_name)
+            if (
+                info.context.by_name
+                and sum(_may_take(own, value) for own in members) > 1
+            ):
+                _send_withheld(chosen, value)
+            return chosen
+
+        def variant(member: Any) -> CoreSchema:
+            schema = handler.generate_schema(member)
+            if self.property not in getattr(member, "__withheld__", ()):
+                return schema
+            return core_schema.no_info_wrap_validator_function(
+                lambda value, validate: _send_withheld(validate(value), value), schema
+            )
 
         choices: dict[Any, CoreSchema] = {
             0: core_schema.with_info_wrap_validator_function(choose, handler(known)),
@@ -183,10 +202,7 @@ class Tagged:
             )
             if self.default
             else handler.generate_schema(Unknown),
-            **{
-                tag: handler.generate_schema(member)
-                for tag, member in self.members.items()
-            },
+            **{tag: variant(member) for tag, member in self.members.items()},
         }
         if self.name:
             choices[1] = core_schema.no_info_after_validator_function(
@@ -224,7 +240,40 @@ def _closest(value: Any, chosen: Any, members: Iterable[Any], *, by_name: bool) 
         is_exact = not by_name or getattr(other, "__is_exclusive__", False)
         if is_faithful(other, value, set() if is_exact else absent):
             return other
-    return candidates[0]
+    return next(
+        (other for other in candidates if is_faithful(other, value, None)),
+        candidates[0],
+    )
+
+
+def _may_take(member: Any, value: Any) -> bool:
+    """By a value's type and keys alone."""
+    if not is_model(member):
+        kind = get_origin(
+            get_args(member)[0] if get_origin(member) is Annotated else member
+        )
+        return isinstance(member, TypeAliasType) or (
+            kind in (list, dict) and isinstance(value, kind)
+        )
+    required = ((name, key) for name, key, is_absent in _keys(member) if not is_absent)
+    return isinstance(value, dict) and all(
+        name in value or key in value for name, key in required
+    )
+
+
+def _send_withheld(built: Any, given: Any) -> Any:
+    """Where members are in doubt, a `readOnly` key may be what tells the API which one is meant."""
+    if isinstance(built, ApiModel) and isinstance(given, dict):
+        object.__setattr__(built, "__sends_withheld__", True)
+        for name, key, _ in _keys(type(built)):
+            _send_withheld(vars(built)[name], given.get(key, given.get(name)))
+    elif isinstance(built, dict) and isinstance(given, dict):
+        for key, item in built.items():
+            _send_withheld(item, given.get(key))
+    elif isinstance(built, list) and isinstance(given, list):
+        for pair in zip(built, given, strict=False):
+            _send_withheld(*pair)
+    return built
 
 
 def _or_kept(value: Any, validate: Callable[[Any], Any]) -> Any:
@@ -297,9 +346,10 @@ def properties_of(model: ApiModel) -> dict[str, Any]:
         if not (is_absent and is_absent(values[name]))
     }
     further = (model.model_extra or {}).items()
-    return declared | {
-        key: item for key, item in further if key not in model.__withheld__
-    }
+    withheld = model.__withheld__
+    if withheld and further and getattr(model, "__sends_withheld__", False):
+        withheld = model.__never_sent__
+    return declared | {key: item for key, item in further if key not in withheld}
 
 
 @cache
