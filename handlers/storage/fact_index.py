@@ -23,6 +23,7 @@ from sqlalchemy import (
     Column,
     ColumnElement,
     Double,
+    Integer,
     Label,
     Select,
     String,
@@ -85,7 +86,8 @@ class Index:
         buckets = [
             of(shelf, terms) for shelf in both.values() for of in (_own_buckets, _shared_buckets)
         ]
-        wanted = [*zip([f"% {term} %" for term in terms], *buckets, strict=True)]
+        patterns = [f"% {term} %" for term in terms]
+        wanted = [*zip(range(len(terms)), patterns, *buckets, strict=True)]
         return await tx.all(self._best, wanted=wanted, limit=limit, offset=offset, **both, **values)
 
     def _ranking(self, engine: Engine) -> ClauseElement:
@@ -103,8 +105,9 @@ class Index:
         """An `id` and a `weight` for each term that an entry has. The buckets are read once."""
         its_bucket, entry_id, its_terms = self._postings.columns
         buckets = [Column(f"bucket_{place}", BigInteger) for place in range(4)]
+        columns: list[Column[Any]] = [Column("number", Integer), Column("pattern", String)]
         # Materialized, or the JSON would be read again for each row of a bucket.
-        wanted = _materialized(select(rows(engine, "wanted", Column("pattern", String), *buckets)))
+        wanted = _materialized(select(rows(engine, "wanted", *columns, *buckets)))
         in_bucket = its_bucket.in_([wanted.c[bucket.name] for bucket in buckets])
         has_term = in_bucket & its_terms.like(wanted.c.pattern)
         if engine.dialect.name == "postgresql":
@@ -115,10 +118,10 @@ class Index:
             weighed = _materialized(select(held.c.ids, self._weight(count)).where(count > 0))
             return select(func.unnest(weighed.c.ids).label("id"), weighed.c.weight).subquery()
         joined = wanted.join(self._postings, has_term)
-        held = _materialized(select(wanted.c.pattern, entry_id.label("id")).select_from(joined))
+        held = _materialized(select(wanted.c.number, entry_id.label("id")).select_from(joined))
         weight = self._weight(func.count())
-        weights = select(held.c.pattern, weight).group_by(held.c.pattern).subquery()
-        is_its_term = held.c.pattern == weights.c.pattern
+        weights = select(held.c.number, weight).group_by(held.c.number).subquery()
+        is_its_term = held.c.number == weights.c.number
         return select(held.c.id, weights.c.weight).join(weights, is_its_term).subquery()
 
     def _weight(self, holders: ColumnElement[int]) -> Label[Any]:
