@@ -47,6 +47,16 @@ def test_a_search_is_logged_without_its_data(user, session, model):
     assert payloads(session)[0].keys() == {"capability", "outcome", "durationMs"}
 
 
+def test_a_search_of_knowledge_is_logged(server, model):
+    user = server.user("data.activity", "memory.read:core", "memory.write:core")
+    ok(user.post("/knowledge", title="Tea", text="Marker tea brews for three minutes."))
+    session = user.session()
+    session.say("How long does marker tea brew?")
+
+    assert "three minutes" in model.system
+    assert logged(session) == [MEMORY, ("knowledge.search", "ok")]
+
+
 def test_a_search_that_is_not_allowed_is_not_logged(server):
     session = server.user(scopes=["chat", "events.subscribe", "data.activity"]).session()
     session.say()
