@@ -7,6 +7,7 @@ import pytest
 from handlers.core import clock
 from handlers.core.retention import prune
 from tests.companion.support.deployment import Session, deployed
+from tests.companion.support.network import network_to
 from tests.companion.support.python_session import code_of, codes, layer, sessions, texts
 from tests.companion.support.scripted_model import calls, says
 from tests.support.servers import eventually
@@ -89,6 +90,24 @@ def test_a_cursor_that_aged_out_is_reported(settings, new_database, model, store
             second.listen()
             eventually(lambda: texts(second) == ["Echo: kept"])
             assert [error.body["field"] for error in second.heard["error"]] == ["cursor"]
+
+
+def test_a_call_that_aged_out_in_an_outage_is_replayed(settings, new_database, model, travel):
+    with deployed(**settings | {"database_url": new_database()}) as server:
+        user = server.user()
+        with network_to(server) as network, sessions(network.url, user) as connect:
+            session = connect()
+            session.listen()
+            network.cut()
+            model.will(calls(POTION))
+            [call] = Session(user, session.id).say()["calls"]
+            travel(8 * clock.DAY)
+            server.elsewhere(lambda companion: prune(companion.database))
+            network.mend()
+
+            [heard] = eventually(lambda: session.heard["tool_call"])
+            assert (heard.id, heard.replayed) == (call["id"], True)
+            assert codes(session).count("invalid_request") == 1
 
 
 def test_a_cursor_past_the_end_swallows_no_reply(connect, store):

@@ -147,12 +147,13 @@ class AsyncSession:
         for request in orphans:
             await self._callbacks.report(NotDelivered(request, refusal))
 
-    async def _greet(self) -> str:
+    async def _greet(self, *, again: bool = False) -> str:
         """Says hello, unless that has been done, and returns the session's id."""
         async with self._greeting:
-            if self.hello:
+            if self.hello and not again:
                 return self.hello.session
             options, state = self._options, self._state
+            furthest = max([state.cursor, *state.ahead])
             hello = self.hello = await self._client.sessions.create(
                 session=state.session or options.get("session"),
                 tools=options.get("tools"),
@@ -164,7 +165,7 @@ class AsyncSession:
             if not state.session:
                 state.session, state.cursor = hello.session, hello.resume_cursor
             self._delivery.resume(hello)
-            if max([state.cursor, *state.ahead]) > hello.resume_cursor:
+            if furthest > hello.resume_cursor:
                 self._delivery.rewind(hello.resume_cursor)
                 message = "The stored cursor is past the end of the log, and has been moved back."
                 self._report_later(ApiError(message, code=HttpCode.INVALID_REQUEST))

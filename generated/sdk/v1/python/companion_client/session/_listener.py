@@ -22,7 +22,7 @@ class Listener:
     state: State
     delivery: Delivery
     callbacks: Callbacks
-    greet: Callable[[], Awaitable[str]]
+    greet: Callable[..., Awaitable[str]]
     on_contact: Callable[[], None]
     websocket: bool
     is_stopped: Callable[[], bool]
@@ -35,14 +35,10 @@ class Listener:
             if not _is_about_the_cursor(error):
                 raise
             await self.callbacks.report(error)
+        await self.greet(again=True)  # For the tool calls that were in the lost part.
         kept = await self.client.events.list(session, wait=0)
         oldest = kept.events[0].seq if kept.events else None
-        if (cursor := oldest - 1 if oldest else kept.cursor) > self.state.cursor:
-            self.state.advance(cursor)
-        else:
-            hello = await self.client.sessions.create(session=session)
-            self.delivery.resume(hello)
-            self.delivery.rewind(min(self.state.cursor, hello.resume_cursor))
+        self.state.advance(oldest - 1 if oldest else kept.cursor)
         return await self._stream(session)
 
     async def follow(self, stream: AsyncStream[Event[Any, Any]] | None) -> None:

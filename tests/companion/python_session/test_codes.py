@@ -1,19 +1,24 @@
-"""Every code of the `sdk` vocabulary is really raised, by one SDK or the other."""
+"""Every code of the `sdk` vocabulary is really raised.
+
+Only TypeScript connects calls, so the `call_` codes are provoked by session_codes.mjs alone.
+"""
 
 import threading
 
 import pytest
+import yaml
 
 from tests.companion.support.deployment import ok
-from tests.companion.support.network import network_to
-from tests.companion.support.python_session import code_of, codes, sessions
+from tests.companion.support.python_session import code_of, codes
 from tests.companion.support.scripted_model import calls, says
+from tests.support.projects import REPOSITORY
 from tests.support.servers import eventually
 
 pytestmark = pytest.mark.slow
+REGISTERED = yaml.safe_load((REPOSITORY / "spec/errors.yaml").read_text("utf-8"))["sdk"]
 
 
-class InPython:
+class Scenarios:
     """Each method provokes the code that it is named for, and returns the code that it got."""
 
     def __init__(self, connect, network, user, model, slow_reply):
@@ -67,15 +72,11 @@ class InPython:
         return code_of(session.listen)
 
 
-IN_PYTHON = [name for name in vars(InPython) if not name.startswith("_")]
-
-
-@pytest.mark.parametrize("code", IN_PYTHON)
-def test_python_raises(code, server, user, model):
+@pytest.mark.parametrize("code", [code for code in REGISTERED if not code.startswith("call_")])
+def test_the_code_is_raised(code, connect, network, user, model):
     is_over = threading.Event()
     slow_reply = [lambda: is_over.wait(30), *says("Late")]
-    with network_to(server) as network, sessions(network.url, user) as connect:
-        try:
-            assert getattr(InPython(connect, network, user, model, slow_reply), code)() == code
-        finally:
-            is_over.set()
+    try:
+        assert getattr(Scenarios(connect, network, user, model, slow_reply), code)() == code
+    finally:
+        is_over.set()
