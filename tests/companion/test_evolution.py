@@ -38,7 +38,7 @@ def test_a_fact_has_each_majors_name(user):
 @pytest.fixture
 def companion(project):
     ignored = shutil.ignore_patterns("__pycache__")
-    for folder in ("spec", "handlers", "tests/companion", "tests/support"):
+    for folder in ("spec", "sdk", "handlers", "tests/companion", "tests/support"):
         shutil.copytree(REPOSITORY / folder, project.root / folder, ignore=ignored)
     for file in ("tests/conftest.py", "pyproject.toml"):
         shutil.copy(REPOSITORY / file, project.root / file)
