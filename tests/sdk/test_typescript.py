@@ -80,6 +80,20 @@ def test_a_fetch_or_a_dispatcher_of_the_programs_is_not_bypassed(in_node):
         assert (in_node(server, body), server.seen) == (["mock", "proxy"], [])
 
 
+def test_each_attempt_is_signed_over_the_bytes_that_are_sent(in_node):
+    body = """const { bodies } = new sdk.Client({ baseUrl, maxRetryDelayMs: 10 });
+        let attempts = 0;
+        const headersFromBody = async (bytes) =>
+          ({ Signature: `${++attempts} ${Buffer.from(bytes).toString("hex")}` });
+        await bodies.json({ text: "é" }, { headersFromBody });
+        const once = new Blob(["up"]).stream();
+        return bodies.raw({ body: once }, { headersFromBody }).catch(String);"""
+    with scripted(refusal(429, "slow", retry_after="0"), reply({})) as server:
+        assert "not a stream" in in_node(server, body)
+    sent = server.seen[0].body.hex()
+    assert [seen.headers["Signature"] for seen in server.seen] == [f"1 {sent}", f"2 {sent}"]
+
+
 def test_only_an_agent_with_no_options_is_bypassed(in_node):
     body = """const { mayUseNodeHttp } = await import("./core/node.js");
         new Headers();

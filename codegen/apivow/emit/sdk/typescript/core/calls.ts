@@ -4,7 +4,7 @@ import { checkParameter, isPadded, Place, withoutNulls } from "./ambiguities.js"
 import { chosenBody, encoded, fillIds, formText, newId } from "./bodies.js";
 import { forWire } from "./conversions.js";
 import type { Body, Operation, Parameter, RequestOptions } from "./declarations.js";
-import type { Content } from "./files.js";
+import { type Content, StreamedBody } from "./files.js";
 import { asPairs, asText, escaped, joined } from "./styles.js";
 import { isObject, type Json, plain } from "./values.js";
 
@@ -98,6 +98,16 @@ export class Call {
   /** The same call for another page. It is a new request, so it has new idempotency ids. */
   turned(turn: Turn): Call {
     return new Call(this.operation, this.#positional, this.#params, this.options, turn);
+  }
+
+  async deriveHeaders(derive: NonNullable<RequestOptions["headersFromBody"]>): Promise<void> {
+    if (this.content instanceof StreamedBody) {
+      throw new TypeError("headersFromBody needs a body that can be read twice, not a stream.");
+    }
+    const bytes = new Uint8Array(await new Blob([(this.content ?? "") as BlobPart]).arrayBuffer());
+    for (const [name, text] of Object.entries(await derive(bytes))) {
+      this.headers.set(name.toLowerCase(), text);
+    }
   }
 
   setQuery(name: string, value: unknown): void {

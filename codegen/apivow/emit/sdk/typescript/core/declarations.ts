@@ -56,6 +56,8 @@ export interface RequestOptions {
   websocket?: boolean;
   /** By a multipart field's name on the wire: the headers of its parts, or of each in turn. */
   partHeaders?: Table<Table<string> | Table<string>[]>;
+  /** Called for each attempt with the bytes that are sent, so that it can sign them. */
+  headersFromBody?: ((body: Uint8Array) => Table<string> | Promise<Table<string>>) | undefined;
   extraHeaders?: Table<string>;
   extraQuery?: Table<unknown>;
   extraBody?: Table<unknown>;

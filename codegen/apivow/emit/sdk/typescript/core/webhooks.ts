@@ -44,7 +44,7 @@ export async function verifiedEvent(
     throw new InvalidSignature(`The timestamp is more than ${TOLERANCE_SECONDS} seconds from now.`);
   }
   const payload = new Blob([body as BlobPart]);
-  const content = await new Blob([`${id}.${timestamp}.`, payload]).arrayBuffer();
+  const content = await signedContent(id, timestamp, payload);
   const own = await Promise.all(keys.map((key) => signatureOf(key, content)));
   if (!signatures.split(/\s+/).some((offer) => own.some((expected) => isSame(offer, expected)))) {
     throw new InvalidSignature("No signature matches.");
@@ -55,6 +55,20 @@ export async function verifiedEvent(
   } catch (error) {
     throw invalidResponse(api, undefined, error, text);
   }
+}
+
+/** The `webhook-` headers for a body that is sent now. */
+export async function signedHeaders(id: string, body: WebhookBody, secret: string) {
+  const timestamp = String(Math.floor(Date.now() / 1000));
+  const signature = await signatureOf(
+    await keyOf(secret),
+    await signedContent(id, timestamp, body),
+  );
+  return { "webhook-id": id, "webhook-timestamp": timestamp, "webhook-signature": signature };
+}
+
+function signedContent(id: string, timestamp: string, body: WebhookBody | Blob) {
+  return new Blob([`${id}.${timestamp}.`, body as BlobPart]).arrayBuffer();
 }
 
 function keyOf(secret: string): Promise<CryptoKey> {

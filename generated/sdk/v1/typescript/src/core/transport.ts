@@ -56,6 +56,7 @@ export class Transport {
       let secrets: Secrets | undefined;
       try {
         secrets = isHome ? await this.#secrets(call, signal) : new Map();
+        if (call.options.headersFromBody) await call.deriveHeaders(call.options.headersFromBody);
         const request = outgoing(this.api, this.#client, call, secrets);
         return await read(await this.#attempt(call, request, signal));
       } catch (error) {
