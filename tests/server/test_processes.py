@@ -19,12 +19,14 @@ APP = """
     import os
     from dataclasses import replace
 
+    from apivow.runtime import development_url
     from generated.app import SETTINGS, Authenticators, Handlers, create_app
 
     class Report:
         async def on_get(self, req, resp):
             await asyncio.sleep(req.get_param_as_float("wait", default=0))
             resp.media = {"edit": EDIT, "url": req.uri, "address": req.remote_addr}
+            resp.media["development"] = development_url()
 
     class Lifespan:
         async def process_startup(self, scope, event):
@@ -49,6 +51,7 @@ def test_a_trusted_proxy_says_where_a_request_came_from_and_went(project):
         report = client.get("/report", headers=headers).json()
 
     assert (report["url"], report["address"]) == ("https://x/shop/report", "192.0.2.1")
+    assert report["development"] is None
 
 
 @pytest.mark.parametrize(("grace", "wait", "status"), [(0, 3, 500), (60, 5.5, 200)])
@@ -81,6 +84,7 @@ def test_dev_keeps_the_last_server_that_started(project):
     log = project.root / "log.txt"
     edits = ["EDIT = (", "import nowhere", "EDIT = 'unstartable'"]
     with log.open("w") as file, serving(project.root, "dev", stderr=file) as client:
+        assert client.get("/report").json()["development"] == str(client.base_url).rstrip("/")
         for count, edit in enumerate(edits, 1):
             project.write({"handlers/edit.py": edit})
             eventually(lambda count=count: log.read_text().count("did not start") >= count)

@@ -1,3 +1,4 @@
+import os
 import signal
 from collections.abc import Iterator
 from contextlib import suppress
@@ -13,6 +14,7 @@ from apivow.cli.output import show_failure
 from apivow.cli.serve import host_option, mock_option, port_option
 from apivow.contract.diagnostics import BadSpec, CannotRun
 from apivow.load.sources import SUFFIXES
+from apivow.runtime.development import URL_VARIABLE
 from apivow.server.worker import DevConfig
 
 _TICK_MS = 200
@@ -67,9 +69,12 @@ def _is_source(change: Change, path: str) -> bool:
 def _listener(config: DevConfig) -> socket:
     """Each server gets the same socket, so that the old one serves until the new one does."""
     try:
-        return config.bind_socket()
+        listener = config.bind_socket()
     except SystemExit:
         raise CannotRun("The server could not start; the lines above say why.") from None
+    host = f"[{config.host}]" if ":" in config.host else config.host
+    os.environ[URL_VARIABLE] = f"http://{host}:{listener.getsockname()[1]}"
+    return listener
 
 
 def _start(config: DevConfig, listener: socket) -> Process | None:

@@ -5,6 +5,7 @@ from apivow.common.webhook_signatures import InvalidSignature, new_webhook_secre
 from apivow.common.webhook_signatures import verify as verify_webhook
 from apivow.runtime.app import App
 from apivow.runtime.context import Context, Principal
+from apivow.runtime.development import development_url
 from apivow.runtime.errors import ApiError, Invalid, MissingScope, Unimplemented, Violation
 from apivow.runtime.fakes import fake_context
 from apivow.runtime.fall_through import FallThrough
@@ -79,6 +80,7 @@ __all__ = [
     "Webhook",
     "WebhookSender",
     "converted",
+    "development_url",
     "fake_context",
     "hook",
     "new_webhook_secret",
