@@ -1,0 +1,15 @@
+/** What a session sends. Each has its ids from the start, so that sending it again is safe. */
+
+import type * as models from "../models.js";
+
+export type Request =
+  | { type: "input.text"; payload: Omit<models.Input, "stream"> & { id: string } }
+  | { type: "ui.action"; payload: Omit<models.UiAction, "stream"> & { id: string } }
+  | { type: "tool.result"; payload: models.ToolResult }
+  | { type: "context.event"; payload: models.WorldUpdate };
+
+export type TurnRequest = Extract<Request, { type: "input.text" | "ui.action" }>;
+
+export function startsTurn(request: Request): request is TurnRequest {
+  return request.type === "input.text" || request.type === "ui.action";
+}
