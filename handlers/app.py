@@ -5,7 +5,7 @@ from functools import partial
 
 from authlib.oauth2.rfc6749 import OAuth2Error
 
-from apivow.runtime import App
+from apivow.runtime import App, development_url
 from generated import errors
 from generated.anthropic import routes as anthropic
 from generated.app import SETTINGS, Handlers, create_app
@@ -62,6 +62,7 @@ from handlers.lifecycle import Chore, Lifecycle
 from handlers.mapping import agui_input
 from handlers.mapping.ui import tree_schema
 from handlers.memory import MemoryHandlers
+from handlers.playground.routes import add_playground
 from handlers.quota_headers import QuotaHeaders
 from handlers.service import RELEASE, ServiceHandlers
 from handlers.sessions import SessionsHandlers
@@ -211,6 +212,8 @@ def serve(companion: Companion) -> App:
     app.add_hook(token_still_good(companion.tokens))
     app.trim_body(AguiRun, agui_input.recent)
     app.add_error_handler(OAuth2Error, answer_refusal)
+    if url := development_url():
+        add_playground(app, url)
     return app
 
 

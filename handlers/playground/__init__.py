@@ -1,0 +1,1 @@
+"""A page on which to try the protocol. It is served only under `apivow dev`."""
