@@ -51,8 +51,8 @@ class Friends:
             if (ticket := await tickets.take(tx, proof, _purpose(caller.subject))) is None:
                 message = "The proof is unknown, spent, expired or for another owner."
                 raise errors.InvalidRequest(message, field="proof")
-            # Sorted, so that two workers lock the users in one order.
-            for user_id, friend_id in sorted(_both_ways(caller.subject, ticket.user_id)):
+            await users.lock_all(tx, [caller.subject, ticket.user_id])
+            for user_id, friend_id in _both_ways(caller.subject, ticket.user_id):
                 await _befriend(tx, user_id, friend_id)
             return await people.get(tx, ticket.user_id)
 
@@ -64,12 +64,13 @@ class Friends:
 
     async def end(self, caller: Caller, friend_id: str) -> None:
         """Unspent proofs go too, or the other side could undo this."""
-        both_ways = sorted(_both_ways(caller.subject, friend_id))
+        both_ways = _both_ways(caller.subject, friend_id)
         async with self.database.write() as tx:
             for one, other in both_ways:
                 await tx.run(
                     tables.tickets.delete().filter_by(user_id=one, purpose=_purpose(other))
                 )
+            await users.lock_all(tx, [caller.subject, friend_id])
             for one, other in both_ways:
                 if not await tx.run(friendships.delete().filter_by(user_id=one, friend_id=other)):
                     raise errors.NotFound
@@ -77,7 +78,6 @@ class Friends:
 
 
 async def _befriend(tx: Transaction, user_id: str, friend_id: str) -> None:
-    await users.lock(tx, user_id)
     row = {"user_id": user_id, "friend_id": friend_id, "created_at": clock.now()}
     await tx.run(tx.insert(friendships).values(row).on_conflict_do_nothing())
     [count] = await tx.one(select(func.count()).where(friendships.c.user_id == user_id))

@@ -91,8 +91,8 @@ class Knowledge:
         same = documents.select().where(_own(caller)).filter_by(**key)
         document = Document(new_id("doc"), title, len(text), clock.now())
         async with self.database.write() as tx:
-            await self.limits.writes.spend(tx, caller.subject)
             await users.lock(tx, caller.subject)
+            await self.limits.writes.spend(tx, caller.subject)
             if row := await tx.first(same):
                 return _document(row)
             await _require_room(tx, caller.subject, len(text))

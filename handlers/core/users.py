@@ -1,3 +1,5 @@
+from collections.abc import Collection
+
 from sqlalchemy import select
 
 from handlers.core.ids import new_id
@@ -17,3 +19,9 @@ async def ensure(tx: Transaction, name: str, realm: str = FIRST_PARTY) -> str:
 async def lock(tx: Transaction, user_id: str) -> None:
     """Changes to one user's access take turns. Rows that refer to the user can still be added."""
     await tx.one(select(users.c.id).where(users.c.id == user_id).with_for_update(key_share=True))
+
+
+async def lock_all(tx: Transaction, user_ids: Collection[str]) -> None:
+    """In the order of their ids, so that two workers cannot each wait for the other."""
+    named = select(users.c.id).where(users.c.id.in_(user_ids)).order_by(users.c.id)
+    await tx.all(named.with_for_update(key_share=True))

@@ -172,7 +172,7 @@ def expected(granted):
 def test_the_markers_can_be_seen_in_the_owners_own_session(planted, model):
     planted.own_session.say(ASKED)
     facts = {"identity", "preference", "other", "appidentity", "apppreference", "appother"}
-    assert planted.markers_in(model.requests) - {"wallet"} == {
+    assert planted.markers_in(model.requests) == {
         *facts,
         *("knowledge", "history", "world", "skill"),
     }

@@ -7,6 +7,8 @@ from handlers.storage import tables
 from tests.companion.support.deployment import User, ok, refusal
 from tests.companion.support.scripted_model import calls
 
+pytestmark = pytest.mark.slow
+
 SOCIAL = ("social.message", "represent", "represent:pair")
 
 
@@ -132,6 +134,17 @@ def test_a_proof_works_once_for_one_owner_and_for_nothing_else(server, shop, own
     with ThreadPoolExecutor() as pool:
         statuses = [response.status_code for response in pool.map(pair, [owner] * 4, [proof] * 4)]
     assert sorted(statuses) == [200, 400, 400, 400]
+
+
+def test_pairing_again_while_it_ends_leaves_both_sides_alike(owner, visitor):
+    for _ in range(8):
+        friend, session = befriend(owner, visitor), owner.session(visitor={"id": "v"})
+        proof = proof_for(owner, visitor)
+        with ThreadPoolExecutor() as pool:
+            paired = pool.submit(session.post, "/pair", proof=proof)
+            ok(owner.delete(f"/friends/{friend['id']}"))
+        assert paired.result().status_code in (200, 400)
+        assert len(listed(owner)) == len(listed(visitor))
 
 
 def test_a_proof_expires(owner, visitor, travel):

@@ -13,6 +13,8 @@ from tests.companion.support.deployment import ok, refusal
 from tests.companion.support.scripted_model import Rejects
 from tests.support.mcp import message, post
 
+pytestmark = pytest.mark.slow
+
 CORE = ("memory.read:core", "memory.write:core")
 FILLER = "The shop is open on most days, and the staff are glad to help. " * 40
 
@@ -110,6 +112,15 @@ def test_the_best_passage_is_quoted_first_within_a_budget(user, model, filler, a
 def test_a_long_input_finds_the_subject_at_its_end(user, model):
     add(user, "A reimbursement takes nine days.")
     user.session().say(" ".join(map(str, range(500))) + " reimbursement")
+    assert "nine days" in model.system
+
+
+def test_a_follow_up_keeps_its_subject(user, model):
+    add(user, "Refunds take nine days.")
+    add(user, FILLER * 3)
+    session = user.session()
+    session.say("Refunds?")
+    session.say("And why is that?")
     assert "nine days" in model.system
 
 

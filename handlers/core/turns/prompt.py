@@ -116,10 +116,11 @@ def cue(event: WorldEvent) -> str:
 async def _passages(
     tx: Transaction, session: Session, progress: Progress, exchanges: Sequence[Row]
 ) -> str:
-    """What the last input finds fills any room, since a follow-up or a call names no subject."""
+    """One place is kept for what the last input finds, since a follow-up may name no subject."""
     found = await knowledge.recall(tx, session.user_id, progress.text, _PASSAGES)
-    if exchanges and len(found) < _PASSAGES:
-        found += await knowledge.recall(tx, session.user_id, exchanges[-1].said, _PASSAGES)
+    if exchanges:
+        earlier = await knowledge.recall(tx, session.user_id, exchanges[-1].said, _PASSAGES)
+        found = [*found[: _PASSAGES - 1], *earlier[:1], *found, *earlier]
     best = [*dict.fromkeys(found)][:_PASSAGES]
     return _listed(
         {"title": passage.document.title, "text": passage.text.strip()} for passage in best
