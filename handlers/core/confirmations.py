@@ -200,7 +200,10 @@ async def request(
 
 async def withdraw(tx: Transaction, row: Row, outcome: str) -> None:
     """Settles the action, if it still waits."""
-    session = await session_rows.lock_any(tx, row.session_id)
+    try:
+        session = await session_rows.lock_any(tx, row.session_id)
+    except errors.SessionNotFound:  # It has been pruned, and its actions with it.
+        return
     if await tx.first(confirmations.select().where(confirmations.c.id == row.id, is_waiting())):
         await _settle(tx, session, row, "denied", outcome)
 
