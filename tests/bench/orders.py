@@ -1,26 +1,73 @@
-"""The orders API in each framework. Each factory takes the folder of an adopted project."""
+"""The API of orders.yaml in each framework. Each factory takes the folder of a generated project.
 
-import json
+Every one checks the bearer token. Only apivow and Litestar serve more than `createOrder`.
+"""
+
 import os
 import sys
+from datetime import date
 from pathlib import Path
 from typing import Annotated, Literal
+from uuid import UUID
 
-ORDER = {
-    "customer": "Example Trading Company",
-    "currency": "EUR",
-    "lines": [
-        {
-            "sku": f"ABC-{1000 + n}",
-            "quantity": n + 1,
-            "price": 9.5 + n,
-            "note": "leave at the front desk, please",
-        }
-        for n in range(10)
-    ],
-}
-BODY = json.dumps(ORDER).encode()
-PATH, QUERY = "/shops/7/orders", "dryRun=true"
+from pydantic import AwareDatetime, BaseModel, Field
+
+from tests.bench.calls import SHIPMENTS, TOKEN
+
+USERS = {TOKEN: "ada"}
+SHIPMENTS_BY_ID = {shipment["id"]: shipment for shipment in SHIPMENTS}
+Sku = Annotated[str, Field(pattern="^[A-Z]{3}-[0-9]{4}$")]
+Quantity = Annotated[int, Field(ge=1, le=999)]
+
+
+class Shipment(BaseModel):
+    id: UUID
+    carrier: Annotated[str, Field(min_length=1, max_length=40)]
+    parcels: Annotated[int, Field(ge=1)]
+    sent_at: AwareDatetime
+    due_on: date
+
+
+class Line(BaseModel):
+    sku: Sku
+    quantity: Quantity
+    price: Annotated[float, Field(ge=0)]
+    note: Annotated[str | None, Field(max_length=200)] = None
+
+
+class Order(BaseModel):
+    customer: Annotated[str, Field(min_length=1, max_length=80)]
+    currency: Literal["EUR", "USD", "JPY"]
+    lines: Annotated[list[Line], Field(min_length=1, max_length=100)]
+
+
+class Viewed(BaseModel):
+    kind: Literal["viewed"]
+    page: Annotated[str, Field(max_length=200)]
+    seconds: Annotated[float, Field(ge=0)]
+
+
+class Added(BaseModel):
+    kind: Literal["added"]
+    sku: Sku
+    quantity: Quantity
+
+
+class Searched(BaseModel):
+    kind: Literal["searched"]
+    words: Annotated[str, Field(min_length=1, max_length=100)]
+    hits: Annotated[int, Field(ge=0)]
+
+
+Event = Annotated[Viewed | Added | Searched, Field(discriminator="kind")]
+
+
+class Batch(BaseModel):
+    events: Annotated[list[Event], Field(max_length=1000)]
+
+
+class Receipt(BaseModel):
+    recorded: Annotated[int, Field(ge=0)]
 
 
 def app():
@@ -32,13 +79,67 @@ def apivow(project):
     sys.path.insert(0, str(project))
     from generated.v1.api.shops import ShopsApi
 
-    from generated.app import Handlers, create_app
+    from apivow.runtime import Principal
+    from generated.app import Authenticators, Handlers, create_app
+    from generated.v1 import models
+
+    async def authenticate(token, _request):
+        return Principal(subject=USERS[token]) if token in USERS else None
 
     class Shops(ShopsApi):
+        async def get_shipment(self, request, context):
+            return models.Shipment(**SHIPMENTS_BY_ID[request.shipment_id])
+
+        async def list_shipments(self, request, context):
+            return [models.Shipment(**shipment) for shipment in SHIPMENTS]
+
         async def create_order(self, request, context):
             return request.body
 
-    return create_app(Handlers(shops=Shops()))
+        async def record_events(self, request, context):
+            return models.Receipt(recorded=len(request.body.events))
+
+    return create_app(Handlers(shops=Shops()), Authenticators(token=authenticate))
+
+
+def _user_of(authorization):
+    scheme, _, token = (authorization or "").partition(" ")
+    return USERS.get(token) if scheme.lower() == "bearer" else None
+
+
+def litestar(_project):
+    import litestar
+    from litestar.exceptions import NotAuthorizedException
+    from litestar.params import Parameter
+
+    # A guard costs less than Litestar's authentication middleware.
+    async def authenticate(connection, _handler) -> None:
+        if not _user_of(connection.headers.get("Authorization")):
+            raise NotAuthorizedException
+
+    @litestar.get("/shipments/{shipment_id:uuid}")
+    async def get_shipment(shipment_id: UUID) -> Shipment:
+        return Shipment(**SHIPMENTS_BY_ID[shipment_id])
+
+    @litestar.get("/shipments")
+    async def list_shipments() -> list[Shipment]:
+        return [Shipment(**shipment) for shipment in SHIPMENTS]
+
+    @litestar.post("/shops/{shop_id:int}/orders", status_code=200)
+    async def create_order(
+        shop_id: Annotated[int, Parameter(ge=1)],
+        data: Order,
+        dry_run: Annotated[bool | None, Parameter(query="dryRun")] = None,
+    ) -> Order:
+        return data
+
+    @litestar.post("/events", status_code=200)
+    async def record_events(data: Batch) -> Receipt:
+        return Receipt(recorded=len(data.events))
+
+    handlers = [get_shipment, list_shipments, create_order, record_events]
+    # Its own logging would turn on apivow's access log where they share a process.
+    return litestar.Litestar(handlers, guards=[authenticate], logging_config=None)
 
 
 def falcon(_project):
@@ -47,6 +148,8 @@ def falcon(_project):
 
     class Orders:
         async def on_post(self, req, resp, shop_id):
+            if not _user_of(req.auth):
+                raise falcon.HTTPUnauthorized
             req.get_param_as_bool("dryRun")
             resp.media = await req.get_media()
 
@@ -55,54 +158,31 @@ def falcon(_project):
     return app
 
 
-def _order_model():
-    from pydantic import BaseModel, Field
-
-    class Line(BaseModel):
-        sku: Annotated[str, Field(pattern="^[A-Z]{3}-[0-9]{4}$")]
-        quantity: Annotated[int, Field(ge=1, le=999)]
-        price: Annotated[float, Field(ge=0)]
-        note: Annotated[str | None, Field(max_length=200)] = None
-
-    class Order(BaseModel):
-        customer: Annotated[str, Field(min_length=1, max_length=80)]
-        currency: Literal["EUR", "USD", "JPY"]
-        lines: Annotated[list[Line], Field(min_length=1, max_length=100)]
-
-    return Order
-
-
 def fastapi(_project):
     import fastapi
+    from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 
-    app, order_model = fastapi.FastAPI(), _order_model()
+    async def authenticate(
+        bearer: Annotated[HTTPAuthorizationCredentials, fastapi.Depends(HTTPBearer())],
+    ):
+        if bearer.credentials not in USERS:
+            raise fastapi.HTTPException(401)
+
+    app = fastapi.FastAPI(dependencies=[fastapi.Depends(authenticate)])
 
     @app.post("/shops/{shop_id}/orders")
     async def create_order(
         shop_id: Annotated[int, fastapi.Path(ge=1)],
-        order: order_model,
+        order: Order,
         dry_run: Annotated[bool | None, fastapi.Query(alias="dryRun")] = None,
-    ) -> order_model:
+    ) -> Order:
         return order
 
     return app
 
 
-def litestar(_project):
-    import litestar
-    from litestar.params import Parameter
-
-    order_model = _order_model()
-
-    @litestar.post("/shops/{shop_id:int}/orders", status_code=200)
-    async def create_order(
-        shop_id: Annotated[int, Parameter(ge=1)],
-        data: order_model,
-        dry_run: Annotated[bool | None, Parameter(query="dryRun")] = None,
-    ) -> order_model:
-        return data
-
-    return litestar.Litestar([create_order], logging_config=None)
+def token_info(token):
+    return {"sub": USERS[token]} if token in USERS else None
 
 
 def connexion(project):
@@ -112,6 +192,7 @@ def connexion(project):
     async def create_order(body, **_parameters):
         return body
 
+    os.environ["BEARERINFO_FUNC"] = f"{__name__}.token_info"
     app = connexion.AsyncApp(__name__)
     resolver = Resolver(lambda _: create_order)
     app.add_api(project / "spec/v1/openapi.yaml", resolver=resolver, validate_responses=True)
@@ -120,8 +201,8 @@ def connexion(project):
 
 FRAMEWORKS = {
     "apivow": apivow,
+    "Litestar": litestar,
     "Falcon": falcon,
     "FastAPI": fastapi,
-    "Litestar": litestar,
     "Connexion": connexion,
 }
