@@ -110,12 +110,14 @@ def _user_of(authorization):
 def litestar(_project):
     import litestar
     from litestar.exceptions import NotAuthorizedException
+    from litestar.middleware import AbstractAuthenticationMiddleware, AuthenticationResult
     from litestar.params import Parameter
 
-    # A guard costs less than Litestar's authentication middleware.
-    async def authenticate(connection, _handler) -> None:
-        if not _user_of(connection.headers.get("Authorization")):
-            raise NotAuthorizedException
+    class Authentication(AbstractAuthenticationMiddleware):
+        async def authenticate_request(self, connection):
+            if not (user := _user_of(connection.headers.get("Authorization"))):
+                raise NotAuthorizedException
+            return AuthenticationResult(user=user, auth=None)
 
     @litestar.get("/shipments/{shipment_id:uuid}")
     async def get_shipment(shipment_id: UUID) -> Shipment:
@@ -139,7 +141,7 @@ def litestar(_project):
 
     handlers = [get_shipment, list_shipments, create_order, record_events]
     # Its own logging would turn on apivow's access log where they share a process.
-    return litestar.Litestar(handlers, guards=[authenticate], logging_config=None)
+    return litestar.Litestar(handlers, middleware=[Authentication], logging_config=None)
 
 
 def falcon(_project):
