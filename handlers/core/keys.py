@@ -9,7 +9,7 @@ from generated import errors
 from generated.scopes import DEFAULT_SCOPES, Scope
 from handlers.core import clock, tokens, users
 from handlers.core.accounts import sign_ins, tickets
-from handlers.core.accounts.sign_ins import Visitor
+from handlers.core.accounts.sign_ins import SignedInUser
 from handlers.core.callers import Caller, Modality
 from handlers.core.ids import digest
 from handlers.core.limits import Limits
@@ -64,18 +64,18 @@ class Keys:
             made = await self._mint(tx, owner, asked, made_by=owner.client)
             return made.token, _key(await tx.one(table.select().where(table.c.id == made.id)))
 
-    async def create_once(self, visitor: Visitor, asked: KeyRequest, form: str) -> str | None:
+    async def create_once(self, user: SignedInUser, asked: KeyRequest, form: str) -> str | None:
         """Returns the token. A form that is sent again makes nothing.
 
         For a minute it gets the same token, since a second click discards the answer to the first.
         After that, or if the key is revoked, it gets None.
         """
-        token = tokens.PREFIX + visitor.derive(form)
+        token = tokens.PREFIX + user.derive(form)
         is_new = table.c.created_at > clock.now() - _SHOWN_AGAIN_FOR
         async with self.database.write() as tx:
-            await _hold(tx, visitor)
+            await _hold(tx, user)
             if await tickets.claim(tx, token, "key form", sign_ins.LIFETIME):
-                return (await self._mint(tx, visitor, asked, token=token)).token
+                return (await self._mint(tx, user, asked, token=token)).token
             found = await tx.first(table.select().where(table.c.digest == digest(token), is_new))
         return token if found else None
 
@@ -86,7 +86,7 @@ class Keys:
         if keeps_its_keys and key_id == owner.client:
             message = "To keep this token's keys, revoke it with the token that takes them over."
             raise errors.Forbidden(message)
-        heir = None if isinstance(owner, Visitor) else owner.client
+        heir = None if isinstance(owner, SignedInUser) else owner.client
         async with self.database.write() as tx:
             await _hold(tx, owner)
             if keeps_its_keys:
@@ -142,7 +142,7 @@ def _scopes(owner: Caller, asked: Collection[str] | None) -> Collection[str]:
 
 async def _hold(tx: Transaction, owner: Caller) -> None:
     """Or a key that is made as its maker's access ends would outlive it."""
-    if isinstance(owner, Visitor):
+    if isinstance(owner, SignedInUser):
         await sign_ins.hold(tx, owner)
     else:
         await users.lock(tx, owner.subject)

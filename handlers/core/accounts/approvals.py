@@ -7,7 +7,7 @@ from sqlalchemy import ColumnElement
 
 from generated import errors
 from handlers.core.accounts.passkeys import Json, Passkeys
-from handlers.core.accounts.sign_ins import Visitor
+from handlers.core.accounts.sign_ins import SignedInUser
 from handlers.core.confirmations import Confirmations, Decision, is_waiting, undecided
 from handlers.core.oauth import clients
 from handlers.storage.database import Database, Row
@@ -21,14 +21,14 @@ class Approvals:
     confirmations: Confirmations
     passkeys: Passkeys
 
-    async def waiting(self, visitor: Visitor) -> Sequence[Row]:
-        query = confirmations.select().where(_own(visitor), is_waiting())
+    async def waiting(self, user: SignedInUser) -> Sequence[Row]:
+        query = confirmations.select().where(_own(user), is_waiting())
         async with self.database.read() as tx:
             return await tx.all(query.order_by(confirmations.c.id))
 
-    async def find(self, visitor: Visitor, confirmation_id: str) -> Row:
+    async def find(self, user: SignedInUser, confirmation_id: str) -> Row:
         async with self.database.read() as tx:
-            return await undecided(tx, _own(visitor) & (confirmations.c.id == confirmation_id))
+            return await undecided(tx, _own(user) & (confirmations.c.id == confirmation_id))
 
     async def asker(self, row: Row) -> str:
         """The name of the key that asked, or of the app whose OAuth token did."""
@@ -38,25 +38,25 @@ class Approvals:
                 return client.registration.name
         return (token and token.name) or "An unnamed app"
 
-    async def challenge(self, origin: str, visitor: Visitor, confirmation_id: str) -> Json:
-        row = await self.find(visitor, confirmation_id)
-        return await self.passkeys.challenge_step_up(origin, visitor, f"approve {row.id}")
+    async def challenge(self, origin: str, user: SignedInUser, confirmation_id: str) -> Json:
+        row = await self.find(user, confirmation_id)
+        return await self.passkeys.challenge_step_up(origin, user, f"approve {row.id}")
 
     async def approve(
-        self, origin: str, visitor: Visitor, confirmation_id: str, assertion: Json | None
+        self, origin: str, user: SignedInUser, confirmation_id: str, assertion: Json | None
     ) -> Resolution:
-        row = await self.find(visitor, confirmation_id)
+        row = await self.find(user, confirmation_id)
         if assertion is None:
             raise errors.StepUpRequired
-        await self.passkeys.step_up(origin, visitor, f"approve {row.id}", assertion)
+        await self.passkeys.step_up(origin, user, f"approve {row.id}", assertion)
         decision = Decision(id=row.id, is_approval=True)
         return await self.confirmations.decide(row.session_id, decision)
 
-    async def deny(self, visitor: Visitor, confirmation_id: str) -> Resolution:
-        row = await self.find(visitor, confirmation_id)
+    async def deny(self, user: SignedInUser, confirmation_id: str) -> Resolution:
+        row = await self.find(user, confirmation_id)
         decision = Decision(id=row.id, is_approval=False)
         return await self.confirmations.decide(row.session_id, decision)
 
 
-def _own(visitor: Visitor) -> ColumnElement[bool]:
-    return confirmations.c.user_id == visitor.subject
+def _own(user: SignedInUser) -> ColumnElement[bool]:
+    return confirmations.c.user_id == user.subject

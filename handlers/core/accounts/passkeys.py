@@ -13,7 +13,7 @@ from webauthn.helpers import base64url_to_bytes, bytes_to_base64url, structs
 from generated import errors
 from handlers.core import clock
 from handlers.core.accounts import sign_ins, tickets
-from handlers.core.accounts.sign_ins import Visitor
+from handlers.core.accounts.sign_ins import SignedInUser
 from handlers.core.ids import new_id
 from handlers.core.limits import Limits
 from handlers.storage.database import Database, Row
@@ -31,31 +31,31 @@ class Passkeys:
     database: Database
     limits: Limits
 
-    async def of(self, visitor: Visitor) -> Sequence[Row]:
-        query = passkeys.select().where(passkeys.c.user_id == visitor.subject)
+    async def of(self, user: SignedInUser) -> Sequence[Row]:
+        query = passkeys.select().where(passkeys.c.user_id == user.subject)
         async with self.database.read() as tx:
             return await tx.all(query.order_by(passkeys.c.id))
 
-    async def challenge_new(self, origin: str, visitor: Visitor) -> Json:
-        visitor.require_recent()
+    async def challenge_new(self, origin: str, user: SignedInUser) -> Json:
+        user.require_recent()
         options = webauthn.generate_registration_options(
             rp_id=_relying_party(origin),
             rp_name="Companion",
-            user_id=visitor.subject.encode(),
-            user_name=visitor.name,
-            challenge=await self._challenge(visitor, "add"),
+            user_id=user.subject.encode(),
+            user_name=user.name,
+            challenge=await self._challenge(user, "add"),
             timeout=_CHALLENGE_LIFETIME,
-            exclude_credentials=await self._descriptors(visitor),
+            exclude_credentials=await self._descriptors(user),
             authenticator_selection=structs.AuthenticatorSelectionCriteria(
                 resident_key=structs.ResidentKeyRequirement.REQUIRED, user_verification=_VERIFIED
             ),
         )
         return helpers.options_to_json_dict(options)
 
-    async def add(self, origin: str, visitor: Visitor, sent: Json) -> None:
+    async def add(self, origin: str, user: SignedInUser, sent: Json) -> None:
         with _verifying():
             credential = helpers.parse_registration_credential_json(sent)
-        challenge = await self._spend(credential.response.client_data_json, _for(visitor, "add"))
+        challenge = await self._spend(credential.response.client_data_json, _for(user, "add"))
         with _verifying():
             verified = webauthn.verify_registration_response(
                 credential=credential, **_expected(origin, challenge)
@@ -63,10 +63,10 @@ class Passkeys:
         if len(verified.credential_id) > _LONGEST_ID:
             raise errors.StepUpFailed
         async with self.database.write() as tx:
-            await sign_ins.hold(tx, visitor)
+            await sign_ins.hold(tx, user)
             insert = tx.insert(passkeys).values(
                 id=new_id("passkey"),
-                user_id=visitor.subject,
+                user_id=user.subject,
                 credential_id=bytes_to_base64url(verified.credential_id),
                 public_key=bytes_to_base64url(verified.credential_public_key),
                 sign_count=verified.sign_count,
@@ -75,11 +75,11 @@ class Passkeys:
             if not await tx.first(insert.on_conflict_do_nothing().returning(passkeys.c.id)):
                 raise errors.StepUpFailed("This passkey is already registered.")
 
-    async def remove(self, visitor: Visitor, passkey_id: str) -> None:
-        visitor.require_recent()
-        delete = passkeys.delete().where(passkeys.c.user_id == visitor.subject)
+    async def remove(self, user: SignedInUser, passkey_id: str) -> None:
+        user.require_recent()
+        delete = passkeys.delete().where(passkeys.c.user_id == user.subject)
         async with self.database.write() as tx:
-            await sign_ins.hold(tx, visitor)
+            await sign_ins.hold(tx, user)
             await tx.run(delete.where(passkeys.c.id == passkey_id))
 
     async def challenge_sign_in(self, origin: str, address: str) -> Json:
@@ -92,13 +92,13 @@ class Passkeys:
         """The id of the user who is signing in."""
         return await self._signer(origin, sent, "sign in")
 
-    async def challenge_step_up(self, origin: str, visitor: Visitor, action: str) -> Json:
-        if not (own := await self._descriptors(visitor)):
+    async def challenge_step_up(self, origin: str, user: SignedInUser, action: str) -> Json:
+        if not (own := await self._descriptors(user)):
             raise errors.StepUpRequired("Add a passkey to your account first.")
-        return _request_options(origin, await self._challenge(visitor, action), own)
+        return _request_options(origin, await self._challenge(user, action), own)
 
-    async def step_up(self, origin: str, visitor: Visitor, action: str, sent: Json) -> None:
-        if await self._signer(origin, sent, _for(visitor, action)) != visitor.subject:
+    async def step_up(self, origin: str, user: SignedInUser, action: str, sent: Json) -> None:
+        if await self._signer(origin, sent, _for(user, action)) != user.subject:
             raise errors.StepUpFailed
 
     async def _signer(self, origin: str, sent: Json, purpose: str) -> str:
@@ -120,10 +120,10 @@ class Passkeys:
             await tx.run(passkeys.update().where(is_it).values(sign_count=verified.new_sign_count))
         return str(row.user_id)
 
-    async def _challenge(self, visitor: Visitor, action: str) -> bytes:
+    async def _challenge(self, user: SignedInUser, action: str) -> bytes:
         async with self.database.write() as tx:
-            await self.limits.writes.spend(tx, visitor.subject)
-            challenge = await tickets.issue(tx, _for(visitor, action), _CHALLENGE_LIFETIME)
+            await self.limits.writes.spend(tx, user.subject)
+            challenge = await tickets.issue(tx, _for(user, action), _CHALLENGE_LIFETIME)
         return base64url_to_bytes(challenge)
 
     async def _spend(self, client_data: bytes, purpose: str) -> bytes:
@@ -133,13 +133,13 @@ class Passkeys:
             raise errors.StepUpFailed("That attempt has expired or was already used. Try again.")
         return challenge
 
-    async def _descriptors(self, visitor: Visitor) -> list[structs.PublicKeyCredentialDescriptor]:
-        ids = (base64url_to_bytes(row.credential_id) for row in await self.of(visitor))
+    async def _descriptors(self, user: SignedInUser) -> list[structs.PublicKeyCredentialDescriptor]:
+        ids = (base64url_to_bytes(row.credential_id) for row in await self.of(user))
         return [structs.PublicKeyCredentialDescriptor(key_id) for key_id in ids]
 
 
-def _for(visitor: Visitor, action: str) -> str:
-    return f"{visitor.client} {action}"
+def _for(user: SignedInUser, action: str) -> str:
+    return f"{user.client} {action}"
 
 
 def _relying_party(origin: str) -> str:

@@ -41,7 +41,7 @@ class SignIn:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Visitor(Caller):
+class SignedInUser(Caller):
     """The user in person. `client` is the sign-in's id."""
 
     name: str
@@ -70,14 +70,14 @@ class Visitor(Caller):
 class SignIns:
     database: Database
 
-    async def authenticate(self, secret: str, *, is_secure: bool = False) -> Visitor | None:
+    async def authenticate(self, secret: str, *, is_secure: bool = False) -> SignedInUser | None:
         query = select(sign_ins, tables.users.c.name).join(tables.users)
         is_it = (sign_ins.c.digest == digest(secret)) & (sign_ins.c.is_secure == is_secure)
         async with self.database.read() as tx:
             row = await tx.first(query.where(is_it, _is_younger_than(LIFETIME)))
         if row is None:
             return None
-        return Visitor(
+        return SignedInUser(
             subject=row.user_id,
             client=row.digest,
             kind="owner",
@@ -88,8 +88,8 @@ class SignIns:
             signed_in_at=row.created_at,
         )
 
-    async def of(self, visitor: Visitor) -> list[SignIn]:
-        query = sign_ins.select().where(_own(visitor), _is_younger_than(LIFETIME))
+    async def of(self, user: SignedInUser) -> list[SignIn]:
+        query = sign_ins.select().where(_own(user), _is_younger_than(LIFETIME))
         async with self.database.read() as tx:
             rows = await tx.all(query.order_by(sign_ins.c.created_at.desc()))
         return [SignIn(row.digest, row.browser, row.created_at) for row in rows]
@@ -130,22 +130,22 @@ class SignIns:
         async with self.database.write() as tx:
             await tx.run(sign_ins.delete().where(sign_ins.c.digest == digest(secret)))
 
-    async def end_other(self, visitor: Visitor, sign_in_id: str) -> None:
-        await self._end(visitor, _others(visitor) & (sign_ins.c.digest == sign_in_id))
+    async def end_other(self, user: SignedInUser, sign_in_id: str) -> None:
+        await self._end(user, _others(user) & (sign_ins.c.digest == sign_in_id))
 
-    async def end_others(self, visitor: Visitor) -> None:
-        await self._end(visitor, _others(visitor))
+    async def end_others(self, user: SignedInUser) -> None:
+        await self._end(user, _others(user))
 
-    async def _end(self, visitor: Visitor, which: ColumnElement[bool]) -> None:
+    async def _end(self, user: SignedInUser, which: ColumnElement[bool]) -> None:
         async with self.database.write() as tx:
-            await hold(tx, visitor)
+            await hold(tx, user)
             await tx.run(sign_ins.delete().where(which))
 
 
-async def hold(tx: Transaction, visitor: Visitor) -> None:
+async def hold(tx: Transaction, user: SignedInUser) -> None:
     """Locks the user, and refuses a request whose sign-in has ended since it began."""
-    await users.lock(tx, visitor.subject)
-    if not await tx.first(sign_ins.select().where(sign_ins.c.digest == visitor.client)):
+    await users.lock(tx, user.subject)
+    if not await tx.first(sign_ins.select().where(sign_ins.c.digest == user.client)):
         raise errors.InvalidToken
 
 
@@ -175,9 +175,9 @@ def _is_younger_than(age: int) -> ColumnElement[bool]:
     return sign_ins.c.created_at > clock.now() - age
 
 
-def _own(visitor: Visitor) -> ColumnElement[bool]:
-    return sign_ins.c.user_id == visitor.subject
+def _own(user: SignedInUser) -> ColumnElement[bool]:
+    return sign_ins.c.user_id == user.subject
 
 
-def _others(visitor: Visitor) -> ColumnElement[bool]:
-    return _own(visitor) & (sign_ins.c.digest != visitor.client)
+def _others(user: SignedInUser) -> ColumnElement[bool]:
+    return _own(user) & (sign_ins.c.digest != user.client)

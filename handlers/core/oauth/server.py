@@ -11,7 +11,7 @@ from sqlalchemy.util import greenlet_spawn
 from generated import errors
 from handlers.core import clock
 from handlers.core.accounts import sign_ins
-from handlers.core.accounts.sign_ins import Visitor
+from handlers.core.accounts.sign_ins import SignedInUser
 from handlers.core.limits import Limits
 from handlers.core.oauth import grants
 from handlers.core.oauth.clients import Registration
@@ -59,10 +59,10 @@ class OAuth:
         return Question(registration.name, grant.redirect_uri, _scopes(grant), held)
 
     async def answer(
-        self, place: Place, sent: dict[str, Any], visitor: Visitor, allowed: Iterable[str]
+        self, place: Place, sent: dict[str, Any], user: SignedInUser, allowed: Iterable[str]
     ) -> str:
         """The URL that takes the code to the client. To allow nothing is to refuse."""
-        user_id = visitor.subject
+        user_id = user.subject
 
         def respond(server: Server) -> Any:
             grant = _consent_grant(server, Request(place, sent, None), user_id)
@@ -73,7 +73,7 @@ class OAuth:
             return server.create_authorization_response(request, user_id if scope else None, grant)
 
         async with self.database.write() as tx:
-            await sign_ins.hold(tx, visitor)
+            await sign_ins.hold(tx, user)
             url = await greenlet_spawn(respond, Server(tx, place))
             # Grants are locked before the meter, as in an exchange, or the two could deadlock.
             await self.limits.writes.spend(tx, user_id)
@@ -100,10 +100,10 @@ class OAuth:
             connection.scopes.update(row.scopes)
         return list(found.values())
 
-    async def disconnect(self, visitor: Visitor, client_id: str) -> None:
+    async def disconnect(self, user: SignedInUser, client_id: str) -> None:
         async with self.database.write() as tx:
-            await sign_ins.hold(tx, visitor)
-            await grants.end_all(tx, grants.between(visitor.subject, client_id))
+            await sign_ins.hold(tx, user)
+            await grants.end_all(tx, grants.between(user.subject, client_id))
 
     async def _as_client(
         self, request: Request, address: str, work: Callable[[Server, Request], Any]

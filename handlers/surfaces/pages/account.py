@@ -28,59 +28,59 @@ class AccountHandlers(api.AccountApi[Caller]):
 
     @override
     async def show_account(self, request: api.ShowAccountRequest, context: Context[Caller]) -> str:
-        visitor = reader(context)
+        user = reader(context)
         return render(
             "account",
-            visitor,
+            user,
             notice=take_notice(context),
-            waiting=await self.approvals.waiting(visitor),
-            passkeys=await self.passkeys.of(visitor),
-            sign_ins=await self.sign_ins.of(visitor),
-            connections=await self.oauth.connections(visitor.subject),
-            keys_by_id={key.id: key for key in await self.keys.of(visitor)},
-            choices=choices(visitor.scopes, DEFAULT_SCOPES),
+            waiting=await self.approvals.waiting(user),
+            passkeys=await self.passkeys.of(user),
+            sign_ins=await self.sign_ins.of(user),
+            connections=await self.oauth.connections(user.subject),
+            keys_by_id={key.id: key for key in await self.keys.of(user)},
+            choices=choices(user.scopes, DEFAULT_SCOPES),
         )
 
     @override
     async def make_key(self, request: api.MakeKeyRequest, context: Context[Caller]) -> str:
         form = request.body
-        visitor = sender(context, form.csrf)
+        user = sender(context, form.csrf)
         asked = KeyRequest(name=form.name, scopes=form.scope or [])
         submitted = json.dumps([form.nonce or new_nonce(), form.name, form.scope])
-        if token := await self.keys.create_once(visitor, asked, submitted):
-            return render("key", visitor, token=token)
+        if token := await self.keys.create_once(user, asked, submitted):
+            return render("key", user, token=token)
         message = "No second key was made, and the first is not shown again. If you lost it, "
         message += "revoke it in your account and make another."
-        return render("message", visitor, heading="This key was already made", message=message)
+        return render("message", user, heading="This key was already made", message=message)
 
     @override
     async def ask_to_drop_key(
         self, request: api.AskToDropKeyRequest, context: Context[Caller]
     ) -> api.AskToDropKeyResult:
-        visitor = reader(context)
-        keys = await self.keys.of(visitor)
+        user = reader(context)
+        keys = await self.keys.of(user)
         for key in keys:
             if key.id == request.id:
                 made = [other for other in keys if other.made_by == key.id]
-                return render("revoke_key", visitor, key=key, made=made)
+                return render("revoke_key", user, key=key, made=made)
         return api.AskToDropKey303(location=_back(context, Notice.KEY_REVOKED))
 
     @override
     async def drop_key(
         self, request: api.DropKeyRequest, context: Context[Caller]
     ) -> api.DropKey303:
-        visitor = sender(context, request.body.csrf)
+        user = sender(context, request.body.csrf)
         with suppress(errors.NotFound):
-            await self.keys.revoke(visitor, request.id, keeps_its_keys=request.body.keep_keys)
+            await self.keys.revoke(user, request.id, keeps_its_keys=request.body.keep_keys)
         return api.DropKey303(location=_back(context, Notice.KEY_REVOKED))
 
     @override
     async def ask_to_drop_all_keys(
         self, request: api.AskToDropAllKeysRequest, context: Context[Caller]
     ) -> api.AskToDropAllKeysResult:
-        visitor = reader(context)
-        if keys := await self.keys.of(visitor):
-            return render("revoke_keys", visitor, keys=keys)
+        user = reader(context)
+        if keys := await self.keys.of(user):
+            return render("revoke_keys", user, keys=keys)
         return api.AskToDropAllKeys303(location=_back(context, Notice.KEYS_REVOKED))
 
     @override

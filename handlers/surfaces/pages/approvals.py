@@ -21,33 +21,33 @@ class ApprovalsHandlers(api.ApprovalsApi[Caller]):
     async def show_approval(
         self, request: api.ShowApprovalRequest, context: Context[Caller]
     ) -> str:
-        visitor = reader(context)
-        action = await self.approvals.find(visitor, request.id)
+        user = reader(context)
+        action = await self.approvals.find(user, request.id)
         return render(
             "approval",
-            visitor,
+            user,
             action=action,
             details=json.dumps(action.args, indent=2, ensure_ascii=False),
             app=await self.approvals.asker(action),
-            has_passkey=bool(await self.approvals.passkeys.of(visitor)),
+            has_passkey=bool(await self.approvals.passkeys.of(user)),
         )
 
     @override
     async def challenge_approval(
         self, request: api.ChallengeApprovalRequest, context: Context[Caller]
     ) -> models.WebAuthn:
-        visitor = sender(context, request.body.csrf)
+        user = sender(context, request.body.csrf)
         origin = self.site.place(context.http_request).origin
-        return await self.approvals.challenge(origin, visitor, request.id)
+        return await self.approvals.challenge(origin, user, request.id)
 
     @override
     async def decide_approval(
         self, request: api.DecideApprovalRequest, context: Context[Caller]
     ) -> models.Outcome:
-        visitor = sender(context, request.body.csrf)
+        user = sender(context, request.body.csrf)
         origin = self.site.place(context.http_request).origin
         if request.body.decision == "deny":
-            done = await self.approvals.deny(visitor, request.id)
+            done = await self.approvals.deny(user, request.id)
         else:
-            done = await self.approvals.approve(origin, visitor, request.id, request.body.assertion)
+            done = await self.approvals.approve(origin, user, request.id, request.body.assertion)
         return models.Outcome(status=done.status, outcome=done.outcome)

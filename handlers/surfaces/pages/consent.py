@@ -45,11 +45,9 @@ class ConsentHandlers(api.ConsentApi[Caller]):
         self, request: api.ConsentRequest, context: Context[Caller]
     ) -> api.Consent303:
         form, place = request.body, self.site.place(context.http_request)
-        visitor = sender(context, form.csrf)
+        user = sender(context, form.csrf)
         if form.decision == "allow" and not form.scope:
             leave_notice(context, Notice.NOTHING_TICKED)
             return api.Consent303(location=target_of(context.http_request))
         allowed = form.scope or () if form.decision == "allow" else ()
-        return api.Consent303(
-            location=await self.oauth.answer(place, vars(request), visitor, allowed)
-        )
+        return api.Consent303(location=await self.oauth.answer(place, vars(request), user, allowed))

@@ -36,13 +36,13 @@ class PasskeysHandlers(api.PasskeysApi[Caller]):
     async def ask_to_remove_passkey(
         self, request: api.AskToRemovePasskeyRequest, context: Context[Caller]
     ) -> api.AskToRemovePasskeyResult:
-        visitor = reader(context)
-        visitor.require_recent()
-        passkeys = await self.passkeys.of(visitor)
+        user = reader(context)
+        user.require_recent()
+        passkeys = await self.passkeys.of(user)
         for passkey in passkeys:
             if passkey.id == request.id:
                 is_last = len(passkeys) == 1
-                return render("remove_passkey", visitor, passkey=passkey, is_last=is_last)
+                return render("remove_passkey", user, passkey=passkey, is_last=is_last)
         leave_notice(context, Notice.PASSKEY_REMOVED)
         return api.AskToRemovePasskey303(location="/account")
 

@@ -49,8 +49,8 @@ class SignInHandlers(api.SignInApi[Caller]):
         code = form.code.strip().rpartition("=")[2]
         secret = await self.sign_ins.start_by_link(code, self._browser(context), form.nonce)
         await self._replace_cookie(context, secret)
-        visitor = await self.sign_ins.authenticate(secret, is_secure=self._is_secure(context))
-        if visitor and await self.passkeys.of(visitor):
+        user = await self.sign_ins.authenticate(secret, is_secure=self._is_secure(context))
+        if user and await self.passkeys.of(user):
             leave_notice(context, Notice.RECOVERED)
         return api.SignInByLink303(location=target)
 

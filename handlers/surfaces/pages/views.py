@@ -12,7 +12,7 @@ from apivow.runtime import Context
 from generated import errors
 from generated.scopes import DESCRIPTIONS, SENSITIVE_SCOPES
 from handlers.core import clock, text
-from handlers.core.accounts.sign_ins import Visitor
+from handlers.core.accounts.sign_ins import SignedInUser
 from handlers.core.callers import Caller
 
 
@@ -41,10 +41,10 @@ class Choice:
 
 
 def render(
-    template: str, visitor: Visitor | None = None, *, notice: str | None = None, **values: object
+    template: str, user: SignedInUser | None = None, *, notice: str | None = None, **values: object
 ) -> str:
     page = _TEMPLATES.get_template(f"{template}.html.jinja")
-    return page.render(visitor=visitor, notice=notice, nonce=new_nonce(), **values)
+    return page.render(user=user, notice=notice, nonce=new_nonce(), **values)
 
 
 def new_nonce() -> str:
@@ -64,15 +64,15 @@ def choices(
     return sorted(found, key=lambda choice: choice.is_sensitive)
 
 
-def reader(context: Context[Caller]) -> Visitor:
-    visitor = context.principal
-    assert isinstance(visitor, Visitor)
-    return visitor
+def reader(context: Context[Caller]) -> SignedInUser:
+    user = context.principal
+    assert isinstance(user, SignedInUser)
+    return user
 
 
-def sender(context: Context[Caller], csrf: str) -> Visitor:
+def sender(context: Context[Caller], csrf: str) -> SignedInUser:
     """The user, if the request came from a page that they were shown."""
-    visitor = reader(context)
-    if not compare_digest(csrf.encode(), visitor.csrf.encode()):
+    user = reader(context)
+    if not compare_digest(csrf.encode(), user.csrf.encode()):
         raise errors.Forbidden("This page is out of date. Reload it, and try again.")
-    return visitor
+    return user

@@ -78,7 +78,7 @@ class RealValues:
                 return {"code": await create_link_code(self._companion.database, "newcomer")}
             case "dropKey" | "askToDropKey":
                 return {"id": (await self._post("/keys", name="Dropped"))["key"]["id"]}
-            case "addPasskey" if await self._visitor(self.cookie):
+            case "addPasskey" if await self._signed_in(self.cookie):
                 options = await self._press("/account/passkeys/challenge", self.cookie)
                 return {"credential": Passkey(ORIGIN).create(options)}
             case "signInByPasskey":
@@ -114,13 +114,13 @@ class RealValues:
             user_id = await users.ensure(tx, USER)
         return await self._companion.sign_ins.start(user_id, Browser("", is_secure))
 
-    async def _visitor(self, cookie):
+    async def _signed_in(self, cookie):
         authenticate = self._companion.sign_ins.authenticate
         return cookie and (await authenticate(cookie) or await authenticate(cookie, is_secure=True))
 
     async def _csrf(self, cookie):
-        visitor = await self._visitor(cookie)
-        return visitor.csrf if visitor else "stale"
+        user = await self._signed_in(cookie)
+        return user.csrf if user else "stale"
 
     async def _press(self, path, cookie, **body):
         headers = {"Cookie": "; ".join(f"{name}={cookie}" for name in SIGN_IN.values())}
