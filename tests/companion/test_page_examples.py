@@ -9,7 +9,9 @@ import sys
 import pytest
 
 from generated.scopes import DESCRIPTIONS
-from tests.companion.support.deployment import deployed, ok
+from tests.companion.support.deployment import Session, deployed, ok
+from tests.companion.support.real_values import VIEW
+from tests.companion.support.scripted_model import calls
 from tests.sdk.drivers import python_package
 from tests.support.curl import examples_at, page_data, run_curl
 from tests.support.projects import REPOSITORY, Generated
@@ -31,6 +33,29 @@ EXCUSED = {
 def shared_server(settings, shared_providers):
     with deployed(**settings, **shared_providers.settings("speech", "realtime")) as server:
         yield server
+
+
+def real_values(server, user, session, model):
+    """For the examples that need more than a session: what stands in each, and its real value."""
+    hello = ok(user.post("/session", visitor={"id": "ann"}))
+    visit, friend = Session(user, hello["session"]), server.user("social.message")
+    spent, proof = (ok(friend.post("/friends/proofs", owner=hello["owner"])) for _ in range(2))
+    friend_id = ok(visit.post("/pair", proof=spent["proof"]))["friend"]["id"]
+    model.will(calls(("render_ui", VIEW)))
+    [view] = session.say()["views"]
+    visit.say()
+    ok(visit.post("/end"))
+    [note, *_] = ok(user.get("/visitor-notes"))["notes"]
+    document = ok(user.post("/knowledge", title="Tides", text="Low at noon."))["document"]
+    return {
+        "createProof": {"OWNER": friend_id},
+        "pairVisitor": {session.id: visit.id, "PROOF": proof["proof"]},
+        "endFriendship": {"FRIEND_ID": friend_id},
+        "deleteVisitorNote": {"NOTE_ID": note["id"]},
+        "sendUiAction": {"VIEW": view["id"], "ACTION": "wave"},
+        "getDocument": {"DOCUMENT_ID": document["id"]},
+        "deleteDocument": {"DOCUMENT_ID": document["id"]},
+    }
 
 
 def in_curl(_client, examples, token, folder, _monkeypatch):
@@ -56,12 +81,12 @@ def in_typescript(client, examples, _token, folder, _monkeypatch):
     sdk = folder / "sdk"
     shutil.copytree(REPOSITORY / "generated/sdk/v1/typescript", sdk)
     compile_typescript(sdk)
-    calls = (
+    attempts = (
         f"try {{\n{example}\nstatuses.{id_} = {FINE};\n"
         f"}} catch (error) {{ statuses.{id_} = error.status ?? String(error); }}"
         for id_, example in examples.items()
     )
-    lines = [client, "const statuses = {};", *calls, "console.log(JSON.stringify(statuses));"]
+    lines = [client, "const statuses = {};", *attempts, "console.log(JSON.stringify(statuses));"]
     # A package may import itself by its own name.
     (sdk / "examples.mjs").write_text("\n".join(lines), "utf-8")
     done = subprocess.run(
@@ -75,7 +100,7 @@ def in_typescript(client, examples, _token, folder, _monkeypatch):
 @pytest.mark.parametrize(
     ("language", "run"), [("curl", in_curl), ("Python", in_python), ("TypeScript", in_typescript)]
 )
-def test_no_example_is_refused_as_invalid(server, tmp_path, monkeypatch, language, run):
+def test_no_example_is_refused_as_invalid(server, model, tmp_path, monkeypatch, language, run):
     user, origin = server.user(scopes=DESCRIPTIONS), str(server.client.base_url).rstrip("/")
     session = user.session()
     data = page_data(server.client.get("/api/v1/reference.html").text)
@@ -83,6 +108,9 @@ def test_no_example_is_refused_as_invalid(server, tmp_path, monkeypatch, languag
         id_: re.sub(r"sess_[0-9a-f]+", session.id, example).replace("FILE", "talk.wav")
         for id_, example in examples_at(origin, data, language).items()
     }
+    for id_, values in real_values(server, user, session, model).items():
+        for shown, real in values.items():
+            examples[id_] = examples[id_].replace(shown, real)
     called = user.session(modalities=["call"])
     number = ok(called.post("/call"))["callGen"]
     connect = examples["connectCall"].replace(session.id, called.id)
