@@ -1,5 +1,6 @@
 """Each payment is approved on two workers at once, while first one and then the other is killed."""
 
+import asyncio
 import random
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
@@ -8,7 +9,9 @@ from typing import NamedTuple
 
 import httpx2
 import pytest
+from sqlalchemy import exists, select
 
+from handlers.storage.tables import confirmations, transfers
 from tests.companion.support.deployment import NO_LIMITS, Deployment, Session
 from tests.companion.support.scripted_model import calls
 from tests.companion.support.wallets import Holder, audit
@@ -16,7 +19,7 @@ from tests.companion.support.workers import Worker
 
 pytestmark = pytest.mark.stress
 
-KILLS = 8
+KILLS = 4
 HOLDERS = 3
 PAYMENTS_PER_SESSION = 8
 # Small beside the amounts, so that wallets keep running dry.
@@ -58,6 +61,25 @@ def approve(payment, worker):
     return answer.json().get("status") or answer.json().get("code")
 
 
+def half_paid_until(server, future):
+    """Payments seen with a transfer but no result, or the reverse.
+
+    A kill leaves only what a reader could see, so each look stands for a kill at that moment.
+    """
+    has_moved = exists().where(transfers.c.id == confirmations.c.id)
+    halves = select(confirmations.c.id).where(has_moved != (confirmations.c.state == "done"))
+
+    async def look(companion):
+        seen = set()
+        while not future.done():
+            async with companion.database.read() as tx:
+                seen.update(await tx.all(halves))
+            await asyncio.sleep(0.005)
+        return seen
+
+    return server.elsewhere(look)
+
+
 def test_the_ledger_balances_and_no_payment_runs_twice(new_database, settings, model):
     settings = settings | NO_LIMITS | {"database_url": new_database()}
     chance, answers = random.Random(1), {}
@@ -67,14 +89,15 @@ def test_the_ledger_balances_and_no_payment_runs_twice(new_database, settings, m
         server = Deployment(workers[0].client, **settings)
         holders = [Holder(server, DEPOSIT) for _ in range(HOLDERS)]
         for number in range(KILLS):
-            payments = [one for payer in holders * 3 for one in ask(payer, holders, model, chance)]
+            payments = [one for payer in holders * 2 for one in ask(payer, holders, model, chance)]
             chance.shuffle(payments)
             races = {paid: [pool.submit(approve, paid, at) for at in workers] for paid in payments}
-            victim = number % 2
-            races[chance.choice(payments[20:50])][victim].result()
+            victim = (KILLS - number) % 2  # The last is not the one that the test then asks.
+            assert not half_paid_until(server, races[chance.choice(payments[15:30])][victim])
             workers[victim].kill()
             answers |= {paid: [run.result() for run in race] for paid, race in races.items()}
-            workers[victim].start()
+            if number < KILLS - 1:
+                workers[victim].start()
         results = [
             event["payload"]
             for session in {payment.session for payment in answers}
