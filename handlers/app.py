@@ -184,6 +184,7 @@ def serve(companion: Companion) -> App:
             turns=companion.turns,
             world=companion.world,
             calls=companion.calls,
+            friends=companion.friends,
         ),
         discovery=discovery.Handlers(metadata=MetadataHandlers(companion.site)),
         oauth=oauth.Handlers(

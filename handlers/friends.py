@@ -7,7 +7,7 @@ from generated.v1 import models
 from generated.v1.api import friends as api
 from handlers.core.callers import Caller
 from handlers.core.friends import Friends
-from handlers.core.people import Person
+from handlers.mapping.people import person
 
 
 @dataclass
@@ -20,7 +20,7 @@ class FriendsHandlers(api.FriendsApi[Caller]):
     ) -> models.Proof:
         proof = await self.friends.prove(context.principal, request.body.owner)
         return models.Proof(
-            proof=proof.secret, owner=_person(proof.owner), expires_at=proof.expires_at
+            proof=proof.secret, owner=person(proof.owner), expires_at=proof.expires_at
         )
 
     @override
@@ -28,14 +28,14 @@ class FriendsHandlers(api.FriendsApi[Caller]):
         self, request: api.PairVisitorRequest, context: Context[Caller]
     ) -> models.Paired:
         friend = await self.friends.pair(context.principal, request.session_id, request.body.proof)
-        return models.Paired(friend=_person(friend))
+        return models.Paired(friend=person(friend))
 
     @override
     async def list_friends(
         self, request: api.ListFriendsRequest, context: Context[Caller]
     ) -> models.FriendList:
         friends = await self.friends.of(context.principal, request.limit, request.offset)
-        return models.FriendList(friends=[*map(_person, friends)])
+        return models.FriendList(friends=[*map(person, friends)])
 
     @override
     async def end_friendship(
@@ -43,7 +43,3 @@ class FriendsHandlers(api.FriendsApi[Caller]):
     ) -> models.Done:
         await self.friends.end(context.principal, request.friend_id)
         return models.Done()
-
-
-def _person(person: Person) -> models.Person:
-    return models.Person(id=person.id, name=person.name, platform=person.platform)

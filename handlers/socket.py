@@ -16,6 +16,7 @@ from generated.v1.messages import Inbound, SocketApi
 from handlers.core import clock
 from handlers.core.callers import Caller
 from handlers.core.events import Events
+from handlers.core.friends import Friends
 from handlers.core.ids import new_id
 from handlers.core.sessions import Sessions
 from handlers.core.tokens import Tokens
@@ -24,6 +25,7 @@ from handlers.core.turns.run import Run
 from handlers.core.voice.calls import Calls
 from handlers.core.world import World
 from handlers.mapping.events import envelope
+from handlers.mapping.people import person
 from handlers.mapping.sessions import hello, hello_ack, tools, visitor
 from handlers.mapping.turns import answer, said, tool_result
 from handlers.mapping.ui import acted
@@ -40,6 +42,7 @@ class SocketHandlers(SocketApi[Caller]):
     turns: Turns
     world: World
     calls: Calls
+    friends: Friends
     _session: str = field(default="", init=False)
 
     @override
@@ -94,6 +97,11 @@ class SocketHandlers(SocketApi[Caller]):
     @override
     async def on_control_start_call(self, message: models.ControlStartCallMessage) -> None:
         self.socket.defer(self._start_call(message))
+
+    @override
+    async def on_control_pair(self, message: models.ControlPairMessage) -> None:
+        friend = await self.friends.pair(*self._place_of(message), message.payload.proof)
+        await self._ack(models.Ack(reply_to=message.id, friend=person(friend)))
 
     async def _start_call(self, message: Inbound) -> None:
         await self.calls.start(*self._place_of(message))

@@ -28,6 +28,8 @@ class InboundType(StrEnum):
     """Says what is happening in the app."""
     CONTROL_START_CALL = "control.start_call"
     """Opens a call's window, as `/call` does. Only `/call` gives out a credential."""
+    CONTROL_PAIR = "control.pair"
+    """Makes the session's visitor the owner's friend, as `/pair` does."""
 
 
 class OutboundType(StrEnum):
@@ -122,5 +124,12 @@ class SocketApi(Generic[P_held]):
         """`control.start_call`
 
         Opens a call's window, as `/call` does. Only `/call` gives out a credential.
+        """
+        raise Unimplemented
+
+    async def on_control_pair(self, message: models.ControlPairMessage) -> None:
+        """`control.pair`
+
+        Makes the session's visitor the owner's friend, as `/pair` does.
         """
         raise Unimplemented

@@ -1137,6 +1137,12 @@ MAJOR = Major(
                 scopes=["call"],
                 handler="on_control_start_call",
             ),
+            "control.pair": MessageKind(
+                "ControlPairMessage",
+                models.ControlPairMessage,
+                scopes=["represent:pair"],
+                handler="on_control_pair",
+            ),
         },
         outbound={
             "hello.ack": MessageKind("HelloAckMessage", models.HelloAckMessage),

@@ -11,9 +11,12 @@ from handlers.storage.tables import agents, friendships, users
 FIRST_PARTY = "first-party"
 """The platform of a user who belongs to no template."""
 
-EVERYONE = select(
-    users.c.id, users.c.name, func.coalesce(agents.c.name, FIRST_PARTY).label("platform")
-).select_from(users.outerjoin(agents, agents.c.id == users.c.realm))
+# A template of that name goes by its id, or its users would pass for first-party ones.
+_PLATFORM = func.coalesce(func.nullif(agents.c.name, FIRST_PARTY), agents.c.id, FIRST_PARTY)
+
+EVERYONE = select(users.c.id, users.c.name, _PLATFORM.label("platform")).select_from(
+    users.outerjoin(agents, agents.c.id == users.c.realm)
+)
 
 
 @dataclass(frozen=True)

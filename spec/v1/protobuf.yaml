@@ -12,6 +12,7 @@ Inbound:
   type=context.event: 10
   type=control.start_call: 11
   type=ui.action: 12
+  type=control.pair: 13
 Greeting:
   session: 1
   modalities: 2
@@ -90,6 +91,7 @@ Ack:
   replyTo: 1
   answer: 2
   duplicate: 3
+  friend: 4
 TurnDelta:
   replyTo: 1
   text: 2
@@ -197,3 +199,9 @@ UiField:
 Visitor:
   id: 1
   name: 2
+PairRequest:
+  proof: 1
+Person:
+  id: 1
+  name: 2
+  platform: 3

@@ -47,6 +47,10 @@ inbound:
   control.start_call:
     description: Opens a call's window, as `/call` does. Only `/call` gives out a credential.
     scopes: [call]
+  control.pair:
+    description: Makes the session's visitor the owner's friend, as `/pair` does.
+    scopes: [represent:pair]
+    payload: {$ref: schemas/representatives.yaml#/PairRequest}
 outbound:
   hello.ack:
     description: Answers `hello`.

@@ -6,6 +6,7 @@ from handlers.core import clock, friends
 from handlers.storage import tables
 from tests.companion.support.deployment import User, ok, refusal
 from tests.companion.support.scripted_model import calls
+from tests.support.sockets import connected
 
 pytestmark = pytest.mark.slow
 
@@ -76,6 +77,27 @@ def test_a_first_party_user_can_be_a_friend(server, owner, model):
     visitor, session = server.user("social.message"), owner.session()
     assert befriend(owner, visitor)["platform"] == "first-party"
     assert ok(approve(session, ask(session, model, to=visitor.name)))["status"] == "done"
+
+
+def test_a_socket_pairs_as_rest_does(owner, visitor):
+    proof = {"proof": proof_for(owner, visitor)}
+    with connected(owner.client, "/api/v1/companion/socket", token=owner.token) as peer:
+        peer.ask("hello", {"events": False})
+        assert peer.ask("control.pair", proof)["code"] == "forbidden"
+    with connected(owner.client, "/api/v1/companion/socket", token=owner.token) as peer:
+        peer.ask("hello", {"visitor": {"id": "v"}, "events": False})
+        assert [peer.ask("control.pair", proof)["friend"]] == listed(owner)
+        assert peer.ask("control.pair", proof)["field"] == "proof"
+
+
+def test_a_template_cannot_pass_for_no_platform(server, owner, model):
+    namesake = server.platform(*SOCIAL, "wallet.read", name="first-party").user("vic")
+    platform = befriend(owner, namesake)["platform"]
+    model.will(calls(("pay", {"to": ok(namesake.get("/wallet"))["address"], "amount": 5})))
+    [asked] = server.user("wallet.spend").session().say()["confirmations"]
+
+    assert platform.startswith("agent_")
+    assert f"to the platform {platform!r} for its user 'vic'" in asked["summary"]
 
 
 def test_a_name_that_two_users_have_needs_its_platform(shop, owner, visitor, model):

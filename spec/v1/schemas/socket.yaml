@@ -20,6 +20,7 @@ Ack:
     replyTo: {$ref: ../../common.yaml#/Id, description: The envelope that it answers.}
     answer: {$ref: turns.yaml#/Answer, description: "For an input, an action or a tool result."}
     duplicate: {type: boolean, description: "For a world event: whether it was a replay."}
+    friend: {$ref: representatives.yaml#/Person, description: "For a pairing: the new friend."}
 TurnDelta:
   type: object
   required: [replyTo, text]

@@ -43,8 +43,8 @@ class Deployment:
         token = self.elsewhere(lambda c: create_owner(c.database, name, {*scopes, *extra_scopes}))
         return User(self.client, token, name)
 
-    def platform(self, *scopes, persona=""):
-        name = uuid.uuid4().hex
+    def platform(self, *scopes, persona="", name=None):
+        name = name or uuid.uuid4().hex
         self.elsewhere(lambda c: c.templates.save(name, persona, scopes))
         return Platform(self.client, self.elsewhere(lambda c: c.templates.replace_secret(name)))
 

@@ -55,6 +55,8 @@ class Ack(ApiModel):
     """For an input, an action or a tool result."""
     duplicate: Omittable[bool] = None
     """For a world event: whether it was a replay."""
+    friend: Omittable[Person] = None
+    """For a pairing: the new friend."""
 
 class AguiContext(ApiModel):
     description: str
@@ -486,6 +488,28 @@ class ControlErrorPayload(ApiModel):
     retry_after_sec: Annotated[Omittable[int], Field(alias="retryAfterSec")] = None
     hint: Omittable[str] = None
     """What to do about it."""
+
+class ControlPairMessage(ApiModel):
+    """Makes the session's visitor the owner's friend, as `/pair` does."""
+
+    v: Literal[1] = 1
+    """The protocol's version."""
+    id: str
+    """Chosen by the sender.
+
+    Constraints: `minLength: 1`, `maxLength: 128`.
+    """
+    session: Omittable[str] = None
+    """Constraints: `minLength: 1`, `maxLength: 128`."""
+    seq: Omittable[int] = None
+    """Its number in the session's event log.
+
+    Constraints: `minimum: 1`.
+    """
+    ts: int
+    """Unix time in milliseconds. Never a cursor."""
+    type: Literal["control.pair"] = "control.pair"
+    payload: PairRequest
 
 class ControlPingMessage(ApiModel):
     """Asks for a `control.ack`, to see that the socket is alive."""
@@ -1413,6 +1437,7 @@ InboundMessage: TypeAlias = Annotated[
     | UiActionMessage
     | ContextEventMessage
     | ControlStartCallMessage
+    | ControlPairMessage
     | _UnknownType,
     Tagged(
         "type",
@@ -1424,6 +1449,7 @@ InboundMessage: TypeAlias = Annotated[
             "ui.action": UiActionMessage,
             "context.event": ContextEventMessage,
             "control.start_call": ControlStartCallMessage,
+            "control.pair": ControlPairMessage,
         },
     ),
 ]

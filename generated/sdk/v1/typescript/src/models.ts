@@ -22,6 +22,8 @@ export interface Ack {
   answer?: Answer;
   /** For a world event: whether it was a replay. */
   duplicate?: boolean;
+  /** For a pairing: the new friend. */
+  friend?: Person;
 }
 
 export interface AguiContext {
@@ -357,6 +359,21 @@ export interface ControlErrorPayload {
   hint?: string;
 }
 
+/** Makes the session's visitor the owner's friend, as `/pair` does. */
+export interface ControlPairMessage {
+  /** The protocol's version. */
+  v: 1;
+  /** Chosen by the sender. */
+  id: string;
+  session?: string;
+  /** Its number in the session's event log. */
+  seq?: number;
+  /** Unix time in milliseconds. Never a cursor. */
+  ts: number;
+  type: "control.pair";
+  payload: PairRequest;
+}
+
 /** Asks for a `control.ack`, to see that the socket is alive. */
 export interface ControlPingMessage {
   /** The protocol's version. */
@@ -602,7 +619,7 @@ export interface HelloMessage {
 }
 
 /** Any inbound message. More types may be added. */
-export type InboundMessage = HelloMessage | ControlPingMessage | InputTextMessage | ToolResultMessage | UiActionMessage | ContextEventMessage | ControlStartCallMessage | core.Unknown<"type">;
+export type InboundMessage = HelloMessage | ControlPingMessage | InputTextMessage | ToolResultMessage | UiActionMessage | ContextEventMessage | ControlStartCallMessage | ControlPairMessage | core.Unknown<"type">;
 
 export interface Inbox {
   ok: Ok;

@@ -10,7 +10,7 @@ const string = "string";
 
 export const $Abandoned = (): Shape => ({ required: { ok: $Ok, kind: string }, optional: { duplicate: boolean } });
 export const $Accepted = (): Shape => ({ required: { ok: $Ok, accepted: integer, duplicates: integer } });
-export const $Ack = (): Shape => ({ required: { replyTo: string }, optional: { answer: $Answer, duplicate: boolean } });
+export const $Ack = (): Shape => ({ required: { replyTo: string }, optional: { answer: $Answer, duplicate: boolean, friend: $Person } });
 export const $AguiEvent = (): Shape => ({ required: { type: string } });
 export const $Answer = (): Shape => ({ tag: "kind", variants: { message: $Replied, paused: $Paused, abandoned: $Abandoned, forwarded: $Forwarded } });
 export const $CallAnswer = (): Shape => ({ required: { ok: $Ok, sdp: string } });
