@@ -166,6 +166,17 @@ WITHHELD = {
         USER,
         {"name": "n"},
     ),
+    "unevaluated, since an `if` has failed": (
+        record(a=TEXT)
+        | {"if": record(z=TEXT), "else": record(b=TEXT), "unevaluatedProperties": ref("User")},
+        {"z": USER},
+        {"z": {"name": "n"}},
+    ),
+    "unevaluated, though a sibling names it": (
+        {"allOf": [record(z={}), {"unevaluatedProperties": ref("User")}]},
+        {"z": USER},
+        {"z": {"name": "n"}},
+    ),
     "by one branch of two": ({"anyOf": [ref("User"), {}]}, USER, {"name": "n"}),
 }
 INDEXES = {name: index for index, name in enumerate(KEPT | WITHHELD)}

@@ -8,7 +8,7 @@ has. So each case is worked out once, and a walk over a value is a series of loo
 """
 
 import math
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import lru_cache
 from itertools import product
@@ -87,6 +87,8 @@ class _Case:
     contained: list[Any]
     prefix_length: int
     withholds_values: bool
+    failed: set[int]
+    """By id, the branches and `if`s that the value does not fit."""
     named: dict[str, _Place] = field(default_factory=dict)
     others: dict[Any, _Place] = field(default_factory=dict)
     """For other keys by the patterns that they match, and for items by index and `contains`."""
@@ -175,7 +177,7 @@ class Pruner:
         return case.others.get(matched) or _cached(case, matched, self._place_of_key(case, key))
 
     def _place_of_key(self, case: _Case, key: str) -> _Place:
-        inner = frozenset(filter(None, (self._at_key(own, key) for own in case.alternatives)))
+        inner = frozenset(filter(None, (self._at_key(case, own, key) for own in case.alternatives)))
         if all(own.is_doubtful for own in inner):
             inner = _doubtful(inner, False)
         is_kept = inner and key not in case.withheld
@@ -186,7 +188,7 @@ class Pruner:
         fitting = case.contained and [id(s) for s in case.contained if self._applies(s, item, memo)]
         if place := case.others.get(asked := (index, *fitting)):
             return place
-        inner = frozenset(self._at_index(own, index, fitting) for own in case.alternatives)
+        inner = frozenset(self._at_index(case, own, index, fitting) for own in case.alternatives)
         return _cached(case, asked, self._place(inner, case.is_widened))
 
     def _new_place(self, alternatives: _Alternatives, is_widened: bool) -> _Place:
@@ -262,6 +264,7 @@ class Pruner:
             [node["contains"] for node in nodes if "contains" in node],
             max((len(node.get("prefixItems", ())) for node in nodes), default=0),
             any(WITHHOLDS_VALUES in node for node in nodes),
+            {id(schema) for schema in place.conditions if not applies[id(schema)]},
         )
 
     def _unions(self, schema: _Schema) -> Iterator[tuple[str, list[Any]]]:
@@ -272,7 +275,7 @@ class Pruner:
                 self._branches[id(branches)] = kept or branches
             yield keyword, self._branches[id(branches)]
 
-    def _at_key(self, alternative: _Alternative, key: str) -> _Alternative | None:
+    def _at_key(self, case: _Case, alternative: _Alternative, key: str) -> _Alternative | None:
         """None if the key is undeclared."""
         firm, conditional = sides = self._sides(alternative)
         nodes = firm + conditional
@@ -280,8 +283,10 @@ class Pruner:
             [s for node in side for s in schemas_for_key(node, key, self._matches)]
             for side in sides
         )
-        if not own and not others:
-            own = [n["unevaluatedProperties"] for n in nodes if "unevaluatedProperties" in n]
+        rest = self._unevaluated(
+            "unevaluatedProperties", case, nodes, lambda n: schemas_for_key(n, key, self._matches)
+        )
+        own, others = (own, others + rest) if own or others else (rest, [])
         is_allowed = own or others or any(_is_open(node) or key in _names(node) for node in nodes)
         is_listed = any("const" in node or "enum" in node for node in firm)
         is_free = is_listed or not any(node.get("properties") for node in firm)
@@ -293,16 +298,42 @@ class Pruner:
             own, others = others, []
         return _Alternative(self._ids(own), self._ids(others), alternative.is_doubtful)
 
-    def _at_index(self, alternative: _Alternative, index: int, fitting: list[int]) -> _Alternative:
+    def _at_index(
+        self, case: _Case, alternative: _Alternative, index: int, fitting: list[int]
+    ) -> _Alternative:
         firm, conditional = sides = self._sides(alternative)
         nodes = firm + conditional
         own, others = ([s for node in side for s in _for_index(node, index)] for side in sides)
         others += [n["contains"] for n in nodes if "contains" in n and id(n["contains"]) in fitting]
-        if not own and not others:
-            own = [node["unevaluatedItems"] for node in nodes if "unevaluatedItems" in node]
+        rest = self._unevaluated(
+            "unevaluatedItems",
+            case,
+            nodes,
+            lambda n: _for_index(n, index) or id(n.get("contains")) in fitting,
+        )
+        own, others = (own, others + rest) if own or others else (rest, [])
         if any("const" in node or "enum" in node for node in firm):
             own, others = [], own + others
         return _Alternative(self._ids(own), self._ids(others), alternative.is_doubtful)
+
+    def _unevaluated(
+        self, keyword: str, case: _Case, nodes: list[_Schema], evaluates: Callable[[_Schema], Any]
+    ) -> list[Any]:
+        """The keyword sees neither a sibling schema nor an `if` that has failed."""
+        present = set(map(id, nodes))
+
+        def applying(node: _Schema) -> list[Any]:
+            return [part for part in _possible_parts(node) if id(part) not in case.failed]
+
+        return [
+            node[keyword]
+            for node in nodes
+            if keyword in node
+            and not any(
+                id(part) in present and (evaluates(part) or (part is not node and keyword in part))
+                for part in flatten([node], self._target, applying)
+            )
+        ]
 
     def _target(self, schema: _Schema) -> Any:
         return self._definitions[referenced_key(schema)]
