@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import threading
 from email.utils import formatdate
 from itertools import combinations
 
@@ -309,10 +310,14 @@ def test_any_other_server_is_asked_once_and_streamed_from_the_start(model, listi
     assert (model.listings_asked, len(model.requests)) == (1, 2)
 
 
-def test_a_server_that_is_slow_to_list_its_models_is_suspected(model, monkeypatch):
-    monkeypatch.setattr("handlers.core.model.servers._LISTING_SECONDS", 0)
+def test_a_list_of_models_that_never_comes_holds_no_reply_back(model):
+    has_replied = threading.Event()
+    model.listing = lambda: has_replied.wait(60)
 
-    assert streamed(model, "So. Hm.</think>A b") == [["A ", "b"]]
+    shown = streamed(model, "A b")
+    has_replied.set()
+
+    assert shown == [["A ", "b"]]
 
 
 def one_of(kind, **properties):

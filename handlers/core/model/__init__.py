@@ -8,6 +8,8 @@ import asyncio
 import json
 import logging
 from collections.abc import Callable, Sequence
+from contextlib import nullcontext
+from functools import partial
 from typing import Any
 
 import httpx2
@@ -57,16 +59,18 @@ class Model:
         assembly = Assembly(on_text, think_filter)
         client = self._client = self._client or self._new_client()
         is_unknown = self._template.is_unknown
-        if is_unknown and await servers.is_listed(client, self._models_url):
-            self._template.suspect(think_filter)
+        suspect = partial(self._template.suspect, think_filter)
 
         def add(chunk: object) -> None:
             if is_unknown and servers.has_signed(chunk):
-                self._template.suspect(think_filter)
+                suspect()
             assembly.add(chunk)
 
         try:
-            async with asyncio.timeout(self._config.model_timeout * _TIMEOUTS_PER_REPLY):
+            async with (
+                servers.listing(client, self._models_url, suspect) if is_unknown else nullcontext(),
+                asyncio.timeout(self._config.model_timeout * _TIMEOUTS_PER_REPLY),
+            ):
                 await self._stream(client, messages, tools, add)
             completion = assembly.completion()
         except (failures.Rejection, httpx2.HTTPError, TimeoutError, ValueError) as error:

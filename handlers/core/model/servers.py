@@ -5,6 +5,8 @@ Only they can leave the thoughts of a block that the prompt opened in a reply's 
 
 import asyncio
 import re
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager, suppress
 
 import httpx2
 import msgspec
@@ -21,7 +23,7 @@ _OWNERS = (
 )
 # Ollama's, TGI's and llama.cpp's. The first two list a model under an owner that varies.
 _FINGERPRINT = re.compile(r"fp_ollama|\d+\.\d+\.\d+\S*-(native|sha-\w+)|b\d+-[0-9a-f]+")
-_LISTING_SECONDS = 5
+_HEAD_START_SECONDS = 0.25
 
 
 class _Card(msgspec.Struct):
@@ -32,17 +34,25 @@ class _Listing(msgspec.Struct):
     data: list[_Card]
 
 
-async def is_listed(client: httpx2.AsyncClient, models_url: httpx2.URL) -> bool:
-    """A server with no list is not one of them. One that is too slow to say may be."""
-    try:
-        async with asyncio.timeout(_LISTING_SECONDS):
+@asynccontextmanager
+async def listing(
+    client: httpx2.AsyncClient, models_url: httpx2.URL, on_recognised: Callable[[], None]
+) -> AsyncIterator[None]:
+    """Asks beside the block's own work. These servers list their models sooner than they reply."""
+
+    async def ask() -> None:
+        with suppress(httpx2.HTTPError, ValueError, RecursionError):
             response = await client.get(models_url)
-        listing = msgspec.json.decode(response.content, type=_Listing)
-    except (TimeoutError, httpx2.TimeoutException):
-        return True
-    except (httpx2.HTTPError, ValueError):
-        return False
-    return any(card.owned_by in _OWNERS for card in listing.data)
+            cards = msgspec.json.decode(response.content, type=_Listing).data
+            if any(card.owned_by in _OWNERS for card in cards):
+                on_recognised()
+
+    asking = asyncio.create_task(ask())
+    try:
+        await asyncio.wait([asking], timeout=_HEAD_START_SECONDS)
+        yield
+    finally:
+        asking.cancel()
 
 
 def has_signed(chunk: object) -> bool:
