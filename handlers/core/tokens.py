@@ -73,17 +73,21 @@ class Tokens:
 
     async def confirm(self, caller: Caller) -> None:
         """A request is authenticated before its body is read, which can take hours."""
-        if time.monotonic() - caller.authenticated_at > _TRUSTED_SECONDS:
+        if not trusted_for(caller):
             async with self.database.read() as tx:
                 await require_live(tx, caller)
 
-    async def watch(self, caller: Caller) -> None:
-        """Raises as soon as the token is revoked, by any worker, or expires."""
+    async def watch(self, caller: Caller, delay: float = 0) -> None:
+        """Raises as soon as the token is revoked, by any worker, or expires.
+
+        Unless a notice comes, it first looks after `delay` seconds, which spares short work a read.
+        """
         with self.database.notices.subscribe(caller.client) as notices:
             while True:
+                await notices.wait(delay)
                 async with self.database.read() as tx:
                     await require_live(tx, caller)
-                await notices.wait(((caller.expires_at or inf) - clock.now()) / clock.SECOND)
+                delay = ((caller.expires_at or inf) - clock.now()) / clock.SECOND
 
     async def _look_up(self, digests: Sequence[str]) -> list[Row | None]:
         """Nothing is cached, so a revocation by any worker holds for the very next request."""
@@ -161,6 +165,11 @@ async def revoke(tx: Transaction, which: ColumnElement[bool]) -> int:
         for row in revoked:
             tx.notify(row.id)
     return len(revoked)
+
+
+def trusted_for(caller: Caller) -> float:
+    """For how many more seconds its authentication needs no second look."""
+    return max(caller.authenticated_at + _TRUSTED_SECONDS - time.monotonic(), 0)
 
 
 async def require_live(tx: Transaction, caller: Caller) -> None:

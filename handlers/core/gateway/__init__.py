@@ -17,7 +17,7 @@ from handlers.core.gateway.providers import ANTHROPIC, GEMINI, OPENAI, Provider
 from handlers.core.gateway.screening import Screen
 from handlers.core.gateway.upstream import NO_RETRY, Rejection, Upstream
 from handlers.core.limits import Limits
-from handlers.core.tokens import Tokens
+from handlers.core.tokens import Tokens, trusted_for
 from handlers.storage.database import Database
 
 __all__ = ["ANTHROPIC", "GEMINI", "OPENAI", "Call", "Gateway", "Provider"]
@@ -51,7 +51,8 @@ class Gateway:
         await self._tokens.confirm(caller)
         try:
             async with one_turn(self._database, self._limits, caller), AsyncExitStack() as held:
-                access = _Access(asyncio.create_task(self._tokens.watch(caller)))
+                watch = self._tokens.watch(caller, trusted_for(caller))
+                access = _Access(asyncio.create_task(watch))
                 held.callback(access.close)
                 with upstream.failures():
                     response = await access.wait_for(partial(self._send, request))
