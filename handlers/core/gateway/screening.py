@@ -1,4 +1,4 @@
-"""Keeps the operator's key out of what an upstream answers."""
+"""Keeps the operator's key and account out of what an upstream answers."""
 
 import re
 from collections.abc import AsyncIterable, AsyncIterator
@@ -16,6 +16,14 @@ _LONGEST_HOLD = 64 * 1024
 _LOOK_BACK = 1024
 # Only at the top of an event, where no model writes.
 _ERROR_OPENING = re.compile(rb'\n(?:data: ?|[\[,])?\{[^{]*?"error"\s*:\s*[{"]')
+_ACCOUNT = re.compile(
+    rb"""
+    \b(?:org|proj|user)[-_][A-Za-z0-9]{20,}                                # OpenAI and its like
+    | (?<=organization\ \()[0-9a-f-]{36} | (?<=org:\ )[0-9a-f-]{36}        # Anthropic
+    | (?<=project_number:)\d+ | (?<=projects/)\d+ | (?<=project[ =])\d{6,} # Google
+    """,
+    re.VERBOSE,
+)
 
 
 class KeyQuoted(Exception):
@@ -66,13 +74,17 @@ class Screen:
             if self._key.is_in(seen) or (has_failed and self.quotes_key(segment)):
                 raise KeyQuoted
             self.tail = seen[-_LOOK_BACK:]
-            yield segment
+            yield without_account(segment) if has_failed else segment
 
     @cached_property
     def _sent(self) -> str:
         call = self._call
         head = "\n".join((call.path, unquote(call.query), *call.passed_headers().values()))
         return _plain(head.encode() + b"\n" + call.body)
+
+
+def without_account(error: bytes) -> bytes:
+    return _ACCOUNT.sub(b"withheld", error)
 
 
 def _plain(data: bytes) -> str:

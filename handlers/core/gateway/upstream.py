@@ -14,7 +14,7 @@ from apivow.runtime import ApiError
 from generated import errors
 from handlers.core.gateway.messages import PASSED_ANSWER_HEADERS, Answer, Call
 from handlers.core.gateway.providers import Provider
-from handlers.core.gateway.screening import Key, KeyQuoted, Screen
+from handlers.core.gateway.screening import Key, KeyQuoted, Screen, without_account
 
 log = logging.getLogger(__name__)
 
@@ -23,7 +23,7 @@ NO_RETRY = {"X-Should-Retry": "false"}
 
 _LARGEST_ERROR = 1024 * 1024
 _LONGEST_QUOTE = 1000
-# Gemini refuses a key with a 400.
+# Gemini refuses a key with a 400 or a 403.
 _BAD_KEY = re.compile(rb'"API_KEY_[A-Z_]+"|"API key (?:not valid|expired)')
 _HEADER_VALUE = re.compile(r"[ -~]*")
 
@@ -78,10 +78,11 @@ class Upstream:
             if len(body := body + chunk) > _LARGEST_ERROR:
                 body = b""
                 break
-        if status in (401, 403, 407) or (status == 400 and _BAD_KEY.search(body)):
+        if self._has_refused_key(status, body):
             raise self._misconfigured(f"refused the operator's key with status {status}", "key")
         headers, message = self.headers_of(response), f"The upstream answered with status {status}."
-        if screen.quotes_key(body):
+        quotes_key, body = screen.quotes_key(body), without_account(body)
+        if quotes_key:
             log.warning("The %s upstream quoted its key in an error.", self._provider.name)
             message += " Its words are withheld, since they may quote the operator's key."
         elif _has_provider_shape(body):
@@ -124,6 +125,12 @@ class Upstream:
                 case _:
                     cause = "could not be reached, or its connection broke"
             raise errors.Unavailable(f"The upstream {cause}.") from None
+
+    def _has_refused_key(self, status: int, body: bytes) -> bool:
+        """A provider's own 403 is mostly about the call: its model, a file, or what it says."""
+        if status == 403 and not (self.key.whole and _has_provider_shape(body)):
+            return True
+        return status in (401, 407) or (status in (400, 403) and bool(_BAD_KEY.search(body)))
 
     def _misconfigured(self, cause: str, part: str) -> ApiError:
         message = f"The upstream {cause}. The operator must check {self._provider.setting(part)}."

@@ -227,7 +227,8 @@ def test_a_revoked_tokens_stream_ends(caller, upstream):
         next(chunks)
 
 
-def test_a_token_that_is_revoked_while_it_waits_gets_a_401(caller, upstream):
+def test_a_token_that_is_revoked_while_it_waits_gets_a_401_and_no_refund(strict, upstream):
+    caller = strict.user("gateway")
     key, stall = ok(caller.post("/keys", scopes=["gateway"])), Stall()
 
     def revoke(connection):
@@ -238,10 +239,11 @@ def test_a_token_that_is_revoked_while_it_waits_gets_a_401(caller, upstream):
 
     assert call(caller, headers=credential("openai", key["token"])).status_code == 401
     assert stall.ended.wait(10)
+    assert call(caller).status_code == 429
 
 
 @each_provider
-@pytest.mark.parametrize("status", [400, 404, 429, 529])
+@pytest.mark.parametrize("status", [400, 403, 404, 429, 529])
 def test_an_upstreams_error_is_relayed(provider, status, caller, upstream):
     body = b'{"error" : {"message": "The key `n` is unknown.", "new": 1.50}}'
     upstream.will(Answer(body, status, JSON | {"Retry-After": "7"}))
@@ -257,7 +259,8 @@ def test_an_upstreams_error_is_relayed(provider, status, caller, upstream):
     ("answer", "status", "words"),
     [
         (Answer(b'{"error": {"message": "Bad key"}}', 401), 503, "_KEY"),
-        (Answer(b'{"error": {"message": "Bad key"}}', 403), 503, "_KEY"),
+        (Answer(b"Forbidden", 403), 503, "_KEY"),
+        (Answer(b'{"error": {"reason": "API_KEY_SERVICE_BLOCKED"}}', 403), 503, "_KEY"),
         (Answer(b'{"error": {"details": [{"reason": "API_KEY_INVALID"}]}}', 400), 503, "_KEY"),
         (Answer(b"", 307, {"Location": "/elsewhere"}), 503, "_URL"),
         (Answer(b"<p>Welcome", 200, {"Content-Type": "text/html"}), 503, "_URL"),
@@ -327,6 +330,30 @@ def test_a_stream_is_cut_before_it_quotes_the_key(caller, upstream, chunks):
         list(map(received.extend, call(caller, stream=True).iter_raw()))
 
     assert received == b"data: 1\n\n"
+
+
+@pytest.mark.parametrize(
+    ("words", "account"),
+    [
+        ("in organization %s on tokens per min", "org-Zx81kQ0pLmN3vB7cYt5WaE2d"),
+        ("in organization `%s` service tier", "org_01hx3v8k2mfq7r9t5w4y6z0abc"),
+        ("Project `%s` has no access to org-charts-v2", "proj_a81kQ0pLmN3vB7cYt5WaE2dd"),
+        ("your organization (%s) of 20,000 tokens", "0b6f1c52-7d1e-4a39-9c55-2f8e6d4a7b10"),
+        ("for consumer 'project_number:%s'", "481516234200"),
+        ("projects/%s/locations", "481516234200"),
+    ],
+)
+def test_an_error_does_not_name_the_operators_account(caller, upstream, words, account):
+    error = json.dumps({"error": {"message": words}})
+    said = f"data: {json.dumps({'text': words % account})}\n\n".encode()
+    failure = f"data: {error}\n\n"
+    upstream.will(
+        Answer((error % account).encode(), 429),
+        Answer([said, (failure % account).encode()], headers=EVENTS),
+    )
+
+    assert call(caller).text == error % "withheld"
+    assert call(caller).content == said + (failure % "withheld").encode()
 
 
 def test_a_model_may_say_what_looks_like_part_of_a_key(caller, upstream):
