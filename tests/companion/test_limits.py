@@ -5,6 +5,7 @@ import pytest
 
 from handlers.core import clock
 from tests.companion.support.deployment import User, deployed, ok, refusal
+from tests.companion.support.scripted_model import chunk
 
 pytestmark = pytest.mark.slow
 
@@ -69,6 +70,15 @@ def test_a_failed_turn_costs_nothing(settings, model):
         session.post("/input", text="Hi")
 
         assert session.say()["kind"] == "message"
+
+
+def test_a_turn_that_fails_after_its_text_has_begun_is_counted(settings, model):
+    with deployed(**settings, turns_per_day=1) as server:
+        session = server.user().session()
+        model.will([chunk(content="Once upon a time")])
+
+        assert refusal(session.post("/input", text="Hi")) == (503, "unavailable")
+        assert refusal(session.post("/input", text="Hi")) == (429, "rate_limited")
 
 
 def test_world_events_and_writes_have_ceilings(settings):

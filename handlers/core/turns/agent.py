@@ -117,7 +117,10 @@ class Agent:
                 async with self._holding(turn) as (tx, session):
                     # As stored: the one in hand may hold steps that were rolled back.
                     stored = await records.get(tx, session, turn.id)
-                    await records.fail(tx, session, stored, error.message, self.limits)
+                    await records.fail(tx, session, stored, error.message)
+                    # A user can ask for a reply that fails after its text has been streamed.
+                    if not run.has_text:
+                        await records.refund_if_unanswered(tx, session, stored, self.limits)
         finally:
             run.end(error)
 

@@ -109,7 +109,8 @@ async def open_turn(tx: Transaction, session: Session, limits: Limits) -> Turn |
     """The one that is running or paused. One whose worker has died is failed here."""
     turn = _turn(await tx.first(_OPEN, of_session=session.id))
     if turn and turn.state == "running" and turn.lease_until <= clock.now():
-        await fail(tx, session, turn, INTERRUPTED, limits)
+        await fail(tx, session, turn, INTERRUPTED)
+        await refund_if_unanswered(tx, session, turn, limits)
         return None
     return turn
 
@@ -152,10 +153,15 @@ async def finish(
     return answer
 
 
-async def fail(tx: Transaction, session: Session, turn: Turn, message: str, limits: Limits) -> None:
+async def fail(tx: Transaction, session: Session, turn: Turn, message: str) -> None:
     failure = Failure(code=StreamCode.AGENT_ERROR, message=message, reply_to=turn.reply_to)
     await events.append(tx, session, failure)
     await turn.save(tx, "failed")
+
+
+async def refund_if_unanswered(
+    tx: Transaction, session: Session, turn: Turn, limits: Limits
+) -> None:
     if not turn.progress.steps:
         await limits.refund_turn(tx, session.user_id, turn.started_at)
 

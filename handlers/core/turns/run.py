@@ -13,10 +13,12 @@ class Run:
     def __init__(self, outcome: Answer | None = None) -> None:
         self._deltas: asyncio.Queue[str | None] = asyncio.Queue()
         self._outcome: asyncio.Future[Answer | ApiError] = asyncio.Future()
+        self.has_text = False
         if outcome:
             self.end(outcome)
 
     def say(self, text: str) -> None:
+        self.has_text = True
         if not self._outcome.done():
             self._deltas.put_nowait(text)
 
