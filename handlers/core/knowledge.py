@@ -149,7 +149,7 @@ async def recall(
     """The passages that best match the cue."""
     if not (cue and await tx.first(_HAS_ANY, user_id=user_id)):
         return []
-    # Each term costs a pass over the passages. The longest are the likeliest to be rare.
+    # A term can cost a pass over the passages. The longest are the likeliest to be rare.
     wanted = sorted(terms(cue), key=len, reverse=True)[:_MOST_QUERY_TERMS]
     if not (found := await _INDEX.search(tx, [user_id], wanted, limit, offset)):
         return []

@@ -7,6 +7,9 @@ A row for each term would take some 200 times the size of a long fact in Chinese
 uses the shelf's 64 shared buckets, and a term belongs to one of them by its hash. A fact thus takes
 at most 64 rows, and a search reads two buckets for each of its terms, and nothing of another shelf.
 
+On PostgreSQL each row that is read costs a visit to the heap, so a GIN index finds the few rows of
+a shared bucket that may hold the term. A migration defines it, and its function `posting_keys`.
+
 The buckets are stored, so a change to how they are numbered needs a migration.
 """
 
@@ -32,6 +35,7 @@ from sqlalchemy import (
     bindparam,
     cast,
     func,
+    literal_column,
     select,
 )
 
@@ -41,6 +45,7 @@ from handlers.storage.prepared import Prepared, inserting_rows, rows
 from handlers.storage.tables import Text
 
 _BUCKETS = 64
+_OWN, _SHARED = ("own_one", "own_other"), ("shared_one", "shared_other")
 SHELVES = (bindparam("one", type_=Text), bindparam("other", type_=Text))
 """The shelves of a search, for use in `hidden`."""
 
@@ -84,14 +89,19 @@ class Index:
             return []
         both = {"one": shelves[0], "other": shelves[-1]}
         buckets = [
-            of(shelf, terms) for shelf in both.values() for of in (_own_buckets, _shared_buckets)
+            of(shelf, terms) for of in (_own_buckets, _shared_buckets) for shelf in both.values()
         ]
         patterns = [f"% {term} %" for term in terms]
         wanted = [*zip(range(len(terms)), patterns, *buckets, strict=True)]
         return await tx.all(self._best, wanted=wanted, limit=limit, offset=offset, **both, **values)
 
     def _ranking(self, engine: Engine) -> ClauseElement:
-        entries, hits = self._entries, self._hits(engine)
+        buckets = [Column(name, BigInteger) for name in (*_OWN, *_SHARED)]
+        columns: list[Column[Any]] = [Column("number", Integer), Column("pattern", String)]
+        # Materialized, or the JSON would be read again for each row of a bucket.
+        wanted = _materialized(select(rows(engine, "wanted", *columns, *buckets)))
+        is_sqlite, entries = engine.dialect.name == "sqlite", self._entries
+        hits = self._hits_on_sqlite(wanted) if is_sqlite else self._hits_on_postgresql(wanted)
         score = func.sum(hits.c.weight).label("score")
         ranked = select(hits.c.id, score).group_by(hits.c.id)
         if self._hidden is not None:
@@ -101,28 +111,36 @@ class Index:
         found = entries.select().join(page, page.c.id == entries.c.id).where(self._on_the_shelves)
         return found.order_by(page.c.score.desc(), entries.c.id.desc())
 
-    def _hits(self, engine: Engine) -> Subquery:
+    def _hits_on_sqlite(self, wanted: CTE) -> Subquery:
         """An `id` and a `weight` for each term that an entry has. The buckets are read once."""
         its_bucket, entry_id, its_terms = self._postings.columns
-        buckets = [Column(f"bucket_{place}", BigInteger) for place in range(4)]
-        columns: list[Column[Any]] = [Column("number", Integer), Column("pattern", String)]
-        # Materialized, or the JSON would be read again for each row of a bucket.
-        wanted = _materialized(select(rows(engine, "wanted", *columns, *buckets)))
-        in_bucket = its_bucket.in_([wanted.c[bucket.name] for bucket in buckets])
-        has_term = in_bucket & its_terms.like(wanted.c.pattern)
-        if engine.dialect.name == "postgresql":
-            # It expects few holders of a term, and would sort them all to count and join them.
-            ids = select(entry_id).where(has_term).correlate(wanted).scalar_subquery()
-            held = _materialized(select(func.array(ids).label("ids")).select_from(wanted))
-            count = func.cardinality(held.c.ids)
-            weighed = _materialized(select(held.c.ids, self._weight(count)).where(count > 0))
-            return select(func.unnest(weighed.c.ids).label("id"), weighed.c.weight).subquery()
-        joined = wanted.join(self._postings, has_term)
+        in_bucket = its_bucket.in_([wanted.c[name] for name in (*_OWN, *_SHARED)])
+        joined = wanted.join(self._postings, in_bucket & its_terms.like(wanted.c.pattern))
         held = _materialized(select(wanted.c.number, entry_id.label("id")).select_from(joined))
         weight = self._weight(func.count())
         weights = select(held.c.number, weight).group_by(held.c.number).subquery()
         is_its_term = held.c.number == weights.c.number
         return select(held.c.id, weights.c.weight).join(weights, is_its_term).subquery()
+
+    def _hits_on_postgresql(self, wanted: CTE) -> Subquery:
+        its_bucket, entry_id, its_terms = self._postings.columns
+        own, shared = ([wanted.c[name] for name in names] for names in (_OWN, _SHARED))
+        term, zero = func.btrim(wanted.c.pattern, "%"), literal_column("0", Integer)
+        keys = func.array_cat(*(func.posting_keys(bucket, term) for bucket in shared))
+        has_key = (its_bucket >= zero) & func.posting_keys(its_bucket, its_terms).bool_op("&&")(
+            keys
+        )
+        holders = select(entry_id).where(its_terms.like(wanted.c.pattern)).correlate(wanted)
+        # The sum keeps the planner from reading the whole bucket, which it takes to be small.
+        ids = holders.where(its_bucket < zero, its_bucket.in_(own)).union_all(
+            holders.where(has_key, (its_bucket + zero).in_(shared))
+        )
+        # It also expects few holders of a term, and would sort them all to count and join them.
+        array = func.array(ids.scalar_subquery()).label("ids")
+        held = _materialized(select(array).select_from(wanted))
+        count = func.cardinality(held.c.ids)
+        weighed = _materialized(select(held.c.ids, self._weight(count)).where(count > 0))
+        return select(func.unnest(weighed.c.ids).label("id"), weighed.c.weight).subquery()
 
     def _weight(self, holders: ColumnElement[int]) -> Label[Any]:
         total = select(cast(func.count(), Double)).where(self._on_the_shelves).scalar_subquery()

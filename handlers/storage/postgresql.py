@@ -98,6 +98,8 @@ class PostgreSql:
             # A worker whose host vanishes would otherwise keep its row locks for hours.
             patience = round(self._timeout * 1000)
             await driver.execute(f"SET idle_in_transaction_session_timeout = {patience}")
+            # A search's estimate grows with everyone's rows, and compiling outlasts running it.
+            await driver.execute("SET jit = off")
         except BaseException:
             await connection.aclose()
             raise

@@ -5,6 +5,7 @@ from importlib import import_module
 from pathlib import Path
 
 import pytest
+from sqlalchemy import func, select
 
 from handlers.core import clock, memory, notes
 from handlers.core.terms import terms
@@ -155,6 +156,28 @@ def test_search_ranks_as_a_reading_of_every_fact_would(server):
 
         assert user.facts(q=query, offset=1, limit=20) == ranked[1:21]
     assert user.facts(offset=7, limit=5) == [*held][7:12]
+
+
+@pytest.mark.slow
+def test_postgresql_reads_few_rows_of_long_facts_that_do_not_match(server, settings):
+    if settings["database_url"].startswith("sqlite"):
+        pytest.skip("SQLite reads whole buckets.")
+    user = server.user()
+    for fact in range(100):
+        remember(user, " ".join(f"w{fact}x{word}" for word in range(200)))
+    fetched = select(func.pg_stat_get_xact_tuples_fetched(func.to_regclass("fact_postings")))
+
+    async def search(companion):
+        caller = await companion.tokens.authenticate(user.token)
+        async with companion.database.write() as tx:
+            [before] = await tx.one(fetched)
+            cue = " ".join(f"w7x{word}" for word in range(10))
+            found = await memory.recall(tx, caller, ["app"], memory.KINDS, cue, 1)
+            return found, (await tx.one(fetched))[0] - before
+
+    [found], rows = server.elsewhere(search)
+    assert found.startswith("w7x0 ")
+    assert 10 <= rows < 50
 
 
 def test_a_long_fact_takes_few_rows():

@@ -81,11 +81,14 @@ def test_the_migrations_make_the_tables_that_the_code_expects(server, settings):
     found = []
 
     def compare(connection):
-        found.append(compare_metadata(MigrationContext.configure(connection), metadata))
+        found.extend(compare_metadata(MigrationContext.configure(connection), metadata))
 
     asyncio.run(engine_for(settings["database_url"], 10).migrate(compare))
 
-    assert found == [[]]
+    # The tables are declared for both databases, and these indexes are PostgreSQL's alone.
+    gin = ["ix_fact_postings_keys", "ix_passage_postings_keys"]
+    only_migrated = [] if settings["database_url"].startswith("sqlite") else gin
+    assert sorted(change[-1].name for change in found) == only_migrated
 
 
 def test_importing_the_app_opens_nothing(tmp_path):
