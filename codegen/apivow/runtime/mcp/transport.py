@@ -19,7 +19,7 @@ from apivow.runtime.mcp.server import Server
 from apivow.runtime.mcp.tools import Tool
 from apivow.runtime.requests.request import Request
 from apivow.runtime.security import Outcomes
-from apivow.runtime.values.json_text import read_exact_json, write_json
+from apivow.runtime.values.json_text import read_message_json, write_json
 
 _ENVELOPE_DEPTH = 4
 """A batch, a message, its params and their arguments."""
@@ -72,7 +72,7 @@ class McpEndpoint:
         try:
             settings = self._served.settings
             depth = settings.max_nesting + _ENVELOPE_DEPTH
-            return outcomes, read_exact_json(data, depth, settings.max_body_values)
+            return outcomes, read_message_json(data, depth, settings.max_body_values)
         except Invalid as error:
             raise RpcError(Code.PARSE_ERROR, error.describe("body")) from None
 

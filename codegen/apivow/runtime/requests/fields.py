@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import islice
 from typing import Any
 
@@ -30,15 +30,15 @@ class Fields:
 
     @classmethod
     def of_query(cls, text: str, charset: str = "utf-8") -> Fields:
-        def decode(piece: str) -> str:
-            return percent_decoded(piece.replace("+", " "), charset)
-
         if text.count("&") >= MAX_FIELDS:
             raise too_many(MAX_FIELDS, "fields")
         if len(text) > MAX_PIECES and any(islice(STRAY_PERCENT.finditer(text), MAX_PIECES, None)):
             raise too_many(MAX_PIECES, "unescaped percent signs")
-        pairs = (pair.partition("=") for pair in text.split("&") if pair)
-        return cls(((decode(key), value) for key, _, value in pairs), decode)
+        pieces = [pair.partition("=") for pair in text.replace("+", " ").split("&") if pair]
+        decode = partial(percent_decoded, charset=charset) if "%" in text else str
+        return cls(
+            [(decode(key) if "%" in key else key, value) for key, _, value in pieces], decode
+        )
 
     def split(self, text: str, separator: str) -> list[str]:
         self._pieces += text.count(separator) + 1

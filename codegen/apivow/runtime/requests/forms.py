@@ -41,8 +41,10 @@ class Form:
         """Each property as it was sent. An object may come in brackets or as JSON."""
         nested: dict[str, list[tuple[str, Any]]] = {}
         for key, value in pairs:
-            name = self.property_for(key)
-            nested.setdefault(name, []).extend([(key, value)] if key != name else [])
+            if key[-1:] == "]" and (name := self.property_for(key)) != key:
+                nested.setdefault(name, []).append((key, value))
+            elif key not in nested:
+                nested[key] = []
         sent: dict[str, Any] = {}
         for name, inner in nested.items():
             encoding, outline = self._encodings.get(name, _PLAIN), self._outline.member(name)

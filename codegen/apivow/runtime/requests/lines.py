@@ -1,21 +1,23 @@
 """A request body of JSON Lines."""
 
-import asyncio
 import re
-import time
 from collections.abc import AsyncIterator, Callable, Iterator
+from functools import partial
+from itertools import chain
 from typing import Any
 
 from apivow.common.media_types import RECORD_SEPARATOR, MediaType
 from apivow.runtime.declarations import Content
 from apivow.runtime.errors import Invalid, PayloadTooLarge
 from apivow.runtime.lengths import check_length
+from apivow.runtime.pacing import TimeSlice
 from apivow.runtime.values.codecs import Codec
 from apivow.runtime.values.items import Items
 from apivow.runtime.values.models import CHUNK_BYTES, UploadedFile
 
 _SECONDS_A_TURN = 0.01
 """How long items are read before other requests are let in."""
+_ITEMS_A_BATCH = 64
 
 
 async def read_items(
@@ -27,14 +29,14 @@ async def read_items(
     """
     lines = _Lines(file, content, codec, limit)
     is_small, kept, count = file.size <= CHUNK_BYTES, [], 0
-    async for item in lines.read(codec.reader_of_items()):
-        check_length(content, count := count + 1, is_whole=False)
+    async for batch in lines.batches(codec.reader_of_items()):
+        check_length(content, count := count + len(batch), is_whole=False)
         if count > max_items:
             raise PayloadTooLarge(
                 f"Its gzip data holds more than the limit of {max_items:,} items."
             )
         if is_small:
-            kept.append(item)
+            kept += batch
     check_length(content, count)
     items = Items[Any](kept if is_small else lines)
     items.file = file
@@ -52,39 +54,47 @@ class _Lines:
     def __iter__(self) -> Iterator[Any]:
         unfinished = bytearray()
         with self._file.open() as file:
-            while chunk := file.read(CHUNK_BYTES):
-                yield from map(self._codec.read, self._texts(unfinished, chunk))
-        yield from map(self._codec.read, self._texts(unfinished, self._separator))
+            for chunk in chain(iter(partial(file.read, CHUNK_BYTES), b""), [self._separator]):
+                for texts in self._batches_of_texts(unfinished, chunk):
+                    yield from self._codec.read_each(texts)
 
-    def __aiter__(self) -> AsyncIterator[Any]:
-        return self.read(self._codec.read)
-
-    async def read(self, read_item: Callable[[bytes], Any]) -> AsyncIterator[Any]:
-        unfinished, index, started = bytearray(), 0, time.monotonic()
-        async for chunk in self._chunks():
-            for text in self._texts(unfinished, chunk):
-                try:
-                    item = read_item(text)
-                except Invalid as error:
-                    raise error.within(index) from None
+    async def __aiter__(self) -> AsyncIterator[Any]:
+        # What a handler does with each item counts towards the turn too.
+        time_slice = TimeSlice(_SECONDS_A_TURN)
+        async for batch in self.batches(self._codec.read_each):
+            for item in batch:
                 yield item
-                index += 1
-                if time.monotonic() - started > _SECONDS_A_TURN:
-                    await asyncio.sleep(0)
-                    started = time.monotonic()
+                if time_slice.is_over():
+                    await time_slice.pause()
+
+    async def batches(self, read: Callable[[list[bytes]], list[Any]]) -> AsyncIterator[list[Any]]:
+        unfinished, index, time_slice = bytearray(), 0, TimeSlice(_SECONDS_A_TURN)
+        async for chunk in self._chunks():
+            for texts in self._batches_of_texts(unfinished, chunk):
+                try:
+                    batch = read(texts)
+                except Invalid as error:
+                    offset, *path = error.path or (0,)
+                    place = index + int(offset), *path
+                    raise Invalid(error.reason, *place, keyword=error.keyword) from None
+                yield batch
+                index += len(batch)
+                if time_slice.is_over():
+                    await time_slice.pause()
 
     async def _chunks(self) -> AsyncIterator[bytes]:
         async for chunk in self._file.chunks():
             yield chunk
         yield self._separator
 
-    def _texts(self, unfinished: bytearray, chunk: bytes) -> Iterator[bytes]:
+    def _batches_of_texts(self, unfinished: bytearray, chunk: bytes) -> list[list[bytes]]:
         """Those that the chunk ends. The start of the next is left in `unfinished`."""
         texts = self._split(chunk)
         unfinished += texts[0]
         if max(len(unfinished), *map(len, texts)) > self._limit:
             raise PayloadTooLarge(f"An item is larger than the limit of {self._limit:,} bytes.")
         if len(texts) == 1:
-            return iter(())
+            return []
         texts[0], unfinished[:] = bytes(unfinished), texts.pop()
-        return filter(bytes.strip, texts)
+        texts = list(filter(bytes.strip, texts))
+        return [texts[n : n + _ITEMS_A_BATCH] for n in range(0, len(texts), _ITEMS_A_BATCH)]

@@ -11,7 +11,7 @@ from apivow.runtime.values.codecs import SchemaRegistry
 from apivow.runtime.values.json_text import write_json
 from apivow.runtime.values.replies import Event
 
-_LINE_END = re.compile(rb"\r\n|\r|\n")
+_NOT_IN_A_FIELD = re.compile(r"[\r\n\0]")
 
 
 class Framing:
@@ -39,7 +39,8 @@ class Framing:
 
     def _count(self, length: int) -> None:
         self._length += length
-        check_length(self._content, self._length, is_whole=False)
+        if self._content.max_length is not None:
+            check_length(self._content, self._length, is_whole=False)
 
 
 class LineFraming(Framing):
@@ -68,26 +69,34 @@ class EventFraming(Framing):
         self._last_data: bytes | None = None
 
     def frame(self, event: Event[Any]) -> bytes:
-        if type(event) not in self._kinds:
+        if not (kind := self._kinds.get(type(event))):
             raise BrokenContract(f"{type(event).__name__} is not an event of this stream.")
-        kind = self._kinds[type(event)]
         try:
             value = self._registry.codec(kind).encode(event.data)
         except Invalid as error:
             raise BrokenContract(error.describe("event")) from None
-        fields = {"event": kind.name or event.name, "id": event.id, "retry": event.retry_ms}
-        lines = [f"{key}: {text}".encode() for key, text in fields.items() if text is not None]
-        if any(re.search(rb"[\r\n\0]", line) for line in lines):
-            raise BrokenContract("An event's name and id must each be one line.")
-        data = write_json(value) if kind.is_json else value.encode()
-        self._last_data = data
-        return _event(lines, data)
+        fields = b""
+        if (name := kind.name or event.name) is not None:
+            fields += _field("event", name)
+        if event.id is not None:
+            fields += _field("id", event.id)
+        if event.retry_ms is not None:
+            fields += _field("retry", event.retry_ms)
+        self._last_data = data = write_json(value) if kind.is_json else value.encode()
+        return _event(fields, data)
 
     def end(self) -> bytes:
         if (end_data := self._content.end_data) is None or end_data.encode() == self._last_data:
             return b""
-        return _event([], end_data.encode())
+        return _event(b"", end_data.encode())
 
 
-def _event(fields: list[bytes], data: bytes) -> bytes:
-    return b"\n".join([*fields, *(b"data: " + line for line in _LINE_END.split(data))]) + b"\n\n"
+def _field(name: str, value: object) -> bytes:
+    if _NOT_IN_A_FIELD.search(line := f"{name}: {value}"):
+        raise BrokenContract("An event's name and id must each be one line.")
+    return f"{line}\n".encode()
+
+
+def _event(fields: bytes, data: bytes) -> bytes:
+    lines = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n").replace(b"\n", b"\ndata: ")
+    return b"%bdata: %b\n\n" % (fields, lines)

@@ -7,6 +7,7 @@ from typing import Any
 from apivow.common.settings import Settings
 from apivow.runtime.cancellation import refuse_stray
 from apivow.runtime.errors import BrokenContract, Invalid
+from apivow.runtime.pacing import Watchdog
 from apivow.runtime.request_ids import request_id_of
 from apivow.runtime.requests.request import Request
 from apivow.runtime.responses.framing import Framing
@@ -33,7 +34,7 @@ class Stream:
         self._items = Reader[Any](items)
         self._req = req
         self._guard = guard
-        self._heartbeat_seconds = settings.heartbeat_seconds if framing.heartbeat else None
+        self._heartbeat_seconds = settings.heartbeat_seconds
         self._reauthenticate_seconds = settings.reauthenticate_seconds
         self._unsent: list[bytes] = []
         self._unsent_bytes = 0
@@ -81,29 +82,31 @@ class Stream:
         producer.add_done_callback(lambda _: self._has_news.set())
         for watcher in watchers:
             watcher.add_done_callback(lambda _: producer.cancelling() or producer.cancel())
+        heartbeat = self.framing.heartbeat
+        silence = Watchdog(self._heartbeat_seconds, self._has_news.set)
         try:
-            if self.framing.heartbeat:
+            if heartbeat:
                 # Some servers and proxies hold the headers back until there is a body.
-                yield self.framing.heartbeat
+                yield heartbeat
             while self._unsent or not producer.done():
-                if chunk := await self._next_chunk():
+                if heartbeat:
+                    silence.restart()
+                await self._has_news.wait()
+                if chunk := self._take_unsent() or (not producer.done() and heartbeat):
                     yield chunk
         finally:
+            silence.cancel()
             for watcher in watchers:
                 watcher.cancel()
-            await asyncio.wait([producer])
+            if not producer.done():
+                await asyncio.wait([producer])
         for task in (producer, *watchers):
             if task.done() and not task.cancelled() and (error := task.exception()):
                 # Only an exception makes a server cut the connection, and the server logs it.
                 error.add_note(f"Request {request_id_of(self._req)}: its stream was cut.")
                 raise error
 
-    async def _next_chunk(self) -> bytes:
-        try:
-            async with asyncio.timeout(self._heartbeat_seconds):
-                await self._has_news.wait()
-        except TimeoutError:
-            return self.framing.heartbeat
+    def _take_unsent(self) -> bytes:
         chunk = b"".join(self._unsent)
         self._unsent, self._unsent_bytes = [], 0
         self._has_news.clear()
@@ -114,9 +117,11 @@ class Stream:
         """One task runs the handler's iterator throughout, so its context managers work."""
         try:
             async for item in self._items:
-                await self._send(self.framing.frame(item))
+                self._add(self.framing.frame(item))
+                if self._unsent_bytes > self.framing.window:
+                    await self._taken()
             if end := self.framing.end():
-                await self._send(end)
+                self._add(end)
         except Invalid as error:
             raise BrokenContract(error.describe("response body")) from None
         except asyncio.CancelledError as error:
@@ -125,10 +130,14 @@ class Stream:
         finally:
             await self._items.aclose()
 
-    async def _send(self, frame: bytes) -> None:
+    def _add(self, frame: bytes) -> None:
         self._unsent.append(frame)
         self._unsent_bytes += len(frame) or 1
         self._has_news.set()
-        if self._unsent_bytes > self.framing.window:
+
+    async def _taken(self) -> None:
+        # Unless the client is behind, this is enough, and saves a turn of the loop.
+        await asyncio.sleep(0)
+        if self._unsent:
             self._has_room.clear()
             await self._has_room.wait()

@@ -102,6 +102,7 @@ class Connection:
     def spawn(self, work: Work) -> asyncio.Task[None]:
         task = asyncio.create_task(self._guarded(work))
         self._tasks.add(task)
+        self._wire.time_slice.end()  # So that it begins before the next message is read.
         task.add_done_callback(self._tasks.discard)
         task.add_done_callback(lambda _: work.close())  # It may never have begun.
         if self._ending.done():
@@ -170,8 +171,6 @@ class Connection:
         """Of the next message that this major knows."""
         while True:
             self._envelope = None
-            # Frames that are already buffered would otherwise be read without a pause.
-            await asyncio.sleep(0)
             try:
                 self._envelope = await self._wire.receive()
                 if (name := self._messages.type_of(self._envelope)) in self._route.inbound:

@@ -9,7 +9,7 @@ from apivow.runtime.declarations import MessageKind, SocketRoute
 from apivow.runtime.error_mapping import error_content
 from apivow.runtime.errors import ApiError, BrokenContract, Failure, Invalid
 from apivow.runtime.majors.carriers import Carrier, in_source_names
-from apivow.runtime.majors.conversion import plain
+from apivow.runtime.majors.conversion import plain, wire_names
 from apivow.runtime.majors.renaming import Renaming
 from apivow.runtime.majors.served import ServedMajor
 from apivow.runtime.steps import Crossing, Keys
@@ -30,6 +30,7 @@ class Messages:
         # The major whose types the handlers use.
         self._typed = served.implemented if route.is_shared and served.implemented else served
         self._kinds = self._typed.major.socket or route
+        self._type_attributes: dict[type, str] = {}
 
     def type_of(self, envelope: Any) -> str:
         field = self._route.type_field
@@ -49,9 +50,11 @@ class Messages:
 
     def encode(self, message: object) -> tuple[MessageKind | None, Any]:
         """No kind for a message that only the implemented major declares."""
-        fields = type(message).model_fields if isinstance(message, ApiModel) else {}
-        attributes = {field.alias or name: name for name, field in fields.items()}
-        name = getattr(message, attributes.get(self._route.type_field, ""), "")
+        if (attribute := self._type_attributes.get(model := type(message))) is None:
+            names = wire_names(model).items() if issubclass(model, ApiModel) else ()
+            attribute = next((own for own, name in names if name == self._route.type_field), "")
+            self._type_attributes[model] = attribute
+        name = getattr(message, attribute, "")
         if name not in self._kinds.outbound:
             raise BrokenContract(f"{type(message).__name__} is not an outbound message.")
         codec = self._typed.responses.codec(self._kinds.outbound[name])

@@ -10,8 +10,11 @@ import falcon.asgi
 
 from apivow.common.settings import Settings
 from apivow.runtime.errors import Invalid, PayloadTooLarge
+from apivow.runtime.pacing import TimeSlice, Watchdog
 from apivow.runtime.requests.request import Request
-from apivow.runtime.values.json_text import read_exact_json, write_json
+from apivow.runtime.values.json_text import read_message_json, write_json
+
+_SECONDS_A_TURN = 0.001
 
 
 class SocketClosed(Exception):
@@ -29,7 +32,7 @@ class Format(NamedTuple):
     write: Callable[[Any], bytes]
 
 
-JSON_FORMAT = Format(False, read_exact_json, write_json)
+JSON_FORMAT = Format(False, read_message_json, write_json)
 
 
 class Wire:
@@ -48,9 +51,15 @@ class Wire:
         self._settings = settings
         self._turn = asyncio.Lock()
         self._backlog = 0
+        self._sending: asyncio.Timeout | None = None
+        self._stall = Watchdog(settings.send_seconds, self._interrupt)
+        self.time_slice = TimeSlice(_SECONDS_A_TURN)
         self._left_at: float | None = None
 
     async def receive(self) -> Any:
+        # Frames that are already buffered would otherwise be read without a pause.
+        if self.time_slice.is_over():
+            await self.time_slice.pause()
         # Once a send has failed, Falcon withholds what the client sent before it left.
         event = await self._req.next_event()
         if event["type"] != "websocket.receive":
@@ -73,9 +82,12 @@ class Wire:
         else:
             await self._deliver(data)
         # A send that finds room never suspends, and a loop of them would starve the worker.
-        await asyncio.sleep(0)
+        if self.time_slice.is_over():
+            await self.time_slice.pause()
 
     async def close(self, code: int, reason: str = "") -> None:
+        if not self._sending:
+            self._stall.cancel()
         await self._ws.close(code, reason.encode()[:123].decode(errors="ignore"))
 
     async def _deliver(self, data: bytes) -> None:
@@ -83,17 +95,25 @@ class Wire:
             raise SlowReader
         self._backlog += len(data)
         try:
-            async with self._turn, asyncio.timeout(self._settings.send_seconds):
-                if self._format.is_binary:
-                    await self._ws.send_data(data)
-                else:
-                    await self._ws.send_text(data.decode())
+            async with self._turn, asyncio.timeout(None) as self._sending:
+                self._stall.restart()
+                try:
+                    if self._format.is_binary:
+                        await self._ws.send_data(data)
+                    else:
+                        await self._ws.send_text(data.decode())
+                finally:
+                    self._sending = None
         except TimeoutError:
             raise SlowReader from None
         except falcon.WebSocketDisconnected:
             self._left_at = self._left_at or time.monotonic()
         finally:
             self._backlog -= len(data)
+
+    def _interrupt(self) -> None:
+        if self._sending:
+            self._sending.reschedule(0)
 
     def _discard(self, data: bytes, left_at: float) -> None:
         """Handlers may finish with a client's last messages, but not send to nobody for ever."""

@@ -17,7 +17,12 @@ from apivow.runtime.errors import Invalid
 from apivow.runtime.values.defaults import without_defaults
 from apivow.runtime.values.discreet import discreet
 from apivow.runtime.values.fits import Choices, fit_of
-from apivow.runtime.values.json_text import map_leaves, read_exact_json, read_fractional_json
+from apivow.runtime.values.json_text import (
+    as_array,
+    map_leaves,
+    read_exact_json,
+    read_fractional_json,
+)
 from apivow.runtime.values.lazy import is_model, new_adapter, without_values
 from apivow.runtime.values.numbers import may_hold_decimals, with_typed_numbers
 from apivow.runtime.values.pruning import MAX_CASES, Walk
@@ -105,18 +110,38 @@ class Codec:
         finally:
             gc.enable()
 
-    def reader_of_items(self) -> Callable[[bytes], Any]:
-        """As `read`, for the items of one body."""
-        return self._registry.compiler.timed_together(self.read)
+    def read_each(self, texts: list[bytes]) -> list[Any]:
+        """As `read`, at less cost. An error names the index of its text."""
+        try:
+            values, decode = self._parsed(as_array(texts), wrappers=1)
+        except Invalid:
+            values, decode = texts, self.read  # The limits are each item's own.
+        items: list[Any] = []
+        try:
+            for value in values:
+                items.append(decode(value))
+        except Invalid as error:
+            raise error.within(len(items)) from None
+        return items
+
+    def reader_of_items(self) -> Callable[[list[bytes]], list[Any]]:
+        """As `read_each`, for the items of one body."""
+        return self._registry.compiler.timed_together(self.read_each)
 
     def _read(self, data: bytes) -> Any:
-        limits = self._registry.settings.max_nesting, self._registry.settings.max_body_values
+        value, decode = self._parsed(data)
+        return decode(value)
+
+    def _parsed(self, data: bytes, wrappers: int = 0) -> tuple[Any, Callable[[Any], Any]]:
+        """With the decoder that its numbers need."""
+        settings = self._registry.settings
+        limits = settings.max_nesting + wrappers, settings.max_body_values
         if not self.has_decimals:
             value, is_fractional = read_fractional_json(data, *limits)
             if is_fractional:
-                return self._decode_plain(value)
+                return value, self._decode_plain
             del value
-        return self.decode(read_exact_json(data, *limits, has_decimals=self.has_decimals))
+        return read_exact_json(data, *limits, has_decimals=self.has_decimals), self.decode
 
     def _decode(self, value: Any) -> Any:
         return (

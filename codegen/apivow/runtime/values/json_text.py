@@ -18,6 +18,7 @@ _NOT_STRUCTURE = bytes(byte for byte in range(256) if byte not in b'[]{},"')
 _AS_BRACES = bytes.maketrans(b"[", b"{")
 _NOT_MARKS = bytes(byte for byte in range(256) if byte not in b"[{:\\")
 _BACKSLASH = ord("\\")
+_SPACES = b" \t\r\n"
 VALUES_PER_CONTAINER = 4
 _NUMBER = re.compile(r"-?[0-9]+(?P<inexact>(?:\.[0-9]+)?(?:[eE][-+]?[0-9]+)?)")
 _LONGEST_NUMBER, _LARGEST_EXPONENT = 1000, 400
@@ -90,6 +91,7 @@ def _plain_decoder(data: bytes, max_values: int) -> Callable[[bytes], Any]:
 
 
 _decode = msgspec.json.Decoder().decode
+_decode_raw = msgspec.json.Decoder(msgspec.Raw).decode
 write_json = msgspec.json.Encoder(decimal_format="number").encode
 
 
@@ -101,8 +103,12 @@ def check_syntax(data: bytes) -> None:
     """Builds nothing, so it takes any number, a repeated key and half a surrogate pair."""
     if _BACKSLASH in data:  # msgspec would refuse the half.
         data = data.replace(rb"\ud", rb"\u0").replace(rb"\uD", rb"\u0")
+    _check_well_formed(data)
+
+
+def _check_well_formed(data: bytes) -> None:
     try:
-        msgspec.json.decode(data, type=msgspec.Raw)
+        _decode_raw(data)
     except msgspec.DecodeError as error:
         raise Invalid(str(error)) from None
     except RecursionError:
@@ -125,6 +131,23 @@ def read_fractional_json(data: bytes, max_nesting: int, max_values: int) -> tupl
     """As `read_json`, and whether every float has a fraction, so that none is an integer."""
     value, written = _read(_plain_decoder(data, max_values), data, max_nesting, max_values)
     return value, not may_hold_whole_floats(written)
+
+
+def read_message_json(data: bytes, max_nesting: int, max_values: int) -> Any:
+    """As `read_exact_json`, and quicker if each number is spelled as its float would be."""
+    value, written = _read(_plain_decoder(data, max_values), data, max_nesting, max_values)
+    is_alike = data.translate(None, _SPACES) == written.translate(None, _SPACES)
+    if is_alike and not may_hold_whole_floats(written):
+        return value
+    del value
+    return read_exact_json(data, max_nesting, max_values)
+
+
+def as_array(texts: list[bytes]) -> bytes:
+    """Raises Invalid unless each is one whole value, so that none reaches into the next."""
+    for text in texts:
+        _check_well_formed(text)
+    return b"[%b]" % b",".join(texts)
 
 
 def may_hold_whole_floats(written: bytes) -> bool:
