@@ -127,6 +127,16 @@ KEPT = {
         {"z": {"name": "n"}},
         ("z",),
     ),
+    "a free-form object that a sibling leaves unevaluated": (
+        {
+            "allOf": [
+                record(z={"type": "object"}),
+                {"unevaluatedProperties": {"unevaluatedProperties": ref("Config")}},
+            ]
+        },
+        {"z": {"y": {"name": "n", "x": 1}}},
+        None,
+    ),
     "a list in its own union": (ref("Value"), ["a", 1, [[2], "b"]], None),
     "a loop without a name": (ref("Rows"), [[[], [[]]]], None),
     "a default beside oneOf": (

@@ -177,7 +177,7 @@ class Pruner:
         return case.others.get(matched) or _cached(case, matched, self._place_of_key(case, key))
 
     def _place_of_key(self, case: _Case, key: str) -> _Place:
-        inner = frozenset(filter(None, (self._at_key(case, own, key) for own in case.alternatives)))
+        inner = frozenset(a for own in case.alternatives for a in self._at_key(case, own, key))
         if all(own.is_doubtful for own in inner):
             inner = _doubtful(inner, False)
         is_kept = inner and key not in case.withheld
@@ -188,7 +188,9 @@ class Pruner:
         fitting = case.contained and [id(s) for s in case.contained if self._applies(s, item, memo)]
         if place := case.others.get(asked := (index, *fitting)):
             return place
-        inner = frozenset(self._at_index(case, own, index, fitting) for own in case.alternatives)
+        inner = frozenset(
+            a for own in case.alternatives for a in self._at_index(case, own, index, fitting)
+        )
         return _cached(case, asked, self._place(inner, case.is_widened))
 
     def _new_place(self, alternatives: _Alternatives, is_widened: bool) -> _Place:
@@ -275,8 +277,8 @@ class Pruner:
                 self._branches[id(branches)] = kept or branches
             yield keyword, self._branches[id(branches)]
 
-    def _at_key(self, case: _Case, alternative: _Alternative, key: str) -> _Alternative | None:
-        """None if the key is undeclared."""
+    def _at_key(self, case: _Case, alternative: _Alternative, key: str) -> list[_Alternative]:
+        """Empty if the key is undeclared."""
         firm, conditional = sides = self._sides(alternative)
         nodes = firm + conditional
         own, others = (
@@ -286,21 +288,22 @@ class Pruner:
         rest = self._unevaluated(
             "unevaluatedProperties", case, nodes, lambda n: schemas_for_key(n, key, self._matches)
         )
-        own, others = (own, others + rest) if own or others else (rest, [])
+        if not own and not others:
+            own, rest = rest, []
         is_allowed = own or others or any(_is_open(node) or key in _names(node) for node in nodes)
         is_listed = any("const" in node or "enum" in node for node in firm)
         is_free = is_listed or not any(node.get("properties") for node in firm)
         if not is_allowed and (alternative.is_doubtful or not is_free):
-            return None
+            return []
         if is_listed:
             own, others = [], own + others
         elif not own and not is_free:
             own, others = others, []
-        return _Alternative(self._ids(own), self._ids(others), alternative.is_doubtful)
+        return self._inner(alternative, own, others, rest)
 
     def _at_index(
         self, case: _Case, alternative: _Alternative, index: int, fitting: list[int]
-    ) -> _Alternative:
+    ) -> list[_Alternative]:
         firm, conditional = sides = self._sides(alternative)
         nodes = firm + conditional
         own, others = ([s for node in side for s in _for_index(node, index)] for side in sides)
@@ -311,10 +314,19 @@ class Pruner:
             nodes,
             lambda n: _for_index(n, index) or id(n.get("contains")) in fitting,
         )
-        own, others = (own, others + rest) if own or others else (rest, [])
+        if not own and not others:
+            own, rest = rest, []
         if any("const" in node or "enum" in node for node in firm):
             own, others = [], own + others
-        return _Alternative(self._ids(own), self._ids(others), alternative.is_doubtful)
+        return self._inner(alternative, own, others, rest)
+
+    def _inner(
+        self, outer: _Alternative, own: list[Any], others: list[Any], unevaluated: list[Any]
+    ) -> list[_Alternative]:
+        """Beside another schema for the value, `unevaluated*` withholds keys but drops none."""
+        inner = _Alternative(self._ids(own), self._ids(others), outer.is_doubtful)
+        beside = _Alternative(self._ids(unevaluated), is_doubtful=True)
+        return [inner, beside] if beside.firm else [inner]
 
     def _unevaluated(
         self, keyword: str, case: _Case, nodes: list[_Schema], evaluates: Callable[[_Schema], Any]
