@@ -362,7 +362,8 @@ VERSION_DECREASED = _rule(
 )
 SUNSET_TOO_SOON = _rule(
     "sunset-too-soon",
-    "A sunset gives less notice than the policy asks.",
+    "A sunset gives less notice than the policy asks. It is undecided when two OpenAPI files do "
+    "not show how long ago the sunset was announced.",
     "Move the sunset later.",
 )
 SUNSET_MOVED_EARLIER = _rule(

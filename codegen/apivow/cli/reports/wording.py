@@ -20,7 +20,7 @@ _NAMES_SHOWN = 20
 _WITNESS_WIDTH = 400
 _UNPROVEN = "No example was found, and no proof that there is none"
 _UNKNOWN = "The gate cannot tell what that means for clients"
-_SELF_EXPLAINING = (rules.NOT_JUDGED, rules.FLAW_HIDES_CHANGE, NOT_CHECKED)
+_SELF_EXPLAINING = (rules.NOT_JUDGED, rules.FLAW_HIDES_CHANGE, rules.SUNSET_TOO_SOON, NOT_CHECKED)
 _STANDINGS = (*VERDICTS, "waived", "ignored")
 
 

@@ -51,9 +51,19 @@ class Calendar:
             if notice < least:
                 change = f"gives {notice} days' notice of its sunset; the policy asks for {least}"
                 found.append(Finding(rules.SUNSET_TOO_SOON, subject, change, at))
+            elif not (found or announced or self.is_live) and self._days_until(new.sunset) < least:
+                change = (
+                    f"has a new sunset, {new.sunset}, and the files do not show that it was "
+                    f"announced {least} days ahead (`--today` gives the day of the change)"
+                )
+                found.append(Finding(rules.SUNSET_TOO_SOON, subject, change, at, is_undecided=True))
         change = f"is deprecated since {new.since}"
         change += f", with a sunset on {new.sunset}" if new.sunset else ""
         yield from found or [Finding(rules.DEPRECATION_ANNOUNCED, subject, change, at)]
+
+    def _days_until(self, sunset: date) -> int:
+        """The most notice that an announcement of today may claim."""
+        return (sunset - self.today).days + self.policy.max_backdating_days
 
     def backdating(
         self, old: date | None, new: date | None, subject: str, key: str, at: Position
