@@ -2,7 +2,8 @@
 
 import pytest
 
-from tests.support.gate import BROKEN, ORDER, apivow, commit, report_of
+from tests.support.gate import BROKEN, ORDER, apivow, commit, git, report_of
+from tests.support.projects import Project
 
 pytestmark = pytest.mark.slow
 
@@ -38,6 +39,15 @@ def test_a_waiver_without_a_change_is_spent_by_its_first(shop):
         assert (result.exit_code, "already excused" in result.stdout) == (1, True)
     commit(shop, BROKEN | waivers(LOOSE | {"reason": "Still none sold"}))
     assert apivow(shop.write(LOWER).root, "check").exit_code == 0
+
+
+def test_a_waiver_without_a_change_needs_the_history_that_shows_it_unused(shop, tmp_path_factory):
+    commit(shop, waivers(LOOSE))
+    commit(shop, BROKEN)
+    clone = tmp_path_factory.mktemp("clone")
+    git(clone, "clone", "--depth=1", shop.root.parent.as_uri(), ".")
+    result = apivow(Project(clone / shop.root.name).write(LOWER).root, "check", "--against=HEAD")
+    assert (result.exit_code, "too shallow" in result.stdout) == (1, True)
 
 
 def test_a_waiver_without_a_change_does_not_excuse_two_at_once(shop):

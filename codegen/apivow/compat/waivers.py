@@ -66,6 +66,8 @@ def _lapse(waiver: Waiver, findings: Sequence[Finding], today: date) -> str | No
         return defect
     if not changes:
         return "matches nothing; remove it once its change is merged"
+    if waiver.is_spent is None:
+        return "has no `change`, and this clone is too shallow to show that it is still unused"
     if waiver.is_spent:
         return "has already excused an earlier change; remove it"
     if len(changes) > 1:

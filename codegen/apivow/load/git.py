@@ -42,7 +42,7 @@ class Repository:
     def baseline(self, ref: str | None) -> Baseline:
         if ref is not None:
             return Baseline(self.commit_named(ref), ref)
-        if self._is_shallow():
+        if self.is_shallow():
             raise CannotRun(f"{_UNSHALLOW} Or fetch a baseline and name it with `--against`.")
         return self._default_baseline()
 
@@ -51,7 +51,7 @@ class Repository:
             return commit
         name = ref.removeprefix("origin/")
         fetch = f"Fetch it: `git fetch origin {name}:refs/remotes/origin/{name}`."
-        advice = _UNSHALLOW if self._is_shallow() else fetch
+        advice = _UNSHALLOW if self.is_shallow() else fetch
         raise CannotRun(f"`{ref}` is not a commit here. {advice}")
 
     def prefix_at(self, commit: str) -> str:
@@ -73,7 +73,7 @@ class Repository:
             raise CannotRun(f"git {arguments[0]} failed: {os.fsdecode(done.stderr).strip()}")
         return done.stdout
 
-    def _is_shallow(self) -> bool:
+    def is_shallow(self) -> bool:
         return self._ask("rev-parse", "--is-shallow-repository") == "true"
 
     def _default_baseline(self) -> Baseline:

@@ -21,17 +21,20 @@ def with_spent_waivers(
     waivers = baseline.contract.waivers
     history: dict[str, list[Finding] | None] = {}
 
-    def is_spent(waiver: Waiver) -> bool:
+    def is_spent(waiver: Waiver) -> bool | None:
         starts = _starts(waiver, commit, spec)
+        if not waiver.change and len(starts) == 1 and commit.repository.is_shallow():
+            return None
         if (key := starts[-1].sha) not in history:
             history[key] = _findings_since(starts, baseline, spec, today)
         earlier = history[key]
         return earlier is None or any(covers(waiver, finding) for finding in earlier)
 
     used = (waiver for waiver in waivers if any(covers(waiver, found) for found in findings))
-    if not (spent := set(filter(is_spent, used))):
+    spent = {waiver: is_spent(waiver) for waiver in used}
+    if set(spent.values()) <= {False}:
         return baseline
-    marked = tuple(replace(waiver, is_spent=waiver in spent) for waiver in waivers)
+    marked = tuple(replace(waiver, is_spent=spent.get(waiver, False)) for waiver in waivers)
     return replace(baseline, contract=replace(baseline.contract, waivers=marked))
 
 

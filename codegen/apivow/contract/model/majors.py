@@ -104,8 +104,8 @@ class Waiver:
     change: str | None = None
     expires: date | None = None
     """Its last day."""
-    is_spent: bool = field(default=False, compare=False)
-    """Whether git's history shows a change that it has excused."""
+    is_spent: bool | None = field(default=False, compare=False)
+    """Whether git's history shows a change that it has excused. None if that history is missing."""
     position: Position = field(compare=False)
 
 
