@@ -69,6 +69,17 @@ def test_a_deprecation_cannot_be_older_than_the_commit_that_lacks_it(shop, since
     assert (result.exit_code, "date-backdated" in result.stdout) == (status, bool(status))
 
 
+@pytest.mark.parametrize(
+    ("today", "verdict"), [("2020-01-01", "additive"), ("2020-12-01", "undecided")]
+)
+def test_two_plain_files_cannot_vouch_for_a_sunset_that_is_near(project, today, verdict):
+    notice = "    x-deprecation: {since: 2020-01-01, sunset: 2021-01-01}\n"
+    project.write({"old/order.yaml": ORDER, "new/order.yaml": ORDER + notice})
+    project.write({"old/api.yaml": SPEC, "new/api.yaml": SPEC})
+    _, report = report_of(project.root, "diff", "old/api.yaml", "new/api.yaml", "--today", today)
+    assert [finding["verdict"] for finding in report["findings"]] == [verdict]
+
+
 def overlay(limit):
     action = {"target": "$.paths.*.post", "update": {"x-max-body-bytes": limit}}
     return json.dumps(
@@ -91,6 +102,22 @@ def test_a_majors_document_is_read_with_its_overlay(shop):
     assert (piped.exit_code, "has an overlay" in piped.stderr) == (2, True)
     shop.write({"spec/v1/overlay.yaml": overlay(1000).replace(".post", ".trace")})
     assert "matches nothing" in apivow(shop.root, "lint", DOCUMENT).stdout
+
+
+@pytest.mark.slow
+def test_a_document_that_the_major_only_refers_to_is_read_with_its_overlay(shop):
+    source = "spec/v1/source/docs/api.yaml"
+    adopted = {
+        source: SPEC.replace("order.yaml", "../order.yaml"),
+        "spec/v1/source/order.yaml": ORDER,
+    }
+    pointer = {DOCUMENT: "$ref: source/docs/api.yaml\n", "spec/v1/overlay.yaml": overlay(2000)}
+    commit(shop, adopted | pointer)
+    assert apivow(shop.root, "diff", f"HEAD:./{source}", source).exit_code == 0
+    shop.write({"spec/v1/overlay.yaml": overlay(1000)})
+    _, report = report_of(shop.root, "diff", f"HEAD:./{source}", source)
+    found = [(finding["rule"], finding["file"]) for finding in report["findings"]]
+    assert found == [("body-limit-lowered", "spec/v1/overlay.yaml")]
 
 
 def test_an_overlay_outside_a_spec_folder_is_another_tools(shop):

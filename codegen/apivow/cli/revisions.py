@@ -14,7 +14,15 @@ from apivow.cli.output import printable
 from apivow.compat.config import Config, config_from
 from apivow.contract.diagnostics import BadSpec, CannotRun
 from apivow.contract.model import Major
-from apivow.load import NoSpec, Project, has_overlay, is_in_spec, load_document, load_project
+from apivow.load import (
+    NoSpec,
+    Project,
+    entry_for,
+    has_overlay,
+    is_in_spec,
+    load_document,
+    load_project,
+)
 from apivow.load.config import load_config
 from apivow.load.files import MAX_FILE_BYTES, Files, Folder, OutsideProject, Piped, reach_of
 from apivow.load.git import Commit, Repository
@@ -125,7 +133,12 @@ def _on_disk(argument: str) -> Revision:
     given = Path(argument)
     if not given.exists():
         raise CannotRun(f"`{argument}` does not exist.")
-    path, named = given.resolve(), given.parent.resolve() / given.name
+    named = given.parent.resolve() / given.name
+    if given.is_file():
+        within = named.relative_to(named.anchor).as_posix()
+        entry = Path(named.anchor, entry_for(Folder(Path(named.anchor)), within))
+        given, named = Path(os.path.normpath(given / os.path.relpath(entry, named))), entry
+    path = named.resolve()
     project = named.parent.parent.parent
     takes_overlay = is_in_spec(Folder(project), named.relative_to(project).as_posix())
     if takes_overlay and has_overlay(Folder(named.parent), "."):
@@ -165,6 +178,8 @@ def _at_ref(ref: str, path: str) -> Revision:
     folder = ""
     if is_folder:
         folder, within = (within, "spec") if is_project else posixpath.split(within)
+    else:
+        within = entry_for(top, within)
     prefix = "" if folder in ("", ".") else f"{folder}/"
     root = posixpath.relpath(f"/{prefix}", f"/{repository.prefix}")
     files, origin = top.under(prefix), f"{ref}:{prefix}"

@@ -3,6 +3,7 @@
 import posixpath
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from pathlib import PurePosixPath
 
 from apivow.contract.diagnostics import CannotRun, Diagnostic, suggest
 from apivow.contract.model import Contract, Major, Policy, Registries, VersionHeaders, Waiver
@@ -11,7 +12,7 @@ from apivow.contract.nodes import Node, Position, copied
 from apivow.contract.settings import Settings
 from apivow.load.checks import check_overlaps, check_served_documents, surface_names
 from apivow.load.conformance import conforming
-from apivow.load.document import MajorFiles, read_major
+from apivow.load.document import MajorFiles, read_major, stand_in_target
 from apivow.load.files import Files
 from apivow.load.flaws import find_flaws
 from apivow.load.pass_through import check_pass_through
@@ -128,6 +129,17 @@ def is_in_spec(files: Files, path: str) -> bool:
         return False
     is_usual = posixpath.basename(spec) == "spec" and is_major_name(name)
     return is_usual or bool(sources.find(spec or ".", "versions"))
+
+
+def entry_for(files: Files, path: str) -> str:
+    """The openapi.yaml above a document that is only a reference to it, or else the document."""
+    sources = Sources(files)
+    for folder in PurePosixPath(path).parents:
+        if (entry := sources.find(str(folder), "openapi")) and entry != path:
+            with suppress(AlreadyReported):
+                if is_in_spec(files, entry) and stand_in_target(entry, sources) == path:
+                    return entry
+    return path
 
 
 def has_overlay(files: Files, folder: str) -> bool:

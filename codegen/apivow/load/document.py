@@ -145,16 +145,22 @@ def _warn_of_unsendable_webhooks(major: Major, report: Report) -> None:
             report.warn("unsendable-webhook", webhook.position, message, "Send it yourself.")
 
 
-def _resolver_for(files: MajorFiles, sources: Sources) -> Resolver:
+def stand_in_target(path: str, sources: Sources) -> str | None:
     """A file that holds nothing but a reference stands for the document that it names."""
-    top = sources.read_top_file(files.document)
+    top = sources.read_top_file(path)
+    if not (isinstance(top, Node) and list(top) == ["$ref"]):
+        return None
+    if not (address := Resolver(sources, path).find(top)) or address.tokens:
+        message, fix = "This reference names no whole file.", "Give the document's path."
+        sources.report.error("unreadable", top.at("$ref"), message, fix)
+        raise AlreadyReported(path)
+    return address.file
+
+
+def _resolver_for(files: MajorFiles, sources: Sources) -> Resolver:
     resolver = Resolver(sources, files.document, is_edited=bool(files.overlay))
-    if isinstance(top, Node) and list(top) == ["$ref"]:
-        if not (address := resolver.find(top)) or address.tokens:
-            message, fix = "This reference names no whole file.", "Give the document's path."
-            sources.report.error("unreadable", top.at("$ref"), message, fix)
-            raise AlreadyReported(files.document)
-        resolver.file = address.file
+    if target := stand_in_target(files.document, sources):
+        resolver.file = target
         resolver.stand_ins.add(files.document)
     if not isinstance(document := sources.read(resolver.file), Node):
         _require_known_version(document, resolver.file, sources.report)
