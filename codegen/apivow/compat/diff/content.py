@@ -18,6 +18,7 @@ from apivow.compat.diff.sequences import frames_of, is_respelled_as_items, item_
 from apivow.compat.findings import Finding
 from apivow.compat.schemas import Dates, SchemaComparison, UnchangedRefs, Use
 from apivow.contract.model import Content, Event
+from apivow.contract.schemas import Schemas
 from apivow.contract.views import Direction
 
 
@@ -98,7 +99,12 @@ class ContentDiff:
             self.values.add(old.schema, new.schema, items)
             self.values.add(old.list_schema, new.list_schema, use)
             return
-        if not (self._are_bytes(old, new) or is_respelled_as_items(old, new)):
+        if self._are_bytes(old, new):
+            was, now = _spelling(old, self._old), _spelling(new, self._new)
+            if self._on_the_wire and was != now:
+                change = f"describes its {new.media_type.essence} content as {now}, not as {was}"
+                yield Finding(rules.ANNOTATION_CHANGED, use.label, change, new.position)
+        elif not is_respelled_as_items(old, new):
             self.values.add(old.schema, new.schema, use)
         if old.item_schema is not None or new.item_schema is not None:
             self.values.add(item_schema_of(old, self._old), item_schema_of(new, self._new), items)
@@ -114,6 +120,7 @@ class ContentDiff:
         return (
             len(stated - {None, "application/octet-stream"}) < 2
             and any("string" in schemas.types(schema) for schemas, schema in sides)
+            and all(schemas.types(schema) & {"string", "object"} for schemas, schema in sides)
             and not any(schemas.properties(schema) for schemas, schema in sides)
         )
 
@@ -134,6 +141,13 @@ class ContentDiff:
                 yield Finding(rules.CONTENT_ADDED, label, "was added", use.position)
             elif name is not None:
                 yield Finding(rules.CONTENT_REMOVED, label, "was removed", use.position)
+
+
+def _spelling(content: Content, schemas: Schemas) -> str:
+    """Exporters write a file in each of these ways."""
+    if "string" not in schemas.types(content.schema):
+        return "an object"
+    return "`format: byte`" if schemas.annotation("format", content.schema) == "byte" else "a file"
 
 
 def _has_limits(*contents: Content) -> bool:

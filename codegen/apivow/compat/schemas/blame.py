@@ -1,4 +1,5 @@
-"""Where one schema takes another's place, the edit is at that place, and in neither schema."""
+"""Where one schema takes another's place, the edit is at that place, and in neither schema.
+Likewise, what follows from an edit to a discriminator is told at the discriminator."""
 
 from __future__ import annotations
 
@@ -8,9 +9,10 @@ from functools import cache
 
 from apivow.compat import rules
 from apivow.compat.findings import VERDICTS, Finding
+from apivow.compat.schemas.members import has_union
 from apivow.compat.schemas.pairs import Pair
-from apivow.compat.schemas.wording import joined
-from apivow.contract.nodes import Position
+from apivow.compat.schemas.wording import joined, setting, shown
+from apivow.contract.nodes import Node, Position, referenced_name
 from apivow.solver.conjunctions import Conjunction
 
 
@@ -38,6 +40,8 @@ class Blame:
         return any(name in self._old_names and name in self._new_names for name in names)
 
     def to_its_edit(self, finding: Finding, start: Pair) -> Finding:
+        if retagged := self._to_its_discriminator(finding, start):
+            return retagged
         subject, blamed = finding.subject, None
         pair: Pair | None = start
         while pair and _path(subject, labels_of(pair.old) & labels_of(pair.new)) is None:
@@ -50,6 +54,20 @@ class Blame:
         if subject != blamed.subject:
             self._swaps[subject] = self._swaps[blamed.subject] = blamed
         return replace(finding, subject=subject, position=blamed.position)
+
+    def _to_its_discriminator(self, finding: Finding, start: Pair) -> Finding | None:
+        """For a finding on a union whose tag came, went or moved, or on the tag's property."""
+        for union in (start, start.parent, start.parent and start.parent.parent):
+            if not union:
+                break
+            old, new = (side.get("propertyName") for side in _discriminators(union))
+            paths = [f".{tag}" for tag in (old, new) if tag and finding.subject.endswith(f".{tag}")]
+            if old != new and (paths or union is start):
+                swap = _Swap(*union.place_of("discriminator"), _retagging(old, new), ())
+                subject = swap.subject + next(iter(paths), "")
+                self._swaps[subject] = self._swaps[swap.subject] = swap
+                return replace(finding, subject=subject, position=swap.position)
+        return None
 
     def folded(self, findings: Iterable[Finding]) -> Iterator[Finding]:
         consequences: dict[tuple[_Swap, bool], list[Finding]] = {}
@@ -73,8 +91,35 @@ class Blame:
         change = f"now uses {now}" if came else f"no longer uses {was}"
         change += f" in place of {was}" if came and left else ""
         labels = (*left, *came) if before & after else (*left, *came, pair.label)
+        if pair.parent and (remapping := _remapping(pair.parent)):
+            return _Swap(*pair.parent.place_of("discriminator"), remapping, labels)
         edited = (name for name in sorted(before & after) if _includes(pair, name, {*left, *came}))
         return _Swap(*pair.place(next(edited, ""), "allOf"), change, labels)
+
+
+def _discriminators(pair: Pair) -> list[Node]:
+    """The old and the new. Each is empty unless both sides are unions and its own has one."""
+    sides = pair.old, pair.new
+    are_unions = pair.is_union and all(map(has_union, sides))
+    found = (are_unions and setting("discriminator", side) for side in sides)
+    return [node if isinstance(node, Node) else Node({}, pair.position) for node in found]
+
+
+def _retagging(old: str | None, new: str | None) -> str:
+    if old and new:
+        return f"moved its discriminator from `{old}` to `{new}`"
+    return f"{'lost' if old else 'gained'} the discriminator `{old or new}`"
+
+
+def _remapping(union: Pair) -> str | None:
+    """Which tags select another schema than they did."""
+    old, new = (side.child("mapping") for side in _discriminators(union))
+    moved = [
+        f"{shown(tag)} to `{referenced_name(target)}`"
+        for tag, target in new.items()
+        if old.get(tag, target) != target
+    ]
+    return f"now maps {joined(moved)}" if moved else None
 
 
 def _as_one(swap: _Swap, findings: list[Finding]) -> Finding:
