@@ -46,34 +46,26 @@ class Consolidation:
     limits: Limits
     tasks: Tasks
 
-    async def queue(
-        self,
-        tx: Transaction,
-        caller: Caller,
-        session: Session,
-        transcript: Sequence[Utterance],
+    async def queue_log(
+        self, tx: Transaction, caller: Caller, session: Session, *, is_replaced: bool
     ) -> list[str]:
-        """Returns the ids of the new jobs."""
-        exposed, visit = exposure.of(caller, session), session.visit
-        if not (exposed.has_visitor_notes or Scope.MEMORY_WRITE_APP in exposed.caller.scopes):
+        """Returns the ids of the new jobs. A log that a transcript replaces is only marked read."""
+        if not _remembers(caller, session):
             return []
-        lines = [
-            "".join(
-                f"{role}: {text}\n" for role, text in group if not visit or _is_visitors(role, text)
-            )
-            for group in [[said] for said in transcript] or await _unconsolidated(tx, session)
-        ]
+        log = await history.latest(tx, session.id, _MOST_EXCHANGES, session.consolidated_seq)
         await session.update(tx, consolidated_seq=session.last_seq)
-        now = clock.now()
-        shared = {"user_id": caller.subject, "app": caller.app, "created_at": now, "due_at": now}
-        if visit:
-            shared |= {"visitor_id": visit.visitor.id, "visitor_name": visit.visitor.name}
-        jobs = {new_id("job"): part for part in _parts(lines)}
-        if transcript:  # The session's own log was paid for turn by turn.
-            await self.limits.transcripts.spend(tx, caller.subject, len(jobs))
-        for job_id, part in jobs.items():
-            await tx.run(consolidations.insert().values(id=job_id, transcript=part, **shared))
-        return list(jobs)
+        said = ([Utterance("user", row.said), Utterance("assistant", row.replied)] for row in log)
+        return [] if is_replaced else await _queue(tx, caller, session, said)
+
+    async def queue_transcript(
+        self, tx: Transaction, caller: Caller, session: Session, transcript: Sequence[Utterance]
+    ) -> list[str]:
+        """It has a budget, since it was not paid for turn by turn as the log was."""
+        if not (transcript and _remembers(caller, session)):
+            return []
+        jobs = await _queue(tx, caller, session, ([said] for said in transcript))
+        await self.limits.transcripts.spend(tx, caller.subject, len(jobs))
+        return jobs
 
     async def attend(self, job_ids: Sequence[str]) -> int:
         """Starts the jobs, waits a while, and returns how many facts are stored by then."""
@@ -123,9 +115,29 @@ class Consolidation:
         return True
 
 
-async def _unconsolidated(tx: Transaction, session: Session) -> list[list[Utterance]]:
-    log = await history.latest(tx, session.id, _MOST_EXCHANGES, session.consolidated_seq)
-    return [[Utterance("user", row.said), Utterance("assistant", row.replied)] for row in log]
+def _remembers(caller: Caller, session: Session) -> bool:
+    exposed = exposure.of(caller, session)
+    return exposed.has_visitor_notes or Scope.MEMORY_WRITE_APP in exposed.caller.scopes
+
+
+async def _queue(
+    tx: Transaction, caller: Caller, session: Session, groups: Iterable[Sequence[Utterance]]
+) -> list[str]:
+    """A group stays in one job if it fits."""
+    visit, now = session.visit, clock.now()
+    lines = (
+        "".join(
+            f"{role}: {text}\n" for role, text in group if not visit or _is_visitors(role, text)
+        )
+        for group in groups
+    )
+    shared = {"user_id": caller.subject, "app": caller.app, "created_at": now, "due_at": now}
+    if visit:
+        shared |= {"visitor_id": visit.visitor.id, "visitor_name": visit.visitor.name}
+    jobs = {new_id("job"): part for part in _parts(lines)}
+    for job_id, part in jobs.items():
+        await tx.run(consolidations.insert().values(id=job_id, transcript=part, **shared))
+    return list(jobs)
 
 
 async def _store(tx: Transaction, job: Row, found: Sequence[str]) -> int:

@@ -98,9 +98,16 @@ class Sessions:
         """`call_gen` is as `call_records.close` takes it."""
         async with self.database.write() as tx:
             session = await session_rows.lock(tx, caller, session_id)
-            await call_records.close(tx, session, call_gen)
-            abandoned = await records.abandon(tx, session)
-            jobs = await self.consolidation.queue(tx, caller, session, transcript)
+            latest = await call_records.latest_gen(tx, session)
+            abandoned, jobs = False, list[str]()
+            # A late teardown of an earlier call ends nothing, though its transcript still counts.
+            if not (latest and isinstance(call_gen, int) and call_gen != latest):
+                await call_records.close(tx, session, call_gen)
+                abandoned = await records.abandon(tx, session)
+                # A call's transcript lacks what was typed, so it cannot stand in for the log.
+                replaced = bool(transcript) and not latest
+                jobs = await self.consolidation.queue_log(tx, caller, session, is_replaced=replaced)
+            jobs += await self.consolidation.queue_transcript(tx, caller, session, transcript)
             await self.limits.transcripts.look(tx, caller.subject)
         return Ended(abandoned, await self.consolidation.attend(jobs))
 

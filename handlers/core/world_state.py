@@ -30,9 +30,20 @@ class WorldEvent:
     source: str = ""
     retained: bool = False
     ttl: int | None = None
+    age: int = 0
+    """How long it waited to be sent."""
     salience: float = USUAL_SALIENCE
     is_spoken: bool = False
     """Whether it is worth saying during a call."""
+
+    @property
+    def time_left(self) -> int:
+        usual = _VALUE_TTL if self.retained else _MOMENT_TTL
+        return max(min(usual if self.ttl is None else self.ttl, _LONGEST_TTL) - self.age, 0)
+
+    @property
+    def is_late(self) -> bool:
+        return self.age > 0 and not self.time_left
 
 
 def merged(known: Iterable[Entry], news: Iterable[WorldEvent], now: int) -> list[Entry]:
@@ -58,7 +69,7 @@ def digest(known: Iterable[Entry], now: int) -> str:
 
 def trigger(news: Iterable[WorldEvent], declared: Sequence[str | ContextKind]) -> WorldEvent | None:
     """The most salient event that should prompt a message."""
-    moments = (event for event in news if not event.retained)
+    moments = (event for event in news if not (event.retained or event.is_late))
     prompting = [entry for entry in moments if entry.salience >= _threshold(entry.type, declared)]
     return max(prompting, key=lambda event: event.salience, default=None)
 
@@ -71,13 +82,12 @@ def line(event: WorldEvent) -> str:
 
 
 def _entry(event: WorldEvent, now: int) -> Entry:
-    usual = _VALUE_TTL if event.retained else _MOMENT_TTL
     return {
         "kind": event.type,
         "line": line(event),
         "retained": event.retained,
         "salience": event.salience,
-        "expires_at": now + min(usual if event.ttl is None else event.ttl, _LONGEST_TTL),
+        "expires_at": now + event.time_left,
     }
 
 

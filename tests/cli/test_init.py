@@ -28,6 +28,15 @@ def test_dev_follows_the_spec_and_outlives_a_bad_edit(project):
         eventually(lambda: client.get("/api/notes").headers["Api-Version"] == "1.1.0")
 
 
+@pytest.mark.slow
+def test_dev_follows_the_additions_to_an_sdk(project):
+    settings = '[tool.apivow]\ntypescript_additions = "./extra"\n'
+    project.spec("paths: {}").write({"pyproject.toml": settings, "extra/v1/more.ts": "// one\n"})
+    with serving(project.root, "dev"):
+        project.write({"extra/v1/more.ts": "// two\n"})
+        eventually(lambda: "// two" in project.read("generated/sdk/v1/typescript/src/more.ts"))
+
+
 @pytest.mark.parametrize("workers", [1, 2])
 def test_handlers_that_cannot_be_imported_stop_the_server(project, workers):
     project.spec("paths: {}").generate()

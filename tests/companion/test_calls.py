@@ -8,7 +8,7 @@ from handlers.core import clock
 from handlers.core.retention import prune
 from handlers.core.voice import call_records
 from tests.companion.support.deployment import Session, User, deployed, ok, refusal
-from tests.companion.support.scripted_model import says
+from tests.companion.support.scripted_model import calls, says
 from tests.companion.support.voice_providers import PRIVATE_WORDS, function_call
 from tests.support.servers import eventually
 
@@ -148,6 +148,36 @@ def test_ending_is_fenced_by_call_gen(session, named, stays):
     ok(session.post("/end", **({"callGen": gens[named]} if named in gens else {})))
 
     assert is_in_a_call(session) is stays
+
+
+SPOKEN = [{"role": "user", "text": "Said aloud"}]
+
+
+@pytest.mark.parametrize("minutes", [0, 21])
+def test_a_calls_transcript_is_remembered_beside_the_log(session, model, travel, minutes):
+    session.say("Typed before")
+    gen = ok(session.post("/call"))["callGen"]
+    session.say("Typed during")
+    travel(minutes * clock.MINUTE)
+    ok(session.post("/end", callGen=gen, transcript=SPOKEN))
+    ok(session.post("/end"))
+
+    log, transcript = (request["messages"][-1]["content"] for request in model.requests[2:])
+    assert log.splitlines()[::2] == ["user: Typed before", "user: Typed during"]
+    assert transcript == "user: Said aloud\n"
+
+
+def test_a_stale_teardown_keeps_its_transcript_and_does_nothing_else(session, model):
+    session.say("Typed")
+    stale, live = (ok(session.post("/call"))["callGen"] for _ in range(2))
+    model.will(calls(("game_highlight", {})))
+    session.say("Go")
+
+    assert not ok(session.post("/end", callGen=stale, transcript=SPOKEN))["abandoned"]
+    [request] = model.requests[2:]
+    assert request["messages"][-1]["content"] == "user: Said aloud\n"
+    assert ok(session.post("/end", callGen=live))["abandoned"]
+    assert "user: Typed" in model.messages[-1]["content"]
 
 
 @pytest.mark.parametrize(("minutes", "stays"), [(19, True), (20, False)])

@@ -198,3 +198,16 @@ def test_a_bad_event_in_binary_mode_is_named(session, headers, field):
     response = session.request("POST", "/context", headers, content=b"\x89PNG")
 
     assert (response.status_code, response.json()["field"]) == (400, field)
+
+
+def test_the_time_that_events_waited_counts_against_their_ttl(user, model, travel):
+    session = user.session(contextKinds=["game.event.*"])
+    session.tell(hp(100))
+    late = [BOSS, hp(80, ttl=5000), {"type": "game.scene", "retained": True, "data": "Cave"}]
+    ok(session.post("/context", events=late, age=9 * clock.MINUTE))
+
+    assert session.say()["seq"] == 1
+    assert [word in model.system for word in ("Dragon", '"hp"', "Cave")] == [False, False, True]
+    travel(clock.MINUTE)
+    session.say()
+    assert "Cave" not in model.system

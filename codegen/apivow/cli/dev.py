@@ -1,7 +1,9 @@
 import os
 import signal
+import tomllib
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from socket import socket
 
@@ -51,18 +53,32 @@ def dev(host: str, port: int, mock: bool) -> None:
 
 
 def _start_and_changes() -> Iterator[None]:
+    additions = _addition_folders()
+    is_source = partial(_is_source, additions)
     # The watcher's first tick is the start, so that an edit made meanwhile is not missed.
-    ticks = watch(".", watch_filter=_is_source, rust_timeout=_TICK_MS, yield_on_timeout=True)
+    ticks = watch(".", watch_filter=is_source, rust_timeout=_TICK_MS, yield_on_timeout=True)
     for count, changes in enumerate(ticks):
         if changes or not count:
+            additions[:] = _addition_folders()
             yield
 
 
-def _is_source(change: Change, path: str) -> bool:
+def _addition_folders() -> list[Path]:
+    """Generating reports a setting that is wrong."""
+    try:
+        settings = tomllib.loads(Path("pyproject.toml").read_text("utf-8-sig"))["tool"]["apivow"]
+        return [Path(settings[key]).absolute() for key in settings if key.endswith("_additions")]
+    except (OSError, ValueError, KeyError, TypeError):
+        return []
+
+
+def _is_source(additions: list[Path], change: Change, path: str) -> bool:
     file = Path(path)
     is_generated = file.is_relative_to(Path("generated").absolute())
     is_hidden = any(part.startswith(".") for part in file.parts[len(Path.cwd().parts) :])
-    is_read = file.suffix.lower() in (".py", ".toml", *SUFFIXES)
+    is_read = file.suffix.lower() in (".py", ".toml", *SUFFIXES) or any(
+        map(file.is_relative_to, additions)
+    )
     return is_read and not is_generated and not is_hidden and DefaultFilter()(change, path)
 
 

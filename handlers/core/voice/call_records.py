@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from sqlalchemy import ColumnElement
+from sqlalchemy import ColumnElement, func, select
 
 from apivow.runtime import ABSENT
 from handlers.core import clock, events, world_state
@@ -85,6 +85,13 @@ async def create(
 async def live(tx: Transaction, session: Session) -> CallRecord | None:
     is_live = (calls.c.session_id == session.id) & (calls.c.ends_at > clock.now())
     return _record(await tx.first(calls.select().where(is_live)))
+
+
+async def latest_gen(tx: Transaction, session: Session) -> int | None:
+    """Of the last call, live or not. None if the session has had none."""
+    latest = select(func.max(calls.c.gen)).where(calls.c.session_id == session.id)
+    [[gen]] = await tx.all(latest)
+    return None if gen is None else int(gen)
 
 
 async def close(tx: Transaction, session: Session, gen: object = ABSENT) -> None:

@@ -59,12 +59,16 @@ Goodbye:
   properties:
     callGen:
       type: [integer, "null"]
-      description: The call to end. Null ends none. Left out, whichever is live ends.
+      description: >-
+        The call to end. Null ends none. Left out, whichever is live ends. With the number of an
+        earlier call than the last, nothing is ended or given up.
     transcript:
       type: array
       maxItems: 5000
       items: {$ref: "#/Utterance"}
-      description: What to draw memories from, in place of the session's own log.
+      description: >-
+        What to draw memories from, in place of the session's own log. If the session has had a
+        call, it is taken as what was said aloud, and the log is read too.
 Utterance:
   type: object
   required: [role, text]

@@ -60,6 +60,10 @@ WorldUpdate:
   required: [events]
   properties:
     events: {$ref: "#/WorldEvents"}
+    age:
+      type: integer
+      minimum: 0
+      description: How many milliseconds the events waited to be sent. It is taken off each `ttl`.
 Accepted:
   type: object
   required: [ok, accepted, duplicates]

@@ -102,8 +102,8 @@ class SessionsResource(Resource):
         `POST /companion/session/{sessionId}/end`
 
         Args:
-            call_gen: The call to end. Null ends none. Left out, whichever is live ends.
-            transcript: What to draw memories from, in place of the session's own log.
+            call_gen: The call to end. Null ends none. Left out, whichever is live ends. With the number of an earlier call than the last, nothing is ended or given up.
+            transcript: What to draw memories from, in place of the session's own log. If the session has had a call, it is taken as what was said aloud, and the log is read too.
         """
         return self._call(_END, locals())
 
@@ -150,7 +150,7 @@ class AsyncSessionsResource(AsyncResource):
         `POST /companion/session/{sessionId}/end`
 
         Args:
-            call_gen: The call to end. Null ends none. Left out, whichever is live ends.
-            transcript: What to draw memories from, in place of the session's own log.
+            call_gen: The call to end. Null ends none. Left out, whichever is live ends. With the number of an earlier call than the last, nothing is ended or given up.
+            transcript: What to draw memories from, in place of the session's own log. If the session has had a call, it is taken as what was said aloud, and the log is read too.
         """
         return await self._call(_END, locals())

@@ -43,7 +43,7 @@ _SEND = Operation(
             "application/json",
             "json",
             type=lambda: _models.WorldUpdate,
-            fields={"events": "events"},
+            fields={"events": "events", "age": "age"},
             required=True,
         ),
         Body(
@@ -106,6 +106,7 @@ class WorldResource(Resource):
         webhook_timestamp: str | None = None,
         webhook_signature: str | None = None,
         events: Sequence[_params.WorldEventParam | _models.WorldEvent] | None = None,
+        age: int | None = None,
         specversion: Literal["1.0"] | str | None = None,
         id: str | None = None,
         source: str | None = None,
@@ -130,6 +131,7 @@ class WorldResource(Resource):
         `POST /companion/session/{sessionId}/context`
 
         Args:
+            age: How many milliseconds the events waited to be sent. It is taken off each `ttl`.
             id: Without one, no replay is seen.
             type: The kind, as `game.player.hp`.
             data: Any JSON.
@@ -159,6 +161,7 @@ class AsyncWorldResource(AsyncResource):
         webhook_timestamp: str | None = None,
         webhook_signature: str | None = None,
         events: Sequence[_params.WorldEventParam | _models.WorldEvent] | None = None,
+        age: int | None = None,
         specversion: Literal["1.0"] | str | None = None,
         id: str | None = None,
         source: str | None = None,
@@ -183,6 +186,7 @@ class AsyncWorldResource(AsyncResource):
         `POST /companion/session/{sessionId}/context`
 
         Args:
+            age: How many milliseconds the events waited to be sent. It is taken off each `ttl`.
             id: Without one, no replay is seen.
             type: The kind, as `game.player.hp`.
             data: Any JSON.

@@ -685,9 +685,9 @@ class FriendList(ApiModel):
 
 class Goodbye(ApiModel):
     call_gen: Annotated[OmittableOrNull[int], Field(alias="callGen")] = ABSENT
-    """The call to end. Null ends none. Left out, whichever is live ends."""
+    """The call to end. Null ends none. Left out, whichever is live ends. With the number of an earlier call than the last, nothing is ended or given up."""
     transcript: Omittable[list[Utterance]] = None
-    """What to draw memories from, in place of the session's own log.
+    """What to draw memories from, in place of the session's own log. If the session has had a call, it is taken as what was said aloud, and the log is read too.
 
     Constraints: `maxItems: 5000`.
     """
@@ -1381,6 +1381,11 @@ class WorldEvent(ApiModel):
 class WorldUpdate(ApiModel):
     events: WorldEvents
     """Constraints: `maxItems: 500`."""
+    age: Omittable[int] = None
+    """How many milliseconds the events waited to be sent. It is taken off each `ttl`.
+
+    Constraints: `minimum: 0`.
+    """
 
 Answer: TypeAlias = Annotated[
     Replied | Paused | Abandoned | Forwarded | _UnknownKind,

@@ -530,9 +530,9 @@ export interface FriendList {
 }
 
 export interface Goodbye {
-  /** The call to end. Null ends none. Left out, whichever is live ends. */
+  /** The call to end. Null ends none. Left out, whichever is live ends. With the number of an earlier call than the last, nothing is ended or given up. */
   callGen?: number | null;
-  /** What to draw memories from, in place of the session's own log. */
+  /** What to draw memories from, in place of the session's own log. If the session has had a call, it is taken as what was said aloud, and the log is read too. */
   transcript?: Utterance[];
 }
 
@@ -1087,4 +1087,6 @@ export type WorldEvents = WorldEvent[];
 
 export interface WorldUpdate {
   events: WorldEvents;
+  /** How many milliseconds the events waited to be sent. It is taken off each `ttl`. */
+  age?: number;
 }
