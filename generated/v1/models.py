@@ -136,6 +136,18 @@ class AguiRun(ApiModel):
     """Any JSON, of which only `uiAction` is read."""
 
 
+class BatchOrder(ApiModel):
+    """A retained value is not replaced by one that its sender gave a lower number."""
+
+    sender: str
+    """New each time an app starts.
+
+    Constraints: `minLength: 1`, `maxLength: 64`.
+    """
+    number: int
+    """Constraints: `minimum: 0`, `maximum: 9007199254740991`."""
+
+
 class CallAnswer(ApiModel):
     ok: Ok = True
     sdp: str
@@ -1509,6 +1521,7 @@ class WorldUpdate(ApiModel):
 
     Constraints: `minimum: 0`.
     """
+    order: Omittable[BatchOrder] = None
 
 
 Answer: TypeAlias = Annotated[

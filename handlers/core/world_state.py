@@ -32,6 +32,8 @@ class WorldEvent:
     ttl: int | None = None
     age: int = 0
     """How long it waited to be sent."""
+    order: tuple[str, int] | None = None
+    """Its sender, and its batch's number among that sender's."""
     salience: float = USUAL_SALIENCE
     is_spoken: bool = False
     """Whether it is worth saying during a call."""
@@ -52,8 +54,9 @@ def merged(known: Iterable[Entry], news: Iterable[WorldEvent], now: int) -> list
     latest: dict[tuple[bool, str], Entry] = {}
     for entry in entries:
         key = (entry["retained"], entry["kind"] if entry["retained"] else entry["line"])
-        latest.pop(key, None)
-        latest[key] = entry
+        if not _is_overtaken(entry, latest.get(key)):
+            latest.pop(key, None)
+            latest[key] = entry
     values, moments = _ranked(latest.values(), now)
     return [*values[:_MOST_VALUES], *moments[:_MOST_MOMENTS]][::-1]
 
@@ -88,7 +91,15 @@ def _entry(event: WorldEvent, now: int) -> Entry:
         "retained": event.retained,
         "salience": event.salience,
         "expires_at": now + event.time_left,
-    }
+    } | ({"order": event.order} if event.order and event.retained else {})
+
+
+def _is_overtaken(entry: Entry, known: Entry | None) -> bool:
+    """A game does not wait for one report before it sends the next, so they arrive in any order."""
+    if not (known and "order" in known and "order" in entry):
+        return False
+    (sender, number), (known_sender, known_number) = entry["order"], known["order"]
+    return bool(sender == known_sender and number < known_number)
 
 
 def _ranked(entries: Iterable[Entry], now: int) -> tuple[list[Entry], list[Entry]]:

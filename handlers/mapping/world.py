@@ -15,8 +15,9 @@ _MOST_NESTING = 32
 
 def events(request: SendContextRequest) -> list[WorldEvent]:
     match request.body:
-        case models.WorldUpdate(events=batch, age=age):
-            return [event(sent, age=age or 0) for sent in batch]
+        case models.WorldUpdate(events=batch, age=age, order=order):
+            place = (order.sender, order.number) if order else None
+            return [event(sent, age=age or 0, order=place) for sent in batch]
         case [*batch]:
             return [*map(event, batch)]
         case models.WorldEvent() as single:
@@ -26,7 +27,13 @@ def events(request: SendContextRequest) -> list[WorldEvent]:
             return [event(_from_headers(request, data))]
 
 
-def event(sent: models.WorldEvent, fallback_id: str | None = None, *, age: int = 0) -> WorldEvent:
+def event(
+    sent: models.WorldEvent,
+    fallback_id: str | None = None,
+    *,
+    age: int = 0,
+    order: tuple[str, int] | None = None,
+) -> WorldEvent:
     return WorldEvent(
         type=sent.type,
         data=_data(sent),
@@ -35,6 +42,7 @@ def event(sent: models.WorldEvent, fallback_id: str | None = None, *, age: int =
         retained=bool(sent.retained),
         ttl=None if sent.ttl is ABSENT else sent.ttl,
         age=age,
+        order=order,
         salience=USUAL_SALIENCE if sent.salience is None else float(sent.salience),
         is_spoken=bool(sent.voice_relevant or sent.voicerelevant),
     )

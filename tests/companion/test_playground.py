@@ -157,6 +157,25 @@ def test_a_partner_walks_it(in_development, settings, model, tmp_path):
 
 
 @pytest.mark.outside_tools
+def test_its_approval_card_takes_a_decision(in_development, settings, model, tmp_path):
+    with deployed(**settings) as server:
+        token, friend = server.user("social.message").token, server.user("social.message")
+        model.will(calls(("send_message", {"to": friend.name, "text": MARKUP})), says("I asked."))
+        with visiting(server) as page:
+            connect(page, token)
+            press(page, "Highlight my potion.")
+            expect(page.locator(".card")).to_contain_text(MARKUP)
+            press(page, "Approve")
+            expect(page.locator(".failure")).to_contain_text("passkey")
+            page.reload()
+            page.screenshot(path=tmp_path / "approval.png")
+            with page.expect_response("**/confirm") as decided:
+                press(page, "Deny")
+            assert decided.value.json()["status"] == "denied"
+            expect(page.get_by_role("button", name="Approve")).to_be_disabled()
+
+
+@pytest.mark.outside_tools
 def test_it_names_the_setting_that_is_missing(in_development, settings, tmp_path):
     with deployed(**settings | {"model": None}) as server:
         token = server.user().token

@@ -211,3 +211,12 @@ def test_the_time_that_events_waited_counts_against_their_ttl(user, model, trave
     travel(clock.MINUTE)
     session.say()
     assert "Cave" not in model.system
+
+
+@pytest.mark.parametrize(("sender", "kept"), [("game", 60), ("restarted", 80)])
+def test_a_value_that_was_overtaken_is_not_the_latest(session, model, sender, kept):
+    ok(session.post("/context", events=[hp(0), hp(60)], order={"sender": "game", "number": 10}))
+    ok(session.post("/context", events=[hp(80)], order={"sender": sender, "number": 9}))
+    session.say()
+
+    assert f'{{"hp":{kept}}}' in model.system

@@ -6,13 +6,15 @@ import { byId, element, following, onSubmit } from "./dom.js";
 import { drawView } from "./views.js";
 
 const list = byId("messages");
+const offered = new Set<string>();
 
 export function showError(error: unknown): void {
   const code =
     error instanceof ApiError && error.code ? [element("code", {}, error.code), " "] : [];
   const text = error instanceof Error ? error.message : String(error);
+  const hint = error instanceof ApiError && (error.body as { hint?: string } | undefined)?.hint;
   const className = error instanceof QueuedOffline ? "note" : "note failure";
-  const note = element("p", { className }, ...code, text);
+  const note = element("p", { className }, ...code, hint ? `${text} ${hint}` : text);
   // A turn's failure comes both in its answer and in the log.
   if (!note.isEqualNode(list.lastElementChild)) add(note);
 }
@@ -27,9 +29,15 @@ export function converse(
 ): void {
   /** The replies that are being streamed, by their inputs. */
   const drafts = new Map<string | undefined, HTMLElement>();
+  // A turn that failed or was cut off streams from its start when it is tried again.
+  const fail = (error: unknown) => {
+    for (const draft of drafts.values()) draft.remove();
+    drafts.clear();
+    showError(error);
+  };
   const say = (text: string) => {
     showOwn(text);
-    session.say(text).catch(showError);
+    session.say(text).catch(fail);
   };
 
   session.on("error", showError);
@@ -52,18 +60,11 @@ export function converse(
       Refuse: () => answer(false, "The player refused."),
     });
   });
-  session.on("confirmation", ({ id, summary }) => {
-    const decide = async (decision: "approve" | "deny") =>
-      showNote((await session.decide(id, decision)).outcome);
-    offer("Approval needed", summary, {
-      Approve: () => decide("approve"),
-      Deny: () => decide("deny"),
-    });
-  });
+  session.on("confirmation", (confirmation) => offerApproval(session, confirmation));
   session.on("ui", ({ id, tree }) => {
     const view = drawView(tree, (action, label, values) => {
       showOwn(label);
-      session.act(id, action, values).catch(showError);
+      session.act(id, action, values).catch(fail);
     });
     add(view);
   });
@@ -76,6 +77,18 @@ export function converse(
   for (const button of byId("suggestions").querySelectorAll("button")) {
     button.onclick = () => say(button.textContent ?? "");
   }
+}
+
+/** After a reload, one may come both from the list of those that wait and from the log. */
+export function offerApproval(session: Session, { id, summary }: { id: string; summary: string }) {
+  if (offered.has(id)) return;
+  offered.add(id);
+  const decide = async (decision: "approve" | "deny") =>
+    showNote((await session.decide(id, decision)).outcome);
+  offer("Approval needed", summary, {
+    Approve: () => decide("approve"),
+    Deny: () => decide("deny"),
+  });
 }
 
 function add(row: HTMLElement): HTMLElement {

@@ -2,7 +2,7 @@
 
 import { Client, hasScope, Scope } from "companion-client";
 import { Session } from "companion-client/session";
-import { converse, showError, showNote } from "./chat.js";
+import { converse, offerApproval, showError, showNote } from "./chat.js";
 import { byId, onSubmit } from "./dom.js";
 import { declared, highlight, play } from "./game.js";
 import { show, showTraffic } from "./wire.js";
@@ -34,6 +34,8 @@ async function connect(token: string): Promise<void> {
   showStatus(session);
   setInterval(showStatus, STATUS_MS, session);
   play(session);
+  const pending = await session.confirmations().catch((error) => (showError(error), []));
+  for (const confirmation of pending) offerApproval(session, confirmation);
 }
 
 function askForToken(problem = ""): void {

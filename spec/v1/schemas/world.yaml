@@ -64,6 +64,15 @@ WorldUpdate:
       type: integer
       minimum: 0
       description: How many milliseconds the events waited to be sent. It is taken off each `ttl`.
+    order:
+      $ref: "#/BatchOrder"
+BatchOrder:
+  type: object
+  description: A retained value is not replaced by one that its sender gave a lower number.
+  required: [sender, number]
+  properties:
+    sender: {type: string, minLength: 1, maxLength: 64, description: New each time an app starts.}
+    number: {type: integer, minimum: 0, maximum: 9007199254740991}
 Accepted:
   type: object
   required: [ok, accepted, duplicates]

@@ -117,3 +117,24 @@ def test_the_listener_outlasts_an_outage_and_reports_it_once(connect, network, u
 
     eventually(lambda: texts(session) == ["Echo: meanwhile"])
     assert codes(session) == ["stream_interrupted"]
+
+
+def test_a_queued_event_is_as_old_as_its_wait(connect, network, model):
+    session = connect()
+    network.cut()
+    code_of(session.report, [HP | {"ttl": 60_000}, {"type": "game.scene", "retained": True}])
+    session.queued[0].made_at -= 61
+    assert session.flush() == 1
+    network.mend()
+    assert session.flush() == 0
+    session.say("Hi")
+
+    assert ("game.hp" in model.system, "game.scene" in model.system) == (False, True)
+
+
+def test_a_refused_token_has_one_code_with_deltas_or_without(connect, user):
+    key = ok(user.post("/keys"))
+    sessions = [connect(key["token"], kinds=kinds) for kinds in ([], ["delta"])]
+    ok(user.delete(f"/keys/{key['key']['id']}"))
+
+    assert [code_of(session.say, "Hi") for session in sessions] == ["invalid_token"] * 2

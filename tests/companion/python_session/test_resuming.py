@@ -6,6 +6,7 @@ import pytest
 
 from handlers.core import clock
 from handlers.core.retention import prune
+from handlers.storage import tables
 from tests.companion.support.deployment import Session, deployed
 from tests.companion.support.network import network_to
 from tests.companion.support.python_session import code_of, codes, layer, sessions, texts
@@ -134,6 +135,58 @@ def test_another_users_queue_is_reported_and_not_sent(connect, server, network, 
     assert code_of(connect, session=second.id) == "session_not_found"
     with pytest.raises(ValueError, match="another session"):
         connect(session=first.id, store=store)
+
+
+def test_a_session_that_opened_offline_and_is_gone_is_replaced(connect, server, network, store):
+    first = connect(store=store)
+    first.say("One")
+    network.cut()
+    code_of(first.say, "A secret")
+    first.close()
+    second = connect(server.user().token, store=store)
+    network.mend()
+    eventually(lambda: len(codes(second)) == 2)
+    second.say("Two")
+
+    assert (texts(second), codes(second)) == (["Echo: Two"], ["session_not_found"] * 2)
+    assert json.loads(store.load())["session"] == second.id != first.id
+
+
+@pytest.mark.parametrize("listens", [False, True])
+def test_a_session_that_goes_while_open_is_replaced(connect, server, network, user, listens):
+    async def remove(companion):
+        async with companion.database.write() as tx:
+            await tx.run(tables.sessions.delete().where(tables.sessions.c.id == gone))
+
+    session = connect()
+    session.say("One")
+    gone = session.id
+    if listens:
+        session.listen()
+        network.cut()
+    server.elsewhere(remove)
+    network.mend()
+    if listens:
+        eventually(lambda: session.id != gone)
+        Session(user, session.id).say("Two")
+    else:
+        assert code_of(session.say, "Lost") == "session_not_found"
+        session.say("Two")
+
+    eventually(lambda: texts(session) == ["Echo: One", "Echo: Two"])
+    assert codes(session).count("session_not_found") == 1
+
+
+def test_two_sessions_on_one_store_do_not_overwrite_each_other(connect, network, store):
+    first, second = connect(store=store), connect(store=store)
+    network.cut()
+    code_of(first.say, "Kept")
+    code_of(second.say, "In memory")
+
+    assert "Another session is using" in str(eventually(lambda: second.heard["error"])[0])
+    with pytest.raises(ValueError, match="Another session is using"):
+        second.close()
+    assert "Kept" in store.load()
 
 
 @pytest.mark.parametrize("content", [b"", b"[]", b'{"cursor": "x"}', b"\xff", b'{"name": "app"}'])

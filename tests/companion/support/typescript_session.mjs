@@ -7,7 +7,7 @@ import { Client } from "companion-client";
 import { Session } from "companion-client/session";
 
 /** `url` and `token`, and whatever else the test made. */
-export const given = JSON.parse(process.env.SCENARIO);
+export const given = JSON.parse(process.env.SCENARIO ?? "{}");
 export const tools = [{ name: "game.highlight" }];
 const KINDS = ["message", "tool_call", "confirmation", "ui", "activity", "envelope", "error"];
 const closers = [];

@@ -54,7 +54,9 @@ def run_scenario(package, script, name, **given):
         import {{ {name} }} from "./{script}";
         await run({name});
     """
-    run_node(package, "--input-type=module", "--eval", program, **given)
+    # Node 20 has WebSocket only behind the flag.
+    flags = ["--experimental-websocket", "--disable-warning=UNDICI-WS", "--input-type=module"]
+    run_node(package, *flags, "--eval", program, **given)
 
 
 def obey(request):

@@ -62,6 +62,17 @@ export async function elevenlabsThatFailsOrHangsUpClosesTheWindow() {
   assert.deepEqual(ends, minted);
 }
 
+export async function elevenlabsThatDropsTheCallStillGetsItsTranscriptRemembered() {
+  const [{ session, ends }, agent] = [await watched(), elevenLabs()];
+  const call = await session.call(agent);
+  agent.options.onDisconnect();
+  await call.ended;
+  const transcript = [{ role: "user", text: "I keep bees" }];
+  await Promise.all([call.hangUp({ transcript }), call.hangUp({ transcript })]);
+  const { facts } = await client().memory.search();
+  assert.deepEqual([pluck(facts, "text"), ends.length], [["Echo: user: I keep bees"], 2]);
+}
+
 export async function realtimeConnectsThroughTheServerAndClosesWithTheSession() {
   const [{ session, ends }, rtc] = [await watched(), webRtc()];
   const call = await session.call(rtc);

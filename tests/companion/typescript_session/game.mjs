@@ -1,6 +1,7 @@
 // The game of the documented example. It prints what the player sees, and reads what they do.
 import { EventEmitter, once } from "node:events";
 import { createInterface } from "node:readline";
+import { webRtc } from "../support/typescript_session.mjs";
 
 const conversation = {
   sendContextualUpdate: (text) => console.log(`The voice hears ${JSON.stringify(text)}`),
@@ -8,7 +9,10 @@ const conversation = {
 };
 
 export const game = Object.assign(new EventEmitter(), {
-  audio: { elevenLabs: () => ({ Conversation: { startSession: async () => conversation } }) },
+  audio: {
+    elevenLabs: () => ({ Conversation: { startSession: async () => conversation } }),
+    ...webRtc(),
+  },
   show: console.log,
   warn: console.error,
   showCall: ({ provider }) => console.log(`Calling ${provider}`),

@@ -87,6 +87,7 @@ export async function aRefusedTokenLosesNothingInTheQueue() {
   const [way, { keys }] = [await network(), client()];
   const { token, key } = await keys.create({ name: "game" });
   const { session, seen } = await opened({}, { ...way, token });
+  session.on("delta", () => {});
   way.cut();
   await queued(session.say("one"));
   await keys.revoke(key.id);
@@ -171,6 +172,92 @@ export async function anotherTokensQueueIsReportedAndNotSent() {
   assert.notEqual(session.id, first.session.id);
   assert.deepEqual(pluck(seen.error, "name"), ["NotFoundError", "NotDelivered"]);
   assert.deepEqual([await session.flush(), seen.message], [0, []]);
+}
+
+export async function aSessionThatOpenedOfflineAndIsGoneIsReplaced() {
+  const [way, store] = [await network(), memoryStore()];
+  const first = await opened({ store }, way);
+  await first.session.say("one");
+  way.cut();
+  await queued(first.session.say("private"));
+  await first.session.close();
+
+  const { session, seen } = await opened({ store }, { ...way, token: given.friend.token });
+  way.mend();
+  await until(() => !session.queued.length);
+  await session.say("two");
+  assert.deepEqual(pluck(seen.error, "name"), ["NotFoundError", "NotDelivered"]);
+  assert.deepEqual(pluck(seen.message, "text"), ["Echo: two"]);
+  assert.equal(JSON.parse(store.getItem("companion:position")).session, session.id);
+}
+
+export async function aSessionThatGoesWhileOpenIsReplaced() {
+  for (const listens of [false, true]) {
+    let gone;
+    const forgetful = (url, init) =>
+      fetch(url.replace(gone, "sess_gone"), {
+        ...init,
+        body: init.body?.replace(gone, "sess_gone"),
+      });
+    const { session, seen } = await opened({}, { fetch: forgetful });
+    await session.say("one");
+    gone = session.id;
+    if (listens) await session.listen();
+    else await assert.rejects(session.say("lost"), { code: "session_not_found" });
+    await session.say("two");
+    assert.notEqual(session.id, gone);
+    assert.deepEqual(pluck(seen.message, "text"), ["Echo: one", "Echo: two"]);
+    assert.deepEqual(pluck(seen.error, "code"), ["session_not_found"]);
+  }
+}
+
+export async function twoSessionsOnOneStoreDoNotOverwriteEachOther() {
+  const [way, store] = [await network(), memoryStore()];
+  const [first, second] = [await opened({ store }, way), await opened({ store }, way)];
+  way.cut();
+  await queued(first.session.say("kept"));
+  await assert.rejects(second.session.say("refused"), /not queued: Another session is using/);
+  assert.match(store.getItem("companion:queue"), /kept/);
+}
+
+export async function reportsSayTheirOrderAndHowLongTheyWaited() {
+  const [way, sent] = [await network(), []];
+  const { session } = await opened({ retryMs: 60_000 }, way);
+  session.on("request", ({ payload }) => sent.push(payload));
+  await session.report([{ type: "game.hp" }]);
+  way.cut();
+  await queued(session.report([{ type: "game.hp" }]));
+  session.queued[0].madeAt -= 60_000;
+  way.mend();
+  assert.equal(await session.flush(), 0);
+  assert.deepEqual(pluck(pluck(sent, "order"), "number"), [0, 1, 1]);
+  assert.deepEqual([sent[0].age, sent[2].age >= 60_000], [undefined, true]);
+}
+
+export async function inputsKeepTheirOrderOnASlowWay() {
+  const uneven = async (url, init) => {
+    if (init.body?.includes("first")) await new Promise((resolve) => setTimeout(resolve, 100));
+    return fetch(url, init);
+  };
+  const { session, seen } = await opened({}, { fetch: uneven });
+  await Promise.all([session.ask("first"), session.ask("second")]);
+  assert.deepEqual(pluck(seen.message, "text"), ["Echo: first", "Echo: second"]);
+}
+
+export async function theSocketBringsWhatWasMissedInAnOutage() {
+  const way = await network();
+  const requested = [];
+  const watching = (url, init) => (requested.push(url), fetch(url, init));
+  const { session, seen } = await opened({}, { ...way, fetch: watching });
+  await session.listen({ websocket: true });
+  await client().turns.send(session.id, { text: "one" });
+  await until(() => seen.message.length);
+  assert.ok(!requested.some((url) => url.includes("/events")));
+  way.cut();
+  await client().turns.send(session.id, { text: "two" });
+  way.mend();
+  await until(() => seen.message.length === 2);
+  assert.deepEqual(pluck(seen.message, "text"), ["Echo: one", "Echo: two"]);
 }
 
 export async function visitorsWhoShareAStoreShareNoSession() {

@@ -11,6 +11,7 @@ import pytest
 
 from tests.companion.support.network import network_to
 from tests.companion.support.scripted_model import calls, says
+from tests.companion.support.voice_providers import function_call
 from tests.support.projects import REPOSITORY
 from tests.support.servers import eventually
 
@@ -42,9 +43,14 @@ def playing(script, folder, url, token):
             game.kill()
 
 
-def test_the_game_outlasts_a_kill_and_an_outage(package, voiced, model, providers, tmp_path):
+@pytest.fixture
+def script(package):
     script = package / "typescript_session/example.mjs"
     script.write_text(EXAMPLE, "utf-8")
+    return script
+
+
+def test_the_game_outlasts_a_kill_and_an_outage(script, voiced, model, providers, tmp_path):
     server = voiced["elevenlabs"]
     token, queue = server.user().token, tmp_path / "companion/companion%3Aqueue.json"
     model.will(calls(("game_highlight", {"target": "healPotion"})), says("Heal up first!"))
@@ -81,3 +87,21 @@ def test_the_game_outlasts_a_kill_and_an_outage(package, voiced, model, provider
             assert game.returncode == 0
 
     assert [request["messages"][-1]["role"] for request in model.requests[:2]] == ["user", "tool"]
+
+
+def test_the_game_outlasts_a_kill_in_a_voice_calls_tool(script, voiced, providers, tmp_path):
+    server = voiced["realtime"]
+    access = str(server.client.base_url), server.user().token
+    with playing(script, tmp_path, *access) as game:
+        game.do("call")
+        assert game.shown() == "Calling openai-realtime"
+        responses = iter([[function_call("game_highlight", target="healPotion")], []])
+        providers.call.on_response = lambda: next(responses)
+        game.do("boss", "Dragon")
+        assert game.shown() == "Highlighting healPotion"
+
+    with playing(script, tmp_path, *access) as game:
+        assert game.shown() == "Highlighting healPotion again"
+        game.do("highlighted")
+        eventually(lambda: providers.call.types().count("response.create") == 2)
+    assert providers.call.outputs == {"fc_1": {"ok": True}}

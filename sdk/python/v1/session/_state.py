@@ -1,6 +1,7 @@
 """What a session needs in order to carry on after a restart."""
 
 import asyncio
+import time
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from typing import Any, Literal
@@ -24,6 +25,7 @@ class Request:
     """Its place among the session's requests."""
     failures: int = 0
     """How often the server has failed it since it was queued."""
+    made_at: float = field(default_factory=time.time)
 
     @property
     def starts_a_turn(self) -> bool:
@@ -54,10 +56,12 @@ class StateKeeper:
     def __init__(self, store: Store) -> None:
         self._store = store
         self._thread = ThreadPoolExecutor(1, "companion-store")
+        self._text: str | None = None
+        """What the store held when it was last read or written here."""
 
     async def load(self) -> State:
         try:
-            text = await asyncio.wrap_future(self._thread.submit(self._store.load))
+            text = self._text = await asyncio.wrap_future(self._thread.submit(self._store.load))
             return State() if text is None else TypeAdapter(State).validate_python(read_json(text))
         except ValueError as error:
             raise ValueError(f"{self._store!r} does not hold a session's state.") from error
@@ -65,11 +69,18 @@ class StateKeeper:
     async def save(self, state: State) -> None:
         text = json_text(vars(state) | {"queue": [vars(request) for request in state.queue]})
         try:
-            saving = self._thread.submit(self._store.save, text)
+            saving = self._thread.submit(self._replace, text)
         except RuntimeError:  # The program is exiting, and Python has stopped the thread.
-            self._store.save(text)
+            self._replace(text)
         else:
             await asyncio.wrap_future(saving)
+
+    def _replace(self, text: str) -> None:
+        """Writing over another session's save would lose its queue."""
+        if self._store.load() not in (None, self._text):
+            raise ValueError(f"Another session is using {self._store!r}. Give each one its own.")
+        self._store.save(text)
+        self._text = text
 
     def close(self) -> None:
         self._thread.shutdown(wait=False)

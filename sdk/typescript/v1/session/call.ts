@@ -57,6 +57,7 @@ export class VoiceCall implements Call {
   /** News that came while connecting. */
   readonly #early: models.CallContext[] = [];
   #hangingUp: Promise<unknown> | undefined;
+  #hasSentTranscript = false;
 
   constructor(
     private readonly grant: models.CallGrant,
@@ -78,7 +79,6 @@ export class VoiceCall implements Call {
 
   /** For when a later call has closed this one's window already. */
   stop(): void {
-    // `/end` would give up a paused turn, even with a stale number.
     this.#hangingUp ??= Promise.resolve();
     this.#stopping.abort(new Error("A later call took its place."));
   }
@@ -108,9 +108,12 @@ export class VoiceCall implements Call {
 
   async hangUp(options: Pick<models.Goodbye, "transcript"> = {}): Promise<void> {
     this.#stopping.abort(new Error("It was hung up."));
+    // An app has its transcript only once the call is over, which may have hung it up already.
+    if (options.transcript?.length && !this.#hasSentTranscript) this.#hangingUp = undefined;
+    this.#hasSentTranscript ||= Boolean(options.transcript?.length);
     // The audio stops even if the server is away, and another try can then close the window.
     this.#hangingUp ??= this.host.end({ ...options, callGen: this.callGen }).catch((error) => {
-      this.#hangingUp = undefined;
+      [this.#hangingUp, this.#hasSentTranscript] = [undefined, false];
       throw error;
     });
     await Promise.all([this.#hangingUp, this.ended]);

@@ -1,7 +1,7 @@
 /** The failures that the session layer adds to the client's. */
 
 import { ApiConnectionError, ApiError } from "../core/errors.js";
-import { SdkCode } from "../registries.js";
+import { HttpCode, SdkCode } from "../registries.js";
 import type { Request } from "./requests.js";
 
 /** The request is in the queue, and will be sent. Do not send it again. */
@@ -40,6 +40,10 @@ export function asError(thrown: unknown): Error {
 
 export function codeOf(error: unknown): string | undefined {
   return error instanceof ApiError ? error.code : undefined;
+}
+
+export function isGone(error: unknown): boolean {
+  return codeOf(error) === HttpCode.SESSION_NOT_FOUND;
 }
 
 /** A gateway's own error has no code, and means that the server behind it is away. */

@@ -4,7 +4,7 @@ import type { Client } from "../client.js";
 import { sleep } from "../core/connection.js";
 import { ApiError, ApiResponseValidationError } from "../core/errors.js";
 import { HttpCode } from "../registries.js";
-import { isOffline } from "./errors.js";
+import { isGone, isOffline } from "./errors.js";
 import type { Link } from "./link.js";
 
 export class Listener {
@@ -35,9 +35,11 @@ export class Listener {
 
   /** The client reconnects a stream by itself. This takes over when it has given up. */
   async #run(signal: AbortSignal): Promise<never> {
-    for (let isCursorLost = false; ;) {
+    for (let isCursorLost = false, gone = ""; ;) {
+      let session = "";
       try {
-        await this.link.greet();
+        await (gone ? this.link.replace(gone) : this.link.greet());
+        [session, gone] = [this.link.session, ""];
         if (isCursorLost) await this.#catchUp(signal);
         isCursorLost = false;
         await this.#follow(signal);
@@ -45,6 +47,10 @@ export class Listener {
         if (isAboutCursor(error)) {
           this.report(missedEvents(error));
           isCursorLost = true;
+          continue;
+        }
+        if (session && isGone(error)) {
+          [isCursorLost, gone] = [false, session];
           continue;
         }
         if (!isOutage(error)) throw error;

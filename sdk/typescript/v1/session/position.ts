@@ -24,7 +24,7 @@ export class Position {
     this.#delivered = new Map(saved?.delivered);
   }
 
-  reset(session = "", cursor = 0): void {
+  reset(session: string, cursor: number): void {
     [this.session, this.cursor] = [session, cursor];
     this.#delivered.clear();
   }

@@ -6,7 +6,7 @@ import { ApiConnectionError, ApiError } from "../core/errors.js";
 import { jsonText, plain } from "../core/values.js";
 import { HttpCode, SdkCode } from "../registries.js";
 import { asError, codeOf, failure, isOffline, NotDelivered, QueuedOffline } from "./errors.js";
-import { type Request, startsTurn } from "./requests.js";
+import { aged, type Request, startsTurn } from "./requests.js";
 import type { Slot } from "./stores.js";
 
 /** Well within what a browser lets a site store. */
@@ -104,7 +104,9 @@ export class Queue {
   }
 
   dropAll(cause: unknown): void {
-    for (const entry of [...this.#entries]) this.#finish(entry, { error: cause });
+    const entries = [...this.#entries];
+    this.options.report(cause);
+    for (const entry of entries) this.#finish(entry, { error: cause });
   }
 
   close(): void {
@@ -134,7 +136,7 @@ export class Queue {
         continue;
       }
       try {
-        this.#finish(entry, { result: await this.#send(entry.request, { maxRetries: 0 }) });
+        this.#finish(entry, { result: await this.#send(aged(entry.request), { maxRetries: 0 }) });
       } catch (error) {
         if (this.#isClosed || this.#holdsUpAll(error)) return;
         if (this.#putOff(entry, error)) held.add(lineOf(entry.request));

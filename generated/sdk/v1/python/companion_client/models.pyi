@@ -147,6 +147,17 @@ class AguiRun(ApiModel):
     ] = ABSENT
     """Any JSON, of which only `uiAction` is read."""
 
+class BatchOrder(ApiModel):
+    """A retained value is not replaced by one that its sender gave a lower number."""
+
+    sender: str
+    """New each time an app starts.
+
+    Constraints: `minLength: 1`, `maxLength: 64`.
+    """
+    number: int
+    """Constraints: `minimum: 0`, `maximum: 9007199254740991`."""
+
 class CallAnswer(ApiModel):
     ok: Ok = True
     sdp: str
@@ -1386,6 +1397,7 @@ class WorldUpdate(ApiModel):
 
     Constraints: `minimum: 0`.
     """
+    order: Omittable[BatchOrder] = None
 
 Answer: TypeAlias = Annotated[
     Replied | Paused | Abandoned | Forwarded | _UnknownKind,

@@ -45,6 +45,10 @@ class AguiResumeParam(TypedDict, total=False):
     status: Required[Literal["resolved", "cancelled"] | str]
     payload: Any
 
+class BatchOrderParam(TypedDict, total=False):
+    sender: Required[str]
+    number: Required[int]
+
 class ContextKindParam(TypedDict, total=False):
     kind: Required[str]
     mode: Required[Literal["ambient", "trigger"] | str]

@@ -99,6 +99,13 @@ export type Answer = Replied | Paused | Abandoned | Forwarded | core.Unknown<"ki
 
 export type AskedScopes = ("call" | (string & {}) | "chat" | "chat.instructions" | "data.activity" | "events.subscribe" | "expose:facts" | "expose:knowledge" | "files" | "gateway" | "memory.read:app" | "memory.read:core" | "memory.write:app" | "memory.write:core" | "represent" | "represent:pair" | "represent:remember" | "skills.execute" | "social.message" | "ui.render" | "voice" | "wallet.read" | "wallet.spend" | "worldstate.write")[];
 
+/** A retained value is not replaced by one that its sender gave a lower number. */
+export interface BatchOrder {
+  /** New each time an app starts. */
+  sender: string;
+  number: number;
+}
+
 export interface CallAnswer {
   ok: Ok;
   /** The provider's WebRTC answer. */
@@ -1089,4 +1096,5 @@ export interface WorldUpdate {
   events: WorldEvents;
   /** How many milliseconds the events waited to be sent. It is taken off each `ttl`. */
   age?: number;
+  order?: BatchOrder;
 }

@@ -28,6 +28,8 @@ export class Session {
   readonly #client: Client;
   readonly #options: SessionOptions;
   readonly #callbacks = new Callbacks();
+  readonly #sender = newId();
+  #reports = 0;
   #link: Link | undefined;
   #opening: Promise<this> | undefined;
   #state: "new" | "open" | "closed" = "new";
@@ -119,9 +121,12 @@ export class Session {
 
   /** Says what is happening in the app. */
   async report(events: readonly models.WorldEvent[], { signal }: Cancellable = {}) {
-    const payload = { events: events.map((event) => ({ ...event, id: event.id ?? newId() })) };
-    const { queue } = this.#requireOpen();
-    return (await queue.submit({ type: "context.event", payload }, signal)) as models.Accepted;
+    const payload = {
+      events: events.map((event) => ({ ...event, id: event.id ?? newId() })),
+      order: { sender: this.#sender, number: this.#reports++ },
+    };
+    const request = { type: "context.event", payload, madeAt: Date.now() } as const;
+    return (await this.#requireOpen().queue.submit(request, signal)) as models.Accepted;
   }
 
   /** The sensitive actions that wait for a decision. */

@@ -32,6 +32,8 @@ class Listener:
         try:
             return await self._stream(session)
         except ApiError as error:
+            if error.code == HttpCode.SESSION_NOT_FOUND:
+                return await self._stream(await self.greet(again=True))
             if not _is_about_the_cursor(error):
                 raise
             await self.callbacks.report(error)
@@ -50,6 +52,9 @@ class Listener:
                 failures = 0
                 await self._read(stream)
             except ApiError as error:
+                if stream and error.code == HttpCode.SESSION_NOT_FOUND:
+                    stream = None  # `connect` starts a new session.
+                    continue
                 if not self.may_pass(error):
                     raise
                 if not (failures or _is_about_the_cursor(error)):

@@ -87,11 +87,11 @@ class Outbox:
     async def _offer_each(self) -> set[str]:
         held: set[str] = set()
         while request := next((queued for queued in self.queue if _line(queued) not in held), None):
-            if await self._is_settled(request):
+            if not await self._is_settled(request):
+                held.add(_line(request))
+            elif request in self.queue:
                 self.queue.remove(request)
                 await self.save()
-            else:
-                held.add(_line(request))
         return held
 
     async def _is_settled(self, request: Request) -> bool:
@@ -99,6 +99,8 @@ class Outbox:
         try:
             await self.send(request)
         except ApiError as error:
+            if request not in self.queue:  # It was given up with its session.
+                return True
             may_pass = error.status is not None and self.transport.may_pass(error)
             if may_pass:
                 self._asked_delay = max(self._asked_delay, error.retry_after or 0)

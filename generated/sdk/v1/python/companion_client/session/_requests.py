@@ -1,10 +1,13 @@
 """Requests, checked and copied as they are made, with the ids that make a repeat safe."""
 
-from collections.abc import Mapping, Sequence
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from itertools import count
 from typing import Any
 from uuid import uuid4
 
-from .. import ABSENT, models
+from .. import ABSENT, models, params
 from .._core import Options
 from .._core.bodies import fill_ids
 from .._core.styles import json_text
@@ -35,10 +38,23 @@ def answer(call_id: str, result: Any, ok: bool) -> Request:
     return Request("answer", {"call_id": arguments.pop("callId"), **arguments})
 
 
-def report(events: Sequence[object]) -> Request:
-    arguments = _as_json({"events": events}, models.WorldUpdate)
+def orders() -> Iterator[params.BatchOrderParam]:
+    sender = uuid4().hex
+    return ({"sender": sender, "number": number} for number in count())
+
+
+def report(events: Sequence[object], order: params.BatchOrderParam) -> Request:
+    arguments = _as_json({"events": events, "order": order}, models.WorldUpdate)
     fill_ids(arguments, ["events", "*", "id"], anew=False)
     return Request("report", arguments)
+
+
+def aged(request: Request) -> Request:
+    """A queued report says how long it waited, so that old news is not taken for fresh."""
+    if request.kind != "report":
+        return request
+    age = max(round((time.time() - request.made_at) * 1000), 0)
+    return replace(request, arguments=request.arguments | {"age": age})
 
 
 def signing(secret: str | None) -> Options:

@@ -1,7 +1,7 @@
 """Sends a request through the generated client."""
 
-from collections.abc import Awaitable, Callable
-from dataclasses import dataclass
+import asyncio
+from dataclasses import dataclass, field
 from typing import Any
 
 from .. import ApiError, AsyncClient, AsyncStream, Event, models
@@ -17,27 +17,39 @@ from ._state import Request
 @dataclass
 class Sender:
     client: AsyncClient
-    greet: Callable[[], Awaitable[str]]
     callbacks: Callbacks
     replies: Replies[Message]
     signing: Options
+    _starting: asyncio.Lock = field(default_factory=asyncio.Lock)
+    """Turns start in the order that they were asked for."""
 
-    async def send(self, request: Request, *, stream: bool) -> Any:
+    async def send(self, session: str, request: Request, *, stream: bool) -> Any:
         """The result of the client's method, or the last frame of its stream."""
-        session, arguments, turns = await self.greet(), request.arguments, self.client.turns
+        arguments, turns = request.arguments, self.client.turns
         if request.kind == "report":
             return await self._report(session, arguments)
         if request.kind == "answer":
             with self.replies.requesting(None):
                 return await turns.send_tool_result(session, **arguments)
-        start: Any = turns.send if request.kind == "say" else turns.send_ui_action
         with self.replies.requesting(id := arguments["id"]):
-            answer = await start(session, **arguments, stream=stream)
+            answer = await self._start(session, request, stream)
             if stream:
                 answer = await self._read(answer, id)
             if answer.kind == "paused":
                 self.replies.note_pause(id)
             return answer
+
+    async def _start(self, session: str, request: Request, stream: bool) -> Any:
+        turns = self.client.turns
+        start: Any = turns.send if request.kind == "say" else turns.send_ui_action
+        try:
+            async with self._starting:
+                return await start(session, **request.arguments, stream=stream)
+        except ApiError as error:
+            # A refusal keeps the server's code, whether or not the app has asked for deltas.
+            if error.code == SdkCode.STREAM_UNAUTHORIZED and isinstance(error.body, dict):
+                error.code = error.body.get("code", error.code)
+            raise
 
     async def _report(self, session: str, arguments: dict[str, Any]) -> models.Accepted:
         try:

@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from itertools import count
 from typing import Any, Literal, Self, TypedDict, Unpack, overload
 
@@ -60,7 +61,8 @@ class AsyncSession:
         self._opening, self._greeting = asyncio.Lock(), asyncio.Lock()
         self._is_open = self._is_listening = False
         signing = _requests.signing(options.get("signing_secret"))
-        self._sender = Sender(client, self._greet, self._callbacks, self._replies, signing)
+        self._sender = Sender(client, self._callbacks, self._replies, signing)
+        self._orders = _requests.orders()
         self._adopt(State())
 
     def _adopt(self, state: State) -> None:
@@ -125,9 +127,7 @@ class AsyncSession:
             if error.code == HttpCode.MISSING_TOKEN:
                 message = "The client has no token. Give it `token`."
                 raise ApiError(message, code=SdkCode.MISSING_OPTION) from error
-            if error.code == HttpCode.SESSION_NOT_FOUND and "session" not in self._options:
-                await self._start_afresh(error)
-            elif not (is_offline(error) and self._state.session):
+            if not (is_offline(error) and self._state.session):
                 raise
         await self._keeper.save(self._state)
 
@@ -138,40 +138,56 @@ class AsyncSession:
             raise ValueError("The store holds another session. Give each one a store of its own.")
         return state if state.session else State(visitor=self._visitor)
 
-    async def _start_afresh(self, refusal: ApiError) -> None:
-        """The queue is not carried over, since the store may have been another user's."""
-        orphans = self._state.queue
-        self._adopt(State(visitor=self._visitor))
-        await self._greet()
-        await self._callbacks.report(refusal)
-        for request in orphans:
-            await self._callbacks.report(NotDelivered(request, refusal))
-
     async def _greet(self, *, again: bool = False) -> str:
         """Says hello, unless that has been done, and returns the session's id."""
         async with self._greeting:
             if self.hello and not again:
                 return self.hello.session
-            options, state = self._options, self._state
-            furthest = max([state.cursor, *state.ahead])
-            hello = self.hello = await self._client.sessions.create(
-                session=state.session or options.get("session"),
-                tools=options.get("tools"),
-                modalities=options.get("modalities"),
-                context_kinds=options.get("context_kinds"),
-                handles=options.get("handles"),
-                visitor=options.get("visitor"),
-            )
+            state = self._state
+            known, furthest = state.session, max([state.cursor, *state.ahead])
+            try:
+                hello = await self._say_hello(state.session or self._options.get("session"))
+            except ApiError as error:
+                if error.code != HttpCode.SESSION_NOT_FOUND or "session" in self._options:
+                    raise
+                hello = await self._say_hello(None)
+                await self._start_afresh(hello, error)
+            self.hello = hello
             if not state.session:
                 state.session, state.cursor = hello.session, hello.resume_cursor
             self._delivery.resume(hello)
-            if furthest > hello.resume_cursor:
+            if known == hello.session and furthest > hello.resume_cursor:
                 self._delivery.rewind(hello.resume_cursor)
                 message = "The stored cursor is past the end of the log, and has been moved back."
                 self._report_later(ApiError(message, code=HttpCode.INVALID_REQUEST))
             if self._is_open:
                 self._replay()
             return hello.session
+
+    async def _say_hello(self, session: str | None) -> models.HelloAck:
+        options = self._options
+        return await self._client.sessions.create(
+            session=session,
+            tools=options.get("tools"),
+            modalities=options.get("modalities"),
+            context_kinds=options.get("context_kinds"),
+            handles=options.get("handles"),
+            visitor=options.get("visitor"),
+        )
+
+    async def _start_afresh(self, hello: models.HelloAck, refusal: ApiError) -> None:
+        """The queue is not carried over, since the store may have been another user's."""
+        errors = [refusal, *(NotDelivered(request, refusal) for request in self._state.queue)]
+        self._state.queue.clear()
+        self._state.session = hello.session
+        self._delivery.rewind(hello.resume_cursor)
+        self._replies.fail_paused(refusal)
+        await self._save()
+        for error in errors:
+            if self._is_open:  # The callback may then send, which waits for this hello.
+                self._report_later(error)
+            else:
+                await self._callbacks.report(error)
 
     def _replay(self) -> None:
         if self._options.get("replay_tool_calls", True):
@@ -282,7 +298,7 @@ class AsyncSession:
     ) -> models.Accepted:
         """Says what is happening in the app."""
         self._require_open()
-        request = _requests.report(events)
+        request = _requests.report(events, next(self._orders))
         accepted: models.Accepted = await self._tasks.run(self._send_or_queue(request))
         return accepted
 
@@ -360,7 +376,7 @@ class AsyncSession:
         if self._outbox.is_ahead_of(request):
             await self._outbox.add(request)
         try:
-            outcome = await self._sender.send(request, stream=self._callbacks.has("delta"))
+            outcome = await self._send(request, stream=self._callbacks.has("delta"))
         except ApiError as error:
             if is_offline(error) and self._outbox.limit:
                 await self._outbox.add(request, error)
@@ -371,9 +387,21 @@ class AsyncSession:
         return outcome
 
     async def _send_queued(self, request: Request) -> None:
-        outcome = await self._sender.send(request, stream=False)
+        outcome = await self._send(_requests.aged(request), stream=False)
         if request.kind != "report":
             self._tasks.start(self._deliver(outcome))
+
+    async def _send(self, request: Request, *, stream: bool) -> Any:
+        session = self._state.session
+        if session != await self._greet() or not session:
+            raise ApiError("The server no longer has the session.", code=HttpCode.SESSION_NOT_FOUND)
+        try:
+            return await self._sender.send(session, request, stream=stream)
+        except ApiError as error:
+            if error.code == HttpCode.SESSION_NOT_FOUND:
+                with suppress(ApiError):
+                    await self._greet(again=True)
+            raise
 
     async def _deliver(self, answer: models.Answer) -> None:
         await self._delivery.from_answer(answer)

@@ -1,12 +1,13 @@
 /** A session's tie to the server: the hello, the queue, and what the store keeps of them. */
 
 import type { Client } from "../client.js";
+import { ApiError } from "../core/errors.js";
 import type * as models from "../models.js";
 import { HttpCode, SdkCode } from "../registries.js";
 import type { Callbacks } from "./callbacks.js";
 import { Cancellation } from "./cancellation.js";
 import { Delivery } from "./delivery.js";
-import { codeOf, failure, isOffline } from "./errors.js";
+import { codeOf, failure, isGone, isOffline } from "./errors.js";
 import type { SessionOptions } from "./options.js";
 import { Position, type SavedPosition } from "./position.js";
 import { Queue } from "./queue.js";
@@ -58,8 +59,18 @@ export class Link {
       retryMs,
       send: (request, { signal, ...retries }) =>
         this.cancellation.run(signal, async (signal) => {
+          const { session } = this;
           if (!this.hello) await this.greet();
-          return sender.send(request, { ...retries, signal });
+          if (session !== this.session) {
+            const code = HttpCode.SESSION_NOT_FOUND;
+            throw new ApiError("The server no longer has the session.", { code });
+          }
+          try {
+            return await sender.send(request, { ...retries, signal });
+          } catch (error) {
+            if (isGone(error)) await this.replace(session).catch(() => {});
+            throw error;
+          }
         }),
       report: callbacks.report,
       onDone: () => this.replies.rejectFailed(),
@@ -78,11 +89,7 @@ export class Link {
       if (codeOf(error) === HttpCode.MISSING_TOKEN) {
         throw failure(SdkCode.MISSING_OPTION, "The client has no token. Give it `token`.", error);
       }
-      if (codeOf(error) === HttpCode.SESSION_NOT_FOUND && !this.#declared.session) {
-        await this.#startAfresh(error);
-      } else if (!(isOffline(error) && this.session)) {
-        throw error;
-      }
+      if (!(isOffline(error) && this.session)) throw error;
     }
     this.delivery.position.save();
     void this.queue.flush();
@@ -94,6 +101,12 @@ export class Link {
       this.#greeting = undefined;
       throw error;
     }));
+  }
+
+  /** Starts a new session for one that the server no longer has, unless that has been done. */
+  replace(session: string): Promise<void> {
+    if (this.hello?.session === session) this.hello = this.#greeting = undefined;
+    return this.greet();
   }
 
   replay(calls: readonly models.ToolCall[]): void {
@@ -113,10 +126,18 @@ export class Link {
 
   async #sayHello(): Promise<void> {
     const { position } = this.delivery;
-    const body = { ...this.#declared, ...(position.session && { session: position.session }) };
-    const hello = await this.cancellation.run(undefined, (signal) =>
-      this.client.sessions.create(body, { signal }),
-    );
+    const create = (session: string) =>
+      this.cancellation.run(undefined, (signal) =>
+        this.client.sessions.create({ ...this.#declared, ...(session && { session }) }, { signal }),
+      );
+    let hello;
+    try {
+      hello = await create(position.session);
+    } catch (error) {
+      if (!isGone(error) || this.#declared.session) throw error;
+      hello = await create("");
+      this.#startAfresh(hello, error);
+    }
     if (!position.session) position.reset(hello.session, Number(hello.resumeCursor));
     this.hello = hello;
     this.delivery.resume(hello);
@@ -124,10 +145,10 @@ export class Link {
   }
 
   /** The queue is not carried over, since the store may have been another user's. */
-  async #startAfresh(refusal: unknown): Promise<void> {
-    this.callbacks.report(refusal);
+  #startAfresh(hello: models.HelloAck, refusal: unknown): void {
+    this.delivery.position.reset(hello.session, Number(hello.resumeCursor));
     this.queue.dropAll(refusal);
-    this.delivery.position.reset();
-    await this.greet();
+    this.replies.rejectPaused(refusal);
+    this.delivery.save();
   }
 }

@@ -2,6 +2,7 @@
 
 import type { Client } from "../client.js";
 import { newId } from "../core/bodies.js";
+import { unlessAborted } from "../core/connection.js";
 import type { RequestOptions } from "../core/declarations.js";
 import { ApiError } from "../core/errors.js";
 import { signedHeaders } from "../core/webhooks.js";
@@ -14,6 +15,9 @@ import type { Replies } from "./replies.js";
 import type { Request, TurnRequest } from "./requests.js";
 
 export class Sender {
+  /** Turns start in the order that they were asked for. */
+  #starting: Promise<unknown> = Promise.resolve();
+
   constructor(
     private readonly client: Client,
     private readonly delivery: Delivery,
@@ -56,15 +60,15 @@ export class Sender {
   }
 
   async #startTurn(request: TurnRequest, options: RequestOptions): Promise<models.Answer> {
-    const { turns } = this.client;
-    const { session } = this.delivery.position;
     const { id: replyTo } = request.payload;
-    const stream = this.callbacks.has("delta");
     // The log may bring the message before this request has brought its last deltas.
     return this.replies.awaiting(replyTo, async (waiter) => {
-      const frames = await (request.type === "input.text"
-        ? turns.send(session, { ...request.payload, stream }, options)
-        : turns.sendUiAction(session, { ...request.payload, stream }, options));
+      const earlier = this.#starting;
+      const starting = unlessAborted(earlier, options.signal).then(() =>
+        this.#start(request, options),
+      );
+      this.#starting = Promise.allSettled([earlier, starting]).then(() => {});
+      const frames = await starting;
       if ("kind" in frames) return frames;
       for await (const frame of frames) {
         if (frame.event === "done") return answerOf(frame.data);
@@ -74,6 +78,23 @@ export class Sender {
       }
       throw failure(SdkCode.INVALID_RESPONSE, "The turn's stream had no `done`.");
     });
+  }
+
+  async #start(request: TurnRequest, options: RequestOptions) {
+    const { turns } = this.client;
+    const { session } = this.delivery.position;
+    const stream = this.callbacks.has("delta");
+    try {
+      return await (request.type === "input.text"
+        ? turns.send(session, { ...request.payload, stream }, options)
+        : turns.sendUiAction(session, { ...request.payload, stream }, options));
+    } catch (error) {
+      // A refusal keeps the server's code, whether or not the app has asked for deltas.
+      if (error instanceof ApiError && error.code === SdkCode.STREAM_UNAUTHORIZED) {
+        error.code = (error.body as Partial<models.Error> | undefined)?.code ?? error.code;
+      }
+      throw error;
+    }
   }
 }
 

@@ -51,13 +51,16 @@ export class FileStore implements Store {
 
 /** One key of a store, which holds JSON. With no store, it keeps nothing. */
 export class Slot<Value> {
+  /** What the store held when it was last read or written here. */
+  #text: string | undefined;
+
   constructor(
     private readonly store: Store | undefined,
     private readonly key: string,
   ) {}
 
   read(): Value | undefined {
-    const text = this.store?.getItem(this.key);
+    const text = (this.#text = this.store?.getItem(this.key) ?? undefined);
     try {
       return text
         ? ((mayBeRounded(text) ? parseExactly(text) : JSON.parse(text)) as Value)
@@ -69,10 +72,23 @@ export class Slot<Value> {
 
   /** The text is made only if there is a store. */
   write(json: () => string): void {
-    this.store?.setItem(this.key, json());
+    if (!this.store) return;
+    this.#requireUnchanged();
+    const text = json();
+    this.store.setItem(this.key, text);
+    this.#text = text;
   }
 
   clear(): void {
+    this.#requireUnchanged();
     this.store?.removeItem(this.key);
+  }
+
+  /** Writing over another session's save would lose its queue. */
+  #requireUnchanged(): void {
+    const text = this.store?.getItem(this.key);
+    if (text && text !== this.#text) {
+      throw new Error(`Another session is using the store's ${this.key}. Give each one its own.`);
+    }
   }
 }
