@@ -166,7 +166,7 @@ def test_its_approval_card_takes_a_decision(in_development, settings, model, tmp
             press(page, "Highlight my potion.")
             expect(page.locator(".card")).to_contain_text(MARKUP)
             press(page, "Approve")
-            expect(page.locator(".failure")).to_contain_text("passkey")
+            expect(page.locator(".failure")).to_contain_text("/account/approvals/")
             page.reload()
             page.screenshot(path=tmp_path / "approval.png")
             with page.expect_response("**/confirm") as decided:

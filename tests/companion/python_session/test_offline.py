@@ -1,3 +1,5 @@
+import threading
+
 import pytest
 
 from tests.companion.support.deployment import Session, ok
@@ -138,3 +140,23 @@ def test_a_refused_token_has_one_code_with_deltas_or_without(connect, user):
     ok(user.delete(f"/keys/{key['key']['id']}"))
 
     assert [code_of(session.say, "Hi") for session in sessions] == ["invalid_token"] * 2
+
+
+def test_a_new_report_goes_past_a_backlog_and_its_value_stays(connect, network, model):
+    is_reported = threading.Event()
+    model.will([lambda: is_reported.wait(30), *says("Slow")])
+    session = connect()
+    network.cut()
+    code_of(session.report, [HP | {"data": "first"}])
+    code_of(session.say, "one")
+    code_of(session.report, [HP | {"data": "older"}])
+    network.mend()
+    eventually(lambda: model.requests)
+    try:
+        assert session.report([HP | {"data": "newest"}]).accepted == 1
+    finally:
+        is_reported.set()
+    assert session.flush() == 0
+
+    session.say("two")
+    assert 'game.hp "newest"' in model.system

@@ -234,6 +234,18 @@ export async function reportsSayTheirOrderAndHowLongTheyWaited() {
   assert.deepEqual([sent[0].age, sent[2].age >= 60_000], [undefined, true]);
 }
 
+export async function aNewReportGoesPastABacklog() {
+  const way = await network();
+  const { session } = await opened({}, way);
+  way.cut();
+  await queued(session.report([{ type: "game.hp" }]));
+  await queued(session.say("slow"));
+  way.mend();
+  await until(() => session.queued.length === 1);
+  await session.report([{ type: "game.hp" }]);
+  assert.deepEqual(pluck(session.queued, "type"), ["input.text"]);
+}
+
 export async function inputsKeepTheirOrderOnASlowWay() {
   const uneven = async (url, init) => {
     if (init.body?.includes("first")) await new Promise((resolve) => setTimeout(resolve, 100));

@@ -57,6 +57,13 @@ def aged(request: Request) -> Request:
     return replace(request, arguments=request.arguments | {"age": age})
 
 
+def may_overtake(request: Request, queue: Sequence[Request]) -> bool:
+    """The server orders one sender's reports, so a game need not lag behind its own backlog."""
+    reports = (report for report in (request, *queue) if report.kind == "report")
+    senders = {report.arguments["order"]["sender"] for report in reports}
+    return request.kind == "report" and len(senders) == 1
+
+
 def signing(secret: str | None) -> Options:
     """Each attempt is signed as it is sent, so a request may wait in the queue for long."""
     if secret is None:

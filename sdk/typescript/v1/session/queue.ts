@@ -6,7 +6,7 @@ import { ApiConnectionError, ApiError } from "../core/errors.js";
 import { jsonText, plain } from "../core/values.js";
 import { HttpCode, SdkCode } from "../registries.js";
 import { asError, codeOf, failure, isOffline, NotDelivered, QueuedOffline } from "./errors.js";
-import { aged, type Request, startsTurn } from "./requests.js";
+import { aged, mayOvertake, type Request, startsTurn } from "./requests.js";
 import type { Slot } from "./stores.js";
 
 /** Well within what a browser lets a site store. */
@@ -44,6 +44,8 @@ export class Queue {
   /** Those that are being sent without having been queued. */
   readonly #direct = new Set<Request>();
   #isClosed = false;
+  /** Whether the flush that is under way has reached the server. */
+  #isMoving = false;
   #count = 0;
   #flushing: Promise<void> | undefined;
   #timer: ReturnType<typeof setTimeout> | undefined;
@@ -71,7 +73,9 @@ export class Queue {
     // The caller may change its objects while the request waits.
     const copy = plain(request) as Request;
     // A tool's result never waits, since what is queued may be waiting for it.
-    if (this.#entries.length && copy.type !== "tool.result") {
+    const goesAhead =
+      copy.type === "tool.result" || (this.#isMoving && mayOvertake(copy, this.requests));
+    if (this.#entries.length && !goesAhead) {
       return this.#sendInTurn(this.#enqueue(copy, order), signal);
     }
     this.#direct.add(copy);
@@ -98,7 +102,7 @@ export class Queue {
     return (this.#flushing ??= Promise.resolve()
       .then(() => this.#drain())
       .finally(() => {
-        this.#flushing = undefined;
+        [this.#flushing, this.#isMoving] = [undefined, false];
         this.#flushLater();
       }));
   }
@@ -137,6 +141,7 @@ export class Queue {
       }
       try {
         this.#finish(entry, { result: await this.#send(aged(entry.request), { maxRetries: 0 }) });
+        this.#isMoving = true;
       } catch (error) {
         if (this.#isClosed || this.#holdsUpAll(error)) return;
         if (this.#putOff(entry, error)) held.add(lineOf(entry.request));

@@ -20,3 +20,12 @@ export function aged(request: Request): Request {
   const age = Math.max(Date.now() - request.madeAt, 0);
   return { ...request, payload: { ...request.payload, age } };
 }
+
+/** The server orders one sender's reports, so a game need not lag behind its own backlog. */
+export function mayOvertake(request: Request, queue: readonly Request[]): boolean {
+  if (request.type !== "context.event") return false;
+  const sender = request.payload.order?.sender;
+  return queue.every(
+    ({ type, payload }) => type !== "context.event" || payload.order?.sender === sender,
+  );
+}

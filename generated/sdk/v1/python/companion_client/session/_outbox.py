@@ -11,6 +11,7 @@ from typing import NoReturn
 from .. import ApiConnectionError, ApiError
 from .._core.transport import Transport
 from ..codes import HttpCode, SdkCode
+from . import _requests
 from ._errors import NotDelivered, QueuedOffline, is_offline
 from ._state import Request
 
@@ -33,9 +34,13 @@ class Outbox:
     _held: set[str] = field(default_factory=set)
     """The lines whose first request the server has put off. Other lines may pass them."""
     _asked_delay: float = 0
+    _is_moving: bool = False
+    """Whether the flush that is under way has reached the server."""
 
     def is_ahead_of(self, request: Request) -> bool:
         """A tool's result never waits, since what is queued may be waiting for it."""
+        if self._is_moving and _requests.may_overtake(request, self.queue):
+            return False
         passable = self._held - {_line(request)}
         is_behind = any(_line(queued) not in passable for queued in self.queue)
         return is_behind and request.kind != "answer"
@@ -83,6 +88,8 @@ class Outbox:
                 self._held = set()
                 if not self._passes_by_itself(error):
                     raise
+            finally:
+                self._is_moving = False
 
     async def _offer_each(self) -> set[str]:
         held: set[str] = set()
@@ -90,6 +97,7 @@ class Outbox:
             if not await self._is_settled(request):
                 held.add(_line(request))
             elif request in self.queue:
+                self._is_moving = True
                 self.queue.remove(request)
                 await self.save()
         return held
