@@ -3,5 +3,5 @@
 
 from apivow.runtime.generated import require_format
 
-FORMAT = 1
+FORMAT = 2
 require_format(FORMAT)

@@ -23,7 +23,7 @@ __all__ = ["SERVICE", "SETTINGS", "Authenticators", "Handlers", "create_app"]
 
 SETTINGS = Settings(cors_origins=["*"], max_body_bytes=1048576, max_connections=20000)
 SERVICE = Service(
-    format=1,
+    format=2,
     majors=[
         v1_routes.MAJOR,
         anthropic_routes.MAJOR,

@@ -7,22 +7,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Generic
 
-from apivow.runtime.generated import (
-    Body,
-    Content,
-    ErrorBody,
-    Event,
-    EventKind,
-    Major,
-    Operation,
-    P_contra,
-    Parameter,
-    Response,
-    Scheme,
-    Slot,
-)
+from apivow.runtime.generated import ErrorBody, Major, Operation, P_contra, Scheme, Slot
 
-from . import models
+from . import signatures
 from .api import gateway as gateway_api
 
 
@@ -68,6 +55,7 @@ MAJOR = Major(
     folder=Path(__file__).parent,
     documents={},
     allows_cors=True,
+    response_headers=["Request-Id", "Retry-After-Ms", "X-Should-Retry"],
     schemes={
         "anthropicKey": Scheme("anthropic_key", "header", "x-api-key"),
         "token": Scheme("token", "authorization", "bearer"),
@@ -81,83 +69,7 @@ MAJOR = Major(
             security=[{"anthropicKey": ["gateway"]}, {"token": ["gateway"]}],
             handler="gateway.create_message",
             is_pass_through=True,
-            request=gateway_api.CreateMessageRequest,
-            parameters=[
-                Parameter(
-                    "header",
-                    "anthropic-version",
-                    "anthropic_version",
-                    str,
-                    "any:string",
-                ),
-                Parameter(
-                    "header", "anthropic-beta", "anthropic_beta", str, "any:string"
-                ),
-            ],
-            body=Body(
-                [Content("application/json", "binary")],
-                required=True,
-                max_bytes=67108864,
-            ),
-            responses=[
-                Response(
-                    "200",
-                    Content(
-                        "application/json",
-                        "json",
-                        models.ProviderObject,
-                        "ProviderObject",
-                    ),
-                    headers=[
-                        Parameter(
-                            "header", "Request-Id", "request_id", str, "any:string"
-                        )
-                    ],
-                    reply=gateway_api.CreateMessage200,
-                    is_bare=True,
-                ),
-                Response(
-                    "200",
-                    Content(
-                        "text/event-stream",
-                        "events",
-                        events=[
-                            EventKind(None, Event, str, "any:string", is_json=False)
-                        ],
-                    ),
-                    headers=[
-                        Parameter(
-                            "header", "Request-Id", "request_id", str, "any:string"
-                        )
-                    ],
-                    reply=gateway_api.CreateMessage200Stream,
-                    is_bare=True,
-                ),
-                Response(
-                    "default",
-                    Content("application/json", "json", models.Error, "Error"),
-                    headers=[
-                        Parameter(
-                            "header", "Request-Id", "request_id", str, "any:string"
-                        ),
-                        Parameter(
-                            "header",
-                            "Retry-After-Ms",
-                            "retry_after_ms",
-                            str,
-                            "any:string",
-                        ),
-                        Parameter(
-                            "header",
-                            "X-Should-Retry",
-                            "x_should_retry",
-                            str,
-                            "any:string",
-                        ),
-                    ],
-                    reply=gateway_api.CreateMessageDefault,
-                ),
-            ],
+            signature=lambda: signatures.create_message_operation,
         )
     ],
 )

@@ -7,17 +7,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Generic
 
-from apivow.runtime.generated import (
-    Content,
-    ErrorBody,
-    Major,
-    Operation,
-    P_contra,
-    Response,
-    Slot,
-)
+from apivow.runtime.generated import ErrorBody, Major, Operation, P_contra, Slot
 
-from . import models
+from . import signatures
 from .api import metadata as metadata_api
 
 
@@ -57,89 +49,42 @@ MAJOR = Major(
             "GET",
             "/oauth-authorization-server",
             handler="metadata.get_authorization_server",
-            request=metadata_api.GetAuthorizationServerRequest,
-            responses=[
-                Response(
-                    "200",
-                    Content(
-                        "application/json",
-                        "json",
-                        models.AuthorizationServer,
-                        "AuthorizationServer",
-                    ),
-                    is_bare=True,
-                )
-            ],
+            signature=lambda: signatures.get_authorization_server_operation,
         ),
         Operation(
             "getService",
             "GET",
             "/oauth-protected-resource",
             handler="metadata.get_service",
-            request=metadata_api.GetServiceRequest,
-            responses=[
-                Response(
-                    "200",
-                    Content("application/json", "json", models.Resource, "Resource"),
-                    is_bare=True,
-                )
-            ],
+            signature=lambda: signatures.get_service_operation,
         ),
         Operation(
             "getMcp",
             "GET",
             "/oauth-protected-resource/mcp",
             handler="metadata.get_mcp",
-            request=metadata_api.GetMcpRequest,
-            responses=[
-                Response(
-                    "200",
-                    Content("application/json", "json", models.Resource, "Resource"),
-                    is_bare=True,
-                )
-            ],
+            signature=lambda: signatures.get_mcp_operation,
         ),
         Operation(
             "getMcpV1",
             "GET",
             "/oauth-protected-resource/mcp/v1",
             handler="metadata.get_mcp_v1",
-            request=metadata_api.GetMcpV1Request,
-            responses=[
-                Response(
-                    "200",
-                    Content("application/json", "json", models.Resource, "Resource"),
-                    is_bare=True,
-                )
-            ],
+            signature=lambda: signatures.get_mcp_v1_operation,
         ),
         Operation(
             "getApiMcp",
             "GET",
             "/oauth-protected-resource/api/companion/mcp",
             handler="metadata.get_api_mcp",
-            request=metadata_api.GetApiMcpRequest,
-            responses=[
-                Response(
-                    "200",
-                    Content("application/json", "json", models.Resource, "Resource"),
-                    is_bare=True,
-                )
-            ],
+            signature=lambda: signatures.get_api_mcp_operation,
         ),
         Operation(
             "getApiV1Mcp",
             "GET",
             "/oauth-protected-resource/api/v1/companion/mcp",
             handler="metadata.get_api_v1_mcp",
-            request=metadata_api.GetApiV1McpRequest,
-            responses=[
-                Response(
-                    "200",
-                    Content("application/json", "json", models.Resource, "Resource"),
-                    is_bare=True,
-                )
-            ],
+            signature=lambda: signatures.get_api_v1_mcp_operation,
         ),
     ],
 )

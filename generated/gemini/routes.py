@@ -7,22 +7,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Generic
 
-from apivow.runtime.generated import (
-    Body,
-    Content,
-    ErrorBody,
-    Event,
-    EventKind,
-    Major,
-    Operation,
-    P_contra,
-    Parameter,
-    Response,
-    Scheme,
-    Slot,
-)
+from apivow.runtime.generated import ErrorBody, Major, Operation, P_contra, Scheme, Slot
 
-from . import models
+from . import signatures
 from .api import gateway as gateway_api
 
 
@@ -69,6 +56,7 @@ MAJOR = Major(
     folder=Path(__file__).parent,
     documents={},
     allows_cors=True,
+    response_headers=["Request-Id", "Retry-After-Ms", "X-Should-Retry"],
     schemes={
         "geminiKey": Scheme("gemini_key", "header", "x-goog-api-key"),
         "geminiQueryKey": Scheme("gemini_query_key", "query", "key"),
@@ -82,64 +70,7 @@ MAJOR = Major(
             security=[{"geminiKey": ["gateway"]}, {"geminiQueryKey": ["gateway"]}],
             handler="gateway.generate_content",
             is_pass_through=True,
-            request=gateway_api.GenerateContentRequest,
-            parameters=[
-                Parameter(
-                    "path",
-                    "model",
-                    "model",
-                    str,
-                    "generateContent:model",
-                    required=True,
-                )
-            ],
-            body=Body(
-                [Content("application/json", "binary")],
-                required=True,
-                max_bytes=67108864,
-            ),
-            responses=[
-                Response(
-                    "200",
-                    Content(
-                        "application/json",
-                        "json",
-                        models.ProviderObject,
-                        "ProviderObject",
-                    ),
-                    headers=[
-                        Parameter(
-                            "header", "Request-Id", "request_id", str, "any:string"
-                        )
-                    ],
-                    reply=gateway_api.GenerateContent200,
-                    is_bare=True,
-                ),
-                Response(
-                    "default",
-                    Content("application/json", "json", models.Error, "Error"),
-                    headers=[
-                        Parameter(
-                            "header", "Request-Id", "request_id", str, "any:string"
-                        ),
-                        Parameter(
-                            "header",
-                            "Retry-After-Ms",
-                            "retry_after_ms",
-                            str,
-                            "any:string",
-                        ),
-                        Parameter(
-                            "header",
-                            "X-Should-Retry",
-                            "x_should_retry",
-                            str,
-                            "any:string",
-                        ),
-                    ],
-                    reply=gateway_api.GenerateContentDefault,
-                ),
-            ],
+            signature=lambda: signatures.generate_content_operation,
         ),
         Operation(
             "streamGenerateContent",
@@ -148,70 +79,7 @@ MAJOR = Major(
             security=[{"geminiKey": ["gateway"]}, {"geminiQueryKey": ["gateway"]}],
             handler="gateway.stream_generate_content",
             is_pass_through=True,
-            request=gateway_api.StreamGenerateContentRequest,
-            parameters=[
-                Parameter(
-                    "path",
-                    "model",
-                    "model",
-                    str,
-                    "streamGenerateContent:model",
-                    required=True,
-                ),
-                Parameter("query", "alt", "alt", str, "any:string", explode=True),
-            ],
-            body=Body(
-                [Content("application/json", "binary")],
-                required=True,
-                max_bytes=67108864,
-            ),
-            responses=[
-                Response(
-                    "200",
-                    Content(
-                        "application/json",
-                        "json",
-                        list[models.ProviderObject],
-                        "streamGenerateContent:200:json",
-                    ),
-                    is_bare=True,
-                ),
-                Response(
-                    "200",
-                    Content(
-                        "text/event-stream",
-                        "events",
-                        events=[
-                            EventKind(None, Event, str, "any:string", is_json=False)
-                        ],
-                    ),
-                    is_bare=True,
-                ),
-                Response(
-                    "default",
-                    Content("application/json", "json", models.Error, "Error"),
-                    headers=[
-                        Parameter(
-                            "header", "Request-Id", "request_id", str, "any:string"
-                        ),
-                        Parameter(
-                            "header",
-                            "Retry-After-Ms",
-                            "retry_after_ms",
-                            str,
-                            "any:string",
-                        ),
-                        Parameter(
-                            "header",
-                            "X-Should-Retry",
-                            "x_should_retry",
-                            str,
-                            "any:string",
-                        ),
-                    ],
-                    reply=gateway_api.StreamGenerateContentDefault,
-                ),
-            ],
+            signature=lambda: signatures.stream_generate_content_operation,
         ),
     ],
 )

@@ -7,18 +7,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Generic
 
-from apivow.runtime.generated import (
-    Body,
-    Content,
-    ErrorBody,
-    Major,
-    Operation,
-    P_contra,
-    Response,
-    Slot,
-)
+from apivow.runtime.generated import ErrorBody, Major, Operation, P_contra, Slot
 
-from . import models
+from . import signatures
 from .api import clients as clients_api
 from .api import tokens as tokens_api
 
@@ -57,69 +48,21 @@ MAJOR = Major(
             "POST",
             "/register",
             handler="clients.register_client",
-            request=clients_api.RegisterClientRequest,
-            body=Body(
-                [
-                    Content(
-                        "application/json", "json", models.Registration, "Registration"
-                    )
-                ],
-                required=True,
-                max_bytes=16384,
-            ),
-            responses=[
-                Response(
-                    "201",
-                    Content("application/json", "json", models.Client, "Client"),
-                    is_bare=True,
-                )
-            ],
+            signature=lambda: signatures.register_client_operation,
         ),
         Operation(
             "createToken",
             "POST",
             "/token",
             handler="tokens.create_token",
-            request=tokens_api.CreateTokenRequest,
-            body=Body(
-                [
-                    Content(
-                        "application/x-www-form-urlencoded",
-                        "form",
-                        models.TokenRequest,
-                        "TokenRequest",
-                    )
-                ],
-                required=True,
-                max_bytes=16384,
-            ),
-            responses=[
-                Response(
-                    "200",
-                    Content("application/json", "json", models.Token, "Token"),
-                    is_bare=True,
-                )
-            ],
+            signature=lambda: signatures.create_token_operation,
         ),
         Operation(
             "revokeToken",
             "POST",
             "/revoke",
             handler="tokens.revoke_token",
-            request=tokens_api.RevokeTokenRequest,
-            body=Body(
-                [
-                    Content(
-                        "application/x-www-form-urlencoded",
-                        "form",
-                        models.Revocation,
-                        "Revocation",
-                    )
-                ],
-                required=True,
-                max_bytes=16384,
-            ),
-            responses=[Response("200", is_bare=True)],
+            signature=lambda: signatures.revoke_token_operation,
         ),
     ],
 )

@@ -7,22 +7,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Generic
 
-from apivow.runtime.generated import (
-    Body,
-    Content,
-    ErrorBody,
-    Event,
-    EventKind,
-    Major,
-    Operation,
-    P_contra,
-    Parameter,
-    Response,
-    Scheme,
-    Slot,
-)
+from apivow.runtime.generated import ErrorBody, Major, Operation, P_contra, Scheme, Slot
 
-from . import models
+from . import signatures
 from .api import gateway as gateway_api
 
 
@@ -66,6 +53,7 @@ MAJOR = Major(
     folder=Path(__file__).parent,
     documents={},
     allows_cors=True,
+    response_headers=["Request-Id", "Retry-After-Ms", "X-Should-Retry"],
     schemes={"token": Scheme("token", "authorization", "bearer")},
     error_body=_ERROR_BODY_1,
     operations=[
@@ -76,71 +64,7 @@ MAJOR = Major(
             security=[{"token": ["gateway"]}],
             handler="gateway.create_chat_completion",
             is_pass_through=True,
-            request=gateway_api.CreateChatCompletionRequest,
-            body=Body(
-                [Content("application/json", "binary")],
-                required=True,
-                max_bytes=67108864,
-            ),
-            responses=[
-                Response(
-                    "200",
-                    Content(
-                        "application/json",
-                        "json",
-                        models.ProviderObject,
-                        "ProviderObject",
-                    ),
-                    headers=[
-                        Parameter(
-                            "header", "Request-Id", "request_id", str, "any:string"
-                        )
-                    ],
-                    reply=gateway_api.CreateChatCompletion200,
-                    is_bare=True,
-                ),
-                Response(
-                    "200",
-                    Content(
-                        "text/event-stream",
-                        "events",
-                        events=[
-                            EventKind(None, Event, str, "any:string", is_json=False)
-                        ],
-                    ),
-                    headers=[
-                        Parameter(
-                            "header", "Request-Id", "request_id", str, "any:string"
-                        )
-                    ],
-                    reply=gateway_api.CreateChatCompletion200Stream,
-                    is_bare=True,
-                ),
-                Response(
-                    "default",
-                    Content("application/json", "json", models.Error, "Error"),
-                    headers=[
-                        Parameter(
-                            "header", "Request-Id", "request_id", str, "any:string"
-                        ),
-                        Parameter(
-                            "header",
-                            "Retry-After-Ms",
-                            "retry_after_ms",
-                            str,
-                            "any:string",
-                        ),
-                        Parameter(
-                            "header",
-                            "X-Should-Retry",
-                            "x_should_retry",
-                            str,
-                            "any:string",
-                        ),
-                    ],
-                    reply=gateway_api.CreateChatCompletionDefault,
-                ),
-            ],
+            signature=lambda: signatures.create_chat_completion_operation,
         ),
         Operation(
             "listModels",
@@ -149,49 +73,7 @@ MAJOR = Major(
             security=[{"token": ["gateway"]}],
             handler="gateway.list_models",
             is_pass_through=True,
-            request=gateway_api.ListModelsRequest,
-            responses=[
-                Response(
-                    "200",
-                    Content(
-                        "application/json",
-                        "json",
-                        models.ProviderObject,
-                        "ProviderObject",
-                    ),
-                    headers=[
-                        Parameter(
-                            "header", "Request-Id", "request_id", str, "any:string"
-                        )
-                    ],
-                    reply=gateway_api.ListModels200,
-                    is_bare=True,
-                ),
-                Response(
-                    "default",
-                    Content("application/json", "json", models.Error, "Error"),
-                    headers=[
-                        Parameter(
-                            "header", "Request-Id", "request_id", str, "any:string"
-                        ),
-                        Parameter(
-                            "header",
-                            "Retry-After-Ms",
-                            "retry_after_ms",
-                            str,
-                            "any:string",
-                        ),
-                        Parameter(
-                            "header",
-                            "X-Should-Retry",
-                            "x_should_retry",
-                            str,
-                            "any:string",
-                        ),
-                    ],
-                    reply=gateway_api.ListModelsDefault,
-                ),
-            ],
+            signature=lambda: signatures.list_models_operation,
         ),
     ],
 )

@@ -7,20 +7,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Generic
 
-from apivow.runtime.generated import (
-    Body,
-    Content,
-    ErrorBody,
-    Major,
-    Operation,
-    P_contra,
-    Parameter,
-    Response,
-    Scheme,
-    Slot,
-)
+from apivow.runtime.generated import ErrorBody, Major, Operation, P_contra, Scheme, Slot
 
-from . import models
+from . import signatures
 from .api import account as account_api
 from .api import approvals as approvals_api
 from .api import assets as assets_api
@@ -62,6 +51,7 @@ MAJOR = Major(
     folder=Path(__file__).parent,
     documents={},
     allows_cors=False,
+    response_headers=["Location"],
     schemes={
         "secureBrowser": Scheme("secure_browser", "cookie", "__Host-companion_sign_in"),
         "browser": Scheme("browser", "cookie", "companion_sign_in"),
@@ -74,73 +64,7 @@ MAJOR = Major(
             "/oauth/authorize",
             security=[{"secureBrowser": []}, {"browser": []}, {}],
             handler="consent.authorize",
-            request=consent_api.AuthorizeRequest,
-            parameters=[
-                Parameter(
-                    "query",
-                    "response_type",
-                    "response_type",
-                    str,
-                    "any:string",
-                    explode=True,
-                ),
-                Parameter(
-                    "query", "client_id", "client_id", str, "any:string", explode=True
-                ),
-                Parameter(
-                    "query",
-                    "redirect_uri",
-                    "redirect_uri",
-                    str,
-                    "any:string",
-                    explode=True,
-                ),
-                Parameter("query", "scope", "scope", str, "any:string", explode=True),
-                Parameter("query", "state", "state", str, "any:string", explode=True),
-                Parameter(
-                    "query",
-                    "code_challenge",
-                    "code_challenge",
-                    str,
-                    "any:string",
-                    explode=True,
-                ),
-                Parameter(
-                    "query",
-                    "code_challenge_method",
-                    "code_challenge_method",
-                    str,
-                    "any:string",
-                    explode=True,
-                ),
-                Parameter(
-                    "query",
-                    "resource",
-                    "resource",
-                    list[str],
-                    "authorize:resource",
-                    explode=True,
-                ),
-            ],
-            responses=[
-                Response(
-                    "200", Content("text/html", "text", str, "any:string"), is_bare=True
-                ),
-                Response(
-                    "303",
-                    headers=[
-                        Parameter(
-                            "header",
-                            "Location",
-                            "location",
-                            str,
-                            "any:string",
-                            required=True,
-                        )
-                    ],
-                    reply=consent_api.Authorize303,
-                ),
-            ],
+            signature=lambda: signatures.authorize_operation,
         ),
         Operation(
             "consent",
@@ -148,169 +72,35 @@ MAJOR = Major(
             "/oauth/authorize",
             security=[{"secureBrowser": []}, {"browser": []}],
             handler="consent.consent",
-            request=consent_api.ConsentRequest,
-            parameters=[
-                Parameter(
-                    "query",
-                    "response_type",
-                    "response_type",
-                    str,
-                    "any:string",
-                    explode=True,
-                ),
-                Parameter(
-                    "query", "client_id", "client_id", str, "any:string", explode=True
-                ),
-                Parameter(
-                    "query",
-                    "redirect_uri",
-                    "redirect_uri",
-                    str,
-                    "any:string",
-                    explode=True,
-                ),
-                Parameter("query", "scope", "scope", str, "any:string", explode=True),
-                Parameter("query", "state", "state", str, "any:string", explode=True),
-                Parameter(
-                    "query",
-                    "code_challenge",
-                    "code_challenge",
-                    str,
-                    "any:string",
-                    explode=True,
-                ),
-                Parameter(
-                    "query",
-                    "code_challenge_method",
-                    "code_challenge_method",
-                    str,
-                    "any:string",
-                    explode=True,
-                ),
-                Parameter(
-                    "query",
-                    "resource",
-                    "resource",
-                    list[str],
-                    "consent:resource",
-                    explode=True,
-                ),
-            ],
-            body=Body(
-                [
-                    Content(
-                        "application/x-www-form-urlencoded",
-                        "form",
-                        models.Consent,
-                        "Consent",
-                    )
-                ],
-                required=True,
-            ),
-            responses=[
-                Response(
-                    "303",
-                    headers=[
-                        Parameter(
-                            "header",
-                            "Location",
-                            "location",
-                            str,
-                            "any:string",
-                            required=True,
-                        )
-                    ],
-                    reply=consent_api.Consent303,
-                )
-            ],
+            signature=lambda: signatures.consent_operation,
         ),
         Operation(
             "showSignIn",
             "GET",
             "/account/sign-in",
             handler="sign_in.show_sign_in",
-            request=sign_in_api.ShowSignInRequest,
-            parameters=[
-                Parameter("query", "code", "code", str, "any:string", explode=True)
-            ],
-            responses=[
-                Response(
-                    "200", Content("text/html", "text", str, "any:string"), is_bare=True
-                )
-            ],
+            signature=lambda: signatures.show_sign_in_operation,
         ),
         Operation(
             "signInByLink",
             "POST",
             "/account/sign-in",
             handler="sign_in.sign_in_by_link",
-            request=sign_in_api.SignInByLinkRequest,
-            body=Body(
-                [
-                    Content(
-                        "application/x-www-form-urlencoded",
-                        "form",
-                        models.LinkSignIn,
-                        "LinkSignIn",
-                    )
-                ],
-                required=True,
-            ),
-            responses=[
-                Response(
-                    "303",
-                    headers=[
-                        Parameter(
-                            "header",
-                            "Location",
-                            "location",
-                            str,
-                            "any:string",
-                            required=True,
-                        )
-                    ],
-                    reply=sign_in_api.SignInByLink303,
-                )
-            ],
+            signature=lambda: signatures.sign_in_by_link_operation,
         ),
         Operation(
             "challengeSignIn",
             "POST",
             "/account/sign-in/challenge",
             handler="sign_in.challenge_sign_in",
-            request=sign_in_api.ChallengeSignInRequest,
-            responses=[
-                Response(
-                    "200",
-                    Content("application/json", "json", models.WebAuthn, "WebAuthn"),
-                    is_bare=True,
-                )
-            ],
+            signature=lambda: signatures.challenge_sign_in_operation,
         ),
         Operation(
             "signInByPasskey",
             "POST",
             "/account/sign-in/passkey",
             handler="sign_in.sign_in_by_passkey",
-            request=sign_in_api.SignInByPasskeyRequest,
-            body=Body(
-                [
-                    Content(
-                        "application/json",
-                        "json",
-                        models.PasskeySignIn,
-                        "PasskeySignIn",
-                    )
-                ],
-                required=True,
-            ),
-            responses=[
-                Response(
-                    "200",
-                    Content("application/json", "json", models.Done, "Done"),
-                    is_bare=True,
-                )
-            ],
+            signature=lambda: signatures.sign_in_by_passkey_operation,
         ),
         Operation(
             "signOut",
@@ -318,34 +108,7 @@ MAJOR = Major(
             "/account/sign-out",
             security=[{"secureBrowser": []}, {"browser": []}],
             handler="sign_in.sign_out",
-            request=sign_in_api.SignOutRequest,
-            body=Body(
-                [
-                    Content(
-                        "application/x-www-form-urlencoded",
-                        "form",
-                        models.Intent,
-                        "Intent",
-                    )
-                ],
-                required=True,
-            ),
-            responses=[
-                Response(
-                    "303",
-                    headers=[
-                        Parameter(
-                            "header",
-                            "Location",
-                            "location",
-                            str,
-                            "any:string",
-                            required=True,
-                        )
-                    ],
-                    reply=sign_in_api.SignOut303,
-                )
-            ],
+            signature=lambda: signatures.sign_out_operation,
         ),
         Operation(
             "showAccount",
@@ -353,12 +116,7 @@ MAJOR = Major(
             "/account",
             security=[{"secureBrowser": []}, {"browser": []}],
             handler="account.show_account",
-            request=account_api.ShowAccountRequest,
-            responses=[
-                Response(
-                    "200", Content("text/html", "text", str, "any:string"), is_bare=True
-                )
-            ],
+            signature=lambda: signatures.show_account_operation,
         ),
         Operation(
             "makeKey",
@@ -366,23 +124,7 @@ MAJOR = Major(
             "/account/keys",
             security=[{"secureBrowser": []}, {"browser": []}],
             handler="account.make_key",
-            request=account_api.MakeKeyRequest,
-            body=Body(
-                [
-                    Content(
-                        "application/x-www-form-urlencoded",
-                        "form",
-                        models.KeyForm,
-                        "KeyForm",
-                    )
-                ],
-                required=True,
-            ),
-            responses=[
-                Response(
-                    "200", Content("text/html", "text", str, "any:string"), is_bare=True
-                )
-            ],
+            signature=lambda: signatures.make_key_operation,
         ),
         Operation(
             "askToDropKey",
@@ -390,27 +132,7 @@ MAJOR = Major(
             "/account/keys/{id}/revoke",
             security=[{"secureBrowser": []}, {"browser": []}],
             handler="account.ask_to_drop_key",
-            request=account_api.AskToDropKeyRequest,
-            parameters=[Parameter("path", "id", "id", str, "Id", required=True)],
-            responses=[
-                Response(
-                    "200", Content("text/html", "text", str, "any:string"), is_bare=True
-                ),
-                Response(
-                    "303",
-                    headers=[
-                        Parameter(
-                            "header",
-                            "Location",
-                            "location",
-                            str,
-                            "any:string",
-                            required=True,
-                        )
-                    ],
-                    reply=account_api.AskToDropKey303,
-                ),
-            ],
+            signature=lambda: signatures.ask_to_drop_key_operation,
         ),
         Operation(
             "dropKey",
@@ -418,35 +140,7 @@ MAJOR = Major(
             "/account/keys/{id}/revoke",
             security=[{"secureBrowser": []}, {"browser": []}],
             handler="account.drop_key",
-            request=account_api.DropKeyRequest,
-            parameters=[Parameter("path", "id", "id", str, "Id", required=True)],
-            body=Body(
-                [
-                    Content(
-                        "application/x-www-form-urlencoded",
-                        "form",
-                        models.KeyRevocation,
-                        "KeyRevocation",
-                    )
-                ],
-                required=True,
-            ),
-            responses=[
-                Response(
-                    "303",
-                    headers=[
-                        Parameter(
-                            "header",
-                            "Location",
-                            "location",
-                            str,
-                            "any:string",
-                            required=True,
-                        )
-                    ],
-                    reply=account_api.DropKey303,
-                )
-            ],
+            signature=lambda: signatures.drop_key_operation,
         ),
         Operation(
             "askToDropAllKeys",
@@ -454,26 +148,7 @@ MAJOR = Major(
             "/account/keys/revoke",
             security=[{"secureBrowser": []}, {"browser": []}],
             handler="account.ask_to_drop_all_keys",
-            request=account_api.AskToDropAllKeysRequest,
-            responses=[
-                Response(
-                    "200", Content("text/html", "text", str, "any:string"), is_bare=True
-                ),
-                Response(
-                    "303",
-                    headers=[
-                        Parameter(
-                            "header",
-                            "Location",
-                            "location",
-                            str,
-                            "any:string",
-                            required=True,
-                        )
-                    ],
-                    reply=account_api.AskToDropAllKeys303,
-                ),
-            ],
+            signature=lambda: signatures.ask_to_drop_all_keys_operation,
         ),
         Operation(
             "dropAllKeys",
@@ -481,34 +156,7 @@ MAJOR = Major(
             "/account/keys/revoke",
             security=[{"secureBrowser": []}, {"browser": []}],
             handler="account.drop_all_keys",
-            request=account_api.DropAllKeysRequest,
-            body=Body(
-                [
-                    Content(
-                        "application/x-www-form-urlencoded",
-                        "form",
-                        models.Intent,
-                        "Intent",
-                    )
-                ],
-                required=True,
-            ),
-            responses=[
-                Response(
-                    "303",
-                    headers=[
-                        Parameter(
-                            "header",
-                            "Location",
-                            "location",
-                            str,
-                            "any:string",
-                            required=True,
-                        )
-                    ],
-                    reply=account_api.DropAllKeys303,
-                )
-            ],
+            signature=lambda: signatures.drop_all_keys_operation,
         ),
         Operation(
             "signOutOtherBrowsers",
@@ -516,34 +164,7 @@ MAJOR = Major(
             "/account/browsers/sign-out",
             security=[{"secureBrowser": []}, {"browser": []}],
             handler="account.sign_out_other_browsers",
-            request=account_api.SignOutOtherBrowsersRequest,
-            body=Body(
-                [
-                    Content(
-                        "application/x-www-form-urlencoded",
-                        "form",
-                        models.Intent,
-                        "Intent",
-                    )
-                ],
-                required=True,
-            ),
-            responses=[
-                Response(
-                    "303",
-                    headers=[
-                        Parameter(
-                            "header",
-                            "Location",
-                            "location",
-                            str,
-                            "any:string",
-                            required=True,
-                        )
-                    ],
-                    reply=account_api.SignOutOtherBrowsers303,
-                )
-            ],
+            signature=lambda: signatures.sign_out_other_browsers_operation,
         ),
         Operation(
             "signOutBrowser",
@@ -551,35 +172,7 @@ MAJOR = Major(
             "/account/browsers/{id}/sign-out",
             security=[{"secureBrowser": []}, {"browser": []}],
             handler="account.sign_out_browser",
-            request=account_api.SignOutBrowserRequest,
-            parameters=[Parameter("path", "id", "id", str, "Id", required=True)],
-            body=Body(
-                [
-                    Content(
-                        "application/x-www-form-urlencoded",
-                        "form",
-                        models.Intent,
-                        "Intent",
-                    )
-                ],
-                required=True,
-            ),
-            responses=[
-                Response(
-                    "303",
-                    headers=[
-                        Parameter(
-                            "header",
-                            "Location",
-                            "location",
-                            str,
-                            "any:string",
-                            required=True,
-                        )
-                    ],
-                    reply=account_api.SignOutBrowser303,
-                )
-            ],
+            signature=lambda: signatures.sign_out_browser_operation,
         ),
         Operation(
             "disconnectApp",
@@ -587,35 +180,7 @@ MAJOR = Major(
             "/account/apps/{id}/disconnect",
             security=[{"secureBrowser": []}, {"browser": []}],
             handler="account.disconnect_app",
-            request=account_api.DisconnectAppRequest,
-            parameters=[Parameter("path", "id", "id", str, "Id", required=True)],
-            body=Body(
-                [
-                    Content(
-                        "application/x-www-form-urlencoded",
-                        "form",
-                        models.Intent,
-                        "Intent",
-                    )
-                ],
-                required=True,
-            ),
-            responses=[
-                Response(
-                    "303",
-                    headers=[
-                        Parameter(
-                            "header",
-                            "Location",
-                            "location",
-                            str,
-                            "any:string",
-                            required=True,
-                        )
-                    ],
-                    reply=account_api.DisconnectApp303,
-                )
-            ],
+            signature=lambda: signatures.disconnect_app_operation,
         ),
         Operation(
             "challengeNewPasskey",
@@ -623,18 +188,7 @@ MAJOR = Major(
             "/account/passkeys/challenge",
             security=[{"secureBrowser": []}, {"browser": []}],
             handler="passkeys.challenge_new_passkey",
-            request=passkeys_api.ChallengeNewPasskeyRequest,
-            body=Body(
-                [Content("application/json", "json", models.Intent, "Intent")],
-                required=True,
-            ),
-            responses=[
-                Response(
-                    "200",
-                    Content("application/json", "json", models.WebAuthn, "WebAuthn"),
-                    is_bare=True,
-                )
-            ],
+            signature=lambda: signatures.challenge_new_passkey_operation,
         ),
         Operation(
             "addPasskey",
@@ -642,18 +196,7 @@ MAJOR = Major(
             "/account/passkeys",
             security=[{"secureBrowser": []}, {"browser": []}],
             handler="passkeys.add_passkey",
-            request=passkeys_api.AddPasskeyRequest,
-            body=Body(
-                [Content("application/json", "json", models.NewPasskey, "NewPasskey")],
-                required=True,
-            ),
-            responses=[
-                Response(
-                    "200",
-                    Content("application/json", "json", models.Done, "Done"),
-                    is_bare=True,
-                )
-            ],
+            signature=lambda: signatures.add_passkey_operation,
         ),
         Operation(
             "askToRemovePasskey",
@@ -661,27 +204,7 @@ MAJOR = Major(
             "/account/passkeys/{id}/remove",
             security=[{"secureBrowser": []}, {"browser": []}],
             handler="passkeys.ask_to_remove_passkey",
-            request=passkeys_api.AskToRemovePasskeyRequest,
-            parameters=[Parameter("path", "id", "id", str, "Id", required=True)],
-            responses=[
-                Response(
-                    "200", Content("text/html", "text", str, "any:string"), is_bare=True
-                ),
-                Response(
-                    "303",
-                    headers=[
-                        Parameter(
-                            "header",
-                            "Location",
-                            "location",
-                            str,
-                            "any:string",
-                            required=True,
-                        )
-                    ],
-                    reply=passkeys_api.AskToRemovePasskey303,
-                ),
-            ],
+            signature=lambda: signatures.ask_to_remove_passkey_operation,
         ),
         Operation(
             "removePasskey",
@@ -689,35 +212,7 @@ MAJOR = Major(
             "/account/passkeys/{id}/remove",
             security=[{"secureBrowser": []}, {"browser": []}],
             handler="passkeys.remove_passkey",
-            request=passkeys_api.RemovePasskeyRequest,
-            parameters=[Parameter("path", "id", "id", str, "Id", required=True)],
-            body=Body(
-                [
-                    Content(
-                        "application/x-www-form-urlencoded",
-                        "form",
-                        models.Intent,
-                        "Intent",
-                    )
-                ],
-                required=True,
-            ),
-            responses=[
-                Response(
-                    "303",
-                    headers=[
-                        Parameter(
-                            "header",
-                            "Location",
-                            "location",
-                            str,
-                            "any:string",
-                            required=True,
-                        )
-                    ],
-                    reply=passkeys_api.RemovePasskey303,
-                )
-            ],
+            signature=lambda: signatures.remove_passkey_operation,
         ),
         Operation(
             "showApproval",
@@ -725,13 +220,7 @@ MAJOR = Major(
             "/account/approvals/{id}",
             security=[{"secureBrowser": []}, {"browser": []}],
             handler="approvals.show_approval",
-            request=approvals_api.ShowApprovalRequest,
-            parameters=[Parameter("path", "id", "id", str, "Id", required=True)],
-            responses=[
-                Response(
-                    "200", Content("text/html", "text", str, "any:string"), is_bare=True
-                )
-            ],
+            signature=lambda: signatures.show_approval_operation,
         ),
         Operation(
             "decideApproval",
@@ -739,19 +228,7 @@ MAJOR = Major(
             "/account/approvals/{id}",
             security=[{"secureBrowser": []}, {"browser": []}],
             handler="approvals.decide_approval",
-            request=approvals_api.DecideApprovalRequest,
-            parameters=[Parameter("path", "id", "id", str, "Id", required=True)],
-            body=Body(
-                [Content("application/json", "json", models.Verdict, "Verdict")],
-                required=True,
-            ),
-            responses=[
-                Response(
-                    "200",
-                    Content("application/json", "json", models.Outcome, "Outcome"),
-                    is_bare=True,
-                )
-            ],
+            signature=lambda: signatures.decide_approval_operation,
         ),
         Operation(
             "challengeApproval",
@@ -759,45 +236,21 @@ MAJOR = Major(
             "/account/approvals/{id}/challenge",
             security=[{"secureBrowser": []}, {"browser": []}],
             handler="approvals.challenge_approval",
-            request=approvals_api.ChallengeApprovalRequest,
-            parameters=[Parameter("path", "id", "id", str, "Id", required=True)],
-            body=Body(
-                [Content("application/json", "json", models.Intent, "Intent")],
-                required=True,
-            ),
-            responses=[
-                Response(
-                    "200",
-                    Content("application/json", "json", models.WebAuthn, "WebAuthn"),
-                    is_bare=True,
-                )
-            ],
+            signature=lambda: signatures.challenge_approval_operation,
         ),
         Operation(
             "getStyle",
             "GET",
             "/account/style.css",
             handler="assets.get_style",
-            request=assets_api.GetStyleRequest,
-            responses=[
-                Response(
-                    "200", Content("text/css", "text", str, "any:string"), is_bare=True
-                )
-            ],
+            signature=lambda: signatures.get_style_operation,
         ),
         Operation(
             "getScript",
             "GET",
             "/account/passkeys.js",
             handler="assets.get_script",
-            request=assets_api.GetScriptRequest,
-            responses=[
-                Response(
-                    "200",
-                    Content("text/javascript", "text", str, "any:string"),
-                    is_bare=True,
-                )
-            ],
+            signature=lambda: signatures.get_script_operation,
         ),
     ],
 )

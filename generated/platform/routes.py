@@ -7,19 +7,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Generic
 
-from apivow.runtime.generated import (
-    Body,
-    Content,
-    ErrorBody,
-    Major,
-    Operation,
-    P_contra,
-    Response,
-    Scheme,
-    Slot,
-)
+from apivow.runtime.generated import ErrorBody, Major, Operation, P_contra, Scheme, Slot
 
-from . import models
+from . import signatures
 from .api import sessions as sessions_api
 
 
@@ -60,27 +50,7 @@ MAJOR = Major(
             "/sessions",
             security=[{"secretKey": []}],
             handler="sessions.create_session_token",
-            request=sessions_api.CreateSessionTokenRequest,
-            body=Body(
-                [
-                    Content(
-                        "application/json",
-                        "json",
-                        models.SessionTokenRequest,
-                        "SessionTokenRequest",
-                    )
-                ],
-                required=True,
-            ),
-            responses=[
-                Response(
-                    "200",
-                    Content(
-                        "application/json", "json", models.SessionToken, "SessionToken"
-                    ),
-                    is_bare=True,
-                )
-            ],
+            signature=lambda: signatures.create_session_token_operation,
         ),
         Operation(
             "revokeSessionTokens",
@@ -88,25 +58,7 @@ MAJOR = Major(
             "/sessions/revoke",
             security=[{"secretKey": []}],
             handler="sessions.revoke_session_tokens",
-            request=sessions_api.RevokeSessionTokensRequest,
-            body=Body(
-                [
-                    Content(
-                        "application/json",
-                        "json",
-                        models.SessionRevocation,
-                        "SessionRevocation",
-                    )
-                ],
-                required=True,
-            ),
-            responses=[
-                Response(
-                    "200",
-                    Content("application/json", "json", models.Done, "Done"),
-                    is_bare=True,
-                )
-            ],
+            signature=lambda: signatures.revoke_session_tokens_operation,
         ),
     ],
 )

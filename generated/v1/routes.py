@@ -8,23 +8,17 @@ from pathlib import Path
 from typing import Generic
 
 from apivow.runtime.generated import (
-    Body,
-    Content,
     ErrorBody,
-    Event,
-    EventKind,
     Major,
     MessageKind,
     Operation,
     P_contra,
-    Parameter,
-    Response,
     Scheme,
     Slot,
     SocketRoute,
 )
 
-from . import models
+from . import models, signatures
 from .api import agui as agui_api
 from .api import calls as calls_api
 from .api import confirmations as confirmations_api
@@ -97,56 +91,28 @@ MAJOR = Major(
             "GET",
             "/version",
             handler="service.get_version",
-            request=service_api.GetVersionRequest,
-            responses=[
-                Response(
-                    "200",
-                    Content("application/json", "json", models.Version, "Version"),
-                    is_bare=True,
-                )
-            ],
+            signature=lambda: signatures.get_version_operation,
         ),
         Operation(
             "ping",
             "GET",
             "/ping",
             handler="service.ping",
-            request=service_api.PingRequest,
-            responses=[
-                Response(
-                    "200",
-                    Content("application/json", "json", models.Done, "Done"),
-                    is_bare=True,
-                )
-            ],
+            signature=lambda: signatures.ping_operation,
         ),
         Operation(
             "getHealth",
             "GET",
             "/health",
             handler="service.get_health",
-            request=service_api.GetHealthRequest,
-            responses=[
-                Response(
-                    "200",
-                    Content("application/json", "json", models.Done, "Done"),
-                    is_bare=True,
-                )
-            ],
+            signature=lambda: signatures.get_health_operation,
         ),
         Operation(
             "getFeatures",
             "GET",
             "/features",
             handler="service.get_features",
-            request=service_api.GetFeaturesRequest,
-            responses=[
-                Response(
-                    "200",
-                    Content("application/json", "json", models.Features, "Features"),
-                    is_bare=True,
-                )
-            ],
+            signature=lambda: signatures.get_features_operation,
         ),
         Operation(
             "getOpenapi", "GET", "/companion/openapi.json", serves="openapi.json"
@@ -157,14 +123,7 @@ MAJOR = Major(
             "/companion/keys",
             security=[{"token": []}],
             handler="keys.list_keys",
-            request=keys_api.ListKeysRequest,
-            responses=[
-                Response(
-                    "200",
-                    Content("application/json", "json", models.KeyList, "KeyList"),
-                    is_bare=True,
-                )
-            ],
+            signature=lambda: signatures.list_keys_operation,
         ),
         Operation(
             "createKey",
@@ -172,18 +131,7 @@ MAJOR = Major(
             "/companion/keys",
             security=[{"token": []}],
             handler="keys.create_key",
-            request=keys_api.CreateKeyRequest,
-            body=Body(
-                [Content("application/json", "json", models.KeyRequest, "KeyRequest")],
-                required=True,
-            ),
-            responses=[
-                Response(
-                    "200",
-                    Content("application/json", "json", models.NewKey, "NewKey"),
-                    is_bare=True,
-                )
-            ],
+            signature=lambda: signatures.create_key_operation,
         ),
         Operation(
             "revokeKey",
@@ -191,20 +139,7 @@ MAJOR = Major(
             "/companion/keys/{keyId}",
             security=[{"token": []}],
             handler="keys.revoke_key",
-            request=keys_api.RevokeKeyRequest,
-            parameters=[
-                Parameter("path", "keyId", "key_id", str, "Id", required=True),
-                Parameter(
-                    "query", "keepKeys", "keep_keys", bool, "any:boolean", explode=True
-                ),
-            ],
-            responses=[
-                Response(
-                    "200",
-                    Content("application/json", "json", models.Done, "Done"),
-                    is_bare=True,
-                )
-            ],
+            signature=lambda: signatures.revoke_key_operation,
         ),
         Operation(
             "openSession",
@@ -212,15 +147,7 @@ MAJOR = Major(
             "/companion/session",
             security=[{"token": []}],
             handler="sessions.open_session",
-            request=sessions_api.OpenSessionRequest,
-            body=Body([Content("application/json", "json", models.Hello, "Hello")]),
-            responses=[
-                Response(
-                    "200",
-                    Content("application/json", "json", models.HelloAck, "HelloAck"),
-                    is_bare=True,
-                )
-            ],
+            signature=lambda: signatures.open_session_operation,
         ),
         Operation(
             "endSession",
@@ -228,18 +155,7 @@ MAJOR = Major(
             "/companion/session/{sessionId}/end",
             security=[{"token": []}],
             handler="sessions.end_session",
-            request=sessions_api.EndSessionRequest,
-            parameters=[
-                Parameter("path", "sessionId", "session_id", str, "Id", required=True)
-            ],
-            body=Body([Content("application/json", "json", models.Goodbye, "Goodbye")]),
-            responses=[
-                Response(
-                    "200",
-                    Content("application/json", "json", models.Ended, "Ended"),
-                    is_bare=True,
-                )
-            ],
+            signature=lambda: signatures.end_session_operation,
         ),
         Operation(
             "sendInput",
@@ -247,44 +163,7 @@ MAJOR = Major(
             "/companion/session/{sessionId}/input",
             security=[{"token": ["chat"]}],
             handler="turns.send_input",
-            request=turns_api.SendInputRequest,
-            parameters=[
-                Parameter("path", "sessionId", "session_id", str, "Id", required=True)
-            ],
-            body=Body(
-                [Content("application/json", "json", models.Input, "Input")],
-                required=True,
-                max_bytes=31457280,
-            ),
-            responses=[
-                Response(
-                    "200",
-                    Content("application/json", "json", models.Answer, "Answer"),
-                    is_bare=True,
-                ),
-                Response(
-                    "200",
-                    Content(
-                        "text/event-stream",
-                        "events",
-                        events=[
-                            EventKind(
-                                "delta",
-                                turns_api.SendInputDeltaEvent,
-                                models.Delta,
-                                "Delta",
-                            ),
-                            EventKind(
-                                "done",
-                                turns_api.SendInputDoneEvent,
-                                models.TurnOutcome,
-                                "TurnOutcome",
-                            ),
-                        ],
-                    ),
-                    is_bare=True,
-                ),
-            ],
+            signature=lambda: signatures.send_input_operation,
         ),
         Operation(
             "sendToolResult",
@@ -292,21 +171,7 @@ MAJOR = Major(
             "/companion/session/{sessionId}/tool-result",
             security=[{"token": ["chat"]}],
             handler="turns.send_tool_result",
-            request=turns_api.SendToolResultRequest,
-            parameters=[
-                Parameter("path", "sessionId", "session_id", str, "Id", required=True)
-            ],
-            body=Body(
-                [Content("application/json", "json", models.ToolResult, "ToolResult")],
-                required=True,
-            ),
-            responses=[
-                Response(
-                    "200",
-                    Content("application/json", "json", models.Answer, "Answer"),
-                    is_bare=True,
-                )
-            ],
+            signature=lambda: signatures.send_tool_result_operation,
         ),
         Operation(
             "sendUiAction",
@@ -314,43 +179,7 @@ MAJOR = Major(
             "/companion/session/{sessionId}/ui-action",
             security=[{"token": ["chat", "ui.render"]}],
             handler="turns.send_ui_action",
-            request=turns_api.SendUiActionRequest,
-            parameters=[
-                Parameter("path", "sessionId", "session_id", str, "Id", required=True)
-            ],
-            body=Body(
-                [Content("application/json", "json", models.UiAction, "UiAction")],
-                required=True,
-            ),
-            responses=[
-                Response(
-                    "200",
-                    Content("application/json", "json", models.Answer, "Answer"),
-                    is_bare=True,
-                ),
-                Response(
-                    "200",
-                    Content(
-                        "text/event-stream",
-                        "events",
-                        events=[
-                            EventKind(
-                                "delta",
-                                turns_api.SendUiActionDeltaEvent,
-                                models.Delta,
-                                "Delta",
-                            ),
-                            EventKind(
-                                "done",
-                                turns_api.SendUiActionDoneEvent,
-                                models.TurnOutcome,
-                                "TurnOutcome",
-                            ),
-                        ],
-                    ),
-                    is_bare=True,
-                ),
-            ],
+            signature=lambda: signatures.send_ui_action_operation,
         ),
         Operation(
             "sendContext",
@@ -358,74 +187,7 @@ MAJOR = Major(
             "/companion/session/{sessionId}/context",
             security=[{"token": ["worldstate.write"]}],
             handler="world.send_context",
-            request=world_api.SendContextRequest,
-            parameters=[
-                Parameter("path", "sessionId", "session_id", str, "Id", required=True),
-                Parameter("header", "ce-type", "ce_type", str, "sendContext:ce_type"),
-                Parameter("header", "ce-id", "ce_id", str, "sendContext:ce_id"),
-                Parameter(
-                    "header", "ce-source", "ce_source", str, "sendContext:ce_source"
-                ),
-                Parameter("header", "ce-retained", "ce_retained", bool, "any:boolean"),
-                Parameter("header", "ce-ttl", "ce_ttl", int, "sendContext:ce_ttl"),
-                Parameter(
-                    "header",
-                    "ce-salience",
-                    "ce_salience",
-                    int | float,
-                    "sendContext:ce_salience",
-                ),
-                Parameter(
-                    "header",
-                    "ce-voicerelevant",
-                    "ce_voicerelevant",
-                    bool,
-                    "any:boolean",
-                ),
-                Parameter("header", "webhook-id", "webhook_id", str, "any:string"),
-                Parameter(
-                    "header",
-                    "webhook-timestamp",
-                    "webhook_timestamp",
-                    str,
-                    "any:string",
-                ),
-                Parameter(
-                    "header",
-                    "webhook-signature",
-                    "webhook_signature",
-                    str,
-                    "any:string",
-                ),
-            ],
-            body=Body(
-                [
-                    Content(
-                        "application/json", "json", models.WorldUpdate, "WorldUpdate"
-                    ),
-                    Content(
-                        "application/cloudevents+json",
-                        "json",
-                        models.WorldEvent,
-                        "WorldEvent",
-                    ),
-                    Content(
-                        "application/cloudevents-batch+json",
-                        "json",
-                        models.WorldEvents,
-                        "WorldEvents",
-                    ),
-                    Content("application/octet-stream", "binary"),
-                ],
-                required=True,
-            ),
-            responses=[
-                Response(
-                    "200",
-                    Content("application/json", "json", models.Accepted, "Accepted"),
-                    is_bare=True,
-                )
-            ],
+            signature=lambda: signatures.send_context_operation,
         ),
         Operation(
             "getEvents",
@@ -433,44 +195,7 @@ MAJOR = Major(
             "/companion/session/{sessionId}/events",
             security=[{"token": ["events.subscribe"]}],
             handler="events.get_events",
-            request=events_api.GetEventsRequest,
-            parameters=[
-                Parameter("path", "sessionId", "session_id", str, "Id", required=True),
-                Parameter("query", "cursor", "cursor", int, "Cursor", explode=True),
-                Parameter("header", "Last-Event-ID", "last_event_id", int, "Cursor"),
-                Parameter(
-                    "query", "wait", "wait", int | float, "getEvents:wait", explode=True
-                ),
-            ],
-            responses=[
-                Response(
-                    "200",
-                    Content("application/json", "json", models.EventPage, "EventPage"),
-                    is_bare=True,
-                ),
-                Response(
-                    "200",
-                    Content(
-                        "text/event-stream",
-                        "events",
-                        events=[
-                            EventKind(
-                                "message",
-                                events_api.GetEventsMessageEvent,
-                                models.OutboundMessage,
-                                "OutboundMessage",
-                            ),
-                            EventKind(
-                                "reconnect",
-                                events_api.GetEventsReconnectEvent,
-                                models.Reconnect,
-                                "Reconnect",
-                            ),
-                        ],
-                    ),
-                    is_bare=True,
-                ),
-            ],
+            signature=lambda: signatures.get_events_operation,
         ),
         Operation(
             "listConfirmations",
@@ -478,22 +203,7 @@ MAJOR = Major(
             "/companion/session/{sessionId}/confirm",
             security=[{"token": []}],
             handler="confirmations.list_confirmations",
-            request=confirmations_api.ListConfirmationsRequest,
-            parameters=[
-                Parameter("path", "sessionId", "session_id", str, "Id", required=True)
-            ],
-            responses=[
-                Response(
-                    "200",
-                    Content(
-                        "application/json",
-                        "json",
-                        models.ConfirmationList,
-                        "ConfirmationList",
-                    ),
-                    is_bare=True,
-                )
-            ],
+            signature=lambda: signatures.list_confirmations_operation,
         ),
         Operation(
             "resolveConfirmation",
@@ -501,23 +211,7 @@ MAJOR = Major(
             "/companion/session/{sessionId}/confirm",
             security=[{"token": []}],
             handler="confirmations.resolve_confirmation",
-            request=confirmations_api.ResolveConfirmationRequest,
-            parameters=[
-                Parameter("path", "sessionId", "session_id", str, "Id", required=True)
-            ],
-            body=Body(
-                [Content("application/json", "json", models.Decision, "Decision")],
-                required=True,
-            ),
-            responses=[
-                Response(
-                    "200",
-                    Content(
-                        "application/json", "json", models.Resolution, "Resolution"
-                    ),
-                    is_bare=True,
-                )
-            ],
+            signature=lambda: signatures.resolve_confirmation_operation,
         ),
         Operation(
             "startCall",
@@ -525,17 +219,7 @@ MAJOR = Major(
             "/companion/session/{sessionId}/call",
             security=[{"token": ["call"]}],
             handler="calls.start_call",
-            request=calls_api.StartCallRequest,
-            parameters=[
-                Parameter("path", "sessionId", "session_id", str, "Id", required=True)
-            ],
-            responses=[
-                Response(
-                    "200",
-                    Content("application/json", "json", models.CallGrant, "CallGrant"),
-                    is_bare=True,
-                )
-            ],
+            signature=lambda: signatures.start_call_operation,
         ),
         Operation(
             "connectCall",
@@ -543,23 +227,7 @@ MAJOR = Major(
             "/companion/session/{sessionId}/call/connect",
             security=[{"token": ["call"]}],
             handler="calls.connect_call",
-            request=calls_api.ConnectCallRequest,
-            parameters=[
-                Parameter("path", "sessionId", "session_id", str, "Id", required=True)
-            ],
-            body=Body(
-                [Content("application/json", "json", models.CallOffer, "CallOffer")],
-                required=True,
-            ),
-            responses=[
-                Response(
-                    "200",
-                    Content(
-                        "application/json", "json", models.CallAnswer, "CallAnswer"
-                    ),
-                    is_bare=True,
-                )
-            ],
+            signature=lambda: signatures.connect_call_operation,
         ),
         Operation(
             "runAgent",
@@ -567,27 +235,7 @@ MAJOR = Major(
             "/companion/agui",
             security=[{"token": ["chat"]}],
             handler="agui.run_agent",
-            request=agui_api.RunAgentRequest,
-            body=Body(
-                [
-                    Content(
-                        "application/json", "json", models.AguiRun, "runAgent:body:json"
-                    )
-                ],
-                required=True,
-                max_bytes=31457280,
-            ),
-            responses=[
-                Response(
-                    "200",
-                    Content(
-                        "text/event-stream",
-                        "events",
-                        events=[EventKind(None, Event, models.AguiEvent, "AguiEvent")],
-                    ),
-                    is_bare=True,
-                )
-            ],
+            signature=lambda: signatures.run_agent_operation,
         ),
         Operation(
             "speak",
@@ -595,21 +243,7 @@ MAJOR = Major(
             "/tts",
             security=[{"token": ["voice"]}],
             handler="speech.speak",
-            request=speech_api.SpeakRequest,
-            body=Body(
-                [
-                    Content(
-                        "application/json",
-                        "json",
-                        models.SpeechRequest,
-                        "SpeechRequest",
-                    )
-                ],
-                required=True,
-            ),
-            responses=[
-                Response("200", Content("audio/*", "binary"), reply=speech_api.Speak200)
-            ],
+            signature=lambda: signatures.speak_operation,
         ),
         Operation(
             "transcribe",
@@ -617,39 +251,7 @@ MAJOR = Major(
             "/stt",
             security=[{"token": ["voice"]}],
             handler="speech.transcribe",
-            request=speech_api.TranscribeRequest,
-            parameters=[
-                Parameter(
-                    "query",
-                    "language",
-                    "language",
-                    str,
-                    "transcribe:language",
-                    explode=True,
-                )
-            ],
-            body=Body(
-                [
-                    Content(
-                        "multipart/form-data",
-                        "multipart",
-                        models.Recording,
-                        "Recording",
-                    ),
-                    Content("audio/*", "binary"),
-                ],
-                required=True,
-                max_bytes=26214400,
-            ),
-            responses=[
-                Response(
-                    "200",
-                    Content(
-                        "application/json", "json", models.Transcript, "Transcript"
-                    ),
-                    is_bare=True,
-                )
-            ],
+            signature=lambda: signatures.transcribe_operation,
         ),
         Operation(
             "getInbox",
@@ -657,22 +259,7 @@ MAJOR = Major(
             "/companion/inbox",
             security=[{"token": ["social.message"]}],
             handler="inbox.get_inbox",
-            request=inbox_api.GetInboxRequest,
-            parameters=[
-                Parameter(
-                    "query", "limit", "limit", int, "getInbox:limit", explode=True
-                ),
-                Parameter(
-                    "query", "offset", "offset", int, "getInbox:offset", explode=True
-                ),
-            ],
-            responses=[
-                Response(
-                    "200",
-                    Content("application/json", "json", models.Inbox, "Inbox"),
-                    is_bare=True,
-                )
-            ],
+            signature=lambda: signatures.get_inbox_operation,
         ),
         Operation(
             "pairVisitor",
@@ -680,25 +267,7 @@ MAJOR = Major(
             "/companion/session/{sessionId}/pair",
             security=[{"token": ["represent:pair"]}],
             handler="friends.pair_visitor",
-            request=friends_api.PairVisitorRequest,
-            parameters=[
-                Parameter("path", "sessionId", "session_id", str, "Id", required=True)
-            ],
-            body=Body(
-                [
-                    Content(
-                        "application/json", "json", models.PairRequest, "PairRequest"
-                    )
-                ],
-                required=True,
-            ),
-            responses=[
-                Response(
-                    "200",
-                    Content("application/json", "json", models.Paired, "Paired"),
-                    is_bare=True,
-                )
-            ],
+            signature=lambda: signatures.pair_visitor_operation,
         ),
         Operation(
             "createProof",
@@ -706,22 +275,7 @@ MAJOR = Major(
             "/companion/friends/proofs",
             security=[{"token": ["social.message"]}],
             handler="friends.create_proof",
-            request=friends_api.CreateProofRequest,
-            body=Body(
-                [
-                    Content(
-                        "application/json", "json", models.ProofRequest, "ProofRequest"
-                    )
-                ],
-                required=True,
-            ),
-            responses=[
-                Response(
-                    "200",
-                    Content("application/json", "json", models.Proof, "Proof"),
-                    is_bare=True,
-                )
-            ],
+            signature=lambda: signatures.create_proof_operation,
         ),
         Operation(
             "listFriends",
@@ -729,24 +283,7 @@ MAJOR = Major(
             "/companion/friends",
             security=[{"token": ["social.message"]}, {"token": ["represent:pair"]}],
             handler="friends.list_friends",
-            request=friends_api.ListFriendsRequest,
-            parameters=[
-                Parameter(
-                    "query", "limit", "limit", int, "listFriends:limit", explode=True
-                ),
-                Parameter(
-                    "query", "offset", "offset", int, "listFriends:offset", explode=True
-                ),
-            ],
-            responses=[
-                Response(
-                    "200",
-                    Content(
-                        "application/json", "json", models.FriendList, "FriendList"
-                    ),
-                    is_bare=True,
-                )
-            ],
+            signature=lambda: signatures.list_friends_operation,
         ),
         Operation(
             "endFriendship",
@@ -754,17 +291,7 @@ MAJOR = Major(
             "/companion/friends/{friendId}",
             security=[{"token": ["social.message"]}, {"token": ["represent:pair"]}],
             handler="friends.end_friendship",
-            request=friends_api.EndFriendshipRequest,
-            parameters=[
-                Parameter("path", "friendId", "friend_id", str, "Id", required=True)
-            ],
-            responses=[
-                Response(
-                    "200",
-                    Content("application/json", "json", models.Done, "Done"),
-                    is_bare=True,
-                )
-            ],
+            signature=lambda: signatures.end_friendship_operation,
         ),
         Operation(
             "listVisitorNotes",
@@ -772,38 +299,7 @@ MAJOR = Major(
             "/companion/visitor-notes",
             security=[{"token": ["represent:remember"]}],
             handler="visitors.list_visitor_notes",
-            request=visitors_api.ListVisitorNotesRequest,
-            parameters=[
-                Parameter("query", "visitor", "visitor", str, "Id", explode=True),
-                Parameter(
-                    "query",
-                    "limit",
-                    "limit",
-                    int,
-                    "listVisitorNotes:limit",
-                    explode=True,
-                ),
-                Parameter(
-                    "query",
-                    "offset",
-                    "offset",
-                    int,
-                    "listVisitorNotes:offset",
-                    explode=True,
-                ),
-            ],
-            responses=[
-                Response(
-                    "200",
-                    Content(
-                        "application/json",
-                        "json",
-                        models.VisitorNoteList,
-                        "VisitorNoteList",
-                    ),
-                    is_bare=True,
-                )
-            ],
+            signature=lambda: signatures.list_visitor_notes_operation,
         ),
         Operation(
             "forgetVisitor",
@@ -811,25 +307,7 @@ MAJOR = Major(
             "/companion/visitor-notes",
             security=[{"token": ["represent:remember"]}],
             handler="visitors.forget_visitor",
-            request=visitors_api.ForgetVisitorRequest,
-            parameters=[
-                Parameter(
-                    "query",
-                    "visitor",
-                    "visitor",
-                    str,
-                    "Id",
-                    required=True,
-                    explode=True,
-                )
-            ],
-            responses=[
-                Response(
-                    "200",
-                    Content("application/json", "json", models.Done, "Done"),
-                    is_bare=True,
-                )
-            ],
+            signature=lambda: signatures.forget_visitor_operation,
         ),
         Operation(
             "deleteVisitorNote",
@@ -837,17 +315,7 @@ MAJOR = Major(
             "/companion/visitor-notes/{noteId}",
             security=[{"token": ["represent:remember"]}],
             handler="visitors.delete_visitor_note",
-            request=visitors_api.DeleteVisitorNoteRequest,
-            parameters=[
-                Parameter("path", "noteId", "note_id", str, "Id", required=True)
-            ],
-            responses=[
-                Response(
-                    "200",
-                    Content("application/json", "json", models.Done, "Done"),
-                    is_bare=True,
-                )
-            ],
+            signature=lambda: signatures.delete_visitor_note_operation,
         ),
         Operation(
             "getWallet",
@@ -855,22 +323,7 @@ MAJOR = Major(
             "/companion/wallet",
             security=[{"token": ["wallet.read"]}],
             handler="wallet.get_wallet",
-            request=wallet_api.GetWalletRequest,
-            parameters=[
-                Parameter(
-                    "query", "limit", "limit", int, "getWallet:limit", explode=True
-                ),
-                Parameter(
-                    "query", "offset", "offset", int, "getWallet:offset", explode=True
-                ),
-            ],
-            responses=[
-                Response(
-                    "200",
-                    Content("application/json", "json", models.Wallet, "Wallet"),
-                    is_bare=True,
-                )
-            ],
+            signature=lambda: signatures.get_wallet_operation,
         ),
         Operation(
             "searchKnowledge",
@@ -878,35 +331,7 @@ MAJOR = Major(
             "/companion/knowledge",
             security=[{"token": ["memory.read:core"]}],
             handler="knowledge.search_knowledge",
-            request=knowledge_api.SearchKnowledgeRequest,
-            parameters=[
-                Parameter("query", "q", "q", str, "searchKnowledge:q", explode=True),
-                Parameter(
-                    "query",
-                    "limit",
-                    "limit",
-                    int,
-                    "searchKnowledge:limit",
-                    explode=True,
-                ),
-                Parameter(
-                    "query",
-                    "offset",
-                    "offset",
-                    int,
-                    "searchKnowledge:offset",
-                    explode=True,
-                ),
-            ],
-            responses=[
-                Response(
-                    "200",
-                    Content(
-                        "application/json", "json", models.DocumentList, "DocumentList"
-                    ),
-                    is_bare=True,
-                )
-            ],
+            signature=lambda: signatures.search_knowledge_operation,
         ),
         Operation(
             "addDocument",
@@ -914,31 +339,7 @@ MAJOR = Major(
             "/companion/knowledge",
             security=[{"token": ["memory.write:core"]}],
             handler="knowledge.add_document",
-            request=knowledge_api.AddDocumentRequest,
-            body=Body(
-                [
-                    Content(
-                        "application/json",
-                        "json",
-                        models.DocumentRequest,
-                        "DocumentRequest",
-                    )
-                ],
-                required=True,
-                max_bytes=12582912,
-            ),
-            responses=[
-                Response(
-                    "200",
-                    Content(
-                        "application/json",
-                        "json",
-                        models.StoredDocument,
-                        "StoredDocument",
-                    ),
-                    is_bare=True,
-                )
-            ],
+            signature=lambda: signatures.add_document_operation,
         ),
         Operation(
             "getDocument",
@@ -946,19 +347,7 @@ MAJOR = Major(
             "/companion/knowledge/{documentId}",
             security=[{"token": ["memory.read:core"]}],
             handler="knowledge.get_document",
-            request=knowledge_api.GetDocumentRequest,
-            parameters=[
-                Parameter("path", "documentId", "document_id", str, "Id", required=True)
-            ],
-            responses=[
-                Response(
-                    "200",
-                    Content(
-                        "application/json", "json", models.DocumentText, "DocumentText"
-                    ),
-                    is_bare=True,
-                )
-            ],
+            signature=lambda: signatures.get_document_operation,
         ),
         Operation(
             "deleteDocument",
@@ -966,17 +355,7 @@ MAJOR = Major(
             "/companion/knowledge/{documentId}",
             security=[{"token": ["memory.write:core"]}],
             handler="knowledge.delete_document",
-            request=knowledge_api.DeleteDocumentRequest,
-            parameters=[
-                Parameter("path", "documentId", "document_id", str, "Id", required=True)
-            ],
-            responses=[
-                Response(
-                    "200",
-                    Content("application/json", "json", models.Done, "Done"),
-                    is_bare=True,
-                )
-            ],
+            signature=lambda: signatures.delete_document_operation,
         ),
         Operation(
             "searchMemory",
@@ -984,39 +363,7 @@ MAJOR = Major(
             "/companion/memory",
             security=[{"token": ["memory.read:app"]}, {"token": ["memory.read:core"]}],
             handler="memory.search_memory",
-            request=memory_api.SearchMemoryRequest,
-            parameters=[
-                Parameter("query", "q", "q", str, "searchMemory:q", explode=True),
-                Parameter(
-                    "query",
-                    "namespace",
-                    "namespace",
-                    models.Namespace,
-                    "Namespace",
-                    explode=True,
-                ),
-                Parameter(
-                    "query", "kind", "kind", models.FactKind, "FactKind", explode=True
-                ),
-                Parameter(
-                    "query", "limit", "limit", int, "searchMemory:limit", explode=True
-                ),
-                Parameter(
-                    "query",
-                    "offset",
-                    "offset",
-                    int,
-                    "searchMemory:offset",
-                    explode=True,
-                ),
-            ],
-            responses=[
-                Response(
-                    "200",
-                    Content("application/json", "json", models.FactList, "FactList"),
-                    is_bare=True,
-                )
-            ],
+            signature=lambda: signatures.search_memory_operation,
         ),
         Operation(
             "remember",
@@ -1027,22 +374,7 @@ MAJOR = Major(
                 {"token": ["memory.write:core"]},
             ],
             handler="memory.remember",
-            request=memory_api.RememberRequest,
-            body=Body(
-                [
-                    Content(
-                        "application/json", "json", models.FactRequest, "FactRequest"
-                    )
-                ],
-                required=True,
-            ),
-            responses=[
-                Response(
-                    "200",
-                    Content("application/json", "json", models.FactList, "FactList"),
-                    is_bare=True,
-                )
-            ],
+            signature=lambda: signatures.remember_operation,
         ),
         Operation(
             "forget",
@@ -1053,17 +385,7 @@ MAJOR = Major(
                 {"token": ["memory.write:core"]},
             ],
             handler="memory.forget",
-            request=memory_api.ForgetRequest,
-            parameters=[
-                Parameter("path", "factId", "fact_id", str, "Id", required=True)
-            ],
-            responses=[
-                Response(
-                    "200",
-                    Content("application/json", "json", models.Done, "Done"),
-                    is_bare=True,
-                )
-            ],
+            signature=lambda: signatures.forget_operation,
         ),
     ],
     socket=SocketRoute(

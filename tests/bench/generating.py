@@ -1,5 +1,6 @@
-"""`apivow generate`: from nothing, with nothing changed, and on ten times the operations."""
+"""`apivow generate`: from nothing, unchanged, after an edit, and at ten times the size."""
 
+import filecmp
 import shutil
 
 from tests.bench import peer
@@ -10,11 +11,26 @@ from tests.support.servers import APIVOW
 DOCUMENTS = {"Preloop": "preloop-0.17.1.json", "GitHub": "github.json"}
 PYTHON_SDK_ONLY = "[tool.apivow]\ntypescript_sdk = false\n"
 FEW_OPERATIONS = 400
+WRITTEN = ("generated", "handlers", ".apivow")
+EDITED = "stripe-2023.yaml"
+# Each puts its second text in the place of its first, on top of the edits before it.
+EDITS = {
+    "a description": ("City, district, suburb", "Town, district, suburb"),
+    "a new property of `address`": (
+        "\n        line1:\n",
+        "\n        floor: {type: integer}\n        line1:\n",
+    ),
+    "a new operation": (
+        "\npaths:\n",
+        "\npaths:\n  /v1/account/pings: {get: {responses: {'204': {description: Here.}}}}\n",
+    ),
+}
 
 
 def rows(corpus, scratch):
     for name, file in DOCUMENTS.items():
         yield from _beside_the_peer(name, corpus / "specs" / file, scratch / name)
+    yield from _after_edits(corpus / "specs" / EDITED, scratch)
     few, many = (
         _generate(Project(scratch / str(count)).spec(_resources(count // 2)), PYTHON_SDK_ONLY)
         for count in (FEW_OPERATIONS, FEW_OPERATIONS * 10)
@@ -33,6 +49,25 @@ def _beside_the_peer(name, document, folder):
     yield Row(work, cold.seconds, "s", peer.NAME, theirs.seconds, 1)
     yield Row(work, cold.megabytes, "MB", peer.NAME, theirs.megabytes, 1)
     yield Row(f"The same, {name} unchanged", again.seconds, "s", peer.NAME, theirs.seconds, 0.1)
+
+
+def _after_edits(document, scratch):
+    root, fresh = scratch / "edited", scratch / "fresh"
+    cost_of(*APIVOW, "init", root, "--from", document)
+    spec = root / "spec/v1/openapi.yaml"
+    for name, (old, new) in EDITS.items():
+        text = spec.read_text("utf-8")
+        assert old in text
+        spec.write_text(text.replace(old, new, 1), "utf-8")
+        again = cost_of(*APIVOW, "generate", cwd=root)
+        shutil.copytree(root, fresh, ignore=shutil.ignore_patterns(*WRITTEN))
+        first = cost_of(*APIVOW, "generate", cwd=fresh)
+        files = (fresh / "generated/.apivow-files").read_text().splitlines()[1:]
+        same = filecmp.cmpfiles(root / "generated", fresh / "generated", files, shallow=False)[0]
+        assert same == files
+        shutil.rmtree(fresh)
+        work = f"CPU to regenerate Stripe's API after {name}"
+        yield Row(work, again.cpu_seconds, "s", "a first run", first.cpu_seconds, 0.35)
 
 
 def _generate(project, settings):

@@ -1,6 +1,8 @@
 import json
 import os
+import random
 import shutil
+import subprocess
 from hashlib import sha256
 
 import pytest
@@ -87,6 +89,74 @@ def test_an_edit_of_apivow_itself_is_noticed(done, tmp_path):
     done.run("generate", env=env)
 
     assert "Never edit" in done.read("generated/app.py")
+
+
+def files_of(project):
+    folder = project.root / "generated"
+    files = (file for file in folder.rglob("*") if file.is_file())
+    return {file.relative_to(folder): file.read_bytes() for file in files}
+
+
+def test_after_an_edit_only_what_changed_is_laid_out_again(done, monkeypatch):
+    seen = set()
+
+    def run(command, cwd, real=subprocess.run, **options):
+        seen.update(file.name for file in cwd.rglob("*.py") if file.stat().st_size)
+        return real(command, cwd=cwd, **options)
+
+    monkeypatch.setattr(subprocess, "run", run)
+    generate(done.write({"shared/pet.yaml": "{type: integer}"}))
+
+    assert seen == {"models.py"}
+
+
+@pytest.mark.slow
+def test_after_any_edits_the_bytes_are_those_of_a_full_run(tmp_path):
+    chance, project = random.Random(1), Project(tmp_path / "edited")
+    schemas, paths = {"Thing0": {"properties": {"id": {"type": "string"}}}}, {}
+
+    def reference():
+        return {"$ref": f"#/components/schemas/{chance.choice([*schemas])}"}
+
+    def describe(n):
+        chance.choice([*schemas.values()])["description"] = "Some words. " * n
+
+    def add_property(n):
+        added = chance.choice([reference(), {"type": "string", "format": "uuid", "readOnly": True}])
+        chance.choice([*schemas.values()])["properties"][f"field{n}"] = added
+
+    def add_schema(n):
+        schemas[f"Thing{n}"] = {"properties": {"other": reference()}}
+
+    def add_operation(n):
+        body = {"description": "", "content": {"application/json": {"schema": reference()}}}
+        paths[f"/p{n}"] = {"put": {"tags": [chance.choice("ab")], "requestBody": body}}
+
+    def remove_operation(_):
+        paths.pop(chance.choice([*paths, None]), None)
+
+    def damage(_):
+        sources = sorted(project.root.glob("generated/**/*.py"))
+        for file in chance.sample(sources, min(len(sources), 9)):
+            file.write_bytes(chance.choice([b"", b"\xff", file.read_bytes() + b"\n"]))
+
+    def mix_up_the_cache(_):
+        if (file := project.root / ".apivow/cache.json").exists():
+            entry = json.loads(file.read_text())
+            digests = chance.sample([*entry["layouts"].values()], len(entry["layouts"]))
+            entry["layouts"] = dict(zip(entry["layouts"], digests, strict=True))
+            file.write_text(json.dumps(entry | {"read": {"gone": "0"}}))
+
+    edits = [describe, add_property, add_schema, add_operation, remove_operation]
+    edits = [*edits, add_operation, damage, mix_up_the_cache] * 2
+    for n, edit in enumerate(chance.sample(edits, len(edits)), 1):
+        edit(n)
+        fresh = Project(tmp_path / str(n))
+        for own in (project, fresh):
+            own.write({"pyproject.toml": "[tool.apivow]"})
+            own.spec({"paths": paths, "components": {"schemas": schemas}})
+            assert generate(own).exit_code == 0
+        assert files_of(project) == files_of(fresh), edit.__name__
 
 
 def test_check_does_not_trust_the_receipt(done):

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 from click.testing import CliRunner
 
-from apivow.cli.diff import diff
+from apivow.cli.commands import diff
 from tests.support.projects import HEAD, Project
 
 _, *CASES = re.split(

@@ -130,7 +130,7 @@ def test_the_fuzzer_finds_planted_faults_and_its_command_finds_them_again(projec
     edit(project, "handlers/books.py", "self._books.append(", crash)
     # Whether a drawn id is on the shelf is luck, so none is.
     edit(project, "handlers/books.py", "shelf(request.book_id)", "shelf(request.book_id + 10**6)")
-    edit(project, "generated/v2/routes.py", '"notice",', '"gossip",')
+    edit(project, "generated/v2/signatures.py", '"notice",', '"gossip",')
     run = project.run("fuzz", "--major=v2")
     faults = {line.strip() for line in run.stdout.splitlines() if "FAULT" in line}
 

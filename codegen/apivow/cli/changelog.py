@@ -13,10 +13,7 @@ from apivow.load.files import Folder
 from apivow.load.git import Repository
 
 
-@click.command()
-@click.argument("old_ref")
 def changelog(old_ref: str) -> None:
-    """Print, in Markdown for partners, what has changed in the API since a git ref."""
     with progress("Comparing"), gc_paused():
         new = load_project(Folder(Path()))
         repository = Repository(Path())

@@ -2,12 +2,10 @@ from datetime import date
 from pathlib import Path
 from typing import Any
 
-import click
-
-from apivow.cli.gate import compare_revisions, conclude, gate_options, judged, project_at
+from apivow.cli.gate import compare_revisions, conclude, judged, project_at
 from apivow.cli.output import progress
 from apivow.cli.revisions import Revision
-from apivow.cli.usage import LOG_FILE, coverage
+from apivow.cli.usage import coverage
 from apivow.common.memory import gc_paused
 from apivow.compat.config import Config
 from apivow.load import load_project
@@ -18,26 +16,9 @@ from apivow.usage.evidence import Evidence
 from apivow.usage.logs import Log
 
 
-@click.command()
-@click.option(
-    "--against",
-    metavar="REF",
-    help="Default: the merge base with the default branch. On that branch, HEAD if spec/ has "
-    "uncommitted edits, or else the parent commit.",
-)
-@click.option(
-    "--usage",
-    "logs",
-    metavar="LOG",
-    multiple=True,
-    type=LOG_FILE,
-    help="An access log, to name the clients whom each break would reach. Repeat it for more.",
-)
-@gate_options
 def check(
     against: str | None, logs: tuple[str, ...], format_: str, today: date, **flags: Any
 ) -> None:
-    """Refuse a change to spec/ that breaks what a git ref promised."""
     here = Revision(".", Folder(Path()), "spec", is_folder=True)
     with progress("Comparing"), gc_paused():
         new = load_project(here.files, to_compare=True)

@@ -13,7 +13,6 @@ from watchfiles import Change, DefaultFilter, watch
 
 from apivow.cli.generate import write
 from apivow.cli.output import show_failure
-from apivow.cli.serve import host_option, mock_option, port_option
 from apivow.contract.diagnostics import BadSpec, CannotRun
 from apivow.load.sources import SUFFIXES
 from apivow.runtime.development import URL_VARIABLE
@@ -22,12 +21,7 @@ from apivow.server.worker import DevConfig
 _TICK_MS = 200
 
 
-@click.command()
-@host_option
-@port_option
-@mock_option
 def dev(host: str, port: int, mock: bool) -> None:
-    """Generate, serve, and do both again on every change."""
     config = DevConfig(host=host, port=port, mock=mock)
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     listener = server = None

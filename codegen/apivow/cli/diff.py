@@ -3,7 +3,7 @@ from typing import Any
 
 import click
 
-from apivow.cli.gate import compare_revisions, conclude, gate_options, judged, under
+from apivow.cli.gate import compare_revisions, conclude, judged, under
 from apivow.cli.output import progress
 from apivow.cli.revisions import revision_of, surroundings, with_overlays
 from apivow.common.memory import gc_paused
@@ -12,24 +12,9 @@ from apivow.contract.settings import Settings
 from apivow.load.git import Commit
 
 
-@click.command()
-@click.argument("old")
-@click.argument("new")
-@click.option(
-    "--config",
-    "config_file",
-    metavar="FILE",
-    help="A file or REF:PATH. Default: the old project's apivow.yaml; for two documents, the one "
-    "in this folder, at OLD's ref if it has one.",
-)
-@gate_options
 def diff(
     old: str, new: str, config_file: str | None, format_: str, today: date, **flags: Any
 ) -> None:
-    """Compare two OpenAPI files, or two spec or project folders.
-
-    Each of OLD and NEW is a path, a REF:PATH in git, or - for standard input.
-    """
     if [old, new, config_file].count("-") > 1:
         raise click.UsageError("Standard input can be read only once, so give `-` only once.")
     before, after = revision_of(old, is_baseline=True), revision_of(new)

@@ -20,20 +20,6 @@ if TYPE_CHECKING:
     from apivow.testing.outcome import Outcome, Plan
 
 
-@click.command()
-@click.option("--seed", type=click.IntRange(min=0), default=1, show_default=True)
-@click.option(
-    "--examples",
-    type=click.IntRange(min=1),
-    default=15,
-    show_default=True,
-    help="Random cases for each operation, beside its boundary cases.",
-)
-@click.option("--seconds", type=click.IntRange(min=1), help="Go on this long at each prefix.")
-@click.option("--major", "majors", multiple=True, help="Only this major or surface.")
-@click.option("--prefix", "prefixes", multiple=True, help="Only this prefix or alias.")
-@click.option("--operation", "operations", multiple=True, help="Only this operation or message.")
-@click.option("--url", help="The origin of a running server, in place of the app in this process.")
 def fuzz(
     seed: int,
     examples: int,
@@ -43,7 +29,6 @@ def fuzz(
     operations: tuple[str, ...],
     url: str | None,
 ) -> None:
-    """Fuzz every alias and socket of every major. It writes and deletes data."""
     # Late, so that `--help` works without apivow[test].
     from apivow.testing.app_under_test import running
     from apivow.testing.outcome import Plan

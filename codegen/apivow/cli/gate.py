@@ -1,9 +1,9 @@
 """What `diff`, `check` and `lint` share."""
 
 import os
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from datetime import UTC, date, datetime
+from datetime import date
 from pathlib import Path
 from typing import Any, NoReturn
 
@@ -13,48 +13,13 @@ from apivow.cli.reports import FORMATS, REPOSITORY_FORMATS, Report
 from apivow.cli.revisions import Revision
 from apivow.compat import Finding, compare_contracts, rules
 from apivow.compat.config import Config, check_severity, config_changes
-from apivow.compat.findings import SEVERITIES, Severity
+from apivow.compat.findings import Severity
 from apivow.contract.diagnostics import BadSpec, CannotRun
 from apivow.contract.nodes import Position
 from apivow.load import NoSpec, Project
 from apivow.load.files import reach_of
 from apivow.load.git import Baseline, Commit, Repository
 from apivow.project.spent_waivers import with_spent_waivers
-
-_TODAY = click.option(
-    "--today",
-    type=click.DateTime(["%Y-%m-%d"]),
-    callback=lambda _context, _option, given: (given or datetime.now(UTC)).date(),
-    help="Judge dates as on this day. Default: today, in UTC.",
-)
-_OPTIONS = (
-    click.option("--format", "format_", type=click.Choice(list(FORMATS)), default="text"),
-    click.option(
-        "--severity",
-        metavar="NAME=LEVEL",
-        multiple=True,
-        help="Make a rule, a category or `undecided` an error, a warning or info.",
-    ),
-    click.option("--ignore", metavar="NAME", multiple=True, help="Ignore a rule or a category."),
-    click.option(
-        "--ignore-path", metavar="GLOB", multiple=True, help="Ignore paths such as `/admin/*`."
-    ),
-    click.option(
-        "--fail-on",
-        type=click.Choice(SEVERITIES[:-1]),
-        help="The least severity that fails. Default: error.",
-    ),
-)
-
-
-def gate_options(command: Callable[..., None]) -> Callable[..., None]:
-    return _TODAY(report_options(command))
-
-
-def report_options(command: Callable[..., None]) -> Callable[..., None]:
-    for option in reversed(_OPTIONS):
-        command = option(command)
-    return command
 
 
 def project_at(

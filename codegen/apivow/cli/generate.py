@@ -7,9 +7,10 @@ from typing import TYPE_CHECKING
 import click
 
 from apivow.cli.output import counted, progress, show_diagnostics
+from apivow.common.memory import young_collections_only
 from apivow.load import Project, load_project
 from apivow.load.files import Folder
-from apivow.project.cache import WatchedFolder, valid_entry, write_entry
+from apivow.project.cache import Layouts, WatchedFolder, last_entry, valid_entry, write_entry
 from apivow.project.field_numbers import record_numbers
 from apivow.project.stubs import missing_converters
 
@@ -17,16 +18,11 @@ if TYPE_CHECKING:
     from apivow.project.generation import Generation
 
 
-@click.command()
-@click.option("--check", is_flag=True, help="Write nothing; exit 1 if generated/ is out of date.")
-@click.option("--warnings", is_flag=True, help="List every warning, not just a few of each kind.")
 def generate(check: bool, warnings: bool) -> None:
-    """Write generated/, and a stub in handlers/ for each new tag."""
-    # Nearly all that it makes is needed until the end, so collecting often only costs time.
-    gc.set_threshold(100_000)
     if not check:
         write(Path(), every_warning=warnings)
-    elif drift := _generation(Path(), _load(Folder(Path())), every_warning=warnings).tree.drift():
+        gc.freeze()  # Or Python would free it all, object by object, on its way out.
+    elif drift := _drift(Path(), every_warning=warnings):
         for path, how in drift.items():
             click.echo(f"generated/{path}: {how}")
         click.echo("generated/ does not match spec/. Run `apivow generate`.")
@@ -44,11 +40,14 @@ def write(root: Path, *, every_warning: bool = False) -> None:
     if grown := record_numbers(root, project.contract):
         click.echo(f"{', '.join(grown)}: new field numbers recorded.")
         project = _load(source := WatchedFolder(root))
-    generation = _generation(root, project, every_warning=every_warning)
+    layouts = Layouts(root, last_entry(root))
+    generation = _generation(root, project, layouts, every_warning=every_warning)
     mended = generation.tree.write()
     click.echo(f"generated/: {counted(len(mended), 'file')} updated.")
     stubs = generation.write_stubs()
-    write_entry(root, source, generation.tree.files, generation.stubs.files, project.warnings)
+    write_entry(
+        root, source, layouts, generation.tree.files, generation.stubs.files, project.warnings
+    )
     if "handlers/app.py" in stubs:
         click.echo(f"handlers/: {counted(len(stubs), 'file')} to fill in.")
     elif modules := [path for path in stubs if not path.endswith("__init__.py")]:
@@ -61,20 +60,27 @@ def write(root: Path, *, every_warning: bool = False) -> None:
 
 
 def is_stale(root: Path) -> bool:
-    return not valid_entry(root) and bool(
-        _generation(root, _load(Folder(root)), every_warning=False).tree.drift()
-    )
+    return not valid_entry(root) and bool(_drift(root, every_warning=False))
 
 
+def _drift(root: Path, *, every_warning: bool) -> dict[str, str]:
+    project, afresh = _load(Folder(root)), Layouts(root, None)
+    return _generation(root, project, afresh, every_warning=every_warning).tree.drift()
+
+
+@young_collections_only()
 def _load(source: Folder) -> Project:
     with progress("Reading the spec"):
         return load_project(source)
 
 
-def _generation(root: Path, project: Project, *, every_warning: bool) -> Generation:
+@young_collections_only()
+def _generation(
+    root: Path, project: Project, layouts: Layouts, *, every_warning: bool
+) -> Generation:
     # Importing the emitters takes longer than finding that nothing has changed.
     from apivow.project.generation import Generation
 
     show_diagnostics(project.warnings, every_warning=every_warning)
     with progress("Generating"):
-        return Generation(root, project)
+        return Generation(root, project, layouts.formatted)

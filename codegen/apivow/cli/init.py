@@ -13,21 +13,7 @@ from apivow.project.adoption import OVERLAY, Adoption, adopt
 from apivow.project.creation import creating
 
 
-@click.command()
-@click.argument("folder", metavar="DIR", type=click.Path(file_okay=False, path_type=Path))
-@click.option(
-    "--from",
-    "document",
-    type=click.Path(exists=True, dir_okay=False, path_type=Path),
-    help="Adopt this OpenAPI document, and the files that it refers to.",
-)
-@click.option(
-    "--root",
-    type=click.Path(exists=True, file_okay=False, path_type=Path),
-    help="How far its references may reach. Default: its git repository, or else its folder.",
-)
 def init(folder: Path, document: Path | None, root: Path | None) -> None:
-    """Start a project in DIR."""
     with progress("Reading the document"), gc_paused():
         adoption = adopt(document, root) if document else None
     with creating(folder, adoption) as kept:

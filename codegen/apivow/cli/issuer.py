@@ -6,11 +6,7 @@ import click
 from apivow.contract.diagnostics import CannotRun
 
 
-@click.command()
-@click.option("--audience", required=True, help="The `aud` of its tokens: your API's name.")
-@click.option("--port", type=click.IntRange(0, 65535), default=9000, show_default=True)
 def issuer(audience: str, port: int) -> None:
-    """Run an OpenID Connect issuer for development."""
     try:
         from apivow.issuer import local_issuer
     except ModuleNotFoundError as error:

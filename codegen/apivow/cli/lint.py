@@ -2,9 +2,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-import click
-
-from apivow.cli.gate import conclude, judged, report_options, under
+from apivow.cli.gate import conclude, judged, under
 from apivow.cli.output import printable, progress
 from apivow.cli.reports import Report
 from apivow.cli.revisions import revision_of, surroundings
@@ -15,21 +13,7 @@ from apivow.compat.lint.checks import lint_majors
 from apivow.contract.diagnostics import BadSpec
 
 
-@click.command()
-@click.argument("target", default=".")
-@click.option(
-    "--config",
-    "config_file",
-    metavar="FILE",
-    help="Default: the project's apivow.yaml; for a document, the one in this folder.",
-)
-@report_options
 def lint(target: str, config_file: str | None, format_: str, **flags: Any) -> None:
-    """Find overlapping unions, schemas that accept nothing and shadowed routes.
-
-    TARGET is a project (by default, this folder) or an OpenAPI file: a path, a REF:PATH in git, or
-    - for standard input.
-    """
     revision = revision_of(target)
     config = (revision_of(config_file) if config_file else surroundings(revision)).config()
     with progress("Linting"), gc_paused():

@@ -14,10 +14,7 @@ from apivow.load import load_project
 from apivow.load.files import Folder
 
 
-@click.command()
-@click.option("--format", "format_", type=click.Choice(["text", "json"]), default="text")
 def routes(format_: str) -> None:
-    """List each method and full path as served."""
     rows = _rows(load_project(Folder(Path())).contract)
     if format_ == "json":
         click.echo(json.dumps(rows, indent=2))

@@ -14,7 +14,6 @@ from apivow.load.files import Folder
 from apivow.usage.evidence import Deprecated, Evidence
 from apivow.usage.logs import Log
 
-LOG_FILE = click.Path(exists=True, dir_okay=False, allow_dash=True)
 _VERDICTS = {
     "used": ("still used", "red"),
     "unknown": ("the logs cannot show whether it is used", "yellow"),
@@ -22,11 +21,7 @@ _VERDICTS = {
 }
 
 
-@click.command()
-@click.argument("logs", metavar="LOG...", nargs=-1, required=True, type=LOG_FILE)
-@click.option("--format", "format_", type=click.Choice(["text", "json"]), default="text")
 def usage(logs: tuple[str, ...], format_: str) -> None:
-    """Show who still uses what is deprecated, from access logs. `-` is standard input."""
     with progress("Reading"):
         contract = load_project(Folder(Path())).contract
         evidence = Evidence(Log(logs), contract)

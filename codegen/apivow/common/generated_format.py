@@ -1,6 +1,6 @@
 """Which `generated/` the runtime can serve."""
 
-FORMAT = 1
+FORMAT = 2
 """Raise it whenever code that was generated before a change would not work after it."""
 
 

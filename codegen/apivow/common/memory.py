@@ -12,3 +12,14 @@ def gc_paused() -> Iterator[None]:
     finally:
         gc.freeze()
         gc.enable()
+
+
+@contextmanager
+def young_collections_only() -> Iterator[None]:
+    """What outlives one collection here is needed until the end, and may be collected after it."""
+    before = gc.get_threshold()
+    gc.set_threshold(10_000, 2**30)
+    try:
+        yield
+    finally:
+        gc.set_threshold(*before)

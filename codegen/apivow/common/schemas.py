@@ -57,17 +57,23 @@ def flatten(
     `branches` adds those that only may apply, such as the members of a union.
     """
     found: dict[int, Any] = {}
+    _collect(schemas, target, branches, found)
+    return list(found.values())
 
-    def collect(schema: Any) -> None:
+
+def _collect(
+    schemas: Iterable[Any],
+    target: Callable[[Any], Any] | None,
+    branches: Callable[[Any], Iterable[Any]] | None,
+    found: dict[int, Any],
+) -> None:
+    """Not a closure: one that calls itself leaves a cycle for the collector at every use."""
+    for schema in schemas:
         if isinstance(schema, dict) and id(schema) not in found:
             if target and "$ref" in schema:
-                collect(target(schema))
-            for member in schema.get("allOf", ()):
-                collect(member)
+                _collect((target(schema),), target, branches, found)
+            if "allOf" in schema:
+                _collect(schema["allOf"], target, branches, found)
             found[id(schema)] = schema
-            for branch in branches(schema) if branches else ():
-                collect(branch)
-
-    for schema in schemas:
-        collect(schema)
-    return list(found.values())
+            if branches:
+                _collect(branches(schema), target, branches, found)

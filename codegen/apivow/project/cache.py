@@ -38,23 +38,63 @@ class WatchedFolder(Folder):
         return names
 
 
+class Layouts:
+    """Lays out again only the sources that changed. The rest are read back from `generated/`."""
+
+    def __init__(self, root: Path, last: "CacheEntry | None") -> None:
+        self._folder = root / "generated"
+        self._last = last.layouts if last else {}
+        self.digests: dict[str, str | None] = {}
+        """Of each result, by that of all that decides it."""
+
+    def formatted(self, files: Mapping[str, str]) -> dict[str, str]:
+        # Importing the emitters takes longer than finding that nothing has changed.
+        from apivow.emit.python.formatting import formatted, sources_among
+
+        # ruff sorts an import by whether a file of that name lies nearby.
+        listing = sha256(ascii(sorted(files)).encode()).hexdigest()
+        keys = {
+            path: sha256(f"{listing}{path}\0{files[path]}".encode()).hexdigest()
+            for path in sources_among(files)
+        }
+        done = {
+            path: data.decode()
+            for path, key in keys.items()
+            if key in self._last
+            and (data := contents(self._folder / path)) is not None
+            and _digest(data) == self._last[key]
+        }
+        result = formatted(files, done)
+        self.digests = {key: _digest(result[path].encode()) for path, key in keys.items()}
+        return result
+
+
 @dataclass(frozen=True)
 class CacheEntry:
     generator: str
     read: dict[str, str | None]
     listed: dict[str, list[str]]
     written: dict[str, str | None]
+    layouts: dict[str, str | None]
     stubs: list[str]
     warnings: tuple[Diagnostic, ...]
 
 
-def valid_entry(root: Path) -> CacheEntry | None:
-    """The last one, if generating again would change nothing. It goes by content, not by date."""
-    folder = Folder(root)
+def last_entry(root: Path) -> CacheEntry | None:
+    """Unless it is missing, damaged or another generator's."""
     try:
         last = msgspec.convert(json.loads(_place(root).read_bytes()), CacheEntry)
+    except (OSError, ValueError, msgspec.ValidationError):
+        return None
+    return last if last.generator == _AT_START else None
+
+
+def valid_entry(root: Path) -> CacheEntry | None:
+    """The last one, if generating again would change nothing. It goes by content, not by date."""
+    folder, last = Folder(root), last_entry(root)
+    try:
         is_valid = (
-            last.generator == _AT_START
+            last
             and all(folder.names(path) == names for path, names in last.listed.items())
             and all(_digest(folder.read(path)) == known for path, known in last.read.items())
             and all(
@@ -63,7 +103,7 @@ def valid_entry(root: Path) -> CacheEntry | None:
             )
             and not missing_stubs(root, last.stubs)
         )
-    except (OSError, ValueError, msgspec.ValidationError, OutsideProject):
+    except (OSError, ValueError, OutsideProject):
         return None
     return last if is_valid else None
 
@@ -71,6 +111,7 @@ def valid_entry(root: Path) -> CacheEntry | None:
 def write_entry(
     root: Path,
     source: WatchedFolder,
+    layouts: Layouts,
     written: Mapping[str, bytes],
     stubs: Iterable[str],
     warnings: tuple[Diagnostic, ...],
@@ -78,7 +119,9 @@ def write_entry(
     # Under `apivow dev`, apivow's own files may have changed since some of them were imported.
     if _generator() == _AT_START:
         digests = {path: _digest(data) for path, data in written.items()}
-        entry = CacheEntry(_AT_START, source.digests, source.listings, digests, [*stubs], warnings)
+        entry = CacheEntry(
+            _AT_START, source.digests, source.listings, digests, layouts.digests, [*stubs], warnings
+        )
         _place(root).write_text(json.dumps(asdict(entry)))
 
 

@@ -5,19 +5,22 @@ from pathlib import Path
 
 from apivow.compat import fits
 from apivow.emit import emit
+from apivow.emit.python.formatting import Formatter, formatted
 from apivow.ir.api import apis_of
 from apivow.load import Project
 from apivow.load.conformance import format_schemas
 from apivow.project.field_numbers import require_numbers
-from apivow.project.stubs import write_stubs
+from apivow.project.stubs import missing_stubs, write_stubs
 from apivow.project.tree import Tree
 
 
 class Generation:
-    def __init__(self, root: Path, project: Project) -> None:
+    def __init__(self, root: Path, project: Project, format_: Formatter = formatted) -> None:
         require_numbers(project.contract)
         apis = apis_of(project.contract)
-        output = emit(project.contract, project.settings, apis, fits(project.contract, apis))
+        output = emit(
+            project.contract, project.settings, apis, fits(project.contract, apis), format_
+        )
         editor_schemas = {
             f"editor/{name}.json": json.dumps(schema, indent=2) + "\n"
             for name, schema in format_schemas().items()
@@ -28,4 +31,4 @@ class Generation:
 
     def write_stubs(self) -> list[str]:
         files = self.stubs.files_beside(lambda path: (self._root / path).is_file())
-        return write_stubs(self._root, files)
+        return write_stubs(self._root, formatted(files)) if missing_stubs(self._root, files) else []

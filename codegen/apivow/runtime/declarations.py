@@ -1,7 +1,8 @@
-"""What a generated `routes.py` is written in. A `schema` is a key of `schemas.json`."""
+"""What generated routes and signatures are written in. A `schema` is a key of `schemas.json`."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal
 
@@ -114,6 +115,16 @@ class Notice:
     link: str | None = None
 
 
+@dataclass(frozen=True, kw_only=True)
+class Signature:
+    """All of an operation that names a type."""
+
+    request: Callable[..., Any] = dict
+    parameters: Sequence[Parameter] = ()
+    body: Body | None = None
+    responses: Sequence[Response] = ()
+
+
 @dataclass(frozen=True, eq=False)
 class Operation:
     id: str
@@ -132,15 +143,29 @@ class Operation:
     is_retired: bool = False
     multi_segment: Sequence[str] = ()
     """The variables of its path that may span segments."""
-    request: Callable[..., Any] = dict
     security: Sequence[Mapping[str, Sequence[str]]] = ()
-    parameters: Sequence[Parameter] = ()
-    body: Body | None = None
-    responses: Sequence[Response] = ()
+    signature: Callable[[], Signature] = Signature
+    """It gives the same each time. A large API defines the types only when it is called."""
     error_bodies: Mapping[str, ErrorBody | None] = field(default_factory=dict)
     """By status, where they differ from the major's. None stands for problem details."""
     failures: Mapping[str, tuple[int, str | None]] = field(default_factory=dict)
     """The status and the code of each of the framework's failures that has a status of its own."""
+
+    @cached_property
+    def request(self) -> Callable[..., Any]:
+        return self.signature().request
+
+    @cached_property
+    def parameters(self) -> Sequence[Parameter]:
+        return self.signature().parameters
+
+    @cached_property
+    def body(self) -> Body | None:
+        return self.signature().body
+
+    @cached_property
+    def responses(self) -> Sequence[Response]:
+        return self.signature().responses
 
 
 @dataclass(frozen=True, eq=False)
@@ -193,6 +218,8 @@ class Major:
     """Each has its name as its `path`, and its schemas among the responses'."""
     socket: SocketRoute | None = None
     allows_cors: bool
+    response_headers: Sequence[str] = ()
+    """The names of all that its operations declare."""
     step: Step | None = None
 
     def prefix_of(self, path: str) -> str | None:

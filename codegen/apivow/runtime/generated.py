@@ -22,5 +22,6 @@ from apivow.runtime.steps import Crossing as Crossing
 from apivow.runtime.steps import Rule as Rule
 from apivow.runtime.steps import Step as Step
 from apivow.runtime.threads import awaited as awaited
+from apivow.runtime.values.definitions import on_demand as on_demand
 from apivow.runtime.values.guarded import GuardedModel as GuardedModel
 from apivow.runtime.webhooks.building import build_webhook as build_webhook

@@ -69,13 +69,7 @@ def _header_safe(text: str) -> str:
 class Cors:
     def __init__(self, service: Service, settings: Settings, major_of: MajorOf) -> None:
         self._major_of = major_of
-        declared = {
-            header.name
-            for major in service.majors
-            for operation in major.operations
-            for response in operation.responses
-            for header in response.headers
-        }
+        declared = {name for major in service.majors for name in major.response_headers}
         declared |= {service.api_version_header, service.server_version_header}
         declared |= {*service.quota_headers}
         named = set(settings.cors_origins) - {"*"}

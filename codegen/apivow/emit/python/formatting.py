@@ -3,14 +3,16 @@
 import glob
 import json
 import subprocess
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import TypeAlias
 
 from ruff import find_ruff_bin  # type: ignore[import-untyped]
 
 from apivow.contract.diagnostics import CannotRun
 
+Formatter: TypeAlias = Callable[[Mapping[str, str]], dict[str, str]]
 _RUFF_CONFIG = """\
 # The layout of these files does not depend on the project around them.
 target-version = "py311"
@@ -35,24 +37,33 @@ _STEPS = (
 
 def ruff_config(copied: Iterable[str]) -> str:
     """A copy of the project's own file is checked at its source, by the project's own rules."""
-    paths = sorted(path for path in copied if path.endswith((".py", ".pyi", ".md")))
+    paths = sorted(sources_among(copied))
     lines = "".join(f"    {json.dumps(glob.escape(path), ensure_ascii=False)},\n" for path in paths)
     return (f"extend-exclude = [\n{lines}]\n" if lines else "") + _RUFF_CONFIG
 
 
-def formatted(files: Mapping[str, str]) -> dict[str, str]:
-    # ruff also lays out the Python in a README.
-    sources = [path for path in files if path.endswith((".py", ".pyi", ".md"))]
+def sources_among(paths: Iterable[str]) -> list[str]:
+    """ruff also lays out the Python in a README."""
+    return [path for path in paths if path.endswith((".py", ".pyi", ".md"))]
+
+
+def formatted(files: Mapping[str, str], done: Mapping[str, str] = {}) -> dict[str, str]:
+    """`done` has the results that are already known. ruff sees those files, but empty."""
+    sources = sources_among(files)
     with TemporaryDirectory() as name:
         folder = Path(name)
         (folder / "ruff.toml").write_text(_RUFF_CONFIG, "utf-8")
         for path in sources:
             (folder / path).parent.mkdir(parents=True, exist_ok=True)
-            (folder / path).write_bytes(files[path].encode())
+            (folder / path).write_bytes(b"" if path in done else files[path].encode())
         for step in _STEPS:
             command = [find_ruff_bin(), *step, "--no-cache", "--no-respect-gitignore", "--exclude="]
-            done = subprocess.run(command, cwd=folder, capture_output=True, check=False)
-            if done.returncode:
-                output = (done.stdout + done.stderr).decode(errors="replace")[:4000]
+            run = subprocess.run(command, cwd=folder, capture_output=True, check=False)
+            if run.returncode:
+                output = (run.stdout + run.stderr).decode(errors="replace")[:4000]
                 raise CannotRun(f"apivow wrote code that ruff refuses. This is a bug.\n{output}")
-        return {**files, **{path: (folder / path).read_bytes().decode() for path in sources}}
+        return {
+            **files,
+            **{path: (folder / path).read_bytes().decode() for path in sources},
+            **done,
+        }

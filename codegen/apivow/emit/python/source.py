@@ -1,7 +1,7 @@
 """Values and text as Python source. A spec's text reaches generated code only through here."""
 
-import json
 import re
+from json.encoder import encode_basestring
 from typing import Any
 
 # By code point, not `isprintable`, which changes with Python's Unicode tables.
@@ -32,7 +32,7 @@ def literal(value: Any) -> Code:
 
 
 def quoted(text: str) -> Code:
-    return Code(_visible(json.dumps(text, ensure_ascii=False)))
+    return Code(_visible(encode_basestring(text)))
 
 
 def call(function: str, *arguments: Any, **keywords: Any) -> Code:

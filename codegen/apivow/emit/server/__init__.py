@@ -1,5 +1,6 @@
 """The server: models, handler interfaces and routes."""
 
+import builtins
 from collections.abc import Mapping
 
 import msgspec
@@ -9,6 +10,7 @@ from apivow.common.generated_format import FORMAT
 from apivow.contract.failures import failure_codes
 from apivow.contract.model import Contract, SecurityScheme
 from apivow.contract.settings import Settings
+from apivow.emit.on_demand import on_demand
 from apivow.emit.python.models import Attribute, model_aliases, model_classes
 from apivow.emit.python.names import attribute_names
 from apivow.emit.python.source import call
@@ -23,6 +25,10 @@ from apivow.emit.server.webhooks import webhook_functions
 from apivow.emit.templating import render
 from apivow.ir.deprecated_fields import DeprecatedFields
 from apivow.ir.document_paths import unclaimed_documents
+
+MOST_DEFINED_AT_ONCE = 500
+"""Of a major's types and operations. So many take a fifth of a second, and need no stubs."""
+_RUNTIME = "apivow.runtime.generated"
 
 
 def server_files(
@@ -76,20 +82,27 @@ def _major_files(
     major, tags = interface.major, interface.tags
     routes = Routes(interface, scheme_attributes)
     socket = socket_route(interface, routes)
-    files = {
-        "__init__.py": render_server("package", summary=f"{major.title}, {major.name}."),
+    definitions = {
         "models.py": render(
             "python/templates/models.py.jinja",
             summary=f"The schemas of {major.name}.",
-            runtime="apivow.runtime.generated",
+            runtime=_RUNTIME,
             classes=model_classes(interface.annotations),
             aliases=model_aliases(interface.annotations),
         ),
-        "api/__init__.py": render_server("package", summary="A module for each tag."),
         **{
             f"api/{tag.module}.py": render_server("api", tag=tag, is_adapted_to=is_adapted_to)
             for tag in tags
         },
+        "signatures.py": render_server(
+            "signatures", major=major, tags=tags, signatures=routes.signatures
+        ),
+    }
+    if _needs_stubs(interface):
+        definitions = on_demand(definitions, _RUNTIME)
+    files = definitions | {
+        "__init__.py": render_server("package", summary=f"{major.title}, {major.name}."),
+        "api/__init__.py": render_server("package", summary="A module for each tag."),
         "routes.py": render_server(
             "routes",
             major=major,
@@ -122,6 +135,13 @@ def _major_files(
             },
         )
     return files
+
+
+def _needs_stubs(interface: Interface) -> bool:
+    """In a plain module, the classes above a model called `Warning` would get the built-in one."""
+    names = interface.annotations.names.values()
+    is_large = len(names) + len(interface.major.operations) > MOST_DEFINED_AT_ONCE
+    return is_large or any(hasattr(builtins, name) for name in names)
 
 
 def _authenticator(attribute: str, scheme: SecurityScheme) -> Attribute:

@@ -30,6 +30,7 @@ class Routes:
         )
         self.error_bodies: dict[ErrorBody, tuple[Code, Code]] = {}
         """The name and the value of each constant."""
+        self.signatures: dict[str, Code] = {}
         self._interface = interface
         self.notice = notice_headers(major.notice, interface.contract.policy)
         usual = interface.api.error_bodies.usual
@@ -45,6 +46,10 @@ class Routes:
             else self._operation(operation, serves=operation.serves)
             for operation in major.operations
         ]
+        outcomes = (outcome for _, handler in handlers.values() for outcome in handler.outcomes)
+        self.response_headers = sorted(
+            {header.name for outcome in outcomes for header in outcome.headers.values()}
+        )
         self.webhooks = [self._webhook(function) for function in webhook_functions(interface)]
         for record in ambiguous_records(interface.shapes.sent):
             self.requests.add_model(interface.annotations.names[record], record.schemas)
@@ -94,11 +99,8 @@ class Routes:
             required=operation.body.required or None,
             max_bytes=operation.max_body_bytes,
         )
-        return self._operation(
-            operation,
-            handler=f"{tag.module}.{handler.method}",
-            is_adapted=operation.id in self._interface.fit.adapted or None,
-            is_pass_through=operation.is_pass_through or None,
+        signature = self._signature(
+            f"{handler.method}_operation",
             request=Code(f"{module}.{handler.request.name}"),
             parameters=[
                 self._parameter(parameter, name, self.requests, operation.id)
@@ -107,12 +109,23 @@ class Routes:
             body=body,
             responses=[self._response(outcome, handler, module) for outcome in handler.outcomes],
         )
+        return self._operation(
+            operation,
+            handler=f"{tag.module}.{handler.method}",
+            is_adapted=operation.id in self._interface.fit.adapted or None,
+            is_pass_through=operation.is_pass_through or None,
+            signature=signature,
+        )
+
+    def _signature(self, name: str, **keywords: Any) -> Code:
+        assert name not in self.signatures
+        self.signatures[name] = call("Signature", **keywords)
+        return Code(f"lambda: signatures.{name}")
 
     def _webhook(self, function: WebhookFunction) -> Code:
         webhook, label = function.operation, ("webhook", function.name)
-        return call(
-            "Operation",
-            *(webhook.id, webhook.method, webhook.path),
+        signature = self._signature(
+            f"{function.name}_webhook",
             parameters=[
                 self._parameter(parameter, name, self.responses, *label)
                 for name, parameter in function.parameters.items()
@@ -120,6 +133,7 @@ class Routes:
             body=function.content
             and call("Body", [self._content(function.content, self.responses, *label)]),
         )
+        return call("Operation", webhook.id, webhook.method, webhook.path, signature=signature)
 
     def _parameter(
         self, parameter: Parameter, attribute: str, writer: SchemaWriter, *label: str

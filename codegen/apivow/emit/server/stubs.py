@@ -9,7 +9,6 @@ from typing import NamedTuple
 
 from apivow.common.generated_format import UNWRITTEN_CONVERTER
 from apivow.contract.model import Contract
-from apivow.emit.python.formatting import formatted
 from apivow.emit.python.names import attribute_names
 from apivow.emit.server.adapters import adapters_of
 from apivow.emit.server.conversions import Conversions, conversions_of
@@ -32,7 +31,7 @@ class _Wire(NamedTuple):
 class Stubs:
     def __init__(self, contract: Contract, interfaces: Mapping[str, Interface]) -> None:
         self.files = {"handlers/__init__.py": ""}
-        """By path from the project's folder. Each is written only if it is missing."""
+        """By path from the project's folder. Each is laid out and written only if it is missing."""
         self.converters: list[Converter | Lacks] = []
         self._spare: dict[str, tuple[list[str], str]] = {}
         """For a file of converters, the adapters that can stand in for it, and its text then."""
@@ -61,7 +60,6 @@ class Stubs:
             held=held,
             schemes=attribute_names(contract.schemes).values(),
         )
-        self.files = formatted(self.files)
 
     def files_beside(self, exists: Callable[[str], bool]) -> dict[str, str]:
         """Converters that the project's adapters leave unused must not fail its type check."""
@@ -70,7 +68,7 @@ class Stubs:
             for file, (adapters, text) in self._spare.items()
             if adapters and all(map(exists, adapters))
         }
-        return self.files | (formatted(spare) if spare else {})
+        return self.files | spare
 
     def advice(self, paths: Iterable[str]) -> list[str]:
         """What an app.py that is already written must gain before these stubs are served."""

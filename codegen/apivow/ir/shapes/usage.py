@@ -5,8 +5,8 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from functools import cache
 
-from apivow.contract.nodes import Node, Schema, referenced_name
-from apivow.contract.schemas import Schemas, declared_types, descendants
+from apivow.contract.nodes import Node, Schema, referenced_name, remembering
+from apivow.contract.schemas import Schemas, declared_types, descendants, subschemas
 from apivow.contract.views import HIDING_KEYWORD
 from apivow.ir.shapes.declarations import further_values
 from apivow.ir.shapes.model import ANY, EXACT_ANY, Scalar
@@ -46,10 +46,16 @@ class Usage:
     def holding(self, test: Callable[[Node], bool]) -> Callable[[Schema], bool]:
         """Says whether a schema holds a node that passes the test, or refers to one that does."""
         holders = cache(lambda: self.holders(test))
-        return lambda schema: any(
-            test(node) or ("$ref" in node and referenced_name(node["$ref"]) in holders())
-            for node in descendants(schema)
-        )
+
+        @remembering
+        def holds(schema: Schema) -> bool:
+            return isinstance(schema, Node) and (
+                test(schema)
+                or ("$ref" in schema and referenced_name(schema["$ref"]) in holders())
+                or any(holds(child) for _, child in subschemas(schema))
+            )
+
+        return holds
 
     def holders(self, test: Callable[[Node], bool]) -> set[str]:
         """The components that hold a node that passes the test, or refer to one that does."""

@@ -7,16 +7,21 @@ A large API has thousands of models, and a program uses few. The module itself h
 
 import __future__
 
+import ast
+import builtins
 import pkgutil
 import re
 import threading
-from collections.abc import Callable, Iterable
-from functools import cache, cached_property
-from itertools import pairwise
+from collections.abc import Callable, Iterable, Iterator, KeysView
+from functools import cache
+from itertools import accumulate, pairwise
+from pathlib import Path
+from types import CodeType, FunctionType
 from typing import Any
 
 # Generated text never starts a line, so whatever does is a statement.
-_DEFINITION = re.compile(rb"\n(?:class |(?=[\w\x80-\xff]+(?:: | = )))([\w\x80-\xff]+)")
+_DEFINITION = re.compile(rb"\n(?:(?:@.*\n)?class |(?=[\w\x80-\xff]+(?:: | = )))([\w\x80-\xff]+)")
+_CLASS = re.compile(rb"\n(?:@|class )")
 _WORD = re.compile(r"[^\s\[\](){},.:|'\"=]+")
 _QUOTED = re.compile(r'""".*?"""|"(?:[^"\\]|\\.)*"', re.DOTALL)
 _EVALUATED_LATER = frozenset({"TypeAliasType", "TypedDict"})
@@ -33,7 +38,7 @@ def define_annotated(cls: type) -> None:
     """Defines the types that a class's annotations name, so that they can be evaluated."""
     for owner in cls.__mro__:
         if stub := _stubs.get(owner.__module__):
-            stub.define(_WORD.findall(" ".join(map(str, owner.__annotations__.values()))))
+            stub.define_named(owner.__annotations__)
 
 
 def leads_to_more(cls: type, most: int) -> bool:
@@ -42,27 +47,55 @@ def leads_to_more(cls: type, most: int) -> bool:
     return stub is not None and stub.leads_to_more(cls.__name__, most)
 
 
+class _Annotations(dict[str, Any]):
+    """`typing` and `inspect` evaluate annotations in the module's `vars`, past its `__getattr__`.
+
+    So reading them through defines what they name.
+    """
+
+    stub: "_Stub"
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.keys())
+
+    def keys(self) -> KeysView[str]:  # type: ignore[override]
+        self.stub.define_named(self)
+        return super().keys()
+
+    def items(self) -> Any:
+        self.stub.define_named(self)
+        return super().items()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return dict, (dict(self),)
+
+
 class _Stub:
     def __init__(self, namespace: dict[str, Any]) -> None:
+        """It is read at once, since the file may be generated again while the program runs."""
+        file = Path(namespace["__file__"]).with_suffix(".pyi")
+        namespace["__file__"] = str(file)  # Where `inspect` looks for a class's source.
         self._namespace = namespace
-        self._file = f"{namespace['__name__'].rpartition('.')[2]}.pyi"
         self._used_by = cache(self._find_used_by)
-
-    @cached_property
-    def _sources(self) -> dict[str, bytes]:
-        """By name. Reading them runs the stub's imports."""
-        text = pkgutil.get_data(self._namespace["__package__"], self._file) or b""
+        text = pkgutil.get_data(namespace["__package__"], file.name) or b""
         starts = [(found.start(), found[1].decode()) for found in _DEFINITION.finditer(text)]
         starts.append((len(text), ""))
-        exec(self._compiled(text[: starts[0][0]]), self._namespace)  # noqa: S102
-        return {name: text[start:end] for (start, name), (end, _) in pairwise(starts)}
+        imports = text[: starts[0][0]]
+        self._sources = {name: text[start:end] for (start, name), (end, _) in pairwise(starts)}
+        lengths = (source.count(b"\n") for source in (imports, *self._sources.values()))
+        self._lines_above = dict(zip(self._sources, accumulate(lengths), strict=False))
+        # A model called `Warning` must not be taken for the built-in one until it is defined.
+        unshadowed = vars(builtins).keys() - self._sources.keys()
+        namespace["__builtins__"] = {name: vars(builtins)[name] for name in unshadowed}
+        exec(self._compiled(imports), namespace)  # noqa: S102
 
-    def _compiled(self, source: bytes) -> Any:
-        return compile(source, self._file, "exec", __future__.annotations.compiler_flag)
+    def _compiled(self, source: bytes, lines_above: int = 0) -> Any:
+        file = self._namespace["__file__"]
+        tree = ast.increment_lineno(ast.parse(source, file), lines_above)
+        return compile(tree, file, "exec", __future__.annotations.compiler_flag)
 
     def names(self) -> list[str]:
-        with _lock:
-            return [name for name in self._sources if not name.startswith("_")]
+        return [name for name in self._sources if not name.startswith("_")]
 
     def get(self, name: str) -> Any:
         if name == "__all__":
@@ -74,6 +107,9 @@ class _Stub:
                 f"module {self._namespace['__name__']!r} has no attribute {name!r}"
             )
         return self._namespace[name]
+
+    def define_named(self, annotations: dict[str, Any]) -> None:
+        self.define(_WORD.findall(" ".join(map(str, annotations.values()))))
 
     def define(self, names: Iterable[str]) -> None:
         """Without recursion, since aliases may form a long chain."""
@@ -87,15 +123,28 @@ class _Stub:
                     wanted.pop()
                     continue
                 source = self._sources[name]
-                code = self._compiled(source)
+                code = self._compiled(source, self._lines_above[name])
                 if needed := self._missing(set(code.co_names) - {name}):
                     wanted += needed
                     continue
-                exec(code, self._namespace)  # noqa: S102
+                self._run(code, name)
                 wanted.pop()
                 # These hold text, and have no hook that would define what it names.
                 if not _EVALUATED_LATER.isdisjoint(code.co_names):
                     later += self._missing(_WORD.findall(source.decode()))
+
+    def _run(self, code: CodeType, name: str) -> None:
+        """Other threads, which look without the lock, see it only when it is whole."""
+        defined: dict[str, Any] = {}
+        exec(code, self._namespace, defined)  # noqa: S102
+        value = defined[name]
+        if _CLASS.match(self._sources[name]):
+            functions = (own for own in vars(value).values() if isinstance(own, FunctionType))
+            methods = (own for own in functions if own.__globals__ is self._namespace)
+            for owner in (value, *methods):
+                owner.__annotations__ = annotations = _Annotations(owner.__annotations__)
+                annotations.stub = self
+        self._namespace[name] = value
 
     def leads_to_more(self, name: str, most: int) -> bool:
         reached, pending, count = {name}, [name], 1

@@ -34,6 +34,7 @@ from pydantic_core import (
     core_schema,
 )
 
+from apivow.runtime.values.definitions import define_annotated
 from apivow.runtime.values.json_schemas import ModelJsonSchema
 from apivow.runtime.values.lazy import deferred_schema, is_deferred, without_values
 from apivow.runtime.values.scalars import SpelledFloat, with_decimals_as_numbers
@@ -110,10 +111,26 @@ class ApiModel(BaseModel):
 
     @classmethod
     def __get_pydantic_core_schema__(cls, model: Any, handler: GetCoreSchemaHandler) -> CoreSchema:
-        return deferred_schema(cls) if is_deferred(cls, handler) else handler(model)
+        if is_deferred(cls, handler):
+            return deferred_schema(cls)
+        define_annotated(cls)
+        return handler(model)
 
     if not TYPE_CHECKING:
         model_fields: ClassVar = _ModelFields()
+
+        def __init_subclass__(cls, **options):
+            """pydantic would look for an inherited field's types in the subclass's module."""
+            super().__init_subclass__(**options)
+            for base in cls.__bases__:
+                if not getattr(base, "__pydantic_fields_complete__", True):
+                    base.model_rebuild(raise_errors=False)
+
+        @classmethod
+        def model_rebuild(cls, *, _parent_namespace_depth=2, **options):
+            define_annotated(cls)
+            depth = _parent_namespace_depth and _parent_namespace_depth + 1
+            return super().model_rebuild(_parent_namespace_depth=depth, **options)
 
         @classmethod
         def model_json_schema(cls, *arguments, schema_generator=ModelJsonSchema, **options):

@@ -94,22 +94,33 @@ class Registry:
         return self._read_only if applies else None
 
     @cached_property
+    def _has_any_decimal(self) -> bool:
+        return self._mentions("decimal")
+
+    @cached_property
     def _decimal_holders(self) -> dict[int, Any]:
-        if not self._mentions("decimal"):
-            return {}
-        return holders(self.definitions, lambda schema: schema.get("format") == "decimal")
+        return holders(self.definitions, _is_decimal)
 
     def has_decimals(self, key: str) -> bool:
-        return id(self.definitions[key]) in self._decimal_holders
+        if not self._has_any_decimal:
+            return False
+        alone = self._alone(key)
+        found = holders(alone, _is_decimal) if alone else self._decimal_holders
+        return id(self.definitions[key]) in found
+
+    def _alone(self, key: str) -> dict[str, Any] | None:
+        """Just its own definition, if that refers to none, so that the rest need not be read."""
+        own = self.definitions[name := key.partition("/")[0]]
+        return None if b'"$ref"' in write_json(own) else {name: own}
 
     @cached_property
     def _resources(self) -> jsonschema_rs.Registry:
-        document = {"$defs": self.definitions}
-        return jsonschema_rs.Registry([(_URI, document)], jsonschema_rs.Draft202012)
+        return _resources_of(self.definitions)
 
     def validator(self, key: str) -> jsonschema_rs.Validator:
         if key not in self._validators:
-            self._validators[key] = self.compiler.validator(_reference(key), self._resources)
+            resources = _resources_of(alone) if (alone := self._alone(key)) else self._resources
+            self._validators[key] = self.compiler.validator(_reference(key), resources)
         return self._validators[key]
 
     def test(self, key: str) -> Callable[[Any], bool]:
@@ -243,6 +254,14 @@ class Registry:
                 return invalid("the date-time needs an offset, such as `Z` or `+01:00`", *path)
             case _:
                 return invalid(error.message, *path)
+
+
+def _resources_of(definitions: dict[str, Any]) -> jsonschema_rs.Registry:
+    return jsonschema_rs.Registry([(_URI, {"$defs": definitions})], jsonschema_rs.Draft202012)
+
+
+def _is_decimal(schema: dict[str, Any]) -> bool:
+    return schema.get("format") == "decimal"
 
 
 def _reference(key: str) -> dict[str, str]:

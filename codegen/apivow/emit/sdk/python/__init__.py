@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 from apivow.contract.names import Claim, settle
 from apivow.contract.settings import SdkSettings
+from apivow.emit.on_demand import on_demand
 from apivow.emit.python.models import Attribute, Class, model_aliases, model_classes
 from apivow.emit.python.names import module_name
 from apivow.emit.python.source import Code, literal
@@ -122,16 +123,15 @@ def python_files(plan: Plan, settings: SdkSettings) -> dict[str, str]:
             prefix=about.variable_prefix,
         )
     # Last, when every dict and every unknown variant that an annotation names has been seen.
-    modules["params.pyi"] = _render("params.pyi", classes=params.classes())
-    modules["models.pyi"] = _render(
+    types = {}
+    types["params.py"] = _render("params.pyi", classes=params.classes())
+    types["models.py"] = _render(
         "models.pyi",
         classes=_with_pages(model_classes(annotations, is_sdk=True), plan, annotations),
         aliases=model_aliases(annotations),
         unknowns=sorted(annotations.unknowns.items()),
     )
-    for module in ("models", "params"):
-        template = "python/templates/on_demand.py.jinja"
-        modules[f"{module}.py"] = render(template, name=module, runtime="._core")
+    modules |= on_demand(types, "._core")
     values = {"major": major, "name": name, "package": package, "version": version}
     return {
         "pyproject.toml": _render("pyproject.toml", **_metadata(about), **values),

@@ -9,7 +9,6 @@ from decimal import Decimal
 from functools import cache, reduce
 from types import FunctionType, UnionType
 from typing import (
-    TYPE_CHECKING,
     Annotated,
     Any,
     ClassVar,
@@ -26,7 +25,6 @@ from pydantic_core import CoreSchema, core_schema, to_jsonable_python
 from typing_extensions import TypeAliasType
 
 import apivow.runtime.values.models as closed
-from apivow.runtime.values.definitions import define_annotated
 from apivow.runtime.values.lazy import (
     completed,
     deferred_schema,
@@ -64,28 +62,6 @@ class ApiModel(closed.ApiModel, extra="allow"):
     __never_sent__: ClassVar[tuple[str, ...]] = ()
     """Of `__withheld__`, the names that only Python has."""
     __holds_a_secret__: ClassVar[bool] = False
-
-    @classmethod
-    def __get_pydantic_core_schema__(cls, model: Any, handler: GetCoreSchemaHandler) -> CoreSchema:
-        if is_deferred(cls, handler):
-            return deferred_schema(cls)
-        define_annotated(cls)
-        return handler(model)
-
-    if not TYPE_CHECKING:
-
-        def __init_subclass__(cls, **options):
-            """pydantic would look for an inherited field's types in the subclass's module."""
-            super().__init_subclass__(**options)
-            for base in cls.__bases__:
-                if not getattr(base, "__pydantic_fields_complete__", True):
-                    base.model_rebuild(raise_errors=False)
-
-        @classmethod
-        def model_rebuild(cls, *, _parent_namespace_depth=2, **options):
-            define_annotated(cls)
-            depth = _parent_namespace_depth and _parent_namespace_depth + 1
-            return super().model_rebuild(_parent_namespace_depth=depth, **options)
 
     def __repr_args__(self) -> Iterable[tuple[str | None, Any]]:
         if self.__holds_a_secret__:
