@@ -30,9 +30,12 @@ class PathTree(Generic[T]):
     def __init__(self) -> None:
         self._plain = _Node[T]()
         self._spanning: _Node[T] | None = None
+        self._without_variables: dict[str, list[T]] = {}
 
     def add(self, template: str, entry: T, multi_segment: Collection[str] = ()) -> None:
-        self._plain.add(template, entry, ())
+        entries = self._plain.add(template, entry, ())
+        if not VARIABLE.search(template):
+            self._without_variables[template] = entries
         if multi_segment:
             self._spanning = self._spanning or _Node()
             self._spanning.add(template, entry, multi_segment)
@@ -42,7 +45,9 @@ class PathTree(Generic[T]):
         return self.find_plain(path) or self.find_spanning(path)
 
     def find_plain(self, path: str) -> _Found[T]:
-        return self._plain.find(path.split("/"), 0)
+        if path in self._without_variables:
+            return self._without_variables[path], []
+        return self._plain.find(path.split("/"))
 
     def find_spanning(self, path: str) -> _Found[T]:
         if not self._spanning or path.count("/") > MAX_SEGMENTS:
@@ -72,8 +77,11 @@ class _Node(Generic[T]):
         self.entries: list[T] = []
         self._literals: dict[str, _Node[T]] = {}
         self._patterns: dict[_Pattern, _Node[T]] = {}
+        self._variable: _Node[T] | None = None
+        """The child of its only pattern, if that is a whole segment."""
 
-    def add(self, template: str, entry: T, multi_segment: Collection[str]) -> None:
+    def add(self, template: str, entry: T, multi_segment: Collection[str]) -> list[T]:
+        """Gives all the entries of the same path."""
         node = self
         for segment in template.split("/"):
             pieces = VARIABLE.split(segment)
@@ -84,8 +92,11 @@ class _Node(Generic[T]):
                 spans = tuple(name in multi_segment for name in pieces[1::2])
                 child = node._patterns.setdefault(_Pattern(texts, spans), _Node())
                 ranked = sorted(node._patterns.items(), key=lambda item: item[0].rank)
-                node._patterns, node = dict(ranked), child
+                node._patterns = dict(ranked)
+                node._variable = child if len(ranked) == 1 and texts == ("", "") else None
+                node = child
         node.entries.append(entry)
+        return node.entries
 
     def search(
         self, segments: list[str], start: int, known: dict[tuple[int, int], _Found[T]]
@@ -115,23 +126,27 @@ class _Node(Generic[T]):
                 ):
                     yield found[0], captures + found[1]
 
-    def find(self, segments: list[str], start: int) -> _Found[T]:
-        node = self
-        for index in range(start, len(segments)):
-            segment = segments[index]
+    def find(self, segments: list[str]) -> _Found[T]:
+        node, captures, rest = self, [], iter(segments)
+        for segment in rest:
             child = node._literals.get(unquote(segment) if "%" in segment else segment)
-            if node._patterns:
-                break
-            if child is None:
-                return None
-            node = child
-        else:
-            return (node.entries, []) if node.entries else None
-        if child and (found := child.find(segments, index + 1)):
+            if child and not node._patterns:
+                node = child
+            elif not child and node._variable and segment:
+                captures.append(segment)
+                node = node._variable
+            else:
+                found = node._choose(child, segment, list(rest))
+                return found and (found[0], captures + found[1])
+        return (node.entries, captures) if node.entries else None
+
+    def _choose(self, literal: _Node[T] | None, segment: str, rest: list[str]) -> _Found[T]:
+        """Tries each child that the segment could lead to."""
+        if literal and (found := literal.find(rest)):
             return found
-        for (texts, _), child in node._patterns.items():
+        for (texts, _), child in self._patterns.items():
             captures = [segment] if texts == ("", "") else _captures(segment, texts)
-            if captures and all(captures) and (found := child.find(segments, index + 1)):
+            if captures and all(captures) and (found := child.find(rest)):
                 return found[0], captures + found[1]
         return None
 

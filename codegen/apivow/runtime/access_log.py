@@ -6,13 +6,13 @@ import re
 import time
 from collections.abc import Mapping
 from functools import lru_cache
-from typing import Any
+from typing import Any, TypeAlias
 
 from apivow.runtime.context import Principal
 from apivow.runtime.declarations import Major
 from apivow.runtime.log_output import BatchingHandler, JsonFormatter, PlainFormatter, timestamp
 from apivow.runtime.request_ids import request_id_of
-from apivow.runtime.requests.request import Request
+from apivow.runtime.requests.request import FieldUse, Request
 
 log = logging.getLogger("apivow.access")
 _parent = logging.getLogger("apivow")
@@ -25,6 +25,9 @@ _RECURRING_KEYS = (
     *("method", "status", "major", "alias", "operation", "client", "address", "agent"),
     *("deprecated", "tool", "deprecated_used", "deprecated_unused"),
 )
+_Route: TypeAlias = tuple[str, int, str, str, str | None]
+_Use: TypeAlias = tuple[bool, str | None, FieldUse]
+"""Whether the operation is deprecated, the MCP tool that called it, and its deprecated fields."""
 
 
 def log_request(req: Request, status: int, major: Major, deprecated: bool) -> None:
@@ -32,30 +35,27 @@ def log_request(req: Request, status: int, major: Major, deprecated: bool) -> No
     alias = major.prefix_of(req.path) or "/"
     if not req.tool_calls:
         route = (req.method, status, major.name, alias, req.operation and req.operation.id)
-        _log(req, route, req.principals, (deprecated and "true", None, *req.deprecated_fields))
+        _log(req, route, req.principals, (deprecated, None, req.deprecated_fields))
     for call in req.tool_calls:
         route = (req.method, status, call.major.name, alias, call.operation.id)
         notice = call.operation.notice or call.major.notice
-        _log(req, route, call.principals, (notice and "true", call.tool, *call.deprecated_fields))
+        _log(req, route, call.principals, (bool(notice), call.tool, call.deprecated_fields))
 
 
 def log_socket(req: Request, major: Major) -> None:
     if log.isEnabledFor(logging.INFO):
         route = ("WEBSOCKET", 101, major.name, major.prefix_of(req.path) or "/", "socket")
-        _log(req, route, req.principals, (major.notice and "true", None, "", ""))
+        _log(req, route, req.principals, (bool(major.notice), None, FieldUse()))
 
 
-def _log(
-    req: Request, route: tuple[Any, ...], principals: Mapping[str, Principal], use: tuple[Any, ...]
-) -> None:
-    caller = next(iter(principals.values()), None)
-    recurring = (
-        *route,
-        caller and str(caller.client or caller.subject)[:_LONGEST_VALUE],
-        next(iter(req.scope.get("client") or ()), "")[:_LONGEST_VALUE],
-        (req.user_agent or "")[:_LONGEST_VALUE],
-        *use,
-    )
+def _log(req: Request, route: _Route, principals: Mapping[str, Principal], use: _Use) -> None:
+    client = ""
+    for caller in principals.values():
+        client = str(caller.client or caller.subject)[:_LONGEST_VALUE]
+        break
+    address = next(iter(req.scope.get("client") or ()), "")
+    agent = req._asgi_headers.get(b"user-agent", b"")
+    recurring = route, client, address[:_LONGEST_VALUE], agent[:_LONGEST_VALUE], use
     now, request_id = timestamp(time.time()), request_id_of(req)
     duration = f"{(time.perf_counter() - req.started) * 1000:.2f}"
     # A record and its trip through `logging` cost several times what the line does.
@@ -88,7 +88,10 @@ def _sole_handler() -> BatchingHandler | None:
 
 @lru_cache(1024)
 def _fields(recurring: tuple[Any, ...]) -> dict[str, Any]:
-    return {key: value for key, value in zip(_RECURRING_KEYS, recurring, strict=True) if value}
+    route, client, address, agent, (is_deprecated, tool, fields) = recurring
+    caller = client, address, agent.decode("latin-1")
+    values = (*route, *caller, is_deprecated and "true", tool, *fields)
+    return {key: value for key, value in zip(_RECURRING_KEYS, values, strict=True) if value}
 
 
 @lru_cache(1024)

@@ -105,7 +105,7 @@ class Endpoint:
             refuse_stray(error)
             raise
         # A body or a status that is set there would pass by the spec's checks.
-        if (resp.text, resp.data, resp.media, resp.stream, resp.sse) != _NO_BODY:
+        if (resp.text, resp._data, resp._media, resp.stream, resp._sse) != _NO_BODY:
             raise BrokenContract("A handler must return its body, not set it on `http_response`.")
         status = None if resp.status is usual_status else resp.status_code
         self._results.write(result, req, resp)

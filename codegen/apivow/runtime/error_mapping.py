@@ -48,7 +48,7 @@ def error_response(
     for watch in ERROR_WATCHERS:
         watch(error, req, served.major, operation)
     declared = operation.error_bodies if operation else {}
-    key = status_key(error.status, declared)
+    key = status_key(error.status, declared) if declared else None
     body = declared[key] if key else served.major.error_body
     content = error_content(error, code, body, served.responses, request_id)
     return ErrorResponse(error, code, *content)
@@ -75,7 +75,7 @@ def error_content(
     request_id: str | None = None,
 ) -> tuple[str, Any]:
     """The media type and the JSON: the declared body, or else RFC 9457 problem details."""
-    details = to_jsonable_python(error.details, serialize_unknown=True)
+    details = to_jsonable_python(error.details, serialize_unknown=True) if error.details else {}
     title = reason_phrases.get(error.status, "Error")
     known = {"title": title, "status": error.status, "code": code, "field": error.field}
     if isinstance(details.get("request_id"), str):
@@ -105,7 +105,8 @@ def error_content(
             {"in": bad.location, "field": bad.field, "detail": bad.message, "keyword": bad.keyword}
             for bad in error.violations
         ]
-    problem |= {key: value for key, value in details.items() if key not in problem}
+    for key, value in details.items():
+        problem.setdefault(key, value)
     return "application/problem+json", {k: v for k, v in problem.items() if v is not None}
 
 

@@ -79,9 +79,10 @@ class ApiError(Exception):
         self._searches = (*self._searches, *other._searches)
 
     def headers_with(self, challenge: str) -> dict[str, str]:
-        delay = "" if self.retry_after is None else str(self.retry_after)
-        usual = {"WWW-Authenticate": challenge, "Retry-After": delay}
-        return {name: value for name, value in usual.items() if value} | self.headers
+        usual = {"WWW-Authenticate": challenge} if challenge else {}
+        if self.retry_after is not None:
+            usual["Retry-After"] = str(self.retry_after)
+        return usual | self.headers
 
 
 class Failure(ApiError):
@@ -167,7 +168,8 @@ class Invalid(Exception):
         return _dotted(self.path, name)
 
     def describe(self, place: str, name: str = "") -> str:
-        subject = " ".join(filter(None, [place, self.field(name) and f"`{self.field(name)}`"]))
+        field = self.field(name)
+        subject = f"{place} `{field}`".lstrip() if field else place
         return f"Invalid {subject}: {self.reason[:300]}."
 
     def bad_request(self, place: str, name: str = "") -> InvalidRequest:
@@ -185,5 +187,6 @@ class Invalid(Exception):
 
 
 def _dotted(path: Iterable[str | int], name: str = "") -> str:
-    steps = (f"[{key}]" if isinstance(key, int) else f".{key[:100]}" for key in path)
-    return (name + "".join(steps)).removeprefix(".")
+    for key in path:
+        name += f"[{key}]" if isinstance(key, int) else f".{key[:100]}"
+    return name.removeprefix(".")

@@ -21,11 +21,15 @@ _ALWAYS_EXPOSED = ("ETag", "Retry-After", "WWW-Authenticate", "Deprecation", "Su
 class VersionHeaders:
     def __init__(self, service: Service, release: str | None, major_of: MajorOf) -> None:
         self._major_of = major_of
-        released = [(service.server_version_header, release)] if release else []
+        released = {service.server_version_header.lower(): release} if release else {}
         self._headers = {
-            major.name: [(service.api_version_header, _header_safe(major.version)), *released]
+            major.name: {
+                service.api_version_header.lower(): _header_safe(major.version),
+                **released,
+            }
             for major in service.majors
         }
+        """Named as Falcon keeps them."""
 
     def for_handshake(self, major: Major) -> list[tuple[str, str]]:
         resp = falcon.asgi.Response()
@@ -36,7 +40,7 @@ class VersionHeaders:
 
     async def process_response(self, req: Request, resp: falcon.asgi.Response, *_: Any) -> None:
         major = req.major or self._major_of(req)
-        resp.set_headers(self._headers[major.name])
+        resp._headers |= self._headers[major.name]
         # A handler may have set it, as a header that the spec declares.
         resp._headers.setdefault("x-request-id", request_ids.request_id_of(req))
         notice = _notice_for(req, major)
@@ -81,5 +85,5 @@ class Cors:
 
     async def process_response(self, req: Request, resp: falcon.asgi.Response, *rest: Any) -> None:
         if self._major_of(req).allows_cors:
-            await self._rules.process_response_async(req, resp, *rest)
+            self._rules.process_response(req, resp, *rest)
             resp.append_header("Vary", "Origin")

@@ -5,6 +5,7 @@ from base64 import b64decode
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import filterfalse
 from typing import Any, TypeAlias, TypeVar
 
 import falcon.asgi
@@ -69,21 +70,17 @@ class Guard:
         for alternative in self._alternatives:
             if not alternative:
                 await self._refuse_bad_credentials(req, outcomes)
-            principals = {}
-            for name in alternative:
-                if name not in outcomes:
-                    outcomes[name] = await self._authenticate(name, req)
-                if isinstance(outcome := outcomes[name], ApiError):
+            principals, lacking = {}, []
+            for name, scopes in alternative.items():
+                if (outcome := outcomes.get(name)) is None:
+                    outcome = outcomes[name] = await self._authenticate(name, req)
+                if not isinstance(outcome, Principal):
                     refusals.append(outcome)
                     break
                 principals[name] = outcome
+                if scopes and not (granted := frozenset(outcome.scopes)).issuperset(scopes):
+                    lacking += filterfalse(granted.__contains__, scopes)
             else:
-                lacking = [
-                    scope
-                    for name, scopes in alternative.items()
-                    for scope in scopes
-                    if scope not in frozenset(principals[name].scopes)
-                ]
                 if not lacking:
                     return principals
                 refusals.append(MissingScope(lacking))
@@ -143,23 +140,23 @@ class Guard:
 
     def challenge(self, error: ApiError) -> str:
         """The WWW-Authenticate header for a refusal, or nothing."""
-        keys = self._keys_in("authorization")
-        if isinstance(error, MissingScope) and "bearer" in keys:
+        if isinstance(error, MissingScope) and "bearer" in self._keys_in("authorization"):
             return f'Bearer error="insufficient_scope", {scope_parameter(error.scopes)}'
         if error.status != 401:
             return ""
         cause = ', error="invalid_token"' if isinstance(error, InvalidToken) else ""
         return ", ".join(
             f'{key.title()} realm="api"{cause if key == "bearer" else ""}'
-            for key in dict.fromkeys(keys or ["apikey"])
+            for key in dict.fromkeys(self._keys_in("authorization") or ["apikey"])
         )
 
     def _keys_in(self, location: str) -> list[str]:
         return [scheme.key for scheme in self._schemes.values() if scheme.location == location]
 
     async def _authenticate(self, name: str, req: Request) -> Principal | ApiError:
+        read = _in_handshake if req.is_websocket else _in_request
         try:
-            credential = _credential(self._schemes[name], req) if name in self._schemes else None
+            credential = (scheme := self._schemes.get(name)) and read(scheme, req)
         except (ValueError, Invalid):
             return InvalidToken()
         if not credential:
@@ -193,9 +190,7 @@ def scope_parameter(scopes: Sequence[str]) -> str:
     return 'scope="' + text.replace("\\", "\\\\").replace('"', '\\"') + '"'
 
 
-def _credential(scheme: Scheme, req: Request) -> Any:
-    if not req.is_websocket:
-        return _in_request(scheme, req)
+def _in_handshake(scheme: Scheme, req: Request) -> Any:
     # A socket's URL ends up in logs and history, so a key there counts for nothing.
     sent = None if scheme.location == "query" else _in_request(scheme, req)
     takes_token = scheme.location != "cookie" and scheme.key != "basic"

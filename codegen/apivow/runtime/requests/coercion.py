@@ -78,8 +78,14 @@ class Coercer:
             self._codec.check(checked)
         return self._codec.build(value)
 
-    def scalar(self, text: str) -> Any:
-        return _Reading(self, _Preference.EXACT).of(text, self.outline)
+    def sole_reading(self) -> Callable[[str], Any] | None:
+        """From text to JSON, if the schema has only scalars and no text could mean two of them."""
+        types = self.outline.types
+        if types == {"string"}:
+            return str
+        if self.outline.may_nest or self.may_be_string(self.outline):
+            return None
+        return lambda text: _scalar(type_read(text, types, is_string=False), text)
 
     def may_be_string(self, outline: Outline) -> bool:
         if outline not in self._takes_strings:
@@ -175,13 +181,8 @@ class _Reading:
         return text
 
     def _as(self, kind: str, text: str, outline: Outline) -> Any:
-        match kind:
-            case "number":
-                return text if (number := read_number(text)) is None else number
-            case "boolean":
-                return text.lower() in ("true", "1")
-            case "null":
-                return None
+        if kind not in ("object", "array"):
+            return _scalar(kind, text)
         try:
             return self._json(text)
         except Invalid:
@@ -200,6 +201,17 @@ class _Reading:
     def _first_accepted(self, values: list[Any], outline: Outline) -> Any:
         accepted = (value for value in values if self._coercer.accepts(value, outline))
         return next(accepted, values[0])
+
+
+def _scalar(kind: str, text: str) -> Any:
+    match kind:
+        case "number":
+            return text if (number := read_number(text)) is None else number
+        case "boolean":
+            return text.lower() in ("true", "1")
+        case "null":
+            return None
+    return text
 
 
 def _token(name: str) -> str:

@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from functools import cached_property
 from typing import Any
 
 from apivow.common.paths import leaves_its_folder
@@ -18,6 +17,9 @@ from apivow.runtime.requests.request import Request
 from apivow.runtime.requests.styles import from_fields, from_text
 from apivow.runtime.values.codecs import SchemaRegistry
 
+_UNDECODABLE = "\N{REPLACEMENT CHARACTER}"
+"""What Falcon makes of escapes that are not UTF-8, which must be refused."""
+
 
 def parameter_readers(
     parameters: Iterable[Parameter], major: Major, registry: SchemaRegistry, settings: Settings
@@ -26,10 +28,9 @@ def parameter_readers(
     for scheme in major.schemes.values():
         claimed[scheme.location].add(scheme.key)
     for parameter in parameters:
-        is_plain = parameter.style == "form" and parameter.location in ("path", "query")
-        is_plain = is_plain and not (parameter.allow_empty or parameter.is_multi_segment)
-        kind = _ScalarReader if is_plain and parameter.type in (str, int, bool) else ParameterReader
-        yield kind(parameter, registry, claimed[parameter.location], settings.max_nesting)
+        yield ParameterReader(
+            parameter, registry, claimed[parameter.location], settings.max_nesting
+        )
 
 
 class ParameterReader:
@@ -48,14 +49,22 @@ class ParameterReader:
             is_spread(parameter.style, parameter.explode) and "object" in outline.types
         )
         claimed |= {parameter.name, *(outline.properties if self._is_spread else ())}
+        is_plain = parameter.style == "form" and parameter.location in ("path", "query", "header")
+        is_plain = is_plain and not (parameter.allow_empty or parameter.is_multi_segment)
+        self._read_scalar = self._coercer.sole_reading() if is_plain else None
+        """Most parameters have no style to undo, and no readings to choose among."""
 
     def read_into(self, values: dict[str, Any], req: Request, captures: Mapping[str, str]) -> None:
         parameter = self._parameter
         try:
-            if (sent := self._sent(req, captures)) is not None:
-                values[parameter.attribute] = self._coercer.decode(sent)
-            else:
+            if (sent := self._sent(req, captures)) is None:
                 self._default_into(values)
+            elif self._read_scalar and type(sent) is str:
+                value = self._read_scalar(sent)
+                is_final = type(value) is parameter.type and self._codec.is_valid(value)
+                values[parameter.attribute] = value if is_final else self._codec.decode(value)
+            else:
+                values[parameter.attribute] = self._coercer.decode(sent)
         except Invalid as error:
             raise error.bad_request(f"{parameter.location} parameter", parameter.name) from None
 
@@ -86,9 +95,16 @@ class ParameterReader:
             values[self._parameter.attribute] = self._codec.build(self._parameter.default)
 
     def _sent(self, req: Request, captures: Mapping[str, str]) -> Any:
-        name, style, explode = self._parameter.name, self._parameter.style, self._parameter.explode
-        outline = self._outline
-        match self._parameter.location:
+        name, location = self._parameter.name, self._parameter.location
+        if self._read_scalar:
+            if location == "path":
+                return percent_decoded(captures[name])
+            if location == "query" and req.has_faithful_params:
+                sent = req.params.get(name)
+                if sent is None or (type(sent) is str and _UNDECODABLE not in sent):
+                    return sent
+        style, explode, outline = self._parameter.style, self._parameter.explode, self._outline
+        match location:
             case "path":
                 self._check_segments(captures[name], percent_decoded)
                 return from_text(captures[name], name, style, explode, outline, percent_decoded)
@@ -148,22 +164,3 @@ class ParameterReader:
                 outline.takes_any_key and is_free
             ):
                 yield key, text
-
-
-class _ScalarReader(ParameterReader):
-    """A short cut for the commonest case: one valid value with no escapes in it."""
-
-    @cached_property
-    def _is_text(self) -> bool:
-        return self._outline.types <= {"string"}
-
-    def read_into(self, values: dict[str, Any], req: Request, captures: Mapping[str, str]) -> None:
-        parameter = self._parameter
-        is_in_path = parameter.location == "path"
-        text = (captures if is_in_path else req.params).get(parameter.name)
-        if isinstance(text, str) and "%" not in (text if is_in_path else req.query_string):
-            value = text if self._is_text else self._coercer.scalar(text)
-            if type(value) is parameter.type and self._codec.is_valid(value):
-                values[parameter.attribute] = value
-                return
-        super().read_into(values, req, captures)

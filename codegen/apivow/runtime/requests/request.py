@@ -19,7 +19,7 @@ from apivow.runtime.exception_map import ExceptionMap
 from apivow.runtime.request_ids import request_id_of
 from apivow.runtime.requests.budget import BodyBudget, too_large
 from apivow.runtime.requests.escapes import percent_decoded
-from apivow.runtime.requests.fields import Fields
+from apivow.runtime.requests.fields import MAX_FIELDS, Fields
 from apivow.runtime.threads import Thread, ThreadPool
 from apivow.runtime.values.spool import Spool
 
@@ -108,7 +108,7 @@ class Request(falcon.asgi.Request):
             self._whole_body = first_event.get("body", b"")
         else:
             receive = self._watched_event
-        super().__init__(scope, receive, first_event, options)
+        falcon.asgi.Request.__init__(self, scope, receive, first_event, options)
         if root_path := scope.get("root_path"):
             self._leave_out(root_path)
 
@@ -141,6 +141,11 @@ class Request(falcon.asgi.Request):
                     return rest
         # Middleware has rewritten the path, or the server keeps no raw one.
         return quote(self.path, punctuation.replace("%", ""))
+
+    @property
+    def has_faithful_params(self) -> bool:
+        """Whether `params`, which Falcon has parsed already, may stand for `query_fields`."""
+        return self.options.keep_blank_qs_values and len(self.query_string) < MAX_FIELDS
 
     @cached_property
     def query_fields(self) -> Fields:

@@ -121,9 +121,9 @@ class _ResponseWriter:
             return None
         match content.kind:
             case "json":
-                resp.data = write_json(self._codec.encode(body))
-                if charset not in (None, "utf-8"):
-                    resp.data = _encoded(_ascii_json(resp.data), charset)
+                data = write_json(self._codec.encode(body))
+                is_utf8 = charset in (None, "utf-8")
+                resp._data = data if is_utf8 else _encoded(_ascii_json(data), charset)
             case "text":
                 value = self._codec.encode(body)
                 text = value if isinstance(value, str) else write_json(value).decode()
