@@ -115,9 +115,10 @@ def test_batches_keep_their_order_and_stay_small():
 
     async def log():
         for _ in range(30):
-            handler.write_soon("a" * 199 + "\n")
+            handler.write_soon(list, (["a" * 199 + "\n"],))
         handler.handle(logging.makeLogRecord({"msg": "b"}))
-        handler.write_soon("c\n")
+        handler.write_soon(list, ("no line can be made", "of these"))
+        handler.write_soon(list, (["c\n"],))
         await asyncio.sleep(0)
 
     asyncio.run(log())

@@ -1,8 +1,12 @@
 import datetime as dt
+import random
 
 import pytest
+from falcon.uri import parse_query_string
 from pydantic_core import to_jsonable_python
 
+from apivow.runtime.errors import Invalid
+from apivow.runtime.requests.fields import Fields
 from tests.support.schemas import json_content, record
 
 TEXT, WHOLE = {"type": "string"}, {"type": "integer"}
@@ -60,6 +64,8 @@ CASES = [
     ("query", json_content(POINT), None, "p=%7B%22x%22:%221%22%7D", REFUSED),
     ("query", {}, WHOLE, "p=9223372036854775807", 2**63 - 1),
     ("query", {}, WHOLE, "p=1.0", 1),
+    ("query", {}, TEXT, "p=%FF", REFUSED),
+    ("query", {}, TEXT, "%70=%EF%BF%BD+%2B", "\N{REPLACEMENT CHARACTER} +"),
     *(
         ("query", {}, WHOLE, f"p={text}", REFUSED)
         for text in ("1_0", "%D9%A3", "", "1.5", "true", "%201", "1%0A", "0x1", "1&p=2", "9" * 5000)
@@ -199,3 +205,34 @@ def test_a_free_form_object_leaves_other_parameters_and_keys_alone(project):
     request = generated.received("GET", "/a?limit=1&colour=red&key=secret&page[n]=2&x=1")
 
     assert request.filter == {"colour": "red"}
+
+
+def test_falcon_reads_a_query_as_the_runtime_does():
+    """A scalar parameter is taken from Falcon's `params`, unless it is repeated or not UTF-8."""
+    pieces = [
+        "p",
+        "p=",
+        "=",
+        "&",
+        "&p=",
+        "+",
+        ",",
+        "a",
+        "%",
+        "%7",
+        "%70",
+        "%2B",
+        "%C3",
+        "%A9",
+        "\\",
+    ]
+    choose = random.Random(0).choices
+    for query in ("".join(choose(pieces, k=6)) for _ in range(2000)):
+        theirs = parse_query_string(query, keep_blank=True).get("p")
+        try:
+            fields = Fields.of_query(query)
+        except Invalid:  # A key is not UTF-8.
+            continue
+        assert (theirs is None) == ("p" not in fields.values), query
+        if isinstance(theirs, str) and "\N{REPLACEMENT CHARACTER}" not in theirs:
+            assert list(map(fields.decode, fields.values["p"])) == [theirs], query

@@ -4,15 +4,20 @@ import json
 import logging
 import re
 import time
-from collections.abc import Mapping
+from collections.abc import Iterator
 from functools import lru_cache
 from typing import Any, TypeAlias
 
-from apivow.runtime.context import Principal
 from apivow.runtime.declarations import Major
-from apivow.runtime.log_output import BatchingHandler, JsonFormatter, PlainFormatter, timestamp
+from apivow.runtime.log_output import (
+    BatchingHandler,
+    JsonFormatter,
+    Lines,
+    PlainFormatter,
+    timestamp,
+)
 from apivow.runtime.request_ids import request_id_of
-from apivow.runtime.requests.request import FieldUse, Request
+from apivow.runtime.requests.request import Request
 
 log = logging.getLogger("apivow.access")
 _parent = logging.getLogger("apivow")
@@ -25,55 +30,69 @@ _RECURRING_KEYS = (
     *("method", "status", "major", "alias", "operation", "client", "address", "agent"),
     *("deprecated", "tool", "deprecated_used", "deprecated_unused"),
 )
-_Route: TypeAlias = tuple[str, int, str, str, str | None]
-_Use: TypeAlias = tuple[bool, str | None, FieldUse]
-"""Whether the operation is deprecated, the MCP tool that called it, and its deprecated fields."""
+_Recurring: TypeAlias = tuple[Any, ...]
 
 
 def log_request(req: Request, status: int, major: Major, deprecated: bool) -> None:
-    """An MCP request that calls tools has a line for each call."""
-    alias = major.prefix_of(req.path) or "/"
-    if not req.tool_calls:
-        route = (req.method, status, major.name, alias, req.operation and req.operation.id)
-        _log(req, route, req.principals, (deprecated, None, req.deprecated_fields))
-    for call in req.tool_calls:
-        route = (req.method, status, call.major.name, alias, call.operation.id)
-        notice = call.operation.notice or call.major.notice
-        _log(req, route, call.principals, (bool(notice), call.tool, call.deprecated_fields))
+    answer = req, status, major, deprecated, time.time(), time.perf_counter()
+    # A record and its trip through `logging` cost several times what the line does.
+    if console := _sole_handler():
+        console.write_soon(_LAYOUTS[type(console.formatter)], answer)
+        return
+    for entry in _entries(*answer):
+        recurring, now, duration, request_id = entry
+        # `log.info` would search the stack for a caller that is always the same.
+        record = log.makeRecord(log.name, logging.INFO, __file__, 0, _text(*entry), (), None)
+        own = {"time": now, "duration_ms": float(duration), "request_id": request_id}
+        record.access = _fields(recurring) | own
+        log.handle(record)
 
 
 def log_socket(req: Request, major: Major) -> None:
     if log.isEnabledFor(logging.INFO):
-        route = ("WEBSOCKET", 101, major.name, major.prefix_of(req.path) or "/", "socket")
-        _log(req, route, req.principals, (bool(major.notice), None, FieldUse()))
+        log_request(req, 101, major, bool(major.notice))
 
 
-def _log(req: Request, route: _Route, principals: Mapping[str, Principal], use: _Use) -> None:
-    client = ""
-    for caller in principals.values():
-        client = str(caller.client or caller.subject)[:_LONGEST_VALUE]
-        break
-    address = next(iter(req.scope.get("client") or ()), "")
-    agent = req._asgi_headers.get(b"user-agent", b"")
-    recurring = route, client, address[:_LONGEST_VALUE], agent[:_LONGEST_VALUE], use
-    now, request_id = timestamp(time.time()), request_id_of(req)
-    duration = f"{(time.perf_counter() - req.started) * 1000:.2f}"
-    # A record and its trip through `logging` cost several times what the line does.
-    console = _sole_handler()
-    if console and type(console.formatter) is JsonFormatter:
-        rest = f'"time": "{now}", "duration_ms": {duration}, "request_id": "{request_id}"'
-        console.write_soon(f"{_json_start(recurring)}, {rest}}}\n")
-        return
+def _entries(
+    req: Request, status: int, major: Major, deprecated: bool, now: float, ended: float
+) -> Iterator[tuple[_Recurring, str, str, str]]:
+    """An MCP request that calls tools has one for each call."""
+    method, operation = req.method, req.operation.id if req.operation else ""
+    if req.is_websocket:
+        method, operation = "WEBSOCKET", "socket"
+    calls = [
+        (tool, own, called.id, bool(called.notice or own.notice), principals, fields)
+        for tool, own, called, principals, fields in req.tool_calls
+    ] or [("", major, operation, deprecated, req.principals, req.deprecated_fields)]
+    alias = major.prefix_of(req.path) or "/"
+    address = next(iter(req.scope.get("client") or ()), "")[:_LONGEST_VALUE]
+    agent = (req.user_agent or "")[:_LONGEST_VALUE]
+    duration = f"{(ended - req.started) * 1000:.2f}"
+    for tool, own, operation, is_deprecated, principals, (used, unused) in calls:
+        caller = next(iter(principals.values()), None)
+        client = caller and str(caller.client or caller.subject)[:_LONGEST_VALUE]
+        route = method, status, own.name, alias, operation
+        recurring = *route, client, address, agent, is_deprecated and "true", tool, used, unused
+        yield recurring, timestamp(now), duration, request_id_of(req)
+
+
+def _text(recurring: _Recurring, now: str, duration: str, request_id: str) -> str:
     shown_id = f'"{request_id}"' if "=" in request_id else request_id
-    line = f"{_text_start(recurring)} time={now} duration_ms={duration} request_id={shown_id}"
-    if console and type(console.formatter) is PlainFormatter:
-        console.write_soon(f"INFO:     {line}\n")
-        return
-    # `log.info` would search the stack for a caller that is always the same.
-    record = log.makeRecord(log.name, logging.INFO, __file__, 0, line, (), None)
-    own = {"time": now, "duration_ms": float(duration), "request_id": request_id}
-    record.access = _fields(recurring) | own
-    log.handle(record)
+    return f"{_text_start(recurring)} time={now} duration_ms={duration} request_id={shown_id}"
+
+
+def _plain_lines(*answer: Any) -> Iterator[str]:
+    for entry in _entries(*answer):
+        yield f"INFO:     {_text(*entry)}\n"
+
+
+def _json_lines(*answer: Any) -> Iterator[str]:
+    for recurring, now, duration, request_id in _entries(*answer):
+        rest = f'"time": "{now}", "duration_ms": {duration}, "request_id": "{request_id}"'
+        yield f"{_json_start(recurring)}, {rest}}}\n"
+
+
+_LAYOUTS: dict[type, Lines] = {PlainFormatter: _plain_lines, JsonFormatter: _json_lines}
 
 
 def _sole_handler() -> BatchingHandler | None:
@@ -83,15 +102,13 @@ def _sole_handler() -> BatchingHandler | None:
         return None
     is_shared = log.handlers or _parent.handlers or log.filters or handler.filters
     is_reached = log.propagate and _parent.propagate and handler.level <= logging.INFO
-    return handler if is_reached and not is_shared else None
+    is_ours = type(handler.formatter) in _LAYOUTS
+    return handler if is_reached and is_ours and not is_shared else None
 
 
 @lru_cache(1024)
 def _fields(recurring: tuple[Any, ...]) -> dict[str, Any]:
-    route, client, address, agent, (is_deprecated, tool, fields) = recurring
-    caller = client, address, agent.decode("latin-1")
-    values = (*route, *caller, is_deprecated and "true", tool, *fields)
-    return {key: value for key, value in zip(_RECURRING_KEYS, values, strict=True) if value}
+    return {key: value for key, value in zip(_RECURRING_KEYS, recurring, strict=True) if value}
 
 
 @lru_cache(1024)

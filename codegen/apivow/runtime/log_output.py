@@ -4,14 +4,18 @@ import asyncio
 import json
 import logging
 import time
+from collections import deque
+from collections.abc import Callable, Iterable
 from functools import lru_cache
-from typing import TextIO
+from typing import Any, TextIO, TypeAlias
 
 from typing_extensions import override
 
 # A pipe keeps a write of this size whole, so workers that share one do not mix their lines.
 _BATCH_CHARACTERS = 4096
 _FRACTIONS = [f".{milliseconds:03}Z" for milliseconds in range(1000)]
+
+Lines: TypeAlias = Callable[..., Iterable[str]]
 
 
 def timestamp(seconds: float) -> str:
@@ -46,20 +50,17 @@ class JsonFormatter(logging.Formatter):
 
 
 class BatchingHandler(logging.StreamHandler[TextIO]):
-    """Also takes finished lines, and writes together those of one turn of the event loop."""
+    """Also takes lines with no record, and writes together those of one turn of the event loop."""
 
     def __init__(self, stream: TextIO | None = None) -> None:
         super().__init__(stream)
-        self._pending = ""
+        self._pending = deque[tuple[Lines, tuple[Any, ...]]]()
 
-    def write_soon(self, line: str) -> None:
-        assert self.lock
-        with self.lock:
-            if len(self._pending) + len(line) > _BATCH_CHARACTERS:
-                self._write_pending()
-            if not self._pending:
-                asyncio.get_running_loop().call_soon(self.flush)
-            self._pending += line
+    def write_soon(self, lines: Lines, arguments: tuple[Any, ...]) -> None:
+        """Lines cost much less when they are made together than when each follows its request."""
+        if not self._pending:
+            asyncio.get_running_loop().call_soon(self.flush)
+        self._pending.append((lines, arguments))
 
     @override
     def emit(self, record: logging.LogRecord) -> None:
@@ -74,9 +75,21 @@ class BatchingHandler(logging.StreamHandler[TextIO]):
             super().flush()
 
     def _write_pending(self) -> None:
-        if not self._pending:
-            return
-        text, self._pending = self._pending, ""
+        batch = ""
+        while self._pending:
+            lines, arguments = self._pending.popleft()
+            try:
+                for line in lines(*arguments):
+                    if len(batch) + len(line) > _BATCH_CHARACTERS:
+                        self._write(batch)
+                        batch = ""
+                    batch += line
+            except Exception:  # noqa: BLE001 - As for a record, it must cost no other line.
+                self.handleError(logging.makeLogRecord({}))
+        if batch:
+            self._write(batch)
+
+    def _write(self, text: str) -> None:
         try:
             self.stream.write(text)
             self.stream.flush()

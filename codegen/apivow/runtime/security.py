@@ -70,7 +70,8 @@ class Guard:
         for alternative in self._alternatives:
             if not alternative:
                 await self._refuse_bad_credentials(req, outcomes)
-            principals, lacking = {}, []
+            principals = {}
+            lacking: list[str] = []
             for name, scopes in alternative.items():
                 if (outcome := outcomes.get(name)) is None:
                     outcome = outcomes[name] = await self._authenticate(name, req)

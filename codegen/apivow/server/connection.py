@@ -12,6 +12,7 @@ from uvicorn.protocols.http.httptools_impl import (
     RequestResponseCycle,
 )
 
+from apivow.server.output import Output
 from apivow.server.pool import Pool
 
 MAX_PIPELINED = 64
@@ -32,6 +33,7 @@ class Connection(HttpToolsProtocol):
         "_head_bytes",
         "_is_discarding",
         "_is_in_body",
+        "_output",
         "_pipelined_bytes",
         "_pool",
         "_running",
@@ -59,16 +61,23 @@ class Connection(HttpToolsProtocol):
 
     def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
         super().connection_made(transport)
+        self.transport = self._output = Output(transport, self.loop)  # type: ignore[assignment]
         self._pool.add(self, len(self.connections))
 
     def connection_lost(self, exc: Exception | None) -> None:
         self._pool.remove(self)
         self._disconnect_app()
+        self._output.cycle = None  # Or the two would keep each other until a full collection.
         super().connection_lost(exc)
+
+    def eof_received(self) -> None:
+        self._output.flush()
 
     def handle_websocket_upgrade(self) -> None:
         self._pool.remove(self)
         self._is_discarding = True
+        self._output.flush()
+        self.transport, self._output.cycle = self._output.transport, None
         super().handle_websocket_upgrade()
 
     def data_received(self, data: bytes) -> None:
@@ -162,7 +171,7 @@ class Connection(HttpToolsProtocol):
             HttpToolsProtocol.on_message_complete(self)
 
     def _start_asgi_task(self, cycle: RequestResponseCycle, app: Any) -> None:
-        self._running = cycle
+        self._running = self._output.cycle = cycle
         HttpToolsProtocol._start_asgi_task(self, cycle, app)
 
     def on_response_complete(self) -> None:
