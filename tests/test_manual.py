@@ -36,7 +36,9 @@ def test_a_page_lists_them_all(page, names):
 )
 def test_links_lead_to_a_page_and_a_heading(page):
     for file, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
-        text = (page.parent / (file or page.name)).read_text("utf-8")
+        target = page.parent / (file or page.name)
+        assert target.is_file()
+        text = target.read_text("utf-8") if anchor else ""
         headings = re.findall(r"^#+ (.*)", text.lower(), re.MULTILINE)
 
         assert anchor in ["", *(re.sub(r"[^\w -]", "", h).replace(" ", "-") for h in headings)]

@@ -76,8 +76,8 @@ KNOWN_VALUE_REMOVED = _rule(
 )
 FORMAT_CHANGED = _rule(
     "format-changed",
-    "Text or a number stands for something else, by its `format`, `contentEncoding` or "
-    "`contentMediaType`.",
+    "A change of `format`, `contentEncoding` or `contentMediaType` gives a string or a number "
+    "another meaning.",
     f"Restore it and put the new form in a new field, {_MAJOR}",
 )
 XML_CHANGED = _rule(
@@ -91,15 +91,15 @@ KEYWORD_CHANGED = _rule(
     "changes, or a discriminator whose tags it cannot tie to variants.",
     "Restore it, or waive this if no client depends on it.",
 )
-REQUEST_WIDENED = _rule("request-widened", "A client may send more than before.")
-RESPONSE_NARROWED = _rule("response-narrowed", "A client is promised more than before.")
+REQUEST_WIDENED = _rule("request-widened", "A request accepts values that it used to refuse.")
+RESPONSE_NARROWED = _rule("response-narrowed", "A response no longer has some of its old values.")
 FIELD_ADDED = _rule("field-added", "An optional request field, or a response field, is added.")
 FIELD_RETIRED = _rule(
     "field-retired", "A property, parameter or response header is removed after its sunset."
 )
 ANNOTATION_CHANGED = _rule(
     "annotation-changed",
-    "A schema changes in a way that binds no client, as when it stops being deprecated.",
+    "A schema changes in a way that harms no client, as when it stops being deprecated.",
 )
 VALUE_ADDED = _rule("value-added", "An open enum or an open union grows.")
 
@@ -169,8 +169,8 @@ CONTENT_REMOVED = _rule(
 )
 STATUS_CHANGED = _rule(
     "status-changed",
-    "An operation gains a status below 400 that its clients could get, or loses its only success, "
-    "or a status that a webhook took is removed.",
+    "An operation gains a status below 400 that existing clients could get, or loses its only "
+    "success status, or a webhook no longer accepts a status as an answer.",
     f"Answer with the statuses that clients know, {_MAJOR}",
 )
 ERROR_REPLACED = _rule(
@@ -210,8 +210,8 @@ SDK_NAME_CHANGED = _rule(
 )
 SDK_PROMISE_WITHDRAWN = _rule(
     "sdk-promise-withdrawn",
-    "An operation is no longer safe to repeat as it was, its stream ends or resumes otherwise, or "
-    "its pages are walked otherwise. Shipped SDKs rely on all three.",
+    "An operation is no longer safe to retry, its stream ends or resumes in another way, or its "
+    "pagination changes. SDKs that are already shipped rely on all three.",
     f"Restore its `x-idempotency`, `x-stream` or `x-pagination`, {_MAJOR}",
 )
 OPERATION_ADDED = _rule("operation-added", "An operation, webhook or callback is added.")
@@ -226,11 +226,12 @@ ERROR_STATUS_CHANGED = _rule("error-status-changed", "An error status is added o
 ERROR_CODE_CHANGED = _rule("error-code-changed", "A code is added to `x-errors`, or removed.")
 SUCCESS_STATUS_CHANGED = _rule(
     "success-status-changed",
-    "One of several successes is no longer sent, or a status is added that no client of today "
-    "asks for, such as 304.",
+    "One of several successes is no longer sent, or a status is added that a client gets only "
+    "by asking for it, such as 304.",
 )
 ROUTE_OVERLAPPED = _rule(
-    "route-overlapped", "A new path takes a value that an older path parameter allows, unlisted."
+    "route-overlapped",
+    "A new path takes a value that an older path parameter allows but does not list.",
 )
 SERVER_ADDED = _rule("server-added", "A server is added, or another becomes the default.")
 LINK_CHANGED = _rule("link-changed", "A response's link is added, changed or removed.")
@@ -387,8 +388,8 @@ DEPRECATION_ANNOUNCED = _rule(
 )
 POLICY_CHANGED = _rule(
     "policy-changed",
-    "A setting of the policy or of apivow.yaml changes, or a waiver is added. It binds later "
-    "changes.",
+    "A setting of the policy or of apivow.yaml changes, or a waiver is added. It takes effect "
+    "once it is merged.",
 )
 WAIVER_STALE = _rule(
     "waiver-stale",
