@@ -142,6 +142,10 @@ class Plan:
             for resource in lineage(method.name.resource):
                 self.resources.setdefault(resource, [])
             self.resources[method.name.resource].append(method)
+        self.children: dict[str, list[str]] = {name: [] for name in ("", *self.resources)}
+        """The resources directly inside each one. Those of the client are under `""`."""
+        for resource in self.resources:
+            self.children[resource.rpartition(".")[0]].append(resource)
 
     def answers_with_a_secret(self, operation: Operation) -> bool:
         return self._closed.privacy.holds_a_secret(item.schema for item in _answers(operation))

@@ -50,10 +50,6 @@ class _Resource(NamedTuple):
     name: str
     methods: list[PythonMethod]
 
-    @property
-    def holder(self) -> str:
-        return self.attribute.rpartition(".")[0]
-
 
 def import_name(plan: Plan, settings: SdkSettings) -> str:
     return Package(plan.major, settings).name.replace("-", "_")
@@ -75,8 +71,8 @@ def python_files(plan: Plan, settings: SdkSettings) -> dict[str, str]:
             for resource in plan.resources
         }
     )
-    resources = [
-        _Resource(
+    resources = {
+        resource: _Resource(
             resource_attribute(resource),
             # pytest would collect a module called `test_clocks` or `load_test`.
             f"_{stems[resource]}_resource",
@@ -84,10 +80,8 @@ def python_files(plan: Plan, settings: SdkSettings) -> dict[str, str]:
             [PythonMethod(method, plan, annotations, params) for method in methods],
         )
         for resource, methods in plan.resources.items()
-    ]
-    held: defaultdict[str, list[_Resource]] = defaultdict(list)
-    for resource in resources:
-        held[resource.holder].append(resource)
+    }
+    held = {holder: [*map(resources.get, names)] for holder, names in plan.children.items()}
     facts = {
         "user_agent": f"{name}/{version}",
         **api_facts(plan),
@@ -111,9 +105,9 @@ def python_files(plan: Plan, settings: SdkSettings) -> dict[str, str]:
         "py.typed": "",
         **{f"_core/{path}": text for path, text in _core().items()},
     }
-    for resource in resources:
+    for dotted, resource in resources.items():
         modules[f"{resource.module}.py"] = _render(
-            "resource.py", resource=resource, resources=held[resource.attribute]
+            "resource.py", resource=resource, resources=held[dotted]
         )
     if event := plan.webhook_event:
         modules["_webhooks.py"] = _render(
@@ -139,7 +133,7 @@ def python_files(plan: Plan, settings: SdkSettings) -> dict[str, str]:
             "README.md",
             origin=example_origin(major),
             examples=readme_examples(plan),
-            resources=[resource for resource in resources if resource.methods],
+            resources=[resource for resource in resources.values() if resource.methods],
             prefix=about.variable_prefix,
             variables=[f"`{about.variable_prefix}_{suffix}`" for suffix in _variables(facts)],
             has_oauth=bool(facts["token_urls"]),

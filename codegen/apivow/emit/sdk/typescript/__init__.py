@@ -34,27 +34,21 @@ class _Resource(NamedTuple):
     name: str
     methods: list[TypeScriptMethod]
 
-    @property
-    def holder(self) -> str:
-        return self.module.rpartition(".")[0]
-
 
 def typescript_files(plan: Plan, settings: SdkSettings) -> dict[str, str]:
     major, package = plan.major, Package(plan.major, settings)
     types = Types(plan.shapes.names)
     shapes = Shapes(plan.shapes.names, has_decimals=plan.api.shapes.has_decimals)
-    resources = [
-        _Resource(
+    resources = {
+        resource: _Resource(
             member_name(resource),
             resource,
             resource_class(resource),
             [TypeScriptMethod(method, plan, types, shapes) for method in methods],
         )
         for resource, methods in plan.resources.items()
-    ]
-    held: defaultdict[str, list[_Resource]] = defaultdict(list)
-    for resource in resources:
-        held[resource.holder].append(resource)
+    }
+    held = {holder: [*map(resources.get, names)] for holder, names in plan.children.items()}
     api = _api(plan, package, shapes)
     errors = (shape for method in plan.methods.values() for shape in method.errors.values())
     event = plan.webhook_event
@@ -72,7 +66,7 @@ def typescript_files(plan: Plan, settings: SdkSettings) -> dict[str, str]:
             sensitive=[name for name, scope in scopes.items() if scope.sensitive],
         ),
     }
-    for resource in resources:
+    for resource in resources.values():
         sources[f"resources/{resource.module}.ts"] = _render(
             "resource.ts", resource=resource, resources=held[resource.module]
         )
@@ -94,7 +88,7 @@ def typescript_files(plan: Plan, settings: SdkSettings) -> dict[str, str]:
             variables=[f"`{package.variable_prefix}_{name}`" for name in variables],
             has_oauth=bool(api["token_urls"]),
             has_webhooks=bool(event),
-            resources=[resource for resource in resources if resource.methods],
+            resources=[resource for resource in resources.values() if resource.methods],
             **readme_examples(plan),
         ),
         **{f"src/{path}": _HEADER + text for path, text in sources.items()},
