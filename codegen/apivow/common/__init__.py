@@ -1,1 +1,1 @@
-"""Rules that the generator, the runtime and the Python SDK share. Standard library only."""
+"""Rules that the generator, the runtime and the Python SDK share."""

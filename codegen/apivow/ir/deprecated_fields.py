@@ -2,11 +2,11 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterable
 from typing import TypeAlias, get_args
 from urllib.parse import quote
 
 from apivow.common.deprecated_fields import FieldMap, OperationFields, Place, parameter_label
+from apivow.common.graphs import closure
 from apivow.common.parameters import Location
 from apivow.contract.deprecations import notice_of
 from apivow.contract.model import Major, Notice, Operation
@@ -44,7 +44,7 @@ class DeprecatedFields:
     def notice(self, name: str, operation: str) -> Notice | None:
         """Two operations may each have a `query.page`, with different dates."""
         root = self._roots[operation]
-        reached = _reached(root.children(), lambda index: self._places[index].children())
+        reached = closure(root.children(), lambda index: self._places[index].children())
         places = (root, *(self._places[index] for index in sorted(reached)))
         return next(filter(None, (self._notices.get((id(p), name)) for p in places)), None)
 
@@ -114,7 +114,7 @@ def _pruned(roots: dict[str, Place], places: list[Place]) -> FieldMap:
         for child in place.children():
             parents[child].append(index)
     marked = (index for index, place in enumerate(places) if place.deprecated)
-    kept = {old: new for new, old in enumerate(sorted(_reached(marked, parents.__getitem__)))}
+    kept = {old: new for new, old in enumerate(sorted(closure(marked, parents.__getitem__)))}
 
     def renumbered(place: Place) -> Place:
         others = [kept[child] for child in place.others if child in kept]
@@ -133,18 +133,8 @@ def _pruned(roots: dict[str, Place], places: list[Place]) -> FieldMap:
     children = {index: place.children() for index, place in enumerate(field_map.places)}
     for operation, root in zip(roots, map(renumbered, roots.values()), strict=True):
         reached = (
-            field_map.places[index] for index in _reached(root.children(), children.__getitem__)
+            field_map.places[index] for index in closure(root.children(), children.__getitem__)
         )
         if names := {name for place in (root, *reached) for name in place.deprecated.values()}:
             field_map.operations[operation] = OperationFields(sorted(names), root)
     return field_map
-
-
-def _reached(starts: Iterable[int], edges: Callable[[int], list[int]]) -> set[int]:
-    reached: set[int] = set()
-    pending = list(starts)
-    while pending:
-        if (index := pending.pop()) not in reached:
-            reached.add(index)
-            pending += edges(index)
-    return reached

@@ -10,10 +10,12 @@ the others are known by their indexes. A place may have:
 """
 
 import math
-from collections.abc import Mapping
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
 from itertools import islice
 from typing import Any, NamedTuple
 
+from apivow.common.graphs import closure
 from apivow.common.outlines import Outline
 from apivow.common.styles import is_spread, type_read
 from apivow.contract.model import Content, Encoding, Operation, Parameter
@@ -100,21 +102,17 @@ class _Table:
         self._root, self._encodings, self._schemas = root, encodings, api.requests.schemas
         self._inside: dict[_Place, dict[str | int | None, _Place]] = {}
         self._own: dict[_Place, dict[str, Any]] = {}
-        holders: dict[_Place, list[_Place]] = {}
-        pending = [root]
-        while pending:
-            if (place := pending.pop()) not in self._inside:
-                self._inside[place] = self._children(place)
-                self._own[place] = self._types(place) | drop_empty(needs=self._needs(place))
-                for child in self._inside[place].values():
-                    holders.setdefault(child, []).append(place)
-                    pending.append(child)
-        self._listed: set[_Place] = set()
-        pending = [place for place, own in self._own.items() if own]
-        while pending:
-            if (place := pending.pop()) not in self._listed:
-                self._listed.add(place)
-                pending += holders.get(place, ())
+        self._holders: defaultdict[_Place, list[_Place]] = defaultdict(list)
+        closure([root], self._visit)
+        in_doubt = (place for place, own in self._own.items() if own)
+        self._listed = set(closure(in_doubt, self._holders.__getitem__))
+
+    def _visit(self, place: _Place) -> Iterable[_Place]:
+        self._inside[place] = self._children(place)
+        self._own[place] = self._types(place) | drop_empty(needs=self._needs(place))
+        for child in self._inside[place].values():
+            self._holders[child].append(place)
+        return self._inside[place].values()
 
     def rows(self, rules: Mapping[str, Any] = {}) -> list[dict[str, Any]]:
         places = [place for place in self._inside if place in self._listed or place is self._root]

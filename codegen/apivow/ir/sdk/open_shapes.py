@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from functools import cache
 
+from apivow.common.graphs import closure
 from apivow.contract.names import Claim
 from apivow.ir.sdk.field_names import require_unambiguous
 from apivow.ir.shapes.model import (
@@ -144,15 +145,11 @@ class OpenShapes:
 
 def _holds_itself(alias: Alias) -> bool:
     """With no record between, so that it cannot be written out in full."""
-    seen: set[Alias] = set()
-    pending = [alias.shape]
-    while pending and alias not in seen:
-        if not isinstance(shape := pending.pop(), Alias):
-            pending += inner_shapes(shape)
-        elif shape not in seen:
-            seen.add(shape)
-            pending.append(shape.shape)
-    return alias in seen
+
+    def parts(shape: Shape) -> Iterable[Shape]:
+        return [shape.shape] if isinstance(shape, Alias) else inner_shapes(shape)
+
+    return alias in closure([alias.shape], parts)
 
 
 def _members(shape: Shape) -> tuple[Shape, ...]:

@@ -3,18 +3,13 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 
+from apivow.common.graphs import closure
 from apivow.ir.shapes.model import Alias, Record, Shape, TaggedUnion, inner_shapes
 
 
 def named_shapes(roots: Iterable[Shape]) -> list[Record | Alias]:
     """All that the roots are made of, at any depth."""
-    found: dict[Record | Alias, None] = {}
-    pending = list(_named_in(roots))
-    while pending:
-        if (shape := pending.pop()) not in found:
-            found[shape] = None
-            pending += _used_by(shape)
-    return list(found)
+    return closure(_named_in(roots), _used_by)
 
 
 def holders(
@@ -25,13 +20,7 @@ def holders(
     for shape in shapes:
         for used in _used_by(shape):
             users[used].append(shape)
-    found: dict[Record | Alias, None] = {}
-    pending = list(filter(test, shapes))
-    while pending:
-        if (shape := pending.pop()) not in found:
-            found[shape] = None
-            pending += users[shape]
-    return list(found)
+    return closure(filter(test, shapes), users.__getitem__)
 
 
 def _used_by(shape: Record | Alias) -> Iterator[Record | Alias]:

@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from functools import cache
 
+from apivow.common.graphs import closure
 from apivow.contract.nodes import Node, Schema, referenced_name, remembering
 from apivow.contract.schemas import Schemas, declared_types, descendants, subschemas
 from apivow.contract.views import HIDING_KEYWORD
@@ -67,12 +68,7 @@ class Usage:
                     users[referenced_name(node["$ref"])].add(name)
                 if test(node):
                     pending.append(name)
-        found: set[str] = set()
-        while pending:
-            if (name := pending.pop()) not in found:
-                found.add(name)
-                pending += users[name]
-        return found
+        return set(closure(pending, users.__getitem__))
 
 
 def is_decimal(schema: Node) -> bool:

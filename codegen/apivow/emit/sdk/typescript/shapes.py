@@ -1,6 +1,5 @@
 """Open shapes as what the core checks responses with, and renames properties by."""
 
-from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any
 
@@ -24,6 +23,7 @@ from apivow.ir.shapes.model import (
     alternatives,
     inner_shapes,
 )
+from apivow.ir.shapes.references import holders
 
 _SCALARS = {
     "any": "any",
@@ -131,17 +131,12 @@ def _holding(
     named: Iterable[Record | Alias], test: Callable[[Shape], bool]
 ) -> Callable[[Shape], bool]:
     """Says whether a shape holds one that passes the test, at any depth."""
-    users: defaultdict[Shape, list[Shape]] = defaultdict(list)
-    for user in named:
-        parts = [f.shape for f in user.fields] if isinstance(user, Record) else [user.shape]
-        for leaf in (leaf for part in parts for leaf in _leaves(part)):
-            users[leaf].append(user)
-    found: set[Shape] = set()
-    pending = list(filter(test, [*users, *named]))
-    while pending:
-        if (shape := pending.pop()) not in found:
-            found.add(shape)
-            pending += users[shape]
+
+    def passes_itself(shape: Record | Alias) -> bool:
+        parts = [f.shape for f in shape.fields] if isinstance(shape, Record) else [shape.shape]
+        return test(shape) or any(test(leaf) for part in parts for leaf in _leaves(part))
+
+    found = set(holders(list(named), passes_itself))
     return lambda shape: any(leaf in found or test(leaf) for leaf in _leaves(shape))
 
 
