@@ -103,11 +103,11 @@ def _operations_at(
 @cache
 def _contract(root: Path) -> Contract | None:
     """None where the spec is absent or broken, which the drift tests report."""
-    from apivow.contract.diagnostics import BadSpec, CannotRun
+    from apivow.contract.diagnostics import CannotRun
     from apivow.load import load_project
     from apivow.load.files import Folder
 
     try:
         return load_project(Folder(root)).contract
-    except (BadSpec, CannotRun):
+    except CannotRun:
         return None

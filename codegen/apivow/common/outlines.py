@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from functools import cached_property
 from typing import Any
 
-from apivow.common.schemas import flatten
+from apivow.common.schemas import OPENING, flatten
 
 _JSON_TYPES = {
     str: "string",
@@ -47,8 +47,7 @@ class Outline:
     @cached_property
     def allows_other_keys(self) -> bool:
         """In so many words."""
-        keywords = ("additionalProperties", "patternProperties", "unevaluatedProperties")
-        return any(part.get(key, False) is not False for part in self.parts for key in keywords)
+        return any(part.get(key, False) is not False for part in self.parts for key in OPENING)
 
     @cached_property
     def takes_any_key(self) -> bool:

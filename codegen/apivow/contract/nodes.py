@@ -116,7 +116,16 @@ def resolve(node: Node, document: Node) -> tuple[Node, str | None]:
 
 
 def reference(name: str, section: str = "schemas") -> str:
-    return f"#/components/{section}/{quote(name.replace('~', '~0').replace('/', '~1'))}"
+    return f"#/components/{section}/{quote(_escaped(name))}"
+
+
+def pointer(*tokens: str) -> str:
+    """As a person would write it, with `{` and the like left as they are."""
+    return "#/" + "/".join(map(_escaped, tokens)).replace("%", "%25")
+
+
+def _escaped(token: str) -> str:
+    return token.replace("~", "~0").replace("/", "~1")
 
 
 def pointer_tokens(fragment: str) -> tuple[str, ...]:

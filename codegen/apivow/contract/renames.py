@@ -6,6 +6,7 @@ from operator import attrgetter
 from typing import Any
 
 from apivow.common.media_types import carried_by
+from apivow.common.schemas import NAMING
 from apivow.contract.extensions import KNOWN_VALUES, RENAMED_FROM, RENAMED_VALUES
 from apivow.contract.model import Content, Major, Operation, Parameter
 from apivow.contract.nodes import Node, Schema, T
@@ -55,7 +56,7 @@ class FormerNames:
             lambda keyword, child: self.of(child, names if keyword in IN_PLACE else {}),
         )
         for keywords, renames in (
-            (("properties", "required", "dependentRequired", "dependentSchemas"), names),
+            (NAMING, names),
             (("enum", "const", "default", KNOWN_VALUES), former_values(parts)),
         ):
             for keyword in (keyword for keyword in keywords if renames and keyword in result):

@@ -7,7 +7,7 @@ from apivow.contract.views import View
 from apivow.ir.error_bodies import ErrorBodies
 from apivow.ir.examples import Examples
 from apivow.ir.shapes.major import MajorShapes
-from apivow.ir.unpublished import private_entries
+from apivow.ir.unpublished import private_entries, public_registries
 
 
 class Api:
@@ -17,14 +17,14 @@ class Api:
         self.requests = View(major.schemas, "request")
         self.responses = View(major.schemas, "response")
         self.private_entries = private_entries(contract)
+        self.public_registries = public_registries(contract.registries, self.private_entries)
         self.request_examples = Examples(
             self.requests, self.private_entries, document=major.document
         )
         self.response_examples = Examples(
             self.responses, self.private_entries, document=major.document
         )
-        self.handled = [op for op in major.operations if not (op.serves or op.retired)]
-        """The operations that need a handler."""
+        self.handled = [op for op in major.operations if op.needs_handler]
 
     @cached_property
     def shapes(self) -> MajorShapes:

@@ -34,8 +34,7 @@ class DeprecatedFields:
         self._indexes: dict[_Key, int] = {}
         self._pending: list[tuple[Place, Node, str]] = []
         self._notices: dict[tuple[int, str], Notice] = {}
-        handled = (op for op in major.operations if not (op.serves or op.retired))
-        roots = {operation.id: self._root(operation) for operation in handled}
+        roots = {op.id: self._root(op) for op in major.operations if op.needs_handler}
         while self._pending:
             self._fill(*self._pending.pop())
         self.map = _pruned(roots, self._places) if self._notices else FieldMap({}, [])

@@ -9,7 +9,7 @@ from typing import Any
 from apivow.common.media_types import JSON, MediaType
 from apivow.common.statuses import status_key
 from apivow.contract.model import Content, Major, Operation
-from apivow.contract.nodes import Node, Schema, reference
+from apivow.contract.nodes import Node, Schema, pointer, reference
 from apivow.ir.error_templates import ErrorTemplates
 from apivow.ir.error_values import with_values
 from apivow.ir.examples import Examples
@@ -78,9 +78,7 @@ class ErrorBodies:
         method = [operation.method.lower()]
         if operation.method in operation.path_item.child("additionalOperations"):
             method = ["additionalOperations", operation.method]
-        tokens = ["paths", operation.path, *method, "responses", response.status]
-        escaped = (token.replace("~", "~0").replace("/", "~1") for token in tokens)
-        return "#/" + "/".join(escaped).replace("%", "%25")
+        return pointer("paths", operation.path, *method, "responses", response.status)
 
     def declared(self, operation: Operation) -> dict[str, ErrorBody | None]:
         """By status. None, for problem details, where any other body would pass for the spec's."""
@@ -114,7 +112,7 @@ class ErrorBodies:
         return self.most_declared()
 
     def _own(self, operation: Operation) -> dict[str, ErrorBody]:
-        errors = (r for r in operation.responses if r.is_error and r is not operation.main_response)
+        errors = operation.error_responses
         return {error.status: body for error in errors if (body := self._body_of(error.contents))}
 
     def _body_of(self, contents: Sequence[Content]) -> ErrorBody | None:

@@ -17,8 +17,6 @@ class Publication:
         self.contract = api.contract
         self.operations = major.public_operations
         self.webhooks = public(major.webhooks)
-        self._private = api.private_entries
-        self.private_codes, self.private_scopes = self._private["http"], self._private["scopes"]
 
     def errors_of(self, operation: Operation) -> dict[int, list[str]]:
         """The statuses that a caller should expect, each with its registered codes."""
@@ -43,9 +41,8 @@ class Publication:
                     retired=code.retired,
                 )
                 for name, code in codes.items()
-                if vocabulary != "http" or name not in self.private_codes
             }
-            for vocabulary, codes in self.contract.registries.errors.items()
+            for vocabulary, codes in self.api.public_registries.errors.items()
         }
 
     def scopes(self) -> dict[str, dict[str, Any]]:
@@ -56,8 +53,7 @@ class Publication:
                 default=scope.default,
                 retired=scope.retired,
             )
-            for name, scope in (self.contract.registries.scopes or {}).items()
-            if name not in self.private_scopes
+            for name, scope in (self.api.public_registries.scopes or {}).items()
         }
 
     def majors(self) -> dict[str, dict[str, Any]]:
@@ -85,7 +81,7 @@ class Publication:
         Codes grow, so their list is open. So is one that leaves out a private scope.
         """
         for name, keyword, _ in registry_enums(schema):
-            private = self._private.get(name, ())
+            private = self.api.private_entries.get(name, ())
             if keyword == "enum" and (name != "scopes" or private):
                 keyword, schema[KNOWN_VALUES] = KNOWN_VALUES, schema.pop("enum")
                 schema.setdefault("type", "string")

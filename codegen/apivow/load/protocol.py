@@ -4,7 +4,7 @@ from apivow.contract.diagnostics import Report
 from apivow.contract.extensions import OPEN_UNION
 from apivow.contract.model import Message, Protocol, Registries
 from apivow.contract.names import Claim, pascal, settle
-from apivow.contract.nodes import Node, copied, to_node
+from apivow.contract.nodes import Node, copied, pointer, to_node
 from apivow.load.bundling import Bundler
 from apivow.load.references import Address
 from apivow.load.registries import check_scopes
@@ -65,18 +65,14 @@ def _payload_name(message_name: str) -> str:
     return "Payload".join(message_name.rsplit("Message", 1))
 
 
-def _pointer(direction: str, type_: str) -> str:
-    return f"#/{direction}/" + type_.replace("~", "~0").replace("/", "~1").replace("%", "%25")
-
-
 def _envelope(node: Node, direction: str, type_: str, type_field: str, payload_field: str) -> Node:
     entry = node.child(direction).child(type_)
     own: dict[str, object] = {type_field: {"type": "string", "const": type_}}
     if "payload" in entry:
         payload = entry["payload"]
         is_inline = isinstance(payload, Node) and "$ref" not in payload
-        pointer = {"$ref": f"{_pointer(direction, type_)}/payload"}
-        own[payload_field] = pointer if is_inline else copied(payload)
+        payload_ref = {"$ref": pointer(direction, type_, "payload")}
+        own[payload_field] = payload_ref if is_inline else copied(payload)
     envelope = copied(node.child("envelope"))
     required = envelope.get("required", [])
     schema = {
@@ -93,7 +89,7 @@ def _envelope(node: Node, direction: str, type_: str, type_field: str, payload_f
 def _union(node: Node, direction: str) -> Node:
     schema = {
         "description": f"Any {direction} message. More types may be added.",
-        "oneOf": [{"$ref": _pointer(direction, type_)} for type_ in node[direction]],
+        "oneOf": [{"$ref": pointer(direction, type_)} for type_ in node[direction]],
         OPEN_UNION: True,
     }
     return Node(to_node(schema, node.at(direction)), node.at(direction))

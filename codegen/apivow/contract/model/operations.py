@@ -304,6 +304,10 @@ class Operation:
         return (self.max_body_bytes or 0) > SPOOLING_THRESHOLD
 
     @property
+    def needs_handler(self) -> bool:
+        return not (self.serves or self.retired)
+
+    @property
     def needs_credentials(self) -> bool:
         return bool(self.security) and all(self.security)
 
@@ -341,6 +345,10 @@ class Operation:
     @property
     def main_response(self) -> Response | None:
         return next(iter(self.successes), None)
+
+    @property
+    def error_responses(self) -> list[Response]:
+        return [own for own in self.responses if own.is_error and own is not self.main_response]
 
     def response_for(self, status: int | str) -> Response | None:
         declared = {response.status: response for response in self.responses}

@@ -24,7 +24,6 @@ from apivow.ir.shapes.model import (
     alternatives,
     union_of,
 )
-from apivow.ir.unpublished import public_registries
 
 Result: TypeAlias = Shape | Literal["text", "bytes", "location", "nothing"]
 """A shape stands for JSON."""
@@ -132,7 +131,7 @@ class Plan:
             [*roots, event] if event else roots, api.shapes.names, api.private_entries
         )
         self.webhook_event = event and self.shapes.of(event)
-        self.registries = public_registries(api.contract.registries, api.private_entries)
+        self.registries = api.public_registries
         names = call_names(operations)
         self.methods = {op.id: self._method(op, names[op.id]) for op in operations}
         """By operation id."""
@@ -294,8 +293,7 @@ def _lines_content(operation: Operation) -> Content | None:
 
 
 def _error_contents(operation: Operation) -> dict[str, Content]:
-    errors = (r for r in operation.responses if r.is_error and r is not operation.main_response)
-    contents = ((response.status, main_content(response.contents)) for response in errors)
+    contents = ((error.status, main_content(error.contents)) for error in operation.error_responses)
     return {status: body for status, body in contents if body and body.kind == "json"}
 
 

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from apivow.common import webhook_signatures
+from apivow.common.schemas import BOUND_TESTS
 from apivow.common.styles import json_text
 from apivow.contract.deprecations import deprecation_of
 from apivow.contract.extensions import KNOWN_VALUES, REGISTRY_KEYS
@@ -30,7 +31,6 @@ from apivow.ir.sdk.examples import SdkExamples
 
 _LONGEST_TITLE = 100
 _LARGEST_EXACT = 2**53
-_BOUNDS = ("minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum")
 
 _SHOWN = (
     ASSERTIONS
@@ -244,7 +244,7 @@ class Contents:
         shown = schema.derive({key: value for key, value in schema.items() if key in _SHOWN})
         result = map_subschemas(shown, lambda _, child: self._schema(child))
         self._publication.fold_registry(result)
-        for bound in _BOUNDS:
+        for bound in BOUND_TESTS:
             if abs(result.get(bound, 0)) > _LARGEST_EXACT:
                 result[bound] = str(result[bound])
         if "$ref" in result:
