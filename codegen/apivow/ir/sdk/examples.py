@@ -8,7 +8,7 @@ from apivow.common.styles import as_text
 from apivow.contract.model import Content
 from apivow.ir.examples import Examples
 from apivow.ir.sdk.declarations import api_facts
-from apivow.ir.sdk.plan import FILE, Input, Method, Plan
+from apivow.ir.sdk.plan import FILE, Method, Plan
 from apivow.ir.shapes.model import ListOf, Shape, alternatives
 
 
@@ -35,10 +35,6 @@ def example_credentials(plan: Plan) -> dict[str, Any]:
 def is_shown_by_line(method: Method) -> bool:
     """Whether it answers in JSON Lines, which without a stream would be mere bytes."""
     return bool(method.lines) and set(method.results.values()) <= {"bytes", "nothing"}
-
-
-def example_input(argument: Input, examples: Examples) -> Any:
-    return examples.parameter(argument.parameter)
 
 
 def example_body(method: Method, examples: Examples, data: Any, named_file: Any) -> Any:

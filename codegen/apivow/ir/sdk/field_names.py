@@ -1,12 +1,12 @@
 """What SDKs call a parameter or a property, before a language spells it."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from apivow.contract.diagnostics import CannotRun
 from apivow.contract.model import Parameter
 from apivow.contract.names import snake
-from apivow.ir.shapes.model import Field, Record, TaggedUnion, alternatives
+from apivow.ir.shapes.model import Field, Record, Shape, TaggedUnion, alternatives
 
 
 def sdk_name(field: Field | Parameter) -> str:
@@ -32,8 +32,12 @@ def require_unambiguous(fields: Sequence[Field], owner: str) -> None:
             )
 
 
+def fields_named(name: str, shapes: Iterable[Shape]) -> list[Field]:
+    """By its name on the wire, in any record that one of the shapes may be."""
+    records = (kind for shape in shapes for kind in alternatives(shape) if isinstance(kind, Record))
+    return [field for record in records for field in record.fields if field.name == name]
+
+
 def tag_name(union: TaggedUnion) -> str:
     """What the SDK calls the property that tells its members apart."""
-    records = (own for own in alternatives(union) if isinstance(own, Record))
-    tags = (field for record in records for field in record.fields if field.name == union.property)
-    return next(map(sdk_name, tags), union.property)
+    return next(map(sdk_name, fields_named(union.property, [union])), union.property)

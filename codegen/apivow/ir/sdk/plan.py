@@ -8,7 +8,7 @@ from apivow.common.paths import full_path, variables_of
 from apivow.contract.model import Body, Content, Operation, Parameter, Response, main_content
 from apivow.contract.multi_segment import unescaped_variables
 from apivow.ir.api import Api
-from apivow.ir.sdk.field_names import require_distinct
+from apivow.ir.sdk.field_names import fields_named, require_distinct
 from apivow.ir.sdk.method_names import CallName, call_names, lineage
 from apivow.ir.sdk.open_shapes import OpenShapes, reachable
 from apivow.ir.sdk.webhooks import webhook_event
@@ -87,6 +87,10 @@ class Method:
         return [self.payload, *self.other_payloads] if self.payload else []
 
     @property
+    def json_results(self) -> list[Shape]:
+        return [result for result in self.results.values() if not isinstance(result, str)]
+
+    @property
     def item(self) -> Shape | None:
         """Of its pages, if it has `x-pagination`."""
         if not (self.operation.pagination and (page := self.operation.main_response)):
@@ -94,7 +98,7 @@ class Method:
         result = self.results[page.status]
         shapes = [] if isinstance(result, str) else [result]
         for name in self.operation.pagination.items:
-            shapes = [f.shape for shape in shapes for f in _fields_of(shape) if f.name == name]
+            shapes = [field.shape for field in fields_named(name, shapes)]
         lists = (kind for shape in shapes for kind in alternatives(shape))
         return union_of(item for kind in lists if isinstance(kind, ListOf) for item in kind.items)
 
@@ -188,7 +192,8 @@ class Plan:
         switch: Literal["body", "query"] | None = None
         listed = _lines_content(operation)
         lines = Lines(str(listed.media_type), self._shape(listed)) if listed else None
-        if (events or lines) and payload and any(map(_is_switch, _fields_of(payload.shape))):
+        in_body = fields_named("stream", [payload.shape] if payload else [])
+        if (events or lines) and any(map(_is_switch, in_body)):
             switch = "body"
             for fields in filter(None, (own.fields for own in payloads)):
                 fields[:] = [field for field in fields if not _is_switch(field)]
@@ -295,10 +300,6 @@ def _lines_content(operation: Operation) -> Content | None:
 def _error_contents(operation: Operation) -> dict[str, Content]:
     contents = ((error.status, main_content(error.contents)) for error in operation.error_responses)
     return {status: body for status, body in contents if body and body.kind == "json"}
-
-
-def _fields_of(shape: Shape) -> list[Field]:
-    return [f for kind in alternatives(shape) if isinstance(kind, Record) for f in kind.fields]
 
 
 def _is_switch(field: Field) -> bool:

@@ -27,6 +27,7 @@ from apivow.ir.sdk.declarations import (
     token_urls,
     vocabularies,
 )
+from apivow.ir.sdk.field_names import fields_named
 from apivow.ir.sdk.package import Package
 from apivow.ir.sdk.plan import Plan
 from apivow.ir.shapes.model import Record, alternatives
@@ -150,11 +151,12 @@ def _with_pages(classes: list[Class], plan: Plan, annotations: SdkAnnotations) -
     paths: dict[str, tuple[str, ...]] = {}
     for method in plan.methods.values():
         if (paging := method.operation.pagination) and (item := method.item):
-            shapes = (result for result in method.results.values() if not isinstance(result, str))
-            for kind in (kind for shape in shapes for kind in alternatives(shape)):
-                if isinstance(kind, Record) and paging.items[:1] in [
-                    (f.name,) for f in kind.fields
-                ]:
+            for kind in (kind for shape in method.json_results for kind in alternatives(shape)):
+                if (
+                    isinstance(kind, Record)
+                    and paging.items
+                    and fields_named(paging.items[0], [kind])
+                ):
                     items[annotations.names[kind]][annotations.result(item, "")] = None
                     paths.setdefault(annotations.names[kind], paging.items)
 

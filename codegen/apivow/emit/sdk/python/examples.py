@@ -9,7 +9,6 @@ from apivow.ir.examples import Examples, example_origin
 from apivow.ir.sdk.examples import (
     example_body,
     example_credentials,
-    example_input,
     is_shown_by_line,
     sent_part_headers,
 )
@@ -75,7 +74,7 @@ def _call(method: Method, examples: Examples, *more: str) -> str:
         label = "" if argument.is_positional else f"{argument.name}="
         if isinstance(argument.source, Input):
             if argument.required:
-                texts.append(label + literal(example_input(argument.source, examples)))
+                texts.append(label + literal(examples.parameter(argument.source.parameter)))
         elif isinstance(argument.source, Payload):
             if argument.source is method.payload:
                 texts.append(label + literal([body] if is_lines(argument.source) else body))

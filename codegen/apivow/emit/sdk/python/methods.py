@@ -92,10 +92,9 @@ class PythonMethod:
             f"    {argument.name}: {indent(argument.description.strip(), ' ' * 8).lstrip()}"
             for argument in described
         ]
-        is_deprecated = deprecation_facts(self._method) is not None
         paragraphs = [
             self._method.description,
-            "Deprecated." * is_deprecated,
+            "Deprecated." * bool(self._method.operation.notice),
             "\n".join(["Args:", *lines]) if lines else "",
         ]
         return "\n\n".join(filter(None, paragraphs))

@@ -9,7 +9,6 @@ from apivow.ir.examples import Examples, example_origin
 from apivow.ir.sdk.examples import (
     example_body,
     example_credentials,
-    example_input,
     is_shown_by_line,
     sent_part_headers,
 )
@@ -69,7 +68,7 @@ def _loop(name: str, source: str, member: str = "") -> str:
 
 
 def _value(argument: Input, examples: Examples) -> Any:
-    return _renamed(example_input(argument, examples), argument.shape)
+    return _renamed(examples.parameter(argument.parameter), argument.shape)
 
 
 def _renamed(value: Any, shape: Shape) -> Any:

@@ -25,9 +25,9 @@ from apivow.ir.sdk.declarations import (
     socket_facts,
     stream_facts,
 )
-from apivow.ir.sdk.field_names import sdk_name
+from apivow.ir.sdk.field_names import fields_named, sdk_name
 from apivow.ir.sdk.plan import Input, Method, Payload, Plan, Result
-from apivow.ir.shapes.model import WIDE_INTEGER, Record, Shape, alternatives
+from apivow.ir.shapes.model import WIDE_INTEGER, Shape
 
 _OWN_VARIABLES = frozenset({"params", "options", "core", "models"})
 _LOCATIONS = ("query", "querystring", "header", "cookie")
@@ -86,7 +86,7 @@ class TypeScriptMethod:
             for k, input_ in described
             if input_.parameter.description
         ]
-        tags += ["@deprecated"] * (deprecation_facts(self._method) is not None)
+        tags += ["@deprecated"] * bool(self._method.operation.notice)
         return comment("\n\n".join([self._method.description, "\n".join(tags)]), 2)
 
     @property
@@ -160,6 +160,7 @@ class TypeScriptMethod:
         return f"params{'?' * (not is_needed)}: {' & '.join(parts) or 'core.NoParams'}"
 
     def _input(self, shape: Shape) -> str:
+        """Any integer argument takes a `bigint`, since it may be an id that came as one."""
         return self._types.of(WIDE_INTEGER if shape == WIDE_INTEGER else shape, "models.")
 
     def _declaration(self) -> dict[str, str]:
@@ -235,19 +236,15 @@ def _pagination(method: Method) -> dict[str, Any] | None:
     """The core walks a page that already has the SDK's names."""
     if not (facts := pagination_facts(method)):
         return None
-    pages = [result for result in method.results.values() if not isinstance(result, str)]
     for role in facts.keys() & {"items", "next", "has_more", "total"}:
         is_in_item = role == "next" and facts["kind"] == "item_id"
-        starts = [method.item] if is_in_item and method.item else pages
+        starts = [method.item] if is_in_item and method.item else method.json_results
         facts[role] = list(_sdk_path(facts[role], starts))
     return camel_keys(facts)
 
 
 def _sdk_path(names: Iterable[str], shapes: list[Shape]) -> Iterator[str]:
     for name in names:
-        records = (
-            own for shape in shapes for own in alternatives(shape) if isinstance(own, Record)
-        )
-        fields = [field for record in records for field in record.fields if field.name == name]
+        fields = fields_named(name, shapes)
         yield next(map(sdk_name, fields), name)
         shapes = [field.shape for field in fields]
