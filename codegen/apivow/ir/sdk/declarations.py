@@ -7,31 +7,35 @@ from typing import Any
 
 from apivow.common.error_templates import Slot
 from apivow.contract.failures import SDK_FAILURES, failure_codes, sdk_codes
-from apivow.contract.model import Encoding, ErrorCode, Major, Stamp
-from apivow.contract.names import pascal, snake
+from apivow.contract.model import Encoding, ErrorCode, Major, Parameter, Stamp
+from apivow.contract.names import pascal
+from apivow.contract.nodes import drop_empty
 from apivow.ir.publication import notice_fields
-from apivow.ir.sdk.plan import Method, Plan
+from apivow.ir.sdk.ambiguities import form_places, parameter_places
+from apivow.ir.sdk.credentials import scheme_variables, schemes_of, token_schemes, token_urls
+from apivow.ir.sdk.package import Package
+from apivow.ir.sdk.plan import Method, Payload, Plan
 
 _PROBLEM_FIELDS = {"message": ["detail"], "code": ["code"]}
-_UNDECLARED_SCHEME = "bearer"
-"""Many documents leave their security out. A token is then sent with every call."""
 
 
-def api_facts(plan: Plan) -> dict[str, Any]:
+def api_facts(plan: Plan, package: Package) -> dict[str, Any]:
     major, registries = plan.major, plan.registries
-    schemes = _schemes(plan)
-    bearers = [name for name, scheme in schemes.items() if scheme == ["authorization", "bearer"]]
     retries = {name: code.retry for name, code in registries.http_errors.items()}
     if expired := failure_codes(registries).get("invalid_token"):
         retries[expired.name] = "after_reauth"
     return {
+        "user_agent": f"{package.name.lstrip('@').replace('/', '-')}/{package.version}",
         "prefixes": sorted(filter(None, major.prefixes), key=len, reverse=True),
         "origin": _origin(major),
-        "schemes": schemes,
-        "token_schemes": bearers or (list(schemes) if len(schemes) == 1 else []),
+        "schemes": schemes_of(plan),
+        "token_schemes": token_schemes(plan),
         "error_fields": _error_fields(plan),
         "retries": retries,
         "own_codes": sdk_codes(registries),
+        "variable_prefix": package.variable_prefix,
+        "scheme_variables": scheme_variables(plan),
+        "token_urls": token_urls(plan),
     }
 
 
@@ -42,13 +46,13 @@ def operation_facts(method: Method, plan: Plan) -> dict[str, Any]:
     security = [list(option) for option in operation.security if option and option.keys() <= usable]
     facts = {
         "accept": method.accept if method.accept != "application/json" else None,
-        "security": security if plan.declares_security else [[name] for name in _schemes(plan)],
+        "security": security if plan.declares_security else [[name] for name in schemes_of(plan)],
         "idempotent": operation.sdk.idempotent,
         "id_header": operation.sdk.id_header,
         "id_field": operation.sdk.id_field,
         "timeout": operation.sdk.timeout,
     }
-    return {key: value for key, value in facts.items() if value}
+    return drop_empty(**facts)
 
 
 def deprecation_facts(method: Method) -> dict[str, str] | None:
@@ -63,23 +67,8 @@ def pagination_facts(method: Method) -> dict[str, Any] | None:
     return {key: value for key, value in asdict(pagination).items() if value not in (None, ())}
 
 
-def scheme_variables(plan: Plan) -> dict[str, str]:
-    """By scheme, what follows the package's prefix in the variable that holds its credential."""
-    return {name: snake(name).upper() for name in _schemes(plan)}
-
-
-def token_urls(plan: Plan) -> dict[str, str]:
-    """By scheme, where OAuth client credentials get a token. One may be relative to the server."""
-    urls = {
-        name: scheme.node.child("flows").child("clientCredentials").get("tokenUrl")
-        for name, scheme in plan.major.schemes.items()
-    }
-    return {name: url for name in _schemes(plan) if (url := urls.get(name))}
-
-
 def stream_facts(method: Method) -> dict[str, Any]:
-    facts = {"switch": method.switch, **asdict(method.operation.sdk.stream)}
-    return {key: value for key, value in facts.items() if value}
+    return drop_empty(switch=method.switch, **asdict(method.operation.sdk.stream))
 
 
 def socket_facts(method: Method, plan: Plan) -> dict[str, Any] | None:
@@ -108,7 +97,25 @@ def socket_facts(method: Method, plan: Plan) -> dict[str, Any] | None:
     }
 
 
-def encoding_facts(encodings: Mapping[str, Encoding]) -> dict[str, list[Any]]:
+def parameter_facts(parameter: Parameter, method: Method, plan: Plan) -> dict[str, Any]:
+    """How it is written. `form` and `simple` are what the cores assume."""
+    return drop_empty(
+        style=None if parameter.style in ("form", "simple") else parameter.style,
+        explode=parameter.explode,
+        encodings=_encoding_facts(parameter.encodings),
+        places=parameter_places(parameter, method.operation, plan.api),
+    )
+
+
+def body_facts(payload: Payload, method: Method, plan: Plan) -> dict[str, Any]:
+    return drop_empty(
+        required=payload.required,
+        encodings=_encoding_facts(payload.content.encodings),
+        places=form_places(payload.content, method.operation, plan.api),
+    )
+
+
+def _encoding_facts(encodings: Mapping[str, Encoding]) -> dict[str, list[Any]]:
     """Each field's style, whether it is exploded, and its part's media type if that is settled."""
     facts = {}
     for name, how in encodings.items():
@@ -116,26 +123,6 @@ def encoding_facts(encodings: Mapping[str, Encoding]) -> dict[str, list[Any]]:
         labels = [str(label) for label in how.content_types if is_settled and not label.is_range]
         facts[name] = [how.style, how.explode, *labels[:1]]
     return {name: how for name, how in facts.items() if how != ["form", True]}
-
-
-def _schemes(plan: Plan) -> dict[str, list[str]]:
-    """Not those that only unpublished operations use."""
-    used = {
-        (name, operation.is_public)
-        for operation in (plan.major.operations if plan.declares_security else ())
-        for requirement in operation.security
-        for name in requirement
-    }
-    schemes: dict[str, list[str]] = {
-        name: ["authorization" if scheme.kind == "http" else scheme.location, scheme.key]
-        for name, scheme in plan.major.schemes.items()
-        if scheme.kind != "unsupported" and ((name, True) in used or (name, False) not in used)
-    }
-    return schemes or {_UNDECLARED_SCHEME: ["authorization", "bearer"]}
-
-
-def example_origin(major: Major) -> str:
-    return _origin(major) or "https://api.example.com"
 
 
 def _origin(major: Major) -> str | None:

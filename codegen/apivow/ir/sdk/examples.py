@@ -7,7 +7,7 @@ from typing import Any
 from apivow.common.styles import as_text
 from apivow.contract.model import Content
 from apivow.ir.examples import Examples
-from apivow.ir.sdk.declarations import api_facts
+from apivow.ir.sdk.credentials import schemes_of, token_schemes
 from apivow.ir.sdk.plan import FILE, Method, Plan
 from apivow.ir.shapes.model import ListOf, Shape, alternatives
 
@@ -26,10 +26,9 @@ def example_credentials(plan: Plan) -> dict[str, Any]:
     """The options of a client that carry them."""
     if not plan.declares_security:
         return {}
-    facts = api_facts(plan)
-    if facts["token_schemes"]:
+    if token_schemes(plan):
         return {"token": "TOKEN"}
-    return {"credentials": dict.fromkeys(facts["schemes"], "CREDENTIAL")}
+    return {"credentials": dict.fromkeys(schemes_of(plan), "CREDENTIAL")}
 
 
 def is_shown_by_line(method: Method) -> bool:

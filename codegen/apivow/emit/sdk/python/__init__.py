@@ -20,13 +20,9 @@ from apivow.emit.sdk.python.examples import readme_examples
 from apivow.emit.sdk.python.methods import PythonMethod, resource_attribute, resource_class
 from apivow.emit.sdk.python.params import Params
 from apivow.emit.templating import render
-from apivow.ir.sdk.declarations import (
-    api_facts,
-    example_origin,
-    scheme_variables,
-    token_urls,
-    vocabularies,
-)
+from apivow.ir.examples import example_origin
+from apivow.ir.sdk.credentials import credential_variables
+from apivow.ir.sdk.declarations import api_facts, vocabularies
 from apivow.ir.sdk.field_names import fields_named
 from apivow.ir.sdk.package import Package
 from apivow.ir.sdk.plan import Plan
@@ -83,13 +79,7 @@ def python_files(plan: Plan, settings: SdkSettings) -> dict[str, str]:
         for resource, methods in plan.resources.items()
     }
     held = {holder: [*map(resources.get, names)] for holder, names in plan.children.items()}
-    facts = {
-        "user_agent": f"{name}/{version}",
-        **api_facts(plan),
-        "variable_prefix": about.variable_prefix,
-        "scheme_variables": scheme_variables(plan),
-        "token_urls": token_urls(plan),
-    }
+    facts = api_facts(plan, about)
     api = Code(f"Api({', '.join(f'{key}={literal(value)}' for key, value in facts.items())})")
     codes = [enumeration(*vocabulary) for vocabulary in vocabularies(plan).items()]
     modules = {
@@ -136,7 +126,7 @@ def python_files(plan: Plan, settings: SdkSettings) -> dict[str, str]:
             examples=readme_examples(plan),
             resources=[resource for resource in resources.values() if resource.methods],
             prefix=about.variable_prefix,
-            variables=[f"`{about.variable_prefix}_{suffix}`" for suffix in _variables(facts)],
+            variables=credential_variables(plan, about),
             has_oauth=bool(facts["token_urls"]),
             has_webhooks=bool(event),
             **values,
@@ -167,12 +157,6 @@ def _with_pages(classes: list[Class], plan: Plan, annotations: SdkAnnotations) -
         return replace(cls, base=base, attributes=[*cls.attributes, path])
 
     return [page(cls) if cls.name in paths else cls for cls in classes]
-
-
-def _variables(facts: dict[str, Any]) -> list[str]:
-    token = ["TOKEN"] if facts["token_schemes"] else []
-    oauth = ["CLIENT_ID", "CLIENT_SECRET"] if facts["token_urls"] else []
-    return list(dict.fromkeys([*token, *facts["scheme_variables"].values(), *oauth]))
 
 
 def _metadata(about: Package) -> dict[str, Any]:

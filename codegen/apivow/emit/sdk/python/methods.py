@@ -17,12 +17,12 @@ from apivow.emit.sdk.python.arguments import (
     takes_null,
 )
 from apivow.emit.sdk.python.params import Params
-from apivow.ir.sdk.ambiguities import form_places, parameter_places
 from apivow.ir.sdk.declarations import (
+    body_facts,
     deprecation_facts,
-    encoding_facts,
     operation_facts,
     pagination_facts,
+    parameter_facts,
     socket_facts,
     stream_facts,
 )
@@ -211,11 +211,8 @@ class PythonMethod:
             name,
             parameter.location,
             parameter.name,
-            style=None if parameter.style in ("form", "simple") else parameter.style,
-            explode=parameter.explode or None,
             type=self._type(source.shape) if holds_records(source.shape) else None,
-            encodings=encoding_facts(parameter.encodings),
-            places=parameter_places(parameter, self._method.operation, self._plan.api),
+            **parameter_facts(parameter, self._method, self._plan),
         )
 
     def _declared_body(self, payload: Payload) -> Code:
@@ -232,9 +229,7 @@ class PythonMethod:
             type=None if content.kind == "binary" else self._type(payload.shape),
             fields=None if payload.fields is None else literal(names),
             nullable=[argument.name for argument, source in sources if takes_null(source)],
-            required=payload.required or None,
-            encodings=encoding_facts(content.encodings),
-            places=form_places(content, self._method.operation, self._plan.api),
+            **body_facts(payload, self._method, self._plan),
             read_only=sorted(withheld_names(shape, is_sdk=True))
             if isinstance(shape, Record)
             else None,

@@ -1,8 +1,7 @@
 """The TypeScript SDK: a package for Node and browsers, with no dependency at run time."""
 
-from collections import defaultdict
 from collections.abc import Mapping
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from apivow.contract.model import ErrorCode, Scope
 from apivow.contract.names import constant_names
@@ -15,13 +14,9 @@ from apivow.emit.sdk.typescript.shapes import Shapes
 from apivow.emit.sdk.typescript.source import camel_keys, comment, key, literal
 from apivow.emit.sdk.typescript.types import Types
 from apivow.emit.templating import render
-from apivow.ir.sdk.declarations import (
-    api_facts,
-    example_origin,
-    scheme_variables,
-    token_urls,
-    vocabularies,
-)
+from apivow.ir.examples import example_origin
+from apivow.ir.sdk.credentials import credential_variables
+from apivow.ir.sdk.declarations import api_facts, vocabularies
 from apivow.ir.sdk.package import Package
 from apivow.ir.sdk.plan import Plan
 
@@ -49,7 +44,8 @@ def typescript_files(plan: Plan, settings: SdkSettings) -> dict[str, str]:
         for resource, methods in plan.resources.items()
     }
     held = {holder: [*map(resources.get, names)] for holder, names in plan.children.items()}
-    api = _api(plan, package, shapes)
+    api = api_facts(plan, package)
+    api |= {"has_decimals": plan.api.shapes.has_decimals, "has_renames": shapes.has_renames}
     errors = (shape for method in plan.methods.values() for shape in method.errors.values())
     event = plan.webhook_event
     scopes = plan.registries.scopes or {}
@@ -75,7 +71,6 @@ def typescript_files(plan: Plan, settings: SdkSettings) -> dict[str, str]:
             "webhook-events.ts", type=types.result(event), shape=shapes.of(event)
         )
     sources["shapes.ts"] = _render("shapes.ts", shapes=shapes.definitions())
-    variables = ["TOKEN"] if api["token_schemes"] else api["scheme_variables"].values()
     return {
         **manifest_files(package),
         ".gitignore": "*.tgz\ndist/\nnode_modules/\npackage-lock.json\n",
@@ -85,7 +80,7 @@ def typescript_files(plan: Plan, settings: SdkSettings) -> dict[str, str]:
             name=package.name,
             origin=example_origin(major),
             prefix=package.variable_prefix,
-            variables=[f"`{package.variable_prefix}_{name}`" for name in variables],
+            variables=credential_variables(plan, package),
             has_oauth=bool(api["token_urls"]),
             has_webhooks=bool(event),
             resources=[resource for resource in resources.values() if resource.methods],
@@ -99,17 +94,6 @@ def typescript_files(plan: Plan, settings: SdkSettings) -> dict[str, str]:
 def _members(entries: Mapping[str, ErrorCode | Scope]) -> list[tuple[str, str, str]]:
     names = constant_names(entries)
     return [(names[value], value, entry.description) for value, entry in entries.items()]
-
-
-def _api(plan: Plan, package: Package, shapes: Shapes) -> dict[str, Any]:
-    return api_facts(plan) | {
-        "token_urls": token_urls(plan),
-        "user_agent": f"{package.name.lstrip('@').replace('/', '-')}/{package.version}",
-        "variable_prefix": package.variable_prefix,
-        "scheme_variables": scheme_variables(plan),
-        "has_decimals": plan.api.shapes.has_decimals,
-        "has_renames": shapes.has_renames,
-    }
 
 
 def _render(name: str, /, **values: object) -> str:

@@ -16,12 +16,12 @@ from apivow.emit.sdk.typescript.source import (
     variable,
 )
 from apivow.emit.sdk.typescript.types import Types
-from apivow.ir.sdk.ambiguities import form_places, parameter_places
 from apivow.ir.sdk.declarations import (
+    body_facts,
     deprecation_facts,
-    encoding_facts,
     operation_facts,
     pagination_facts,
+    parameter_facts,
     socket_facts,
     stream_facts,
 )
@@ -190,9 +190,7 @@ class TypeScriptMethod:
             mediaType=str(payload.content.media_type),
             kind=payload.content.kind,
             spread=payload.fields is not None,
-            required=payload.required,
-            encodings=encoding_facts(payload.content.encodings),
-            places=form_places(payload.content, self._method.operation, self._plan.api),
+            **body_facts(payload, self._method, self._plan),
             shape=self._shapes.of_request(payload.shape),
         )
 
@@ -214,14 +212,8 @@ class TypeScriptMethod:
         parameter = source.parameter
         own = {"in": parameter.location, "name": parameter.name}
         keyed = {} if name is None else {"key": name}
-        writing = drop_empty(
-            style=None if parameter.style in ("form", "simple") else parameter.style,
-            explode=parameter.explode,
-            encodings=encoding_facts(parameter.encodings),
-            places=parameter_places(parameter, self._method.operation, self._plan.api),
-            shape=self._shapes.of_request(source.shape),
-        )
-        return {**keyed, **own, **writing}
+        shape = drop_empty(shape=self._shapes.of_request(source.shape))
+        return keyed | own | parameter_facts(parameter, self._method, self._plan) | shape
 
 
 def _options(payload: Payload | None, usual: Payload | None) -> str:
