@@ -14,7 +14,7 @@ from hypothesis import Phase, given, seed, settings
 from hypothesis import strategies as st
 
 from apivow.common.memory import gc_paused
-from apivow.contract.nodes import remembering
+from apivow.contract.nodes import cached_by_id
 from apivow.contract.views import Validators, View
 from apivow.ir.api import apis_of
 from apivow.ir.shapes.model import Record
@@ -126,7 +126,7 @@ class Service:
         schemas = {n: s.schemas for s, n in api.shapes.names.items() if isinstance(s, Record)}
         view = BothWays(api.major.schemas, "response")
         validators = Validators(view.schemas)
-        return schemas, remembering(lambda schema: validators.validator(view.of(schema)))
+        return schemas, cached_by_id(lambda schema: validators.validator(view.of(schema)))
 
     def _accepts(self, model, value):
         """Stands in for a handler's author, who knows which member of a union to answer with."""

@@ -68,7 +68,7 @@ class Node(dict[str, Any]):
 Schema: TypeAlias = Node | bool
 
 
-def remembering(question: Callable[..., T]) -> Callable[..., T]:
+def cached_by_id(question: Callable[..., T]) -> Callable[..., T]:
     """Asks once for each node and further arguments. What it reads must no longer change."""
     # Each entry holds its node, so that no id is used again.
     answers: dict[Hashable, tuple[T, Schema]] = {}

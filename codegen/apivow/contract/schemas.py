@@ -9,7 +9,7 @@ from typing import Any, TypeAlias
 from apivow.common.patterns import pattern_test
 from apivow.common.schemas import flatten
 from apivow.contract.extensions import is_open_union
-from apivow.contract.nodes import Node, Schema, T, referenced_name, remembering
+from apivow.contract.nodes import Node, Schema, T, cached_by_id, referenced_name
 
 JSON_TYPES = frozenset({"null", "boolean", "integer", "number", "string", "array", "object"})
 CHOICES = ("oneOf", "anyOf")
@@ -143,9 +143,9 @@ class Schemas:
     def __init__(self, components: Mapping[str, Schema]) -> None:
         self.components = components
         # Unions share branches, so a walk that forgot them would take exponential time.
-        self._required_by_all = remembering(self._find_required_by_all)
-        self._types_of_any = remembering(self._find_types_of_any)
-        self._pinned_tags = remembering(self._find_pinned_tags)
+        self._required_by_all = cached_by_id(self._find_required_by_all)
+        self._types_of_any = cached_by_id(self._find_types_of_any)
+        self._pinned_tags = cached_by_id(self._find_pinned_tags)
 
     def target(self, schema: Node) -> Schema:
         return self.components.get(referenced_name(schema["$ref"]), True)

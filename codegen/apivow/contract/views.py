@@ -8,7 +8,7 @@ import jsonschema_rs
 from apivow.common.formats import FORMATS
 from apivow.common.patterns import pattern_test
 from apivow.common.schemas import HIDDEN_PROPERTIES
-from apivow.contract.nodes import Node, Schema, remembering, to_node
+from apivow.contract.nodes import Node, Schema, cached_by_id, to_node
 from apivow.contract.schemas import (
     APPLICATORS,
     CHOICES,
@@ -36,8 +36,8 @@ class View:
         self.direction = direction
         self._source = source
         self._hiding_keyword = HIDING_KEYWORD[direction]
-        self._hidden_properties = remembering(self._find_hidden_properties)
-        self._partly_hidden = remembering(self._find_partly_hidden)
+        self._hidden_properties = cached_by_id(self._find_hidden_properties)
+        self._partly_hidden = cached_by_id(self._find_partly_hidden)
 
     @cached_property
     def schemas(self) -> Schemas:

@@ -12,7 +12,7 @@ from apivow.common.paths import VARIABLE
 from apivow.common.styles import as_text, escaped
 from apivow.contract.model import Content, Major, Operation, Parameter
 from apivow.contract.names import snake
-from apivow.contract.nodes import Node, Schema, remembering, resolve
+from apivow.contract.nodes import Node, Schema, cached_by_id, resolve
 from apivow.contract.views import View
 from apivow.ir.unpublished import PrivateEntries, private_values
 from apivow.solver.conjunctions import Space
@@ -74,7 +74,7 @@ class Examples:
         self._view = view
         self._is_thorough = is_thorough
         self._full_depth = _FULL_DEPTH[view.direction] + is_thorough
-        self._viewed = remembering(view.of)
+        self._viewed = cached_by_id(view.of)
         self._solver = Solver() if is_thorough else Solver(_SOLVER_STEPS)
         self._known: dict[object, Found | None] = {}
 

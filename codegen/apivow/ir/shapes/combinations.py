@@ -1,6 +1,6 @@
 """Unions whose branches lead to further unions in more ways than could each have a type."""
 
-from apivow.contract.nodes import Node, remembering
+from apivow.contract.nodes import Node, cached_by_id
 from apivow.contract.schemas import Schemas, branches_of
 
 _MOST_WAYS = 64
@@ -10,8 +10,8 @@ _MOST_WAYS_PER_BRANCH = 4
 class Combinations:
     def __init__(self, schemas: Schemas) -> None:
         self._schemas = schemas
-        self._ways = remembering(self._count_ways)
-        self.are_too_many = remembering(self._find_too_many)
+        self._ways = cached_by_id(self._count_ways)
+        self.are_too_many = cached_by_id(self._find_too_many)
         """A union that is merely large has as many ways as branches. These grow exponentially."""
 
     def _find_too_many(self, union: Node) -> bool:

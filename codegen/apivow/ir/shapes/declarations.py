@@ -5,7 +5,7 @@ from collections.abc import Hashable, Iterable, Iterator, Sequence
 from itertools import combinations
 
 from apivow.common.schemas import DECLARING, NAMING, OPENING, flatten
-from apivow.contract.nodes import Node, Schema, remembering
+from apivow.contract.nodes import Node, Schema, cached_by_id
 from apivow.contract.schemas import CHOICES, IN_PLACE, Schemas, branches_of, subschemas
 from apivow.contract.views import HIDING_KEYWORD
 from apivow.ir.shapes.combinations import Combinations
@@ -16,8 +16,8 @@ _CONDITIONAL = IN_PLACE - {"allOf", "not"}
 class Declarations:
     def __init__(self, schemas: Schemas) -> None:
         self._schemas = schemas
-        self._has_properties = remembering(self._find_properties)
-        self.always_declared = remembering(self._find_always_declared)
+        self._has_properties = cached_by_id(self._find_properties)
+        self.always_declared = cached_by_id(self._find_always_declared)
         """The properties that every type for a schema has."""
         self.combinations = Combinations(schemas)
         self._verdicts: dict[Hashable, bool] = {}

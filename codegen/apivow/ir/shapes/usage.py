@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import cache
 
 from apivow.common.graphs import closure
-from apivow.contract.nodes import Node, Schema, referenced_name, remembering
+from apivow.contract.nodes import Node, Schema, cached_by_id, referenced_name
 from apivow.contract.schemas import Schemas, declared_types, descendants, subschemas
 from apivow.contract.views import HIDING_KEYWORD
 from apivow.ir.shapes.declarations import further_values
@@ -48,7 +48,7 @@ class Usage:
         """Says whether a schema holds a node that passes the test, or refers to one that does."""
         holders = cache(lambda: self.holders(test))
 
-        @remembering
+        @cached_by_id
         def holds(schema: Schema) -> bool:
             return isinstance(schema, Node) and (
                 test(schema)

@@ -19,7 +19,7 @@ function securityView(alternatives = []) {
 }
 
 function errorLink(name) {
-  const error = api.errors.find((each) => each.vocabulary === "http" && each.name === name);
+  const error = api.errors.find((error) => error.vocabulary === "http" && error.name === name);
   return el("div.error", link(route("errors", name), code(name)), prose(error.html));
 }
 
@@ -29,7 +29,7 @@ function responseView({ status, html, headers, contents = [] }, index) {
   if (!headers && !contents.length) return el("div.response", el("div.bare", summary));
   const inside = () => [
     contents.map((content) => contentView(content, "writeOnly")),
-    headers && disclosure("Headers", () => headers.map((each) => field(each, "writeOnly"))),
+    headers && disclosure("Headers", () => headers.map((header) => field(header, "writeOnly"))),
   ];
   return el("div.response", disclosure(summary, inside, index === 0));
 }
@@ -59,14 +59,16 @@ function paginationView({ kind, items, argument, next, has_more: hasMore, total,
 
 function operationDetails(operation) {
   const { parameters = [], body, responses = [], errors, callbacks } = operation;
-  const places = [...new Set(parameters.map((each) => each.location))];
+  const places = [...new Set(parameters.map((parameter) => parameter.location))];
   const refusals = Object.entries(errors ?? {}).filter(([, names]) => names.length);
   return [
     prose(operation.html),
     places.map((place) =>
       section(
         `${capitalized(place)} parameters`,
-        parameters.filter((each) => each.location === place).map((each) => field(each, "readOnly")),
+        parameters
+          .filter((parameter) => parameter.location === place)
+          .map((parameter) => field(parameter, "readOnly")),
       ),
     ),
     body &&
@@ -85,8 +87,8 @@ function operationDetails(operation) {
     callbacks &&
       section(
         "Callbacks",
-        callbacks.map((each) =>
-          disclosure([method(each.method), code(each.path)], () => operationDetails(each)),
+        callbacks.map((callback) =>
+          disclosure([method(callback.method), code(callback.path)], () => operationDetails(callback)),
         ),
       ),
   ];

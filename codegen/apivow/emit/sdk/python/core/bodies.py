@@ -5,7 +5,7 @@ from functools import lru_cache
 from typing import Any, assert_never
 from uuid import uuid4
 
-from apivow.common.media_types import JSON, TEXT, MediaType
+from apivow.common.media_types import JSON, RECORD_SEPARATOR, TEXT, MediaType
 from apivow.common.styles import as_pairs, is_spread, json_text, piece_of
 from apivow.runtime.values.models import ABSENT
 
@@ -65,7 +65,7 @@ def body_value(body: Body, arguments: Mapping[str, Any]) -> Any:
 
 def _lines(body: Body, items: Any) -> UploadedFile:
     """A list is checked whole before anything is sent, and an iterator item by item."""
-    start = "\x1e" * MediaType.parse(body.media_type).is_json_seq
+    start = RECORD_SEPARATOR.decode() * MediaType.parse(body.media_type).is_json_seq
 
     def line(item: Any) -> bytes:
         value = plain(typed(item, body.type, by_name=True))

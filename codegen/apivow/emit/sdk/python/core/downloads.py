@@ -5,14 +5,14 @@ from typing import Any
 
 import httpx2
 
+from apivow.common.media_types import RECORD_SEPARATOR
+
 from .calls import Call
 from .errors import invalid_response, json_or_text, lost_connection
 from .frames import MAX_EVENT_BYTES
 from .io import END, Flow
 from .transport import Transport
 from .values import read_json, typed
-
-_RECORD_SEPARATOR = b"\x1e"
 
 
 class Download:
@@ -52,7 +52,7 @@ class LineDownload(Download):
         self._call = call
         self._item_type = item_type
         is_sequence = "json-seq" in response.headers.get("content-type", "")
-        self._separator = _RECORD_SEPARATOR if is_sequence else b"\n"
+        self._separator = RECORD_SEPARATOR if is_sequence else b"\n"
         self._lines: deque[bytes] = deque()
         self._rest = bytearray()
 

@@ -7,7 +7,7 @@ from typing import Any, TypeAlias
 from apivow.common.media_types import JSON, MediaType
 from apivow.common.styles import as_pairs, json_text, piece_of
 
-from .ambiguities import Place, UnsendableError, check_field, check_key, keeps_its_form
+from .ambiguities import Place, UnsendableError, check_field, check_key, round_trips
 from .files import Piece, UploadedFile, piece_of_file
 
 Part: TypeAlias = tuple[bytes, Piece]
@@ -58,7 +58,7 @@ def _field(
     try:
         check_field(value, place, style, explode)
         is_flat = not any(item is None or isinstance(item, list) for item in items)
-        is_clear = bool(label) or (is_flat and keeps_its_form(value, place))
+        is_clear = bool(label) or (is_flat and round_trips(value, place))
     except UnsendableError:
         if label:
             raise

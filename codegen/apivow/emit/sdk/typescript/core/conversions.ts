@@ -26,7 +26,7 @@ function converted(value: unknown, given: Shape | undefined, to: Side): unknown 
   if (typeof shape === "string") return to === "sdk" ? asDeclared(value, shape) : value;
   if ("nullable" in shape) return converted(value, shape.nullable, to);
   if ("anyOf" in shape) {
-    const scores = shape.anyOf.map((member) => likeness(value, member, to));
+    const scores = shape.anyOf.map((member) => matchScore(value, member, to));
     const best = Math.max(...scores);
     return best === -Infinity ? value : converted(value, shape.anyOf[scores.indexOf(best)], to);
   }
@@ -70,22 +70,22 @@ function fieldOf(shape: RecordShape, wire: string): Shape | undefined {
 }
 
 /** How many of a value's properties a member of a union declares, less those that it misses. */
-function likeness(value: unknown, given: Shape, to: Side): number {
+function matchScore(value: unknown, given: Shape, to: Side): number {
   const shape = resolved(given);
   if (typeof shape === "string") {
     if (shape === "any") return 0;
     // Of two numeric members, the one that rounds nothing.
     return misfit(value, shape) ? -Infinity : Number(shape !== "number");
   }
-  if ("nullable" in shape) return value === null ? 0 : likeness(value, shape.nullable, to);
+  if ("nullable" in shape) return value === null ? 0 : matchScore(value, shape.nullable, to);
   if ("anyOf" in shape)
-    return Math.max(...shape.anyOf.map((member) => likeness(value, member, to)));
+    return Math.max(...shape.anyOf.map((member) => matchScore(value, member, to)));
   if ("list" in shape) {
     if (!Array.isArray(value)) return -Infinity;
-    return value.length && likeness(value[0], shape.prefix?.[0] ?? shape.list, to);
+    return value.length && matchScore(value[0], shape.prefix?.[0] ?? shape.list, to);
   }
   if (!isObject(value)) return -Infinity;
-  if ("tag" in shape) return likeness(value, variantOf(value, shape, to), to);
+  if ("tag" in shape) return matchScore(value, variantOf(value, shape, to), to);
   if ("map" in shape) return 0;
   const keys = Object.keys(value).map((key) => wireName(key, shape, to));
   const missing = Object.keys(shape.required ?? {}).filter((key) => !keys.includes(key));

@@ -121,7 +121,7 @@ export function requestIdOf(headers: Head["headers"]): string | undefined {
   return headers.get("x-request-id") ?? headers.get("request-id") ?? undefined;
 }
 
-export function refusal(api: Api, response: Head, text: string, shape?: Shape): ApiError {
+export function statusError(api: Api, response: Head, text: string, shape?: Shape): ApiError {
   const { status, statusText } = response;
   const headers = headersOf(response);
   const body = jsonOrText(text);
@@ -135,9 +135,9 @@ export function refusal(api: Api, response: Head, text: string, shape?: Shape): 
     forms.find((form) => form.message || form.code);
   const retryAfter = seconds(headers.get("retry-after")) ?? seconds(found?.delay);
   const message = found?.message || statusText || "The request failed.";
-  const Refusal = BY_STATUS[status] ?? (status >= 500 ? InternalServerError : ApiStatusError);
+  const StatusError = BY_STATUS[status] ?? (status >= 500 ? InternalServerError : ApiStatusError);
   const data = shape && dataOf(text, shape, api);
-  return new Refusal(message, { status, code: found?.code, retryAfter, body, data, headers });
+  return new StatusError(message, { status, code: found?.code, retryAfter, body, data, headers });
 }
 
 export function ownError(api: Api, failure: Failure, message: string, cause?: unknown): ApiError {

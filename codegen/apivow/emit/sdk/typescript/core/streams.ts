@@ -216,7 +216,7 @@ export class Subscription {
       try {
         return await this.#connect(0);
       } catch (error) {
-        if (!(error instanceof ApiError && transport.mayPass(error))) throw error;
+        if (!(error instanceof ApiError && transport.isTransient(error))) throw error;
         [cause, askedDelayMs] = [error, (error.retryAfter ?? 0) * 1000];
       }
     }
