@@ -18,6 +18,7 @@ from tests.support.typescript import compile_typescript
 pytestmark = pytest.mark.slow
 
 LONG, DECIMAL = NUMBER | {"format": "int64"}, {"type": "number", "format": "decimal"}
+PASSWORD = TEXT | {"format": "password"}
 
 
 def named(name, schema=TEXT):
@@ -49,16 +50,31 @@ SCHEMAS = {
     "Dog": record("@type", **{"@type": named("kind", {"const": "dog"})}),
     "Firm": record("vat", vat=TEXT, n=named("title")),
     "Person": record("age", age=NUMBER, n=named("name")),
+    "Login": record(
+        "user",
+        user=TEXT,
+        pw=named("password", PASSWORD),
+        pin=TEXT | {"writeOnly": True},
+        spares={"type": "array", "items": PASSWORD},
+    ),
+    "Team": record(
+        lead={"anyOf": [ref("Firm"), ref("Login")]},
+        members={"type": "array", "items": ref("Login")},
+        tags={"type": "array", "items": TEXT},
+    ),
+    "Keys": {"type": "object", "additionalProperties": {"type": "array", "items": PASSWORD}},
     "Rows": record(v=named("rows", {"type": "array", "items": ref("Firm")}), nx=named("next")),
 }
 PAGES = {"x-pagination": {"items": "v", "next_link": "nx"}}
 PATHS = {
     "/numbers": echo("numbers", "Numbers"),
     "/names": echo("names", "Names"),
+    "/team": {"get": operation("t.team", json_content(ref("Team")))},
+    "/keys": {"get": operation("t.keys", json_content(ref("Keys")))},
     "/rows": {"get": operation("t.rows", json_content(ref("Rows")), **PAGES)},
 }
 PROGRAM = """
-import { Client, Decimal } from "./index.js";
+import { ApiError, Client, Decimal } from "./index.js";
 
 type Same<A, B> = [A, B] extends [B, A] ? true : false;
 
@@ -83,6 +99,16 @@ export async function names(client: Client) {
   return got;
 }
 
+declare const format: (value: unknown) => string;
+
+async function printed(call: Promise<unknown>) {
+  const data = await call.catch((error: ApiError) => error);
+  return { text: format(data), data: data instanceof ApiError ? data.body : data };
+}
+
+export const team = (client: Client) => printed(client.t.team());
+export const keys = (client: Client) => printed(client.t.keys());
+
 export async function rows(client: Client) {
   const titles: (string | undefined)[] = [];
   for await (const firm of client.t.rows()) titles.push(firm.title);
@@ -105,6 +131,8 @@ def run(module_project):
     def run(function, *replies):
         code = f"""import {{ Client }} from "./index.js";
             import {{ {function} }} from "./program.js";
+            import {{ inspect }} from "node:util";
+            globalThis.format = (value) => inspect(value, {{ depth: null }});
             const client = new Client({{ baseUrl: process.argv[1] }});
             console.log(JSON.stringify(await {function}(client)));"""
         with scripted(*replies) as server:
@@ -155,3 +183,23 @@ def test_properties_have_their_sdk_names_at_any_depth(run):
 def test_pages_are_walked_by_those_names(run):
     pages = ({"v": [{"vat": "", "n": "A"}], "nx": "/more"}, {"v": [{"vat": "", "n": "B"}]})
     assert run("rows", *map(reply, pages))[0] == ["A", "B"]
+
+
+LOGIN = {"user": "ada", "pw": "hush", "pin": "hush", "spares": ["hush"]}
+
+
+@pytest.mark.parametrize(
+    ("function", "answer", "shown"),
+    [
+        ("team", {"members": [LOGIN], "tags": ["red"]}, ["ada", "red", "password: [hidden]"]),
+        ("team", {"lead": LOGIN}, ["ada", "pin: [hidden]"]),
+        ("team", {"members": [LOGIN], "tags": 1}, [".tags is not a list"]),
+        ("keys", {"ada": ["hush"]}, ["ada: [ [hidden] ]"]),
+    ],
+)
+def test_a_secret_is_kept_but_not_printed(run, function, answer, shown):
+    got, _ = run(function, reply(answer))
+
+    assert "hush" not in got["text"]
+    assert [text for text in shown if text not in got["text"]] == []
+    assert json.dumps(got["data"]).count("hush") == json.dumps(answer).count("hush")

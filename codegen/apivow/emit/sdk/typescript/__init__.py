@@ -68,7 +68,7 @@ def typescript_files(plan: Plan, settings: SdkSettings) -> dict[str, str]:
         )
     if event:
         sources["webhook-events.ts"] = _render(
-            "webhook-events.ts", type=types.result(event), shape=shapes.of(event)
+            "webhook-events.ts", type=types.result(event), shape=shapes.of_response(event)
         )
     sources["shapes.ts"] = _render("shapes.ts", shapes=shapes.definitions())
     return {

@@ -175,7 +175,9 @@ class TypeScriptMethod:
             body=method.payload and self._body_facts(method.payload),
             otherBodies=list(map(self._body_facts, method.other_payloads)),
             results={status: self._result(result) for status, result in method.results.items()},
-            errors={status: self._shapes.of(shape) for status, shape in method.errors.items()},
+            errors={
+                status: self._shapes.of_response(shape) for status, shape in method.errors.items()
+            },
             pagination=_pagination(method),
             stream=method.events and {"events": events, **self._stream_facts()},
             lines=self._lines_facts(),
@@ -197,7 +199,7 @@ class TypeScriptMethod:
     def _lines_facts(self) -> dict[str, Any] | None:
         if not (lines := self._method.lines):
             return None
-        item, switch = self._shapes.of(lines.item), self._method.switch
+        item, switch = self._answer(lines.item), self._method.switch
         return drop_empty(mediaType=lines.media_type, item=item, switch=switch)
 
     def _stream_facts(self) -> dict[str, object]:
@@ -206,7 +208,11 @@ class TypeScriptMethod:
         return facts | ({"socket": camel_keys(link)} if link else {})
 
     def _result(self, result: Result) -> Any:
-        return result if isinstance(result, str) else {"json": self._shapes.of(result)}
+        return result if isinstance(result, str) else {"json": self._answer(result)}
+
+    def _answer(self, shape: Shape) -> Any:
+        holds_a_secret = self._plan.answers_with_a_secret(self._method.operation)
+        return self._shapes.of_response(shape, holds_a_secret=holds_a_secret)
 
     def _parameter(self, name: str | None, source: Input) -> dict[str, Any]:
         parameter = source.parameter

@@ -45,6 +45,13 @@ class Shapes:
         self._renames = _holding(names, _renames) if self.has_renames else lambda _: False
         # Only then may a float be parsed as a Decimal, which its union must turn back.
         self._has_numbers = _holding(names, _is_number) if has_decimals else lambda _: False
+        has_secrets = any(map(_holds_a_secret, names))
+        self._has_secrets = _holding(names, _holds_a_secret) if has_secrets else lambda _: False
+
+    def of_response(self, shape: Shape, *, holds_a_secret: bool = False) -> Any:
+        """`holds_a_secret` covers those that no record marks, as in a map of passwords."""
+        is_secret = holds_a_secret or self._has_secrets(shape)
+        return {"secret": self.of(shape)} if is_secret else self.of(shape)
 
     def of_request(self, shape: Shape) -> Any:
         """None unless a property has another name, since a request is not checked."""
@@ -79,8 +86,8 @@ class Shapes:
                 return Code(f"{module}${self._names[shape]}")
 
     def _any(self, union: Shape, module: str) -> Any:
-        """Nothing says which member is meant, so they are named only if one must be converted."""
-        if not (self._renames(union) or self._has_numbers(union)):
+        """Nothing says which member is meant, so they are named only to convert or hide one."""
+        if not (self._renames(union) or self._has_numbers(union) or self._has_secrets(union)):
             return "any"
         members = (member for member in alternatives(union) if member not in (NULL, UNKNOWN))
         return {"anyOf": [self.of(member, module) for member in members]}
@@ -95,11 +102,13 @@ class Shapes:
     def _definition(self, shape: Record | Alias) -> Any:
         if isinstance(shape, Alias):
             return self.of(shape.shape, "")
-        return drop_empty(
+        definition = drop_empty(
             required={f.name: self._required(f) for f in shape.fields if f.required},
             optional={f.name: self._optional(f) for f in shape.fields if not f.required},
             names={f.name: sdk_name(f) for f in shape.fields if sdk_name(f) != f.name},
         )
+        secrets = [field.name for field in shape.fields if field.is_secret]
+        return definition | ({"secrets": secrets} if shape.holds_a_secret else {})
 
     def _optional(self, field: Field) -> Any:
         """The core lets any of them be null."""
@@ -121,6 +130,10 @@ def _scalar(name: str, module: str) -> str:
 
 def _renames(shape: Shape) -> bool:
     return isinstance(shape, Record) and any(sdk_name(f) != f.name for f in shape.fields)
+
+
+def _holds_a_secret(shape: Shape) -> bool:
+    return isinstance(shape, Record) and shape.holds_a_secret
 
 
 def _is_number(shape: Shape) -> bool:

@@ -6,6 +6,7 @@ import type * as models from "./models.js";
 export type ErrorData = models.Error;
 
 export const api: core.Api = {
+  userAgent: "companion-client/1.0.0",
   prefixes: ["/api/v1", "/api"],
   origin: null,
   schemes: { token: ["authorization", "bearer"] },
@@ -13,10 +14,9 @@ export const api: core.Api = {
   errorFields: [{ message: ["error"], code: ["code"], retry_after: ["retryAfterSec"] }, { message: ["detail"], code: ["code"] }],
   retries: { missing_token: "never", invalid_token: "after_reauth", missing_scope: "never", invalid_request: "never", session_not_found: "never", turn_pending: "never", no_pending_tools: "never", unknown_call: "never", payload_too_large: "never", rate_limited: "after_delay", forbidden: "never", unavailable: "with_backoff", confirm_not_found: "never", confirm_resolved: "never", step_up_required: "never", step_up_failed: "never", quota_exhausted: "never", invalid_signature: "never", not_found: "never" },
   ownCodes: { connection_failed: "connection_failed", request_timeout: "request_timeout", aborted: "aborted", invalid_response: "invalid_response", stream_interrupted: "stream_interrupted", stream_unauthorized: "stream_unauthorized" },
-  tokenUrls: {},
-  userAgent: "companion-client/1.0.0",
   variablePrefix: "COMPANION_CLIENT",
   schemeVariables: { token: "TOKEN" },
+  tokenUrls: {},
   hasDecimals: false,
   hasRenames: false,
 };

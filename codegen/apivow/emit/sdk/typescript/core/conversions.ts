@@ -2,7 +2,8 @@
 
 import type { Api } from "./declarations.js";
 import { Decimal, mayBeRounded, parseExactly } from "./numbers.js";
-import { misfit, type RecordShape, resolved, type Shape } from "./shapes.js";
+import { concealed } from "./secrets.js";
+import { fieldOf, misfit, resolved, type Shape, wireName } from "./shapes.js";
 import { isObject, type Json, own } from "./values.js";
 
 type Side = "sdk" | "wire";
@@ -13,7 +14,7 @@ export function parseAs(text: string, shape: Shape, api: Api, checked = true): u
   const value: unknown = isLong ? parseExactly(text, api.hasDecimals) : JSON.parse(text);
   const problem = misfit(value, shape);
   if (problem && checked) throw new TypeError(problem);
-  return isLong || api.hasRenames ? converted(value, shape, "sdk") : value;
+  return concealed(isLong || api.hasRenames ? converted(value, shape, "sdk") : value, shape);
 }
 
 /** There is no shape where nothing has another name. */
@@ -38,10 +39,10 @@ function converted(value: unknown, given: Shape | undefined, to: Side): unknown 
   if ("tag" in shape) return converted(value, variantOf(value, shape, to), to);
   const entries = Object.entries(value).flatMap(([key, item]) => {
     if ("map" in shape) return [[key, converted(item, shape.map, to)]];
-    const wire = wireName(key, shape, to);
+    const wire = to === "wire" ? wireName(key, shape) : key;
     const name = to === "wire" ? wire : (own(shape.names, key) ?? key);
     // A newer property must not pass for the one that has its name in the SDK.
-    if (to === "sdk" && !fieldOf(shape, key) && wireName(key, shape, "wire") !== key) return [];
+    if (to === "sdk" && !fieldOf(shape, key) && wireName(key, shape) !== key) return [];
     return [[name, converted(item, fieldOf(shape, wire), to)]];
   });
   return Object.fromEntries(entries);
@@ -59,14 +60,6 @@ function variantOf(value: Json, shape: Extract<Shape, { tag: string }>, to: Side
   const { tag, name = tag, variants } = shape;
   const unknown = { optional: { [tag]: "any" as const }, names: { [tag]: name } };
   return own(variants, String(value[to === "wire" ? name : tag])) ?? unknown;
-}
-
-function wireName(key: string, { names = {} }: RecordShape, to: Side): string {
-  return (to === "wire" && Object.keys(names).find((wire) => names[wire] === key)) || key;
-}
-
-function fieldOf(shape: RecordShape, wire: string): Shape | undefined {
-  return own(shape.required, wire) ?? own(shape.optional, wire);
 }
 
 /** How many of a value's properties a member of a union declares, less those that it misses. */
@@ -87,7 +80,7 @@ function matchScore(value: unknown, given: Shape, to: Side): number {
   if (!isObject(value)) return -Infinity;
   if ("tag" in shape) return matchScore(value, variantOf(value, shape, to), to);
   if ("map" in shape) return 0;
-  const keys = Object.keys(value).map((key) => wireName(key, shape, to));
+  const keys = Object.keys(value).map((key) => (to === "wire" ? wireName(key, shape) : key));
   const missing = Object.keys(shape.required ?? {}).filter((key) => !keys.includes(key));
   return keys.filter((key) => fieldOf(shape, key)).length - missing.length;
 }

@@ -4,6 +4,7 @@ import type { ErrorData } from "../api.js";
 import { parseAs } from "./conversions.js";
 import type { Api, Failure } from "./declarations.js";
 import { type Head, headersOf } from "./exchange.js";
+import { concealed } from "./secrets.js";
 import type { Shape } from "./shapes.js";
 import { at, jsonOrText } from "./values.js";
 
@@ -124,7 +125,7 @@ export function requestIdOf(headers: Head["headers"]): string | undefined {
 export function statusError(api: Api, response: Head, text: string, shape?: Shape): ApiError {
   const { status, statusText } = response;
   const headers = headersOf(response);
-  const body = jsonOrText(text);
+  const body = concealed(jsonOrText(text), shape ?? "any");
   const forms = api.errorFields.map((ways) => ({
     message: textAt(body, ways["message"]),
     code: textAt(body, ways["code"]),
@@ -146,12 +147,17 @@ export function ownError(api: Api, failure: Failure, message: string, cause?: un
 
 export function invalidResponse(api: Api, response: Head | undefined, cause: unknown, text = "") {
   const reason = cause instanceof Error ? cause.message : cause;
-  return new ApiResponseValidationError(`The response does not fit the contract: ${reason}`, {
-    status: response?.status,
-    code: api.ownCodes.invalid_response,
-    body: jsonOrText(text),
-    headers: response && headersOf(response),
-  });
+  const error = new ApiResponseValidationError(
+    `The response does not fit the contract: ${reason}`,
+    {
+      status: response?.status,
+      code: api.ownCodes.invalid_response,
+      body: jsonOrText(text),
+      headers: response && headersOf(response),
+    },
+  );
+  // Nothing says where the secrets are in a body that does not fit, so none of it is printed.
+  return Object.defineProperty(error, "body", { enumerable: false });
 }
 
 function dataOf(text: string, shape: Shape, api: Api): ErrorData | undefined {

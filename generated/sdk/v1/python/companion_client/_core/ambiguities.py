@@ -177,12 +177,12 @@ def check_piece(value: Any, place: Place) -> None:
             place.refuse(f"the {own} `{text[:40]}` would be read as a {read}")
 
 
-def keeps_its_form(value: Any, place: Place) -> bool:
+def round_trips(value: Any, place: Place) -> bool:
     """Whether a value that passes `check_field`, exploded, is read exactly as it is."""
     if not isinstance(value, list):
         return place.types != [] or isinstance(value, str)
     are_kept = (
-        keeps_its_form(item, place.item(index)) for index, item in enumerate(value)
+        round_trips(item, place.item(index)) for index, item in enumerate(value)
     )
     return bool(value) and not _is_read_as_its_item(value, place) and all(are_kept)
 

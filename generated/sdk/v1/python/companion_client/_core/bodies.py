@@ -8,7 +8,7 @@ from uuid import uuid4
 from .ambiguities import Place, check_form, check_piece, without_nulls
 from .declarations import Body, Operation, Options
 from .files import Piece, StreamedFile, Upload, UploadedFile, is_file, piece_of_file
-from .media_types import JSON, TEXT, MediaType
+from .media_types import JSON, RECORD_SEPARATOR, TEXT, MediaType
 from .models import ABSENT
 from .multipart import parts_of
 from .styles import as_pairs, is_spread, json_text, piece_of
@@ -72,7 +72,7 @@ def body_value(body: Body, arguments: Mapping[str, Any]) -> Any:
 
 def _lines(body: Body, items: Any) -> UploadedFile:
     """A list is checked whole before anything is sent, and an iterator item by item."""
-    start = "\x1e" * MediaType.parse(body.media_type).is_json_seq
+    start = RECORD_SEPARATOR.decode() * MediaType.parse(body.media_type).is_json_seq
 
     def line(item: Any) -> bytes:
         value = plain(typed(item, body.type, by_name=True))

@@ -42,7 +42,7 @@ class Call:
         self.is_repeatable = operation.idempotent
         self.link: str | None = None
         """A next page's address, which is asked for in place of the path and the query."""
-        self.is_home = True
+        self.is_same_origin = True
         """False once a link has led to another origin."""
         accept = self.lines.media_type if self.lines else operation.accept
         self.headers = {"accept": "text/event-stream" if self.is_stream else accept}

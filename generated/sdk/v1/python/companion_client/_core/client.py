@@ -23,7 +23,7 @@ from .declarations import Api, Operation
 from .downloads import Download, LineDownload
 from .io import AsyncIO, Flow, SyncIO, run, run_async
 from .logs import set_up_logs
-from .pages import Position, placed
+from .pages import Position, as_page
 from .requests import RequestBuilder
 from .responses import RawResponse, result_of
 from .streams import AsyncStream, Stream, Subscription
@@ -221,7 +221,7 @@ class _Resource:
             else:
                 data = result_of(transport, call, response)
             if operation.paging:
-                data = placed(
+                data = as_page(
                     data, Position(data, operation.paging, transport, call, response)
                 )
         if self._form == "raw":

@@ -9,10 +9,9 @@ from .calls import Call
 from .errors import invalid_response, json_or_text, lost_connection
 from .frames import MAX_EVENT_BYTES
 from .io import END, Flow
+from .media_types import RECORD_SEPARATOR
 from .transport import Transport
 from .values import read_json, typed
-
-_RECORD_SEPARATOR = b"\x1e"
 
 
 class Download:
@@ -58,7 +57,7 @@ class LineDownload(Download):
         self._call = call
         self._item_type = item_type
         is_sequence = "json-seq" in response.headers.get("content-type", "")
-        self._separator = _RECORD_SEPARATOR if is_sequence else b"\n"
+        self._separator = RECORD_SEPARATOR if is_sequence else b"\n"
         self._lines: deque[bytes] = deque()
         self._rest = bytearray()
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, TypeAlias
 
-from .ambiguities import Place, UnsendableError, check_field, check_key, keeps_its_form
+from .ambiguities import Place, UnsendableError, check_field, check_key, round_trips
 from .files import Piece, UploadedFile, piece_of_file
 from .media_types import JSON, MediaType
 from .styles import as_pairs, json_text, piece_of
@@ -66,7 +66,7 @@ def _field(
     try:
         check_field(value, place, style, explode)
         is_flat = not any(item is None or isinstance(item, list) for item in items)
-        is_clear = bool(label) or (is_flat and keeps_its_form(value, place))
+        is_clear = bool(label) or (is_flat and round_trips(value, place))
     except UnsendableError:
         if label:
             raise

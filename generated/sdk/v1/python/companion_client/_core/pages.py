@@ -131,7 +131,7 @@ class ListPage(_Paged, list[Item]):
         return type(self), (self[:],)
 
 
-def placed(result: Any, position: Position) -> Any:
+def as_page(result: Any, position: Position) -> Any:
     page = ListPage(result) if isinstance(result, list) else result
     if isinstance(page, _Paged):
         object.__setattr__(page, "_position", position)
@@ -152,7 +152,7 @@ class _Walk:
         response = yield from transport.send(call)
         result = result_of(transport, call, response)
         self._position = Position(result, position.paging, transport, call, response)
-        return END if result is None else placed(result, self._position)
+        return END if result is None else as_page(result, self._position)
 
     def _next_call(self, position: Position) -> Call | None:
         paging, call = position.paging, position.call
@@ -164,15 +164,15 @@ class _Walk:
             current, wanted = position.response.url, _next_link(position)
         if wanted is None or wanted == "":
             if paging.kind == "item_id" and position.count:
-                raise _refusal(position, "its last item has no id to go on from.")
+                raise _invalid_page(position, "its last item has no id to go on from.")
             if position.has_more is True:
-                raise _refusal(
+                raise _invalid_page(
                     position, "it says that there is more, but leads to no next page."
                 )
             return None
         self._seen.add(str(current))
         if str(wanted) in self._seen:
-            raise _refusal(position, "its next page is one that was read already.")
+            raise _invalid_page(position, "its next page is one that was read already.")
         return call.at(wanted) if paging.argument else call.following(wanted)
 
 
@@ -212,11 +212,11 @@ def _next_link(position: Position) -> str | None:
     except (httpx2.InvalidURL, ValueError):
         url = httpx2.URL()
     if url.scheme not in ("http", "https"):
-        raise _refusal(position, "its next link is not an HTTP address.")
+        raise _invalid_page(position, "its next link is not an HTTP address.")
     return str(url)
 
 
-def _refusal(position: Position, reason: str) -> ApiError:
+def _invalid_page(position: Position, reason: str) -> ApiError:
     response = position.response
     return invalid_response(position.transport.api, response, reason, response.text)
 

@@ -78,7 +78,7 @@ class RequestBuilder:
                 [],
             )
         # The HTTP client's own parameters may hold a credential.
-        if call.is_home and (params := self._io.http.params):
+        if call.is_same_origin and (params := self._io.http.params):
             keys += str(params).split("&")
         return _with_pairs(url, keys) if keys else url
 

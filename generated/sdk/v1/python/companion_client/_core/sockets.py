@@ -54,9 +54,11 @@ class EventSocket:
             if self.response.status_code == 101:
                 self._network = self.response.extensions["network_stream"]
                 warn_if_deprecated(self._transport.api, call.operation, self.response)
-                yield from self._exchange(self._patience, TextMessage(self._opening()))
+                yield from self._exchange(
+                    self._opening_timeout, TextMessage(self._opening())
+                )
                 while not (self._is_ready or self._is_over):
-                    yield from self._exchange(self._patience)
+                    yield from self._exchange(self._opening_timeout)
         finally:
             if not self._is_ready:
                 yield io.close(self.response)
@@ -72,8 +74,8 @@ class EventSocket:
     def _handshake(self, secrets: dict[str, str]) -> httpx2.Request:
         request = self._transport.request(self._call, secrets)
         self._timeout: float = request.extensions["timeout"]["read"]
-        self._patience = min(self._timeout, _OPENING_SECONDS)
-        request.extensions["timeout"] = httpx2.Timeout(self._patience).as_dict()
+        self._opening_timeout = min(self._timeout, _OPENING_SECONDS)
+        request.extensions["timeout"] = httpx2.Timeout(self._opening_timeout).as_dict()
         request.url = httpx2.URL(self._transport.base_url + self._link.path)
         request.headers.update(
             {
@@ -94,12 +96,12 @@ class EventSocket:
         if cursor := call.headers.get("last-event-id"):
             is_number = link.has_numeric_cursor and cursor.isdecimal()
             payload[link.cursor_field] = int(cursor) if is_number else cursor
-        made = {
+        values = {
             "id": str(uuid4()),
             "ms": int(now.timestamp() * 1000),
             "time": now.isoformat(),
         }
-        stamps = {name: made[kind] for name, kind in link.stamps.items()}
+        stamps = {name: values[kind] for name, kind in link.stamps.items()}
         return json.dumps({**link.envelope, **stamps, link.payload_field: payload})
 
     def _exchange(

@@ -225,7 +225,7 @@ class Subscription:
                 if not self._is_over:
                     yield from self._connect(max_retries=0)
             except ApiError as error:
-                if not transport.may_pass(error):
+                if not transport.is_transient(error):
                     raise
                 cause, asked_delay = error, error.retry_after or 0
             else:

@@ -29,7 +29,7 @@ from .statuses import status_key
 _TIMEOUT = 60
 _FIRST_DELAY = 0.5
 _MAX_REDIRECTS = 10
-_PASSING_STATUSES = (408, 429, 502, 503, 504)
+_TRANSIENT_STATUSES = (408, 429, 502, 503, 504)
 _HARMLESS_HEADERS = frozenset(
     {"accept", "accept-encoding", "content-type", "user-agent"}
     | {"host", "content-length", "transfer-encoding"}
@@ -63,7 +63,7 @@ class Transport:
                 if (
                     may_renew
                     and secrets is not None
-                    and call.is_home
+                    and call.is_same_origin
                     and self._wants_new_token(error)
                 ):
                     may_renew = False
@@ -77,7 +77,7 @@ class Transport:
                     error.status == 429 and error.retry_after is not None
                 )
                 is_safe = (call.is_repeatable or was_not_run) and not call.is_spent
-                if not (is_safe and retries < max_retries and self.may_pass(error)):
+                if not (is_safe and retries < max_retries and self.is_transient(error)):
                     raise
                 delay = max(error.retry_after or 0, self.backoff(retries))
                 logger.info("%s: trying again in %.1f s", call.operation.name, delay)
@@ -89,8 +89,8 @@ class Transport:
             call.link
             and httpx2.URL(call.link).origin != httpx2.URL(self.base_url).origin
         ):
-            call.is_home = False
-        if not (call.is_home and call.operation.security):
+            call.is_same_origin = False
+        if not (call.is_same_origin and call.operation.security):
             return {}
         return (
             yield from self.credentials.secrets_for(
@@ -98,7 +98,7 @@ class Transport:
             )
         )
 
-    def may_pass(self, error: ApiError) -> bool:
+    def is_transient(self, error: ApiError) -> bool:
         """Whether the same request could succeed after a wait that is short enough."""
         if error.status is None:
             return True
@@ -106,7 +106,7 @@ class Transport:
             return False
         if advice := self.api.retries.get(error.code or ""):
             return advice in ("after_delay", "with_backoff")
-        return error.status in _PASSING_STATUSES
+        return error.status in _TRANSIENT_STATUSES
 
     def backoff(self, failures: int) -> float:
         longest = min(_FIRST_DELAY * 2.0 ** min(failures, 16), self.max_retry_delay)
@@ -150,16 +150,16 @@ class Transport:
     def _final_response(
         self, call: Call, secrets: Mapping[str, str]
     ) -> Flow[httpx2.Response]:
-        http, is_home = self.io.http, call.is_home
+        http, is_same_origin = self.io.http, call.is_same_origin
         request = first = self.request(call, secrets)
         redirects = (
             0 if "location" in call.operation.results.values() else _MAX_REDIRECTS
         )
         while True:
-            if not is_home:
+            if not is_same_origin:
                 for name in {*first.headers, "cookie"} - _HARMLESS_HEADERS:
                     request.headers.pop(name, None)
-            auth = http.auth if is_home else None
+            auth = http.auth if is_same_origin else None
             response: httpx2.Response = yield http.send(
                 request, stream=True, follow_redirects=False, auth=auth
             )
@@ -170,8 +170,8 @@ class Transport:
                 return response
             yield self.io.close(response)
             request, redirects = following, redirects - 1
-            is_home = is_home and request.url.origin == first.url.origin
-            if is_home and "cookie" in first.headers:
+            is_same_origin = is_same_origin and request.url.origin == first.url.origin
+            if is_same_origin and "cookie" in first.headers:
                 request.headers["cookie"] = first.headers["cookie"]
 
     def request(self, call: Call, secrets: Mapping[str, str]) -> httpx2.Request:

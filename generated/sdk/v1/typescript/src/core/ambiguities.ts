@@ -185,9 +185,9 @@ export function checkPiece(value: unknown, place: Place): void {
 }
 
 /** Whether a value that passes `checkField`, exploded, is read exactly as it is. */
-export function keepsItsForm(value: unknown, place: Place): boolean {
+export function roundTrips(value: unknown, place: Place): boolean {
   if (!Array.isArray(value)) return !place.isUntyped || typeof value === "string";
-  const areKept = value.every((item, index) => keepsItsForm(item, place.item(index)));
+  const areKept = value.every((item, index) => roundTrips(item, place.item(index)));
   return value.length > 0 && !isReadAsItsItem(value, place) && areKept;
 }
 

@@ -9,7 +9,7 @@ import { asPairs, asText, escaped, joined } from "./styles.js";
 import { isObject, type Json, plain } from "./values.js";
 
 /** How a later page is asked for. */
-export type Turn = { link: URL } | { value: unknown };
+export type NextPage = { link: URL } | { value: unknown };
 
 export class Call {
   readonly isStream: boolean;
@@ -37,7 +37,7 @@ export class Call {
     positional: unknown[],
     params: object,
     readonly options: RequestOptions,
-    private readonly turn?: Turn,
+    private readonly nextPage?: NextPage,
   ) {
     const declared = chosenBody(operation, options.contentType);
     // JSON Lines are copied one by one, as they are sent.
@@ -47,7 +47,7 @@ export class Call {
       ...lines,
     };
     this.#positional = positional.map(plain);
-    this.link = turn && "link" in turn ? turn.link : undefined;
+    this.link = nextPage && "link" in nextPage ? nextPage.link : undefined;
     const rest = new Map(Object.entries(this.#params));
     const take = (key: string) => [rest.get(key), rest.delete(key)][0];
     const streaming = operation.stream ?? operation.lines;
@@ -89,15 +89,15 @@ export class Call {
     }
     if (operation.idHeader) {
       const name = operation.idHeader.toLowerCase();
-      this.headers.set(name, (turn ? undefined : this.headers.get(name)) ?? newId());
+      this.headers.set(name, (nextPage ? undefined : this.headers.get(name)) ?? newId());
       this.isRepeatable = true;
     }
     if (this.link) this.isRepeatable = true;
   }
 
   /** The same call for another page. It is a new request, so it has new idempotency ids. */
-  turned(turn: Turn): Call {
-    return new Call(this.operation, this.#positional, this.#params, this.options, turn);
+  forPage(nextPage: NextPage): Call {
+    return new Call(this.operation, this.#positional, this.#params, this.options, nextPage);
   }
 
   async deriveHeaders(derive: NonNullable<RequestOptions["headersFromBody"]>): Promise<void> {
@@ -119,7 +119,8 @@ export class Call {
   #paged(location: string, name: string, given: unknown): unknown {
     const argument = this.operation.pagination?.argument;
     if (argument?.[0] !== location || argument[1] !== name) return given;
-    return (this.position = this.turn && "value" in this.turn ? this.turn.value : given);
+    return (this.position =
+      this.nextPage && "value" in this.nextPage ? this.nextPage.value : given);
   }
 
   #add(parameter: Parameter, given: unknown): void {
@@ -178,10 +179,10 @@ export class Call {
     if (pagination?.argument?.[0] === "body") {
       const [, key] = pagination.argument;
       const position = this.#paged("body", key, isObject(value) ? value[key] : undefined);
-      if (this.turn) value = { ...(value as Json), [key]: position };
+      if (this.nextPage) value = { ...(value as Json), [key]: position };
     }
     if (!body || value === undefined) return;
-    if (idField && fillIds(value, idField, Boolean(this.turn))) this.isRepeatable = true;
+    if (idField && fillIds(value, idField, Boolean(this.nextPage))) this.isRepeatable = true;
     const [contentType, content] = encoded(body, value, this.options);
     this.headers.set("content-type", contentType);
     this.content = content;

@@ -2,7 +2,8 @@
 
 import type { Api } from "./declarations.js";
 import { Decimal, mayBeRounded, parseExactly } from "./numbers.js";
-import { misfit, type RecordShape, resolved, type Shape } from "./shapes.js";
+import { concealed } from "./secrets.js";
+import { fieldOf, misfit, resolved, type Shape, wireName } from "./shapes.js";
 import { isObject, type Json, own } from "./values.js";
 
 type Side = "sdk" | "wire";
@@ -13,7 +14,7 @@ export function parseAs(text: string, shape: Shape, api: Api, checked = true): u
   const value: unknown = isLong ? parseExactly(text, api.hasDecimals) : JSON.parse(text);
   const problem = misfit(value, shape);
   if (problem && checked) throw new TypeError(problem);
-  return isLong || api.hasRenames ? converted(value, shape, "sdk") : value;
+  return concealed(isLong || api.hasRenames ? converted(value, shape, "sdk") : value, shape);
 }
 
 /** There is no shape where nothing has another name. */
@@ -26,7 +27,7 @@ function converted(value: unknown, given: Shape | undefined, to: Side): unknown 
   if (typeof shape === "string") return to === "sdk" ? asDeclared(value, shape) : value;
   if ("nullable" in shape) return converted(value, shape.nullable, to);
   if ("anyOf" in shape) {
-    const scores = shape.anyOf.map((member) => likeness(value, member, to));
+    const scores = shape.anyOf.map((member) => matchScore(value, member, to));
     const best = Math.max(...scores);
     return best === -Infinity ? value : converted(value, shape.anyOf[scores.indexOf(best)], to);
   }
@@ -38,10 +39,10 @@ function converted(value: unknown, given: Shape | undefined, to: Side): unknown 
   if ("tag" in shape) return converted(value, variantOf(value, shape, to), to);
   const entries = Object.entries(value).flatMap(([key, item]) => {
     if ("map" in shape) return [[key, converted(item, shape.map, to)]];
-    const wire = wireName(key, shape, to);
+    const wire = to === "wire" ? wireName(key, shape) : key;
     const name = to === "wire" ? wire : (own(shape.names, key) ?? key);
     // A newer property must not pass for the one that has its name in the SDK.
-    if (to === "sdk" && !fieldOf(shape, key) && wireName(key, shape, "wire") !== key) return [];
+    if (to === "sdk" && !fieldOf(shape, key) && wireName(key, shape) !== key) return [];
     return [[name, converted(item, fieldOf(shape, wire), to)]];
   });
   return Object.fromEntries(entries);
@@ -61,33 +62,25 @@ function variantOf(value: Json, shape: Extract<Shape, { tag: string }>, to: Side
   return own(variants, String(value[to === "wire" ? name : tag])) ?? unknown;
 }
 
-function wireName(key: string, { names = {} }: RecordShape, to: Side): string {
-  return (to === "wire" && Object.keys(names).find((wire) => names[wire] === key)) || key;
-}
-
-function fieldOf(shape: RecordShape, wire: string): Shape | undefined {
-  return own(shape.required, wire) ?? own(shape.optional, wire);
-}
-
 /** How many of a value's properties a member of a union declares, less those that it misses. */
-function likeness(value: unknown, given: Shape, to: Side): number {
+function matchScore(value: unknown, given: Shape, to: Side): number {
   const shape = resolved(given);
   if (typeof shape === "string") {
     if (shape === "any") return 0;
     // Of two numeric members, the one that rounds nothing.
     return misfit(value, shape) ? -Infinity : Number(shape !== "number");
   }
-  if ("nullable" in shape) return value === null ? 0 : likeness(value, shape.nullable, to);
+  if ("nullable" in shape) return value === null ? 0 : matchScore(value, shape.nullable, to);
   if ("anyOf" in shape)
-    return Math.max(...shape.anyOf.map((member) => likeness(value, member, to)));
+    return Math.max(...shape.anyOf.map((member) => matchScore(value, member, to)));
   if ("list" in shape) {
     if (!Array.isArray(value)) return -Infinity;
-    return value.length && likeness(value[0], shape.prefix?.[0] ?? shape.list, to);
+    return value.length && matchScore(value[0], shape.prefix?.[0] ?? shape.list, to);
   }
   if (!isObject(value)) return -Infinity;
-  if ("tag" in shape) return likeness(value, variantOf(value, shape, to), to);
+  if ("tag" in shape) return matchScore(value, variantOf(value, shape, to), to);
   if ("map" in shape) return 0;
-  const keys = Object.keys(value).map((key) => wireName(key, shape, to));
+  const keys = Object.keys(value).map((key) => (to === "wire" ? wireName(key, shape) : key));
   const missing = Object.keys(shape.required ?? {}).filter((key) => !keys.includes(key));
   return keys.filter((key) => fieldOf(shape, key)).length - missing.length;
 }

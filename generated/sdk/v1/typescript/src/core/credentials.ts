@@ -101,7 +101,7 @@ export class Credentials {
   }
 
   /** Whether another attempt would have another token. `token` is as it was for the refused one. */
-  async renew(refused: Secrets, token: string | undefined, patienceMs: number): Promise<boolean> {
+  async renew(refused: Secrets, token: string | undefined, timeoutMs: number): Promise<boolean> {
     const granted = [...refused].filter(([name]) => this.#granted.has(name) && !this.#fixed(name));
     for (const [name, secret] of granted) {
       const own = this.#granted.get(name)!;
@@ -113,7 +113,7 @@ export class Credentials {
     if (!renewal) return this.#own.renew().then(() => true);
     // This call may be one that `renewToken` made, which would wait for itself for ever.
     const timer = new AbortController();
-    const late = sleep(patienceMs, timer.signal).then(() => false);
+    const late = sleep(timeoutMs, timer.signal).then(() => false);
     return Promise.race([renewal.then(() => true), late]).finally(() => timer.abort());
   }
 

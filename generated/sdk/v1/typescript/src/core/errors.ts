@@ -4,6 +4,7 @@ import type { ErrorData } from "../api.js";
 import { parseAs } from "./conversions.js";
 import type { Api, Failure } from "./declarations.js";
 import { type Head, headersOf } from "./exchange.js";
+import { concealed } from "./secrets.js";
 import type { Shape } from "./shapes.js";
 import { at, jsonOrText } from "./values.js";
 
@@ -121,10 +122,10 @@ export function requestIdOf(headers: Head["headers"]): string | undefined {
   return headers.get("x-request-id") ?? headers.get("request-id") ?? undefined;
 }
 
-export function refusal(api: Api, response: Head, text: string, shape?: Shape): ApiError {
+export function statusError(api: Api, response: Head, text: string, shape?: Shape): ApiError {
   const { status, statusText } = response;
   const headers = headersOf(response);
-  const body = jsonOrText(text);
+  const body = concealed(jsonOrText(text), shape ?? "any");
   const forms = api.errorFields.map((ways) => ({
     message: textAt(body, ways["message"]),
     code: textAt(body, ways["code"]),
@@ -135,9 +136,9 @@ export function refusal(api: Api, response: Head, text: string, shape?: Shape): 
     forms.find((form) => form.message || form.code);
   const retryAfter = seconds(headers.get("retry-after")) ?? seconds(found?.delay);
   const message = found?.message || statusText || "The request failed.";
-  const Refusal = BY_STATUS[status] ?? (status >= 500 ? InternalServerError : ApiStatusError);
+  const StatusError = BY_STATUS[status] ?? (status >= 500 ? InternalServerError : ApiStatusError);
   const data = shape && dataOf(text, shape, api);
-  return new Refusal(message, { status, code: found?.code, retryAfter, body, data, headers });
+  return new StatusError(message, { status, code: found?.code, retryAfter, body, data, headers });
 }
 
 export function ownError(api: Api, failure: Failure, message: string, cause?: unknown): ApiError {
@@ -146,12 +147,17 @@ export function ownError(api: Api, failure: Failure, message: string, cause?: un
 
 export function invalidResponse(api: Api, response: Head | undefined, cause: unknown, text = "") {
   const reason = cause instanceof Error ? cause.message : cause;
-  return new ApiResponseValidationError(`The response does not fit the contract: ${reason}`, {
-    status: response?.status,
-    code: api.ownCodes.invalid_response,
-    body: jsonOrText(text),
-    headers: response && headersOf(response),
-  });
+  const error = new ApiResponseValidationError(
+    `The response does not fit the contract: ${reason}`,
+    {
+      status: response?.status,
+      code: api.ownCodes.invalid_response,
+      body: jsonOrText(text),
+      headers: response && headersOf(response),
+    },
+  );
+  // Nothing says where the secrets are in a body that does not fit, so none of it is printed.
+  return Object.defineProperty(error, "body", { enumerable: false });
 }
 
 function dataOf(text: string, shape: Shape, api: Api): ErrorData | undefined {

@@ -1,7 +1,7 @@
 /** What can be uploaded, and bodies that are sent while they are read. */
 
 type Bytes = Blob | Uint8Array | ArrayBuffer;
-type Flow = ReadableStream<Uint8Array> | AsyncIterable<Uint8Array | string>;
+type ByteStream = ReadableStream<Uint8Array> | AsyncIterable<Uint8Array | string>;
 
 /** What a piece has if it is a stream of Node's. */
 interface NodeStream {
@@ -10,8 +10,8 @@ interface NodeStream {
   destroy?(): void;
 }
 
-export type FileInput = Bytes | Flow | Upload | string;
-export type Piece = Bytes | Flow | string;
+export type FileInput = Bytes | ByteStream | Upload | string;
+export type Piece = Bytes | ByteStream | string;
 export type Content = Blob | string | StreamedBody;
 
 /** Gives bytes or a stream the name and media type that a `File` would have. */
@@ -29,10 +29,10 @@ export function isFile(value: unknown): value is Exclude<FileInput, string> {
   if (isPlain && !(Symbol.asyncIterator in value)) return false;
   const isBytes =
     value instanceof Blob || value instanceof ArrayBuffer || ArrayBuffer.isView(value);
-  return isBytes || value instanceof Upload || isFlow(value);
+  return isBytes || value instanceof Upload || isByteStream(value);
 }
 
-function isFlow(value: unknown): value is Flow {
+function isByteStream(value: unknown): value is ByteStream {
   if (typeof value !== "object" || !value) return false;
   // A page can be iterated too, but is data.
   return (
@@ -55,7 +55,7 @@ export function nameOf(file: object): string {
 }
 
 export function contentOf(pieces: Piece[]): Content {
-  if (!pieces.some(isFlow)) return new Blob(pieces as BlobPart[]);
+  if (!pieces.some(isByteStream)) return new Blob(pieces as BlobPart[]);
   for (const stream of pieces as NodeStream[]) {
     if (stream.readableEnded) throw new TypeError("This stream has been read already.");
     // One that fails before its turn would end the process. Reading it throws the same.
@@ -76,7 +76,7 @@ export class StreamedBody {
     try {
       for (const piece of this.pieces) {
         for await (const chunk of itemsOf(
-          isFlow(piece) ? piece : new Blob([piece as BlobPart]).stream(),
+          isByteStream(piece) ? piece : new Blob([piece as BlobPart]).stream(),
         )) {
           if (typeof chunk !== "string" && !(chunk instanceof Uint8Array)) {
             throw new TypeError("An upload's stream must give bytes or text.");

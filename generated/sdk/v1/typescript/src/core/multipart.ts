@@ -1,6 +1,6 @@
 /** The parts of a `multipart/form-data` body. */
 
-import { checkField, checkKey, keepsItsForm, type Place, UnsendableError } from "./ambiguities.js";
+import { checkField, checkKey, roundTrips, type Place, UnsendableError } from "./ambiguities.js";
 import type { Encodings, RequestOptions } from "./declarations.js";
 import { dataOf, isFile, nameOf, type Piece, typeOf } from "./files.js";
 import { asPairs, listed, pieceOf } from "./styles.js";
@@ -56,7 +56,7 @@ function field(name: string, value: unknown, place: Place, encoding: Encodings[s
   }
   const items = listed(value);
   const isFlat = !items.some((item) => item === null || Array.isArray(item));
-  let isClear = Boolean(label) || (isFlat && keepsItsForm(value, place));
+  let isClear = Boolean(label) || (isFlat && roundTrips(value, place));
   try {
     checkField(value, place, style, explode);
   } catch (error) {

@@ -99,7 +99,7 @@ export class NodeExchange implements Exchange {
         incoming = response.on("error", this.#fail);
         this.#wake();
       });
-    while (!incoming) await this.#news();
+    while (!incoming) await this.#nextActivity();
     const { statusCode: status, statusMessage: statusText, headers } = incoming;
     const hasBody = request.method !== "HEAD" && status !== 204 && status !== 304;
     const isEmpty = !hasBody || headers["content-length"] === "0";
@@ -116,7 +116,7 @@ export class NodeExchange implements Exchange {
   }
 
   async chunk(): Promise<Uint8Array | undefined> {
-    for (let chunk; !this.#body.readableEnded; await this.#news()) {
+    for (let chunk; !this.#body.readableEnded; await this.#nextActivity()) {
       if ((chunk = this.#body.read())) return chunk;
     }
     // A server may answer without reading all that it is sent.
@@ -156,7 +156,7 @@ export class NodeExchange implements Exchange {
     });
   }
 
-  #news(): Promise<void> {
+  #nextActivity(): Promise<void> {
     if (this.#failure) throw this.#failure;
     return new Promise((resolve) => (this.#wake = resolve));
   }

@@ -1,6 +1,6 @@
 /** Walks the pages of a list. A page stays the plain value that the server sent. */
 
-import type { Call, Turn } from "./calls.js";
+import type { Call, NextPage } from "./calls.js";
 import type { ApiPromise } from "./client.js";
 import type { Api } from "./declarations.js";
 import { invalidResponse } from "./errors.js";
@@ -24,7 +24,7 @@ interface Fetched {
 }
 
 /** What the next page is worked out from. */
-interface Marked extends Fetched {
+interface Position extends Fetched {
   count: number;
   hasMore: unknown;
   next: unknown;
@@ -37,20 +37,20 @@ type AnyPages = Pages<unknown, unknown>;
 /** What it adds is not enumerable, so JSON and comparisons do not see it. */
 export function asPage(first: Fetched, api: Api, fetch: Fetch): void {
   if (typeof first.data !== "object" || !first.data) return;
-  const start = marked(first);
+  const start = withPosition(first);
   async function* walk(): AsyncGenerator<Fetched> {
     const seen = new Set([String(first.call.position ?? first.head.url)]);
     for (let page = start; ;) {
       yield page;
-      const turn = turnAfter(page, api);
-      if (!turn) return;
-      const position = String("link" in turn ? turn.link : turn.value);
+      const nextPage = pageAfter(page, api);
+      if (!nextPage) return;
+      const position = String("link" in nextPage ? nextPage.link : nextPage.value);
       if (seen.has(position))
         throw invalidResponse(api, page.head, "it leads back to an earlier page.");
       seen.add(position);
-      const call = page.call.turned(turn);
+      const call = page.call.forPage(nextPage);
       const [data, head] = await fetch(call);
-      asPage((page = marked({ call, data, head })), api, fetch);
+      asPage((page = withPosition({ call, data, head })), api, fetch);
     }
   }
   const pages: AnyPages = {
@@ -88,7 +88,7 @@ function itemsOf({ call, data }: Fetched): unknown[] {
 }
 
 /** Read as the page arrives, since the caller may then change its items. */
-function marked(page: Fetched): Marked {
+function withPosition(page: Fetched): Position {
   const { kind, next, hasMore, total } = page.call.operation.pagination!;
   const [{ data }, items] = [page, itemsOf(page)];
   return {
@@ -100,13 +100,16 @@ function marked(page: Fetched): Marked {
   };
 }
 
-function turnAfter(page: Marked, api: Api): Turn | undefined {
-  const turn = page.hasMore === false ? undefined : turnOf(page, api);
-  if (turn || page.hasMore !== true) return turn;
+function pageAfter(page: Position, api: Api): NextPage | undefined {
+  const nextPage = page.hasMore === false ? undefined : nextPageOf(page, api);
+  if (nextPage || page.hasMore !== true) return nextPage;
   throw invalidResponse(api, page.head, "it says that there is more, but leads to no next page.");
 }
 
-function turnOf({ call, head, count, hasMore, next, total }: Marked, api: Api): Turn | undefined {
+function nextPageOf(
+  { call, head, count, hasMore, next, total }: Position,
+  api: Api,
+): NextPage | undefined {
   const { kind, firstPage = 1 } = call.operation.pagination!;
   if (kind === "next_link" || kind === "link_header") {
     const text = kind === "next_link" ? next : nextLink(head.headers.get("link") ?? "");

@@ -15,13 +15,13 @@ export function asBytes(text: string): string {
 }
 
 /** Whether it follows a link to another origin, which gets no credential or header of the caller's. */
-export function isForeign({ baseUrl }: ClientOptions, { link }: Call): boolean {
+export function isCrossOrigin({ baseUrl }: ClientOptions, { link }: Call): boolean {
   return link !== undefined && link.origin !== new URL(baseUrl!).origin;
 }
 
 export function outgoing(api: Api, client: ClientOptions, call: Call, secrets: Secrets): Outgoing {
   const { link, operation } = call;
-  if (link && isForeign(client, call)) {
+  if (link && isCrossOrigin(client, call)) {
     const headers = new Map([["accept", operation.accept ?? "application/json"]]);
     return { url: link.href, method: "GET", headers, body: null };
   }
@@ -69,10 +69,10 @@ export function redirected(request: Outgoing, { status, headers }: Head): Outgoi
   if (!isRedirect || !URL.canParse(location, request.url)) return undefined;
   const url = new URL(location, request.url);
   if (!/^https?:$/.test(url.protocol)) return undefined;
-  const isHome = url.origin === new URL(request.url).origin;
+  const isSameOrigin = url.origin === new URL(request.url).origin;
   const kept = new Map<string, string>();
   request.headers.forEach((text, name) => {
-    if (isHome || HARMLESS_HEADERS.includes(name)) kept.set(name, text);
+    if (isSameOrigin || HARMLESS_HEADERS.includes(name)) kept.set(name, text);
   });
   const next = { ...request, url: url.href, headers: kept };
   if (status === 303 ? request.method === "HEAD" : status > 303 || request.method !== "POST") {

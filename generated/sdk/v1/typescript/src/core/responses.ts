@@ -5,6 +5,7 @@ import type { Connection } from "./connection.js";
 import { parseAs } from "./conversions.js";
 import { invalidResponse } from "./errors.js";
 import { Lines } from "./lines.js";
+import { concealed } from "./secrets.js";
 import type { Shape } from "./shapes.js";
 import type { Transport } from "./transport.js";
 import { byStatus, jsonOrText } from "./values.js";
@@ -24,7 +25,7 @@ export async function resultOf(
       return parseAs(text, shape, api, validates);
     } catch (error) {
       if (declared && validates) throw invalidResponse(api, response, error, text);
-      return text ? jsonOrText(text) : undefined;
+      return text ? concealed(jsonOrText(text), shape) : undefined;
     }
   };
   if (lines && call.isStream) {

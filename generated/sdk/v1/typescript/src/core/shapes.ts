@@ -1,13 +1,15 @@
 /** Checks that a response has what its type promises. What is newer than the SDK passes. */
 
 import { Decimal } from "./numbers.js";
-import { type Json, put } from "./values.js";
+import { type Json, own, put } from "./values.js";
 
 export interface RecordShape {
   required?: Record<string, Shape>;
   optional?: Record<string, Shape>;
   /** The SDK's names for properties, by the API's. */
   names?: Record<string, string>;
+  /** The properties not to print. Absent if it holds no secret at any depth. */
+  secrets?: string[];
 }
 
 /** A named shape is a function, so that shapes can hold each other and bundlers drop the unused. */
@@ -26,6 +28,8 @@ export type Shape =
   | { anyOf: Shape[] }
   /** `name` is the SDK's for the tag. */
   | { tag: string; name?: string; variants: Record<string, Shape> }
+  /** Around a whole result that may hold a password or a `writeOnly` value. */
+  | { secret: Shape }
   | RecordShape;
 
 /** Says what is wrong, starting with the way there. */
@@ -53,10 +57,20 @@ export function misfit(value: unknown, shape: Shape): string | undefined {
   return problem && `the value${problem}.`;
 }
 
-export function resolved(shape: Shape): Exclude<Shape, () => Shape> {
-  if (typeof shape !== "function") return shape;
+export function resolved(shape: Shape): Exclude<Shape, (() => Shape) | { secret: Shape }> {
+  if (typeof shape === "string") return shape;
+  if (typeof shape === "object") return "secret" in shape ? resolved(shape.secret) : shape;
   if (!definitions.has(shape)) definitions.set(shape, shape());
   return resolved(definitions.get(shape)!);
+}
+
+/** Of a property that has this name in the SDK. */
+export function wireName(key: string, { names = {} }: RecordShape): string {
+  return Object.keys(names).find((wire) => names[wire] === key) ?? key;
+}
+
+export function fieldOf(shape: RecordShape, wire: string): Shape | undefined {
+  return own(shape.required, wire) ?? own(shape.optional, wire);
 }
 
 function checkOf(shape: Shape): Check {
@@ -66,7 +80,7 @@ function checkOf(shape: Shape): Check {
 }
 
 function compiled(shape: Exclude<Shape, string>): Check {
-  if (typeof shape === "function") {
+  if (typeof shape === "function" || "secret" in shape) {
     let check: Check | undefined;
     return (value) => (check ??= checkOf(resolved(shape)))(value);
   }
@@ -139,8 +153,8 @@ function recordCheck(shape: RecordShape): Check {
     if (!missing) return undefined;
     for (const [key] of required) {
       if (Object.hasOwn(value, key)) continue;
-      const own = shape.required![key];
-      if (typeof own !== "object" || !("nullable" in own)) return `.${key} is missing`;
+      const field = shape.required![key];
+      if (typeof field !== "object" || !("nullable" in field)) return `.${key} is missing`;
       put(value, key, null);
     }
   };

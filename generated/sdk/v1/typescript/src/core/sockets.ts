@@ -46,13 +46,13 @@ export class EventSocket {
     } catch {
       return false;
     }
-    while (!this.#isReady && !this.#isOver) await this.#news(OPENING_MS);
+    while (!this.#isReady && !this.#isOver) await this.#nextActivity(OPENING_MS);
     return this.#isReady;
   }
 
   /** Empty once the socket has ended. */
   async frames(): Promise<Frame[]> {
-    while (!this.#frames.length && !this.#isOver) await this.#news(SILENCE_MS);
+    while (!this.#frames.length && !this.#isOver) await this.#nextActivity(SILENCE_MS);
     this.#unread = 0;
     return this.#frames.splice(0);
   }
@@ -64,7 +64,7 @@ export class EventSocket {
     this.#wake();
   }
 
-  async #news(usualMs: number): Promise<void> {
+  async #nextActivity(usualMs: number): Promise<void> {
     const ms = Math.min(this.call.options.timeoutMs ?? this.client.timeoutMs ?? usualMs, usualMs);
     const timer = setTimeout(() => this.close(), ms);
     await new Promise<void>((resolve) => (this.#wake = resolve));
@@ -81,8 +81,8 @@ export class EventSocket {
       payload[link.cursorField] = isNumber ? BigInt(cursor) : cursor;
     }
     if (link.tokenField && secret) payload[link.tokenField] = secret;
-    const made = { id: newId(), ms: Date.now(), time: new Date().toISOString() };
-    const stamps = Object.entries(link.stamps).map(([name, kind]) => [name, made[kind]]);
+    const values = { id: newId(), ms: Date.now(), time: new Date().toISOString() };
+    const stamps = Object.entries(link.stamps).map(([name, kind]) => [name, values[kind]]);
     const envelope = { ...link.envelope, ...Object.fromEntries(stamps) };
     return jsonText({ ...envelope, [link.payloadField]: payload });
   }

@@ -9,6 +9,7 @@ import { ApiError, invalidResponse, ownError } from "./errors.js";
 import type { Head } from "./exchange.js";
 import { type Frame, FrameReader } from "./frames.js";
 import { asBytes } from "./requests.js";
+import { concealed } from "./secrets.js";
 import { resolved } from "./shapes.js";
 import type { EventSocket } from "./sockets.js";
 import type { Transport } from "./transport.js";
@@ -191,7 +192,7 @@ export class Subscription {
       const [value, shape] = [jsonOrText(text), resolved(kind.json)];
       const isVariant = typeof shape === "object" && "tag" in shape && isObject(value);
       const isKnown = own(this.rules.events, name) || name === "message" || isVariant;
-      if (!isKnown || !validates) return value;
+      if (!isKnown || !validates) return concealed(value, kind.json);
       throw invalidResponse(api, this.response, error, text);
     }
   }
@@ -216,7 +217,7 @@ export class Subscription {
       try {
         return await this.#connect(0);
       } catch (error) {
-        if (!(error instanceof ApiError && transport.mayPass(error))) throw error;
+        if (!(error instanceof ApiError && transport.isTransient(error))) throw error;
         [cause, askedDelayMs] = [error, (error.retryAfter ?? 0) * 1000];
       }
     }

@@ -5,18 +5,18 @@ import { cancelled, Connection, sleep, unlessAborted } from "./connection.js";
 import { Credentials, type Grant, type Secrets, type TokenRequest } from "./credentials.js";
 import type { Api, ClientOptions, SocketLink } from "./declarations.js";
 import { warnIfDeprecated } from "./deprecation.js";
-import { ApiError, invalidResponse, refusal, requestIdOf } from "./errors.js";
+import { ApiError, invalidResponse, requestIdOf, statusError } from "./errors.js";
 import type { Outgoing } from "./exchange.js";
 import { StreamedBody } from "./files.js";
 import { variable } from "./platform.js";
-import { isForeign, isSafeToFollowBlindly, outgoing, redirected } from "./requests.js";
+import { isCrossOrigin, isSafeToFollowBlindly, outgoing, redirected } from "./requests.js";
 import { EventSocket } from "./sockets.js";
 import { byStatus, isObject, jsonOrText, own } from "./values.js";
 
 const TIMEOUT_SECONDS = 60;
 const FIRST_DELAY_MS = 500;
 const MAX_REDIRECTS = 10;
-const PASSING_STATUSES = [408, 429, 502, 503, 504];
+const TRANSIENT_STATUSES = [408, 429, 502, 503, 504];
 const OAUTH_ERROR = { message: ["error_description"], code: ["error"] };
 
 export class Transport {
@@ -48,14 +48,14 @@ export class Transport {
     maxRetries = call.options.maxRetries ?? this.#client.maxRetries ?? 2,
   ): Promise<T> {
     const credentials = this.#credentials;
-    const isHome = !isForeign(this.#client, call);
+    const isSameOrigin = !isCrossOrigin(this.#client, call);
     const once = call.content instanceof StreamedBody ? call.content : undefined;
-    let mayRenew = isHome;
+    let mayRenew = isSameOrigin;
     for (let retries = 0; ;) {
       const { token } = credentials;
       let secrets: Secrets | undefined;
       try {
-        secrets = isHome ? await this.#secrets(call, signal) : new Map();
+        secrets = isSameOrigin ? await this.#secrets(call, signal) : new Map();
         if (call.options.headersFromBody) await call.deriveHeaders(call.options.headersFromBody);
         const request = outgoing(this.api, this.#client, call, secrets);
         return await read(await this.#attempt(call, request, signal));
@@ -65,8 +65,8 @@ export class Transport {
         if (secrets && mayRenew && this.#wantsNewToken(error)) {
           mayRenew = false;
           // A call that needs no token has no cause to wait for one that is on its way.
-          const patienceMs = call.operation.security ? this.#timeoutMs(call) : 0;
-          const renewal = credentials.renew(secrets, token, patienceMs);
+          const timeoutMs = call.operation.security ? this.#timeoutMs(call) : 0;
+          const renewal = credentials.renew(secrets, token, timeoutMs);
           const isRenewed = await unlessAborted(renewal, signal);
           if (signal?.aborted) throw cancelled(this.api, signal);
           if (isRenewed && !once) continue;
@@ -74,7 +74,7 @@ export class Transport {
         // With no secrets yet, it is the request for a token that failed.
         const wasNotRun = !secrets || (error.status === 429 && error.retryAfter !== undefined);
         const isSafe = !once && (call.isRepeatable || wasNotRun);
-        if (!isSafe || retries >= maxRetries || !this.mayPass(error)) throw error;
+        if (!isSafe || retries >= maxRetries || !this.isTransient(error)) throw error;
         const ms = Math.max((error.retryAfter ?? 0) * 1000, this.backoff(retries++));
         this.#log?.(`${call.operation.name}: trying again in ${Math.round(ms)} ms`);
         await sleep(ms, signal);
@@ -88,13 +88,13 @@ export class Transport {
   }
 
   /** Whether the same request could succeed after a wait that is short enough. */
-  mayPass({ status, code, retryAfter = 0 }: ApiError): boolean {
+  isTransient({ status, code, retryAfter = 0 }: ApiError): boolean {
     if (status === undefined) return code !== this.api.ownCodes.aborted;
     if (retryAfter * 1000 > this.maxRetryDelayMs) return false;
     const advice = own(this.api.retries, code ?? "");
     return advice
       ? ["after_delay", "with_backoff"].includes(advice)
-      : PASSING_STATUSES.includes(status);
+      : TRANSIENT_STATUSES.includes(status);
   }
 
   backoff(failures: number): number {
@@ -132,7 +132,7 @@ export class Transport {
     await connection.open({ url, method: "POST", headers, body: form });
     const [{ response }, text] = [connection, await connection.text()];
     if (response.status >= 300 || response.status < 200) {
-      throw refusal({ ...api, errorFields: [OAUTH_ERROR, ...api.errorFields] }, response, text);
+      throw statusError({ ...api, errorFields: [OAUTH_ERROR, ...api.errorFields] }, response, text);
     }
     const body = jsonOrText(text);
     const { access_token: token, expires_in: seconds } = isObject(body) ? body : {};
@@ -157,7 +157,12 @@ export class Transport {
     ) {
       return connection;
     }
-    throw refusal(this.api, response, await connection.text(), byStatus(operation.errors, status));
+    throw statusError(
+      this.api,
+      response,
+      await connection.text(),
+      byStatus(operation.errors, status),
+    );
   }
 
   /** The path is the spec's template, since any value may be a secret. */
