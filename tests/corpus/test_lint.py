@@ -1,7 +1,8 @@
 """`apivow lint` on outside documents."""
 
 from apivow.compat.lint.checks import lint_majors
-from apivow.contract.views import Validators, View
+from apivow.contract.validators import Validators
+from apivow.contract.views import View
 from tests.corpus.test_diff import load
 
 

@@ -5,7 +5,7 @@ from datetime import date
 from openapi_spec_validator import OpenAPIV31SpecValidator
 
 from apivow.compat import compare_documents
-from apivow.contract.views import Validators
+from apivow.contract.validators import Validators
 from apivow.ir.api import apis_of
 from apivow.load import load_document
 from apivow.load.files import Folder

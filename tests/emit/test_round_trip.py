@@ -15,7 +15,8 @@ from hypothesis import strategies as st
 
 from apivow.common.memory import gc_paused
 from apivow.contract.nodes import cached_by_id
-from apivow.contract.views import Validators, View
+from apivow.contract.validators import Validators
+from apivow.contract.views import View
 from apivow.ir.api import apis_of
 from apivow.ir.shapes.model import Record
 from apivow.runtime.values.fits import Choices

@@ -4,7 +4,8 @@ import pytest
 
 from apivow.contract.nodes import Position, to_node
 from apivow.contract.schemas import Schemas
-from apivow.contract.views import Validators, View
+from apivow.contract.validators import Validators
+from apivow.contract.views import View
 from apivow.ir.examples import Examples
 from tests.support.schemas import any_schema, record
 

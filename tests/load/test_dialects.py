@@ -2,7 +2,7 @@
 
 import pytest
 
-from apivow.contract.views import Validators
+from apivow.contract.validators import Validators
 from tests.support.schemas import echo_document, record, ref
 
 NULLABLE, NULL, TEXT = {"nullable": True}, {"type": "null"}, {"type": "string"}

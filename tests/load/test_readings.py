@@ -3,7 +3,8 @@
 import httptools
 import pytest
 
-from apivow.contract.views import Validators, View
+from apivow.contract.validators import Validators
+from apivow.contract.views import View
 from apivow.load.checks import _SERVED_METHODS
 from apivow.project.adoption import adopt
 from tests.support.schemas import echo_document, record, ref

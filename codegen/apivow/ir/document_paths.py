@@ -3,7 +3,7 @@
 from apivow.common.path_tree import segment_pattern
 from apivow.common.paths import full_path, template_of, variables_of
 from apivow.contract.model import Major, Operation
-from apivow.contract.views import Validators
+from apivow.contract.validators import Validators
 
 
 def unclaimed_documents(major: Major) -> dict[str, str]:

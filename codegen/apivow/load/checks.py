@@ -14,7 +14,8 @@ from apivow.contract.model import Major, Operation
 from apivow.contract.names import Claim, is_major_name, settle
 from apivow.contract.nodes import Node, Position, Schema, resolve
 from apivow.contract.schemas import Schemas, declared_types, descendants, json_type
-from apivow.contract.views import Direction, Validators, View
+from apivow.contract.validators import Validators
+from apivow.contract.views import Direction, View
 
 # A surface is a package in `generated/` and a keyword of `create_app`, beside these.
 _TAKEN_NAMES = frozenset(

@@ -6,7 +6,8 @@ from typing import Any
 
 from apivow.contract.nodes import Node, Position, Schema, to_node
 from apivow.contract.schemas import CHOICES, Schemas
-from apivow.contract.views import Direction, Validators, View
+from apivow.contract.validators import Validators
+from apivow.contract.views import Direction, View
 from apivow.solver.conjunctions import ONLY, UNEVALUATED, Conjunction, Part, Space, kinds_of
 from apivow.solver.logic import Formula, Outcome, first_found
 from apivow.solver.oversized import oversized_in

@@ -17,7 +17,8 @@ from apivow.contract.extensions import (
 )
 from apivow.contract.nodes import Position
 from apivow.contract.schemas import json_type
-from apivow.contract.views import Direction, Validators
+from apivow.contract.validators import Validators
+from apivow.contract.views import Direction
 from apivow.solver.conjunctions import Conjunction, Part, identity, kinds_of, listed_by, synthetic
 from apivow.solver.evaluation import Allowances
 
