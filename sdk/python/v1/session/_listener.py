@@ -55,7 +55,7 @@ class Listener:
                 if stream and error.code == HttpCode.SESSION_NOT_FOUND:
                     stream = None  # `connect` starts a new session.
                     continue
-                if not self.may_pass(error):
+                if not self.is_transient(error):
                     raise
                 if not (failures or _is_about_the_cursor(error)):
                     await self.callbacks.report(error)
@@ -64,7 +64,7 @@ class Listener:
                 failures += 1
             stream = None
 
-    def may_pass(self, error: ApiError) -> bool:
+    def is_transient(self, error: ApiError) -> bool:
         is_the_servers = error.status == 429 or (error.status or 0) >= 500
         is_garbled = isinstance(error, ApiResponseValidationError)
         return is_offline(error) or is_the_servers or is_garbled or _is_about_the_cursor(error)

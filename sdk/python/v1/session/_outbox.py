@@ -109,21 +109,21 @@ class Outbox:
         except ApiError as error:
             if request not in self.queue:  # It was given up with its session.
                 return True
-            may_pass = error.status is not None and self.transport.may_pass(error)
-            if may_pass:
+            is_transient = error.status is not None and self.transport.is_transient(error)
+            if is_transient:
                 self._asked_delay = max(self._asked_delay, error.retry_after or 0)
             if self._passes_by_itself(error) or error.code in _ABOUT_THE_TOKEN:
                 raise
             if error.code == HttpCode.TURN_PENDING:
                 return False
             request.failures += 1
-            if may_pass and request.failures < MOST_FAILURES:
+            if is_transient and request.failures < MOST_FAILURES:
                 return False
             self.report(NotDelivered(request, error))
         return True
 
     def _passes_by_itself(self, error: ApiError) -> bool:
-        return is_offline(error) or (error.status == 429 and self.transport.may_pass(error))
+        return is_offline(error) or (error.status == 429 and self.transport.is_transient(error))
 
 
 def _line(request: Request) -> str:

@@ -215,7 +215,7 @@ class AsyncSession:
         try:
             stream = await listener.connect()
         except Exception as error:
-            if not (isinstance(error, ApiError) and listener.may_pass(error)):
+            if not (isinstance(error, ApiError) and listener.is_transient(error)):
                 self._is_listening = False
                 raise
         self._tasks.start(self._follow(listener, stream))
