@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import islice, product
+from itertools import chain, islice, product
 from urllib.parse import quote, unquote
 
 from apivow.common.path_tree import PathTree, segment_pattern
@@ -34,31 +34,61 @@ class _Route:
         return self.path.split("/")
 
 
+class _Routes:
+    """The first at each path, among those with one number of segments."""
+
+    def __init__(self) -> None:
+        self.routes: list[_Route] = []
+        self._paths: set[str] = set()
+        self._indexes: defaultdict[tuple[int, str | None], list[int]] = defaultdict(list)
+        """By a segment's position and its text, which is None if it has a variable."""
+
+    def add(self, route: _Route) -> None:
+        if route.path not in self._paths:
+            for at, segment in enumerate(route.segments):
+                self._indexes[at, None if "{" in segment else segment].append(len(self.routes))
+            self._paths.add(route.path)
+            self.routes.append(route)
+
+    def rivals_of(self, route: _Route) -> Iterator[_Route]:
+        """Only those that agree with its rarest plain segment need be looked at."""
+        agreeing = (
+            (self._indexes[at, segment], self._indexes[at, None])
+            for at, segment in enumerate(route.segments)
+            if "{" not in segment
+        )
+        everything = range(len(self.routes)), ()
+        fewest = min([everything, *agreeing], key=lambda groups: sum(map(len, groups)))
+        for index in sorted(chain(*fewest)):
+            rival = self.routes[index]
+            if rival.path != route.path and all(map(_may_meet, route.segments, rival.segments)):
+                yield rival
+
+
 def shadowed_routes(
     major: Major, majors: Sequence[Major], claims: Sequence[Claim], prover: Prover
 ) -> Iterator[Finding]:
     tree = PathTree[_Route]()
-    by_length: defaultdict[int, dict[str, _Route]] = defaultdict(dict)
+    by_length: defaultdict[int, _Routes] = defaultdict(_Routes)
     own = []
     for served in majors:
         for operation in sorted(served.operations, key=lambda operation: "#" in operation.path):
             for prefix in served.prefixes:
                 route = _Route(full_path(prefix, template_of(operation.path)), operation)
                 tree.add(route.path, route, operation.multi_segment)
-                by_length[len(route.segments)].setdefault(route.path, route)
+                by_length[len(route.segments)].add(route)
                 if served is major and prefix == major.prefix and not operation.retired:
                     own.append((route, operation))
     for claim in claims:
         tree.add(claim.path, route := _Route(claim.path, claim), claim.multi_segment)
-        by_length[len(route.segments)].setdefault(route.path, route)
+        by_length[len(route.segments)].add(route)
     for route, operation in own:
         requests = _Requests(route, operation, major, prover, tree)
         yield from requests.duplicate()
-        for rival in by_length[len(route.segments)].values() if "{" in route.path else ():
-            if rival.path != route.path and all(map(_may_meet, route.segments, rival.segments)):
-                yield from islice(requests.taken_by(rival), 1)
+        for rival in by_length[len(route.segments)].rivals_of(route) if "{" in route.path else ():
+            yield from islice(requests.taken_by(rival), 1)
         for rivals in by_length.values() if operation.multi_segment else ():
-            for rival in rivals.values():
+            for rival in rivals.routes:
                 yield from islice(requests.taken_from_a_span(rival), 1)
 
 
