@@ -86,6 +86,10 @@ def test_lines_with_no_schema_of_an_item_stay_bytes(generated):
         (JSONL, '{"n": 1}\n{"n": -1}\n', "[1].n"),
         (JSONL, '{"n": 1}\n{"n": 2', "[1]"),
         (JSONL, '{"n": 1} {"n": 2}\n', "[0]"),
+        (JSONL, '{"n": 1}, {"n": 2}\n', "[0]"),
+        (JSONL, '{"n": 1}, {"n": 2\n"note": "a"}\n', "[0]"),
+        (JSONL, '{"n": 1}\n{"n": 1, "n": 1}\n', "[1]"),
+        pytest.param(JSONL, '{"n": 1}\n' * 200 + '{"n": 1.5}', "[200].n", id="in a later batch"),
         (BOUNDED, '{"n": 1}\n' * 4, "more than 3 items"),
     ],
 )
@@ -93,6 +97,11 @@ def test_the_handler_runs_only_if_every_item_is_valid(generated, media_type, bod
     response = post(generated, media_type, body, lambda request, context: pytest.fail("It ran."))
     assert response.status_code == 400
     assert reason in response.json["detail"]
+
+
+def test_a_whole_number_is_exact_among_other_lines(generated):
+    response = post(generated, JSONL, '{"n": 1}\n{"n": 9007199254740993.0}\n')
+    assert response.text == '{"n":1}\n{"n":9007199254740993}\n'
 
 
 def test_one_model_is_no_stream(generated):

@@ -12,6 +12,13 @@ from apivow.common.media_types import MediaType
 from apivow.runtime.errors import MissingScope, MissingToken
 from apivow.runtime.request_ids import request_id_of
 
+_RESPONSE_OPTIONS = falcon.ResponseOptions()
+
+
+def unsent_response() -> falcon.asgi.Response:
+    """For a call that has no response of its own. Falcon would make new options for each."""
+    return falcon.asgi.Response(_RESPONSE_OPTIONS)
+
 
 @dataclass(frozen=True, kw_only=True)
 class Principal:

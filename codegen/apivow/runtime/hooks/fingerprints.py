@@ -3,10 +3,14 @@
 import asyncio
 import os
 from dataclasses import fields
+from datetime import date, datetime
+from functools import cache
 from hashlib import file_digest, scrypt, sha256
 from typing import Any, cast
+from uuid import UUID
 
 import msgspec
+from pydantic_core import to_jsonable_python
 
 from apivow.runtime.context import Context
 from apivow.runtime.majors.conversion import plain
@@ -17,6 +21,9 @@ from apivow.runtime.values.models import ABSENT, ApiModel, UploadedFile
 
 # One of OWASP's settings for storing a password. Stored answers depend on it.
 _SCRYPT = {"n": 2**14, "r": 8, "p": 5, "dklen": 32}
+_NATIVE = frozenset({str, int, float, bool, type(None)})
+_WRITTEN_AS_TEXT = frozenset({datetime, date, UUID})
+_DISCREET = (DiscreetDict, DiscreetList)
 
 
 class Fingerprint(msgspec.Struct):
@@ -58,7 +65,11 @@ class _Summary:
 
     def _plain(self, value: Any) -> Any:
         """No `enc_hook` would do: msgspec takes a file for a dataclass, and reads all of it."""
-        self.may_hold_a_secret |= isinstance(value, DiscreetDict | DiscreetList)
+        if (kind := type(value)) in _NATIVE:
+            return value
+        if kind in _WRITTEN_AS_TEXT:
+            return to_jsonable_python(value)
+        self.may_hold_a_secret |= isinstance(value, _DISCREET)
         match value:
             case None | str() | int() | float():
                 return value
@@ -67,11 +78,11 @@ class _Summary:
             case list():
                 return [self._plain(item) for item in value]
             case ApiModel():
-                sent = {k: item for k, item in vars(value).items() if k in value.model_fields_set}
-                declared, further = type(value).model_fields, value.model_extra or {}
-                self.may_hold_a_secret |= not all(declared[name].repr for name in sent)
+                names, further = value.__pydantic_fields_set__, value.__pydantic_extra__
+                sent = {k: self._plain(item) for k, item in vars(value).items() if k in names}
+                self.may_hold_a_secret |= not _secret_fields(kind).isdisjoint(sent)
                 self.may_hold_a_secret |= bool(further) and isinstance(value, GuardedModel)
-                return [self._plain(sent), self._plain(further)]
+                return [sent, self._plain(further) if further else {}]
             case UploadedFile():
                 self._files.append(value)
                 return [value.filename]
@@ -82,3 +93,8 @@ class _Summary:
                 return self._plain(list(value))
             case _:
                 return [] if value is ABSENT else plain(value)
+
+
+@cache
+def _secret_fields(model: type[ApiModel]) -> frozenset[str]:
+    return frozenset(name for name, field in model.model_fields.items() if not field.repr)

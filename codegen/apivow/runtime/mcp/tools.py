@@ -8,6 +8,7 @@ import falcon.asgi
 import msgspec
 
 from apivow.common.media_types import MediaType
+from apivow.runtime.context import unsent_response
 from apivow.runtime.endpoint import Endpoint
 from apivow.runtime.errors import ApiError, Invalid, InvalidRequest
 from apivow.runtime.majors.served import ServedMajor
@@ -47,7 +48,7 @@ class Tool:
     async def _call(
         self, arguments: dict[str, Any], req: Request, outcomes: Outcomes
     ) -> dict[str, Any]:
-        entry, resp = self._entry, falcon.asgi.Response()
+        entry, resp = self._entry, unsent_response()
         await self.endpoint.admit(req, outcomes)
         parameters = {
             to: arguments[name] for name, to in entry.parameters.items() if name in arguments

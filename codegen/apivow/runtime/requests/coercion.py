@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from enum import IntEnum, auto
 from functools import cached_property
+from itertools import chain, repeat
 from typing import Any
 from urllib.parse import quote
 
@@ -16,6 +17,8 @@ from apivow.runtime.requests.fields import Appended, too_many
 from apivow.runtime.values.codecs import SchemaRegistry
 from apivow.runtime.values.json_text import VALUES_PER_CONTAINER, read_exact_json, read_number
 from apivow.runtime.values.validators import files_as_text
+
+_TEXT = {"string"}
 
 
 @dataclass(frozen=True)
@@ -69,7 +72,8 @@ class Coercer:
         if (typed := self._codec.built_as_written(whole)) is not None:
             return typed
         value = self._codec.prepared(whole)
-        if not self._codec.is_valid(checked := files_as_text(value)):
+        checked = files_as_text(value) if reading.may_hold_files else value
+        if not self._codec.is_valid(checked):
             # What a place takes may depend on its neighbours, as in a tagged union.
             for preference in sorted(reading.passed_over):
                 other = self._codec.prepared(_Reading(self, preference).of(sent, self.outline))
@@ -125,13 +129,14 @@ class _Reading:
     def __init__(self, coercer: Coercer, preference: _Preference) -> None:
         self.passed_over: set[_Preference] = set()
         """The preferences that might have given another value."""
+        self.may_hold_files = False
         self._coercer = coercer
         self._preference = preference
         self._json_values = 0
 
     def of(self, sent: Any, outline: Outline) -> Any:
         if isinstance(sent, str):
-            return self._text(sent, outline)
+            return sent if outline.types <= _TEXT else self._text(sent, outline)
         if isinstance(sent, list):
             return self._alone(sent[0], outline) if len(sent) == 1 else self._items(sent, outline)
         if isinstance(sent, dict):
@@ -140,7 +145,10 @@ class _Reading:
             return {key: self._member(key, member, outline) for key, member in sent.items()}
         if isinstance(sent, Either):
             return self._first_accepted([self.of(way, outline) for way in sent.readings], outline)
-        return self._json(sent.text) if isinstance(sent, JsonText) else sent.value
+        if isinstance(sent, JsonText):
+            return self._json(sent.text)
+        self.may_hold_files = True
+        return sent.value
 
     def _member(self, key: str, sent: Any, outline: Outline) -> Any:
         try:
@@ -149,7 +157,7 @@ class _Reading:
             raise Invalid(error.reason, key, *error.path) from None
 
     def _items(self, sent: list[Any], outline: Outline) -> list[Any]:
-        return [self.of(item, outline.item(index)) for index, item in enumerate(sent)]
+        return list(map(self.of, sent, chain(outline.items, repeat(outline.items[-1]))))
 
     def _alone(self, sent: Any, outline: Outline) -> Any:
         """A name that is given once has either the whole value or the only item of a list."""

@@ -35,7 +35,9 @@ class Fields:
         if len(text) > MAX_PIECES and any(islice(STRAY_PERCENT.finditer(text), MAX_PIECES, None)):
             raise too_many(MAX_PIECES, "unescaped percent signs")
         pieces = [pair.partition("=") for pair in text.replace("+", " ").split("&") if pair]
-        decode = partial(percent_decoded, charset=charset) if "%" in text else str
+        decode = (
+            percent_decoded if charset == "utf-8" else partial(percent_decoded, charset=charset)
+        )
         return cls(
             [(decode(key) if "%" in key else key, value) for key, _, value in pieces], decode
         )

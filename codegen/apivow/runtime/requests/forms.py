@@ -104,11 +104,12 @@ class Form:
     def _part_value(self, part: Part, room: int, headers: dict[str, str]) -> Any:
         name = self.property_for(part.name)
         outline = self._outline.member(name)
-        steps = part.name[len(name) + 1 : -1].split("][", self._max_nesting)
-        for step in steps if part.name != name else ():
+        rest = part.name[len(name) + 1 : -1]
+        steps = rest.split("][", self._max_nesting) if part.name != name else ()
+        for step in steps:
             outline = outline.item() if "array" in outline.types else outline.member(step)
         label = MediaType.parse(part.content_type) if part.content_type else None
-        is_own = all(not step or step.isdigit() for step in steps)
+        is_own = not steps or all(not step or step.isdigit() for step in steps)
         allowed = self._content_types.get(name, []) if is_own else []
         is_file = _is_file(part, label, outline, allowed)
         # A browser cannot label a field that is no file.

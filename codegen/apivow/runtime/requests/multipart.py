@@ -4,7 +4,7 @@ import io
 import logging
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 from python_multipart.decoders import Base64Decoder, QuotedPrintableDecoder
@@ -82,10 +82,10 @@ class PartReader:
             self._boundary,
             {
                 "on_header_begin": lambda: self._headers.append((bytearray(), bytearray())),
-                "on_header_field": lambda data, start, end: self._extend(0, data[start:end]),
-                "on_header_value": lambda data, start, end: self._extend(1, data[start:end]),
+                "on_header_field": partial(self._extend, 0),
+                "on_header_value": partial(self._extend, 1),
                 "on_headers_finished": self._begin_part,
-                "on_part_data": lambda data, start, end: self._writer.write(data[start:end]),
+                "on_part_data": self._write_part,
                 "on_part_end": self._end_part,
                 "on_end": self._end,
             },
@@ -93,9 +93,9 @@ class PartReader:
         parser.logger = _SILENT
         return parser
 
-    def _extend(self, side: int, text: bytes) -> None:
-        self._headers[-1][side].extend(text)
-        self._header_bytes += len(text)
+    def _extend(self, side: int, data: bytes, start: int, end: int) -> None:
+        self._headers[-1][side].extend(data[start:end])
+        self._header_bytes += end - start
         if self._header_bytes > _MAX_HEADER_BYTES:
             raise too_many(_MAX_HEADER_BYTES, "bytes of parts' headers")
 
@@ -120,6 +120,10 @@ class PartReader:
         if coding not in (b"binary", b"8bit", b"7bit", *_DECODERS):
             raise ValueError("a part has an unknown Content-Transfer-Encoding")
         self._writer = _DECODERS[coding](part) if coding in _DECODERS else part
+
+    def _write_part(self, data: bytes, start: int, end: int) -> None:
+        is_decoded = not isinstance(self._writer, Part)
+        self._writer.write((data if is_decoded else memoryview(data))[start:end])
 
     def _end_part(self) -> None:
         if not isinstance(self._writer, Part):

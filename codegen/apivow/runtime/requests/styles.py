@@ -45,7 +45,7 @@ def from_fields(fields: Fields, name: str, style: str, explode: bool, outline: O
     if style == "json" and len(sent) == 1 and isinstance(sent[0], str):
         return JsonText(fields.decode(sent[0]))
     if explode or len(sent) > 1 or not isinstance(sent[0], str):
-        return [fields.decode(text) for text in sent]
+        return list(map(fields.decode, sent))
     if not (outline.types and outline.may_nest):
         return fields.decode(sent[0])
     if style in DELIMITERS:

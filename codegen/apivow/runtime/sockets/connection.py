@@ -8,11 +8,9 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, Generic, TypeAlias, TypeVar
 
-import falcon.asgi
-
 from apivow.runtime import errors
 from apivow.runtime.access_log import log_socket
-from apivow.runtime.context import Context, P_co
+from apivow.runtime.context import Context, P_co, unsent_response
 from apivow.runtime.declarations import SocketRoute
 from apivow.runtime.error_mapping import as_api_error
 from apivow.runtime.errors import ApiError, Invalid, InvalidRequest
@@ -68,7 +66,7 @@ class Connection:
         self._wire = wire
         self._req = req
         self._socket = Socket[Any, Any](
-            "socket", served.major.name, {}, req, falcon.asgi.Response(), self
+            "socket", served.major.name, {}, req, unsent_response(), self
         )
         self._handlers: Any = None
         self._is_open = False
