@@ -11,6 +11,7 @@ SUITES = (
     "serving",
     "values",
     "converting",
+    "interfaces",
     "generating",
     "starting",
     "diffing",

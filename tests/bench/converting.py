@@ -5,12 +5,14 @@ import sys
 
 import yaml
 
+from tests.bench.converting_shapes import CONVERTER, SHAPES, compared
 from tests.bench.measuring import Row
 from tests.bench.serving import in_process
 from tests.support.projects import Project
 
 TARGET = 1.5
 CONVERTERS = {
+    "consignment": CONVERTER,
     "order": """
         V2_LACKS = ("customer",)
 
@@ -83,6 +85,8 @@ def rows(corpus, scratch):
     cpu = asyncio.run(in_process(apps))
     for name in CHANGES:
         yield Row(name, cpu[name], "µs", "direct", cpu["direct"], TARGET)
+    for n, (name, shape) in enumerate(SHAPES.items()):
+        yield asyncio.run(compared(name, shape, scratch / f"shape{n}", TARGET))
 
 
 def _echo(request, _context):
