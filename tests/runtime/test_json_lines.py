@@ -135,6 +135,35 @@ def test_a_stream_that_breaks_does_not_look_complete(generated, fault):
             list(lines)
 
 
+def test_a_blocking_iterator_may_reuse_its_model(generated):
+    def rows(*_):
+        row = generated.models.Row(n=0)
+        for row.n in range(300):
+            yield row
+
+    assert post(generated, JSONL, "", rows).text == "".join(f'{{"n":{n}}}\n' for n in range(300))
+
+
+def test_what_a_blocking_iterator_has_made_is_sent_while_it_blocks(generated):
+    is_read = threading.Event()
+
+    def rows(*_):
+        yield from (generated.models.Row(n=n) for n in range(3))
+        yield generated.models.Row(n=int(is_read.wait(10)))
+        raise RuntimeError
+
+    with (
+        serving_app(generated.app(rows)) as client,
+        client.stream("POST", f"/{JSONL}", headers={"content-type": JSONL}) as response,
+    ):
+        lines = response.iter_lines()
+        assert [json.loads(next(lines))["n"] for _ in range(3)] == [0, 1, 2]
+        is_read.set()
+        assert json.loads(next(lines)) == {"n": 1}
+        with pytest.raises(httpx2.RemoteProtocolError):
+            next(lines)
+
+
 def test_a_blocking_iterator_keeps_to_one_thread_and_is_closed_when_the_client_leaves(generated):
     threads, closed = set(), []
 

@@ -60,8 +60,8 @@ class Stream:
         """For a caller that cannot take a stream. None if it is longer than the limit."""
         data = bytearray()
         try:
-            async for item in self._items:
-                data += self.framing.frame(item)
+            async for frame in self._frames():
+                data += frame
                 if len(data) > limit:
                     return None
             return bytes(data + self.framing.end())
@@ -116,8 +116,8 @@ class Stream:
     async def _produce(self) -> None:
         """One task runs the handler's iterator throughout, so its context managers work."""
         try:
-            async for item in self._items:
-                self._add(self.framing.frame(item))
+            async for frame in self._frames():
+                self._add(frame)
                 if self._unsent_bytes > self.framing.window:
                     await self._taken()
             if end := self.framing.end():
@@ -129,6 +129,9 @@ class Stream:
             raise
         finally:
             await self._items.aclose()
+
+    def _frames(self) -> AsyncIterator[bytes]:
+        return self._items.rendered(self.framing.frame, self.framing.window)
 
     def _add(self, frame: bytes) -> None:
         self._unsent.append(frame)

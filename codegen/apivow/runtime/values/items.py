@@ -1,9 +1,11 @@
 """The items of a JSON Lines body, for code that is `async` and code that is not."""
 
 import asyncio
+from collections import deque
 from collections.abc import AsyncIterable, AsyncIterator, Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextvars import copy_context
+from copy import copy
 from typing import Any, Generic, TypeVar
 
 from apivow.runtime.values.models import UploadedFile
@@ -12,6 +14,8 @@ T = TypeVar("T")
 U = TypeVar("U")
 T_co = TypeVar("T_co", covariant=True)
 _END: Any = object()
+_SECONDS_AHEAD = 0.001
+"""How long an item that a thread has made waits for more to travel with."""
 
 
 class Items(Generic[T_co]):
@@ -68,6 +72,19 @@ class Reader(AsyncIterator[T_co]):
         item = await anext(self._iterator)
         return self._convert(item) if self._convert else item
 
+    def rendered(self, render: Callable[[T_co], bytes], window: int) -> AsyncIterator[bytes]:
+        """To read in place of this one, which must still be closed.
+
+        Bytes cannot change, so a thread may make `window` of them for each visit of the loop.
+        """
+        convert = self._convert
+        step = (lambda item: render(convert(item))) if convert else render
+        if isinstance(self._iterator, Reader | _InThread):
+            return self._iterator.rendered(step, window)
+        reader: Reader[Any] = copy(self)
+        reader._convert = step
+        return reader
+
     async def aclose(self) -> None:
         if close := getattr(self._iterator, "aclose", None):
             await close()
@@ -91,26 +108,55 @@ class _InThread(AsyncIterator[Any]):
         self._iterator: Iterator[Any] | None = None
         self._thread: ThreadPoolExecutor | None = ThreadPoolExecutor(1, "apivow-stream")
         self._context = copy_context()
+        self._render: Callable[[Any], Any] = lambda item: item
+        self._window = 0
+        self._made: deque[Any] = deque()
+        self._job: asyncio.Future[bool] | None = None
+        self._is_awaited = False
+
+    def rendered(self, render: Callable[[Any], bytes], window: int) -> AsyncIterator[bytes]:
+        self._render, self._window = render, window
+        return self
 
     async def __anext__(self) -> Any:
-        if not self._thread or (item := await self._run(self._thread, self._next)) is _END:
-            await self.aclose()
-            raise StopAsyncIteration
-        return item
+        while not self._made:
+            if not self._thread:
+                raise StopAsyncIteration
+            if not (job := self._job):
+                self._is_awaited = False
+                self._job = self._run(self._thread, self._make)
+                await asyncio.wait([self._job], timeout=_SECONDS_AHEAD if self._window else None)
+                self._is_awaited = True
+            elif not job.done():
+                await asyncio.wait([job])
+            else:
+                self._job = None
+                if not job.result():
+                    await self.aclose()
+        return self._made.popleft()
 
     async def aclose(self) -> None:
         if thread := self._thread:
+            self._is_awaited = True
+            if self._job:
+                self._job.cancel()
             closed, self._thread = self._run(thread, self._close), None
             thread.shutdown(wait=False)
             await asyncio.shield(closed)
 
-    def _run(self, thread: ThreadPoolExecutor, step: Callable[[], Any]) -> asyncio.Future[Any]:
+    def _run(self, thread: ThreadPoolExecutor, step: Callable[[], T]) -> asyncio.Future[T]:
         return asyncio.wrap_future(thread.submit(self._context.run, step))
 
-    def _next(self) -> Any:
+    def _make(self) -> bool:
+        """Whether there may be more."""
         if self._iterator is None:
             self._iterator = iter(self._source)
-        return next(self._iterator, _END)
+        room = self._window
+        while (item := next(self._iterator, _END)) is not _END:
+            self._made.append(item := self._render(item))
+            if self._is_awaited or not room or (room := room - len(item) - 1) < 0:
+                return True
+        return False
 
     def _close(self) -> None:
         for opened in {id(own): own for own in (self._iterator, self._source)}.values():

@@ -48,6 +48,8 @@ class MediaType:
 
     @classmethod
     def parse(cls, text: str) -> "MediaType":
+        if ";" not in text:
+            return cls(essence_of(text))
         parameters = (
             (name.lower(), token or re.sub(r"\\(.)", r"\1", quoted))
             for name, quoted, token in _PARAMETER.findall(text)
