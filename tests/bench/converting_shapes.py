@@ -40,8 +40,8 @@ SHAPES = {
         {"oneOf": [TEXT, {"type": "object", "properties": {"floor": COUNT}}]}, {"floor": 2}
     ),
     "A PATCH with a converter": Shape(method="PATCH"),
-    "JSON Lines, 10 items": Shape(lines=10),
-    "JSON Lines, 5,000 items": Shape(lines=5000),
+    "JSON Lines, 1,000 items": Shape(lines=1000),
+    "JSON Lines, 5,000 items, too many to hold": Shape(lines=5000),
 }
 
 

@@ -9,6 +9,7 @@ from tests.support.projects import Generated
 pytestmark = pytest.mark.slow
 
 MOMENT = {"type": "string", "format": "date-time"}
+DECIMAL = {"type": "number", "format": "decimal"}
 SIMPLE = {
     "at": (MOMENT, "2040-01-01T00:00:00.123456789+02:00"),
     "days": ({"type": "array", "items": {"type": "string", "format": "date"}}, ["2040-01-01"]),
@@ -17,6 +18,9 @@ SIMPLE = {
     "it's\n": ({"type": "number"}, 1.5),
     "size": (NUMBER | {"default": 3}, 3),
     "free": ({}, {"a": [1, None]}),
+    "text_or": ({"oneOf": [TEXT, ref("It")]}, "a"),
+    "or_it": ({"oneOf": [TEXT, ref("It")]}, {"size": 4, "name": "Inner"}),
+    "or_list": ({"type": ["integer", "array"], "items": ref("It")}, [{"size": 4, "name": "A"}]),
     "by_key": ({"type": "object", "additionalProperties": ref("It")}, {"a": {"size": 4}}),
 }
 TAGGED = [record("k", k={"const": "a"}, inner=ref("It")), record("k", k={"const": "b"}, at=MOMENT)]
@@ -54,6 +58,21 @@ def test_both_ways_give_the_same_bytes(project, monkeypatch, properties, new):
     monkeypatch.undo()
     monkeypatch.setattr(carriers, "projection", lambda *_: None)
     assert answers() == [sent, {"size": 3}]
+
+
+@pytest.mark.parametrize(
+    ("other", "is_one_pass"), [({}, True), ({"free": {"anyOf": [{}, DECIMAL]}}, False)]
+)
+def test_a_decimal_keeps_its_digits(project, monkeypatch, other, is_one_pass):
+    shared = {"price": DECIMAL, **other}
+    generated = pair(project, record(**shared, name=TEXT), record(**shared, title=was("name")))
+    made = projections_made(monkeypatch)
+    client = generated.generate().client(lambda request, _: request.body)
+    free = ',"free":[1.10]' * bool(other)
+    body = f'{{"price":0.100000000000000000010{free},"name":"Tea"}}'
+
+    assert client.post("/v1/echo", body=body, content_type="application/json").text == body
+    assert [*map(callable, made)] == [is_one_pass] * 2
 
 
 @pytest.mark.parametrize(

@@ -3,14 +3,13 @@
 import asyncio
 import os
 from dataclasses import fields
-from datetime import date, datetime
+from datetime import date
 from functools import cache
 from hashlib import file_digest, scrypt, sha256
 from typing import Any, cast
 from uuid import UUID
 
 import msgspec
-from pydantic_core import to_jsonable_python
 
 from apivow.runtime.context import Context
 from apivow.runtime.majors.conversion import plain
@@ -22,7 +21,6 @@ from apivow.runtime.values.models import ABSENT, ApiModel, UploadedFile
 # One of OWASP's settings for storing a password. Stored answers depend on it.
 _SCRYPT = {"n": 2**14, "r": 8, "p": 5, "dklen": 32}
 _NATIVE = frozenset({str, int, float, bool, type(None)})
-_WRITTEN_AS_TEXT = frozenset({datetime, date, UUID})
 _DISCREET = (DiscreetDict, DiscreetList)
 
 
@@ -65,14 +63,15 @@ class _Summary:
 
     def _plain(self, value: Any) -> Any:
         """No `enc_hook` would do: msgspec takes a file for a dataclass, and reads all of it."""
-        if (kind := type(value)) in _NATIVE:
+        kind: type = type(value)
+        if kind in _NATIVE:
             return value
-        if kind in _WRITTEN_AS_TEXT:
-            return to_jsonable_python(value)
         self.may_hold_a_secret |= isinstance(value, _DISCREET)
         match value:
             case None | str() | int() | float():
                 return value
+            case date() | UUID():
+                return plain(value)
             case dict():
                 return {key: self._plain(item) for key, item in value.items()}
             case list():

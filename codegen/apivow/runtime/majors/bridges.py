@@ -58,7 +58,7 @@ class Bridge:
             body, media_type = request.body, req.body_type
             values["body"] = self._body(body, req)
             if isinstance(values["body"], Items):
-                await _check_items(values["body"])
+                values["body"] = await _checked(values["body"], may_keep=body.is_in_memory)
         try:
             result = await self._handler(self._served.operation.request(**values), context)
         except ApiError as error:
@@ -127,7 +127,7 @@ class Bridge:
                 self._served.requests.codec(target),
                 may_hold_files=isinstance(own, Content) and own.kind not in ("json", "lines"),
                 may_lose=self._crossing.is_ambiguous,
-                is_json_body=isinstance(own, Content) and own.kind == "json",
+                is_json_body=_is_json(own),
             )
         return carrier
 
@@ -139,7 +139,7 @@ class Bridge:
                 self._caller.responses.codec(own),
                 may_hold_files=isinstance(own, Content) and own.kind in ("form", "multipart"),
                 is_exact=place in self._crossing.exact,
-                is_json_body=isinstance(own, Content) and own.kind == "json",
+                is_json_body=_is_json(own),
             )
         return carrier
 
@@ -205,14 +205,22 @@ class Bridge:
         return kind.event(**vars(replace(event, data=data, name=source.name or event.name)))
 
 
-async def _check_items(items: Items[Any]) -> None:
-    """So that no handler starts on a body that will be refused. None is kept: there may be many."""
-    index = 0
+def _is_json(place: object) -> bool:
+    """Whether it is a body of JSON, or each item of one."""
+    return isinstance(place, Content) and place.kind in ("json", "lines")
+
+
+async def _checked(items: Items[Any], *, may_keep: bool) -> Items[Any]:
+    """So that no handler starts on a body that will be refused."""
+    index, kept = 0, []
     try:
-        async for _ in items:
+        async for item in items:
             index += 1
+            if may_keep:
+                kept.append(item)
     except Invalid as error:
         raise unconvertible(error.within(index), "body field") from None
+    return Items(kept) if may_keep else items
 
 
 def counterparts(

@@ -41,9 +41,11 @@ class Carrier:
 
     def _projection(self, *, must_filter: bool) -> Callable[[Any], Any] | None:
         """One that filters takes no union of objects, so it cannot mistake a member."""
-        if not self.is_json_body or self.source.has_decimals or self.target.has_decimals:
+        if not self.is_json_body:
             return None
-        return projection(self.source.type, self.rule, self.target.type if must_filter else None)
+        target = self.target.type if must_filter else None
+        has_decimals = self.source.has_decimals or self.target.has_decimals
+        return projection(self.source.type, self.rule, target, has_decimals)
 
     def inward(self, value: Any) -> Any:
         """Raises Invalid, in the source's names, for a value that the target cannot take."""

@@ -1,7 +1,11 @@
 """From one major's typed values to another's, by their names on the wire."""
 
+from collections.abc import Mapping
+from datetime import date
 from decimal import Decimal
+from functools import cache
 from typing import Any, TypeVar
+from uuid import UUID
 
 from pydantic_core import to_jsonable_python
 
@@ -31,7 +35,8 @@ def converted(source: ApiModel, target: type[M], /, **changes: Any) -> M:
     return result
 
 
-def wire_names(model: type[ApiModel]) -> dict[str, str]:
+@cache
+def wire_names(model: type[ApiModel]) -> Mapping[str, str]:
     """By attribute."""
     fields = completed(model).model_fields.items()
     return {name: name if field.alias is None else field.alias for name, field in fields}
@@ -61,6 +66,10 @@ def _present(model: ApiModel) -> dict[str, Any]:
 def plain(value: Any) -> Any:
     """As JSON, but with files and bytes left as they are."""
     match value:
+        case PreciseDatetime():
+            return moment_text(value)
+        case date() | UUID():  # Early, since it is slow to ask whether a value is a model.
+            return to_jsonable_python(value)
         case ApiModel():
             return plain({**(value.model_extra or {}), **_present(value)})
         case dict():
@@ -69,8 +78,6 @@ def plain(value: Any) -> Any:
             return [plain(item) for item in value]
         case None | str() | int() | float() | Decimal() | bytes() | UploadedFile():
             return value
-        case PreciseDatetime():
-            return moment_text(value)
         case _:
             return to_jsonable_python(value)
 

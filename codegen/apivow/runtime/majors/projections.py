@@ -6,6 +6,7 @@ type or rule needs more thought gets no such function, and goes that longer way.
 
 import datetime as dt
 from collections.abc import Callable, Iterator
+from decimal import Decimal
 from functools import partial
 from types import NoneType, UnionType
 from typing import Annotated, Any, Literal, Union, get_args, get_origin
@@ -28,7 +29,7 @@ from apivow.runtime.values.lazy import is_model
 from apivow.runtime.values.models import ABSENT, Absent
 
 _NATIVE = frozenset({str, int, float, bool, NoneType})
-_SCALARS = (*_NATIVE, dt.datetime, dt.date, UUID)
+_SCALARS = (*_NATIVE, dt.datetime, dt.date, UUID, Decimal)
 _untyped = partial(to_jsonable_python, inf_nan_mode="null")
 
 
@@ -36,9 +37,11 @@ class _Unsupported(Exception):
     pass
 
 
-def projection(source: Any, rule: Rule, target: Any = None) -> Callable[[Any], Any] | None:
+def projection(
+    source: Any, rule: Rule, target: Any, has_decimals: bool
+) -> Callable[[Any], Any] | None:
     """With a `target` type, it keeps only what that declares. A schema must judge the result."""
-    compiler = _Compiler()
+    compiler = _Compiler(has_decimals)
     try:
         body = compiler.expression("value", source, rule, target)
     except (_Unsupported, RecursionError):
@@ -51,12 +54,14 @@ def projection(source: Any, rule: Rule, target: Any = None) -> Callable[[Any], A
 
 
 class _Compiler:
-    def __init__(self) -> None:
+    def __init__(self, has_decimals: bool) -> None:
+        self._has_decimals = has_decimals
+        """Untyped JSON may then hold some, which only its own serializer writes as numbers."""
         self.lines: list[str] = []
         self.tables: list[str] = []
         """For each union, its members' functions. They come last, as a member may hold it."""
         self.names: dict[str, Any] = {"ABSENT": ABSENT, "NATIVE": _NATIVE, "plain": plain}
-        self.names |= {"untyped": _untyped, "written": _written}
+        self.names |= {"untyped": _untyped, "written": _written, "exact": _exact}
         self._functions: dict[object, str] = {}
 
     def expression(self, value: str, source: Any, rule: Rule, target: Any) -> str:
@@ -66,20 +71,32 @@ class _Compiler:
         members = _members(source)
         if _are_scalars(members) or members == [Any]:
             _require(members != [Any] or target is None or _members(target) == [Any])
-            json = f"untyped({value})" if members == [Any] else _scalar(value)
+            _require(target is None or (Decimal in members) == (Decimal in _members(target)))
+            json = self._untyped(value) if members == [Any] else _scalar(value, members)
             if rule is UNCHANGED:
                 return json
             _require(isinstance(rule, RenamedValues))
             return f"{self._constant(rule.apply)}(None, {json})"
-        first, *others = (member for member in members if member is not NoneType)
+        first, *others = _containers(members)
         if target is not None:
-            target, *rivals = [m for m in _members(target) if m is not NoneType] or [NoneType]
+            target, *rivals = _containers(_members(target)) or [NoneType]
             _require(not (others or rivals))
+        has_scalars = any(member in _NATIVE - {NoneType} for member in members)
         if others:
             json = self._union(value, [first, *others], rule)
         else:
+            if has_scalars and isinstance(rule, ByType) and len(rule.rules) == 1:
+                rule = rule.rules[0]
             json = self._container(value, first, rule, target)
+        if has_scalars:
+            json = (
+                f"({_scalar(value, members)} if isinstance({value}, (str, int, float)) else {json})"
+            )
         return f"(None if {value} is None else {json})" if NoneType in members else json
+
+    def _untyped(self, value: str) -> str:
+        _require(not self._has_decimals)
+        return f"untyped({value})"
 
     def _union(self, value: str, models: list[Any], rule: Rule) -> str:
         rules = [] if rule is UNCHANGED else rule.rules if isinstance(rule, ByType) else [rule]
@@ -118,7 +135,7 @@ class _Compiler:
             _require(target is None or not (_is_open(source) or _is_open(target)))
             steps = ["json = {}", *self._properties(source, rule, target)]
             if _is_open(source):
-                steps.append("json |= untyped(source.__pydantic_extra__)")
+                steps.append(f"json |= {self._untyped('source.__pydantic_extra__')}")
             self.lines += [f"def {name}(source):", *(f" {step}" for step in steps), " return json"]
         return self._functions[key]
 
@@ -158,8 +175,13 @@ def _require(condition: bool) -> None:
         raise _Unsupported
 
 
-def _scalar(value: str) -> str:
-    return f"({value} if type({value}) in NATIVE else written({value}))"
+def _scalar(value: str, members: list[Any]) -> str:
+    write = "exact" if Decimal in members else "written"
+    return f"({value} if type({value}) in NATIVE else {write}({value}))"
+
+
+def _exact(value: Any) -> Any:
+    return value if type(value) is Decimal and value.is_finite() else _written(value)
 
 
 def _written(value: Any) -> Any:
@@ -186,6 +208,10 @@ def _members(annotation: Any) -> list[Any]:
 
 def _are_scalars(members: list[Any]) -> bool:
     return all(member in _SCALARS for member in members)
+
+
+def _containers(members: list[Any]) -> list[Any]:
+    return [member for member in members if member not in _NATIVE]
 
 
 def _is_open(model: Any) -> bool:

@@ -30,7 +30,6 @@ class Messages:
         # The major whose types the handlers use.
         self._typed = served.implemented if route.is_shared and served.implemented else served
         self._kinds = self._typed.major.socket or route
-        self._type_attributes: dict[type, str] = {}
 
     def type_of(self, envelope: Any) -> str:
         field = self._route.type_field
@@ -50,10 +49,8 @@ class Messages:
 
     def encode(self, message: object) -> tuple[MessageKind | None, Any]:
         """No kind for a message that only the implemented major declares."""
-        if (attribute := self._type_attributes.get(model := type(message))) is None:
-            names = wire_names(model).items() if issubclass(model, ApiModel) else ()
-            attribute = next((own for own, name in names if name == self._route.type_field), "")
-            self._type_attributes[model] = attribute
+        names = wire_names(type(message)).items() if isinstance(message, ApiModel) else ()
+        attribute = next((own for own, name in names if name == self._route.type_field), "")
         name = getattr(message, attribute, "")
         if name not in self._kinds.outbound:
             raise BrokenContract(f"{type(message).__name__} is not an outbound message.")

@@ -23,9 +23,11 @@ class Items(Generic[T_co]):
 
     file: UploadedFile | None = None
     """Of a request: the text that the items are read from."""
+    is_in_memory = False
 
     def __init__(self, source: Iterable[T_co] | AsyncIterable[T_co]) -> None:
         self._source = source
+        self.is_in_memory = isinstance(source, list)
 
     def __iter__(self) -> Iterator[T_co]:
         if not isinstance(self._source, Iterable):
