@@ -93,6 +93,13 @@ def test_a_bad_token_is_refused(service, issuer):
     assert call(issuer.token(exp=now - 5)) == USER
 
 
+@pytest.mark.parametrize("method", ["jkt", "x5t#S256"])
+def test_a_token_that_is_bound_to_a_key_is_no_bearer_token(service, issuer, method):
+    token = issuer.token(cnf={method: "thumbprint"})
+
+    assert (service()(token), service(accept_bound_tokens=True)(token)) == (401, USER)
+
+
 def test_only_the_given_algorithms_pass(service, issuer):
     issuer.rotate("PS256")
 

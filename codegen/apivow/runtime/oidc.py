@@ -37,7 +37,8 @@ _MAX_DOCUMENT_BYTES = 2**20
 class OidcAuthenticator(Generic[P_held]):
     """`principal` makes your own kind of caller from the usual one and the token's claims.
 
-    It may be async, and may return None to refuse the caller.
+    It may be async, and may return None to refuse the caller. Set `accept_bound_tokens` only if
+    something else, such as a gateway, checks that the caller holds the key in a token's `cnf`.
     """
 
     def __init__(
@@ -49,6 +50,7 @@ class OidcAuthenticator(Generic[P_held]):
         | None = None,
         algorithms: Sequence[str] = ("RS256", "ES256"),
         jwks_uri: str | None = None,
+        accept_bound_tokens: bool = False,
         leeway_seconds: float = 30,
         cache_seconds: float = 600,
         refetch_seconds: float = 10,
@@ -61,7 +63,7 @@ class OidcAuthenticator(Generic[P_held]):
             known = ", ".join(sorted(_PUBLIC_KEY_ALGORITHMS))
             raise ValueError(f"`algorithms` must be a list of some of these: {known}.")
         self._issuer, self._principal, self._leeway = issuer, principal, leeway_seconds
-        self._algorithms = [*algorithms]
+        self._algorithms, self._accept_bound_tokens = [*algorithms], accept_bound_tokens
         self._keys = _KeySet(
             _secure(issuer),
             jwks_uri and _secure(jwks_uri),
@@ -102,6 +104,8 @@ class OidcAuthenticator(Generic[P_held]):
                 )
                 if not claims["sub"]:
                     raise jwt.MissingRequiredClaimError("sub")
+                if claims.get("cnf") and not self._accept_bound_tokens:
+                    raise jwt.InvalidTokenError("Its `cnf` binds it to a key that is not checked.")
                 return claims
         raise jwt.InvalidSignatureError("No key of the issuer signed it.")
 
