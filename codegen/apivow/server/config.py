@@ -1,5 +1,6 @@
 """How uvicorn is set up to serve an app."""
 
+import logging
 from functools import partial
 from typing import Any
 
@@ -7,6 +8,7 @@ from uvicorn import Config
 
 from apivow.common.settings import Settings
 from apivow.runtime.app import unwrapped
+from apivow.runtime.errors import ApiError
 from apivow.server.connection import Connection
 from apivow.server.pool import Pool
 from apivow.server.websocket import MessageBudget, WebSocketConnection
@@ -24,6 +26,7 @@ class ServerConfig(Config):
             ws_per_message_deflate=False,
             **options,
         )
+        logging.getLogger("uvicorn.error").addFilter(_shorten_lapsed_streams)
 
     def usual_settings(self) -> Settings:
         """For an app whose own cannot be found."""
@@ -37,3 +40,13 @@ class ServerConfig(Config):
         budget = MessageBudget(settings.max_body_bytes_in_flight)
         self.ws_protocol_class = partial(WebSocketConnection, budget)  # type: ignore[assignment]
         self.timeout_graceful_shutdown = settings.shutdown_seconds  # type: ignore[assignment]
+
+
+def _shorten_lapsed_streams(record: logging.LogRecord) -> bool:
+    """A stream that outlives its credentials is cut by an exception, but nothing has failed."""
+    error = record.exc_info and record.exc_info[1]
+    if isinstance(error, ApiError) and error.status in (401, 403):
+        notes = getattr(error, "__notes__", [])
+        logging.getLogger("apivow").info("%s", " ".join([*notes, error.message]))
+        return False
+    return True
