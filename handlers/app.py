@@ -210,7 +210,8 @@ def serve(companion: Companion) -> App:
         ),
         release=RELEASE,
     )
-    app.add_hook(token_still_good(companion.tokens))
+    # On a socket, the authenticator itself runs again for each message.
+    app.add_hook(token_still_good(companion.tokens), skip_sockets=True)
     app.trim_body(AguiRun, agui_input.recent)
     app.add_error_handler(OAuth2Error, answer_refusal)
     if url := development_url():

@@ -5,7 +5,7 @@ import httpx2
 import pytest
 from websockets.exceptions import InvalidStatus
 
-from apivow.runtime import Event, Principal
+from apivow.runtime import Event, Principal, hook
 from tests.support.servers import eventually, serving_app
 from tests.support.sockets import connected
 
@@ -99,13 +99,14 @@ def test_a_revoked_token_has_no_further_message_handled(game, player):
         (Principal(subject="player"), ("missing_scope", 4403)),
     ],
 )
-def test_idle_sockets_and_streams_end_with_their_token(game, becomes, ending):
+def test_idle_sockets_and_streams_end_with_their_token(game, becomes, ending, caplog):
     async def ticks():
         yield Event("first")
         await asyncio.sleep(60)
 
     app = game.app(lambda request, context: ticks(), reauthenticate_seconds=0.05)
     with (
+        caplog.at_level(logging.INFO, "apivow"),
         serving_app(app) as client,
         connected(client, "/v1/live", token="player") as peer,
         client.stream("GET", "/v1/ticks", headers={"Authorization": "Bearer player"}) as stream,
@@ -118,6 +119,18 @@ def test_idle_sockets_and_streams_end_with_their_token(game, becomes, ending):
         assert peer.ending() == ending
         with pytest.raises(httpx2.RemoteProtocolError):
             list(lines)
+
+    assert f"Request {stream.headers['X-Request-Id']}: its stream was cut." in caplog.text
+    assert "Traceback" not in caplog.text
+
+
+def test_a_hook_skips_the_socket_only_when_told_to(game):
+    app, guard = game.app(), hook(lambda call: call.require("secrets"))
+    with pytest.raises(ValueError, match="do not run for this app's socket"):
+        app.add_hook(guard)
+    app.add_hook(guard, skip_sockets=True)
+
+    assert app.req_options.hooks == [guard]
 
 
 def test_the_socket_is_found_under_a_root_path(game):

@@ -71,8 +71,17 @@ class App(falcon.asgi.App[Request, falcon.asgi.Response]):
         self.add_error_handler(Exception, self._answer_error)
         self.add_error_handler(falcon.HTTPError, self._answer_error)
 
-    def add_hook(self, *hooks: Hook[object]) -> None:
-        """They run around every handler, after authentication and validation, first outermost."""
+    def add_hook(self, *hooks: Hook[object], skip_sockets: bool = False) -> None:
+        """They run around every handler, after authentication and validation, first outermost.
+
+        They cannot run on a socket, so an app that serves one must accept that by `skip_sockets`.
+        """
+        has_socket = any(served.socket_handlers for served in self.served.values())
+        if hooks and has_socket and not skip_sockets:
+            raise ValueError(
+                "Hooks do not run for this app's socket. Put any check that must hold there in "
+                "the authenticator or the socket's handlers, and then pass `skip_sockets=True`."
+            )
         for hook in hooks:
             if not isinstance(hook, Hook):
                 raise TypeError(f"{hook!r} is not a hook. Put `@hook` on it.")

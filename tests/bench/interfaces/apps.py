@@ -55,7 +55,7 @@ def apivow(generated, *hooks):
             await self.socket.send(models.CheckedMessage(payload=message.payload))
 
     app = wiring.create_app(wiring.Handlers(stations=Stations()), socket=Socket)
-    app.add_hook(*hooks)
+    app.add_hook(*hooks, skip_sockets=True)
     return app
 
 
