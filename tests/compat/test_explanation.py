@@ -9,7 +9,7 @@ from tests.support.projects import REPOSITORY
 from tests.support.walks import blocks
 
 PAGE = (REPOSITORY / "docs/how-the-gate-decides.md").read_text("utf-8")
-OLD, *EXAMPLES = (block for _, block in blocks(PAGE))
+OLD, *EXAMPLES = (block for kind, block in blocks(PAGE) if kind != "sh")
 EDITS, REPORTS = EXAMPLES[::2], EXAMPLES[1::2]
 
 
