@@ -236,3 +236,29 @@ def test_falcon_reads_a_query_as_the_runtime_does():
         assert (theirs is None) == ("p" not in fields.values), query
         if isinstance(theirs, str) and "\N{REPLACEMENT CHARACTER}" not in theirs:
             assert list(map(fields.decode, fields.values["p"])) == [theirs], query
+
+
+def test_among_many_filters_only_those_that_matter_are_read(project):
+    schemas = {"a": WHOLE, "ids": WHOLES, "tags[]": TEXTS, "sort": TEXTS | {"default": ["id"]}}
+    parameters = [{"name": name, "in": "query", "schema": own} for name, own in schemas.items()]
+    parameters += [
+        {"name": "at", "in": "query", "schema": POINT},
+        {"name": "key", "in": "query", "schema": TEXT, "required": True},
+    ]
+    operation = {
+        "operationId": "find",
+        "parameters": parameters,
+        "responses": {"204": {"description": ""}},
+    }
+    generated = project.spec({"paths": {"/": {"get": operation}}}).generate()
+
+    request = generated.received("GET", "/?key=k&ids%5B0%5D=1&tags[]=t&x=2")
+    refusal = generated.received("GET", "/?a=&ids[]=b").json
+
+    sent = {"ids": [1], "tags": ["t"], "at": {"x": 2}, "key": "k"}
+    assert to_jsonable_python(vars(request), exclude_none=True) == sent | {
+        "a": None,
+        "sort": ["id"],
+    }
+    assert [error["field"] for error in refusal["errors"]] == ["a", "ids[0]", "key"]
+    assert generated.received("GET", "/?key=k" + "&b" * 10_000).status_code == 400

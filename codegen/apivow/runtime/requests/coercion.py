@@ -6,7 +6,6 @@ from enum import IntEnum, auto
 from functools import cached_property
 from itertools import chain, repeat
 from typing import Any
-from urllib.parse import quote
 
 from apivow.common.outlines import Outline
 from apivow.common.schemas import referenced_key
@@ -16,6 +15,7 @@ from apivow.runtime.errors import Invalid
 from apivow.runtime.requests.fields import Appended, too_many
 from apivow.runtime.values.codecs import SchemaRegistry
 from apivow.runtime.values.json_text import VALUES_PER_CONTAINER, read_exact_json, read_number
+from apivow.runtime.values.schema_graph import key_token
 from apivow.runtime.values.validators import files_as_text
 
 _TEXT = {"string"}
@@ -116,7 +116,7 @@ class Coercer:
                 pending += ((f"{key}/{n}", child) for n, child in enumerate(node))
             elif isinstance(node, dict) and id(node) not in keys:
                 keys[id(node)] = key
-                pending += ((f"{key}/{_token(name)}", child) for name, child in node.items())
+                pending += ((f"{key}/{key_token(name)}", child) for name, child in node.items())
                 if isinstance(node.get("$ref"), str):
                     name = referenced_key(node)
                     pending.append((name, self._registry.definitions.get(name)))
@@ -220,10 +220,6 @@ def _scalar(kind: str, text: str) -> Any:
         case "null":
             return None
     return text
-
-
-def _token(name: str) -> str:
-    return quote(name.replace("~", "~0").replace("/", "~1"), safe="")
 
 
 def _is_indexed(sent: dict[str, Any], outline: Outline) -> bool:

@@ -50,11 +50,11 @@ class Fields:
 
     @cached_property
     def bracketed(self) -> dict[str, list[tuple[str, Any]]]:
-        """The pairs whose names have brackets, by what comes before the first."""
+        """The pairs whose names have brackets, by their stems."""
         found: dict[str, list[tuple[str, Any]]] = {}
         for key, value in self.pairs:
             if key.endswith("]"):
-                found.setdefault(key.partition("[")[0], []).append((key, value))
+                found.setdefault(stem_of(key), []).append((key, value))
         return found
 
     def tree(self, name: str, pairs: Iterable[tuple[str, Any]], max_nesting: int) -> Any:
@@ -70,6 +70,10 @@ class Fields:
 
 class Appended(dict[str, Any]):
     """The items of `name[]`, under the indexes that they would have had."""
+
+
+def stem_of(key: str) -> str:
+    return key.partition("[")[0]
 
 
 def is_member_key(key: str, name: str, max_nesting: int) -> bool:

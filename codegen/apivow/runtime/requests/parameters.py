@@ -11,7 +11,7 @@ from apivow.runtime.declarations import Major, Parameter
 from apivow.runtime.errors import Invalid
 from apivow.runtime.requests.coercion import Coercer
 from apivow.runtime.requests.escapes import percent_decoded
-from apivow.runtime.requests.fields import Fields, is_member_key
+from apivow.runtime.requests.fields import Fields, is_member_key, stem_of
 from apivow.runtime.requests.forms import Form
 from apivow.runtime.requests.request import Request
 from apivow.runtime.requests.styles import from_fields, from_text
@@ -53,6 +53,10 @@ class ParameterReader:
         is_plain = is_plain and not (parameter.allow_empty or parameter.is_multi_segment)
         self._read_scalar = self._coercer.sole_reading() if is_plain else None
         """Most parameters have no style to undo, and no readings to choose among."""
+        is_optional = not parameter.required and parameter.default is None
+        is_keyed = parameter.location == "query" and not self._is_spread
+        self.stem = stem_of(parameter.name) if is_optional and is_keyed else None
+        """If no key of the query has this stem, there is nothing to read. None if there may be."""
 
     def read_into(self, values: dict[str, Any], req: Request, captures: Mapping[str, str]) -> None:
         parameter = self._parameter
@@ -150,7 +154,7 @@ class ParameterReader:
             return None
         pairs = [
             (key, text)
-            for key, text in fields.bracketed.get(name.partition("[")[0], ())
+            for key, text in fields.bracketed.get(stem_of(name), ())
             if key not in self._claimed and is_member_key(key, name, max_nesting)
         ]
         return fields.tree(name, pairs, max_nesting)
@@ -158,7 +162,7 @@ class ParameterReader:
     def _spread_pairs(self, fields: Fields, is_blank: bool) -> Iterator[tuple[str, str]]:
         outline, name = self._outline, self._parameter.name
         for key, text in fields.pairs:
-            is_free = self._claimed.isdisjoint((key, key.partition("[")[0]))
+            is_free = self._claimed.isdisjoint((key, stem_of(key)))
             is_free = is_free or (key == name and not is_blank)
             if self._form.property_for(key) in outline.properties or (
                 outline.takes_any_key and is_free

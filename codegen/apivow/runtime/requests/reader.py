@@ -9,6 +9,7 @@ from apivow.runtime.declarations import Major, Operation
 from apivow.runtime.errors import ApiError, InvalidRequest
 from apivow.runtime.requests.bodies import BodyReader
 from apivow.runtime.requests.deprecations import FieldWatcher
+from apivow.runtime.requests.fields import stem_of
 from apivow.runtime.requests.parameters import ParameterReader, parameter_readers
 from apivow.runtime.requests.request import Request
 from apivow.runtime.values.codecs import SchemaRegistry
@@ -28,17 +29,19 @@ class RequestReader:
     ) -> None:
         self._declared = operation.parameters
         self._parameters = list(parameter_readers(self._declared, major, registry, settings))
+        self._may_skip = sum(parameter.stem is not None for parameter in self._parameters) > 1
         self._body = BodyReader(operation.body, registry, settings) if operation.body else None
         self._watcher = watcher
 
     async def read(self, req: Request, captures: Mapping[str, str]) -> dict[str, Any]:
         """Even if it raises, the caller must release the body and close the spool."""
         values: dict[str, Any] = {}
+        unread = iter(self._worth_reading(req) if self._may_skip else self._parameters)
         try:
-            for parameter in self._parameters:
+            for parameter in unread:
                 parameter.read_into(values, req, captures)
         except InvalidRequest as refusal:
-            await self._list_others(refusal, parameter, req, captures)
+            await self._list_others(refusal, unread, req, captures)
             raise
         if self._body:
             await self._body.read_into(values, req)
@@ -69,10 +72,21 @@ class RequestReader:
             req.deprecated_fields = self._watcher.use_in(values, unsent)
         return values
 
+    def _worth_reading(self, req: Request) -> list[ParameterReader]:
+        """A request sends few of the filters that an operation offers."""
+        if not req.has_faithful_params:
+            return self._parameters
+        stems = {None, *map(stem_of, req.params)}
+        return [parameter for parameter in self._parameters if parameter.stem in stems]
+
     async def _list_others(
-        self, refusal: ApiError, bad: ParameterReader, req: Request, captures: Mapping[str, str]
+        self,
+        refusal: ApiError,
+        unread: Iterator[ParameterReader],
+        req: Request,
+        captures: Mapping[str, str],
     ) -> None:
-        for parameter in self._parameters[self._parameters.index(bad) + 1 :]:
+        for parameter in unread:
             with _gathered(refusal.include):
                 parameter.read_into({}, req, captures)
         is_small = (req.content_length or 0) <= _MAX_REFUSED_BODY_BYTES

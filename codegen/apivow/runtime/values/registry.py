@@ -45,6 +45,7 @@ class Registry:
         self.settings = settings
         self._file = file
         self._validators: dict[str, jsonschema_rs.Validator] = {}
+        self._bounds: dict[tuple[str, int], jsonschema_rs.Validator] = {}
 
     @cached_property
     def _text(self) -> bytes:
@@ -183,7 +184,8 @@ class Registry:
         if invalid := self._first_violation(key, value):
             if self._is_repetitive(key):
                 invalid = next(iter(self._violations(key, value)), invalid)
-            invalid.others = partial(self._violations, key, value)
+            if isinstance(value, dict | list):
+                invalid.others = partial(self._violations, key, value)
             raise invalid
 
     def _violations(self, key: str, value: Any) -> list[Invalid]:
@@ -203,8 +205,10 @@ class Registry:
         return self._explained(error) if error else None
 
     def _against(self, keyword: str, limit: int, value: Any) -> Invalid | None:
+        if (keyword, limit) not in self._bounds:
+            self._bounds[keyword, limit] = self.compiler.validator({keyword: limit})
         try:
-            self.compiler.validator({keyword: limit}).validate(value)
+            self._bounds[keyword, limit].validate(value)
         except jsonschema_rs.ValidationError as error:
             return self._explained(error)
         return None

@@ -2,13 +2,20 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
+from functools import lru_cache
 from typing import Any
-from urllib.parse import unquote
+from urllib.parse import quote, unquote
 
 from apivow.common.schemas import flatten, referenced_key
 
 _MAPS = ("properties", "patternProperties", "dependentSchemas")
 _DATA = ("enum", "const", "dependentRequired")
+
+
+@lru_cache(4096)
+def key_token(step: str | int) -> str:
+    """One step of such a key as `subschema_at` takes."""
+    return quote(str(step).replace("~", "~0").replace("/", "~1"), safe="")
 
 
 def subschema_at(definitions: dict[str, Any], key: str) -> Any:

@@ -6,11 +6,10 @@ value, so a small body could cost seconds.
 
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
-from urllib.parse import quote
 
 from apivow.common.schemas import flatten, referenced_key
 from apivow.runtime.errors import Invalid
-from apivow.runtime.values.schema_graph import choice_in
+from apivow.runtime.values.schema_graph import choice_in, key_token
 
 MAX_STEPS = 10_000
 """How many parts of a value are looked at."""
@@ -29,8 +28,7 @@ class Part(NamedTuple):
         schema = self.schema
         for step in steps:
             schema = schema[step]
-        tokens = (quote(str(step).replace("~", "~0").replace("/", "~1"), safe="") for step in steps)
-        return Part("/".join([self.key, *tokens]), schema, self.value, self.path)
+        return Part("/".join([self.key, *map(key_token, steps)]), schema, self.value, self.path)
 
     def at(self, step: str | int) -> "Part":
         return Part(self.key, self.schema, self.value[step], (*self.path, step))
