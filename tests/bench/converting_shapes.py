@@ -60,7 +60,7 @@ async def compared(name, shape, folder, target):
     ]
     for app in apps:
         assert call.answers(await call(app)) == values, name
-    ours, theirs = await least_cpu(call, *apps)
+    ours, theirs = await least_cpu(*((call, app) for app in apps))
     return Row(name, ours, "µs", "direct", theirs, target)
 
 

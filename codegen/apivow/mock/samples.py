@@ -25,12 +25,18 @@ class Samples:
     def __init__(self, major: Major) -> None:
         self._major = major
         self._bodies: dict[tuple[str, int], dict[str, Payload]] = {}
+        self._headers: dict[int, dict[str, str]] = {}
 
     @cached_property
     def _examples(self) -> Examples:
         return Examples(View(self._major.schemas, "response"), is_thorough=True)
 
     def headers(self, response: Response) -> dict[str, str]:
+        if id(response) not in self._headers:
+            self._headers[id(response)] = self._made_headers(response)
+        return self._headers[id(response)].copy()
+
+    def _made_headers(self, response: Response) -> dict[str, str]:
         sent = (
             header
             for header in response.headers

@@ -9,6 +9,7 @@ from tests.bench.interfaces import apps, calls, commands
 from tests.bench.interfaces.calls import Request, least_cpu, readings
 from tests.bench.measuring import Row
 from tests.support.projects import Project
+from tests.support.sockets import Protobuf
 
 KB, MB = 1024, 1024 * 1024
 MESSAGES = 100
@@ -29,7 +30,9 @@ def stations(folder):
     document, protocol = (
         Path(__file__).with_name(f"{name}.yaml").read_text() for name in ("openapi", "protocol")
     )
-    return Project(folder).spec(document, **{"v1/protocol": protocol})
+    project = Project(folder).spec(document, **{"v1/protocol": protocol})
+    project.run("generate").check_returncode()  # It numbers the protobuf fields.
+    return project
 
 
 async def _in_process(project):
@@ -40,25 +43,39 @@ async def _in_process(project):
 
 
 def cases(project, tools):
-    """The work, its call, a test of the answers, our app, and the other's name and app."""
+    """The work, a test of the answers, our call and app, and the other's name, call and app."""
     generated = project.generate()
     ours, litestar = apps.apivow(generated), apps.litestar_app()
     for work, call, answers in _with_litestar():
-        yield work, call, answers.__eq__, ours, "Litestar", litestar
+        yield work, answers.__eq__, (call, ours), "Litestar", (call, litestar)
+    proto = project.read("generated/v1/protocol.proto")
+    protobuf = Protobuf("stations.pb", proto, project.root, ["checked"])
+    for count in (1, 100):
+        size, call = f"{MESSAGES} messages of {count}", calls.conversation(count, MESSAGES)
+        answers = [{"type": "checked", "payload": {"readings": readings(count)}}] * MESSAGES
+        yield f"A socket, {size}", answers.__eq__, (call, ours), "Litestar", (call, litestar)
+        binary = calls.conversation(count, MESSAGES, protobuf)
+        yield f"protobuf, {size}", answers.__eq__, (binary, ours), "JSON", (call, ours)
     mocked = generated.app()
     mock(mocked, project.load().contract)
     for count in (1, 1000):
-        size, report = f"{count:,} in a report", {"readings": readings(count)}
+        yield from _with_a_report(count, generated, ours, tools, mocked)
 
-        def has_report(answers, report=report):
-            return report in (answers[0], answers[0].get("result", {}).get("structuredContent"))
 
-        yield f"An MCP tool, {size}", calls.tool_call(count), has_report, ours, "mcp", tools
-        call = calls.report(count)
-        for work, hooks in HOOKS.items():
-            hooked = apps.apivow(generated, *hooks)
-            yield f"{work}, {size}", call, has_report, hooked, "no hook", ours
-        yield f"The mock, {size}", call, lambda got: got[0]["readings"], mocked, "a handler", ours
+def _with_a_report(count, generated, ours, tools, mocked):
+    size, report = f"a report of {count:,}", {"readings": readings(count)}
+
+    def is_result(answers):
+        return answers[0]["result"]["structuredContent"] == report
+
+    call = calls.tool_call(count)
+    yield f"An MCP tool, {size}", is_result, (call, ours), "mcp", (call, tools)
+    call = calls.report(count)
+    for work, hooks in HOOKS.items():
+        hooked = apps.apivow(generated, *hooks)
+        yield f"{work}, {size}", [report].__eq__, (call, hooked), "no hook", (call, ours)
+    work = f"The mock, {size}"
+    yield work, lambda answers: answers[0]["readings"], (call, mocked), "a handler", (call, ours)
 
 
 def _with_litestar():
@@ -76,14 +93,10 @@ def _with_litestar():
         yield f"JSON Lines, {count:,} out", Request(f"/readings?count={count}"), readings(count)
         yield f"JSON Lines, {count:,} in", calls.lines(count), [{"count": count}]
     yield "JSON Lines, 200 out of a `def`", Request("/readings?count=200&blocks=1"), readings(200)
-    for count in (1, 100):
-        answer = {"type": "checked", "payload": {"readings": readings(count)}}
-        work = f"A socket, {MESSAGES} messages each way, {count} in a report"
-        yield work, calls.conversation(count, MESSAGES), [answer] * MESSAGES
 
 
-async def _compared(work, call, is_right, ours, peer, theirs):
-    for app in (ours, theirs):
-        assert is_right(call.answers(await call(app))), (work, app)
-    our_cpu, their_cpu = await least_cpu(call, ours, theirs)
+async def _compared(work, is_right, ours, peer, theirs):
+    for call, app in (ours, theirs):
+        assert is_right(answers := call.answers(await call(app))), (work, app, answers[:1])
+    our_cpu, their_cpu = await least_cpu(ours, theirs)
     return Row(work, our_cpu, "µs", peer, their_cpu)

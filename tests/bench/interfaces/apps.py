@@ -17,7 +17,7 @@ NOON = datetime(2026, 3, 1, 12, tzinfo=UTC)
 
 def blocking_readings(model, count):
     for n in range(count):
-        yield model(sensor=f"wind-{n}", value=n + 0.5, taken_at=NOON)
+        yield model(sensor=f"wind-{n}", value=n + 0.5, moment=NOON)
 
 
 async def readings(model, count):
@@ -102,7 +102,7 @@ class Album(BaseModel):
 class Reading(BaseModel):
     sensor: Annotated[str, Field(pattern="^[a-z]+-[0-9]+$")]
     value: Annotated[float, Field(ge=-100)]
-    taken_at: AwareDatetime
+    moment: AwareDatetime
 
 
 class Report(BaseModel):

@@ -6,19 +6,21 @@ import json
 import re
 import time
 from dataclasses import dataclass, field
+from functools import cached_property
 from random import Random
 from urllib.parse import urlencode
 
 from tests.support.mcp import MODERN, message
+from tests.support.sockets import Protobuf
 
 CHUNK_BYTES = 64 * 1024
 """About what a server hands over at a time."""
 ROUNDS, SECONDS_A_ROUND = 15, 0.02
 
 
-async def least_cpu(call, *apps):
-    """Of each app, in µs. They take turns, so that a busy moment hurts all alike."""
-    rounds = [[await _cpu_of(call, app) for app in apps] for _ in range(ROUNDS)]
+async def least_cpu(*pairs):
+    """Of each call with its app, in µs. They take turns, so that a busy moment hurts all alike."""
+    rounds = [[await _cpu_of(call, app) for call, app in pairs] for _ in range(ROUNDS)]
     return [min(seconds) * 1e6 for seconds in zip(*rounds, strict=True)]
 
 
@@ -81,8 +83,15 @@ class Form(Request):
 class Conversation:
     """The client sends the message again once it has been answered."""
 
-    text: str
+    message: dict
     times: int
+    protobuf: Protobuf | None = None
+
+    @cached_property
+    def _frame(self):
+        if self.protobuf:
+            return {"bytes": self.protobuf.write(self.message)}
+        return {"text": json.dumps(self.message)}
 
     async def __call__(self, app):
         events, sent = asyncio.Queue(), []
@@ -93,14 +102,16 @@ class Conversation:
             is_done = len(sent) > self.times
             kind = "websocket.disconnect" if is_done else "websocket.receive"
             # It takes a turn of the loop to arrive, as it would from a network.
-            reply = {"type": kind, "text": self.text, "code": 1000}
+            reply = {"type": kind, "code": 1000, **self._frame}
             asyncio.get_running_loop().call_soon(events.put_nowait, reply)
 
-        await app(_scope("websocket", "/live", {}) | {"subprotocols": []}, events.get, send)
+        offered = [self.protobuf.subprotocol] if self.protobuf else []
+        await app(_scope("websocket", "/live", {}) | {"subprotocols": offered}, events.get, send)
         return sent
 
     def answers(self, sent):
-        return [json.loads(event["text"]) for event in sent if event["type"] == "websocket.send"]
+        read, key = (self.protobuf.read, "bytes") if self.protobuf else (json.loads, "text")
+        return [read(event[key]) for event in sent if event["type"] == "websocket.send"]
 
 
 def _scope(kind, url, headers):
@@ -122,7 +133,7 @@ def _scope(kind, url, headers):
 
 def readings(count):
     return [
-        {"sensor": f"wind-{n}", "value": n + 0.5, "taken_at": "2026-03-01T12:00:00Z"}
+        {"sensor": f"wind-{n}", "value": n + 0.5, "moment": "2026-03-01T12:00:00Z"}
         for n in range(count)
     ]
 
@@ -160,9 +171,9 @@ def report(count):
     return Request("/reports", "application/json", body.encode())
 
 
-def conversation(count, times):
+def conversation(count, times, protobuf=None):
     message = {"type": "report", "payload": {"readings": readings(count)}}
-    return Conversation(json.dumps(message), times)
+    return Conversation(message, times, protobuf)
 
 
 def tool_call(count):

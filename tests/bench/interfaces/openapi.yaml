@@ -89,11 +89,11 @@ components:
         photos: {type: array, items: {type: string, format: binary}}
     Reading:
       type: object
-      required: [sensor, value, taken_at]
+      required: [sensor, value, moment]
       properties:
         sensor: {type: string, pattern: '^[a-z]+-[0-9]+$'}
         value: {type: number, minimum: -100}
-        taken_at: {type: string, format: date-time}
+        moment: {type: string, format: date-time}
     Report:
       type: object
       required: [readings]

@@ -1,4 +1,4 @@
-socket: {path: /live}
+socket: {path: /live, subprotocols: {protobuf: stations.pb}}
 inbound:
   report: {payload: {$ref: 'openapi.yaml#/components/schemas/Report'}}
 outbound:

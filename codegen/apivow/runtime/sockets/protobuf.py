@@ -5,6 +5,7 @@ A value that its field cannot hold exactly travels as JSON text in its message's
 
 import math
 from collections.abc import Mapping
+from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal
 
@@ -14,7 +15,7 @@ from google.protobuf.message import DecodeError
 
 from apivow.runtime.declarations import SocketRoute
 from apivow.runtime.errors import Invalid
-from apivow.runtime.values.json_text import read_exact_json, write_json
+from apivow.runtime.values.json_text import read_exact_json, read_message_json, write_json
 
 _Descriptor = descriptor_pb2.FieldDescriptorProto
 _SCALARS = ("string", "bool", "int64", "double")
@@ -24,14 +25,14 @@ _EXACT_DOUBLE = 2**53
 _DEEPEST = 40
 
 
-class _Field(msgspec.Struct, frozen=True):
+class _Field(msgspec.Struct, frozen=True, dict=True):
     key: str
     number: int
     type: str
     label: Literal["optional", "repeated", "map", "oneof"]
     is_required: bool = False
 
-    @property
+    @cached_property
     def name(self) -> str:
         return f"f{self.number}"
 
@@ -68,7 +69,7 @@ class ProtobufCodec:
                 envelope |= {} if field.type == "Empty" else {self._payload: value}
             else:
                 envelope[key] = value
-        return read_exact_json(write_json(envelope), max_nesting, max_values)
+        return read_message_json(write_json(envelope), max_nesting, max_values)
 
     def write(self, envelope: Any) -> bytes:
         message, rest = self._outbound(), dict(envelope)
@@ -87,9 +88,10 @@ class ProtobufCodec:
         result: dict[str, Any] = {
             field.key: {} if field.label == "map" else [] for field in self._required[name]
         }
+        fields = self._by_number[name]
         # In the order of their numbers, so `json_fields` is last and has the last word.
         for descriptor, value in message.ListFields():
-            field = self._by_number[name][descriptor.number]
+            field = fields[descriptor.number]
             if field.label == "repeated":
                 result[field.key] = [self._value(item, field.type, room) for item in value]
             elif field.label != "map":
@@ -116,9 +118,9 @@ class ProtobufCodec:
         return next(iter(members.values()))
 
     def _fill(self, message: Any, value: dict[str, Any], name: str, depth: int) -> None:
+        fields, json_fields = self._by_key[name], self._table[name].fields[-1]
         for key, item in value.items():
-            field = self._by_key[name].get(key)
-            json_fields = self._table[name].fields[-1]
+            field = fields.get(key)
             if not field or field is json_fields or not self._holds(field, item, depth):
                 entry = getattr(message, json_fields.name).add(key=key)
                 self._set(entry, "value", item, "Json", depth)
