@@ -4,6 +4,7 @@ import copy
 import datetime as dt
 import json
 import pickle
+import re
 import traceback
 from decimal import Decimal
 
@@ -11,6 +12,7 @@ import pytest
 from pydantic import TypeAdapter, ValidationError
 
 from apivow.runtime import Invalid, Settings, converted, read_json
+from apivow.runtime.values.json_text import read_float_json
 from tests.support.schemas import echo, echo_path, json_content, record, ref
 
 TEXT, WHOLE, NUMBER = {"type": "string"}, {"type": "integer"}, {"type": "number"}
@@ -351,6 +353,36 @@ def test_the_same_key_twice_is_refused(post, text):
     response = post("any", text)[1]
 
     assert (response.status_code, "same key twice" in response.text) == (400, True)
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        (rb'{"a":"\ud800"}', r"`\ud800` (byte 6) is only half of a surrogate pair"),
+        (rb'["\ud83d\ude00\uDC00"]', r"`\uDC00` (byte 14) is only half of a surrogate pair"),
+        (rb'["\ud83d\ude00 \\ud800', "truncated"),
+    ],
+)
+def test_half_a_surrogate_pair_is_named(text, cause):
+    with pytest.raises(Invalid, match=re.escape(cause)):
+        read_json(text, 10)
+
+
+@pytest.mark.parametrize(
+    ("number", "is_exact"),
+    [
+        ("2.0", True),
+        ("-120.00", True),
+        ("2.0000000000000000001", False),
+        ("9007199254740993.0", False),
+        ("1e30", False),
+        ("1E-400", False),
+        ("-0.00", False),
+    ],
+)
+@pytest.mark.parametrize("around", ["%s", '{"id": "550e8400", "n": [0.5, %s ]}'])
+def test_a_whole_float_is_read_again_only_if_it_may_have_been_rounded(around, number, is_exact):
+    assert read_float_json((around % number).encode(), 10, 100)[1] == is_exact
 
 
 def test_colons_in_text_are_not_keys():

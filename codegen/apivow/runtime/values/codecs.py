@@ -21,7 +21,7 @@ from apivow.runtime.values.json_text import (
     as_array,
     map_leaves,
     read_exact_json,
-    read_fractional_json,
+    read_float_json,
 )
 from apivow.runtime.values.lazy import is_model, new_adapter, without_values
 from apivow.runtime.values.numbers import may_hold_decimals, with_typed_numbers
@@ -137,8 +137,8 @@ class Codec:
         settings = self._registry.settings
         limits = settings.max_nesting + wrappers, settings.max_body_values
         if not self.has_decimals:
-            value, is_fractional = read_fractional_json(data, *limits)
-            if is_fractional:
+            value, is_exact = read_float_json(data, *limits)
+            if is_exact:
                 return value, self._decode_plain
             del value
         return read_exact_json(data, *limits, has_decimals=self.has_decimals), self.decode

@@ -18,6 +18,8 @@ _NOT_STRUCTURE = bytes(byte for byte in range(256) if byte not in b'[]{},"')
 _AS_BRACES = bytes.maketrans(b"[", b"{")
 _NOT_MARKS = bytes(byte for byte in range(256) if byte not in b"[{:\\")
 _BACKSLASH = ord("\\")
+_SURROGATE = re.compile(rb"\\ud[89a-f][0-9a-f]{2}", re.IGNORECASE)
+_SURROGATE_PAIR = re.compile(rb"\\ud[89ab][0-9a-f]{2}\\ud[c-f][0-9a-f]{2}", re.IGNORECASE)
 _SPACES = b" \t\r\n"
 VALUES_PER_CONTAINER = 4
 _NUMBER = re.compile(r"-?[0-9]+(?P<inexact>(?:\.[0-9]+)?(?:[eE][-+]?[0-9]+)?)")
@@ -25,6 +27,9 @@ _LONGEST_NUMBER, _LARGEST_EXPONENT = 1000, 400
 _EXACT_FLOATS = 2**53
 _EXACT_DIGITS = 15
 _DIGITS_ALIKE = bytes.maketrans(b"123456789E", b"000000000e")
+_NUMBERS_ALIKE = bytes.maketrans(b"123456789.E", b"0000000000e")
+_LONG_NUMBER = b"0" * _EXACT_DIGITS
+_EXPONENT = re.compile(rb"e(?<=0e)0+(?:[,\]}\s]|$)")
 _FEW = 1000
 _VALUES_PER_HUGE_NUMBER = 20
 """A few characters such as `1e308` stand for hundreds of digits, which are slow to work with."""
@@ -127,10 +132,16 @@ def read_exact_json(
     return _read(decode, data, max_nesting, max_values)[0]
 
 
-def read_fractional_json(data: bytes, max_nesting: int, max_values: int) -> tuple[Any, bool]:
-    """As `read_json`, and whether every float has a fraction, so that none is an integer."""
+def read_float_json(data: bytes, max_nesting: int, max_values: int) -> tuple[Any, bool]:
+    """As `read_json`, and whether each float that is whole is surely the number that was sent."""
     value, written = _read(_plain_decoder(data, max_values), data, max_nesting, max_values)
-    return value, not may_hold_whole_floats(written)
+    return value, not may_hold_whole_floats(written) or _has_only_short_numbers(data)
+
+
+def _has_only_short_numbers(data: bytes) -> bool:
+    """Then `_exact_if_whole` would keep every float. A string may look like a long number."""
+    outline = data.translate(_NUMBERS_ALIKE, b"+-")
+    return not (_LONG_NUMBER in outline or _EXPONENT.search(outline) or b"-0.0" in data)
 
 
 def read_message_json(data: bytes, max_nesting: int, max_values: int) -> Any:
@@ -175,13 +186,22 @@ def _read(decode: Any, data: bytes, max_nesting: int, max_values: int) -> tuple[
     try:
         value = decode(data.removeprefix(BOM_UTF8))
     except msgspec.DecodeError as error:
-        raise Invalid(str(error)) from None
+        raise _malformed(data, error) from None
     # The parser keeps the last of a repeated key, so writing the value again gives fewer colons.
     written = write_json(value)
     colons = marks.count(b":") + (_escaped_colons(data) if _BACKSLASH in marks else 0)
     if colons > written.count(b":"):
         raise Invalid("an object has the same key twice")
     return value, written
+
+
+def _malformed(data: bytes, error: msgspec.DecodeError) -> Invalid:
+    """msgspec says that the data is truncated if it ends soon after half a surrogate pair."""
+    unpaired = _SURROGATE_PAIR.sub(b"_" * 12, data.replace(b"\\\\", b"__"))
+    if half := _SURROGATE.search(unpaired):
+        escape = f"`{half[0].decode()}` (byte {half.start()})"
+        return Invalid(f"the escape {escape} is only half of a surrogate pair")
+    return Invalid(str(error))
 
 
 def _escaped_colons(data: bytes) -> int:
