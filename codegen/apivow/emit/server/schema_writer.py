@@ -1,6 +1,7 @@
 """The schemas that the runtime validates with, for one direction."""
 
 import json
+import math
 import re
 from typing import Any
 
@@ -32,6 +33,8 @@ from apivow.emit.server.timed_patterns import with_timed_patterns
 from apivow.ir.shapes.major import MajorShapes
 
 _BINDING = (APPLICATORS - {"contentSchema"}) | ASSERTIONS | {"$ref"}
+_TAG_GROUPS = 4
+"""A tagged union's branches are split into this many, which are tested in turn."""
 
 
 class SchemaWriter:
@@ -130,17 +133,30 @@ class SchemaWriter:
         if any(schemas.types(schema[keyword][index]) != {"object"} for index in tagged):
             return
 
-        def has_tag(values: list[str]) -> dict[str, Any]:
+        def has_tag(indexes: list[int]) -> dict[str, Any]:
+            values = [tag for index in indexes for tag in tags.values[index]]
             return {"required": [tags.property], "properties": {tags.property: {"enum": values}}}
 
+        def search(indexes: list[int]) -> Any:
+            """For an object that has the tag of one of these. Each test halves them."""
+            if len(indexes) == 1:
+                return branches[indexes[0]]
+            first, rest = indexes[: len(indexes) // 2], indexes[len(indexes) // 2 :]
+            return {"if": has_tag(first), "then": search(first), "else": search(rest)}
+
         branches = result.pop(keyword)
-        cases = [{"if": has_tag(list(tags.values[i])), "then": branches[i]} for i in tagged]
         others = [
             branch for branch, values in zip(branches, tags.values, strict=True) if not values
         ]
+        # An unknown tag fails every test, and so meets the last one, which lists the known tags.
+        cases = has_tag(tagged)
+        size = math.ceil(len(tagged) / _TAG_GROUPS)
+        for start in reversed(range(0, len(tagged), size)):
+            group = tagged[start : start + size]
+            cases = {"if": has_tag(group), "then": search(group), "else": cases}
         dispatch = {
             "if": {"type": "object"},
-            "then": {**has_tag([tag for values in tags.values for tag in values]), "allOf": cases},
+            "then": cases,
             "else": _choice(keyword, others) if others else {"type": "object"},
         }
         result["allOf"] = [*result.get("allOf", ()), dispatch]

@@ -214,7 +214,8 @@ class Codec:
         return with_typed_numbers(value, fit_of(self.type), self._choices())
 
     def _choices(self) -> Choices:
-        return Choices(partial(self._registry.accepts, Memo()))
+        registry = self._registry
+        return Choices(partial(registry.accepts, Memo())) if registry.has_rivals else Choices()
 
     def check(self, value: Any) -> None:
         self._registry.check(self._key, value)
@@ -230,7 +231,7 @@ class Codec:
         kept, choices = self._pruned_request(value, choices) if self._pruned else (value, choices)
         typed = self._typed(kept, choices)
         marks = self._overlaps
-        if marks and (marks["counts"] or self._pruned or choices.have_dropped()):
+        if marks and (marks["counts"] or self._pruned or choices.may_have_dropped()):
             remember_undeclared(typed, value, may_go_back=not marks["may_be_secret"])
         return discreet(typed) if self._is_secret else typed
 

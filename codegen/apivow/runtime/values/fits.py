@@ -12,7 +12,7 @@ from decimal import Decimal
 from functools import cache, cached_property
 from itertools import chain, repeat
 from types import NoneType, UnionType
-from typing import Annotated, Any, Literal, Union, get_args, get_origin
+from typing import Annotated, Any, Literal, TypeAlias, Union, get_args, get_origin
 from uuid import UUID
 
 from pydantic import BaseModel
@@ -27,6 +27,9 @@ _UNTYPED = 2**-30
 """The loss of a value that is kept without its type. A value that is dropped counts as 1."""
 _DOUBTFUL = 2**-20
 """That of a model that takes a value only if its `readOnly` keys are ignored."""
+_Ranking: TypeAlias = list[tuple[float, int]]
+"""The least loss and the index of each member that may fit, the most promising first."""
+_CONTAINERS = frozenset({dict, list})
 _SPELLINGS = {
     date: re.compile(r"\d{4}-\d\d-\d\d"),
     datetime: re.compile(r"\d{4}-\d\d-\d\d[Tt]\d\d:\d\d:\d\d(\.\d+)?([Zz]|[-+]\d\d:\d\d)"),
@@ -47,11 +50,16 @@ class Choices:
     # Keyed by identity. Each entry holds its value, so that no id is used again.
     members: dict[tuple[int, int], tuple[int, float, Any]] = field(default_factory=dict)
     sizes: dict[int, tuple[int, Any]] = field(default_factory=dict)
-    rankings: dict[tuple[Any, ...], list[tuple[float, int]]] = field(default_factory=dict)
+    rankings: dict[tuple[Any, ...], _Ranking] = field(default_factory=dict)
+    unweighed: list[tuple[float, dict[str, Any]]] = field(default_factory=list)
+    """The objects that only one model could take, each with the loss of its own keys."""
 
-    def have_dropped(self) -> bool:
-        """Whether the chosen member of any union has no room for some key."""
-        return any(loss >= 1 for _, loss, _ in self.members.values())
+    def may_have_dropped(self) -> bool:
+        """Whether the chosen member of any union may have no room for some key."""
+        return any(loss >= 1 for _, loss, _ in self.members.values()) or any(
+            loss >= 1 or not _CONTAINERS.isdisjoint(map(type, value.values()))
+            for loss, value in self.unweighed
+        )
 
     def size(self, value: Any) -> int:
         if not isinstance(value, dict | list):
@@ -267,18 +275,35 @@ class UnionFit(Fit):
         groups = filter(None, map(self._by_required_key.get, (None, *value)))
         return {index: member for group in groups for index, member in group.items()}
 
-    def best(self, value: Any, choices: Choices) -> tuple[int, float, Any]:
+    def _ranking(self, value: Any, choices: Choices) -> _Ranking:
+        """Never empty: where no member can fit, one of them has to give the error."""
+        kind = type(value)
+        outline = (self, *value) if kind is dict else (self, kind)
+        if not (ranking := choices.rankings.get(outline)):
+            first, *rest = sorted(
+                (-1 if kind in member.plain else member.least_loss(value), index)
+                for index, member in self._candidates(value).items()
+            )
+            ranking = choices.rankings[outline] = [first, *(own for own in rest if own[0] < MISFIT)]
+        return ranking
+
+    def index(self, value: Any, choices: Choices) -> int:
+        """As `best`, without weighing a model that has no rival for these keys."""
+        ranking = self._ranking(value, choices)
+        bound, index = ranking[0]
+        if len(ranking) == 1 and type(value) is dict and type(self._members[index]) is _ModelFit:
+            choices.unweighed.append((bound, value))
+            return index
+        return self.best(value, choices, ranking)[0]
+
+    def best(
+        self, value: Any, choices: Choices, ranking: _Ranking | None = None
+    ) -> tuple[int, float, Any]:
         """The index of the member that loses least, and its loss."""
         place = (id(self), id(value))
         if known := choices.members.get(place):
             return known
-        kind = type(value)
-        outline = (self, *value) if kind is dict else (self, kind)
-        if not (ranking := choices.rankings.get(outline)):
-            ranking = choices.rankings[outline] = sorted(
-                (-1 if kind in member.plain else member.least_loss(value), index)
-                for index, member in self._candidates(value).items()
-            )
+        ranking = ranking or self._ranking(value, choices)
         best, least = ranking[0][1], MISFIT
         for bound, index in ranking:
             if bound >= least:
@@ -286,7 +311,7 @@ class UnionFit(Fit):
             if (loss := 0 if bound < 0 else self._members[index].loss(value, choices)) < least:
                 best, least = index, loss
         known = (best, least, value)
-        if kind is dict or kind is list:
+        if type(value) in _CONTAINERS:
             choices.members[place] = known
         return known
 

@@ -26,6 +26,7 @@ _Mask: TypeAlias = dict[str | int, Any]
 Masks are shared between the levels of a value, so none is changed once it is made.
 """
 _CONTAINERS = (dict, list)
+_SCALARS = frozenset({str, int, float, bool, type(None)})
 
 
 @dataclass(slots=True)
@@ -60,7 +61,9 @@ class _Search:
                 if mask.get(key) is True:
                     is_changed = True
                     continue
-                items[key] = kept = self.without(mask.get(id(item)), item)
+                items[key] = kept = (
+                    self.without(inner, item) if (inner := mask.get(id(item))) else item
+                )
                 is_changed |= kept is not item
             copy = items if isinstance(value, dict) else [*items.values()]
             self.copies[id(mask)] = copy if is_changed else value, mask
@@ -123,12 +126,15 @@ class ReadOnlyFilter:
         for part in self._parts[id(schema)]:
             if is_thorough or id(part) in self._holders:
                 # Of schemas that all apply, one is enough to make a property `readOnly`.
-                mask = search.merged(mask, self._of_part(part, value, search, is_thorough), or_)
+                own = self._of_part(part, value, search, is_thorough)
+                mask = search.merged(mask, own, or_) if mask else own
         return mask
 
     def _of_part(self, part: _Schema, value: Any, search: _Search, is_thorough: bool) -> _Mask:
-        if (known := search.masks.get(asked := (id(part), id(value), is_thorough))) is not None:
-            return known
+        is_flat = isinstance(value, dict) and _SCALARS.issuperset(map(type, value.values()))
+        is_leaf = is_flat and "if" not in part and "dependentSchemas" not in part
+        if not is_leaf and (id(part), id(value), is_thorough) in search.masks:
+            return search.masks[id(part), id(value), is_thorough]
         mask: _Mask = {}
         if isinstance(value, dict):
             if is_thorough:
@@ -136,21 +142,20 @@ class ReadOnlyFilter:
             for key in part.get(HIDDEN_PROPERTIES, ()):
                 if key in value:
                     mask[key] = True
+        if is_leaf:
+            return mask
         in_place = []
-        is_leaf = True
         for schema, item in self._applied(part, value, search):
-            is_leaf = False
             if item is value:
                 in_place.append(self._mask(schema, value, search, is_thorough))
             elif inner := self._mask(schema, item, search, is_thorough):
-                mask[id(item)] = search.merged(mask.get(id(item), {}), inner, or_)
+                known = mask.get(id(item))
+                mask[id(item)] = search.merged(known, inner, or_) if known else inner
         if "if" in part and (branches := _branches(part)):
-            is_leaf = False
             in_place.append(self._of_union(branches, value, search, is_thorough))
         for other in in_place:
             mask = search.merged(mask, other, or_)
-        if not is_leaf:
-            search.masks[asked] = mask
+        search.masks[id(part), id(value), is_thorough] = mask
         return mask
 
     def _of_union(
