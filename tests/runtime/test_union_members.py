@@ -17,8 +17,8 @@ SCHEMAS = {
 
 @pytest.fixture(scope="module")
 def client(module_project):
-    paths = {f"/{name}": echo_path(schema) for name, schema in SCHEMAS.items()}
-    document = {"paths": paths, "components": {"schemas": COMPONENTS}}
+    paths = {f"/{name}": echo_path(ref(name)) for name in SCHEMAS}
+    document = {"paths": paths, "components": {"schemas": COMPONENTS | SCHEMAS}}
     return module_project.spec(document).generate().client(echo)
 
 
