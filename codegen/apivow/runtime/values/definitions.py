@@ -7,7 +7,6 @@ A large API has thousands of models, and a program uses few. The module itself h
 
 import __future__
 
-import ast
 import builtins
 import pkgutil
 import re
@@ -45,6 +44,12 @@ def leads_to_more(cls: type, most: int) -> bool:
     """True only if its stub shows more than `most` classes under it. None is defined to tell."""
     stub = _stubs.get(cls.__module__)
     return stub is not None and stub.leads_to_more(cls.__name__, most)
+
+
+def _moved_down(code: CodeType, lines: int) -> CodeType:
+    """To its place in the stub, for tracebacks. Compiling blank lines above it is slower."""
+    inner = (_moved_down(own, lines) if type(own) is CodeType else own for own in code.co_consts)
+    return code.replace(co_firstlineno=code.co_firstlineno + lines, co_consts=tuple(inner))
 
 
 class _Annotations(dict[str, Any]):
@@ -89,10 +94,10 @@ class _Stub:
         namespace["__builtins__"] = {name: vars(builtins)[name] for name in unshadowed}
         exec(self._compiled(imports), namespace)  # noqa: S102
 
-    def _compiled(self, source: bytes, lines_above: int = 0) -> Any:
-        file = self._namespace["__file__"]
-        tree = ast.increment_lineno(ast.parse(source, file), lines_above)
-        return compile(tree, file, "exec", __future__.annotations.compiler_flag)
+    def _compiled(self, source: bytes) -> Any:
+        return compile(
+            source, self._namespace["__file__"], "exec", __future__.annotations.compiler_flag
+        )
 
     def names(self) -> list[str]:
         return [name for name in self._sources if not name.startswith("_")]
@@ -123,7 +128,7 @@ class _Stub:
                     wanted.pop()
                     continue
                 source = self._sources[name]
-                code = self._compiled(source, self._lines_above[name])
+                code = self._compiled(source)
                 if needed := self._missing(set(code.co_names) - {name}):
                     wanted += needed
                     continue
@@ -136,9 +141,11 @@ class _Stub:
     def _run(self, code: CodeType, name: str) -> None:
         """Other threads, which look without the lock, see it only when it is whole."""
         defined: dict[str, Any] = {}
-        exec(code, self._namespace, defined)  # noqa: S102
+        exec(_moved_down(code, self._lines_above[name]), self._namespace, defined)  # noqa: S102
         value = defined[name]
         if _CLASS.match(self._sources[name]):
+            if "__firstlineno__" in vars(value):  # From Python 3.13.
+                value.__firstlineno__ += self._lines_above[name]
             functions = (own for own in vars(value).values() if isinstance(own, FunctionType))
             methods = (own for own in functions if own.__globals__ is self._namespace)
             for owner in (value, *methods):
