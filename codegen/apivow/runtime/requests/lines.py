@@ -74,7 +74,7 @@ class _Lines:
                 try:
                     batch = read(texts)
                 except Invalid as error:
-                    offset, *path = error.path or (0,)
+                    offset, *path = error.path
                     place = index + int(offset), *path
                     raise Invalid(error.reason, *place, keyword=error.keyword) from None
                 yield batch

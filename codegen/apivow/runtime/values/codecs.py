@@ -2,6 +2,7 @@
 
 import gc
 from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property, partial
 from pathlib import Path
@@ -112,10 +113,11 @@ class Codec:
 
     def read_each(self, texts: list[bytes]) -> list[Any]:
         """As `read`, at less cost. An error names the index of its text."""
-        try:
-            values, decode = self._parsed(as_array(texts), wrappers=1)
-        except Invalid:
-            values, decode = texts, self.read  # The limits are each item's own.
+        decode: Callable[[Any], Any]
+        values, decode = texts, self.read
+        if max(map(len, texts), default=0) < _LARGE_BODY_BYTES:
+            with suppress(Invalid):  # The limits are each item's own.
+                values, decode = self._parsed(as_array(texts), wrappers=1)
         items: list[Any] = []
         try:
             for value in values:
