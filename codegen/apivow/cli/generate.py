@@ -49,7 +49,7 @@ def write(root: Path, *, every_warning: bool = False) -> None:
         root, source, layouts, generation.tree.files, generation.stubs.files, project.warnings
     )
     if "handlers/app.py" in stubs:
-        click.echo(f"handlers/: {counted(len(stubs), 'file')} to fill in.")
+        click.echo(f"handlers/: {counted(len(stubs), 'file')} written, for you to edit.")
     elif modules := [path for path in stubs if not path.endswith("__init__.py")]:
         for path in modules:
             click.echo(f"{path}: a new stub.")
