@@ -26,7 +26,6 @@ class ServerConfig(Config):
             ws_per_message_deflate=False,
             **options,
         )
-        logging.getLogger("uvicorn.error").addFilter(_shorten_lapsed_streams)
 
     def usual_settings(self) -> Settings:
         """For an app whose own cannot be found."""
@@ -34,6 +33,7 @@ class ServerConfig(Config):
 
     def load(self) -> None:
         super().load()
+        logging.getLogger("uvicorn.error").addFilter(_shorten_lapsed_streams)
         app = unwrapped(self.loaded_app)
         settings = app.settings if app else self.usual_settings()
         self.http_protocol_class = partial(Connection, Pool(settings))  # type: ignore[assignment]
