@@ -7,6 +7,7 @@ import pytest
 from handlers.core import clock
 from handlers.core.retention import prune
 from handlers.core.voice import call_records
+from handlers.storage import tables
 from tests.companion.support.deployment import Session, User, deployed, ok, refusal
 from tests.companion.support.scripted_model import calls, says
 from tests.companion.support.voice_providers import PRIVATE_WORDS, function_call
@@ -165,6 +166,25 @@ def test_a_calls_transcript_is_remembered_beside_the_log(session, model, travel,
     log, transcript = (request["messages"][-1]["content"] for request in model.requests[2:])
     assert log.splitlines()[::2] == ["user: Typed before", "user: Typed during"]
     assert transcript == "user: Said aloud\n"
+
+
+def test_a_call_still_counts_once_the_server_has_hung_up(server, session, model):
+    async def is_supervised(companion):
+        async with companion.database.read() as tx:
+            return await tx.first(tables.calls.select().filter_by(**held).where(has_lease))
+
+    held, has_lease = {"session_id": session.id}, tables.calls.c.lease != ""
+    stale, gen = (ok(session.post("/call"))["callGen"] for _ in range(2))
+    ok(session.post("/end", callGen=gen))
+    eventually(lambda: not server.elsewhere(is_supervised))
+    session.say("Typed")
+    model.will(calls(("game_highlight", {})))
+    session.say("Go")
+
+    assert not ok(session.post("/end", callGen=stale))["abandoned"]
+    ok(session.post("/end", callGen=gen, transcript=SPOKEN))
+    log, transcript = (request["messages"][-1]["content"] for request in model.requests[2:])
+    assert (log.splitlines()[0], transcript) == ("user: Typed", "user: Said aloud\n")
 
 
 def test_a_stale_teardown_keeps_its_transcript_and_does_nothing_else(session, model):

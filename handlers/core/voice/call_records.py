@@ -26,6 +26,8 @@ LEASE = 15 * clock.SECOND
 NEWS_GAP = 3 * clock.SECOND
 _GATHERING = clock.SECOND // 4
 _MOST_TOOL_CALLS = 100
+_NO_LEASE = {"lease": "", "lease_until": 2**62}
+"""Nobody holds it, and it never lapses."""
 
 
 @dataclass
@@ -153,6 +155,13 @@ async def held(tx: Transaction, record: CallRecord) -> CallRecord | None:
     """As it now stands, with the lease renewed. None if another worker has taken it over."""
     renew = calls.update().where(record.row, calls.c.lease == record.lease)
     return _record(await tx.first(renew.values(lease_until=clock.now() + LEASE).returning(calls)))
+
+
+async def retire(tx: Transaction, record: CallRecord) -> None:
+    """A session keeps its last call's row, since a transcript may come long after the hang-up."""
+    await record.update(tx, line=None, news=[], tools={}, **_NO_LEASE)
+    retired = calls.delete().filter_by(session_id=record.session_id, **_NO_LEASE)
+    await tx.run(retired.where(calls.c.gen < record.gen))
 
 
 async def any_orphaned(tx: Transaction) -> bool:
