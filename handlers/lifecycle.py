@@ -2,7 +2,6 @@ from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, field
 from typing import TypeAlias
 
-from handlers.core.model import Model
 from handlers.core.tasks import Tasks, every
 from handlers.storage.database import Database
 
@@ -17,10 +16,9 @@ class Lifecycle:
     """Middleware for what a worker does as it starts and stops, and between requests."""
 
     database: Database
-    model: Model
     tasks: Tasks
     chores: Sequence[Chore]
-    closers: Sequence[Callable[[], Awaitable[None]]] = ()
+    closers: Sequence[Callable[[], Awaitable[None]]]
     _loops: Tasks = field(default_factory=Tasks)
 
     async def process_startup(self, *_: object) -> None:
@@ -34,5 +32,4 @@ class Lifecycle:
         await self.tasks.stop(_GRACE_SECONDS)
         for close in self.closers:
             await close()
-        await self.model.close()
         await self.database.close()

@@ -5,7 +5,8 @@ from contextlib import contextmanager
 from tempfile import TemporaryDirectory
 
 from apivow.testing import Fixture
-from handlers.app import Companion, serve
+from handlers.app import serve
+from handlers.companion import Companion
 from handlers.config import Config
 from handlers.core import clock, users
 from handlers.core.callers import MODALITIES

@@ -1,4 +1,4 @@
-"""What a sensitive action is. To add one, give it to `Confirmations` in app.py."""
+"""What a sensitive action is. To add one, put it in `Companion.actions`."""
 
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass

@@ -9,7 +9,8 @@ from urllib.parse import parse_qsl, urlsplit
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from handlers.app import Companion, serve
+from handlers.app import serve
+from handlers.companion import Companion
 from handlers.config import Config
 from tests.companion.support.accounts import OAuthApp, link_code, origin_of
 from tests.companion.support.deployment import Deployment, User, ok

@@ -7,7 +7,8 @@ import uuid
 from contextlib import contextmanager
 
 from generated.scopes import DEFAULT_SCOPES
-from handlers.app import Companion, serve
+from handlers.app import serve
+from handlers.companion import Companion
 from handlers.config import Config
 from handlers.core.tokens import create_owner
 from tests.support.servers import serving_app
