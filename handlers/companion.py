@@ -30,8 +30,8 @@ from handlers.core.turns.admission import Turns
 from handlers.core.turns.agent import Agent
 from handlers.core.ui.trees import Renderer
 from handlers.core.visitor_notes import VisitorNotes
+from handlers.core.voice import endpoints
 from handlers.core.voice.calls import Calls
-from handlers.core.voice.provider import Provider
 from handlers.core.voice.speech import Speech
 from handlers.core.wallets import Wallets
 from handlers.core.world import World
@@ -67,9 +67,9 @@ class Companion:
         agent = Agent(database, model, limits, tasks, self.actions, Renderer(tree_schema))
         self.turns = Turns(database, limits, agent)
         self.world = World(database, limits, self.turns)
-        provider = Provider()
-        self.speech = Speech(config, database, limits, provider)
-        self.calls = Calls(config, database, limits, provider)
+        voice_client = endpoints.new_client()
+        self.speech = Speech(config, database, limits, voice_client)
+        self.calls = Calls(config, database, limits, voice_client)
         self.gateway = Gateway(config, database, limits, self.tokens)
         self.site = Site(config.public_url)
         self.clients = Clients(database, limits)
@@ -97,5 +97,5 @@ class Companion:
             (60, self.skills.refresh),
             (300, partial(prune, database)),
         ]
-        closers = [self.calls.stop, provider.close, self.gateway.close, model.close]
+        closers = [self.calls.stop, voice_client.close, self.gateway.close, model.close]
         self.lifecycle = Lifecycle(database, tasks, chores, closers)

@@ -16,6 +16,7 @@ from handlers.core.gateway.messages import Answer, Call
 from handlers.core.gateway.providers import ANTHROPIC, GEMINI, OPENAI, Provider
 from handlers.core.gateway.screening import Screen
 from handlers.core.gateway.upstream import NO_RETRY, Rejection, Upstream
+from handlers.core.http_clients import CONNECTIONS, LazyClient
 from handlers.core.limits import Limits
 from handlers.core.tokens import Tokens, trusted_for
 from handlers.storage.database import Database
@@ -24,7 +25,6 @@ __all__ = ["ANTHROPIC", "GEMINI", "OPENAI", "Call", "Gateway", "Provider"]
 
 T = TypeVar("T")
 
-_CONNECTIONS = httpx2.Limits(max_connections=1000, max_keepalive_connections=100)
 _CONNECT_SECONDS = 10
 
 
@@ -36,10 +36,10 @@ class Gateway:
             for provider in (OPENAI, ANTHROPIC, GEMINI)
             if (setting := config.gateways.get(provider.name))
         }
-        self._timeout = httpx2.Timeout(
+        timeout = httpx2.Timeout(
             config.gateway_timeout, connect=_CONNECT_SECONDS, pool=_CONNECT_SECONDS
         )
-        self._client: httpx2.AsyncClient | None = None
+        self._client = LazyClient(partial(httpx2.AsyncClient, timeout=timeout, limits=CONNECTIONS))
 
     async def relay(self, caller: Caller, call: Call) -> Answer:
         """An answer whose body is an iterator holds a connection until that is closed."""
@@ -66,16 +66,11 @@ class Gateway:
             return rejection.answer
 
     async def close(self) -> None:
-        if self._client:
-            await self._client.aclose()
-            self._client = None
+        await self._client.close()
 
     async def _send(self, request: httpx2.Request) -> httpx2.Response:
-        self._client = self._client or httpx2.AsyncClient(
-            timeout=self._timeout, limits=_CONNECTIONS
-        )
         # A redirect would take the key to another host.
-        return await self._client.send(request, stream=True, follow_redirects=False)
+        return await self._client.get().send(request, stream=True, follow_redirects=False)
 
 
 class _Access:

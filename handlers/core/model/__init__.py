@@ -17,6 +17,7 @@ import msgspec
 
 from generated import errors
 from handlers.config import Config
+from handlers.core.http_clients import CONNECTIONS, LazyClient
 from handlers.core.model import failures, servers
 from handlers.core.model.assembly import Assembly
 from handlers.core.model.completions import Call, Completion, Message
@@ -28,13 +29,12 @@ __all__ = ["Call", "Completion", "Message", "Model", "TooLong"]
 log = logging.getLogger(__name__)
 
 _TIMEOUTS_PER_REPLY = 5
-_CONNECTIONS = httpx2.Limits(max_connections=1000, max_keepalive_connections=100)
 
 
 class Model:
     def __init__(self, config: Config) -> None:
         self._config = config
-        self._client: httpx2.AsyncClient | None = None
+        self._client = LazyClient(self._new_client)
         self._template = Template(config.model or "", config.model_starts_thinking)
         base = httpx2.URL(str(config.model_url or ""))
         self._url = base.copy_with(path=f"{base.path.rstrip('/')}/chat/completions")
@@ -57,7 +57,7 @@ class Model:
         self.require()
         think_filter = self._template.new_filter()
         assembly = Assembly(on_text, think_filter)
-        client = self._client = self._client or self._new_client()
+        client = self._client.get()
         is_unknown = self._template.is_unknown
         suspect = partial(self._template.suspect, think_filter)
 
@@ -85,9 +85,7 @@ class Model:
         return completion
 
     async def close(self) -> None:
-        if self._client:
-            await self._client.aclose()
-            self._client = None
+        await self._client.close()
 
     async def _stream(
         self,
@@ -121,6 +119,6 @@ class Model:
         return httpx2.AsyncClient(
             headers=headers,
             timeout=self._config.model_timeout,
-            limits=_CONNECTIONS,
+            limits=CONNECTIONS,
             follow_redirects=True,
         )

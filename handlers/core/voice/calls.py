@@ -9,6 +9,7 @@ from handlers.config import Config
 from handlers.core import activity, events, session_rows
 from handlers.core.billing import one_turn
 from handlers.core.callers import Caller
+from handlers.core.http_clients import LazyClient
 from handlers.core.limits import Limits
 from handlers.core.session_rows import Session
 from handlers.core.tasks import Tasks
@@ -20,7 +21,7 @@ from handlers.core.voice.call_provider import CallProvider, Credential
 from handlers.core.voice.call_records import CallRecord
 from handlers.core.voice.call_supervisor import CallSupervisor
 from handlers.core.voice.elevenlabs import ElevenLabs
-from handlers.core.voice.provider import Provider, blaming
+from handlers.core.voice.endpoints import blaming
 from handlers.core.voice.realtime import Realtime
 from handlers.storage.database import Database, Transaction
 from handlers.storage.documents import CallReady, Failure
@@ -28,12 +29,12 @@ from handlers.storage.documents import CallReady, Failure
 
 class Calls:
     def __init__(
-        self, config: Config, database: Database, limits: Limits, provider: Provider
+        self, config: Config, database: Database, limits: Limits, client: LazyClient
     ) -> None:
         self._database = database
         self._limits = limits
-        self._realtime = Realtime(config, provider)
-        in_order: list[CallProvider] = [ElevenLabs(config, provider), self._realtime]
+        self._realtime = Realtime(config, client)
+        in_order: list[CallProvider] = [ElevenLabs(config, client), self._realtime]
         self._providers = {provider.name: provider for provider in in_order}
         self._supervisors = Tasks()
 

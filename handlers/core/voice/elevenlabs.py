@@ -7,9 +7,10 @@ from urllib.parse import quote
 from websockets.asyncio.client import ClientConnection
 
 from handlers.config import Config
+from handlers.core.http_clients import LazyClient
 from handlers.core.model import Call
 from handlers.core.voice.call_provider import Credential, Frame, Secret, send
-from handlers.core.voice.provider import Endpoint, Provider
+from handlers.core.voice.endpoints import Endpoint
 
 
 @dataclass
@@ -22,20 +23,21 @@ class ElevenLabs:
     name = "elevenlabs-convai"
     calls_tools = False
 
-    def __init__(self, config: Config, provider: Provider) -> None:
+    def __init__(self, config: Config, client: LazyClient) -> None:
         self._config = config
-        self._provider = provider
         key = config.elevenlabs_key
         headers = {"xi-api-key": key.get_secret_value()} if key else {}
-        self._endpoint = Endpoint("ElevenLabs", config.elevenlabs_url, headers, config.call_timeout)
+        self._endpoint = Endpoint(
+            "ElevenLabs", config.elevenlabs_url, headers, config.call_timeout, client
+        )
 
     def unset(self) -> str:
         return self._config.unset("elevenlabs_url", "elevenlabs_key", "elevenlabs_agent")
 
     async def mint(self, instructions: str) -> Credential:
         agent = {"agent_id": self._config.elevenlabs_agent}
-        answer, _ = await self._provider.request(
-            self._endpoint, "GET", "/v1/convai/conversation/token", params=agent
+        answer, _ = await self._endpoint.request(
+            "GET", "/v1/convai/conversation/token", params=agent
         )
         minted = self._endpoint.parse(answer, _Minted)
         line = minted.conversation_id if self._config.elevenlabs_monitor else None

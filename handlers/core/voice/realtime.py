@@ -8,10 +8,11 @@ from urllib.parse import quote, unquote, urlsplit
 from websockets.asyncio.client import ClientConnection
 
 from handlers.config import Config
+from handlers.core.http_clients import LazyClient
 from handlers.core.model import Call
 from handlers.core.turns.toolbox import Toolbox
 from handlers.core.voice.call_provider import Credential, Frame, Secret, send
-from handlers.core.voice.provider import Endpoint, Provider, bearer
+from handlers.core.voice.endpoints import Endpoint, bearer
 
 # Until it expires, a secret can open any number of calls.
 _SECRET_SECONDS = 60
@@ -27,11 +28,10 @@ class Realtime:
     name = "openai-realtime"
     calls_tools = True
 
-    def __init__(self, config: Config, provider: Provider) -> None:
+    def __init__(self, config: Config, client: LazyClient) -> None:
         self._config = config
-        self._provider = provider
         headers, seconds = bearer(config.realtime_key), config.call_timeout
-        self._endpoint = Endpoint("OpenAI Realtime", config.realtime_url, headers, seconds)
+        self._endpoint = Endpoint("OpenAI Realtime", config.realtime_url, headers, seconds, client)
 
     def unset(self) -> str:
         return self._config.unset("realtime_url", "realtime_key", "realtime_model")
@@ -39,9 +39,7 @@ class Realtime:
     async def mint(self, instructions: str) -> Credential:
         expiry = {"anchor": "created_at", "seconds": _SECRET_SECONDS}
         body = {"expires_after": expiry, "session": self._session(instructions)}
-        answer, _ = await self._provider.request(
-            self._endpoint, "POST", "/realtime/client_secrets", json=body
-        )
+        answer, _ = await self._endpoint.request("POST", "/realtime/client_secrets", json=body)
         secret = self._endpoint.parse(answer, _Minted).value
         return Credential(secret, {"model": self._config.realtime_model})
 
@@ -57,9 +55,7 @@ class Realtime:
             "sdp": (None, offer, "application/sdp"),
             "session": (None, session, "application/json"),
         }
-        answer, headers = await self._provider.request(
-            self._endpoint, "POST", "/realtime/calls", files=parts
-        )
+        answer, headers = await self._endpoint.request("POST", "/realtime/calls", files=parts)
         with self._endpoint.failures():
             if not (line := urlsplit(headers.get("Location", "")).path.rpartition("/")[2]):
                 raise ValueError
@@ -73,7 +69,7 @@ class Realtime:
 
     async def hang_up(self, line: str) -> None:
         path = f"/realtime/calls/{quote(line, safe='')}/hangup"
-        await self._provider.request(self._endpoint, "POST", path)
+        await self._endpoint.request("POST", path)
 
     def _session(self, instructions: str) -> Frame:
         config = self._config

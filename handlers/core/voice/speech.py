@@ -9,8 +9,9 @@ from generated import errors
 from handlers.config import Config
 from handlers.core.billing import one_turn
 from handlers.core.callers import Caller
+from handlers.core.http_clients import LazyClient
 from handlers.core.limits import Limits
-from handlers.core.voice.provider import Endpoint, Provider, bearer, blaming
+from handlers.core.voice.endpoints import Endpoint, bearer, blaming
 from handlers.storage.database import Database
 
 _SPOKEN_TYPES = {"mp3": "audio/mpeg", "opus": "audio/ogg"}
@@ -36,7 +37,7 @@ class Speech:
     config: Config
     database: Database
     limits: Limits
-    provider: Provider
+    client: LazyClient
 
     async def speak(
         self, caller: Caller, text: str, voice: str | None, audio_format: str, speed: float | None
@@ -51,9 +52,7 @@ class Speech:
         } | ({"speed": speed} if speed else {})
         async with one_turn(self.database, self.limits, caller):
             with blaming("voice") if voice else nullcontext():
-                audio, headers = await self.provider.request(
-                    endpoint, "POST", "/audio/speech", json=body
-                )
+                audio, headers = await endpoint.request("POST", "/audio/speech", json=body)
             if not audio or headers.get("Content-Type", "").startswith(
                 ("text/", "application/json")
             ):
@@ -75,8 +74,8 @@ class Speech:
         files = {"file": (f"audio.{suffix}", audio)}
         async with one_turn(self.database, self.limits, caller):
             with blaming("file", advice):
-                answer, _ = await self.provider.request(
-                    endpoint, "POST", "/audio/transcriptions", data=fields, files=files
+                answer, _ = await endpoint.request(
+                    "POST", "/audio/transcriptions", data=fields, files=files
                 )
             return endpoint.parse(answer, _Transcription).text
 
@@ -86,7 +85,9 @@ class Speech:
         if unset := config.unset("speech_url", *settings):
             raise errors.Unavailable(f"No speech provider is configured: set {unset}.")
         headers = bearer(config.speech_key)
-        return Endpoint("The speech provider", config.speech_url, headers, config.speech_timeout)
+        return Endpoint(
+            "The speech provider", config.speech_url, headers, config.speech_timeout, self.client
+        )
 
 
 def _suffix(media_type: str, name: str) -> str:

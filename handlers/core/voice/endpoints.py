@@ -14,6 +14,7 @@ from websockets.asyncio.client import ClientConnection, connect
 from websockets.exceptions import WebSocketException
 
 from generated import errors
+from handlers.core.http_clients import LazyClient
 from handlers.core.model.failures import retry_after
 
 log = logging.getLogger(__name__)
@@ -38,9 +39,23 @@ class Endpoint:
     base: HttpUrl | None
     headers: dict[str, str]
     seconds: float
+    client: LazyClient
 
     def url(self, path: str, **query: str) -> httpx2.URL:
         return httpx2.URL(str(self.base).rstrip("/") + path, params=query)
+
+    async def request(self, method: str, path: str, **options: Any) -> tuple[bytes, httpx2.Headers]:
+        client, url, answer = self.client.get(), self.url(path), bytearray()
+        with self.failures():
+            async with (
+                asyncio.timeout(self.seconds),
+                client.stream(method, url, headers=self.headers, **options) as response,
+            ):
+                async for chunk in response.raise_for_status().aiter_bytes():
+                    answer += chunk
+                    if len(answer) > _LARGEST_ANSWER:
+                        raise ValueError
+        return bytes(answer), response.headers
 
     def parse(self, answer: bytes, shape: type[T]) -> T:
         with self.failures():
@@ -80,32 +95,9 @@ class Endpoint:
             raise errors.Unavailable(f"{self.name} gave no usable answer.") from None
 
 
-class Provider:
-    """One pool of connections, opened on first use."""
-
-    def __init__(self) -> None:
-        self._client: httpx2.AsyncClient | None = None
-
-    async def request(
-        self, endpoint: Endpoint, method: str, path: str, **options: Any
-    ) -> tuple[bytes, httpx2.Headers]:
-        client = self._client = self._client or httpx2.AsyncClient(timeout=None)
-        url, answer = endpoint.url(path), bytearray()
-        with endpoint.failures():
-            async with (
-                asyncio.timeout(endpoint.seconds),
-                client.stream(method, url, headers=endpoint.headers, **options) as response,
-            ):
-                async for chunk in response.raise_for_status().aiter_bytes():
-                    answer += chunk
-                    if len(answer) > _LARGEST_ANSWER:
-                        raise ValueError
-        return bytes(answer), response.headers
-
-    async def close(self) -> None:
-        if self._client:
-            await self._client.aclose()
-            self._client = None
+def new_client() -> LazyClient:
+    """One pool for all endpoints, each of which has its own time limit."""
+    return LazyClient(lambda: httpx2.AsyncClient(timeout=None))
 
 
 def bearer(key: SecretStr | None) -> dict[str, str]:
