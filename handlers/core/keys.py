@@ -74,7 +74,7 @@ class Keys:
         is_new = table.c.created_at > clock.now() - _SHOWN_AGAIN_FOR
         async with self.database.write() as tx:
             await _hold(tx, user)
-            if await tickets.claim(tx, token, "key form", sign_ins.LIFETIME):
+            if await tickets.claim(tx, [token], "key form", sign_ins.LIFETIME):
                 return (await self._mint(tx, user, asked, token=token)).token
             found = await tx.first(table.select().where(table.c.digest == digest(token), is_new))
         return token if found else None

@@ -1,12 +1,15 @@
-"""Secrets that work once, for one purpose: sign-in links, passkey challenges and forms."""
+"""Secrets that work once, for one purpose: links, challenges, forms, proofs and signatures."""
 
 import secrets
+from collections.abc import Collection
 
-from sqlalchemy import ColumnElement
+from sqlalchemy import ClauseElement, ColumnElement
 
 from handlers.core import clock
 from handlers.core.ids import digest
 from handlers.storage.database import Database, Row, Transaction
+from handlers.storage.engines import Engine
+from handlers.storage.prepared import Prepared, inserting_rows
 from handlers.storage.tables import tickets
 
 
@@ -27,13 +30,22 @@ async def take(tx: Transaction, secret: str, purpose: str) -> Row | None:
     return await tx.first(tickets.delete().where(good(secret, purpose)).returning(tickets))
 
 
-async def claim(tx: Transaction, secret: str, purpose: str, lifetime: int) -> bool:
-    """Whether this is the first use of a secret that was never issued."""
-    insert = tx.insert(tickets).values(digest=digest(secret), purpose=purpose)
-    insert = insert.values(expires_at=clock.now() + lifetime).on_conflict_do_nothing()
-    return bool(await tx.first(insert.returning(tickets.c.digest)))
+async def claim(tx: Transaction, sent: Collection[str], purpose: str, lifetime: int) -> set[str]:
+    """Of some secrets that were never issued, those that are used for the first time."""
+    if not sent:
+        return set()
+    by_digest, expiry = {digest(secret): secret for secret in sent}, clock.now() + lifetime
+    # Sorted, so that two workers lock the rows in one order.
+    rows = [(key, purpose, None, expiry) for key in sorted(by_digest)]
+    return {by_digest[row.digest] for row in await tx.all(_claim, sent=rows)}
 
 
 def good(secret: str, purpose: str) -> ColumnElement[bool]:
     is_it = (tickets.c.digest == digest(secret)) & (tickets.c.purpose == purpose)
     return is_it & (tickets.c.expires_at > clock.now())
+
+
+@Prepared
+def _claim(engine: Engine) -> ClauseElement:
+    insert = inserting_rows(engine, tickets, "sent")
+    return insert.on_conflict_do_nothing().returning(tickets.c.digest)
