@@ -66,7 +66,7 @@ def serve(companion: Companion) -> App:
             confirmations=ConfirmationsHandlers(companion.confirmations),
             events=EventsHandlers(companion.events),
             friends=FriendsHandlers(companion.friends),
-            inbox=InboxHandlers(companion.notes),
+            inbox=InboxHandlers(companion.inboxes),
             keys=KeysHandlers(companion.keys),
             knowledge=KnowledgeHandlers(companion.knowledge),
             memory=MemoryHandlers(companion.memory),

@@ -17,7 +17,7 @@ from handlers.core.knowledge import Knowledge
 from handlers.core.limits import Limits
 from handlers.core.memory import Memory
 from handlers.core.model import Model
-from handlers.core.notes import Notes
+from handlers.core.notes import Inboxes
 from handlers.core.oauth.clients import Clients
 from handlers.core.oauth.server import OAuth
 from handlers.core.retention import prune
@@ -57,9 +57,9 @@ class Companion:
         self.knowledge = Knowledge(database, limits)
         self.visitor_notes = VisitorNotes(database)
         self.friends = Friends(database, limits)
-        self.notes = Notes(database)
+        self.inboxes = Inboxes(database)
         self.wallets = Wallets(database, limits)
-        self.actions = [self.notes.action, self.wallets.action]
+        self.actions = [self.inboxes.action, self.wallets.action]
         self.skills = Skills(config.skills, self.actions)
         self.confirmations = Confirmations(database, tasks, self.actions)
         self.consolidation = Consolidation(database, model, limits, tasks)

@@ -6,26 +6,26 @@ from apivow.runtime import Context
 from generated.v1 import models
 from generated.v1.api import inbox as api
 from handlers.core.callers import Caller
-from handlers.core.notes import Note, Notes
+from handlers.core.notes import Inboxes, Message
 
 
 @dataclass
 class InboxHandlers(api.InboxApi[Caller]):
-    notes: Notes
+    inboxes: Inboxes
 
     @override
     async def get_inbox(
         self, request: api.GetInboxRequest, context: Context[Caller]
     ) -> models.Inbox:
-        notes = await self.notes.inbox(context.principal, request.limit, request.offset)
-        return models.Inbox(messages=[*map(_note, notes)])
+        messages = await self.inboxes.of(context.principal, request.limit, request.offset)
+        return models.Inbox(messages=[*map(_served, messages)])
 
 
-def _note(note: Note) -> models.Note:
+def _served(message: Message) -> models.Note:
     return models.Note(
-        id=note.id,
-        sender=note.sender,
-        platform=note.platform,
-        text=note.text,
-        created_at=note.created_at,
+        id=message.id,
+        sender=message.sender,
+        platform=message.platform,
+        text=message.text,
+        created_at=message.created_at,
     )

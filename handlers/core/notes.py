@@ -33,7 +33,7 @@ _PARAMETERS = {
 
 
 @dataclass(frozen=True)
-class Note:
+class Message:
     id: str
     sender: str
     platform: str | None
@@ -43,7 +43,7 @@ class Note:
 
 
 @dataclass
-class Notes:
+class Inboxes:
     database: Database
 
     @property
@@ -60,12 +60,12 @@ class Notes:
             seconds=10,
         )
 
-    async def inbox(self, caller: Caller, limit: int, offset: int) -> list[Note]:
+    async def of(self, caller: Caller, limit: int, offset: int) -> list[Message]:
         query = notes.select().where(notes.c.recipient_id == caller.subject)
         query = query.order_by(notes.c.created_at.desc(), notes.c.id.desc())
         async with self.database.read() as tx:
             rows = await tx.all(query.limit(limit).offset(offset))
-        return [Note(row.id, row.sender, row.platform, row.text, row.created_at) for row in rows]
+        return [Message(row.id, row.sender, row.platform, row.text, row.created_at) for row in rows]
 
     async def _send(self, approval: Approval) -> str:
         args = approval.args

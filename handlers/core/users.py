@@ -6,10 +6,10 @@ from handlers.core.ids import new_id
 from handlers.storage.database import Transaction
 from handlers.storage.tables import users
 
-FIRST_PARTY = ""
+FIRST_PARTY_REALM = ""
 
 
-async def ensure(tx: Transaction, name: str, realm: str = FIRST_PARTY) -> str:
+async def ensure(tx: Transaction, name: str, realm: str = FIRST_PARTY_REALM) -> str:
     """The id of the user with this name, who is created if new."""
     insert = tx.insert(users).values(id=new_id("user"), realm=realm, name=name)
     keep = insert.on_conflict_do_update(index_elements=["realm", "name"], set_={"name": name})

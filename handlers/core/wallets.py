@@ -12,7 +12,7 @@ from handlers.core.actions import Action, ActionFailed, Approval, InTransaction
 from handlers.core.callers import Caller
 from handlers.core.ids import new_id
 from handlers.core.limits import Limits
-from handlers.core.users import FIRST_PARTY
+from handlers.core.users import FIRST_PARTY_REALM
 from handlers.storage.database import Database, Row, Transaction
 from handlers.storage.tables import ledger_entries, transfers, users, wallets
 
@@ -88,7 +88,7 @@ class Wallets:
 
 async def credit(database: Database, user_name: str, amount: int) -> int:
     """Returns the new balance. A new name is refused, since a deposit cannot be taken back."""
-    named = select(users.c.id).where(users.c.realm == FIRST_PARTY, users.c.name == user_name)
+    named = select(users.c.id).where(users.c.realm == FIRST_PARTY_REALM, users.c.name == user_name)
     async with database.write() as tx:
         if (user := await tx.first(named)) is None:
             raise errors.NotFound(f"No user is called {user_name!r}. The command `key` makes one.")
@@ -101,7 +101,7 @@ async def credit(database: Database, user_name: str, amount: int) -> int:
 
 async def _resolve(tx: Transaction, user_id: str, args: dict[str, Any]) -> dict[str, Any]:
     """Adds whose the address is, from our own records. That never changes."""
-    if (await tx.one(users.select().where(users.c.id == user_id))).realm != FIRST_PARTY:
+    if (await tx.one(users.select().where(users.c.id == user_id))).realm != FIRST_PARTY_REALM:
         raise ActionFailed("A platform's user cannot spend.")
     wallet = await tx.first(wallets.select().where(wallets.c.address == args["to"]))
     if wallet is None:

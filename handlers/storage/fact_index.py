@@ -1,4 +1,6 @@
-"""The index by which facts are found, the same on both databases. Passages have one like it.
+"""The inverted index of facts, the same on both databases. Passages have one like it.
+
+A shelf is what is searched together: a user's facts in one namespace, or a user's passages.
 
 A row holds the terms that one fact has in one bucket. Each term has a bucket of its own on each
 shelf, where a search reads only the facts that match, and a fact of up to 64 terms uses those.

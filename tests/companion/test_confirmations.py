@@ -132,7 +132,7 @@ def test_bad_arguments_go_back_to_the_model(session, model, args):
 
 def die_while_performing(server, session, asked, *, after_the_effect):
     async def work(companion):
-        action = companion.notes.action
+        action = companion.inboxes.action
 
         async def perform(approval):
             if after_the_effect:

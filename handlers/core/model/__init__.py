@@ -22,7 +22,7 @@ from handlers.core.model import failures, servers
 from handlers.core.model.assembly import Assembly
 from handlers.core.model.completions import Call, Completion, Message
 from handlers.core.model.failures import TooLong
-from handlers.core.model.thinking import Template
+from handlers.core.model.thinking import ChatTemplate
 
 __all__ = ["Call", "Completion", "Message", "Model", "TooLong"]
 
@@ -35,7 +35,7 @@ class Model:
     def __init__(self, config: Config) -> None:
         self._config = config
         self._client = LazyClient(self._new_client)
-        self._template = Template(config.model or "", config.model_starts_thinking)
+        self._template = ChatTemplate(config.model or "", config.model_starts_thinking)
         base = httpx2.URL(str(config.model_url or ""))
         self._url = base.copy_with(path=f"{base.path.rstrip('/')}/chat/completions")
         self._models_url = base.copy_with(path=f"{base.path.rstrip('/')}/models")

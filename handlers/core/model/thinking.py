@@ -105,7 +105,7 @@ class ThinkFilter:
         return text[:start]
 
 
-class Template:
+class ChatTemplate:
     """Whether the model's chat template opens the block in the prompt, which no API tells.
 
     Thoughts then look like a reply until they end. So a worker suspects it of a model with a

@@ -46,10 +46,10 @@ class Agent:
 
     def start(self, caller: Caller, session: Session, turn: Turn) -> Run:
         run, caller = Run(), exposure.of(caller, session).caller
-        self.tasks.spawn(self._see_through(caller, session, turn, run))
+        self.tasks.spawn(self._run(caller, session, turn, run))
         return run
 
-    async def _see_through(self, caller: Caller, session: Session, turn: Turn, run: Run) -> None:
+    async def _run(self, caller: Caller, session: Session, turn: Turn, run: Run) -> None:
         renewing = asyncio.create_task(every(_RENEW_SECONDS, lambda: self._renew(turn)))
         guarding = asyncio.create_task(self._guard(caller, run))
         try:
