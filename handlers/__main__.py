@@ -10,12 +10,12 @@ from apivow.runtime import ApiError, new_webhook_secret
 from generated import errors
 from generated.scopes import DEFAULT_SCOPES, Scope
 from handlers.config import BadSetting, Config
-from handlers.core import wallets
+from handlers.core.access.templates import Templates
+from handlers.core.access.tokens import create_owner
 from handlers.core.accounts.sign_ins import create_link_code
-from handlers.core.limits import Limits
-from handlers.core.templates import Templates
+from handlers.core.metering.limits import Limits
 from handlers.core.text import plain_name
-from handlers.core.tokens import create_owner
+from handlers.core.wallet import wallets
 from handlers.storage.database import Database
 
 T = TypeVar("T")

@@ -10,14 +10,14 @@ from generated import errors
 from generated.scopes import Scope
 from generated.v1 import models
 from generated.v1.api import agui as api
-from handlers.core import quotas
 from handlers.core.callers import Caller
 from handlers.core.confirmations import Confirmations
+from handlers.core.metering import quotas
 from handlers.core.sessions import Opened, Sessions
 from handlers.core.turns.admission import Turns
 from handlers.core.turns.messages import Input
 from handlers.core.turns.run import Run
-from handlers.core.world import World
+from handlers.core.world.ingestion import World
 from handlers.mapping import agui_input
 from handlers.mapping.agui_output import Writer
 from handlers.mapping.sessions import tools

@@ -4,10 +4,10 @@ from falcon.asgi import Request
 
 from apivow.runtime import Call, Hook, hook
 from generated.app import Authenticators
+from handlers.core.access.templates import Templates
+from handlers.core.access.tokens import Tokens
 from handlers.core.accounts.sign_ins import SignIns
 from handlers.core.callers import Caller
-from handlers.core.templates import Templates
-from handlers.core.tokens import Tokens
 from handlers.surfaces.resources import audience_at
 
 

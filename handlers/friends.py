@@ -6,7 +6,7 @@ from apivow.runtime import Context
 from generated.v1 import models
 from generated.v1.api import friends as api
 from handlers.core.callers import Caller
-from handlers.core.friends import Friends
+from handlers.core.social.friends import Friends
 from handlers.mapping.people import person
 
 

@@ -6,7 +6,7 @@ from apivow.runtime import Context
 from generated.v1 import models
 from generated.v1.api import inbox as api
 from handlers.core.callers import Caller
-from handlers.core.notes import Inboxes, Message
+from handlers.core.social.inboxes import Inboxes, Message
 
 
 @dataclass

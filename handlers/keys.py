@@ -5,8 +5,8 @@ from typing_extensions import override
 from apivow.runtime import Context, new_webhook_secret
 from generated.v1 import models
 from generated.v1.api import keys as api
+from handlers.core.access.keys import Key, KeyRequest, Keys
 from handlers.core.callers import Caller
-from handlers.core.keys import Key, KeyRequest, Keys
 
 
 @dataclass

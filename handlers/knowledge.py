@@ -6,7 +6,7 @@ from apivow.runtime import Context
 from generated.v1 import models
 from generated.v1.api import knowledge as api
 from handlers.core.callers import Caller
-from handlers.core.knowledge import Document, Knowledge, Passage
+from handlers.core.memory.knowledge import Document, Knowledge, Passage
 
 
 @dataclass

@@ -6,7 +6,7 @@ from apivow.runtime import Context
 from generated.v1 import models
 from generated.v1.api import memory as api
 from handlers.core.callers import Caller
-from handlers.core.memory import Fact, Memory
+from handlers.core.memory.facts import Fact, Memory
 
 
 @dataclass

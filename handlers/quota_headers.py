@@ -3,7 +3,8 @@ from typing import Any
 from falcon.asgi import Request, Response
 
 from generated.app import SERVICE
-from handlers.core import clock, quotas
+from handlers.core import clock
+from handlers.core.metering import quotas
 
 
 class QuotaHeaders:

@@ -6,7 +6,7 @@ from apivow.runtime import Context
 from generated.v1 import models
 from generated.v1.api import sessions as api
 from handlers.core.callers import Caller
-from handlers.core.consolidation import Utterance
+from handlers.core.memory.consolidation import Utterance
 from handlers.core.sessions import Sessions
 from handlers.mapping import sessions as mapping
 

@@ -14,16 +14,16 @@ from generated.scopes import Scope
 from generated.v1 import models
 from generated.v1.messages import Inbound, SocketApi
 from handlers.core import clock
+from handlers.core.access.tokens import Tokens
 from handlers.core.callers import Caller
 from handlers.core.events import Events
-from handlers.core.friends import Friends
 from handlers.core.ids import new_id
 from handlers.core.sessions import Sessions
-from handlers.core.tokens import Tokens
+from handlers.core.social.friends import Friends
 from handlers.core.turns.admission import Turns
 from handlers.core.turns.run import Run
 from handlers.core.voice.calls import Calls
-from handlers.core.world import World
+from handlers.core.world.ingestion import World
 from handlers.mapping.events import envelope
 from handlers.mapping.people import person
 from handlers.mapping.sessions import hello, hello_ack, tools, visitor

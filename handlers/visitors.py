@@ -6,7 +6,7 @@ from apivow.runtime import Context
 from generated.v1 import models
 from generated.v1.api import visitors as api
 from handlers.core.callers import Caller
-from handlers.core.visitor_notes import VisitorNote, VisitorNotes
+from handlers.core.memory.visitor_notes import VisitorNote, VisitorNotes
 from handlers.mapping.sessions import shown_visitor
 
 

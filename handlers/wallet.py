@@ -6,7 +6,7 @@ from apivow.runtime import Context
 from generated.v1 import models
 from generated.v1.api import wallet as api
 from handlers.core.callers import Caller
-from handlers.core.wallets import Entry, Wallets
+from handlers.core.wallet.wallets import Entry, Wallets
 
 
 @dataclass

@@ -7,9 +7,9 @@ from apivow.runtime import Context
 from generated import errors
 from generated.v1 import models
 from generated.v1.api import world as api
-from handlers.core import signatures
 from handlers.core.callers import Caller
-from handlers.core.world import World
+from handlers.core.world import signatures
+from handlers.core.world.ingestion import World
 from handlers.mapping import world as mapping
 
 

@@ -9,8 +9,8 @@ from handlers.app import serve
 from handlers.companion import Companion
 from handlers.config import Config
 from handlers.core import clock, users
+from handlers.core.access.tokens import mint
 from handlers.core.callers import MODALITIES
-from handlers.core.tokens import mint
 from handlers.storage.tables import sessions
 from tests.companion.support.deployment import NO_LIMITS
 from tests.companion.support.real_values import ORIGIN, USER, VIEW, RealValues

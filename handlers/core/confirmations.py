@@ -14,12 +14,12 @@ from apivow.runtime import Invalid, read_json
 from generated import errors
 from generated.scopes import Scope
 from handlers.core import activity, clock, events, history, session_rows
+from handlers.core.access.tokens import is_revoked
 from handlers.core.actions import Action, ActionFailed, Approval, InTransaction
 from handlers.core.callers import Caller
 from handlers.core.ids import new_id
 from handlers.core.session_rows import Session
 from handlers.core.tasks import Tasks
-from handlers.core.tokens import is_revoked
 from handlers.storage.database import Database, Row, Transaction
 from handlers.storage.documents import Confirmation, Resolution
 from handlers.storage.prepared import Prepared

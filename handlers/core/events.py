@@ -10,7 +10,8 @@ from sqlalchemy import bindparam, func, select
 
 from generated import errors
 from generated.scopes import Scope
-from handlers.core import clock, session_rows, tokens
+from handlers.core import clock, session_rows
+from handlers.core.access import tokens
 from handlers.core.callers import Caller
 from handlers.core.ids import new_id
 from handlers.core.session_rows import Session

@@ -8,8 +8,8 @@ from collections.abc import Collection
 from dataclasses import dataclass, replace
 
 from generated.scopes import Scope
-from handlers.core import memory
 from handlers.core.callers import Caller
+from handlers.core.memory import facts
 from handlers.core.session_rows import Session
 from handlers.storage.documents import Visit, Visitor
 
@@ -38,8 +38,8 @@ _HARMLESS = frozenset(
 class Exposure:
     caller: Caller
     """With only the scopes that count in this session."""
-    namespaces: Collection[memory.Namespace]
-    kinds: Collection[memory.FactKind] = memory.KINDS
+    namespaces: Collection[facts.Namespace]
+    kinds: Collection[facts.FactKind] = facts.KINDS
     has_knowledge: bool
     has_visitor_notes: bool = False
 
@@ -54,13 +54,13 @@ def of(caller: Caller, session: Session) -> Exposure:
     if (visit := session.visit) is None:
         has_knowledge = Scope.MEMORY_READ_CORE in caller.scopes
         return Exposure(
-            caller=caller, namespaces=memory.readable(caller), has_knowledge=has_knowledge
+            caller=caller, namespaces=facts.readable(caller), has_knowledge=has_knowledge
         )
     scopes = caller.scopes & _HARMLESS.union(visit.scopes)
     return Exposure(
         caller=replace(caller, scopes=scopes),
         namespaces=["core"],
-        kinds=memory.KINDS if Scope.EXPOSE_FACTS in scopes else ["identity", "preference"],
+        kinds=facts.KINDS if Scope.EXPOSE_FACTS in scopes else ["identity", "preference"],
         has_knowledge=Scope.EXPOSE_KNOWLEDGE in scopes,
         has_visitor_notes=Scope.REPRESENT_REMEMBER in scopes,
     )

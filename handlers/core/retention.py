@@ -3,7 +3,7 @@
 from sqlalchemy import Column, ColumnElement, select, true, tuple_
 
 from handlers.core import clock
-from handlers.core.world import REPLAY_WINDOW
+from handlers.core.world.ingestion import REPLAY_WINDOW
 from handlers.storage import tables
 from handlers.storage.database import Database
 

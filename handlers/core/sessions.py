@@ -8,9 +8,9 @@ from typing import Any
 from generated import errors
 from handlers.core import clock, exposure, session_rows
 from handlers.core.callers import Caller
-from handlers.core.consolidation import Consolidation, Utterance
 from handlers.core.ids import digest, new_id
-from handlers.core.limits import Limits
+from handlers.core.memory.consolidation import Consolidation, Utterance
+from handlers.core.metering.limits import Limits
 from handlers.core.session_rows import Session
 from handlers.core.turns import records
 from handlers.core.voice import call_records

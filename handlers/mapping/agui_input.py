@@ -14,7 +14,7 @@ from handlers.core import clock
 from handlers.core.confirmations import Decision
 from handlers.core.ids import digest
 from handlers.core.turns.messages import Input, ToolResult
-from handlers.core.world_state import WorldEvent
+from handlers.core.world.world_state import WorldEvent
 from handlers.mapping.ui import acted
 
 # The limits of `Input`.

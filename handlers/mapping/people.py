@@ -1,5 +1,5 @@
 from generated.v1 import models
-from handlers.core.people import Person
+from handlers.core.social.people import Person
 
 
 def person(found: Person) -> models.Person:

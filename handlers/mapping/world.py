@@ -8,7 +8,7 @@ from apivow.runtime import ABSENT, Invalid, read_json
 from generated import errors
 from generated.v1 import models
 from generated.v1.api.world import SendContextRequest
-from handlers.core.world_state import USUAL_SALIENCE, WorldEvent
+from handlers.core.world.world_state import USUAL_SALIENCE, WorldEvent
 
 _MOST_NESTING = 32
 

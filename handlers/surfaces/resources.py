@@ -3,7 +3,7 @@
 import json
 
 from generated.app import SERVICE
-from handlers.core.audiences import EVERYWHERE, Audience
+from handlers.core.access.audiences import EVERYWHERE, Audience
 
 MCP_PATHS: list[str] = json.loads(SERVICE.mcp.read_bytes())["paths"] if SERVICE.mcp else []
 

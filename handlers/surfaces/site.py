@@ -6,7 +6,7 @@ from ipaddress import IPv6Address, IPv6Network
 from falcon.asgi import Request
 
 from generated import errors
-from handlers.core.place import Place
+from handlers.core.oauth.place import Place
 from handlers.surfaces.resources import RESOURCES
 
 _LOOPBACK = ("127.0.0.1", "::1")

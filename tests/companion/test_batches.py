@@ -7,7 +7,7 @@ import pytest
 from generated import errors
 from handlers.config import Config
 from handlers.core import session_rows
-from handlers.core.world_state import WorldEvent
+from handlers.core.world.world_state import WorldEvent
 from handlers.storage import database
 from handlers.storage.batches import Batches
 from tests.companion.support.deployment import Deployment, ok

@@ -5,7 +5,8 @@ from contextlib import ExitStack
 
 import pytest
 
-from handlers.core import clock, memory
+from handlers.core import clock
+from handlers.core.memory import facts
 from handlers.storage.tables import confirmations
 from tests.companion.support.deployment import Platform, Session, deployed, ok
 from tests.companion.test_operating import command
@@ -68,7 +69,7 @@ def test_a_failed_search_is_logged(session, monkeypatch):
     async def broken(*_):
         raise RuntimeError("marker")
 
-    monkeypatch.setattr(memory, "recall", broken)
+    monkeypatch.setattr(facts, "recall", broken)
 
     assert session.post("/input", text="Hello").status_code == 500
     assert logged(session) == [("memory.search", "failed")]

@@ -7,8 +7,8 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from generated import errors
-from handlers.core import keys
-from handlers.core.keys import KeyRequest
+from handlers.core.access import keys
+from handlers.core.access.keys import KeyRequest
 from handlers.core.turns.messages import Input
 from tests.companion.support.accounts import OAuthApp, Passkey, Person, answer_in, link_code
 from tests.companion.support.deployment import Platform, Session, User, deployed, ok, refusal
@@ -43,7 +43,7 @@ def template(server, name, *scopes):
 def test_a_new_secret_ends_the_old_ones_tokens_streams_and_sockets(
     server, monkeypatch, most_notices
 ):
-    monkeypatch.setattr("handlers.core.tokens._MOST_NOTICES", most_notices)
+    monkeypatch.setattr("handlers.core.access.tokens._MOST_NOTICES", most_notices)
     name = f"shop-{most_notices}"
     member, bystander = template(server, name).user("member"), server.platform().user("member")
     session = member.session()
@@ -230,7 +230,7 @@ def test_a_request_that_a_lost_browser_began_ends_with_its_sign_in(server, wante
 
 
 def test_a_slow_request_ends_with_its_token(server, user, monkeypatch):
-    monkeypatch.setattr("handlers.core.tokens._TRUSTED_SECONDS", 0)
+    monkeypatch.setattr("handlers.core.access.tokens._TRUSTED_SECONDS", 0)
     made, heir = ok(user.post("/keys", app="game")), user.app(app="game")
 
     def slowly():

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import pytest
 
 from generated.scopes import DESCRIPTIONS
-from handlers.core.wallets import credit
+from handlers.core.wallet.wallets import credit
 from tests.companion.support.deployment import Session, User, deployed, ok
 from tests.companion.support.scripted_model import calls, says
 from tests.companion.test_agui import Thread

@@ -2,7 +2,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from handlers.core import clock, friends
+from handlers.core import clock
+from handlers.core.social import friends
 from handlers.storage import tables
 from tests.companion.support.deployment import User, ok, refusal
 from tests.companion.support.scripted_model import calls

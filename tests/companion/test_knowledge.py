@@ -6,7 +6,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from sqlalchemy import func, select
 
-from handlers.core import clock, knowledge, passages
+from handlers.core import clock
+from handlers.core.memory import knowledge, passages
 from handlers.core.retention import prune
 from handlers.storage import tables
 from tests.companion.support.deployment import ok, refusal

@@ -7,9 +7,11 @@ from pathlib import Path
 import pytest
 from sqlalchemy import func, select
 
-from handlers.core import clock, memory, notes
-from handlers.core.terms import terms
-from handlers.storage import fact_index
+from handlers.core import clock
+from handlers.core.memory import facts
+from handlers.core.memory.terms import terms
+from handlers.core.social import inboxes
+from handlers.storage import search_index
 from tests.companion.support.deployment import ok, refusal
 from tests.companion.support.scripted_model import calls, says
 from tests.support.servers import eventually
@@ -172,7 +174,7 @@ def test_postgresql_reads_few_rows_of_long_facts_that_do_not_match(server, setti
         async with companion.database.write() as tx:
             [before] = await tx.one(fetched)
             cue = " ".join(f"w7x{word}" for word in range(10))
-            found = await memory.recall(tx, caller, ["app"], memory.KINDS, cue, 1)
+            found = await facts.recall(tx, caller, ["app"], facts.KINDS, cue, 1)
             return found, (await tx.one(fetched))[0] - before
 
     [found], rows = server.elsewhere(search)
@@ -183,7 +185,7 @@ def test_postgresql_reads_few_rows_of_long_facts_that_do_not_match(server, setti
 def test_a_long_fact_takes_few_rows():
     text = "".join(chr(0x4E00 + number) for number in range(2000))
 
-    assert len(fact_index.postings("shelf", "fact", terms(text))) == 64
+    assert len(search_index.postings("shelf", "fact", terms(text))) == 64
 
 
 @pytest.mark.parametrize("count", [64, 65])
@@ -194,11 +196,13 @@ def test_terms_stay_in_the_buckets_where_databases_have_them(count):
     words = [f"茶{number}" for number in range(count)]
     migrated = migration._postings(r"user/\"é\"", "fact", words)
 
-    assert fact_index.postings('user/"é"', "fact", words) == [(*row.values(),) for row in migrated]
+    assert search_index.postings('user/"é"', "fact", words) == [
+        (*row.values(),) for row in migrated
+    ]
 
 
 def test_no_migration_imports_the_companion():
-    folder = Path(fact_index.__file__).with_name("migrations") / "versions"
+    folder = Path(search_index.__file__).with_name("migrations") / "versions"
     sources = {path.name: path.read_text() for path in folder.glob("*.py")}
     live = re.compile(r"^\s*(from|import) (handlers|generated|\.)", re.MULTILINE)
 
@@ -208,15 +212,17 @@ def test_no_migration_imports_the_companion():
 
 def test_a_short_fact_shares_a_bucket_only_with_its_term_on_its_shelf():
     words = [f"word{number}" for number in range(128)]
-    facts = [("shelf", words[:64]), ("shelf", words[63:127]), ("other", words[:64])]
-    buckets = {row[0] for shelf, held in facts for row in fact_index.postings(shelf, "fact", held)}
+    entries = [("shelf", words[:64]), ("shelf", words[63:127]), ("other", words[:64])]
+    buckets = {
+        row[0] for shelf, held in entries for row in search_index.postings(shelf, "fact", held)
+    }
 
     assert len(buckets) == 127 + 64
 
 
 def test_a_full_memory_takes_no_new_fact(user, session, model, monkeypatch):
-    monkeypatch.setattr(memory, "MOST_ON_A_SHELF", 2)
-    monkeypatch.setattr(memory, "MOST_FOR_A_USER", 3)
+    monkeypatch.setattr(facts, "MOST_ON_A_SHELF", 2)
+    monkeypatch.setattr(facts, "MOST_FOR_A_USER", 3)
     first, other = remember(user, "One"), user.app()
     model.will(says("Two\nThree"))
 
@@ -230,7 +236,7 @@ def test_a_full_memory_takes_no_new_fact(user, session, model, monkeypatch):
 
 
 def test_a_flood_of_messages_displaces_only_its_own(server, model, monkeypatch):
-    monkeypatch.setattr(notes, "MOST_IN_AN_INBOX", 3)
+    monkeypatch.setattr(inboxes, "MOST_IN_AN_INBOX", 3)
     platform = server.platform("social.message")
     recipient = platform.user("recipient")
     for sender, text in [("friend", "Lunch?"), *[("flooder", f"Buy {n}") for n in range(3)]]:

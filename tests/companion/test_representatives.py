@@ -1,6 +1,7 @@
 import pytest
 
-from handlers.core import clock, visitor_notes
+from handlers.core import clock
+from handlers.core.memory import visitor_notes
 from handlers.core.retention import prune
 from tests.companion.support.deployment import Session, ok, refusal
 from tests.companion.support.scripted_model import calls, says

@@ -15,7 +15,7 @@ from standardwebhooks import Webhook
 
 from apivow.runtime import new_webhook_secret
 from handlers.__main__ import main
-from handlers.core.world_state import WorldEvent
+from handlers.core.world.world_state import WorldEvent
 from tests.companion.support.deployment import User, environment, ok, refusal
 from tests.companion.test_agui import Thread
 from tests.support.projects import REPOSITORY

@@ -9,7 +9,7 @@ from click.testing import CliRunner
 from handlers.__main__ import main
 from handlers.core import clock, events, retention
 from handlers.core.confirmations import Decision
-from handlers.core.ledger import MOST_UNITS
+from handlers.core.wallet.ledger import MOST_UNITS
 from handlers.storage import tables
 from tests.companion.support.deployment import deployed, environment, ok, refusal
 from tests.companion.support.scripted_model import calls

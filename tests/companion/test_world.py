@@ -6,7 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from generated.v1 import models
-from handlers.core import clock, world_state
+from handlers.core import clock
+from handlers.core.world import world_state
 from handlers.mapping import sessions as mapping
 from tests.companion.support.deployment import ok, refusal
 from tests.companion.support.scripted_model import says

@@ -12,10 +12,11 @@ from webauthn.helpers import base64url_to_bytes, bytes_to_base64url, structs
 
 from generated import errors
 from handlers.core import clock
-from handlers.core.accounts import sign_ins, tickets
+from handlers.core.access import tickets
+from handlers.core.accounts import sign_ins
 from handlers.core.accounts.sign_ins import SignedInUser
 from handlers.core.ids import new_id
-from handlers.core.limits import Limits
+from handlers.core.metering.limits import Limits
 from handlers.storage.database import Database, Row
 from handlers.storage.tables import passkeys
 

@@ -10,7 +10,7 @@ from sqlalchemy import ColumnElement, select
 from generated import errors
 from generated.scopes import DESCRIPTIONS
 from handlers.core import clock, users
-from handlers.core.accounts import tickets
+from handlers.core.access import tickets
 from handlers.core.callers import Caller
 from handlers.core.ids import digest
 from handlers.core.oauth import grants

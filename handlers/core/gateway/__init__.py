@@ -10,15 +10,15 @@ import httpx2
 
 from generated import errors
 from handlers.config import Config
-from handlers.core.billing import one_turn
+from handlers.core.access.tokens import Tokens, trusted_for
 from handlers.core.callers import Caller
 from handlers.core.gateway.messages import Answer, Call
 from handlers.core.gateway.providers import ANTHROPIC, GEMINI, OPENAI, Provider
 from handlers.core.gateway.screening import Screen
 from handlers.core.gateway.upstream import NO_RETRY, Rejection, Upstream
 from handlers.core.http_clients import CONNECTIONS, LazyClient
-from handlers.core.limits import Limits
-from handlers.core.tokens import Tokens, trusted_for
+from handlers.core.metering.billing import one_turn
+from handlers.core.metering.limits import Limits
 from handlers.storage.database import Database
 
 __all__ = ["ANTHROPIC", "GEMINI", "OPENAI", "Call", "Gateway", "Provider"]

@@ -4,7 +4,7 @@ from collections.abc import AsyncIterable, Mapping
 from dataclasses import dataclass
 from urllib.parse import unquote
 
-from handlers.core import tokens
+from handlers.core.access import tokens
 from handlers.core.gateway.providers import Provider
 
 # Each carries a credential, names who pays, or makes Google read the request as another.

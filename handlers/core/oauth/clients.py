@@ -11,7 +11,7 @@ from generated.errors import OauthCode
 from generated.scopes import DEFAULT_SCOPES, DESCRIPTIONS
 from handlers.core import clock
 from handlers.core.ids import digest, new_id
-from handlers.core.limits import Limits
+from handlers.core.metering.limits import Limits
 from handlers.core.oauth import redirects
 from handlers.core.text import plain_name
 from handlers.storage.database import Database, Transaction

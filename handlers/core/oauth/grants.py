@@ -13,10 +13,10 @@ from sqlalchemy import ColumnElement
 from typing_extensions import override
 
 from handlers.core import clock
-from handlers.core.audiences import Audience
+from handlers.core.access.audiences import Audience
+from handlers.core.access.tokens import mint, revoke
 from handlers.core.callers import MODALITIES
 from handlers.core.ids import digest, new_id
-from handlers.core.tokens import mint, revoke
 from handlers.storage.database import Transaction
 from handlers.storage.tables import grants, tokens
 

@@ -14,13 +14,13 @@ from typing_extensions import override
 
 from generated.errors import OauthCode
 from generated.scopes import DESCRIPTIONS
-from handlers.core import audiences
-from handlers.core.audiences import Audience
+from handlers.core.access import audiences
+from handlers.core.access.audiences import Audience
 from handlers.core.ids import digest
 from handlers.core.oauth import clients, grants
 from handlers.core.oauth.clients import Client
 from handlers.core.oauth.grants import Grant
-from handlers.core.place import Place
+from handlers.core.oauth.place import Place
 from handlers.storage.database import Transaction
 
 AUTH_METHODS = ["client_secret_basic", "client_secret_post", "none"]

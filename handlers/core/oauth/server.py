@@ -12,11 +12,11 @@ from generated import errors
 from handlers.core import clock
 from handlers.core.accounts import sign_ins
 from handlers.core.accounts.sign_ins import SignedInUser
-from handlers.core.limits import Limits
+from handlers.core.metering.limits import Limits
 from handlers.core.oauth import grants
 from handlers.core.oauth.clients import Registration
+from handlers.core.oauth.place import Place
 from handlers.core.oauth.protocol import Request, Server
-from handlers.core.place import Place
 from handlers.storage import tables
 from handlers.storage.database import Database
 

@@ -9,10 +9,11 @@ from weakref import WeakValueDictionary
 
 from generated import errors
 from generated.scopes import Scope
-from handlers.core import clock, session_rows, tokens
+from handlers.core import clock, session_rows
+from handlers.core.access import tokens
 from handlers.core.callers import Caller
 from handlers.core.ids import new_id
-from handlers.core.limits import Limits
+from handlers.core.metering.limits import Limits
 from handlers.core.session_rows import Session
 from handlers.core.turns import prompt, records
 from handlers.core.turns.agent import Agent
@@ -29,7 +30,7 @@ from handlers.core.turns.records import Progress, Turn
 from handlers.core.turns.run import Run
 from handlers.core.ui import views
 from handlers.core.voice import call_records
-from handlers.core.world_state import WorldEvent
+from handlers.core.world.world_state import WorldEvent
 from handlers.storage.database import Database, Transaction
 
 _LARGEST_IMAGE = 5 * 1024 * 1024

@@ -10,11 +10,12 @@ from math import inf
 from apivow.runtime import ApiError
 from generated import errors
 from generated.scopes import Scope
-from handlers.core import activity, clock, confirmations, exposure, session_rows, tokens
+from handlers.core import activity, clock, confirmations, exposure, session_rows
+from handlers.core.access import tokens
 from handlers.core.actions import Action
 from handlers.core.callers import Caller
 from handlers.core.ids import new_id
-from handlers.core.limits import Limits
+from handlers.core.metering.limits import Limits
 from handlers.core.model import Completion, Model, TooLong
 from handlers.core.session_rows import Session
 from handlers.core.tasks import Tasks, every

@@ -5,23 +5,17 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Self
 
-from handlers.core import (
-    clock,
-    exposure,
-    history,
-    knowledge,
-    memory,
-    templates,
-    visitor_notes,
-    world_state,
-)
+from handlers.core import clock, exposure, history
+from handlers.core.access import templates
 from handlers.core.activity import Searches
 from handlers.core.callers import Caller
+from handlers.core.memory import facts, knowledge, visitor_notes
 from handlers.core.model import Message
 from handlers.core.session_rows import Session
 from handlers.core.text import plain_name
 from handlers.core.turns.records import Progress
-from handlers.core.world_state import WorldEvent
+from handlers.core.world import world_state
+from handlers.core.world.world_state import WorldEvent
 from handlers.storage.database import Row, Transaction
 
 _PERSONA = "You are the user's companion, inside an app that they are using. Be warm and brief."
@@ -54,10 +48,10 @@ class Prompt:
     ) -> Self:
         exposed = exposure.of(caller, session)
         exchanges = await history.latest(tx, session.id, _EXCHANGES)
-        facts, notes, passages = [], [], ""
+        known, notes, passages = [], [], ""
         if exposed.namespaces:
             with searches.timing("memory.search"):
-                facts = await memory.recall(
+                known = await facts.recall(
                     tx, caller, exposed.namespaces, exposed.kinds, progress.text, _FACTS
                 )
         if exposed.has_visitor_notes:
@@ -71,7 +65,7 @@ class Prompt:
             persona, owner = f"{persona}\n\n{_REPRESENTATIVE}".lstrip(), "your owner"
             name = plain_name(visit.visitor.name or "")
         data = {
-            f"What you remember of {owner}": _listed(facts),
+            f"What you remember of {owner}": _listed(known),
             "The name that the visitor gave": name and _quoted(name),
             "What this visitor told you on earlier visits": _listed(notes),
             "What is happening in the app": world_state.digest(session.world, clock.now()),

@@ -21,7 +21,7 @@ from sqlalchemy import (
 from generated.errors import StreamCode
 from handlers.core import clock, confirmations, events, history
 from handlers.core.ids import new_id
-from handlers.core.limits import Limits
+from handlers.core.metering.limits import Limits
 from handlers.core.model import Message
 from handlers.core.session_rows import Session
 from handlers.core.turns import toolbox

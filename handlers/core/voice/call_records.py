@@ -10,13 +10,14 @@ from typing import Any
 from sqlalchemy import ColumnElement, func, select
 
 from apivow.runtime import ABSENT
-from handlers.core import clock, events, world_state
+from handlers.core import clock, events
 from handlers.core.ids import new_id
 from handlers.core.model import Call
 from handlers.core.session_rows import Session
 from handlers.core.turns import toolbox
 from handlers.core.turns.messages import Forwarded, ToolResult
-from handlers.core.world_state import WorldEvent
+from handlers.core.world import world_state
+from handlers.core.world.world_state import WorldEvent
 from handlers.storage.database import Row, Transaction
 from handlers.storage.documents import ToolCall
 from handlers.storage.tables import calls

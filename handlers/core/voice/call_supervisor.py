@@ -7,12 +7,14 @@ from dataclasses import dataclass, field
 from websockets.exceptions import ConnectionClosed
 
 from generated import errors
-from handlers.core import clock, events, session_rows, tokens, world_state
+from handlers.core import clock, events, session_rows
+from handlers.core.access import tokens
 from handlers.core.session_rows import Session
 from handlers.core.tasks import Tasks
 from handlers.core.voice import call_records
 from handlers.core.voice.call_provider import CallProvider, Line, received
 from handlers.core.voice.call_records import CallRecord
+from handlers.core.world import world_state
 from handlers.storage.database import Database, Transaction
 from handlers.storage.documents import CallContext
 

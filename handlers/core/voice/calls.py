@@ -7,10 +7,10 @@ from generated.errors import StreamCode
 from generated.scopes import Scope
 from handlers.config import Config
 from handlers.core import activity, events, session_rows
-from handlers.core.billing import one_turn
 from handlers.core.callers import Caller
 from handlers.core.http_clients import LazyClient
-from handlers.core.limits import Limits
+from handlers.core.metering.billing import one_turn
+from handlers.core.metering.limits import Limits
 from handlers.core.session_rows import Session
 from handlers.core.tasks import Tasks
 from handlers.core.turns.prompt import Prompt

@@ -7,10 +7,10 @@ from typing import Any
 
 from generated import errors
 from handlers.config import Config
-from handlers.core.billing import one_turn
 from handlers.core.callers import Caller
 from handlers.core.http_clients import LazyClient
-from handlers.core.limits import Limits
+from handlers.core.metering.billing import one_turn
+from handlers.core.metering.limits import Limits
 from handlers.core.voice.endpoints import Endpoint, bearer, blaming
 from handlers.storage.database import Database
 

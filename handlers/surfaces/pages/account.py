@@ -8,11 +8,11 @@ from apivow.runtime import Context
 from generated import errors
 from generated.pages.api import account as api
 from generated.scopes import DEFAULT_SCOPES
+from handlers.core.access.keys import KeyRequest, Keys
 from handlers.core.accounts.approvals import Approvals
 from handlers.core.accounts.passkeys import Passkeys
 from handlers.core.accounts.sign_ins import SignIns
 from handlers.core.callers import Caller
-from handlers.core.keys import KeyRequest, Keys
 from handlers.core.oauth.server import OAuth
 from handlers.surfaces.pages.cookies import Notice, leave_notice, take_notice
 from handlers.surfaces.pages.views import choices, new_nonce, reader, render, sender

@@ -5,8 +5,8 @@ from typing_extensions import override
 from apivow.runtime import Context
 from generated.platform import models
 from generated.platform.api import sessions as api
+from handlers.core.access.templates import Templates
 from handlers.core.callers import Caller
-from handlers.core.templates import Templates
 
 
 @dataclass

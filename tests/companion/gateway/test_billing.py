@@ -6,8 +6,8 @@ import pytest
 from generated import errors
 from handlers.config import Config
 from handlers.core import users
-from handlers.core.billing import one_turn
-from handlers.core.limits import Limits
+from handlers.core.metering.billing import one_turn
+from handlers.core.metering.limits import Limits
 from handlers.storage.database import Database
 
 

@@ -10,7 +10,7 @@ from generated.scopes import DEFAULT_SCOPES
 from handlers.app import serve
 from handlers.companion import Companion
 from handlers.config import Config
-from handlers.core.tokens import create_owner
+from handlers.core.access.tokens import create_owner
 from tests.support.servers import serving_app
 
 NO_LIMITS = {name: 10**9 for name in Config.model_fields if "_per_" in name}

@@ -6,8 +6,8 @@ import httpx2
 
 from generated.scopes import DESCRIPTIONS
 from handlers.core import users
+from handlers.core.access.tokens import create_owner
 from handlers.core.accounts.sign_ins import Browser, create_link_code
-from handlers.core.tokens import create_owner
 from handlers.surfaces.pages.cookies import SIGN_IN
 from tests.companion.support.accounts import CALLBACK, CHALLENGE, VERIFIER, Passkey
 

@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-from handlers.core.wallets import credit
+from handlers.core.wallet.wallets import credit
 from handlers.storage import tables
 from tests.companion.support.accounts import Person
 from tests.companion.support.deployment import ok

@@ -7,12 +7,13 @@ from sqlalchemy import select
 
 from generated import errors
 from generated.scopes import Scope
-from handlers.core import ledger, people
 from handlers.core.actions import Action, ActionFailed, Approval, InTransaction
 from handlers.core.callers import Caller
 from handlers.core.ids import new_id
-from handlers.core.limits import Limits
+from handlers.core.metering.limits import Limits
+from handlers.core.social import people
 from handlers.core.users import FIRST_PARTY_REALM
+from handlers.core.wallet import ledger
 from handlers.storage.database import Database, Row, Transaction
 from handlers.storage.tables import ledger_entries, transfers, users, wallets
 

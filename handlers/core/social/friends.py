@@ -5,11 +5,12 @@ from dataclasses import dataclass
 from sqlalchemy import func, select
 
 from generated import errors
-from handlers.core import clock, notes, people, session_rows, users
-from handlers.core.accounts import tickets
+from handlers.core import clock, session_rows, users
+from handlers.core.access import tickets
 from handlers.core.callers import Caller
-from handlers.core.limits import Limits
-from handlers.core.people import Person
+from handlers.core.metering.limits import Limits
+from handlers.core.social import inboxes, people
+from handlers.core.social.people import Person
 from handlers.storage import tables
 from handlers.storage.database import Database, Transaction
 from handlers.storage.tables import friendships
@@ -74,7 +75,7 @@ class Friends:
             for one, other in both_ways:
                 if not await tx.run(friendships.delete().filter_by(user_id=one, friend_id=other)):
                     raise errors.NotFound
-            await notes.withdraw_between(tx, caller.subject, friend_id)
+            await inboxes.withdraw_between(tx, caller.subject, friend_id)
 
 
 async def _befriend(tx: Transaction, user_id: str, friend_id: str) -> None:

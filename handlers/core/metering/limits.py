@@ -15,8 +15,9 @@ from sqlalchemy import (
 
 from generated import errors
 from handlers.config import Config
-from handlers.core import clock, quotas
-from handlers.core.quotas import Quota
+from handlers.core import clock
+from handlers.core.metering import quotas
+from handlers.core.metering.quotas import Quota
 from handlers.storage.database import Row, Transaction
 from handlers.storage.engines import Engine
 from handlers.storage.prepared import Prepared, inserting_rows

@@ -10,7 +10,7 @@ from sqlalchemy import BindParameter, ClauseElement, ColumnElement, bindparam, s
 
 from generated import errors
 from handlers.core import clock, users
-from handlers.core.audiences import Audience
+from handlers.core.access.audiences import Audience
 from handlers.core.callers import MODALITIES, Caller, Kind, Modality
 from handlers.core.ids import digest, new_id
 from handlers.storage.batches import Batches

@@ -8,7 +8,7 @@ from apivow.runtime import ApiError
 from generated import errors
 from handlers.core import clock
 from handlers.core.callers import Caller
-from handlers.core.limits import Limits
+from handlers.core.metering.limits import Limits
 from handlers.storage.database import Database, Transaction
 
 

@@ -8,10 +8,11 @@ from sqlalchemy import ColumnElement, select
 
 from generated import errors
 from generated.scopes import DEFAULT_SCOPES, Scope
-from handlers.core import tokens, users
+from handlers.core import users
+from handlers.core.access import tokens
 from handlers.core.callers import Caller, Modality
 from handlers.core.ids import digest, new_id
-from handlers.core.limits import Limits
+from handlers.core.metering.limits import Limits
 from handlers.storage import tables
 from handlers.storage.database import Database, Row, Transaction
 from handlers.storage.tables import agents

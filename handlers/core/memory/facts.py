@@ -11,12 +11,12 @@ from generated.scopes import Scope
 from handlers.core import clock
 from handlers.core.callers import Caller
 from handlers.core.ids import digest, new_id
-from handlers.core.limits import Limits
-from handlers.core.terms import terms
+from handlers.core.memory.terms import terms
+from handlers.core.metering.limits import Limits
 from handlers.storage.database import Database, Row, Transaction
 from handlers.storage.engines import Engine
-from handlers.storage.fact_index import SHELVES, Index
 from handlers.storage.prepared import Prepared
+from handlers.storage.search_index import SHELVES, Index
 from handlers.storage.tables import fact_postings, facts
 
 Namespace: TypeAlias = Literal["app", "core"]

@@ -7,12 +7,13 @@ from sqlalchemy import ColumnElement, func, select
 
 from generated import errors
 from generated.scopes import DEFAULT_SCOPES, Scope
-from handlers.core import clock, tokens, users
-from handlers.core.accounts import sign_ins, tickets
+from handlers.core import clock, users
+from handlers.core.access import tickets, tokens
+from handlers.core.accounts import sign_ins
 from handlers.core.accounts.sign_ins import SignedInUser
 from handlers.core.callers import Caller, Modality
 from handlers.core.ids import digest
-from handlers.core.limits import Limits
+from handlers.core.metering.limits import Limits
 from handlers.storage.database import Database, Row, Transaction
 from handlers.storage.tables import tokens as table
 

@@ -5,7 +5,7 @@ from collections.abc import Collection, Mapping
 from apivow.runtime import InvalidSignature, verify_webhook
 from generated import errors
 from handlers.core import clock
-from handlers.core.accounts import tickets
+from handlers.core.access import tickets
 from handlers.core.callers import Caller
 from handlers.storage.database import Transaction
 

@@ -10,10 +10,12 @@ from sqlalchemy import select
 
 from generated import errors
 from generated.scopes import Scope
-from handlers.core import clock, exposure, history, memory, quotas, visitor_notes
+from handlers.core import clock, exposure, history
 from handlers.core.callers import Caller
 from handlers.core.ids import new_id
-from handlers.core.limits import Limits
+from handlers.core.memory import facts, visitor_notes
+from handlers.core.metering import quotas
+from handlers.core.metering.limits import Limits
 from handlers.core.model import Completion, Model
 from handlers.core.session_rows import Session
 from handlers.core.tasks import Tasks
@@ -144,7 +146,7 @@ async def _store(tx: Transaction, job: Row, found: Sequence[str]) -> int:
     if job.visitor_id is not None:
         visitor = Visitor(id=job.visitor_id, name=job.visitor_name)
         return await visitor_notes.store(tx, job.user_id, job.app, visitor, found)
-    stored = [await memory.store(tx, job.user_id, job.app, text, "app") for text in found]
+    stored = [await facts.store(tx, job.user_id, job.app, text, "app") for text in found]
     return sum(fact is not None for fact in stored)
 
 
@@ -175,6 +177,6 @@ def _facts_in(answer: Completion) -> list[str]:
         return []
     text = answer.text.rpartition("\n")[0] if answer.is_cut else answer.text
     lines = (re.sub(r"^([-*•]|\d+[.)])\s+", "", line.strip()) for line in text.splitlines())
-    facts = (line for line in lines if line.rstrip(".").upper() not in ("", "NONE"))
-    kept = dict.fromkeys(fact[:_LONGEST_FACT] for fact in facts if not fact.endswith(":"))
+    stated = (line for line in lines if line.rstrip(".").upper() not in ("", "NONE"))
+    kept = dict.fromkeys(fact[:_LONGEST_FACT] for fact in stated if not fact.endswith(":"))
     return list(kept)[:_MOST_FACTS]

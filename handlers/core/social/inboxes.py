@@ -7,10 +7,11 @@ from typing import Any
 from sqlalchemy import desc, func, select
 
 from generated.scopes import Scope
-from handlers.core import clock, confirmations, people
+from handlers.core import clock, confirmations
 from handlers.core.actions import Action, ActionFailed, Approval
 from handlers.core.callers import Caller
-from handlers.core.people import Person
+from handlers.core.social import people
+from handlers.core.social.people import Person
 from handlers.storage import tables
 from handlers.storage.database import Database, Transaction
 from handlers.storage.tables import friendships, notes, users

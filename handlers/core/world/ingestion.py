@@ -13,15 +13,17 @@ from typing import NamedTuple, TypeAlias
 from sqlalchemy import ClauseElement
 
 from generated import errors
-from handlers.core import clock, quotas, session_rows, signatures, world_state
+from handlers.core import clock, session_rows
 from handlers.core.callers import Caller
 from handlers.core.ids import digest
-from handlers.core.limits import Limits
-from handlers.core.quotas import Quota
+from handlers.core.metering import quotas
+from handlers.core.metering.limits import Limits
+from handlers.core.metering.quotas import Quota
 from handlers.core.session_rows import Session
 from handlers.core.turns.admission import Turns
 from handlers.core.voice import call_records
-from handlers.core.world_state import WorldEvent
+from handlers.core.world import signatures, world_state
+from handlers.core.world.world_state import WorldEvent
 from handlers.storage.batches import Batches
 from handlers.storage.database import Database, Transaction
 from handlers.storage.engines import Engine

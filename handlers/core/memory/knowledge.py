@@ -16,12 +16,12 @@ from generated import errors
 from handlers.core import clock, users
 from handlers.core.callers import Caller
 from handlers.core.ids import digest, new_id
-from handlers.core.limits import Limits
-from handlers.core.passages import split
-from handlers.core.terms import terms
+from handlers.core.memory.passages import split
+from handlers.core.memory.terms import terms
+from handlers.core.metering.limits import Limits
 from handlers.storage.database import Database, Row, Transaction
-from handlers.storage.fact_index import SHELVES, Index
 from handlers.storage.prepared import Prepared, inserting_rows, rows
+from handlers.storage.search_index import SHELVES, Index
 from handlers.storage.tables import documents, passage_postings, passages
 
 MOST_DOCUMENTS = 2_000

@@ -1,7 +1,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from handlers.core.audiences import Audience
+from handlers.core.access.audiences import Audience
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,1 @@
+"""Bearer tokens, who may make them, and secrets that work once."""

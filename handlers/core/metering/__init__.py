@@ -1,0 +1,1 @@
+"""What each user may use, and how much is left."""

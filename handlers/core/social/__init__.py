@@ -1,0 +1,1 @@
+"""What users have to do with one another: friendships and messages."""
