@@ -62,6 +62,24 @@ def test_operations_under_extension_keys_are_not_dropped_silently(project):
     assert [warning.rule for warning in loaded.warnings] == ["any-method"]
 
 
+def test_servers_below_the_top_get_one_warning_each(project):
+    loaded = project.spec("""
+        paths:
+          /files:
+            servers: [{url: "https://files.example/up"}]
+            get: {responses: {200: {description: Fine}}}
+            put: {responses: {200: {description: Fine}}}
+          /jobs:
+            get: {servers: [], responses: {200: {description: Fine}}}
+            put: {servers: [{url: /batch}], responses: {200: {description: Fine}}}
+    """).load()
+
+    assert [(warning.rule, warning.excerpt[:22]) for warning in loaded.warnings] == [
+        ("ignored-servers", 'servers: [{url: "https'),
+        ("ignored-servers", "put: {servers: [{url: "),
+    ]
+
+
 @pytest.mark.parametrize(
     ("mapping", "tag"), [({}, "Dog"), ({"cat": "Cat", "dog": "Dog", "eel": "Eel"}, "dog")]
 )

@@ -77,6 +77,24 @@ def check_paths(operations: Iterable[Operation], report: Report) -> None:
             report.warn("ambiguous-path", at, message, "Merge the two, or change one's path.")
 
 
+def check_own_servers(major: Major, report: Report) -> None:
+    for operation in (op for op in major.operations if op.own_servers and not op.retired):
+        holder = operation.node if operation.node.get("servers") else operation.path_item
+        message = (
+            f"These `servers` change neither routing nor the SDKs: `{operation.path}` is served "
+            f"under `{major.prefix or '/'}`, as every other path is."
+        )
+        fix = "Remove them, or have a proxy at those addresses pass the requests on."
+        report.warn("ignored-servers", holder.at("servers"), message, fix)
+
+
+def check_webhooks(major: Major, report: Report) -> None:
+    for webhook in major.webhooks:
+        if not webhook.retired and (obstacle := webhook.obstacle_to_sending):
+            message = f"The webhook `{webhook.path}` gets no function, since {obstacle}."
+            report.warn("unsendable-webhook", webhook.position, message, "Send it yourself.")
+
+
 def check_served_documents(major: Major, report: Report) -> None:
     for operation in major.operations:
         if operation.serves == "protocol.proto" and not (

@@ -14,7 +14,13 @@ from apivow.contract.names import is_major_name
 from apivow.contract.nodes import Node, Position
 from apivow.load.access import lift_access_keywords
 from apivow.load.bundling import Bundler
-from apivow.load.checks import check_paths, check_samples, with_unique_ids
+from apivow.load.checks import (
+    check_own_servers,
+    check_paths,
+    check_samples,
+    check_webhooks,
+    with_unique_ids,
+)
 from apivow.load.closed_bases import open_closed_bases
 from apivow.load.deprecations import notice_in_force, read_deprecation
 from apivow.load.dialect import Dialect
@@ -132,17 +138,11 @@ def read_major(files: MajorFiles, sources: Sources, registries: Registries) -> R
     )
     if not sources.to_compare and not report.failed:
         check_error_values(major, report)
-        _warn_of_unsendable_webhooks(major, report)
+        check_own_servers(major, report)
+        check_webhooks(major, report)
     socket = read_socket(major, files.field_numbers, registries, report)
     targets = Targets(resolver, bundler.origins())
     return Reading(replace(major, socket=socket), resolver.links, targets)
-
-
-def _warn_of_unsendable_webhooks(major: Major, report: Report) -> None:
-    for webhook in major.webhooks:
-        if not webhook.retired and (obstacle := webhook.obstacle_to_sending):
-            message = f"The webhook `{webhook.path}` gets no function, since {obstacle}."
-            report.warn("unsendable-webhook", webhook.position, message, "Send it yourself.")
 
 
 def stand_in_target(path: str, sources: Sources) -> str | None:

@@ -19,7 +19,7 @@ from apivow.compat.diff.prefixes import moves_prefix_into_paths, prefix_changes
 from apivow.compat.diff.registries import messages_of
 from apivow.compat.diff.sdks import MethodNames, promise_changes
 from apivow.compat.diff.security import Security
-from apivow.compat.diff.servers import Servers, own_servers
+from apivow.compat.diff.servers import Servers
 from apivow.compat.diff.shadowing import shadowing
 from apivow.compat.diff.socket import socket_changes
 from apivow.compat.diff.statuses import status_changes, webhook_status_changes
@@ -223,7 +223,7 @@ class ApiDiff:
         if old.path != new.path:
             yield Finding(rules.CALLBACK_MOVED, label, f"was sent to `{old.path}`", new.position)
         was, now = (
-            {"servers": own_servers(side), "callbacks": side.node.child("callbacks")}
+            {"servers": side.own_servers, "callbacks": side.node.child("callbacks")}
             | {key: side.node.get(key) for key in _FOR_CALLS}
             for side in (old, new)
         )

@@ -43,7 +43,7 @@ class Servers:
 
     def of_operation(self, old: Operation, new: Operation, label: str) -> Iterator[Finding]:
         """Nothing where both sides take the document's."""
-        olds, news = own_servers(old), own_servers(new)
+        olds, news = old.own_servers, new.own_servers
         self._are_called |= not (olds or news)
         if olds or news:
             is_own = old.node.get("servers") or new.node.get("servers")
@@ -96,10 +96,6 @@ class Servers:
         elif (self.has_sdks and was[0] != now[0]) or not {*was} <= {*now}:
             changed = now[:1] if was[0] != now[0] else sorted({*now} - {*was}) or now
             yield Finding(rules.SERVER_ADDED, subject, f"now default to {_listed(changed)}", at)
-
-
-def own_servers(operation: Operation) -> list[Node]:
-    return list(operation.node.get("servers") or operation.path_item.get("servers") or ())
 
 
 def _choices(server: Node) -> list[list[str]]:

@@ -276,6 +276,11 @@ class Operation:
         return self.node.at(key)
 
     @property
+    def own_servers(self) -> list[Node]:
+        """Those that it or its path item lists in place of the document's."""
+        return list(self.node.get("servers") or self.path_item.get("servers") or ())
+
+    @property
     def is_public(self) -> bool:
         return self.visibility == "public"
 

@@ -43,10 +43,8 @@ def _urls(major: Major) -> Iterator[str]:
     first = major.document["servers"][0] if major.servers else {"url": ""}
     if variables := [part for part in first["url"].split("//")[-1].split("/")[1:] if "{" in part]:
         yield f"In the server's path, {listed(variables)} takes only its default value."
-    if own := [
-        op for op in major.operations if op.node.get("servers", op.path_item.get("servers"))
-    ]:
-        yield f"The own `servers` of {_labels(own)} are ignored, so these are under {home} too."
+    if moved := [operation for operation in major.operations if operation.own_servers]:
+        yield f"The own `servers` of {_labels(moved)} are ignored, so these are under {home} too."
     served: dict[tuple[str, str], Operation] = {}
     ranked = sorted(major.operations, key=lambda operation: "#" in operation.path)
     if shadowed := [op for op in ranked if served.setdefault(op.route(), op) is not op]:
