@@ -1,28 +1,22 @@
-"""Checks that need more than one part of a document."""
+"""Checks that each surface, operation and webhook can be named, and served or sent."""
 
 import keyword
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from functools import cache
-from typing import Any
 
 from apivow.common.paths import full_path, template_of, variables_of, wire_form
 from apivow.contract.diagnostics import Report
-from apivow.contract.grammar import METHODS, objects
+from apivow.contract.grammar import METHODS
 from apivow.contract.model import Major, Operation
 from apivow.contract.names import Claim, is_major_name, settle
-from apivow.contract.nodes import Node, Position, Schema, resolve
-from apivow.contract.schemas import Schemas, declared_types, descendants, json_type
-from apivow.contract.validators import Validators
-from apivow.contract.views import Direction, View
+from apivow.contract.nodes import Node
 
 # A surface is a package in `generated/` and a keyword of `create_app`, beside these.
 _TAKEN_NAMES = frozenset(
     {"app", "editor", "errors", "scopes", "sdk", "sdks", "test_drift", *keyword.kwlist}
     | {"authenticators", "handlers", "middleware", "release", "settings", "socket"}
 )
-_EITHER_WAY: tuple[Direction, ...] = ("request", "response")
 # The HTTP parser refuses any other before the app sees it.
 _SERVED_METHODS = frozenset(
     {*map(str.upper, METHODS), "ACL", "BIND", "CHECKOUT", "COPY", "LINK", "LOCK", "M-SEARCH"}
@@ -119,55 +113,3 @@ def check_overlaps(majors: Iterable[Major], report: Report) -> None:
                     message = f"{major.name} and {owner.name} both serve paths under `{prefix}/`."
                     fix = "Give each a prefix and aliases of its own in versions.yaml."
                     report.error("prefix", major.position, message, fix)
-
-
-def check_samples(document: Node, schemas: Schemas, report: Report) -> None:
-    """Warns of examples and enum values that their schemas refuse, and drops such defaults."""
-    validators = Validators(schemas)
-
-    views = {direction: View(schemas, direction) for direction in _EITHER_WAY}
-    viewed = cache(lambda direction: Validators(views[direction].schemas))
-
-    def accepted(
-        kind: str, schema: Schema, value: Any, at: Position, ways: Sequence[Direction] = _EITHER_WAY
-    ) -> bool:
-        if validators.validator(schema).is_valid(value):
-            return True
-        # An example may leave out what does not travel its way.
-        for way in ways if kind == "example" and isinstance(value, dict | list) else ():
-            if viewed(way).validator(views[way].of(schema)).is_valid(value):
-                return True
-        outcome = ", so it is ignored" if kind == "default" else ""
-        message = f"This {kind} does not fit its own schema{outcome}."
-        report.warn(f"bad-{kind}", at, message, f"Correct the {kind}, or the schema.")
-        return False
-
-    for schema in (node for root in objects(document, "schema") for node in descendants(root)):
-        if "default" in schema and not accepted(
-            "default", schema, schema["default"], schema.at("default")
-        ):
-            del schema["default"]
-        if "example" in schema:
-            accepted("example", schema, schema["example"], schema.at("example"))
-        for example in schema.get("examples", ()):
-            accepted("example", schema, example, schema.at("examples"))
-        if not {json_type(value) for value in schema.get("enum", ())} <= declared_types(schema):
-            message = "Some of these values are not of the schema's type, so they are refused."
-            report.warn("bad-enum", schema.at("enum"), message, "Quote them, or widen `type`.")
-    ways: dict[int, Sequence[Direction]] = {
-        id(media): (way,)
-        for kind, way in zip(("requestBody", "response"), _EITHER_WAY, strict=True)
-        for holder in objects(document, kind)
-        for media in holder.child("content").values()
-    }
-    for holder in objects(document, "parameter", "header", "mediaType"):
-        for value, at in _examples_of(holder, document) if "schema" in holder else ():
-            accepted("example", holder["schema"], value, at, ways.get(id(holder), _EITHER_WAY))
-
-
-def _examples_of(holder: Node, document: Node) -> Iterator[tuple[Any, Position]]:
-    if "example" in holder:
-        yield holder["example"], holder.at("example")
-    for example in holder.child("examples").values():
-        if "value" in (resolved := resolve(example, document)[0]):
-            yield resolved["value"], example.position

@@ -17,7 +17,6 @@ from apivow.load.bundling import Bundler
 from apivow.load.checks import (
     check_own_servers,
     check_paths,
-    check_samples,
     check_webhooks,
     with_unique_ids,
 )
@@ -46,6 +45,7 @@ from apivow.load.repairs import (
     repair,
     restore_backports,
 )
+from apivow.load.samples import check_samples
 from apivow.load.sdk_keys import check_sdk_keys
 from apivow.load.socket import read_socket
 from apivow.load.sources import AlreadyReported, Sources
