@@ -1,6 +1,5 @@
 import os
 import signal
-import tomllib
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import partial
@@ -14,6 +13,8 @@ from watchfiles import Change, DefaultFilter, watch
 from apivow.cli.generate import write
 from apivow.cli.output import show_failure
 from apivow.contract.diagnostics import BadSpec, CannotRun
+from apivow.load.files import Folder
+from apivow.load.settings import addition_folders
 from apivow.load.sources import SUFFIXES
 from apivow.runtime.development import URL_VARIABLE
 from apivow.server.worker import DevConfig
@@ -58,12 +59,7 @@ def _start_and_changes() -> Iterator[None]:
 
 
 def _addition_folders() -> list[Path]:
-    """Generating reports a setting that is wrong."""
-    try:
-        settings = tomllib.loads(Path("pyproject.toml").read_text("utf-8-sig"))["tool"]["apivow"]
-        return [Path(settings[key]).absolute() for key in settings if key.endswith("_additions")]
-    except (OSError, ValueError, KeyError, TypeError):
-        return []
+    return [Path(folder).absolute() for folder in addition_folders(Folder(Path()))]
 
 
 def _is_source(additions: list[Path], change: Change, path: str) -> bool:

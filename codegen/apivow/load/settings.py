@@ -2,26 +2,18 @@
 
 import tomllib
 
-from apivow.contract.nodes import Position, to_node
+from apivow.contract.nodes import Node, Position, to_node
 from apivow.contract.settings import SdkSettings, Settings
 from apivow.load.additions import read_additions
 from apivow.load.conformance import conforming
+from apivow.load.files import Files
 from apivow.load.sources import Sources
 
 _FILE = "pyproject.toml"
 
 
 def read_settings(sources: Sources) -> Settings:
-    try:
-        text = (sources.files.read(_FILE) or b"").decode("utf-8-sig")
-        table = tomllib.loads(text).get("tool", {}).get("apivow", {})
-    except ValueError as error:
-        message = f"This is not TOML in UTF-8: {error}."
-        sources.report.error("unreadable", Position(_FILE), message, "Correct the file.")
-        return Settings()
-    sources.texts[_FILE] = text
-    line = text.partition("[tool.apivow]")[0].count("\n") + 1
-    node = conforming(to_node(table, Position(_FILE, line)), _FILE, "settings", sources.report)
+    node = _table(sources)
     python, typescript = (
         SdkSettings(
             enabled=node.pop(f"{language}_sdk", True),
@@ -31,3 +23,22 @@ def read_settings(sources: Sources) -> Settings:
         for language in ("python", "typescript")
     )
     return Settings(runtime=dict(node), python_sdk=python, typescript_sdk=typescript)
+
+
+def addition_folders(files: Files) -> list[str]:
+    """Those that the settings name, whatever is wrong with them or with the rest."""
+    node = _table(Sources(files))
+    return [node[key] for key in node if key.endswith("_additions")]
+
+
+def _table(sources: Sources) -> Node:
+    try:
+        text = (sources.files.read(_FILE) or b"").decode("utf-8-sig")
+        table = tomllib.loads(text).get("tool", {}).get("apivow", {})
+    except ValueError as error:
+        message = f"This is not TOML in UTF-8: {error}."
+        sources.report.error("unreadable", Position(_FILE), message, "Correct the file.")
+        return Node({}, Position(_FILE))
+    sources.texts[_FILE] = text
+    line = text.partition("[tool.apivow]")[0].count("\n") + 1
+    return conforming(to_node(table, Position(_FILE, line)), _FILE, "settings", sources.report)
