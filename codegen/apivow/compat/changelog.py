@@ -137,7 +137,7 @@ def _published_renames(major: Major) -> dict[int, set[str]]:
     users: dict[int, set[str]] = {}
     for label, roots, parameters in uses:
         roots += [components[name] for name in major.schemas.reachable(roots)]
-        nodes = (node for root in roots for node in descendants(root))
+        nodes = descendants(*roots)
         for node in filter(says_renamed, (*nodes, *(own.node for own in parameters))):
             users.setdefault(id(node), set()).add(label)
     return users

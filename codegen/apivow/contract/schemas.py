@@ -48,9 +48,9 @@ def subschemas(schema: Schema) -> Iterator[tuple[str, Node]]:
                     yield keyword, child
 
 
-def descendants(schema: Schema) -> Iterator[Node]:
-    """A schema and all that are written inside it. References are not followed."""
-    pending = [schema] if isinstance(schema, Node) else []
+def descendants(*schemas: Schema) -> Iterator[Node]:
+    """The schemas and all that are written inside them. References are not followed."""
+    pending = [schema for schema in schemas[::-1] if isinstance(schema, Node)]
     while pending:
         node = pending.pop()
         yield node

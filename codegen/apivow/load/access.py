@@ -10,7 +10,7 @@ from apivow.contract.schemas import APPLICATORS, Schemas, branches_of, descendan
 def lift_access_keywords(roots: Iterable[Schema], components: Node) -> None:
     """pydantic writes an optional secret as `anyOf: [{writeOnly: true}, {type: "null"}]`."""
     schemas = Schemas(components)
-    nodes = [node for root in roots for node in descendants(root)]
+    nodes = list(descendants(*roots))
     for keyword in ("readOnly", "writeOnly"):
         if not any(node.get(keyword) for node in nodes):
             continue

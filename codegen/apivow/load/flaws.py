@@ -18,7 +18,7 @@ _PART_DEPTHS |= dict.fromkeys(("definitions", "parameters", "responses", "securi
 def drop_dangling_references(document: Node) -> None:
     """What a reported reference should have led to is unknown, so it allows anything."""
     known = document.child("components").child("schemas")
-    for schema in (node for root in objects(document, "schema") for node in descendants(root)):
+    for schema in descendants(*objects(document, "schema")):
         if "$ref" in schema and referenced_name(schema["$ref"]) not in known:
             del schema["$ref"]
 

@@ -23,7 +23,7 @@ def spell_out_subtypes(components: Node, roots: Sequence[Schema]) -> None:
     }
     if not bases:
         return
-    choices = [node for root in roots for node in descendants(root) if "oneOf" in node]
+    choices = [node for node in descendants(*roots) if "oneOf" in node]
     unions: dict[str, Node] = {}
     for name, base in bases.items():
         _lend_discriminator(base["discriminator"], [name, *_subtypes(name, children)], choices)
@@ -36,7 +36,7 @@ def spell_out_subtypes(components: Node, roots: Sequence[Schema]) -> None:
         del bases[name]["discriminator"]
     claims = {(name,): Claim(f"Any{name}", name, rank=1) for name in unions}
     names = settle({**claims, **{(name, name): Claim(name, name) for name in components}})
-    nodes = [node for root in roots for node in descendants(root)]
+    nodes = list(descendants(*roots))
     fixed = {id(base) for schema in components.values() for base in _bases(schema)}
     fixed |= {
         id(branch) for node in nodes if "discriminator" in node for branch in branches_of(node)
@@ -98,7 +98,7 @@ def _lend_discriminator(discriminator: Node, family: list[str], unions: list[Nod
 
 def _list_default_variants(roots: Sequence[Schema]) -> None:
     """A `defaultMapping` is one of the alternatives, whether or not they list it."""
-    for node in [node for root in roots for node in descendants(root) if "discriminator" in node]:
+    for node in [node for node in descendants(*roots) if "discriminator" in node]:
         default, branches = node.child("discriminator").get("defaultMapping"), branches_of(node)
         if default and branches and default not in _references(branches):
             branches.append(to_node({"$ref": default}, node.at("discriminator")))

@@ -41,8 +41,7 @@ def admit_listed_nulls(roots: Iterable[Schema], components: Node) -> None:
     schemas = Schemas(components)
     unions = [
         union
-        for root in roots
-        for union in descendants(root)
+        for union in descendants(*roots)
         if any(map(_is_null, union.get("oneOf", ())))
         and sum("null" in schemas.types(branch) for branch in union["oneOf"]) > 1
     ]

@@ -96,7 +96,7 @@ def check_answers(
 
 def fill_enums(roots: Iterable[Schema], registries: Registries, report: Report) -> None:
     vocabularies = registries.vocabularies
-    for schema in (node for root in roots for node in descendants(root)):
+    for schema in descendants(*roots):
         for name, keyword, at in registry_enums(schema):
             if name in vocabularies:
                 schema[keyword] = sorted(vocabularies[name])

@@ -68,5 +68,5 @@ def _value_clash(rename: Rename, new: Major) -> str | None:
 def _holders(major: Major) -> Iterator[Node]:
     operations = (*major.operations, *major.webhooks)
     roots = [*major.schemas.components.values(), *(s for op in operations for s in schemas_of(op))]
-    yield from filter(says_renamed, (node for root in roots for node in descendants(root)))
+    yield from filter(says_renamed, descendants(*roots))
     yield from filter(says_renamed, (p.node for op in operations for p in parameters_of(op)))

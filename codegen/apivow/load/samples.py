@@ -35,7 +35,7 @@ def check_samples(document: Node, schemas: Schemas, report: Report) -> None:
         report.warn(f"bad-{kind}", at, message, f"Correct the {kind}, or the schema.")
         return False
 
-    for schema in (node for root in objects(document, "schema") for node in descendants(root)):
+    for schema in descendants(*objects(document, "schema")):
         if "default" in schema and not accepted(
             "default", schema, schema["default"], schema.at("default")
         ):

@@ -41,8 +41,7 @@ class Renames:
         return any(
             says_renamed(node)
             or ("$ref" in node and referenced_name(node["$ref"]) in self._holders)
-            for schema in value
-            for node in descendants(schema)
+            for node in descendants(*value)
         )
 
 

@@ -9,7 +9,7 @@ _TAG_KEYS = ("x-ms-discriminator-value", "x-discriminator-value")
 
 def respell_extensions(document: Node) -> None:
     """For a bundled document, whose schemas are all in reach."""
-    for schema in (node for root in objects(document, "schema") for node in descendants(root)):
+    for schema in descendants(*objects(document, "schema")):
         if "x-nullable" in schema:
             schema.put("nullable", schema.pop("x-nullable"), schema.at("x-nullable"))
     components = document.child("components").child("schemas")

@@ -86,7 +86,7 @@ def _values(major: Major) -> Iterator[str]:
         'Requests are held to their schemas, formats included, and JSON is not coerced: "5" is no '
         "integer. A response that breaks its schema, or has an undeclared status, becomes a 500."
     )
-    schemas = [node for root in objects(major.document, "schema") for node in descendants(root)]
+    schemas = list(descendants(*objects(major.document, "schema")))
     if any(schema.get("properties") and _OPENERS.isdisjoint(schema) for schema in schemas):
         yield (
             "Properties that a schema does not declare are dropped from requests and responses, "
