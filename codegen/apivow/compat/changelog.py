@@ -7,6 +7,7 @@ from datetime import date
 from typing import Literal
 
 from apivow.compat import rules
+from apivow.compat.diff.registries import messages_of
 from apivow.compat.findings import Finding
 from apivow.compat.gate import compare_contracts
 from apivow.contract.diagnostics import CannotRun
@@ -129,8 +130,7 @@ def _renames(old: Major, new: Major) -> Iterator[Change]:
 
 def _published_renames(major: Major) -> dict[int, set[str]]:
     """By the id of what bears the key, the operations that show it. A message has no label."""
-    components, protocol = major.schemas.components, major.protocol
-    messages = [*protocol.inbound.values(), *protocol.outbound.values()] if protocol else []
+    components, messages = major.schemas.components, messages_of(major).values()
     published = (operation for operation, is_public in with_callbacks(major) if is_public)
     uses = [(own.label, schemas_of(own), parameters_of(own)) for own in published]
     uses.append(("", [components[message.component] for message in messages], []))

@@ -35,7 +35,7 @@ def compare_contracts(
     calendar = Calendar(today, old.policy)
     held = [name for name, major in old.majors.items() if reason_to_stay(major, old, calendar)]
     calendar = replace(calendar, held=held)
-    is_promised = any(major.status not in ("draft", "retired") for major in old.majors.values())
+    is_promised = any(major.is_promised for major in old.majors.values())
     found = [
         *project_flaw_changes(old, new),
         *registry_changes(old, new),

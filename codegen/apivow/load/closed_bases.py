@@ -5,7 +5,8 @@ NSwag and Swashbuckle write `additionalProperties: false` at every level of a hi
 
 from apivow.common.schemas import flatten
 from apivow.contract.nodes import Node, copied, to_node
-from apivow.contract.schemas import ANNOTATIONS, Schemas
+from apivow.contract.schemas import Schemas
+from apivow.load.nulls import notes_of
 
 
 def open_closed_bases(components: Node) -> None:
@@ -36,8 +37,7 @@ def _subtype(schema: Node, schemas: Schemas) -> Node | None:
         dropped = ["$ref", "allOf", *["additionalProperties"] * (part in closed)]
         if id(part) in own:
             return part.without(*dropped)
-        notes = (key for key in part if key in ANNOTATIONS or key.startswith("x-"))
-        inherited: Node = copied(part.without(*dropped, *notes, "discriminator"))
+        inherited: Node = copied(part.without(*dropped, *notes_of(part), "discriminator"))
         return inherited
 
     subtype = opened(schema)

@@ -48,7 +48,9 @@ def conform(
         if any(not violation.path for violation in violations):
             return
         for path in sorted({violation.path for violation in violations}, reverse=True):
-            report.cut_out.append((_position(value, path), _at(value, path[:-1]).pop(path[-1])))
+            report.cut_out.append(
+                (_position(value, path), value_at(value, path[:-1]).pop(path[-1]))
+            )
 
 
 def conforming(value: Any, file: str, format_name: str, report: Report) -> Node:
@@ -88,10 +90,10 @@ def _violations(value: Node, validator: Validator, known_keys: frozenset[str]) -
     for error, (path, rule) in zip(errors, paths, strict=True):
         path = _typed_path(value, path)
         if rule not in _UNKNOWN_KEY_RULES:
-            violations += _described(error, path, _at(value, path), known_keys)
+            violations += _described(error, path, value_at(value, path), known_keys)
         elif rule == "additionalProperties" or tuple(error.instance_path) not in troubled:
             for key in error.kind.as_dict()["unexpected"]:
-                holder = _at(value, path)
+                holder = value_at(value, path)
                 meant = nearest(key, known_keys - holder.keys() - {key})
                 fix = (
                     f"Did you mean `{meant}`?" if meant else "Remove it, or check its indentation."
@@ -155,7 +157,7 @@ def _typed_path(value: Any, path: Sequence[str | int]) -> Path:
     return tuple(keys)
 
 
-def _at(value: Any, path: Path) -> Any:
+def value_at(value: Any, path: Path) -> Any:
     for key in path:
         value = value[key]
     return value

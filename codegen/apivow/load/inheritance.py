@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Container, Sequence
 
+from apivow.common.graphs import closure
 from apivow.common.schemas import flatten
 from apivow.contract.names import Claim, settle
 from apivow.contract.nodes import Node, Schema, copied, reference, referenced_name, to_node
@@ -81,10 +82,7 @@ def _bases(schema: Schema) -> list[Node]:
 
 
 def _subtypes(name: str, children: dict[str, list[str]]) -> list[str]:
-    found = [name]
-    for parent in found:
-        found += [child for child in children.get(parent, ()) if child not in found]
-    return sorted(found[1:])
+    return sorted(closure([name], lambda parent: children.get(parent, ()))[1:])
 
 
 def _lend_discriminator(discriminator: Node, family: list[str], unions: list[Node]) -> None:

@@ -12,7 +12,7 @@ def respell_nullable(schema: Node) -> Node:
     if not (isinstance(schema.get("nullable"), bool) and schema.pop("nullable")):
         return schema
     if schema.keys() & {"$ref", "const", *IN_PLACE}:
-        notes = _notes(schema)
+        notes = notes_of(schema)
         rest, null = schema.without(*notes), to_node({"type": "null"}, schema.at("nullable"))
         return schema.derive({**notes, "anyOf": [*_alternatives(rest), null]})
     types = schema.get("type", "null")
@@ -30,7 +30,7 @@ def lift_nullable_branches(schema: Node) -> None:
         if isinstance(branches := schema.get(keyword), list):
             others = [branch for branch in branches if not _is_bare_nullable(branch)]
             if others and len(others) < len(branches):
-                notes = [_notes(branch) for branch in branches if _is_bare_nullable(branch)]
+                notes = [notes_of(branch) for branch in branches if _is_bare_nullable(branch)]
                 if keyword == "allOf":  # There its annotations speak for the whole.
                     schema.update({key: note[key] for note in notes for key in note} | schema)
                 schema[keyword], schema["nullable"] = others, True
@@ -66,13 +66,14 @@ def _alternatives(schema: Node) -> list[Any]:
     return [schema]
 
 
-def _notes(schema: Node) -> dict[str, Any]:
+def notes_of(schema: Node) -> dict[str, Any]:
+    """Its annotations and extensions."""
     return {k: v for k, v in schema.items() if k in ANNOTATIONS or k.startswith("x-")}
 
 
 def _is_bare_nullable(branch: Any) -> bool:
     is_nullable = isinstance(branch, Node) and branch.get("nullable") is True
-    return is_nullable and branch.keys() - _notes(branch).keys() == {"nullable"}
+    return is_nullable and branch.keys() - notes_of(branch).keys() == {"nullable"}
 
 
 def _is_null(branch: Schema) -> bool:

@@ -9,11 +9,11 @@ from typing import Any
 from jsonschema_rs import Draft202012Validator, Validator
 
 from apivow.contract.diagnostics import Report
-from apivow.contract.extensions import RENAMED_FROM, RENAMED_VALUES
+from apivow.contract.extensions import ERROR_ROLE, REGISTRY_KEYS, RENAMED_FROM, RENAMED_VALUES
 from apivow.contract.grammar import METHODS, SET_ASIDE, kind_under
 from apivow.contract.nodes import Node, copied
 from apivow.contract.schemas import descendants
-from apivow.load.conformance import Violation, conform, format_schemas, property_names
+from apivow.load.conformance import Violation, conform, format_schemas, property_names, value_at
 
 # 3.2 takes all that 3.0 and 3.1 do. The OpenAPI Initiative's: see licenses/openapi-schema.txt.
 _META_SCHEMA = files("apivow.load") / "openapi-3.2.json"
@@ -27,11 +27,10 @@ _ERROR_ROLES = [
     *("path", "violations"),
 ]
 SCHEMA_KEYS: dict[str, Any] = {
-    "x-enum-from": {"type": "string"},
-    "x-extensible-enum-from": {"type": "string"},
+    **{key: {"type": "string"} for key in REGISTRY_KEYS},
     RENAMED_FROM: {"type": "string"},
     RENAMED_VALUES: {"type": "object", "additionalProperties": {"type": "string"}},
-    "x-error-role": {"enum": _ERROR_ROLES},
+    ERROR_ROLE: {"enum": _ERROR_ROLES},
 }
 _SCHEMA_RULES = {
     "$schema": "https://json-schema.org/draft/2020-12/schema",
@@ -105,8 +104,6 @@ def _binds(key: str | int, value: Any) -> bool:
 
 
 def _is_note(schema: Node, violation: Violation) -> bool:
-    holder: Any = schema
-    for key in violation.path[:-1]:
-        holder = holder[key]
+    holder = value_at(schema, violation.path[:-1])
     is_keyword = any(node is holder for node in descendants(schema))
     return is_keyword and bool(_FOR_READERS.intersection(violation.path[-1:]))

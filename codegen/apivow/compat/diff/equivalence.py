@@ -3,9 +3,8 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from jsonschema_rs import canonical
-
 from apivow.compat.diff.keys import KEYS, PROSE, key_of
+from apivow.compat.schemas.unchanged_refs import is_equal
 from apivow.contract import keywords
 from apivow.contract.grammar import SECTIONS, as_written
 from apivow.contract.nodes import Node, referenced_name, resolve
@@ -102,13 +101,6 @@ class Equivalence:
                 yield from zip(was, now, strict=True) if len(was) == len(now) else [None]
             else:
                 yield was, now
-
-
-def is_equal(one: Any, other: Any) -> bool:
-    """Not `==`, to which `1` is `true`."""
-    if one != other or isinstance(one, str):
-        return bool(one == other)
-    return canonical.json.to_string(one) == canonical.json.to_string(other)
 
 
 def _is_reference(value: Any) -> bool:

@@ -25,7 +25,7 @@ def _ungated_files(old: Contract, new: Contract) -> set[str]:
     gated: set[str] = set()
     ungated: set[str] = set()
     for major in (*old.majors.values(), *new.majors.values()):
-        (ungated if major.status in ("draft", "retired") else gated).update(_files_of(major))
+        (gated if major.is_promised else ungated).update(_files_of(major))
     return ungated - gated
 
 

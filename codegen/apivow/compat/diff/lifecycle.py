@@ -19,7 +19,7 @@ def lifecycle_changes(old: Contract, new: Contract, calendar: Calendar) -> Itera
     for name in dict.fromkeys([*old.majors, *new.majors]):
         was, now = old.majors.get(name), new.majors.get(name)
         found = [*_status_changes(was, now, old, calendar)]
-        if now and now.status not in ("draft", "retired"):
+        if now and now.is_promised:
             promised = was if was and was.status != "draft" else None
             found += _version_changes(promised, now)
             found += _date_changes(promised, now, new, calendar)
@@ -67,7 +67,7 @@ def _status_changes(
 
 
 def reason_to_stay(major: Major, baseline: Contract, calendar: Calendar) -> str | None:
-    if major.status in ("draft", "retired"):
+    if not major.is_promised:
         return None
     if not (sunset := major.deprecation and major.deprecation.sunset):
         return "no sunset has been announced"

@@ -3,12 +3,10 @@
 from collections.abc import Sequence
 from typing import Literal, assert_never
 
-from apivow.common.media_types import JSON, MediaType
+from apivow.common.media_types import JSON, TEXT, MediaType
 from apivow.contract.model import Content
 from apivow.contract.nodes import Schema
 from apivow.contract.schemas import JSON_TYPES, Schemas, is_file
-
-TEXT = MediaType("text/plain")
 
 
 def reading_of(content: Content) -> Literal["values", "text", "bytes", "events"]:

@@ -32,7 +32,7 @@ def new_notices(
 
 def _notices(major: Major) -> dict[tuple[str, Hashable], Deprecation]:
     """By subject and dates, those of all that the major promises."""
-    if major.status in ("draft", "retired"):
+    if not major.is_promised:
         return {}
     operations = [*_promised((*major.operations, *major.webhooks))]
     notices = [(label, own.deprecation) for label, own in operations]

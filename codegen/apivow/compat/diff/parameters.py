@@ -4,13 +4,10 @@ from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 from dataclasses import replace
 from functools import partial
 
+from apivow.common.media_types import TEXT
 from apivow.compat import rules
 from apivow.compat.diff.by_key import KeyDiff
-from apivow.compat.diff.media_types import (
-    TEXT,
-    uncovered,
-    usual_part_type,
-)
+from apivow.compat.diff.media_types import uncovered, usual_part_type
 from apivow.compat.diff.styles import STRUCTURES, style_changes
 from apivow.compat.findings import Finding, Witness
 from apivow.compat.schemas import SchemaComparison, UnchangedRefs, Use

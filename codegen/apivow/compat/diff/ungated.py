@@ -8,6 +8,7 @@ from apivow.common.parameters import parameter_key
 from apivow.compat import rules
 from apivow.compat.diff.equivalence import Equivalence
 from apivow.compat.diff.keys import KEYS
+from apivow.compat.diff.registries import messages_of
 from apivow.compat.findings import Finding
 from apivow.contract.grammar import SECTIONS, objects
 from apivow.contract.model import Content, Major, Operation, Response
@@ -138,11 +139,9 @@ def _reference_siblings(document: Node) -> dict[str, list[str]]:
 def _used(major: Major) -> set[tuple[str, ...]]:
     """The section and name of each component that an operation, a message or an error reaches."""
     components = major.document.child("components")
-    protocol, socket = major.protocol, major.socket
-    messages = (*protocol.inbound.values(), *protocol.outbound.values()) if protocol else ()
     pending: list[Any] = [major.document.without("components")]
-    pending += [reference(message.component) for message in messages]
-    pending += [socket.node] if socket else []
+    pending += [reference(message.component) for message in messages_of(major).values()]
+    pending += [major.socket.node] if major.socket else []
     pending += [major.error_body.node] if isinstance(major.error_body, Content) else []
     used: set[tuple[str, ...]] = set()
     while pending:

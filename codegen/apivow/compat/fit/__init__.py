@@ -7,6 +7,7 @@ neighbouring major, which serves it in turn. What cannot be converted needs an a
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
+from apivow.compat.diff.registries import messages_of
 from apivow.compat.fit.operations import misfits
 from apivow.compat.fit.socket import shares_socket
 from apivow.compat.fit.steps import StepPlanner
@@ -83,6 +84,5 @@ def _renames_messages(way: Sequence[Api]) -> bool:
     return any(
         Renames(major.schemas).within([major.schemas.components[m.component] for m in messages])
         for major in (api.major for api in _successors(way))
-        if (protocol := major.protocol)
-        for messages in (protocol.inbound.values(), protocol.outbound.values())
+        if (messages := messages_of(major).values())
     )

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable
 
+from apivow.common.graphs import closure
 from apivow.ir.conversions import (
     ByType,
     EachItem,
@@ -23,10 +24,7 @@ class Pruning:
         for rule in rules:
             for part in parts_of(rule):
                 holders[part].append(rule)
-        changing = list(filter(_changes_by_itself, rules))
-        for rule in changing:
-            changing += holders.pop(rule, ())
-        self._changing = set(changing)
+        self._changing = set(closure(filter(_changes_by_itself, rules), holders.__getitem__))
         for rule in rules:
             if isinstance(rule, Properties):
                 rule.inner = {k: kept for k, part in rule.inner.items() if (kept := self.of(part))}

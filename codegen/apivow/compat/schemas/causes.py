@@ -1,8 +1,10 @@
 """Why one pair accepts other values than it did, taking the pairs below it as unchanged."""
 
 from collections.abc import Iterator, Mapping
+from itertools import chain
 from typing import NamedTuple
 
+from apivow.common.graphs import closure
 from apivow.compat.schemas.members import Members, variants_of
 from apivow.compat.schemas.pairs import Pair
 from apivow.compat.schemas.wording import (
@@ -100,11 +102,7 @@ def _retagging(variant: Conjunction, pair: Pair, lost: bool) -> str | None:
 
 def _has_one_of(conjunction: Conjunction) -> bool:
     """Among its unions, or those of their branches."""
-    parts, seen = [*conjunction], {*conjunction}
-    for part in parts:
-        nested = {inner for branch in part.branches for inner in branch} - seen
-        parts += nested
-        seen |= nested
+    parts = closure(conjunction, lambda part: chain(*part.branches))
     return any(part.role == "oneOf" for part in parts)
 
 

@@ -2,9 +2,11 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from typing import Any
 
 from jsonschema_rs import canonical
 
+from apivow.common.graphs import closure
 from apivow.contract.nodes import Schema, referenced_name
 from apivow.contract.schemas import Schemas, descendants
 
@@ -15,24 +17,24 @@ class UnchangedRefs:
         users: defaultdict[str, list[str]] = defaultdict(list)
         changed = []
         for name, schema in old.components.items():
-            if name not in new.components or not _same_text(schema, new.components[name]):
+            if name not in new.components or not is_equal(schema, new.components[name]):
                 changed.append(name)
         for name, schema in old.components.items() if changed else ():
             for used in _references(schema):
                 users[used].append(name)
-        for name in changed:
-            changed += users.pop(name, ())
-        self._changed = set(changed)
+        self._changed = set(closure(changed, users.__getitem__))
 
     def is_unchanged(self, old: Schema, new: Schema) -> bool:
-        if not _same_text(old, new):
+        if not is_equal(old, new):
             return False
         return not self._changed or self._changed.isdisjoint(_references(old))
 
 
-def _same_text(one: Schema, other: Schema) -> bool:
+def is_equal(one: Any, other: Any) -> bool:
     """Not `==`, to which `1` is `true`."""
-    return one == other and canonical.json.to_string(one) == canonical.json.to_string(other)
+    if one != other or isinstance(one, str):
+        return bool(one == other)
+    return canonical.json.to_string(one) == canonical.json.to_string(other)
 
 
 def _references(schema: Schema) -> Iterator[str]:

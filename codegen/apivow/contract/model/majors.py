@@ -66,6 +66,10 @@ class Major:
         return not is_major_name(self.name)
 
     @property
+    def is_promised(self) -> bool:
+        return self.status not in ("draft", "retired")
+
+    @property
     def title(self) -> str:
         return str(self.document["info"]["title"])
 

@@ -3,13 +3,14 @@
 from typing import Any
 
 from apivow.contract.diagnostics import ARRAY_STYLE, Report
+from apivow.contract.extensions import KNOWN_VALUES, REGISTRY_KEYS
 from apivow.contract.nodes import Node
 
 SCHEMA_KEYS = (
     *("type", "format", "items", "default", "enum", "pattern", "multipleOf", "uniqueItems"),
     *("maximum", "exclusiveMaximum", "minimum", "exclusiveMinimum"),
     *("maxLength", "minLength", "maxItems", "minItems", "x-nullable"),
-    *("x-extensible-enum", "x-enum-from", "x-extensible-enum-from"),
+    *(KNOWN_VALUES, *REGISTRY_KEYS),
 )
 _QUERY_STYLES = {
     "csv": {"style": "form", "explode": False},

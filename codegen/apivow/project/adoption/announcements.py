@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from apivow.common.schemas import OPENING
 from apivow.common.settings import Settings
 from apivow.contract.grammar import objects
 from apivow.contract.model import Major, Operation
@@ -9,8 +10,6 @@ from apivow.contract.nodes import Node, resolve
 from apivow.contract.schemas import descendants
 from apivow.load import Document
 from apivow.project.adoption.proposals import Announcement, listed
-
-_OPENERS = {"additionalProperties", "patternProperties", "unevaluatedProperties"}
 
 
 def announcements(document: Document) -> Iterator[Announcement]:
@@ -87,7 +86,7 @@ def _values(major: Major) -> Iterator[str]:
         "integer. A response that breaks its schema, or has an undeclared status, becomes a 500."
     )
     schemas = list(descendants(*objects(major.document, "schema")))
-    if any(schema.get("properties") and _OPENERS.isdisjoint(schema) for schema in schemas):
+    if any(schema.get("properties") and schema.keys().isdisjoint(OPENING) for schema in schemas):
         yield (
             "Properties that a schema does not declare are dropped from requests and responses, "
             "unless it has `additionalProperties`."
