@@ -112,8 +112,8 @@ def _new_major(
 
 def _renames(old: Major, new: Major) -> Iterator[Change]:
     users = _published_renames(new)
-    renames = {(id(own.holder), own.new): own for own in renames_between(old, new)}
-    for rename in (own for own in renames.values() if id(own.holder) in users):
+    renames = {(id(rename.holder), rename.new): rename for rename in renames_between(old, new)}
+    for rename in (rename for rename in renames.values() if id(rename.holder) in users):
         operations = tuple(sorted(users[id(rename.holder)] - {""}))
         change = f"was renamed to `{rename.new}`"
         match rename.kind:
@@ -132,13 +132,13 @@ def _published_renames(major: Major) -> dict[int, set[str]]:
     """By the id of what bears the key, the operations that show it. A message has no label."""
     components, messages = major.schemas.components, messages_of(major).values()
     published = (operation for operation, is_public in with_callbacks(major) if is_public)
-    uses = [(own.label, schemas_of(own), parameters_of(own)) for own in published]
+    uses = [(op.label, schemas_of(op), parameters_of(op)) for op in published]
     uses.append(("", [components[message.component] for message in messages], []))
     users: dict[int, set[str]] = {}
     for label, roots, parameters in uses:
         roots += [components[name] for name in major.schemas.reachable(roots)]
         nodes = descendants(*roots)
-        for node in filter(says_renamed, (*nodes, *(own.node for own in parameters))):
+        for node in filter(says_renamed, (*nodes, *(parameter.node for parameter in parameters))):
             users.setdefault(id(node), set()).add(label)
     return users
 

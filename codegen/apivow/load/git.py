@@ -67,8 +67,8 @@ class Repository:
                 return was.removesuffix(within)
         return self.prefix
 
-    def output(self, *arguments: str, given: str = "") -> bytes:
-        done = self._run(*arguments, given=given)
+    def output(self, *arguments: str, stdin: str = "") -> bytes:
+        done = self._run(*arguments, stdin=stdin)
         if done.returncode:
             raise CannotRun(f"git {arguments[0]} failed: {os.fsdecode(done.stderr).strip()}")
         return done.stdout
@@ -116,8 +116,8 @@ class Repository:
         done = self._run(*arguments)
         return "" if done.returncode else os.fsdecode(done.stdout).strip()
 
-    def _run(self, *arguments: str, given: str = "") -> subprocess.CompletedProcess[bytes]:
-        command, text = ["git", *arguments], os.fsencode(given)
+    def _run(self, *arguments: str, stdin: str = "") -> subprocess.CompletedProcess[bytes]:
+        command, text = ["git", *arguments], os.fsencode(stdin)
         return subprocess.run(
             command, cwd=self._project, input=text, capture_output=True, check=False
         )
@@ -182,7 +182,7 @@ class Commit:
             raise OutsideProject(path)
         name = f"{self.sha}:{self._prefix}{'' if path == '.' else path}\n"
         arguments = ("cat-file", "--batch-check=%(objecttype) %(objectname)", "--follow-symlinks")
-        found, _, rest = os.fsdecode(self.repository.output(*arguments, given=name)).partition(" ")
+        found, _, rest = os.fsdecode(self.repository.output(*arguments, stdin=name)).partition(" ")
         if found == "symlink":
             raise OutsideProject(path)
         return rest.strip() if found == kind else None

@@ -25,7 +25,7 @@ def mend_patterns(schema: Node, report: Report) -> None:
             schema["allOf"] = [*schema.get("allOf", ()), to_node(lengths, schema.at("pattern"))]
         schema["pattern"] = _usable(pattern, schema.at("pattern"), report)
     if isinstance(patterns := schema.get("patternProperties"), Node):
-        usable = {_usable(key, patterns.at(key), report): own for key, own in patterns.items()}
+        usable = {_usable(key, patterns.at(key), report): child for key, child in patterns.items()}
         schema["patternProperties"] = patterns.derive(usable)
 
 

@@ -169,7 +169,7 @@ class Resolver:
             if identified := self._identifiers(known).get(uri):
                 return identified
         # The files beside one that names itself are at the URIs beside its own.
-        own = next((own for own, at in self._identifiers(file).items() if not at.tokens), "")
+        own = next((name for name, at in self._identifiers(file).items() if not at.tokens), "")
         folder = own.rpartition("/")[0] + "/"
         is_beside = urlsplit(path).scheme and uri.startswith(folder) and "://" in folder
         return self._file(uri.removeprefix(folder) if is_beside else path, file)

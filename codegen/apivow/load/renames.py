@@ -38,7 +38,7 @@ def check_renames(majors: Iterable[Major], report: Report) -> None:
 
 def _check(renames: list[Rename], old: Major, new: Major, report: Report) -> None:
     rename = renames[0]
-    known = frozenset().union(*(own.known for own in renames))
+    known = frozenset().union(*(other.known for other in renames))
     subject = f"The {rename.kind} `{rename.new}`"
     if rename.old not in known:
         message = f"{subject} is renamed from `{rename.old}`, which {old.name} does not have there."

@@ -74,8 +74,8 @@ def _check(socket: Socket, protocol: Protocol, schemas: Schemas, report: Report)
         fix = "Set `id_field` to the envelope's property that identifies a message."
         report.error("socket", node.at("error"), "`reply_field` has no id to repeat.", fix)
     if socket.json_subprotocol and socket.json_subprotocol == socket.protobuf_subprotocol:
-        message_ = "The two formats have one subprotocol."
-        report.error("socket", node.at("subprotocols"), message_, "Rename one of them.")
+        problem = "The two formats have one subprotocol."
+        report.error("socket", node.at("subprotocols"), problem, "Rename one of them.")
     if socket.error:
         known = {protocol.payload_field, *socket.envelope_of(socket.error, schemas)}
         for name in schemas.required(schemas.components[socket.error.component]) - known:

@@ -74,7 +74,7 @@ def _tool(operation: Operation, major: Major, report: Report) -> Tool:
         is_spread = _is_plain_object(body.schema, major.schemas) and not fields.keys() & parameters
         is_spread = is_spread and (operation.body.required or not needed)
         if is_spread:
-            arguments |= {name: _all_of(own, body) for name, own in fields.items()}
+            arguments |= {name: _all_of(field, body) for name, field in fields.items()}
             required += sorted(needed)
             is_open = major.schemas.annotation("additionalProperties", body.schema) is not False
         else:

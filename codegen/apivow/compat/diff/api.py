@@ -287,7 +287,7 @@ def _labels(operations: Iterable[Operation]) -> list[str]:
 
 def _schemas_of(operation: Operation, successor: Operation) -> list[Schema]:
     kept = {parameter.key for parameter in successor.parameters}
-    parameters = (own for own in operation.parameters if own.key in kept or own.location == "path")
+    parameters = (p for p in operation.parameters if p.key in kept or p.location == "path")
     contents = (*operation.request_contents, *operation.response_contents)
     typed: list[Typed] = [*parameters, *contents, *operation.events]
     return [item.schema for item in typed]

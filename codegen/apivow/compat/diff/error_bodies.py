@@ -29,7 +29,7 @@ class ErrorBodyDiff:
         declared = [side.declared(op) for side, op in zip(self._bodies, operations, strict=True)]
         for status in self._shared_statuses(old, new):
             was, now = (
-                side.at(status, own) for side, own in zip(self._bodies, declared, strict=True)
+                side.at(status, bodies) for side, bodies in zip(self._bodies, declared, strict=True)
             )
             is_own = [bool(_own_contents(operation, status)) for operation in operations]
             subject = f"{label} {status}" if any(is_own) else _USUAL

@@ -64,7 +64,9 @@ def identity(media_type: MediaType) -> frozenset[tuple[str, str]]:
 
 
 def uncovered(types: Sequence[MediaType], others: Sequence[MediaType]) -> str:
-    return ", ".join(str(own) for own in types if not any(other.covers(own) for other in others))
+    return ", ".join(
+        str(type_) for type_ in types if not any(other.covers(type_) for other in others)
+    )
 
 
 def usual_part_type(field: list[Schema], schemas: Schemas) -> MediaType:

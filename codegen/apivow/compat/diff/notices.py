@@ -35,8 +35,8 @@ def _notices(major: Major) -> dict[tuple[str, Hashable], Deprecation]:
     if not major.is_promised:
         return {}
     operations = [*_promised((*major.operations, *major.webhooks))]
-    notices = [(label, own.deprecation) for label, own in operations]
-    pending = [root for label, own in operations for root in _roots(own, label)]
+    notices = [(label, operation.deprecation) for label, operation in operations]
+    pending = [root for label, operation in operations for root in _roots(operation, label)]
     components = major.schemas.components
     names = {message.component for message in messages_of(major).values()}
     pending += [(name, components.get(name, True)) for name in sorted(names)]
@@ -52,7 +52,9 @@ def _notices(major: Major) -> dict[tuple[str, Hashable], Deprecation]:
         if "$ref" in node and (name := referenced_name(node["$ref"])) not in names:
             names.add(name)
             pending.append((name, components.get(name, True)))
-    return {(subject, (own.since, own.sunset)): own for subject, own in notices if own}
+    return {
+        (subject, (notice.since, notice.sunset)): notice for subject, notice in notices if notice
+    }
 
 
 def _promised(operations: Iterable[Operation], prefix: str = "") -> Iterator[tuple[str, Operation]]:

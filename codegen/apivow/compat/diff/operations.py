@@ -46,7 +46,7 @@ class OperationDiff:
         self, old: Operation, new: Operation, diff: ContentDiff, use: Use, *, by_position: bool
     ) -> Iterator[Finding]:
         both = (*old.parameters, *new.parameters)
-        inline = {own.name for own in both if not (own.is_inherited or own.component)}
+        inline = {p.name for p in both if not (p.is_inherited or p.component)}
 
         def subject_of(parameter: Parameter) -> str:
             owner = use.label if parameter.name in inline else new.path

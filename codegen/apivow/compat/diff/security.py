@@ -102,5 +102,5 @@ def _described(alternatives: Sequence[Requirement]) -> str:
     def scheme(name: str, scopes: tuple[str, ...]) -> str:
         return f"`{name}`" + (f" ({', '.join(sorted(scopes))})" if scopes else "")
 
-    each = (" and ".join(scheme(*item) for item in sorted(one.items())) for one in alternatives)
-    return " or ".join(sorted(text or "no credentials" for text in each)) or "no credentials"
+    options = (" and ".join(scheme(*item) for item in sorted(one.items())) for one in alternatives)
+    return " or ".join(sorted(text or "no credentials" for text in options)) or "no credentials"

@@ -96,8 +96,12 @@ class _Errors:
         if old == new:
             return [], []
         was, now = (
-            {code.name for failure, code in failure_codes(registries, op).items() if failure in own}
-            for registries, op, own in zip(
+            {
+                code.name
+                for failure, code in failure_codes(registries, op).items()
+                if failure in refusals
+            }
+            for registries, op, refusals in zip(
                 self._registries, self._operations, self._refusals, strict=True
             )
         )
@@ -106,8 +110,8 @@ class _Errors:
     def statuses(self) -> tuple[list[str], list[str]]:
         old, new = map(self._statuses, self._operations)
         was, now = (
-            {str(failure_status(name, operation)) for name in own}
-            for operation, own in zip(self._operations, self._refusals, strict=True)
+            {str(failure_status(name, operation)) for name in refusals}
+            for operation, refusals in zip(self._operations, self._refusals, strict=True)
         )
         lost, gained = old - new - now, new - old - was
         return _outside(lost, gained), _outside(gained, lost)
@@ -141,8 +145,8 @@ def _declared(operation: Operation) -> list[str]:
 def _unmatched_successes(old: Operation, new: Operation) -> tuple[list[str], list[str]]:
     """Those lost and those gained. A `2XX` that now stands for a `200` is not lost."""
     lost, gained = (
-        [status for status in _declared(own) if status[0] in "123" and not covering(other, status)]
-        for own, other in ((old, new), (new, old))
+        [status for status in _declared(side) if status[0] in "123" and not covering(other, status)]
+        for side, other in ((old, new), (new, old))
     )
     narrowed = {f"{status[0]}XX" for status in _declared(new)}
     return [status for status in lost if status not in narrowed], gained

@@ -301,7 +301,7 @@ def _is_plain(source: Shape, target: Shape) -> bool:
 
 def _properties(record: Record, schemas: Schemas) -> dict[str, list[Schema]]:
     if record.is_mixture:
-        return {name: any_of(own) for name, own in schemas.members(*record.schemas).items()}
+        return {name: any_of(field) for name, field in schemas.members(*record.schemas).items()}
     return schemas.properties(*record.schemas)
 
 

@@ -123,14 +123,18 @@ class StepPlanner:
             if all(part in needed for part in reachable([rule]) if needs_converter(part)):
                 crossing.rules[place] = rule
         origins = Origins()
-        step = replace(step, adapted={k: origins.of(own) for k, own in self._adapted.items()})
+        step = replace(
+            step, adapted={k: origins.of(crossing) for k, crossing in self._adapted.items()}
+        )
         pruning = Pruning(rule for crossing in step.crossings for rule in crossing.rules.values())
         for crossing in step.crossings:
             kept = {place: pruning.of(rule) for place, rule in crossing.rules.items()}
             crossing.rules.clear()
             crossing.rules.update({place: rule for place, rule in kept.items() if rule})
         further = onward.webhooks if onward else {}
-        changed = {k: own for k, own in step.webhooks.items() if own != Crossing() or k in further}
+        changed = {
+            k: hook for k, hook in step.webhooks.items() if hook != Crossing() or k in further
+        }
         return replace(step, webhooks=changed)
 
     def _add_value(self, crossing: Crossing, pair: Pair, patches: Sequence[Content] = ()) -> None:
@@ -200,7 +204,7 @@ class StepPlanner:
             envelope.inner.get(protocol.payload_field) if isinstance(envelope, Properties) else None
         )
         if isinstance(payload, Properties):
-            crossing.names.update({("detail", own): name for name, own in payload.renamed.items()})
+            crossing.names.update({("detail", new): old for old, new in payload.renamed.items()})
             for name, rule in payload.inner.items():
                 crossing.rules["detail", payload.renamed.get(name, name)] = rule
 

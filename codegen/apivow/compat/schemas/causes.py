@@ -139,7 +139,9 @@ def _keyword_causes(pair: Pair, solver: Solver, lost: bool) -> Iterator[Cause]:
                     broken[keyword] = outcome
         shown = {key: outcome for key, outcome in broken.items() if isinstance(outcome, Found)}
         unsettled = {key: outcome for key, outcome in broken.items() if key not in shown}
-        yield from (_keyword_cause(pair, part, own, lost) for own in (shown, unsettled) if own)
+        yield from (
+            _keyword_cause(pair, part, group, lost) for group in (shown, unsettled) if group
+        )
 
 
 def _named(formula: Formula) -> Iterator[str]:

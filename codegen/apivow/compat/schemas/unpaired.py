@@ -33,7 +33,7 @@ def pairs_within(
         if (before, after) in seen or equality.of_conjunctions(before, after):
             continue
         seen.add((before, after))
-        is_within = (own.label for own in after + before if own.label.startswith(parent.label))
+        is_within = (part.label for part in after + before if part.label.startswith(parent.label))
         yield (pair := Pair(before, after, next(is_within, parent.label), parent.position))
         olds, news = _children(before), _children(after)
         keys = dict.fromkeys([*olds, *news])

@@ -192,7 +192,7 @@ def _by_meaning(choices: list[Any]) -> dict[str, str]:
 
 def _choices(body: ErrorBody, path: str, schemas: Schemas) -> list[Any]:
     places = _schemas_at(path.split("."), [body.schema], schemas)
-    return [value for own in places for value in schemas.values(*own) or ()]
+    return [value for place in places for value in schemas.values(*place) or ()]
 
 
 def _schemas_at(path: list[str], own: list[Schema], schemas: Schemas) -> Iterator[list[Schema]]:

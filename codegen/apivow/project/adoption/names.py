@@ -53,7 +53,9 @@ def method_names(document: Document) -> Iterator[Action]:
 
 def field_names(document: Document) -> Iterator[Action]:
     """For the parameters and properties that another generator was told to rename."""
-    members = {path: own["properties"] for path, own in document.targets.holders_of("properties")}
+    members = {
+        path: holder["properties"] for path, holder in document.targets.holders_of("properties")
+    }
     for key in _FIELD_KEYS:
         for path, field in document.targets.holders_of(key):
             is_parameter = field.get("in") in ("path", "query", "header", "cookie", "formData")
@@ -63,7 +65,7 @@ def field_names(document: Document) -> Iterator[Action]:
             # SDKs refuse the name that another property has on the wire.
             siblings = members.get(_PROPERTY.sub("", path), ())
             is_taken = is_property and any(
-                own == snake(name) and not path.endswith(f".{own}") for own in siblings
+                sibling == snake(name) and not path.endswith(f".{sibling}") for sibling in siblings
             )
             if is_usable and not is_taken and (is_parameter or is_property):
                 yield Action(path, f"Its name in the SDKs, from `{key}`.", {SDK_NAME: name})

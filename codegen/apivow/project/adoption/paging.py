@@ -178,9 +178,11 @@ class _Shape:
         items = self._schemas.members(*self._items.schemas).get("*", []) if self._items else []
         variants = (variant for item in items for variant in self._schemas.variants(item))
         properties = [self._schemas.properties(*variant) for variant in variants]
-        others = {snake(name) for own in properties for name in own if snake(name).endswith("_id")}
+        others = {
+            snake(name) for names in properties for name in names if snake(name).endswith("_id")
+        }
         is_other = any(name in snake(said) for name in others)
-        return bool(items) and all("id" in own for own in properties) and not is_other
+        return bool(items) and all("id" in names for names in properties) and not is_other
 
     def _counted(self) -> Paging | None:
         """A `total` is left out, since some servers give the size of the page under that name."""
