@@ -75,8 +75,8 @@ def check_own_servers(major: Major, report: Report) -> None:
     for operation in (op for op in major.operations if op.own_servers and not op.retired):
         holder = operation.node if operation.node.get("servers") else operation.path_item
         message = (
-            f"These `servers` change neither routing nor the SDKs: `{operation.path}` is served "
-            f"under `{major.prefix or '/'}`, as every other path is."
+            f"The servers given here change neither routing nor the SDKs: `{operation.path}` is "
+            f"served under `{major.prefix or '/'}`, as every other path is."
         )
         fix = "Remove them, or have a proxy at those addresses pass the requests on."
         report.warn("ignored-servers", holder.at("servers"), message, fix)
