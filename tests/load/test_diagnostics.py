@@ -187,3 +187,19 @@ def test_a_damaged_document_loads_or_is_explained(project, path, garbage):
         diagnostics = bad.diagnostics
 
     assert all(found.message and found.fix and found.excerpt for found in diagnostics)
+
+
+def test_settings_behind_a_link_out_of_the_project_are_refused(project, tmp_path_factory):
+    outside = tmp_path_factory.mktemp("outside") / "pyproject.toml"
+    outside.write_text("[tool.apivow]\n")
+    link = project.spec("paths: {}").root / "pyproject.toml"
+    link.unlink(missing_ok=True)
+    link.symlink_to(outside)
+
+    assert [error.fix for error in project.errors()] == ["Put the file itself here."]
+
+
+def test_a_tool_key_that_is_no_table_holds_no_settings(project):
+    (project.spec("paths: {}").root / "pyproject.toml").write_text("tool = 3\n")
+
+    assert project.load().settings.runtime == {}

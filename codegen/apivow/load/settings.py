@@ -6,7 +6,7 @@ from apivow.contract.nodes import Node, Position, to_node
 from apivow.contract.settings import SdkSettings, Settings
 from apivow.load.additions import read_additions
 from apivow.load.conformance import conforming
-from apivow.load.files import Files
+from apivow.load.files import Files, OutsideProject
 from apivow.load.sources import Sources
 
 _FILE = "pyproject.toml"
@@ -34,11 +34,15 @@ def addition_folders(files: Files) -> list[str]:
 def _table(sources: Sources) -> Node:
     try:
         text = (sources.files.read(_FILE) or b"").decode("utf-8-sig")
-        table = tomllib.loads(text).get("tool", {}).get("apivow", {})
+        tools = tomllib.loads(text).get("tool")
+    except OutsideProject:
+        sources.report_outside(_FILE)
+        return Node({}, Position(_FILE))
     except ValueError as error:
         message = f"This is not TOML in UTF-8: {error}."
         sources.report.error("unreadable", Position(_FILE), message, "Correct the file.")
         return Node({}, Position(_FILE))
     sources.texts[_FILE] = text
+    table = tools.get("apivow", {}) if isinstance(tools, dict) else {}
     line = text.partition("[tool.apivow]")[0].count("\n") + 1
     return conforming(to_node(table, Position(_FILE, line)), _FILE, "settings", sources.report)

@@ -60,9 +60,12 @@ class Sources:
         try:
             return self.read(path)
         except (FileNotFoundError, OutsideProject):
-            message = "This is not a file inside the project."
-            self.report.error("unreadable", Position(path), message, "Put the file itself here.")
+            self.report_outside(path)
             raise AlreadyReported(path) from None
+
+    def report_outside(self, path: str) -> None:
+        message = "This is not a file inside the project."
+        self.report.error("unreadable", Position(path), message, "Put the file itself here.")
 
     def diagnostics(self) -> tuple[Diagnostic, ...]:
         """With their excerpts. Raises BadSpec for any error that the caller cannot pass over."""
