@@ -36,9 +36,8 @@ def claims_of(contract: Contract) -> Iterator[Claim]:
     """Of two with the same route, the server takes the first."""
     if mcp := contract.mcp:
         yield from (Claim(ANY_METHOD, path, "the MCP endpoint", mcp.position) for path in mcp.paths)
-    for major in sorted(
-        contract.majors.values(), key=lambda major: major.name != contract.implemented
-    ):
+    majors = contract.majors.values()
+    for major in sorted(majors, key=lambda major: major.name != contract.implemented):
         for operation, prefix in product(major.operations, major.prefixes):
             path, at = full_path(prefix, operation.path), operation.position
             yield Claim(

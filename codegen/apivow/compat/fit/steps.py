@@ -123,9 +123,8 @@ class StepPlanner:
             if all(part in needed for part in reachable([rule]) if needs_converter(part)):
                 crossing.rules[place] = rule
         origins = Origins()
-        step = replace(
-            step, adapted={k: origins.of(crossing) for k, crossing in self._adapted.items()}
-        )
+        adapted = {name: origins.of(crossing) for name, crossing in self._adapted.items()}
+        step = replace(step, adapted=adapted)
         pruning = Pruning(rule for crossing in step.crossings for rule in crossing.rules.values())
         for crossing in step.crossings:
             kept = {place: pruning.of(rule) for place, rule in crossing.rules.items()}

@@ -53,9 +53,8 @@ def method_names(document: Document) -> Iterator[Action]:
 
 def field_names(document: Document) -> Iterator[Action]:
     """For the parameters and properties that another generator was told to rename."""
-    members = {
-        path: holder["properties"] for path, holder in document.targets.holders_of("properties")
-    }
+    holders = document.targets.holders_of("properties")
+    members = {path: holder["properties"] for path, holder in holders}
     for key in _FIELD_KEYS:
         for path, field in document.targets.holders_of(key):
             is_parameter = field.get("in") in ("path", "query", "header", "cookie", "formData")
