@@ -73,6 +73,7 @@ class Appended(dict[str, Any]):
 
 
 def stem_of(key: str) -> str:
+    """What comes before any brackets."""
     return key.partition("[")[0]
 
 

@@ -56,7 +56,7 @@ class ParameterReader:
         is_optional = not parameter.required and parameter.default is None
         is_keyed = parameter.location == "query" and not self._is_spread
         self.stem = stem_of(parameter.name) if is_optional and is_keyed else None
-        """If no key of the query has this stem, there is nothing to read. None if there may be."""
+        """It may be skipped unless a key of the query has this stem. None if it never may."""
 
     def read_into(self, values: dict[str, Any], req: Request, captures: Mapping[str, str]) -> None:
         parameter = self._parameter
