@@ -40,6 +40,7 @@ def test_every_registered_code_can_be_provoked(settings, model):
             paused.post("/confirm", id=asked["id"], decision="deny"),
             idle.post("/input", text="Hi"),
             member.delete("/memory/fact_unknown"),
+            server.user().app(signed=True).session().post("/context", events=[]),
             *(hasty.post("/input", text="Hi") for _ in range(3)),
         ]
 
