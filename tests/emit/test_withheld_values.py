@@ -112,7 +112,7 @@ def test_a_list_of_models_still_prints_them(generated):
         ("further", {"name": "n", "id": "1"}, {"name": "n"}),
         ("fixed-key", {"name": "n", "x-key": "1", "x-other": "2"}, {"name": "n"}),
         ("fixed-key", {"name": "n"}, {"name": "n"}),
-        ("pair", {"pair": ["1", "mine"]}, {"pair": ["1", "mine"]}),
+        ("pair", {"pair": ["1", "mine"]}, {"pair": [None, "mine"]}),
     ],
 )
 def test_read_only_values_are_ignored_in_lists_and_maps(generated, name, sent, kept):

@@ -1,5 +1,6 @@
 """A major's schemas as they bind a request or a response: plain JSON Schema, no OpenAPI left."""
 
+from collections.abc import Iterable
 from functools import cached_property
 from typing import Any, Literal, TypeAlias
 
@@ -63,9 +64,18 @@ class View:
                 self._rank_last(blurred, schema, result)
             elif "anyOf" not in schema:
                 result["anyOf"] = result.pop("oneOf")
+        if "prefixItems" in schema:
+            self._allow_placeholders(schema, result)
         if "format" in schema:
             _spell_out_format(result)
         return result
+
+    def _allow_placeholders(self, schema: Node, result: Node) -> None:
+        """Null stands for a hidden item of a tuple."""
+        for index, item in enumerate(schema["prefixItems"]):
+            if withheld_items(self._source, schema, [item], self.direction):
+                either = {"anyOf": [result["prefixItems"][index], {"type": "null"}]}
+                result["prefixItems"][index] = to_node(either, schema.at("prefixItems"))
 
     def _find_hidden_properties(self, schema: Schema) -> frozenset[str]:
         return self._source.names_with(self._hiding_keyword, schema)
@@ -154,9 +164,22 @@ def withheld_wholes(schemas: Schemas, schema: Schema, direction: Direction) -> l
 
     An operation that asks for a `readOnly` object or scalar as its body is taken at its word.
     """
-    keyword = HIDING_KEYWORD[direction]
     if direction == "request" and schemas.types(schema) - {"null"} != {"array"}:
         return []
+    return _withheld(schemas, schema, direction)
+
+
+def withheld_items(
+    schemas: Schemas, holder: Node, items: Iterable[Schema], direction: Direction
+) -> list[Schema]:
+    """The schemas of the items that a list loses. One that has the keyword goes or stays whole."""
+    if HIDING_KEYWORD[direction] in holder:
+        return []
+    return [own for item in items for own in _withheld(schemas, item, direction)]
+
+
+def _withheld(schemas: Schemas, schema: Schema, direction: Direction) -> list[Schema]:
+    keyword = HIDING_KEYWORD[direction]
     is_hidden = schemas.annotation(keyword, schema)
     return [schema] if is_hidden else [*schemas.members_with(keyword, schema)]
 

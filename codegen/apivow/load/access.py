@@ -53,7 +53,7 @@ def _any_has(keyword: str, items: list[Schema], schemas: Schemas) -> bool:
 def _items(schema: Node, keyword: str) -> list[Schema]:
     """A list is withheld whole, since taking an item out would move the others."""
     if keyword == "readOnly":
-        return []  # That would lose the items that may be written.
+        return []  # That would lose the items that may be written, so the others are pruned.
     rest = (schema[key] for key in ("items", "unevaluatedItems", "contains") if key in schema)
     return [*schema.get("prefixItems", ()), *rest]
 

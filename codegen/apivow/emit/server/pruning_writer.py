@@ -4,8 +4,8 @@ from typing import Any
 from urllib.parse import quote
 
 from apivow.common.schemas import AS_WRITTEN, WIDENED, WITHHELD, WITHHOLDS_VALUES
-from apivow.contract.nodes import Node, Schema, referenced_name
-from apivow.contract.schemas import APPLICATORS, ASSERTIONS, Schemas, map_subschemas
+from apivow.contract.nodes import Node, Schema, referenced_name, to_node
+from apivow.contract.schemas import APPLICATORS, ASSERTIONS, CHOICES, Schemas, map_subschemas
 from apivow.contract.views import Direction, View
 from apivow.emit.server.exact_bounds import with_exact_bounds
 from apivow.emit.server.repetition import limit_repetition
@@ -30,9 +30,31 @@ class _MarkingView(View):
 
     def of(self, schema: Schema, hidden: frozenset[str] = frozenset()) -> Schema:
         result = super().of(schema, hidden)
-        if isinstance(result, Node):
+        if isinstance(schema, Node) and isinstance(result, Node):
             result.update({mark: True for mark, ids in self._marked.items() if id(schema) in ids})
+            for keyword in CHOICES:
+                if keyword in schema and keyword in result:
+                    self._narrow_withheld_branches(keyword, schema, result)
         return result
+
+    def _narrow_withheld_branches(self, keyword: str, schema: Node, result: Node) -> None:
+        """Without its tag or its `readOnly` keys, a branch would withhold the others' values."""
+        pairs = list(zip(schema[keyword], result[keyword], strict=True))
+        withheld = self._marked[WITHHELD]
+        rivals = [viewed for branch, viewed in pairs if id(branch) not in withheld]
+        for index, (branch, viewed) in enumerate(pairs):
+            if id(branch) not in withheld:
+                continue
+            if WITHHELD in viewed:
+                needed = sorted(self._source.required(branch) & self._hidden_properties(branch))
+                if not needed or not rivals or self.direction == "response":
+                    continue
+                either = [{"required": needed}, {"not": {"anyOf": rivals}}]
+                viewed = to_node({"allOf": [viewed], "anyOf": either}, schema.at(keyword))
+            # The view has wrapped the branch in what tells it apart.
+            viewed["allOf"][0].pop(WITHHELD, None)
+            viewed[WITHHELD] = True
+            result[keyword][index] = viewed
 
     def _hide(self, result: Node, hidden: frozenset[str]) -> None:
         written: dict[str, Any] = {}

@@ -10,6 +10,7 @@ from apivow.contract.schemas import CHOICES, IN_PLACE, Schemas, branches_of, sub
 from apivow.contract.views import HIDING_KEYWORD
 from apivow.ir.shapes.combinations import Combinations
 
+CONTAINERS = frozenset({"object", "array"})
 _CONDITIONAL = IN_PLACE - {"allOf", "not"}
 
 
@@ -74,7 +75,7 @@ class Declarations:
         parts = self._schemas.parts(*value)
         own = _identity(parts)
         nodes = [node for node in nodes if id(node) not in own]
-        types = self._schemas.types(*value) & {"object", "array"}
+        types = self._schemas.types(*value) & CONTAINERS
         if not nodes or not types or self._schemas.values(*value) is not None:
             return False
         unions = [part for part in parts if branches_of(part) and id(part) not in passed]
@@ -149,7 +150,7 @@ class Declarations:
             {k for s in side or [True] for k in self._schemas.types(s)} for side in (one, other)
         ]
         return (
-            bool(kinds[0] & kinds[1] & {"object", "array"})
+            bool(kinds[0] & kinds[1] & CONTAINERS)
             and self.has_properties([*one, *other])
             and _identity(self.possible(one)) != _identity(self.possible(other))
             and not all(
@@ -166,9 +167,7 @@ class Declarations:
 
     def _are_disjoint(self, one: Sequence[Schema], other: Sequence[Schema]) -> bool:
         """Objects that a constant, or a key that only one allows, tells apart."""
-        if self._schemas.types(*one) & self._schemas.types(*other) & {"object", "array"} != {
-            "object"
-        }:
+        if self._schemas.types(*one) & self._schemas.types(*other) & CONTAINERS != {"object"}:
             return False
         parts = self._schemas.parts(*one, *other)
         properties = self._schemas.properties(*one, *other)
@@ -197,6 +196,11 @@ class Declarations:
                 pending += [child for keyword, child in subschemas(node) if keyword != "not"]
                 pending += [self._schemas.target(node)] if "$ref" in node else []
         return False
+
+
+def container_branches(schemas: Schemas, union: Node) -> list[Schema]:
+    """Those that take an object or an array."""
+    return [branch for branch in branches_of(union) if schemas.types(branch) & CONTAINERS]
 
 
 def key_names(nodes: Sequence[Node]) -> list[str]:
@@ -254,6 +258,12 @@ def items_at(nodes: Iterable[Node], index: int) -> Iterator[tuple[Node, Schema]]
             yield node, node["prefixItems"][index]
         elif "items" in node:
             yield node, node["items"]
+
+
+def item_schemas(node: Node) -> list[Schema]:
+    """The schemas that a list gives any of its items."""
+    rest = (node[key] for key in ("items", "contains", "unevaluatedItems") if key in node)
+    return [*node.get("prefixItems", ()), *rest]
 
 
 def possible_items(nodes: Sequence[Node], index: int) -> list[Schema]:

@@ -12,7 +12,7 @@ from apivow.contract.deprecations import notice_of
 from apivow.contract.extensions import SDK_NAME, registry_enums
 from apivow.contract.nodes import Node, Schema
 from apivow.contract.schemas import JSON_TYPES, Schemas, branches_of, is_file, json_type
-from apivow.contract.views import HIDING_KEYWORD, Direction
+from apivow.contract.views import HIDING_KEYWORD, Direction, withheld_items
 from apivow.ir.constraints import constraints
 from apivow.ir.shapes.ambiguous_unions import (
     flatten_shared_unions,
@@ -21,6 +21,7 @@ from apivow.ir.shapes.ambiguous_unions import (
 )
 from apivow.ir.shapes.declarations import (
     Declarations,
+    container_branches,
     further_values,
     is_open,
     items_at,
@@ -33,6 +34,7 @@ from apivow.ir.shapes.mixtures import Mixing
 from apivow.ir.shapes.model import (
     ANY,
     EXACT_ANY,
+    NULL,
     WIDE_INTEGER,
     Alias,
     Constant,
@@ -247,7 +249,14 @@ class Lowering:
                 Site(s, places[id(node)].then(step)) for node, s in items_at(nodes, indexes[0])
             ]
             others = [schema for index in indexes for schema in possible_items(possible, index)]
-            return self._shape(sites, value.direction, others)
+            shape = self._shape(sites, value.direction, others)
+            may_be_blank = any(
+                withheld_items(self._schemas, node, possible_items([node], index), value.direction)
+                for index in indexes
+                if index < last
+                for node in possible
+            )
+            return union_of([shape, NULL]) if may_be_blank else shape
 
         prefix = tuple(item(f"item {index + 1}", index) for index in range(length))
         if not prefix:
@@ -310,7 +319,7 @@ class Lowering:
             tagged = tuple((tag, members[n]) for n in members for tag in tags.values[n])
             default = None if tags.default is None else members.get(tags.default)
             return TaggedUnion(union, tags.property, tagged, default)
-        if "oneOf" in node and sum(bool(own & {"object", "array"}) for own in types) > 1:
+        if "oneOf" in node and container_branches(self._schemas, node)[1:]:
             self.overlapping.add(id(node))
         self._unions.append((value, union))
         self._one_ofs += [union] * ("oneOf" in node)

@@ -7,9 +7,9 @@ from typing import NamedTuple, TypeAlias, assert_never
 from apivow.common.media_types import carried_by
 from apivow.contract.model import Content, Event, Major, Operation, Parameter, main_content
 from apivow.contract.nodes import Node, Schema
-from apivow.contract.schemas import Schemas, branches_of, descendants
+from apivow.contract.schemas import Schemas, descendants
 from apivow.contract.views import HIDING_KEYWORD, Direction, withheld_wholes
-from apivow.ir.shapes.declarations import is_open
+from apivow.ir.shapes.declarations import CONTAINERS, container_branches, is_open
 from apivow.ir.shapes.lowering import Lowering
 from apivow.ir.shapes.model import Alias, Record, Shape
 from apivow.ir.shapes.names import type_names
@@ -19,7 +19,6 @@ from apivow.ir.shapes.sites import Place, Site
 from apivow.ir.shapes.usage import Usage, is_decimal
 
 Typed: TypeAlias = Parameter | Content | Event
-_CONTAINERS = frozenset({"object", "array"})
 _WEIGHING_KEYS = ("uniqueItems", "minProperties", "dependentRequired")
 
 
@@ -61,7 +60,7 @@ class MajorShapes:
             }
             for direction, keyword in HIDING_KEYWORD.items()
         }
-        """By the id of an object's schema. No type can take such values out."""
+        """By the id of an object's or a list's schema. No type can take such values out."""
         self.widened = lowering.widened.union(*self.withheld_values.values())
         self._is_widened = usage.holding(lambda node: id(node) in self.widened)
         self.privacy = Privacy(major.schemas, usage)
@@ -79,7 +78,7 @@ class MajorShapes:
             id(use.item.schema)
             for use in uses
             if use.direction == "request"
-            and major.schemas.types(use.item.schema) & {"object", "array"}
+            and major.schemas.types(use.item.schema) & CONTAINERS
             and self.privacy.shows_a_secret(self.of(use.item), use.item.schema)
         }
         counting = {id(node) for node in nodes if _counts_undeclared(major.schemas, node)}
@@ -130,8 +129,7 @@ class MajorShapes:
 
 def _weighs_keys(schemas: Schemas, node: Node) -> bool:
     """Whether a key that is not required may make a value valid, or tell which branches apply."""
-    holders = (b for b in branches_of(node) if schemas.types(b) & _CONTAINERS)
-    return any(map(node.get, _WEIGHING_KEYS)) or len(list(holders)) > 1
+    return any(map(node.get, _WEIGHING_KEYS)) or len(container_branches(schemas, node)) > 1
 
 
 def _counts_undeclared(schemas: Schemas, node: Node) -> bool:
@@ -139,7 +137,7 @@ def _counts_undeclared(schemas: Schemas, node: Node) -> bool:
     if node.get("minProperties") and not is_open([node]):
         return True
     items = [node.get("items", True), *node.get("prefixItems", ())]
-    return bool(node.get("uniqueItems") and any(schemas.types(s) & _CONTAINERS for s in items))
+    return bool(node.get("uniqueItems") and any(schemas.types(s) & CONTAINERS for s in items))
 
 
 def content_label(content: Content, contents: Sequence[Content]) -> str:

@@ -3,9 +3,15 @@
 from collections.abc import Sequence
 from itertools import chain, combinations
 
-from apivow.contract.nodes import Node, Schema
+from apivow.contract.nodes import Node
 from apivow.contract.schemas import Schemas, branches_of
-from apivow.ir.shapes.declarations import Declarations, further_values, is_open, values_at
+from apivow.ir.shapes.declarations import (
+    Declarations,
+    container_branches,
+    further_values,
+    is_open,
+    values_at,
+)
 from apivow.ir.shapes.model import ANY, Field, union_of
 from apivow.ir.shapes.usage import Usage
 
@@ -18,7 +24,7 @@ class Mixing:
 
     def may_hide_in_one_branch(self, union: Node) -> bool:
         """Whether one branch may hide what another lets through."""
-        holders = self._holders(union)
+        holders = container_branches(self._schemas, union)
         return bool(holders[1:]) and self._usage.is_directional(holders)
 
     def mixes_objects(self, union: Node, is_tagged: bool) -> bool:
@@ -55,11 +61,9 @@ class Mixing:
         loose = [s for field in fields if field.shape == ANY for s in values_at(every, field.name)]
         return self._declarations.has_properties([*loose, *further_values(every)])
 
-    def _holders(self, union: Node) -> list[Schema]:
-        return [b for b in branches_of(union) if self._schemas.types(b) & {"object", "array"}]
-
     def _may_mix(self, kind: str, union: Node) -> bool:
-        return self._declarations.may_mix(kind, [[branch] for branch in self._holders(union)])
+        options = [[branch] for branch in container_branches(self._schemas, union)]
+        return self._declarations.may_mix(kind, options)
 
     def _spreads_properties(self, union: Node) -> bool:
         """Whether it takes objects whose properties no one branch would keep."""

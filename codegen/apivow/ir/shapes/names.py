@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from apivow.contract.names import Claim, Key, pascal, settle, words
 from apivow.contract.nodes import Node, Schema, referenced_name
 from apivow.contract.schemas import Schemas
+from apivow.ir.shapes.declarations import CONTAINERS
 from apivow.ir.shapes.sites import Place, Value
 from apivow.ir.shapes.usage import Usage
 
@@ -42,7 +43,7 @@ def branch_label(
     """`counts` are of the branches' types. None if only its number tells the branch apart."""
     if counts.total() - counts[frozenset({"null"})] == 1:
         return ""
-    kinds = schemas.types(branch) & {"object", "array"}
+    kinds = schemas.types(branch) & CONTAINERS
     if sum(count for own, count in counts.items() if own & kinds) <= 1:
         return "object" if "object" in kinds and len(at.steps) == 1 else ""
     node = branch if isinstance(branch, Node) else {}

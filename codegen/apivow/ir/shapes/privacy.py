@@ -3,11 +3,11 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
-from apivow.common.schemas import flatten
+from apivow.common.schemas import OPENING, flatten
 from apivow.contract.nodes import Node, Schema
 from apivow.contract.schemas import CHOICES, IN_PLACE, Schemas, subschemas
-from apivow.contract.views import HIDING_KEYWORD, Direction
-from apivow.ir.shapes.declarations import further_values, values_at
+from apivow.contract.views import HIDING_KEYWORD, Direction, withheld_items
+from apivow.ir.shapes.declarations import further_values, item_schemas, values_at
 from apivow.ir.shapes.model import NULL, Alias, Record, Shape, alternatives, inner_shapes
 from apivow.ir.shapes.usage import Usage
 
@@ -35,7 +35,7 @@ class Privacy:
         for part in parts:
             for name, schema in part.get("properties", {}).items():
                 declared.setdefault(name, []).append(schema)
-            further += (own for keyword, own in subschemas(part) if keyword in _FURTHER)
+            further += (own for keyword, own in subschemas(part) if keyword in OPENING)
         record.withheld = sorted(
             name
             for name in declared.keys() - {field.name for field in record.fields}
@@ -65,18 +65,16 @@ class Privacy:
         return flatten(schemas, self._schemas.target, branches)
 
 
-def withheld_values(schemas: Schemas, holder: Node, direction: Direction) -> list[Node]:
-    """The schemas whose values an object loses, though the keys are not hidden by name."""
+def withheld_values(schemas: Schemas, holder: Node, direction: Direction) -> list[Schema]:
+    """The schemas whose values an object or a list loses, where no key is hidden by name."""
     keyword = HIDING_KEYWORD[direction]
     children = list(holder.get("properties", {}).values())
     further = further_values([holder])
     return [
         *(s for s in further if isinstance(s, Node) and schemas.annotation(keyword, s)),
         *(member for s in (*children, *further) for member in schemas.members_with(keyword, s)),
+        *withheld_items(schemas, holder, item_schemas(holder), direction),
     ]
-
-
-_FURTHER = ("additionalProperties", "patternProperties", "unevaluatedProperties")
 
 
 def _is_secret(schema: Node) -> bool:

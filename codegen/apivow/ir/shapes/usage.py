@@ -8,8 +8,8 @@ from functools import cache
 from apivow.common.graphs import closure
 from apivow.contract.nodes import Node, Schema, cached_by_id, referenced_name
 from apivow.contract.schemas import Schemas, declared_types, descendants, subschemas
-from apivow.contract.views import HIDING_KEYWORD
-from apivow.ir.shapes.declarations import further_values
+from apivow.contract.views import HIDING_KEYWORD, withheld_items
+from apivow.ir.shapes.declarations import further_values, item_schemas
 from apivow.ir.shapes.model import ANY, EXACT_ANY, Scalar
 
 
@@ -18,7 +18,7 @@ class Usage:
         self._schemas = schemas
         sent = [*request_schemas, *map(schemas.components.get, schemas.reachable(request_schemas))]
         self._sent = {id(node) for root in sent for node in descendants(root or False)}
-        self._is_directional = self.holding(self._hides_a_property)
+        self._is_directional = self.holding(self._hides_a_member)
         self._has_decimals = self.holding(is_decimal)
 
     def is_sent(self, schema: Node) -> bool:
@@ -36,7 +36,11 @@ class Usage:
     def untyped(self, schemas: Iterable[Schema]) -> Scalar:
         return EXACT_ANY if self.has_decimals(schemas) else ANY
 
-    def _hides_a_property(self, schema: Node) -> bool:
+    def _hides_a_member(self, schema: Node) -> bool:
+        """Only a tuple's type changes when a list loses an item."""
+        items = item_schemas(schema) if "prefixItems" in schema else ()
+        if withheld_items(self._schemas, schema, items, "request"):
+            return True
         children = [*schema.get("properties", {}).values(), *further_values([schema])]
         return any(
             part.get(keyword)

@@ -180,21 +180,21 @@ class Codec:
         sent = self._wanted(sent)
         kept = self._registry.pruned_as_written(self._written, sent, walk)
         if may_hold_decimals(kept):
-            choices = self._choices_as_written(kept, sent, walk.memo)
+            choices = self._choices_as_written(kept, sent, walk)
             kept = with_typed_numbers(kept, fit_of(self.type), choices)
-        typed = self._typed(kept, self._choices_as_written(kept, sent, walk.memo))
-        remember_undeclared(typed, sent, may_go_back=False)
+        typed = self._typed(kept, self._choices_as_written(kept, sent, walk))
+        remember_undeclared(typed, sent, walk.remaining, may_go_back=False)
         return discreet(typed) if self._is_secret else typed
 
-    def _choices_as_written(self, kept: Any, sent: Any, memos: Memos) -> Choices:
-        originals, usual = dict(_originals(kept, sent)), self._choices().accepts
+    def _choices_as_written(self, kept: Any, sent: Any, walk: Walk) -> Choices:
+        originals, usual = dict(_originals(kept, sent, walk)), self._choices().accepts
 
         def as_sent(own: Any) -> Any:
             return originals.get(id(own), own)
 
         def applies(model: type, own: Any) -> Applies:
             if schema := self._registry.written(f"model:{model.__name__}"):
-                return self._registry.applies_as_written(schema, as_sent(own), memos)
+                return self._registry.applies_as_written(schema, as_sent(own), walk.memo)
             return Applies(usual(model, as_sent(own)))
 
         return Choices(
@@ -230,11 +230,14 @@ class Codec:
         if self._withholds or self._registry.trims:
             value = self._wanted(value)
         choices = self._choices()
-        kept, choices = self._pruned_request(value, choices) if self._pruned else (value, choices)
+        kept, remaining = value, {}
+        if self._pruned:
+            kept = self._pruned(value, walk := Walk(MAX_CASES))
+            choices, remaining = _by_originals(choices, walk.originals), walk.remaining
         typed = self._typed(kept, choices)
         marks = self._overlaps
         if marks and (marks["counts"] or self._pruned or choices.may_have_dropped()):
-            remember_undeclared(typed, value, may_go_back=not marks["may_be_secret"])
+            remember_undeclared(typed, value, remaining, may_go_back=not marks["may_be_secret"])
         return discreet(typed) if self._is_secret else typed
 
     def _wanted(self, value: Any) -> Any:
@@ -243,16 +246,6 @@ class Codec:
         if (trims := self._registry.trims) and is_model(self.type) and self.type in trims:
             value = trims[self.type](value)
         return value
-
-    def _pruned_request(self, value: Any, choices: Choices) -> tuple[Any, Choices]:
-        """Members are chosen by what was sent, since a pruned key may have decided a branch."""
-        assert self._pruned
-        kept = self._pruned(value, walk := Walk(MAX_CASES))
-        originals = walk.originals
-        return kept, Choices(
-            lambda model, own: choices.accepts(model, originals.get(id(own), own)),
-            lambda own: choices.as_sent(originals.get(id(own), own)),
-        )
 
     def _typed(self, value: Any, choices: Choices) -> Any:
         try:
@@ -308,12 +301,20 @@ class Codec:
         raise Invalid("it is `writeOnly`, so it may not be sent")
 
 
-def _originals(kept: Any, sent: Any) -> Iterator[tuple[int, Any]]:
+def _by_originals(choices: Choices, originals: dict[int, Any]) -> Choices:
+    """Members are chosen by what was sent, since a pruned key may have decided a branch."""
+    return Choices(
+        lambda model, own: choices.accepts(model, originals.get(id(own), own)),
+        lambda own: choices.as_sent(originals.get(id(own), own)),
+    )
+
+
+def _originals(kept: Any, sent: Any, walk: Walk) -> Iterator[tuple[int, Any]]:
     """By the id of each object that is kept, the one that was sent."""
     if isinstance(kept, list):
-        for pair in zip(kept, sent, strict=True):
-            yield from _originals(*pair)
+        for own, item in zip(kept, walk.remaining.get(id(sent), sent), strict=True):
+            yield from _originals(own, item, walk)
     elif isinstance(kept, dict):
         yield id(kept), sent
         for key, item in kept.items():
-            yield from _originals(item, sent[key])
+            yield from _originals(item, sent[key], walk)

@@ -5,7 +5,7 @@ items of its list, only by a key that is undeclared or `readOnly`. No handler se
 nearest model remembers it.
 """
 
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterator, Mapping
 from functools import cache
 from typing import Any, NamedTuple, TypeAlias
 
@@ -26,10 +26,15 @@ class _Dropped(NamedTuple):
     """To a client."""
 
 
-def remember_undeclared(typed: Any, sent: Any, *, may_go_back: bool) -> None:
+def remember_undeclared(
+    typed: Any, sent: Any, remaining: Mapping[int, list[Any]], *, may_go_back: bool
+) -> None:
+    """`remaining` has what is left of each list that has lost items, by its id."""
+
     def gather(kept: Any, given: Any, path: _Path, dropped: dict[_Path, Any]) -> None:
         """`path` and `dropped` are those of the nearest model."""
         if isinstance(kept, list) and isinstance(given, list):
+            given = remaining.get(id(given), given)
             for index, (own, item) in enumerate(zip(kept, given, strict=False)):
                 if isinstance(item, _CONTAINERS):
                     gather(own, item, (*path, index), dropped)
