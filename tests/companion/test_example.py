@@ -15,7 +15,7 @@ from tests.support.servers import eventually
 pytestmark = pytest.mark.slow
 
 SDK = REPOSITORY / "generated/sdk/v1/python"
-PAGE = (REPOSITORY / "docs/companion/README.md").read_text("utf-8")
+PAGE = (REPOSITORY / "docs/companion/example.md").read_text("utf-8")
 IN_TEXT, IN_A_CALL = re.findall(r"```python\n(.*?)```", PAGE, re.DOTALL)[:2]
 
 
