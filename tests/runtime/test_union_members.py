@@ -2,6 +2,7 @@
 
 import pytest
 
+from apivow.runtime.values.registry import Registry
 from tests.support.schemas import echo, echo_path, record, ref
 
 TEXT = {"type": "string"}
@@ -46,3 +47,13 @@ def test_required_keys_lead_to_the_member(client, body):
     kept = {"a": "x"} if "a" in body else body
 
     assert client.post("/untagged", json=body).json == kept
+
+
+def test_a_model_with_no_rival_for_the_keys_is_not_validated_again(client, monkeypatch):
+    asked = []
+    monkeypatch.setattr(Registry, "accepts", lambda *_: asked.append(1) or True)
+
+    client.post("/untagged", json={"b": "x"})
+    assert not asked
+    client.post("/untagged", json={"a": "x", "b": 1})
+    assert asked

@@ -18,8 +18,10 @@ _NOT_STRUCTURE = bytes(byte for byte in range(256) if byte not in b'[]{},"')
 _AS_BRACES = bytes.maketrans(b"[", b"{")
 _NOT_MARKS = bytes(byte for byte in range(256) if byte not in b"[{:\\")
 _BACKSLASH = ord("\\")
-_SURROGATE = re.compile(rb"\\ud[89a-f][0-9a-f]{2}", re.IGNORECASE)
-_SURROGATE_PAIR = re.compile(rb"\\ud[89ab][0-9a-f]{2}\\ud[c-f][0-9a-f]{2}", re.IGNORECASE)
+_HIGH, _LOW = rb"[89ab][0-9a-f]{2}", rb"[c-f][0-9a-f]{2}"
+_LONE_SURROGATE = re.compile(
+    rb"\\ud(?:%b(?!\\ud%b)|(?<!\\ud%b\\ud)%b)" % (_HIGH, _LOW, _HIGH, _LOW), re.IGNORECASE
+)
 _SPACES = b" \t\r\n"
 VALUES_PER_CONTAINER = 4
 _NUMBER = re.compile(r"-?[0-9]+(?P<inexact>(?:\.[0-9]+)?(?:[eE][-+]?[0-9]+)?)")
@@ -197,8 +199,7 @@ def _read(decode: Any, data: bytes, max_nesting: int, max_values: int) -> tuple[
 
 def _malformed(data: bytes, error: msgspec.DecodeError) -> Invalid:
     """msgspec says that the data is truncated if it ends soon after half a surrogate pair."""
-    unpaired = _SURROGATE_PAIR.sub(b"_" * 12, data.replace(b"\\\\", b"__"))
-    if half := _SURROGATE.search(unpaired):
+    if half := _LONE_SURROGATE.search(data.replace(b"\\\\", b"__")):
         escape = f"`{half[0].decode()}` (byte {half.start()})"
         return Invalid(f"the escape {escape} is only half of a surrogate pair")
     return Invalid(str(error))

@@ -73,7 +73,7 @@ class Untagged:
 
         def pick(value: Any) -> int | str:
             if choices := _choices.get():
-                return fit.best(value, choices)[0]
+                return fit.index(value, choices)
             return indexes.get(type(value), "any")
 
         schemas = {index: handler.generate_schema(member) for member, index in indexes.items()}
