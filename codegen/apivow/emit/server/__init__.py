@@ -10,11 +10,11 @@ from apivow.common.generated_format import FORMAT
 from apivow.contract.failures import failure_codes
 from apivow.contract.model import Contract, SecurityScheme
 from apivow.contract.settings import Settings
-from apivow.emit.on_demand import on_demand
 from apivow.emit.python.models import Attribute, model_aliases, model_classes
 from apivow.emit.python.names import attribute_names
+from apivow.emit.python.on_demand import on_demand
+from apivow.emit.python.registries import enumeration, errors_module, scopes_module
 from apivow.emit.python.source import call
-from apivow.emit.registries import enumeration, errors_module, scopes_module
 from apivow.emit.server.adapters import adapters_module, adapters_of
 from apivow.emit.server.conversions import conversions_of
 from apivow.emit.server.interface import Interface

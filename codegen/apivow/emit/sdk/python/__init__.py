@@ -9,11 +9,11 @@ from typing import Any, NamedTuple
 
 from apivow.contract.names import Claim, settle
 from apivow.contract.settings import SdkSettings
-from apivow.emit.on_demand import on_demand
 from apivow.emit.python.models import Attribute, Class, model_aliases, model_classes
 from apivow.emit.python.names import module_name
+from apivow.emit.python.on_demand import on_demand
+from apivow.emit.python.registries import enumeration, scopes_module
 from apivow.emit.python.source import Code, literal
-from apivow.emit.registries import enumeration, scopes_module
 from apivow.emit.sdk.cores import core_sources
 from apivow.emit.sdk.python.annotations import MODELS, SdkAnnotations
 from apivow.emit.sdk.python.examples import readme_examples
