@@ -48,8 +48,7 @@ def whole_document(major: Major, contract: Contract) -> dict[str, Any]:
             node.pop(key, None)
     for node in objects(document, "pathItem"):
         node.pop("servers", None)
-    for root in list(objects(document, "schema")):
-        split_formats_by_type(root)
+    split_formats_by_type(*objects(document, "schema"))
     public = tuple(replace(operation, visibility="public") for operation in major.operations)
     major = replace(major, operations=public, document=document)
     contract = replace(contract, majors={**contract.majors, major.name: major})
@@ -71,9 +70,9 @@ def not_requiring(keyword: str, node: dict[str, Any]) -> dict[str, Any]:
     return node
 
 
-def split_formats_by_type(root: Schema) -> None:
+def split_formats_by_type(*roots: Schema) -> None:
     """schemathesis overlooks a `format` beside a list of types, and sends "" as a valid date."""
-    for schema in list(descendants(root)):
+    for schema in list(descendants(*roots)):
         if "format" in schema and isinstance(schema.get("type"), list):
             _split_by_type(schema)
 

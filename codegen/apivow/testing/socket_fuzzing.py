@@ -81,8 +81,7 @@ class _SocketFuzzer:
         schema = schemas.components[message.component]
         names = sorted({message.component, *schemas.reachable([schema])})
         components = {name: copied(schemas.components[name]) for name in names}
-        for component in components.values():
-            split_formats_by_type(component)
+        split_formats_by_type(*components.values())
         content = {"application/json": {"schema": {"$ref": reference(message.component)}}}
         text = json.dumps(
             {

@@ -87,8 +87,7 @@ class _Vocabulary:
                 for name, children in major.schemas.properties(schema).items()
             }
             for major in self._contract.majors.values()
-            for root in objects(major.document, "schema")
-            for schema in descendants(root)
+            for schema in descendants(*objects(major.document, "schema"))
             if "properties" in schema or "allOf" in schema
         ]
 

@@ -16,7 +16,7 @@ def rename_components(document: Node) -> None:
         _, section, name = pointer_tokens(ref)
         return reference(names[section][name], section)
 
-    nodes = [node for root in objects(document, "schema") for node in descendants(root)]
+    nodes = list(descendants(*objects(document, "schema")))
     for union in (node for node in nodes if "discriminator" in node):
         mapping = union["discriminator"].child("mapping")
         for ref in (node.get("$ref") for node in branches_of(union) if isinstance(node, Node)):

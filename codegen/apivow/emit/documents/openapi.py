@@ -35,7 +35,7 @@ def openapi_document(publication: Publication) -> Node:
             _drop_ignored_parameters(holder, operation.path, document)
     withhold_traces(document, publication)
     _fold_registries(document, publication)
-    for schema in (node for root in objects(document, "schema") for node in descendants(root)):
+    for schema in descendants(*objects(document, "schema")):
         publication.fold_registry(schema)
         backport_schema(schema)
     rename_components(document)

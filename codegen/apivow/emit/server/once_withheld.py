@@ -39,7 +39,7 @@ def _uniqueness(schemas: Schemas, holder: Node) -> Any:
     parts = schemas.possible_parts([holder])
     items = [child for part in parts for keyword, child in subschemas(part) if keyword in _ITEMS]
     roots = [*items, *(schemas.components[name] for name in schemas.reachable(items))]
-    nodes = [node for root in roots for node in descendants(root)]
+    nodes = list(descendants(*roots))
     if any(HIDDEN_PROPERTIES in node or node.get("writeOnly") for node in nodes):
         return True
     if not any(node.get("readOnly") for node in nodes):

@@ -7,6 +7,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from typing import Any, TypeAlias
 
+from apivow.common.graphs import closure
 from apivow.common.schemas import AS_WRITTEN, REPETITIVE, UNEVALUATED, flatten, referenced_key
 from apivow.contract.schemas import APPLICATORS, CHOICES, IN_PLACE, SCHEMA_MAPS
 
@@ -28,18 +29,11 @@ def limit_repetition(definitions: dict[str, Any]) -> None:
     costly |= {
         key
         for key, definition in definitions.items()
-        if _judges_branches_again(definition, definitions) and key in _reached(users[key], users)
+        if _judges_branches_again(definition, definitions)
+        and key in closure(users[key], users.__getitem__)
     }
-    for key in _reached(costly, users):
+    for key in closure(costly, users.__getitem__):
         definitions[key][REPETITIVE] = True
-
-
-def _reached(keys: set[str], edges: defaultdict[str, set[str]]) -> set[str]:
-    found, pending = set(keys), list(keys)
-    while pending:
-        pending += (new := edges[pending.pop()] - found)
-        found |= new
-    return found
 
 
 def _judges_branches_again(schema: Any, definitions: dict[str, Any]) -> bool:

@@ -50,7 +50,7 @@ class MajorShapes:
             self.messages |= {id(m): lowering.component(m.component, "request") for m in inbound}
         lowering.finish()
         roots = [*major.schemas.components.values(), *(use.item.schema for use in uses)]
-        nodes = [node for root in roots for node in descendants(root)]
+        nodes = list(descendants(*roots))
         self.has_decimals = any(map(is_decimal, nodes))
         self.withheld_values = {
             direction: {

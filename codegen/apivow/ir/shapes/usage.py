@@ -17,7 +17,7 @@ class Usage:
     def __init__(self, schemas: Schemas, request_schemas: list[Schema]) -> None:
         self._schemas = schemas
         sent = [*request_schemas, *map(schemas.components.get, schemas.reachable(request_schemas))]
-        self._sent = {id(node) for root in sent for node in descendants(root or False)}
+        self._sent = {id(node) for node in descendants(*filter(None, sent))}
         self._is_directional = self.holding(self._hides_a_member)
         self._has_decimals = self.holding(is_decimal)
 
