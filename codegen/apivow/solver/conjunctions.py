@@ -114,6 +114,17 @@ ONLY = {kind: part for kinds in _FAMILIES for part in synthetic({"type": kinds})
 """For each JSON type, a part that accepts its family. Witnesses are sought in this order."""
 
 
+def joined(*conjunctions: Conjunction) -> Conjunction:
+    return tuple(dict.fromkeys(part for conjunction in conjunctions for part in conjunction))
+
+
+def split_union(conjunction: Conjunction) -> list[Conjunction]:
+    """With its first union replaced by each of its branches in turn. Empty if it has no union."""
+    union = next((part for part in conjunction if part.role in CHOICES), None)
+    rest = tuple(part for part in conjunction if part is not union)
+    return [joined(rest, branch) for branch in union.branches] if union else []
+
+
 def kinds_of(conjunction: Conjunction) -> frozenset[str]:
     return JSON_TYPES.intersection(*(part.kinds for part in conjunction))
 

@@ -6,13 +6,13 @@ from typing import Any, NamedTuple
 
 from apivow.compat.findings import Finding, Witness
 from apivow.compat.lint import rules
-from apivow.compat.lint.prover import Prover, examples_in, joined
+from apivow.compat.lint.prover import Prover, examples_in
 from apivow.compat.lint.sites import Site, Sites, beside_union, branch_name
 from apivow.compat.lint.variants import Variant, declares, rivals, variants_of
 from apivow.compat.rules import Rule
 from apivow.contract.keywords import CONSTRAINTS
 from apivow.contract.schemas import json_type
-from apivow.solver.conjunctions import ONLY, Conjunction, Part, synthetic
+from apivow.solver.conjunctions import ONLY, Conjunction, Part, joined, synthetic
 from apivow.solver.logic import IMPOSSIBLE, UNKNOWN, All, Formula, Found, Not, Outcome
 
 _MOST_PAIRS = 4

@@ -69,10 +69,6 @@ def _schema_of(part: Part) -> Any:
     return {part.role: part.node[part.role]} if part.role in CHOICES else part.node
 
 
-def joined(*conjunctions: Conjunction) -> Conjunction:
-    return tuple(dict.fromkeys(part for conjunction in conjunctions for part in conjunction))
-
-
 def meant_kinds(conjunction: Conjunction) -> list[str]:
     """Its JSON types. One that has `properties` and no `type` is meant for objects."""
     kinds = kinds_of(conjunction)

@@ -7,12 +7,12 @@ from dataclasses import dataclass, field
 from functools import cache
 from typing import NamedTuple
 
-from apivow.compat.lint.prover import Prover, is_forbidden, joined, meant_kinds
+from apivow.compat.lint.prover import Prover, is_forbidden, meant_kinds
 from apivow.contract.model import Content, Major, Operation
 from apivow.contract.nodes import Position, Schema
 from apivow.contract.schemas import CHOICES
 from apivow.contract.views import Direction
-from apivow.solver.conjunctions import UNEVALUATED, Conjunction, Part
+from apivow.solver.conjunctions import UNEVALUATED, Conjunction, Part, joined
 
 _SINGLE_MEMBERS = ("items", "additionalProperties", "propertyNames", "then", "else")
 

@@ -7,9 +7,9 @@ from functools import cached_property
 from itertools import islice
 from typing import Any
 
-from apivow.compat.lint.prover import Budget, is_forbidden, joined, meant_kinds
-from apivow.contract.schemas import CHOICES, expand_unions
-from apivow.solver.conjunctions import Conjunction, Part, listed_by
+from apivow.compat.lint.prover import Budget, is_forbidden, meant_kinds
+from apivow.contract.schemas import expand_unions
+from apivow.solver.conjunctions import Conjunction, Part, joined, listed_by, split_union
 
 _MAX_VARIANTS = 200
 
@@ -54,13 +54,7 @@ class Variant:
 
 def variants_of(index: int, conjunction: Conjunction) -> list[Variant]:
     """Where they are too many, the whole conjunction stands as one."""
-
-    def split(parts: Conjunction) -> list[Conjunction]:
-        union = next((part for part in parts if part.role in CHOICES), None)
-        rest = tuple(part for part in parts if part is not union)
-        return [joined(rest, branch) for branch in union.branches] if union else []
-
-    found = [*islice(expand_unions(conjunction, split), _MAX_VARIANTS + 1)]
+    found = [*islice(expand_unions(conjunction, split_union), _MAX_VARIANTS + 1)]
     chosen = found if len(found) <= _MAX_VARIANTS else [conjunction]
     return [Variant(index, parts) for parts in chosen if not is_forbidden(parts)]
 

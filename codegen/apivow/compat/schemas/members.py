@@ -7,7 +7,7 @@ from itertools import islice
 from apivow.common.schemas import HIDDEN_PROPERTIES
 from apivow.contract.schemas import CHOICES, expand_unions
 from apivow.solver.clauses import undeclared_fields
-from apivow.solver.conjunctions import Conjunction, Part, kinds_of
+from apivow.solver.conjunctions import Conjunction, Part, joined, kinds_of, split_union
 from apivow.solver.logic import Text
 
 MAX_VARIANTS = 1000
@@ -31,9 +31,7 @@ class Members:
     def field(self, name: str) -> Conjunction:
         declared = (part.child("properties", name) for part in self.declarers.get(name, ()))
         others = (group.conjunction for group in self.groups if group.covers(name))
-        return tuple(
-            dict.fromkeys(part for conjunction in (*declared, *others) for part in conjunction)
-        )
+        return joined(*declared, *others)
 
     def group(self, pattern: Text | None) -> Conjunction:
         groups = (group for group in self.groups if group.pattern == pattern)
@@ -70,11 +68,5 @@ def has_union(conjunction: Conjunction) -> bool:
 
 def variants_of(conjunction: Conjunction) -> list[Conjunction]:
     """With each union replaced by one of its branches; itself, if those are too many."""
-
-    def split(variant: Conjunction) -> list[Conjunction]:
-        union = next((part for part in variant if part.role in CHOICES), None)
-        rest = tuple(part for part in variant if part is not union)
-        return [tuple(dict.fromkeys(rest + branch)) for branch in union.branches] if union else []
-
-    variants = list(islice(expand_unions(conjunction, split), MAX_VARIANTS))
+    variants = list(islice(expand_unions(conjunction, split_union), MAX_VARIANTS))
     return list(dict.fromkeys(variants)) if len(variants) < MAX_VARIANTS else [conjunction]
