@@ -4,11 +4,10 @@ from collections.abc import Iterator
 
 from apivow.contract.diagnostics import Report, suggest
 from apivow.contract.model import Major, Message, Protocol, Registries, Socket, SocketStream
+from apivow.contract.model.messages import DEFAULT_MAX_FRAME_BYTES
 from apivow.contract.nodes import Node, Position
 from apivow.contract.schemas import Schemas
 from apivow.load.security import read_requirements
-
-_MAX_FRAME_BYTES = 1024 * 1024
 
 
 def read_socket(
@@ -29,7 +28,7 @@ def read_socket(
         reply_field=error.get("reply_field"),
         id_field=node.get("id_field"),
         time_field=node.get("time_field"),
-        max_frame_bytes=int(node.get("max_frame_bytes", _MAX_FRAME_BYTES)),
+        max_frame_bytes=int(node.get("max_frame_bytes", DEFAULT_MAX_FRAME_BYTES)),
         json_subprotocol=subprotocols.get("json"),
         protobuf_subprotocol=subprotocols.get("protobuf"),
         field_numbers=_checked(numbers, protocol, report) if "protobuf" in subprotocols else None,

@@ -13,6 +13,7 @@ from apivow.compat import rules
 from apivow.compat.rules import Rule
 from apivow.contract.extensions import error_values_in
 from apivow.contract.grammar import METHODS, SECTIONS
+from apivow.contract.model.messages import DEFAULT_MAX_FRAME_BYTES
 
 _BASE_DIALECT = "https://spec.openapis.org/oas/3.1/dialect/base"
 
@@ -320,7 +321,7 @@ _OURS: dict[str, dict[str, Key]] = {
         "opening": _parts("socketOpening"),
         "error": _parts("socketError"),
         **_all(_SOCKET, "id_field time_field"),
-        "max_frame_bytes": _fallback(default=1024 * 1024),
+        "max_frame_bytes": _fallback(default=DEFAULT_MAX_FRAME_BYTES),
         "subprotocols": _parts("subprotocols", default={}),
         "stream": _parts("socketStream", rules.SOCKET_NARROWED),
     },

@@ -2,12 +2,11 @@
 
 from typing import Any
 
+from apivow.contract.keywords import PROSE
 from apivow.contract.model import Major, Message
 from apivow.contract.nodes import Node
 from apivow.contract.schemas import map_subschemas
 from apivow.contract.views import Direction
-
-_PROSE = ("description", "title", "example", "examples", "deprecated")
 
 
 def shares_socket(major: Major, implemented: Major) -> bool:
@@ -41,7 +40,7 @@ def _meaning(message: Message, major: Major) -> dict[str, Any]:
     def bare(schema: Any) -> Any:
         if not isinstance(schema, Node):
             return schema
-        return map_subschemas(schema.without(*_PROSE), lambda _, child: bare(child))
+        return map_subschemas(schema.without(*PROSE, "deprecated"), lambda _, child: bare(child))
 
     components = major.schemas.components
     names = {message.component, *major.schemas.reachable([components[message.component]])}

@@ -9,6 +9,8 @@ from apivow.contract.model.operations import Requirement, scopes_in
 from apivow.contract.nodes import Node, Position, Schema
 from apivow.contract.schemas import Schemas
 
+DEFAULT_MAX_FRAME_BYTES = 1024 * 1024
+
 
 @dataclass(frozen=True, kw_only=True)
 class Message:

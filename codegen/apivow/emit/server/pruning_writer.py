@@ -4,8 +4,9 @@ from typing import Any
 from urllib.parse import quote
 
 from apivow.common.schemas import AS_WRITTEN, WIDENED, WITHHELD, WITHHOLDS_VALUES
+from apivow.contract.keywords import CONSTRAINTS
 from apivow.contract.nodes import Node, Schema, referenced_name, to_node
-from apivow.contract.schemas import APPLICATORS, ASSERTIONS, CHOICES, Schemas, map_subschemas
+from apivow.contract.schemas import CHOICES, Schemas, map_subschemas
 from apivow.contract.views import Direction, View
 from apivow.emit.server.exact_bounds import with_exact_bounds
 from apivow.emit.server.repetition import limit_repetition
@@ -13,7 +14,7 @@ from apivow.emit.server.timed_patterns import with_timed_patterns
 from apivow.ir.shapes.major import MajorShapes
 
 _MARKS = {WIDENED, WITHHELD, WITHHOLDS_VALUES}
-_BINDING = (APPLICATORS - {"contentSchema"}) | ASSERTIONS | {"$ref", *_MARKS}
+_BINDING = CONSTRAINTS | {"$ref", *_MARKS}
 
 
 class _MarkingView(View):

@@ -13,11 +13,10 @@ from apivow.common.schemas import (
     WITHHELD_WHOLE,
     referenced_key,
 )
+from apivow.contract.keywords import CONSTRAINTS
 from apivow.contract.names import Claim, settle
 from apivow.contract.nodes import Node, Schema, referenced_name
 from apivow.contract.schemas import (
-    APPLICATORS,
-    ASSERTIONS,
     CHOICES,
     IN_PLACE,
     Schemas,
@@ -32,7 +31,7 @@ from apivow.emit.server.repetition import limit_repetition
 from apivow.emit.server.timed_patterns import with_timed_patterns
 from apivow.ir.shapes.major import MajorShapes
 
-_BINDING = (APPLICATORS - {"contentSchema"}) | ASSERTIONS | {"$ref"}
+_BINDING = CONSTRAINTS | {"$ref"}
 _TAG_GROUPS = 4
 """A tagged union's branches are split into this many, which are tested in turn."""
 
