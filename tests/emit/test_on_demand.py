@@ -2,6 +2,7 @@
 
 import inspect
 import pickle
+import shutil
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
@@ -130,6 +131,14 @@ def test_a_running_server_is_not_affected_by_newer_files(project, monkeypatch):
 
     assert "city" in generated.models.Place.model_fields
     assert generated.module("v1.routes").MAJOR.operations[1].responses
+
+
+def test_a_copy_without_the_stubs_says_what_it_lacks(large, tmp_path):
+    copy = tmp_path / "generated"
+    shutil.copytree(large.root / "generated", copy, ignore=shutil.ignore_patterns("*.pyi"))
+
+    with pytest.raises(ImportError, match=r"signatures\.pyi cannot be read.*package the \.pyi"):
+        Generated(copy).app()
 
 
 @pytest.mark.slow
