@@ -92,7 +92,7 @@ def test_a_plain_install_runs_every_command_but_fuzz(programs, shop):
         run(apivow, *arguments.split(), cwd=shop)
     for command in ("serve", "dev"):
         with serving(shop, command, program=[apivow]) as client:
-            assert client.get("/api/v1/notes").json() == []
+            assert client.get("/api/v1/notes").json() == {"items": []}
     refused = attempt(apivow, "fuzz", cwd=shop)
     assert refused.returncode == 2
     assert re.fullmatch(r"error: This needs apivow\[test\].*\n", refused.stderr)

@@ -13,6 +13,7 @@ def test_a_new_project_serves_and_passes_its_checks(project):
 
     assert project.run(module="pytest").returncode == 0
     assert project.lint_findings() == ""
+    assert "hint" not in project.run("lint").stdout
     with serving(project.root, "serve", "--workers", "2") as client:
         assert client.post("/api/notes", json={"text": "a"}).json() == {"id": 1, "text": "a"}
 

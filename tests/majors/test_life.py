@@ -17,8 +17,8 @@ client.post("/api/v1/notes", json={"text": "Tea"})
 client.post("/api/v2/notes", json={"text": "Jam", "content": "Jam"})
 for prefix in ("/api", "/api/v2"):
     answer = client.get(prefix + "/notes")
-    is_list = answer.status_code == 200
-    print([{"id": n["id"], **n} for n in answer.json] if is_list else answer.status_code, end=" ")
+    notes = answer.json.get("items")
+    print([{"id": n["id"], **n} for n in notes] if notes else answer.status_code, end=" ")
     print(answer.headers.get("Deprecation"), answer.headers.get("Sunset"))
 """
 NOTICE = "@2208988800 Sun, 01 Jul 2040 00:00:00 GMT"
