@@ -52,6 +52,15 @@ def test_serve_says_so_in_one_line(project, number):
     assert (done.returncode, line.endswith(ADVICE)) == (2, True)
 
 
+def test_a_copy_without_the_schemas_does_not_start(project):
+    generated = project.spec(SPEC).generate()
+    for file in project.root.glob("generated/**/*.json"):
+        file.unlink()
+
+    with pytest.raises(FileNotFoundError, match="Deploy the whole of generated/"):
+        generated.app()
+
+
 def test_a_service_with_no_number_is_refused_under_any_server():
     headers = {"api_version_header": "A", "server_version_header": "B"}
 

@@ -172,6 +172,7 @@ def served_majors(
     @cache
     def serve(name: str) -> ServedMajor:
         major, own = majors[name], handlers.get(name)
+        _require_schemas(major)
         adapted = [operation.id for operation in major.operations if operation.is_adapted]
         if adapted and not (isinstance(own, Adapted) and own.adapters):
             raise TypeError(
@@ -193,6 +194,14 @@ def served_majors(
         return served
 
     return {name: serve(name) for name in (service.implemented, *majors)}
+
+
+def _require_schemas(major: Major) -> None:
+    """They are read on first use, so a server without them would start and then fail its calls."""
+    if not (file := major.folder / "schemas/request.json").is_file():
+        raise FileNotFoundError(
+            f"{file} is missing. Deploy the whole of generated/, not only its Python files."
+        )
 
 
 def _require_written_for(name: str, handlers: object, majors: Mapping[str, Major]) -> None:
