@@ -33,3 +33,7 @@ def _environment() -> Environment:
     )
     environment.filters |= {"docstring": docstring, "literal": literal}
     return environment
+
+
+def render_server(name: str, **values: object) -> str:
+    return render(f"server/templates/{name}.py.jinja", **values)

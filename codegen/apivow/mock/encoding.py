@@ -10,7 +10,7 @@ from xml.etree.ElementTree import Element, tostring
 from apivow.common.media_types import RECORD_SEPARATOR, MediaType
 from apivow.common.styles import as_pairs, json_text, piece_of
 from apivow.contract.model import Content, Encoding
-from apivow.contract.nodes import Node, Schema, pointer_tokens
+from apivow.contract.nodes import Node, Schema, referenced_name
 from apivow.contract.schemas import Schemas
 
 _BOUNDARY = "apivow-mock-boundary"
@@ -102,8 +102,9 @@ def _parts(value: dict[str, Any]) -> Iterator[str]:
 
 
 def _component_name(schema: Schema) -> str | None:
-    is_reference = isinstance(schema, Node) and "$ref" in schema
-    return pointer_tokens(schema["$ref"])[-1] if is_reference else None  # type: ignore[index]
+    if isinstance(schema, Node) and "$ref" in schema:
+        return referenced_name(schema["$ref"])
+    return None
 
 
 def _elements(

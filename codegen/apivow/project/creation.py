@@ -14,9 +14,9 @@ from zipfile import ZIP_DEFLATED, ZipFile, ZipInfo
 from apivow.contract.diagnostics import CannotRun
 from apivow.emit.starter import starter_files
 from apivow.project.adoption import Adoption
+from apivow.project.tree import SCRATCH
 
 _FOLDERS = ("spec", "generated", "handlers")
-_SCRATCH = ".apivow"
 
 
 @contextmanager
@@ -35,7 +35,7 @@ def creating(root: Path, adoption: Adoption | None) -> Iterator[list[str]]:
     files = {path: text.encode() for path, text in starter.items()} | {wheel: packed}
     kept = [path for path in files if (root / path).exists()]
     files |= adoption.files if adoption else {}
-    paths = [root / path for path in (*files, *_FOLDERS, _SCRATCH)]
+    paths = [root / path for path in (*files, *_FOLDERS, SCRATCH)]
     new = {place for path in paths for place in (path, *path.parents) if not os.path.lexists(place)}
     try:
         for path, data in files.items():
@@ -44,7 +44,7 @@ def creating(root: Path, adoption: Adoption | None) -> Iterator[list[str]]:
                 (root / path).write_bytes(data)
         yield kept
     except BaseException:
-        folders = [*_FOLDERS, _SCRATCH] if root / _SCRATCH in new else _FOLDERS
+        folders = [*_FOLDERS, SCRATCH] if root / SCRATCH in new else _FOLDERS
         filled = {path for folder in folders for path in (root / folder).rglob("*")}
         for place in sorted(new | filled, reverse=True):
             with suppress(OSError):

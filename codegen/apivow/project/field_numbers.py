@@ -8,6 +8,7 @@ import yaml
 from apivow.contract.diagnostics import BadSpec, Diagnostic
 from apivow.contract.model import Contract
 from apivow.ir.protobuf import Layout, layout_of
+from apivow.project.tree import write_whole
 from apivow.project.yaml_edits import text_of, with_members
 
 _HEAD = "# protobuf field numbers. `apivow generate` adds new ones; never change or remove one.\n"
@@ -25,9 +26,7 @@ def record_numbers(root: Path, contract: Contract) -> list[str]:
             text = with_members(text, section, layout.unrecorded[name])
         if new := {k: v for k, v in layout.unrecorded.items() if k not in layout.recorded}:
             text = with_members(text, yaml.compose(text, yaml.SafeLoader), new)
-        draft = file.with_name(f".{file.name}.draft")
-        draft.write_bytes(text.encode())
-        draft.replace(file)
+        write_whole(file, text)
         grown.append(layout.recorded.position.file)
     return grown
 

@@ -6,6 +6,8 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from apivow.project.tree import write_whole
+
 if TYPE_CHECKING:
     from apivow.emit.server.converters import Converter, Lacks
 
@@ -20,9 +22,7 @@ def write_stubs(root: Path, stubs: Mapping[str, str]) -> list[str]:
     for path in missing:
         file = root / path
         file.parent.mkdir(parents=True, exist_ok=True)
-        draft = file.with_name(f".{file.name}.draft")
-        draft.write_bytes(stubs[path].encode())
-        draft.rename(file)
+        write_whole(file, stubs[path])
     return missing
 
 

@@ -10,17 +10,25 @@ from filelock import FileLock
 
 from apivow.contract.diagnostics import CannotRun
 
+SCRATCH = ".apivow"
 MANIFEST = ".apivow-files"
 _MANIFEST_HEADER = "# The files that apivow wrote here. It removes no others.\n"
 
 
 def scratch_folder(generated: Path) -> Path:
-    return generated.resolve().with_name(".apivow")
+    return generated.resolve().with_name(SCRATCH)
 
 
 def contents(file: Path) -> bytes | None:
     """Git on Windows may have changed the line ends."""
     return file.read_bytes().replace(b"\r\n", b"\n") if file.is_file() else None
+
+
+def write_whole(file: Path, text: str) -> None:
+    """An interrupted run leaves no part of a file."""
+    draft = file.with_name(f".{file.name}.draft")
+    draft.write_bytes(text.encode())
+    draft.replace(file)
 
 
 class Tree:

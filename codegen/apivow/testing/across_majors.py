@@ -8,7 +8,7 @@ from schemathesis import GenerationMode
 from apivow.common.paths import VARIABLE
 from apivow.contract.model import Major, Operation
 from apivow.testing.agreement import differences
-from apivow.testing.app_under_test import AppUnderTest, reachable
+from apivow.testing.app_under_test import SAFE_METHODS, AppUnderTest, reachable
 from apivow.testing.cases import boundary_cases, random_cases
 from apivow.testing.exchanges import Client, Exchange, Read, answer_of, set_path
 from apivow.testing.fuzzing import without_noise
@@ -35,7 +35,7 @@ def fuzz_across_majors(target: AppUnderTest, major: Major, _prefix: str, plan: P
 def _writes(writer: Client, plan: Plan) -> Iterator[tuple[Exchange, list[Read]]]:
     """Those that succeed. What one makes is what later ones change, and at last delete."""
     made: dict[str, Sequence[Any]] = {}
-    operations = [op for op in reachable(writer.major) if op.method not in ("GET", "HEAD")]
+    operations = [op for op in reachable(writer.major) if op.method not in SAFE_METHODS]
     for operation in sorted(operations, key=lambda op: (op.method == "DELETE", op.path.count("{"))):
         if not plan.covers(operation.id) or not (source := writer.source(operation)):
             continue

@@ -24,7 +24,7 @@ from apivow.testing.probe import Probe
 
 ORIGIN = f"http://{asgi.HOST}"
 TIMEOUT_SECONDS = 10
-_SAFE_METHODS = ("GET", "HEAD")
+SAFE_METHODS = ("GET", "HEAD")
 
 
 @dataclass(frozen=True)
@@ -53,7 +53,7 @@ class AppUnderTest:
 
     def may_call(self, operation: Operation) -> bool:
         """Only an app that was set up for tests is sent what could change its data."""
-        return operation.method in _SAFE_METHODS or (self.root / FIXTURE_FILE).is_file()
+        return operation.method in SAFE_METHODS or (self.root / FIXTURE_FILE).is_file()
 
     def send(self, method: str, url: str, **options: Any) -> requests.Response:
         with asgi.get_client(self.probe) as client:

@@ -105,7 +105,7 @@ def _events(stream: str, frames: list[Any]) -> Iterator[tuple[Any, str]]:
 
 
 def _models(document: dict[str, Any], name: str) -> ModuleType:
-    # Late, since the fuzzer imports this package too.
+    # Late, since it is slow to import and a project with no handlers never gets here.
     from datamodel_code_generator import DataModelType, InputFileType, generate
 
     # pydantic looks up a model's forward references in its module.

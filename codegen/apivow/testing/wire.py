@@ -11,7 +11,7 @@ from falcon.inspect import inspect_compiled_router
 from apivow.common.paths import full_path
 from apivow.contract.failures import failure_codes, failure_status
 from apivow.contract.model import Major, Operation, Requirement
-from apivow.testing.app_under_test import AppUnderTest, reachable
+from apivow.testing.app_under_test import SAFE_METHODS, AppUnderTest, reachable
 from apivow.testing.probe import CODE_HEADER, FAILURE_HEADER
 
 
@@ -120,7 +120,7 @@ def _unless_refused(
 def alias_problems(target: AppUnderTest) -> Iterator[str]:
     for major, operation in target.operations():
         # A write is sent only where it is sure to be refused, so that both calls meet one state.
-        is_read = operation.method in ("GET", "HEAD")
+        is_read = operation.method in SAFE_METHODS
         is_guarded = operation.needs_credentials
         if not (is_read or is_guarded or (operation.body and operation.body.required)):
             continue

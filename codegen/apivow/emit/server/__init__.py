@@ -20,9 +20,8 @@ from apivow.emit.server.conversions import conversions_of
 from apivow.emit.server.interface import Interface
 from apivow.emit.server.routes import Routes
 from apivow.emit.server.socket import message_handlers, socket_parameters, socket_route
-from apivow.emit.server.stubs import render_server
 from apivow.emit.server.webhooks import webhook_functions
-from apivow.emit.templating import render
+from apivow.emit.templating import render, render_server
 from apivow.ir.deprecated_fields import DeprecatedFields
 from apivow.ir.document_paths import unclaimed_documents
 

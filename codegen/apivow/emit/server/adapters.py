@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from apivow.emit.server.interface import Handler, Interface, Tag
-from apivow.emit.templating import render
+from apivow.emit.templating import render_server
 
 _REASONS_SHOWN = 8
 
@@ -30,8 +30,8 @@ def adapters_of(interface: Interface) -> list[Adapter]:
 
 
 def adapters_module(interface: Interface, implemented: Interface, adapters: list[Adapter]) -> str:
-    return render(
-        "server/templates/adapters.py.jinja",
+    return render_server(
+        "adapters",
         major=interface.major,
         tags=interface.tags,
         implemented=implemented,

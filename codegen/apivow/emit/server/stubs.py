@@ -15,7 +15,7 @@ from apivow.emit.server.conversions import Conversions, conversions_of
 from apivow.emit.server.converters import Converter, Lacks
 from apivow.emit.server.interface import Interface
 from apivow.emit.server.socket import message_handlers, socket_parameters
-from apivow.emit.templating import render
+from apivow.emit.templating import render_server
 
 _FILE = attrgetter("file")
 _HANDLERS = "Handlers({})"
@@ -127,7 +127,3 @@ class Stubs:
     def _add(self, module: str, text: str, wire: _Wire) -> None:
         path = f"handlers/{module}.py"
         self.files[path], self._wires[path] = text, wire
-
-
-def render_server(name: str, **values: object) -> str:
-    return render(f"server/templates/{name}.py.jinja", **values)

@@ -91,7 +91,13 @@ class _Stub:
         namespace["__file__"] = str(file)  # Where `inspect` looks for a class's source.
         self._namespace = namespace
         self._used_by = cache(self._find_used_by)
-        text = pkgutil.get_data(namespace["__package__"], file.name) or b""
+        try:
+            text = pkgutil.get_data(namespace["__package__"], file.name) or b""
+        except OSError as error:
+            raise ImportError(
+                f"{file} cannot be read. It defines the classes of {namespace['__name__']} at run "
+                "time, so copy or package the .pyi files together with the .py files."
+            ) from error
         starts = [
             (found.start(), found[1].decode()) for found in _DEFINITION.finditer(text)
         ]
