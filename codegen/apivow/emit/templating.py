@@ -5,7 +5,7 @@ from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from apivow.emit.python.source import docstring, literal
+from apivow.emit.source import docstring, literal
 
 
 def render(template: str, **values: Any) -> str:

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from apivow.emit.python.source import Code, call, literal
+from apivow.emit.source import Code, call, literal
 from apivow.ir.shapes.ambiguous_unions import is_ambiguous
 from apivow.ir.shapes.model import (
     NULL,

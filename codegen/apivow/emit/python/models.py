@@ -7,7 +7,7 @@ from graphlib import CycleError, TopologicalSorter
 from apivow.contract.model import Parameter
 from apivow.emit.python.annotations import Annotations, is_own_literal
 from apivow.emit.python.names import attribute_names
-from apivow.emit.python.source import Code, call, literal, quoted
+from apivow.emit.source import Code, call, literal, quoted
 from apivow.ir.sdk.field_names import sdk_name
 from apivow.ir.shapes.model import (
     NULL,

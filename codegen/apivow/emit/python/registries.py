@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from apivow.contract.model import ErrorCode, Message, Registries, Scope
 from apivow.contract.names import Claim, constant_names, pascal, snake
 from apivow.emit.python.models import Attribute, Class
-from apivow.emit.python.source import Code, literal
+from apivow.emit.source import Code, literal
 from apivow.emit.templating import render
 from apivow.ir.shapes.names import type_names
 

@@ -14,13 +14,13 @@ from apivow.emit.python.models import Attribute, model_aliases, model_classes
 from apivow.emit.python.names import attribute_names
 from apivow.emit.python.on_demand import on_demand
 from apivow.emit.python.registries import enumeration, errors_module, scopes_module
-from apivow.emit.python.source import call
 from apivow.emit.server.adapters import adapters_module, adapters_of
 from apivow.emit.server.conversions import conversions_of
 from apivow.emit.server.interface import Interface
 from apivow.emit.server.routes import Routes
 from apivow.emit.server.socket import message_handlers, socket_parameters, socket_route
 from apivow.emit.server.webhooks import webhook_functions
+from apivow.emit.source import call
 from apivow.emit.templating import render, render_server
 from apivow.ir.deprecated_fields import DeprecatedFields
 from apivow.ir.document_paths import unclaimed_documents

@@ -2,9 +2,9 @@
 
 from collections.abc import Mapping
 
-from apivow.emit.python.source import Code, call, literal
 from apivow.emit.server.converters import Converter, Converters, Lacks
 from apivow.emit.server.interface import Interface
+from apivow.emit.source import Code, call, literal
 from apivow.ir.conversions import (
     ByType,
     Crossing,

@@ -8,8 +8,8 @@ from dataclasses import dataclass, replace
 from apivow.contract.names import Claim, settle, snake
 from apivow.emit.python.models import field_names
 from apivow.emit.python.names import module_name
-from apivow.emit.python.source import literal
 from apivow.emit.server.interface import Interface
+from apivow.emit.source import literal
 from apivow.ir.conversions import Properties, Rule, Whole, fields_of
 from apivow.ir.shapes.ambiguous_unions import is_ambiguous
 from apivow.ir.shapes.model import (

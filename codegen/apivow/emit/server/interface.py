@@ -17,7 +17,7 @@ from apivow.contract.names import Claim, pascal, settle
 from apivow.emit.python.annotations import Annotations, is_own_literal
 from apivow.emit.python.models import Attribute, Class
 from apivow.emit.python.names import attribute_names, identifier, module_name
-from apivow.emit.python.source import Code, literal
+from apivow.emit.source import Code, literal
 from apivow.ir.api import Api
 from apivow.ir.bridges import Fit
 from apivow.ir.constraints import constraints

@@ -4,7 +4,7 @@ from datetime import UTC, date, datetime, time
 from email.utils import format_datetime
 
 from apivow.contract.model import Notice, Policy
-from apivow.emit.python.source import Code, call
+from apivow.emit.source import Code, call
 
 
 def notice_headers(notice: Notice | None, policy: Policy) -> Code | None:

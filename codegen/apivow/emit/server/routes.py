@@ -10,11 +10,11 @@ from apivow.contract.failures import failure_codes, refusals_of
 from apivow.contract.model import Content, Encoding, Event, Operation, Parameter, SecurityScheme
 from apivow.contract.nodes import Schema
 from apivow.emit.python.annotations import is_own_literal
-from apivow.emit.python.source import Code, call, literal
 from apivow.emit.server.interface import Handler, Interface, Outcome, Tag
 from apivow.emit.server.notices import notice_headers
 from apivow.emit.server.schema_writer import SchemaWriter
 from apivow.emit.server.webhooks import WebhookFunction, webhook_functions
+from apivow.emit.source import Code, call, literal
 from apivow.ir.error_bodies import ErrorBody
 from apivow.ir.shapes.ambiguous_unions import ambiguous_records
 

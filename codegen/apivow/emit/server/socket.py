@@ -8,10 +8,10 @@ from apivow.contract.diagnostics import BadSpec, Diagnostic
 from apivow.contract.model import Message, Protocol, Socket, Stamp
 from apivow.contract.nodes import reference, to_node
 from apivow.emit.python.names import attribute_names
-from apivow.emit.python.source import Code, call
 from apivow.emit.server.interface import Interface
 from apivow.emit.server.routes import Routes, with_slots
 from apivow.emit.server.schema_writer import SchemaWriter
+from apivow.emit.source import Code, call
 from apivow.ir.api import Api
 
 

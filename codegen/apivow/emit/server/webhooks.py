@@ -7,8 +7,8 @@ from apivow.common.webhook_signatures import HEADERS
 from apivow.contract.model import Content, Operation, Parameter
 from apivow.emit.python.models import Attribute
 from apivow.emit.python.names import attribute_names
-from apivow.emit.python.source import Code, literal
 from apivow.emit.server.interface import Interface, by_attribute
+from apivow.emit.source import Code, literal
 
 _ARGUMENTS = frozenset({"source", "body", "major", "id", "build_webhook"})
 

@@ -13,12 +13,12 @@ from apivow.emit.python.models import Attribute, Class, model_aliases, model_cla
 from apivow.emit.python.names import module_name
 from apivow.emit.python.on_demand import on_demand
 from apivow.emit.python.registries import enumeration, scopes_module
-from apivow.emit.python.source import Code, literal
 from apivow.emit.sdk.cores import core_sources
 from apivow.emit.sdk.python.annotations import MODELS, SdkAnnotations
 from apivow.emit.sdk.python.examples import readme_examples
 from apivow.emit.sdk.python.methods import PythonMethod, resource_attribute, resource_class
 from apivow.emit.sdk.python.params import Params
+from apivow.emit.source import Code, literal
 from apivow.emit.templating import render
 from apivow.ir.examples import example_origin
 from apivow.ir.sdk.credentials import credential_variables

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from apivow.contract.names import pascal
 from apivow.emit.python.annotations import Annotations
 from apivow.emit.python.names import identifier
-from apivow.emit.python.source import Code, call, literal
+from apivow.emit.source import Code, call, literal
 from apivow.ir.sdk.field_names import tag_name
 from apivow.ir.sdk.open_shapes import UNKNOWN
 from apivow.ir.sdk.plan import Result

@@ -2,9 +2,9 @@
 
 from textwrap import indent
 
-from apivow.emit.python.source import Code, literal
 from apivow.emit.sdk.python.arguments import arguments_of, is_lines
 from apivow.emit.sdk.python.methods import method_name, resource_attribute
+from apivow.emit.source import Code, literal
 from apivow.ir.examples import Examples, example_origin
 from apivow.ir.sdk.examples import (
     example_body,

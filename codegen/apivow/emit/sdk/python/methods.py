@@ -7,7 +7,6 @@ from typing import NamedTuple
 from apivow.contract.names import pascal
 from apivow.emit.python.models import withheld_names
 from apivow.emit.python.names import identifier
-from apivow.emit.python.source import Code, call, literal
 from apivow.emit.sdk.python.annotations import SdkAnnotations, tag_attribute
 from apivow.emit.sdk.python.arguments import (
     Argument,
@@ -17,6 +16,7 @@ from apivow.emit.sdk.python.arguments import (
     takes_null,
 )
 from apivow.emit.sdk.python.params import Params
+from apivow.emit.source import Code, call, literal
 from apivow.ir.sdk.declarations import (
     body_facts,
     deprecation_facts,

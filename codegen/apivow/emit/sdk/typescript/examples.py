@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from apivow.emit.python.source import Code
 from apivow.emit.sdk.typescript.methods import keyed_inputs, member_name
 from apivow.emit.sdk.typescript.source import key, literal
+from apivow.emit.source import Code
 from apivow.ir.examples import Examples, example_origin
 from apivow.ir.sdk.examples import (
     example_body,

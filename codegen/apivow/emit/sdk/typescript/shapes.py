@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any
 
 from apivow.contract.nodes import drop_empty
-from apivow.emit.python.source import Code
+from apivow.emit.source import Code
 from apivow.ir.sdk.field_names import sdk_name, tag_name
 from apivow.ir.sdk.open_shapes import UNKNOWN
 from apivow.ir.shapes.model import (

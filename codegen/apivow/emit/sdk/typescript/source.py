@@ -7,7 +7,7 @@ from typing import Any
 
 from apivow.contract.model import Parameter
 from apivow.contract.names import words
-from apivow.emit.python.source import Code
+from apivow.emit.source import Code
 from apivow.ir.shapes.model import Field
 
 _PLAIN_NAME = re.compile(r"[A-Za-z_$][A-Za-z0-9_$]*")
