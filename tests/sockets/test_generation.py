@@ -144,6 +144,12 @@ def test_an_older_major_shares_the_handlers_of_messages_that_stayed_the_same(pro
             assert peer.ask("move", 3) == 3
 
 
+def test_a_comment_in_a_message_leaves_the_socket_shared(project):
+    outbound = "\noutbound: {moved: {payload: {type: integer, $comment: New.}}}"
+
+    assert two_majors(project, PLAIN + outbound).module("v1.routes").MAJOR.socket.is_shared
+
+
 def test_a_major_with_a_message_that_was_removed_needs_its_own_handlers(project):
     generated = two_majors(project, PLAIN.replace("move:", "go:"))
     assert "from generated.v1 import models" in project.read("handlers/v1_socket.py")
