@@ -47,6 +47,8 @@ class Choices:
     """An object with the keys that have been taken out of it, such as a `readOnly` tag."""
     doubts: Callable[[type, Any], bool] | None = None
     """Whether a model accepts a value only if its `readOnly` keys are ignored."""
+    by_name: bool = False
+    """Whether a key may be a field's Python name, as in a program's own dict."""
     # Keyed by identity. Each entry holds its value, so that no id is used again.
     members: dict[tuple[int, int], tuple[int, float, Any]] = field(default_factory=dict)
     sizes: dict[int, tuple[int, Any]] = field(default_factory=dict)
@@ -207,6 +209,10 @@ class _ModelFit(Fit):
         return frozenset(name for name, info in fields if info.is_required())
 
     @cached_property
+    def _wire_names(self) -> dict[str, str]:
+        return dict(zip(completed(self._model).model_fields, self._fields, strict=True))
+
+    @cached_property
     def _null_losses(self) -> dict[str, float]:
         """Of the fields in which None means absent."""
         fields = zip(self._fields.items(), self._model.model_fields.values(), strict=True)
@@ -232,6 +238,8 @@ class _ModelFit(Fit):
         return (self._fields.get(key, further) for key in value)
 
     def loss(self, value: Any, choices: Choices) -> float:
+        if choices.by_name and isinstance(value, dict):
+            value = {self._wire_names.get(key, key): item for key, item in value.items()}
         if not isinstance(value, dict) or not value.keys() >= self.required:
             return 0 if isinstance(value, self._model) else MISFIT
         if not choices.accepts(self._model, value):
@@ -286,6 +294,13 @@ class UnionFit(Fit):
             )
             ranking = choices.rankings[outline] = [first, *(own for own in rest if own[0] < MISFIT)]
         return ranking
+
+    def lossless(self, value: Any) -> int | None:
+        """For a program's own value: a member that keeps all of it, if another would drop keys."""
+        choices = Choices(by_name=True)
+        losses = [member.loss(value, choices) for member in self._members]
+        is_at_risk = any(1 <= loss < MISFIT for loss in losses)
+        return losses.index(min(losses)) if is_at_risk and min(losses) < 1 else None
 
     def index(self, value: Any, choices: Choices) -> int:
         """As `best`, without weighing a model that has no rival for these keys."""

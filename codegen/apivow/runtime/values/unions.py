@@ -74,6 +74,8 @@ class Untagged:
         def pick(value: Any) -> int | str:
             if choices := _choices.get():
                 return fit.index(value, choices)
+            if type(value) in (dict, list) and (index := fit.lossless(value)) is not None:
+                return index
             return indexes.get(type(value), "any")
 
         schemas = {index: handler.generate_schema(member) for member, index in indexes.items()}
