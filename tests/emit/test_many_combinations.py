@@ -1,5 +1,7 @@
 """A value that fits 128 combinations of branches at once loses just its undeclared keys."""
 
+from unittest.mock import patch
+
 import pytest
 
 from tests.support.schemas import echo, echo_path, record, ref
@@ -33,6 +35,8 @@ SCHEMAS = {
     "rivals": many(keyed("a", OBJECT), keyed("a", record(v=TEXT))),
     "shared": many(shared("a"), shared("b")),
     "listed": many(listed("a"), listed("b")),
+    "loose": many(shared("a"), lambda n: record(meta=OBJECT, **{f"b{n}": TEXT})),
+    "items": {"type": "array", "items": many(keyed("a", TEXT), keyed("b", TEXT))},
     "free": many(keyed("a", TEXT), lambda n: OBJECT | {"required": ["a0"]}),
     "open": many(keyed("a", TEXT), keyed("b", TEXT), additionalProperties=True),
 }
@@ -68,13 +72,34 @@ def passed(generated, name, value):
             {"a6": {"x": 1}, "b5": {"v": "v"}},
         ),
         ("rivals", {"a6": {"v": "v", "x": 1}, "x": 1}, {"a6": {"v": "v", "x": 1}}),
-        ("shared", {"meta": {"a0": "a", "b6": "b", "x": 1}}, {"meta": {"a0": "a", "b6": "b"}}),
-        ("listed", [{"a0": "a", "b6": "b", "x": 1}], [{"a0": "a", "b6": "b"}]),
+        ("shared", {"meta": {"a0": "a", "b6": "b"}, "x": 1}, {"meta": {"a0": "a", "b6": "b"}}),
+        ("listed", [{"a0": "a", "b6": "b"}], [{"a0": "a", "b6": "b"}]),
         ("open", {"a0": "a", "x": {"y": 1}}, {"a0": "a", "x": {"y": 1}}),
     ],
 )
 def test_only_what_is_declared_or_allowed_passes(generated, name, value, kept):
     assert passed(generated, name, value) == (kept, kept)
+
+
+@pytest.mark.parametrize(
+    ("name", "value"), [("loose", {"meta": {"x": 1}}), ("listed", [{"a0": "a", "x": 1}])]
+)
+def test_a_key_that_some_combination_might_keep_is_refused_not_lost(generated, name, value):
+    response = generated.client(echo).post(f"/{name}", json={"value": value})
+
+    assert response.status_code == 400
+    assert "limit of 64 combinations" in response.text
+
+
+def test_a_case_of_many_combinations_counts_as_several(generated):
+    def post(count):
+        # An item fits both branches of a union, unless it has a number for `a`.
+        items = [{f"a{n}": 1 for n in range(7) if i >> n & 1} for i in range(count)]
+        return generated.client(echo).post("/items", json={"value": items})
+
+    assert post(2).status_code == 200
+    with patch("apivow.runtime.values.codecs.MAX_CASES", 10):
+        assert "limit of 10 combinations" in post(2).text
 
 
 def test_hidden_keys_go_one_way(generated):

@@ -10,7 +10,7 @@ from apivow.runtime.values.readings import Applies
 from apivow.runtime.values.schema_graph import may_be_container
 
 _Schema: TypeAlias = dict[str, Any]
-_MOST_ALTERNATIVES = 64
+MAX_ALTERNATIVES = 64
 
 
 class Alternative(NamedTuple):
@@ -75,6 +75,8 @@ class Expansion:
         `is_settled` is whether a branch of a `oneOf` that surely applies rules out the others.
         """
         self.has_merged = False
+        self.combinations = 0
+        """How many it has had to work out."""
         self._table = table
         self._applies = applies
         self._is_settled = is_settled
@@ -85,10 +87,12 @@ class Expansion:
     def of_all(self, starts: Alternatives) -> Alternatives:
         return self._bounded(frozenset().union(*map(self._of_start, starts)))
 
-    def narrowed(self, starts: Alternatives, matters: Callable[[_Schema], Any]) -> Alternatives:
-        """Few schemas matter to any one key or item, so they combine in far fewer ways."""
+    def narrowed(
+        self, starts: Alternatives, matters: Callable[[_Schema], Any]
+    ) -> tuple[Alternatives, bool]:
+        """Those that differ in what matters to one key or item, and whether they are merged."""
         narrow = Expansion(self._table, self._applies, is_settled=self._is_settled, matters=matters)
-        return narrow.of_all(starts)
+        return narrow.of_all(starts), narrow.has_merged
 
     def _of_start(self, start: Alternative) -> Alternatives:
         firm, conditional = self._table.sides(start)
@@ -152,6 +156,7 @@ class Expansion:
             if result == FREE:
                 result = factor
             elif factor != FREE:
+                self.combinations += len(result) * len(factor)
                 result = self._bounded(frozenset(map(_merged, product(result, factor))))
         return result
 
@@ -159,9 +164,9 @@ class Expansion:
         """Nested unions multiply, so too many are merged with those that are as free-form.
 
         That keeps the same keys of the object itself. Further down it keeps all that is declared,
-        but an object is free-form only if none of the merged schemas makes a record of it.
+        but no longer shows whether some combination leaves an object free-form.
         """
-        if len(alternatives) <= max(_MOST_ALTERNATIVES, len(_ids_in(alternatives))):
+        if len(alternatives) <= max(MAX_ALTERNATIVES, len(_ids_in(alternatives))):
             return alternatives
         self.has_merged = True
         groups: defaultdict[tuple[bool, ...], list[Alternative]] = defaultdict(list)

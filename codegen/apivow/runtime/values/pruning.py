@@ -24,6 +24,7 @@ from apivow.common.schemas import (
 from apivow.runtime.errors import Invalid
 from apivow.runtime.values.alternatives import (
     FREE,
+    MAX_ALTERNATIVES,
     Alternative,
     Alternatives,
     Expansion,
@@ -44,6 +45,8 @@ _MOST_CACHED = 4096
 """A sender chooses which branches fit, so the cases are too many to keep them all."""
 MAX_CASES = 4096
 """In one request. Each takes as long to work out as a hundred objects take to prune."""
+_COMBINATIONS_PER_CASE = 16
+"""A case in which overlapping unions multiply counts as several."""
 
 
 @dataclass(slots=True, eq=False)
@@ -53,6 +56,8 @@ class _Place:
     alternatives: Alternatives
     is_widened: bool = False
     """Whether its model, or one that holds it, is too wide."""
+    is_merged: bool = False
+    """Whether too many alternatives differed over it, or over a value that holds it."""
     conditions: list[Any] = field(default_factory=list)
     """Each branch and `if` that the value may have to be tested against."""
     dependencies: list[str] = field(default_factory=list)
@@ -70,6 +75,8 @@ class _Case:
 
     alternatives: Alternatives
     is_widened: bool
+    is_merged: bool
+    cost: int
     names: set[str]
     withheld: set[str]
     patterns: list[str]
@@ -78,11 +85,16 @@ class _Case:
     withholds_values: bool
     failed: set[int]
     """By id, the branches and `if`s that the value does not fit."""
-    narrowed: Callable[[Callable[[_Schema], Any]], Alternatives] | None
+    narrowed: Callable[[Callable[[_Schema], Any]], tuple[Alternatives, bool]] | None
     """If the alternatives were merged, gives those that differ in the schemas that pass a test."""
     named: dict[str, _Place] = field(default_factory=dict)
     others: dict[Any, _Place] = field(default_factory=dict)
     """For other keys by the patterns that they match, and for items by index and `contains`."""
+
+    def differing_in(self, matters: Callable[[_Schema], Any]) -> tuple[Alternatives, bool]:
+        """The alternatives for one key or item, and whether they or any above them are merged."""
+        found, is_merged = self.narrowed(matters) if self.narrowed else (self.alternatives, False)
+        return found, is_merged or self.is_merged
 
 
 @dataclass(slots=True)
@@ -90,6 +102,7 @@ class Walk:
     """Over one value."""
 
     max_cases: float = math.inf
+    cost: int = 0
     memo: Memos = field(default_factory=Memos)
     cases: dict[tuple[_Place, bytes], _Case] = field(default_factory=dict)
     originals: dict[int, Any] = field(default_factory=dict)
@@ -120,7 +133,7 @@ class Pruner:
 
     def pruned(self, schema: Any, value: Any, walk: Walk | None = None) -> Any:
         """What any alternative declares is kept, unless one of them hides it."""
-        place = self._place(frozenset([Alternative(self._table.ids([schema]))]), False)
+        place = self._place(frozenset([Alternative(self._table.ids([schema]))]), False, False)
         return self._pruned(place, value, walk or Walk())
 
     def _pruned(self, place: _Place, value: Any, walk: Walk) -> Any:
@@ -133,10 +146,11 @@ class Pruner:
         if place.dependencies:
             outcomes += [isinstance(value, dict) and key in value for key in place.dependencies]
         if not (case := walk.cases.get(asked := (place, bytes(outcomes)))):
-            if len(walk.cases) >= walk.max_cases:
+            if walk.cost >= walk.max_cases:
                 limit = f"the limit of {walk.max_cases:,} combinations"
                 raise Invalid(f"its objects fit more than {limit} of branches and conditions")
             case = walk.cases[asked] = self._case(*asked)
+            walk.cost += case.cost
         if isinstance(value, list):
             if case.withholds_values:
                 return self._less_withheld_items(case, value, walk)
@@ -187,12 +201,16 @@ class Pruner:
         return case.others.get(matched) or _cached(case, matched, self._place_of_key(case, key))
 
     def _place_of_key(self, case: _Case, key: str) -> _Place:
-        outer = case.narrowed(partial(self._bears_on, key)) if case.narrowed else case.alternatives
+        outer, is_merged = case.differing_in(partial(self._bears_on, key))
         inner = frozenset(a for own in outer for a in self._at_key(case, own, key))
+        if not inner and case.is_merged:
+            # Some combination may leave the object free-form, so dropping the key could lose data.
+            limit = f"the limit of {MAX_ALTERNATIVES} combinations of branches"
+            raise Invalid(f"an object with an undeclared key is described by more than {limit}")
         if all(own.is_doubtful for own in inner):
             inner = as_doubtful(inner, False)
         is_kept = inner and key not in case.withheld
-        return self._place(inner, case.is_widened) if is_kept else _DROPPED
+        return self._place(inner, case.is_widened, is_merged) if is_kept else _DROPPED
 
     def _bears_on(self, key: str, node: _Schema) -> bool:
         return bool(
@@ -207,13 +225,11 @@ class Pruner:
         fitting = case.contained and [id(s) for s in case.contained if self._applies(s, item, memo)]
         if place := case.others.get(asked := (index, *fitting)):
             return place
-        outer = (
-            case.narrowed(partial(_bears_on_item, index)) if case.narrowed else case.alternatives
-        )
+        outer, is_merged = case.differing_in(partial(_bears_on_item, index))
         inner = frozenset(a for own in outer for a in self._at_index(case, own, index, fitting))
-        return _cached(case, asked, self._place(inner, case.is_widened))
+        return _cached(case, asked, self._place(inner, case.is_widened, is_merged))
 
-    def _new_place(self, alternatives: Alternatives, is_widened: bool) -> _Place:
+    def _new_place(self, alternatives: Alternatives, is_widened: bool, is_merged: bool) -> _Place:
         nodes = self._table.nodes(alternatives)
         is_exact = not is_widened and not any(id(node) in self._widened for node in nodes)
         if alternatives == FREE or is_exact:
@@ -223,6 +239,7 @@ class Pruner:
         return _Place(
             alternatives,
             is_widened or any(WIDENED in node for node in possible),
+            is_merged,
             [branch for branches in unions if branches[1:] for branch in branches]
             + [node["if"] for node in possible if "if" in node],
             [key for node in possible for key in node.get("dependentSchemas", ())],
@@ -238,6 +255,8 @@ class Pruner:
         return _Case(
             alternatives,
             place.is_widened,
+            place.is_merged,
+            1 + expansion.combinations // _COMBINATIONS_PER_CASE,
             {name for node in nodes for name in _names(node)},
             {name for node in nodes for name in _withheld(node)},
             [pattern for node in nodes for pattern in node.get("patternProperties", ())],
