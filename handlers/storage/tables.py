@@ -259,6 +259,7 @@ calls = Table(
     _required("tools", JSON),
     _required("lease"),
     _required("lease_until", BigInteger),
+    Index("ix_calls_lease", "lease_until"),
 )
 
 replays = Table(
