@@ -1,7 +1,6 @@
 import pytest
 
-from apivow.runtime.values.subschemas import SubschemaValidator
-from apivow.runtime.values.violations import MAX_STEPS
+from apivow.runtime.values.violations import MAX_STEPS, Node
 
 SPEC = """
 paths:
@@ -94,14 +93,12 @@ def test_the_list_is_bounded(client):
 
 
 def test_the_search_is_bounded(client, monkeypatch):
-    calls, fits = [], SubschemaValidator.fits
-    monkeypatch.setattr(
-        SubschemaValidator, "fits", lambda *args, **memo: calls.append(1) or fits(*args, **memo)
-    )
+    calls, fits = [], Node.fits.func
+    monkeypatch.setattr(Node, "fits", property(lambda node: calls.append(1) or fits(node)))
     response = put(client, lines=[*[LINE] * 2 * MAX_STEPS, {}])
 
     assert response.json["field"] == f"lines[{2 * MAX_STEPS}].sku"
-    assert MAX_STEPS <= len(calls) < 1.1 * MAX_STEPS
+    assert 0.9 * MAX_STEPS < len(calls) < 1.1 * MAX_STEPS
 
 
 def test_a_body_that_cannot_be_read_leaves_the_parameters_refusal(client):

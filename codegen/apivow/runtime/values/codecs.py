@@ -158,8 +158,7 @@ class Codec:
     def _decode_slowly(self, value: Any) -> Any:
         if (typed := self.built_as_written(value)) is not None:
             return typed
-        if not self.is_valid(kept := self.prepared(value)):
-            self.check(kept)
+        self.check(kept := self.prepared(value))
         return self._build(kept)
 
     def fits_as_written(self, value: Any, memos: Memos | None = None) -> bool:

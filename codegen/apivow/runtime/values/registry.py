@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cached_property, partial
-from itertools import islice
 from pathlib import Path
 from typing import Any, Literal
 
@@ -28,7 +27,7 @@ from apivow.runtime.values.readings import Applies, Memos, Reading
 from apivow.runtime.values.schema_graph import choice_in, holders, subschema_at
 from apivow.runtime.values.subschemas import Memo, SubschemaValidator
 from apivow.runtime.values.validators import Compiler
-from apivow.runtime.values.violations import Part, ViolationSearch
+from apivow.runtime.values.violations import SchemaTree, ViolationSearch
 
 _URI = "urn:apivow:schemas"
 _EXPLAINED_BYTES = 2**20
@@ -183,19 +182,23 @@ class Registry:
     def check(self, key: str, value: Any) -> None:
         if invalid := self._first_violation(key, value):
             if self._is_repetitive(key):
-                invalid = next(iter(self._violations(key, value)), invalid)
+                invalid = next(iter(self._violations(key, value, 1)), invalid)
             if isinstance(value, dict | list):
-                invalid.others = partial(self._violations, key, value)
+                invalid.others = partial(self._violations, key, value, MAX_VIOLATIONS, invalid.path)
             raise invalid
 
-    def _violations(self, key: str, value: Any) -> list[Invalid]:
-        fits = partial(self._subschemas.fits, memo=Memo())
-        search = ViolationSearch(self.definitions, fits, self._first_violation, self._against)
-        violations = search.violations(Part(key, self.definitions[key], value))
-        found: list[Invalid] = []
+    @cached_property
+    def _tree(self) -> SchemaTree:
+        return SchemaTree(self.definitions, self._subschemas.test)
+
+    def _violations(
+        self, key: str, value: Any, limit: int, known: tuple[str | int, ...] | None = None
+    ) -> list[Invalid]:
+        search = ViolationSearch(self._first_violation, self._against, limit, known)
+        run = self.compiler.timed(partial(search.run, self._tree.root(key)))
         with suppress(Invalid):  # The patterns, which share one budget, have run out of time.
-            self.compiler.timed(found.extend)(islice(violations, MAX_VIOLATIONS))
-        return found
+            self._subschemas.walk(run, value, Memo())
+        return search.found
 
     def _first_violation(self, key: str, value: Any) -> Invalid | None:
         if self._is_repetitive(key):

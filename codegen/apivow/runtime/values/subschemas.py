@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterable
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
+from typing import Any, TypeVar
 
 import jsonschema_rs
 
@@ -17,6 +17,7 @@ from apivow.common.schemas import AS_WRITTEN, REPETITIVE, UNEVALUATED, flatten, 
 from apivow.runtime.values.schema_graph import holders, map_subschemas, subschemas
 from apivow.runtime.values.validators import Compiler, files_as_text
 
+T = TypeVar("T")
 _URI = "urn:apivow:subschemas"
 _MEMOIZED_REF = "x-memoized-ref"
 _IN_PLACE = frozenset(
@@ -55,10 +56,13 @@ class SubschemaValidator:
 
     def fits(self, schema: Any, value: Any, memo: Memo) -> bool:
         """The schema must outlive this validator. The value may hold files."""
-        test = self._tests.get(id(schema)) or self._test(schema)
+        return self.walk(self._tests.get(id(schema)) or self.test(schema), value, memo)
+
+    def walk(self, judge: Callable[[Any], T], value: Any, memo: Memo) -> T:
+        """`judge` may call any `test`. It is called again if it meets a file."""
         token = _memo.set(memo)
         try:
-            result = test(value)
+            result = judge(value)
             if memo.error:
                 raise memo.error
             return result
@@ -66,11 +70,12 @@ class SubschemaValidator:
             memo.error = None
             if (text := files_as_text(value)) == value:
                 raise
-            return self.fits(schema, text, memo)
+            return self.walk(judge, text, memo)
         finally:
             _memo.reset(token)
 
-    def _test(self, schema: Any) -> Callable[[Any], bool]:
+    def test(self, schema: Any) -> Callable[[Any], bool]:
+        """It may be called only during a `walk`."""
         if id(schema) not in self._tests:
             keywords = {_MEMOIZED_REF: self._keyword}
             validator = self._compiler.validator(self._rewritten(schema), self._registry, keywords)
@@ -125,14 +130,15 @@ class SubschemaValidator:
 
     @cached_property
     def _keyword(self) -> type:
-        definitions, test_of = self._definitions, self._test
+        definitions, test_of = self._definitions, self.test
 
         class MemoizedRef:
             def __init__(self, _schema: Any, key: str, _path: Any) -> None:
                 self._key = key
 
             def validate(self, value: Any) -> None:
-                memo = _memo.get()
+                if (memo := _memo.get()).error:
+                    raise ValueError(self._key)
                 if (fits := memo.results.get(asked := (self._key, id(value)))) is None:
                     try:
                         fits = test_of(definitions[self._key])(value)

@@ -4,8 +4,10 @@ The validator's own `iter_errors` gathers all errors before it gives one, each w
 value, so a small body could cost seconds.
 """
 
-from collections.abc import Callable, Iterator
-from typing import Any, NamedTuple
+from collections.abc import Callable, Iterable, Iterator
+from functools import cached_property
+from itertools import chain, count, repeat
+from typing import Any, TypeAlias
 
 from apivow.common.schemas import flatten, referenced_key
 from apivow.runtime.errors import Invalid
@@ -14,103 +16,176 @@ from apivow.runtime.values.schema_graph import choice_in, key_token
 MAX_STEPS = 10_000
 """How many parts of a value are looked at."""
 _CONTAINER_KEYWORDS = ("minItems", "maxItems", "uniqueItems", "minProperties", "maxProperties")
+_CONTAINERS = (dict, list)
+
+Test: TypeAlias = Callable[[Any], bool]
+Path: TypeAlias = tuple[str | int, ...]
+_Part: TypeAlias = tuple["Node", str | int | None, Any]
+"""A schema, the step to the part that it applies to (None for the whole value), and that part."""
 
 
-class Part(NamedTuple):
-    """A part of a value, with one schema that applies to it."""
+class SchemaTree:
+    """What searches have learnt of the definitions, kept so that the next need not work it out."""
 
-    key: str
-    schema: Any
-    value: Any
-    path: tuple[str | int, ...] = ()
+    def __init__(self, definitions: dict[str, Any], test_of: Callable[[Any], Test]) -> None:
+        self.definitions = definitions
+        self.test_of = test_of
+        self._roots: dict[str, Node] = {}
 
-    def under(self, *steps: str | int) -> "Part":
-        schema = self.schema
+    def root(self, key: str) -> "Node":
+        if key not in self._roots:
+            self._roots[key] = Node(self, key, self.definitions[key])
+        return self._roots[key]
+
+
+class Node:
+    """A subschema. Nothing under it is compiled until a value reaches it."""
+
+    def __init__(self, tree: SchemaTree, key: str, schema: Any) -> None:
+        self._tree = tree
+        self.key = key
+        self._schema = schema
+        self._words = words = schema if isinstance(schema, dict) else {}
+        self.bounds = [(word, words[word]) for word in _CONTAINER_KEYWORDS if word in words]
+        self.required = words.get("required", ())
+        self.forbids_key = schema is False and key.endswith("/additionalProperties")
+
+    @cached_property
+    def fits(self) -> Test:
+        return self._tree.test_of(self._schema)
+
+    def parts(self, value: Any) -> Iterable[_Part]:
+        """What must fit for a list or an object to fit."""
+        inner = self._items(value) if isinstance(value, list) else self._properties(value)
+        if self._conjuncts or "if" in self._words:
+            return chain(self._in_place(value), inner)
+        return inner
+
+    def _in_place(self, value: Any) -> Iterator[_Part]:
+        for node in self._conjuncts:
+            yield node, None, value
+        condition, then, otherwise = self._conditional
+        if self._sole_branches is not None:
+            branch = self._sole_branches["array" if isinstance(value, list) else "object"]
+        else:
+            branch = condition and (then if condition.fits(value) else otherwise)
+        if branch:
+            yield branch, None, value
+
+    def _items(self, value: list[Any]) -> Iterable[_Part]:
+        prefix, rest = self._item_schemas
+        return zip(chain(prefix, repeat(rest) if rest else ()), count(), value, strict=False)
+
+    def _properties(self, value: dict[str, Any]) -> Iterator[_Part]:
+        declared, further = self._property_schemas
+        for name, node in declared.items():
+            if name in value:
+                yield node, name, value[name]
+        if further:
+            yield from ((further, name, value[name]) for name in value if name not in declared)
+
+    @cached_property
+    def _conjuncts(self) -> list["Node"]:
+        referred = [self._tree.root(referenced_key(self._words))] if "$ref" in self._words else []
+        return referred + self._listed("allOf")
+
+    @cached_property
+    def _sole_branches(self) -> dict[str, "Node | None"] | None:
+        """A union's, by type, such as of an object or null. Between rivals, `explain` chooses."""
+        if not (choice := choice_in(self._words)):
+            return None
+        branches = [branch for word in choice for branch in self._under("if")._listed(word)]
+        rivals = {kind: [b for b in branches if b._may_be(kind)] for kind in ("array", "object")}
+        return {kind: nodes[0] if len(nodes) == 1 else None for kind, nodes in rivals.items()}
+
+    @cached_property
+    def _conditional(self) -> list["Node | None"]:
+        return [self._optional(word) for word in ("if", "then", "else")]
+
+    @cached_property
+    def _item_schemas(self) -> tuple[list["Node"], "Node | None"]:
+        return self._listed("prefixItems"), self._optional("items")
+
+    @cached_property
+    def _property_schemas(self) -> tuple[dict[str, "Node"], "Node | None"]:
+        names = self._words.get("properties", ())
+        has_patterns = "patternProperties" in self._words
+        further = None if has_patterns else self._optional("additionalProperties")
+        return {name: self._under("properties", name) for name in names}, further
+
+    def _may_be(self, kind: str) -> bool:
+        definitions = self._tree.definitions
+        schemas = flatten([self._schema], lambda schema: definitions[referenced_key(schema)])
+        return all(kind in schema.get("type", kind) for schema in schemas)
+
+    def _optional(self, word: str) -> "Node | None":
+        return self._under(word) if word in self._words else None
+
+    def _listed(self, word: str) -> list["Node"]:
+        return [self._under(word, n) for n in range(len(self._words.get(word, ())))]
+
+    def _under(self, *steps: str | int) -> "Node":
+        schema = self._schema
         for step in steps:
             schema = schema[step]
-        return Part("/".join([self.key, *map(key_token, steps)]), schema, self.value, self.path)
-
-    def at(self, step: str | int) -> "Part":
-        return Part(self.key, self.schema, self.value[step], (*self.path, step))
+        return Node(self._tree, "/".join([self.key, *map(key_token, steps)]), schema)
 
 
 class ViolationSearch:
+    """Lasts for one value. What it has `found` stands even if a validator then raises."""
+
     def __init__(
         self,
-        definitions: dict[str, Any],
-        fits: Callable[[Any, Any], bool],
         explain: Callable[[str, Any], Invalid | None],
         explain_keyword: Callable[[str, int, Any], Invalid | None],
+        limit: int,
+        known: Path | None,
     ) -> None:
-        self._definitions = definitions
-        self._fits = fits
+        """The caller already has the violation at `known`, so it may be counted and left out."""
         self._explain = explain
         self._explain_keyword = explain_keyword
+        self._limit = limit
+        self._known = known
         self._steps = 0
+        self._found: list[Invalid | None] = []
 
-    def violations(self, part: Part) -> Iterator[Invalid]:
-        self._steps += 1
-        if self._fits(part.schema, part.value):
-            return
-        is_explained = False
-        for violation in self._within(part) if isinstance(part.value, dict | list) else ():
-            is_explained = True
-            yield violation
-        is_left = not is_explained and self._steps < MAX_STEPS
-        if is_left and (own := self._explain(part.key, part.value)):
-            yield own.within(*part.path)
+    @property
+    def found(self) -> list[Invalid]:
+        return list(filter(None, self._found[: self._limit]))
 
-    def _within(self, part: Part) -> Iterator[Invalid]:
-        if not isinstance(schema := part.schema, dict):
+    def run(self, root: Node, value: Any) -> None:
+        """The value must not fit."""
+        self._steps, self._found = 1, []
+        self._search(root, value, ())
+
+    def _search(self, node: Node, value: Any, path: Path) -> None:
+        found = self._found
+        before, is_container = len(found), isinstance(value, _CONTAINERS)
+        if is_container:
+            self._within(node, value, path)
+        if len(found) > before or self._steps >= MAX_STEPS:
             return
-        for word in _CONTAINER_KEYWORDS:
-            if word in schema and (own := self._explain_keyword(word, schema[word], part.value)):
-                yield own.within(*part.path)
-        if isinstance(part.value, dict):
-            for name in schema.get("required", ()):
-                if name not in part.value:
-                    yield Invalid("it is required", *part.path, name, keyword="required")
-        for inner in self._parts(part):
-            if self._steps >= MAX_STEPS:
+        if path == self._known and not is_container:
+            found.append(None)
+        elif own := self._explain(node.key, value):
+            found.append(own.within(*path))
+
+    def _within(self, node: Node, value: Any, path: Path) -> None:
+        found = self._found
+        for word, bound in node.bounds:
+            if own := self._explain_keyword(word, bound, value):
+                found.append(own.within(*path))
+        for name in node.required if isinstance(value, dict) else ():
+            if name not in value and len(found) < self._limit:
+                found.append(Invalid("it is required", *path, name, keyword="required"))
+        for inner, step, part in node.parts(value):
+            if self._steps >= MAX_STEPS or len(found) >= self._limit:
                 return
-            if inner.schema is False and inner.key.endswith("/additionalProperties"):
-                yield Invalid("it is not allowed", *inner.path, keyword="additionalProperties")
-            else:
-                yield from self.violations(inner)
-
-    def _parts(self, part: Part) -> Iterator[Part]:
-        schema, value = part.schema, part.value
-        if "$ref" in schema:
-            key = referenced_key(schema)
-            yield Part(key, self._definitions[key], value, part.path)
-        yield from (part.under("allOf", n) for n in range(len(schema.get("allOf", ()))))
-        if choice := choice_in(schema):
-            # Such as an object or null. Between real rivals, `explain` chooses.
-            branches = [part.under("if", w, n) for w in choice for n in range(len(choice[w]))]
-            if len(rivals := list(filter(self._has_its_type, branches))) == 1:
-                yield rivals[0]
-        elif "if" in schema:
-            word = "then" if self._fits(schema["if"], value) else "else"
-            if word in schema:
-                yield part.under(word)
-        yield from _items(part) if isinstance(value, list) else _properties(part)
-
-    def _has_its_type(self, part: Part) -> bool:
-        kind = "array" if isinstance(part.value, list) else "object"
-        schemas = flatten([part.schema], lambda schema: self._definitions[referenced_key(schema)])
-        return all(kind in schema.get("type", kind) for schema in schemas)
-
-
-def _items(part: Part) -> Iterator[Part]:
-    fixed = min(len(part.schema.get("prefixItems", ())), len(part.value))
-    yield from (part.under("prefixItems", n).at(n) for n in range(fixed))
-    if "items" in part.schema:
-        yield from map(part.under("items").at, range(fixed, len(part.value)))
-
-
-def _properties(part: Part) -> Iterator[Part]:
-    declared = part.schema.get("properties", {})
-    yield from (part.under("properties", name).at(name) for name in declared if name in part.value)
-    if "additionalProperties" in part.schema and "patternProperties" not in part.schema:
-        further = (name for name in part.value if name not in declared)
-        yield from map(part.under("additionalProperties").at, further)
+            if inner.forbids_key and step is not None:
+                found.append(
+                    Invalid("it is not allowed", *path, step, keyword="additionalProperties")
+                )
+                continue
+            self._steps += 1
+            if not inner.fits(part):
+                self._search(inner, part, path if step is None else (*path, step))
