@@ -11,6 +11,9 @@ PERSON = record(firstName=TEXT, home=record(zipCode=TEXT))
 BOX = record(
     one={"anyOf": [ref("Person"), OBJECT]},
     many={"anyOf": [{"type": "array", "items": items} for items in (ref("Person"), OBJECT)]},
+    by_name={
+        "anyOf": [OBJECT | {"additionalProperties": s} for s in ({"const": 1}, ref("Person"))]
+    },
 )
 
 
@@ -33,3 +36,9 @@ def test_a_dict_in_python_names_still_becomes_the_model(generated):
     box = generated.models.Box(one={"first_name": "A", "home": {"zip_code": "1"}})
 
     assert box.model_dump() == {"one": {"firstName": "A", "home": {"zipCode": "1"}}}
+
+
+def test_models_in_a_dict_are_no_constants(generated):
+    box = generated.models.Box(by_name={"a": generated.models.Person(first_name="A")})
+
+    assert box.model_dump(warnings="error") == {"by_name": {"a": {"firstName": "A"}}}

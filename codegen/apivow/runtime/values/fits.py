@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Hashable, Iterable, Mapping
 from dataclasses import dataclass, field
 from datetime import date, datetime
 from decimal import Decimal
@@ -159,7 +159,7 @@ class _LiteralFit(ScalarFit):
         self._values = {(value, isinstance(value, bool)) for value in values}
 
     def loss(self, value: Any, choices: Choices) -> float:
-        if isinstance(value, dict | list):
+        if not isinstance(value, Hashable):
             return MISFIT
         return 0 if (value, isinstance(value, bool)) in self._values else MISFIT
 

@@ -64,7 +64,7 @@ def is_deferred(annotation: Any, handler: GetCoreSchemaHandler) -> bool:
 
 
 def deferred_schema(annotation: Any) -> CoreSchema:
-    models = _models_in(annotation)
+    models = models_in(annotation)
 
     @cache
     def adapter() -> TypeAdapter[Any]:
@@ -91,7 +91,7 @@ def deferred_schema(annotation: Any) -> CoreSchema:
 
 @cache
 def _is_large(annotation: Any) -> bool:
-    reached = set(pending := list(_models_in(annotation)))
+    reached = set(pending := list(models_in(annotation)))
     if any(leads_to_more(model, _MOST_MODELS) for model in pending):
         return True
     while pending and len(reached) <= _MOST_MODELS:
@@ -108,11 +108,11 @@ def _models_used_by(model: type[BaseModel]) -> frozenset[type[BaseModel]]:
     else:
         define_annotated(model)
         annotations = list(inspect.get_annotations(model, eval_str=True).values())
-    return frozenset().union(*map(_models_in, annotations))
+    return frozenset().union(*map(models_in, annotations))
 
 
 @cache
-def _models_in(annotation: Any) -> frozenset[type[BaseModel]]:
+def models_in(annotation: Any) -> frozenset[type[BaseModel]]:
     aliases: set[TypeAliasType] = set()
 
     def walk(part: Any) -> Iterator[type[BaseModel]]:

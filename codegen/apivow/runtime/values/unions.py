@@ -2,13 +2,13 @@
 
 from contextvars import ContextVar
 from functools import cache
-from typing import Annotated, Any, get_args
+from typing import Annotated, Any, get_args, get_origin
 
 from pydantic import GetCoreSchemaHandler
 from pydantic_core import CoreSchema, PydanticUseDefault, core_schema
 
 from apivow.runtime.values.fits import MISFIT, Choices, MayMisfit, Tags, UnionFit, fit_of
-from apivow.runtime.values.lazy import deferred_schema, is_deferred, is_model
+from apivow.runtime.values.lazy import deferred_schema, is_deferred, is_model, models_in
 from apivow.runtime.values.scalars import Wire
 
 _WIRE = Wire()
@@ -70,11 +70,15 @@ class Untagged:
         if is_deferred(union, handler):
             return deferred_schema(Annotated[union, Untagged])
         indexes = {member: index for index, member in enumerate(get_args(union))}
+        # pydantic prefers a model, which may drop keys, to a container that would keep them.
+        containers = (member for member in indexes if get_origin(member) in (dict, list))
+        may_drop = bool(models_in(union)) and not all(map(models_in, containers))
 
         def pick(value: Any) -> int | str:
             if choices := _choices.get():
                 return fit.index(value, choices)
-            if type(value) in (dict, list) and (index := fit.lossless(value)) is not None:
+            is_at_risk = may_drop and type(value) in (dict, list)
+            if is_at_risk and (index := fit.lossless(value)) is not None:
                 return index
             return indexes.get(type(value), "any")
 
