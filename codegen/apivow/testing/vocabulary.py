@@ -15,7 +15,7 @@ from apivow.contract.grammar import objects
 from apivow.contract.nodes import Node
 from apivow.contract.schemas import Schemas, descendants
 from apivow.runtime import ApiError, ApiModel
-from apivow.runtime.majors.conversion import wire_names
+from apivow.runtime.values.lazy import wire_names
 from apivow.testing.app_under_test import AppUnderTest
 from apivow.testing.handlers import bindings
 from apivow.testing.source import raised_by, resolve

@@ -1,16 +1,14 @@
 """From one major's typed values to another's, by their names on the wire."""
 
-from collections.abc import Mapping
 from datetime import date
 from decimal import Decimal
-from functools import cache
 from typing import Any, TypeVar
 from uuid import UUID
 
 from pydantic_core import to_jsonable_python
 
 from apivow.runtime.values.fits import Choices, Fit, fit_of
-from apivow.runtime.values.lazy import completed
+from apivow.runtime.values.lazy import completed, wire_names
 from apivow.runtime.values.models import ApiModel, UploadedFile
 from apivow.runtime.values.numbers import with_typed_numbers
 from apivow.runtime.values.scalars import PreciseDatetime, moment_text
@@ -33,13 +31,6 @@ def converted(source: ApiModel, target: type[M], /, **changes: Any) -> M:
     }
     result: M = built(target.__pydantic_validator__, shared | changed, Choices())
     return result
-
-
-@cache
-def wire_names(model: type[ApiModel]) -> Mapping[str, str]:
-    """By attribute."""
-    fields = completed(model).model_fields.items()
-    return {name: name if field.alias is None else field.alias for name, field in fields}
 
 
 def _carried(value: Any, fit: Fit, choices: Choices) -> Any:

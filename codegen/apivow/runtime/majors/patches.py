@@ -4,8 +4,8 @@ from collections.abc import Callable
 from typing import Any
 
 from apivow.runtime.errors import Invalid
-from apivow.runtime.majors.conversion import wire_names
 from apivow.runtime.steps import Keys
+from apivow.runtime.values.lazy import wire_names
 from apivow.runtime.values.models import ABSENT, ApiModel
 
 

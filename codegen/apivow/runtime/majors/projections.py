@@ -15,7 +15,7 @@ from uuid import UUID
 from pydantic.fields import FieldInfo
 from pydantic_core import to_jsonable_python
 
-from apivow.runtime.majors.conversion import plain, wire_names
+from apivow.runtime.majors.conversion import plain
 from apivow.runtime.majors.rules import (
     ByType,
     EachItem,
@@ -25,7 +25,7 @@ from apivow.runtime.majors.rules import (
     Whole,
 )
 from apivow.runtime.steps import UNCHANGED, Rule
-from apivow.runtime.values.lazy import is_model
+from apivow.runtime.values.lazy import is_model, wire_names
 from apivow.runtime.values.models import ABSENT, Absent
 
 _NATIVE = frozenset({str, int, float, bool, NoneType})

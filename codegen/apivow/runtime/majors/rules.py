@@ -13,10 +13,11 @@ from itertools import chain, repeat
 from typing import Any
 
 from apivow.runtime.errors import Invalid
-from apivow.runtime.majors.conversion import plain, wire_names
+from apivow.runtime.majors.conversion import plain
 from apivow.runtime.majors.converters import Converter, Lacks
 from apivow.runtime.majors.patches import patched
 from apivow.runtime.steps import Keys, Rule
+from apivow.runtime.values.lazy import attribute_names
 from apivow.runtime.values.models import ABSENT, ApiModel
 
 log = logging.getLogger("apivow")
@@ -160,9 +161,8 @@ class Properties(Rule):
     is_partial: bool = False
 
     @cached_property
-    def _attributes(self) -> dict[str, str]:
-        """By name on the wire."""
-        return {name: attribute for attribute, name in wire_names(self.model).items()}
+    def _attributes(self) -> Mapping[str, str]:
+        return attribute_names(self.model)
 
     @cached_property
     def _inner(self) -> list[tuple[str, str, Rule]]:

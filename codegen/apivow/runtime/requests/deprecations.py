@@ -2,7 +2,6 @@
 
 import logging
 from collections.abc import Iterable, Mapping
-from functools import cache
 from typing import Any
 
 import msgspec
@@ -11,6 +10,7 @@ from pydantic import BaseModel
 from apivow.common.deprecated_fields import FILE, FieldMap, Place, parameter_label
 from apivow.runtime.declarations import Major, Operation
 from apivow.runtime.requests.request import FieldUse
+from apivow.runtime.values.lazy import wire_names
 
 _log = logging.getLogger("apivow.access")
 
@@ -67,13 +67,8 @@ def _members(value: Any) -> Mapping[str, Any] | None:
     if not isinstance(value, BaseModel):
         return value if isinstance(value, dict) else None
     held, sent = vars(value), value.model_fields_set
-    members = {key: held[name] for name, key in _wire_names(type(value)) if name in sent}
+    members = {key: held[name] for name, key in wire_names(type(value)).items() if name in sent}
     return members | value.model_extra if value.model_extra else members
-
-
-@cache
-def _wire_names(model: type[BaseModel]) -> list[tuple[str, str]]:
-    return [(name, field.serialization_alias or name) for name, field in model.model_fields.items()]
 
 
 def watcher_for(operation: Operation, major: Major) -> FieldWatcher | None:

@@ -9,10 +9,11 @@ from apivow.runtime.declarations import MessageKind, SocketRoute
 from apivow.runtime.error_mapping import error_content
 from apivow.runtime.errors import ApiError, BrokenContract, Failure, Invalid
 from apivow.runtime.majors.carriers import Carrier, in_source_names
-from apivow.runtime.majors.conversion import plain, wire_names
+from apivow.runtime.majors.conversion import plain
 from apivow.runtime.majors.renaming import Renaming
 from apivow.runtime.majors.served import ServedMajor
 from apivow.runtime.steps import Crossing, Keys
+from apivow.runtime.values.lazy import attribute_names
 from apivow.runtime.values.models import ApiModel
 
 
@@ -49,9 +50,8 @@ class Messages:
 
     def encode(self, message: object) -> tuple[MessageKind | None, Any]:
         """No kind for a message that only the implemented major declares."""
-        names = wire_names(type(message)).items() if isinstance(message, ApiModel) else ()
-        attribute = next((own for own, name in names if name == self._route.type_field), "")
-        name = getattr(message, attribute, "")
+        names = attribute_names(type(message)) if isinstance(message, ApiModel) else {}
+        name = getattr(message, names.get(self._route.type_field, ""), "")
         if name not in self._kinds.outbound:
             raise BrokenContract(f"{type(message).__name__} is not an outbound message.")
         codec = self._typed.responses.codec(self._kinds.outbound[name])

@@ -18,7 +18,7 @@ from uuid import UUID
 from pydantic import BaseModel
 from typing_extensions import TypeAliasType
 
-from apivow.runtime.values.lazy import alias_value, completed, is_model
+from apivow.runtime.values.lazy import alias_value, completed, is_model, wire_names
 from apivow.runtime.values.models import Absent, PrefixItems, UploadedFile
 from apivow.runtime.values.scalars import ExactNumbers
 
@@ -209,10 +209,6 @@ class _ModelFit(Fit):
         return frozenset(name for name, info in fields if info.is_required())
 
     @cached_property
-    def _wire_names(self) -> dict[str, str]:
-        return dict(zip(completed(self._model).model_fields, self._fields, strict=True))
-
-    @cached_property
     def _null_losses(self) -> dict[str, float]:
         """Of the fields in which None means absent."""
         fields = zip(self._fields.items(), self._model.model_fields.values(), strict=True)
@@ -239,7 +235,8 @@ class _ModelFit(Fit):
 
     def loss(self, value: Any, choices: Choices) -> float:
         if choices.by_name and isinstance(value, dict):
-            value = {self._wire_names.get(key, key): item for key, item in value.items()}
+            names = wire_names(self._model)
+            value = {names.get(key, key): item for key, item in value.items()}
         if not isinstance(value, dict) or not value.keys() >= self.required:
             return 0 if isinstance(value, self._model) else MISFIT
         if not choices.accepts(self._model, value):

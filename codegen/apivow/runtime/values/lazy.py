@@ -6,7 +6,7 @@ Left alone, pydantic recurses through every model that one refers to, and large 
 import inspect
 import re
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from functools import cache
 from typing import Any, TypeGuard, get_args
 
@@ -32,6 +32,19 @@ def completed(model: type[BaseModel]) -> type[BaseModel]:
     if not model.__pydantic_complete__:
         model.model_rebuild()
     return model
+
+
+@cache
+def wire_names(model: type[BaseModel]) -> Mapping[str, str]:
+    """By attribute."""
+    fields = completed(model).model_fields.items()
+    return {name: name if field.alias is None else field.alias for name, field in fields}
+
+
+@cache
+def attribute_names(model: type[BaseModel]) -> Mapping[str, str]:
+    """By name on the wire."""
+    return {name: attribute for attribute, name in wire_names(model).items()}
 
 
 @cache

@@ -6,10 +6,9 @@ nearest model remembers it.
 """
 
 from collections.abc import Callable, Collection, Iterator, Mapping
-from functools import cache
 from typing import Any, NamedTuple, TypeAlias
 
-from apivow.runtime.values.lazy import completed
+from apivow.runtime.values.lazy import attribute_names
 from apivow.runtime.values.models import ApiModel
 
 _MOST_NAMES = 32
@@ -45,7 +44,7 @@ def remember_undeclared(
                 elif isinstance(item, _CONTAINERS):
                     gather(kept[key], item, (*path, key), dropped)
         elif isinstance(kept, ApiModel) and isinstance(given, dict):
-            names, further, dropped = _wire_names(type(kept)), kept.__pydantic_extra__ or {}, {}
+            names, further, dropped = attribute_names(type(kept)), kept.__pydantic_extra__ or {}, {}
             for key, item in given.items():
                 if key not in names and key not in further:
                     dropped[key,] = item
@@ -131,14 +130,9 @@ def _models(typed: Any, plain: Any) -> Iterator[tuple[ApiModel, dict[str, Any]]]
     elif isinstance(plain, dict):
         if isinstance(typed, ApiModel):
             yield typed, plain
-            typed = {key: vars(typed).get(name) for key, name in _wire_names(type(typed)).items()}
+            typed = {
+                key: vars(typed).get(name) for key, name in attribute_names(type(typed)).items()
+            }
         for key, item in plain.items() if isinstance(typed, dict) else ():
             if isinstance(item, dict | list):
                 yield from _models(typed.get(key), item)
-
-
-@cache
-def _wire_names(model: type[ApiModel]) -> dict[str, str]:
-    """Each with its field's Python name."""
-    fields = completed(model).model_fields.items()
-    return {name if info.alias is None else info.alias: name for name, info in fields}

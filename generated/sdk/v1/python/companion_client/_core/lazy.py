@@ -6,7 +6,7 @@ Left alone, pydantic recurses through every model that one refers to, and large 
 import inspect
 import re
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from functools import cache
 from typing import Any, TypeGuard, get_args
 
@@ -32,6 +32,21 @@ def completed(model: type[BaseModel]) -> type[BaseModel]:
     if not model.__pydantic_complete__:
         model.model_rebuild()
     return model
+
+
+@cache
+def wire_names(model: type[BaseModel]) -> Mapping[str, str]:
+    """By attribute."""
+    fields = completed(model).model_fields.items()
+    return {
+        name: name if field.alias is None else field.alias for name, field in fields
+    }
+
+
+@cache
+def attribute_names(model: type[BaseModel]) -> Mapping[str, str]:
+    """By name on the wire."""
+    return {name: attribute for attribute, name in wire_names(model).items()}
 
 
 @cache
@@ -67,7 +82,7 @@ def is_deferred(annotation: Any, handler: GetCoreSchemaHandler) -> bool:
 
 
 def deferred_schema(annotation: Any) -> CoreSchema:
-    models = _models_in(annotation)
+    models = models_in(annotation)
 
     @cache
     def adapter() -> TypeAdapter[Any]:
@@ -100,7 +115,7 @@ def deferred_schema(annotation: Any) -> CoreSchema:
 
 @cache
 def _is_large(annotation: Any) -> bool:
-    reached = set(pending := list(_models_in(annotation)))
+    reached = set(pending := list(models_in(annotation)))
     if any(leads_to_more(model, _MOST_MODELS) for model in pending):
         return True
     while pending and len(reached) <= _MOST_MODELS:
@@ -119,11 +134,11 @@ def _models_used_by(model: type[BaseModel]) -> frozenset[type[BaseModel]]:
     else:
         define_annotated(model)
         annotations = list(inspect.get_annotations(model, eval_str=True).values())
-    return frozenset().union(*map(_models_in, annotations))
+    return frozenset().union(*map(models_in, annotations))
 
 
 @cache
-def _models_in(annotation: Any) -> frozenset[type[BaseModel]]:
+def models_in(annotation: Any) -> frozenset[type[BaseModel]]:
     aliases: set[TypeAliasType] = set()
 
     def walk(part: Any) -> Iterator[type[BaseModel]]:
