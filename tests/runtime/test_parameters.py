@@ -116,6 +116,8 @@ CASES = [
     ("query", {}, TEXT | {"format": "email"}, "p=nope", REFUSED),
     ("query", {}, TEXT | {"format": "byte"}, "p=a", REFUSED),
     ("query", {}, TEXT | {"format": "date"}, "p=2027-02-30", REFUSED),
+    ("query", {}, TEXT | {"format": "date"}, "p=0000-01-01", REFUSED),
+    ("query", {}, TEXT | {"format": "date-time"}, "p=2027-01-02T03:04:05Z", "2027-01-02T03:04:05Z"),
     ("query", {"required": True}, TEXT, "", REFUSED),
     ("query", {}, WHOLE | {"default": 20}, "", 20),
     ("query", {}, WHOLES | {"default": [1]}, "", [1]),

@@ -27,6 +27,10 @@ components:
         tags: {type: array, maxItems: 2, uniqueItems: true, items: {type: string}}
         lines: {type: array, items: {$ref: '#/components/schemas/Line'}}
         gift: {anyOf: [$ref: '#/components/schemas/Line', type: 'null']}
+        both:
+          allOf:
+            - properties: {box: {properties: {n: {type: integer}}}}
+            - properties: {box: {properties: {n: {maximum: 5}}}, other: {type: integer}}
         pay:
           oneOf:
             - {type: object, required: [by, pan, cvc], properties: {by: {const: card}}}
@@ -106,3 +110,9 @@ def test_a_body_that_cannot_be_read_leaves_the_parameters_refusal(client):
 
     assert listed(client.put("/orders/x", body="x", content_type="text/plain")) == expected
     assert listed(client.put("/orders/x", json={"name": "b" * 2**20})) == expected
+
+
+def test_a_part_that_fits_one_schema_is_still_searched_by_another(client):
+    response = put(client, both={"box": {"n": 9}, "other": ""})
+
+    assert listed(response) == [("body", "both.box.n", "maximum"), ("body", "both.other", "type")]

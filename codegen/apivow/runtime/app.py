@@ -10,7 +10,7 @@ from apivow.common.settings import Settings
 from apivow.runtime.declarations import Major, Operation, Service
 from apivow.runtime.endpoint import Endpoint
 from apivow.runtime.error_mapping import error_response
-from apivow.runtime.errors import ApiError
+from apivow.runtime.errors import ApiError, InvalidRequest
 from apivow.runtime.hooks.hook import Hook
 from apivow.runtime.majors.served import ServedMajor, served_majors
 from apivow.runtime.mcp.transport import McpEndpoint
@@ -159,6 +159,9 @@ class App(falcon.asgi.App[Request, falcon.asgi.Response]):
             await ws.close(3000 + error.status)
         if not resp:
             return
+        if isinstance(error, InvalidRequest):
+            # Its frames hold the request, which would then keep its body until a collection.
+            error.__traceback__ = None
         req.scope["apivow.error"] = error, code
         resp.status, resp.content_type = error.status, media_type
         resp.data, resp.text = write_json(content), None

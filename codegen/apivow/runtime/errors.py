@@ -181,6 +181,7 @@ class Invalid(Exception):
                 path = tuple(key if isinstance(key, int) else key[:100] for key in path)
                 yield Violation(place.split()[0], path, invalid.reason[:300], invalid.keyword)
 
+        self.__traceback__ = None  # Its frames lead back to it, and hold the value.
         error = InvalidRequest(self.describe(place, name), field=self.field(name) or None)
         error._searches = (violations,)
         return error

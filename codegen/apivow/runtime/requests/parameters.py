@@ -64,9 +64,7 @@ class ParameterReader:
             if (sent := self._sent(req, captures)) is None:
                 self._default_into(values)
             elif self._read_scalar and type(sent) is str:
-                value = self._read_scalar(sent)
-                is_final = type(value) is parameter.type and self._codec.is_valid(value)
-                values[parameter.attribute] = value if is_final else self._codec.decode(value)
+                values[parameter.attribute] = self._codec.decode_scalar(self._read_scalar(sent))
             else:
                 values[parameter.attribute] = self._coercer.decode(sent)
         except Invalid as error:

@@ -4,9 +4,11 @@ import gc
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
+from datetime import date
 from functools import cached_property, partial
 from pathlib import Path
 from typing import Any, Literal, TypeAlias
+from uuid import UUID
 
 from pydantic import TypeAdapter, ValidationError
 from pydantic_core import PydanticSerializationError
@@ -29,7 +31,7 @@ from apivow.runtime.values.numbers import may_hold_decimals, with_typed_numbers
 from apivow.runtime.values.pruning import MAX_CASES, Walk
 from apivow.runtime.values.readings import Applies, Memos
 from apivow.runtime.values.registry import Registry
-from apivow.runtime.values.scalars import Wire, unmarked
+from apivow.runtime.values.scalars import ExactDatetime, Wire, unmarked
 from apivow.runtime.values.subschemas import Memo
 from apivow.runtime.values.undeclared import is_valid_as_sent, remember_undeclared, restore_deciding
 from apivow.runtime.values.unions import built
@@ -89,6 +91,7 @@ class Codec:
         self._withholds = WITHHELD_WHOLE in marks and registry.test(f"{key}/{WITHHELD_WHOLE}")
         self.is_whole = not (self._pruned or self._withholds)
         """Whether all that a model holds may be sent."""
+        self._is_parsed = self.is_whole and python_type in (UUID, date, ExactDatetime)
         self.is_valid = registry.test(key)
         self.decode = registry.compiler.timed(self._decode)
         """The typed form of some JSON, whose numbers are as `read_number` gives them."""
@@ -145,6 +148,17 @@ class Codec:
             del value
         return read_exact_json(data, *limits, has_decimals=self.has_decimals), self.decode
 
+    def decode_scalar(self, value: Any) -> Any:
+        """As `decode`, without what only a container, a union or a decimal needs."""
+        if type(value) is self.type and self.is_valid(value):
+            return value
+        if self._is_parsed and self.is_valid(value):
+            try:
+                return built(self._adapter.validator, value)
+            except ValidationError:
+                pass
+        return self.decode(value)
+
     def _decode(self, value: Any) -> Any:
         return (
             self._decode_slowly(value) if may_hold_decimals(value) else self._decode_floats(value)
@@ -153,6 +167,8 @@ class Codec:
     def _decode_floats(self, value: Any) -> Any:
         if not self._always_filters and self.is_valid(value):
             return self._build(value)
+        if not self._read_only:  # Nothing can be taken out to mend it.
+            self.check(value)
         return self._decode_slowly(value)
 
     def _decode_slowly(self, value: Any) -> Any:

@@ -220,7 +220,7 @@ class Registry:
         try:
             self.compiler.timed(self.validator(key).validate)(value)
         except jsonschema_rs.ValidationError as error:
-            return error
+            return error.with_traceback(None)  # Or it would be in a cycle with its caller.
         return None
 
     def _branches_behind(self, error: jsonschema_rs.ValidationError) -> list[str]:

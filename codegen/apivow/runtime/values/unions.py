@@ -16,7 +16,7 @@ _WIRE = Wire()
 _choices: ContextVar[Choices | None] = ContextVar("choices", default=None)
 
 
-def built(validator: Any, value: Any, choices: Choices) -> Any:
+def built(validator: Any, value: Any, choices: Choices | None = None) -> Any:
     """Reads JSON by wire names alone: a key spelled like a Python name has passed no check."""
     token = _choices.set(choices)
     try:

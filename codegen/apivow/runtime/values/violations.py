@@ -146,6 +146,7 @@ class ViolationSearch:
         self._explain_keyword = explain_keyword
         self._limit = limit
         self._known = known
+        self._trail = known or ()
         self._steps = 0
         self._found: list[Invalid | None] = []
 
@@ -159,16 +160,20 @@ class ViolationSearch:
         self._search(root, value, ())
 
     def _search(self, node: Node, value: Any, path: Path) -> None:
-        found = self._found
-        before, is_container = len(found), isinstance(value, _CONTAINERS)
-        if is_container:
+        before = len(self._found)
+        if isinstance(value, _CONTAINERS):
             self._within(node, value, path)
-        if len(found) > before or self._steps >= MAX_STEPS:
+        if len(self._found) == before:
+            self._blame(node, value, path)
+
+    def _blame(self, node: Node, value: Any, path: Path) -> None:
+        """For a part that does not fit, though nothing within it is found to be bad."""
+        if self._steps >= MAX_STEPS:
             return
-        if path == self._known and not is_container:
-            found.append(None)
+        if path == self._known and not isinstance(value, _CONTAINERS):
+            self._found.append(None)
         elif own := self._explain(node.key, value):
-            found.append(own.within(*path))
+            self._found.append(own.within(*path))
 
     def _within(self, node: Node, value: Any, path: Path) -> None:
         found = self._found
@@ -178,6 +183,8 @@ class ViolationSearch:
         for name in node.required if isinstance(value, dict) else ():
             if name not in value and len(found) < self._limit:
                 found.append(Invalid("it is required", *path, name, keyword="required"))
+        trail, depth = self._trail, len(path)
+        suspect = trail[depth] if depth < len(trail) and trail[:depth] == path else None
         for inner, step, part in node.parts(value):
             if self._steps >= MAX_STEPS or len(found) >= self._limit:
                 return
@@ -187,5 +194,18 @@ class ViolationSearch:
                 )
                 continue
             self._steps += 1
-            if not inner.fits(part):
+            if step == suspect and step is not None and isinstance(part, _CONTAINERS):
+                self._search_suspect(inner, part, (*path, step))
+            elif not inner.fits(part):
                 self._search(inner, part, path if step is None else (*path, step))
+
+    def _search_suspect(self, node: Node, value: Any, path: Path) -> None:
+        """It holds the known violation, so validating it first would seldom tell us anything."""
+        before, steps = len(self._found), self._steps
+        self._within(node, value, path)
+        if len(self._found) > before:
+            return
+        if node.fits(value):  # Another schema refused it. One such waste is enough.
+            self._steps, self._trail = steps, ()
+        else:
+            self._blame(node, value, path)
