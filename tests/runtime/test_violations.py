@@ -1,6 +1,7 @@
 import pytest
 
-from apivow.runtime.values.violations import MAX_STEPS, Node
+from apivow.runtime.values.schema_tree import Node
+from apivow.runtime.values.violations import MAX_STEPS
 
 SPEC = """
 paths:

@@ -25,9 +25,10 @@ from apivow.runtime.values.pruning import Pruner, Walk
 from apivow.runtime.values.read_only import ReadOnlyFilter
 from apivow.runtime.values.readings import Applies, Memos, Reading
 from apivow.runtime.values.schema_graph import choice_in, holders, subschema_at
+from apivow.runtime.values.schema_tree import SchemaTree
 from apivow.runtime.values.subschemas import Memo, SubschemaValidator
 from apivow.runtime.values.validators import Compiler
-from apivow.runtime.values.violations import SchemaTree, ViolationSearch
+from apivow.runtime.values.violations import ViolationSearch
 
 _URI = "urn:apivow:schemas"
 _EXPLAINED_BYTES = 2**20

@@ -7,6 +7,7 @@ import inspect
 import re
 import sys
 from collections.abc import Iterator, Mapping
+from dataclasses import is_dataclass
 from functools import cache
 from typing import Any, TypeGuard, get_args
 
@@ -60,6 +61,8 @@ def alias_value(alias: TypeAliasType) -> Any:
 def new_adapter(annotation: Any) -> TypeAdapter[Any]:
     if is_model(annotation):
         return TypeAdapter(completed(annotation))
+    if is_dataclass(annotation):  # Such as a file. pydantic refuses to configure one.
+        return TypeAdapter(annotation)
     return TypeAdapter(annotation, config=ConfigDict(hide_input_in_errors=True))
 
 
