@@ -174,7 +174,8 @@ class Codec:
     def _decode_slowly(self, value: Any) -> Any:
         if (typed := self.built_as_written(value)) is not None:
             return typed
-        self.check(kept := self.prepared(value))
+        if not self.is_valid(kept := self.prepared(value)):
+            self.check(kept)
         return self._build(kept)
 
     def fits_as_written(self, value: Any, memos: Memos | None = None) -> bool:
