@@ -21,6 +21,7 @@ from apivow.runtime.values.defaults import without_defaults
 from apivow.runtime.values.discreet import discreet
 from apivow.runtime.values.fits import Choices, fit_of
 from apivow.runtime.values.json_text import (
+    VALUES_PER_CONTAINER,
     as_array,
     map_leaves,
     read_exact_json,
@@ -28,6 +29,7 @@ from apivow.runtime.values.json_text import (
 )
 from apivow.runtime.values.lazy import is_model, new_adapter, without_values
 from apivow.runtime.values.numbers import may_hold_decimals, with_typed_numbers
+from apivow.runtime.values.one_pass import one_pass_reader
 from apivow.runtime.values.pruning import MAX_CASES, Walk
 from apivow.runtime.values.readings import Applies, Memos
 from apivow.runtime.values.registry import Registry
@@ -38,6 +40,10 @@ from apivow.runtime.values.unions import built
 from apivow.runtime.values.validators import files_as_text
 
 _LARGE_BODY_BYTES = 4 * 1024
+_ONE_PASS_BYTES = 32 * 1024
+"""A large body would gain little, and refusing one would take more than twice as long."""
+_SKIPS_AFTER_MISS = 7
+"""A body that one pass is unsure of is read twice, and its sender is likely to send more."""
 
 Trim: TypeAlias = Callable[[Any], Any]
 """From valid JSON to as much of it as is worth building."""
@@ -93,6 +99,8 @@ class Codec:
         """Whether all that a model holds may be sent."""
         self._is_parsed = self.is_whole and python_type in (UUID, date, ExactDatetime)
         self.is_valid = registry.test(key)
+        too_few_to_count = registry.settings.max_body_values // VALUES_PER_CONTAINER
+        self._one_pass_bytes, self._skips = min(_ONE_PASS_BYTES, too_few_to_count), 0
         self.decode = registry.compiler.timed(self._decode)
         """The typed form of some JSON, whose numbers are as `read_number` gives them."""
         self._decode_plain = registry.compiler.timed(self._decode_floats)
@@ -133,7 +141,19 @@ class Codec:
         """As `read_each`, for the items of one body."""
         return self._registry.compiler.timed_together(self.read_each)
 
+    @cached_property
+    def _read_in_one_pass(self) -> Callable[[bytes], Any] | None:
+        if self._pruned or self._read_only or self.has_decimals:
+            return None
+        return one_pass_reader(self._registry, self._schema, self._adapter.core_schema)
+
     def _read(self, data: bytes) -> Any:
+        if self._skips:
+            self._skips -= 1
+        elif len(data) <= self._one_pass_bytes and not self._trim() and self._read_in_one_pass:
+            if (typed := self._read_in_one_pass(data)) is not None:
+                return typed
+            self._skips = _SKIPS_AFTER_MISS
         value, decode = self._parsed(data)
         return decode(value)
 
@@ -259,9 +279,11 @@ class Codec:
     def _wanted(self, value: Any) -> Any:
         if self._withholds and self._withholds(files_as_text(value)):
             value = value and []
-        if (trims := self._registry.trims) and is_model(self.type) and self.type in trims:
-            value = trims[self.type](value)
-        return value
+        return trim(value) if (trim := self._trim()) else value
+
+    def _trim(self) -> Trim | None:
+        trims = self._registry.trims
+        return trims.get(self.type) if trims and is_model(self.type) else None
 
     def _typed(self, value: Any, choices: Choices) -> Any:
         try:

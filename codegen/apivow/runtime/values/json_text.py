@@ -32,6 +32,7 @@ _DIGITS_ALIKE = bytes.maketrans(b"123456789E", b"000000000e")
 _NUMBERS_ALIKE = bytes.maketrans(b"123456789.E", b"0000000000e")
 _LONG_NUMBER = b"0" * _EXACT_DIGITS
 _EXPONENT = re.compile(rb"e(?<=0e)0+(?:[,\]}\s]|$)")
+_HUNDRED_DIGITS, _LONG_EXPONENT = b"0" * 100, re.compile(rb"e000+[,\]}]")
 _FEW = 1000
 _VALUES_PER_HUGE_NUMBER = 20
 """A few characters such as `1e308` stand for hundreds of digits, which are slow to work with."""
@@ -154,6 +155,14 @@ def read_message_json(data: bytes, max_nesting: int, max_values: int) -> Any:
         return value
     del value
     return read_exact_json(data, max_nesting, max_values)
+
+
+def most_keys_in(data: bytes) -> int | None:
+    """No fewer than the keys in an object or array. None if a number in it may be out of range."""
+    outline = data.translate(_NUMBERS_ALIKE, _SPACES + b"+-")
+    if _HUNDRED_DIGITS in outline or _LONG_EXPONENT.search(outline):
+        return None
+    return outline.count(b'":')
 
 
 def as_array(texts: list[bytes]) -> bytes:

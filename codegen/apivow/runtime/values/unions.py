@@ -11,6 +11,8 @@ from apivow.runtime.values.fits import MISFIT, Choices, MayMisfit, Tags, UnionFi
 from apivow.runtime.values.lazy import deferred_schema, is_deferred, is_model, models_in
 from apivow.runtime.values.scalars import Wire
 
+TAG = "apivow_tag"
+"""The key under which a tagged union's metadata has the name of its property."""
 _WIRE = Wire()
 # pydantic gives no context to the function that picks a member.
 _choices: ContextVar[Choices | None] = ContextVar("choices", default=None)
@@ -53,7 +55,8 @@ class Tagged(Tags):
         schemas = {tag: handler.generate_schema(member) for tag, member in members.items()}
         untagged = Untagged.__get_pydantic_core_schema__(union, handler)
         default = {1: handler.generate_schema(self.default)} if has_default else {}
-        return core_schema.tagged_union_schema({0: untagged, **default, **schemas}, pick)
+        choices: dict[Any, CoreSchema] = {0: untagged, **default, **schemas}
+        return core_schema.tagged_union_schema(choices, pick, metadata={TAG: name})
 
 
 class Untagged:

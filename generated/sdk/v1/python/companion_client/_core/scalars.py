@@ -199,6 +199,10 @@ _MOMENT = core_schema.union_schema(
 )
 
 
+def is_moment(schema: Any) -> bool:
+    return bool(schema.get("choices") == _MOMENT["choices"])
+
+
 class ExactNumbers:
     @staticmethod
     def __get_pydantic_core_schema__(*_: Any) -> core_schema.CoreSchema:

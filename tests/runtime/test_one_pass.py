@@ -1,0 +1,263 @@
+"""What is read in one pass is what the validator and the models would have given.
+
+APIVOW_SCHEMAS says how many schemas to draw, and APIVOW_SEED which.
+"""
+
+import json
+import os
+import random
+import re
+from collections import Counter
+
+import pytest
+from pydantic import BaseModel
+
+from apivow.common.settings import Settings
+from apivow.runtime.errors import Invalid
+from apivow.runtime.values.codecs import SchemaRegistry
+from tests.support.drawn_schemas import Family, likely_value
+from tests.support.projects import Project
+from tests.support.schemas import json_content, record, ref
+
+SCHEMAS = int(os.environ.get("APIVOW_SCHEMAS", "40"))
+SEED = int(os.environ.get("APIVOW_SEED", "1"))
+TEXT, WHOLE, NUMBER = {"type": "string"}, {"type": "integer"}, {"type": "number"}
+ID, MOMENT = "0e000000-0000-4000-8000-00000000abcd", "2027-01-01T10:00:00"
+KEYS = ("a", "b", "cD", "class", "x-y")
+
+# Each with some values that it accepts.
+LEAVES = [
+    (TEXT, ["", "a: b", "é😀", "\\"]),
+    (TEXT | {"minLength": 2, "maxLength": 3}, ["ab", "😀😀😀"]),
+    (TEXT | {"pattern": r"^\d\w.$"}, ["1a-"]),
+    (TEXT | {"enum": ["a", "bb", "5"], "maxLength": 1}, ["a", "5"]),
+    (TEXT | {"format": "email"}, ["a@example.com"]),
+    (TEXT | {"format": "uuid"}, [ID, ID.upper()]),
+    (TEXT | {"format": "date"}, ["2028-02-29"]),
+    (TEXT | {"format": "date-time"}, [f"{MOMENT}Z", f"{MOMENT}.123456789+01:00"]),
+    (TEXT | {"default": "x"}, ["y"]),
+    (WHOLE, [0, -1, 2**60]),
+    (WHOLE | {"format": "int32", "default": 3}, [2**31 - 1]),
+    (WHOLE | {"exclusiveMinimum": 0, "maximum": 2.5}, [1, 2]),
+    (WHOLE | {"minimum": 0.5, "exclusiveMaximum": 2**53 + 1}, [1, 2**52]),
+    (WHOLE | {"enum": [0, 1]}, [0, 1]),
+    (NUMBER, [1, 1.0, 0.1 + 0.2, -0.0, 1e-9]),
+    (NUMBER | {"format": "double", "minimum": 0.1, "exclusiveMaximum": 3}, [0.1, 2]),
+    (NUMBER | {"exclusiveMinimum": 0}, [1, 0.5]),
+    ({"type": "boolean"}, [True, False]),
+    ({"const": True}, [True]),
+    ({"type": "array", "items": record(a=NUMBER), "default": [{"a": 1}]}, [[], [{"a": 2}]]),
+    (record(cD=WHOLE) | {"default": {"cD": 1}}, [{}]),
+    (TEXT | {"format": "date", "default": "2027-01-01"}, ["2027-01-02"]),
+    (record(**{"": WHOLE, "a.b": WHOLE}), [{"": 1, "a.b": 2}]),
+    ({"type": ["number", "null"], "default": 1.5}, [None, 2]),
+    ({"type": ["string", "null"], "minLength": 1}, ["a", None]),
+    ({"type": ["string", "null"], "enum": ["a", "b"]}, ["a"]),
+    ({"allOf": [WHOLE | {"minimum": 1}, {"minimum": 2, "maximum": 3}]}, [2, 3]),
+]
+BARE = """
+    null true false [] {} [null] NaN Infinity -Infinity 0 1 2 3 -1 01 +1 1. .5 -0 -0.0
+    1.0 2.5 3.0 1e0 1E+2 1e22 1e30 1e400 1e-99 1e-500 0e999 0.09999999999999999999
+    2.99999999999999999999 1.00000000000000000001 4503599627370497.5 5e-324
+"""
+# As JSON text, to stand in place of any value.
+ODDITIES = [
+    *BARE.split(),
+    *(f"{2**n + step}{end}" for n in (31, 53, 63, 64) for step in (0, 1) for end in ("", ".0")),
+    *("1." + "0" * 1000, "0." + "0" * 500 + "1", "9" * 5000, "0.0000000000000000e999"),
+    *(r'"\ud800"', r'"\udc00a"', r'"\ud83d\ude00"', r'"\u0000"', r'"\x"', '"\t"', '"\udcff"'),
+    *map(json.dumps, ["", "1", "true", "a", "bb", "abcd", "e\u0301e\u0301", '":', "p", "q"]),
+    *map(json.dumps, ["٣a-", "1é-", "1a\n", "1a\r", "1a-\n", "a@", ID.replace("-", "")]),
+    *map(json.dumps, [f"urn:uuid:{ID}", "2027-02-29", "0000-01-01", "86400", MOMENT]),
+    *map(json.dumps, [f"{MOMENT}z", f"{MOMENT}+0100", "2027-01-01 10:00:00Z"]),
+    *map(json.dumps, ["2027-01-01T00:00:00Z", "2016-12-31T23:59:60Z", "2027-01-01T10:00Z"]),
+]
+TOKEN = re.compile(r'"(?:[^"\\]|\\.)*"(?P<colon>: )?|[-\w.+]+')
+
+
+def simple_schema(rng, components, depth):
+    """With a function that draws a valid value."""
+
+    def inner():
+        return simple_schema(rng, components, depth - 1 if rng.random() < 0.5 else 0)
+
+    def named(schema):
+        components[name := f"S{len(components)}"] = schema
+        return ref(name)
+
+    def an_object(keys, **tag):
+        parts = {key: inner() for key in keys}
+        required = [key for key in parts if rng.random() < 0.5]
+        properties = {key: schema for key, (schema, _) in parts.items()}
+        properties |= {key: {"const": value} for key, value in tag.items()}
+        return (
+            record(*required, *tag, **properties),
+            lambda: (
+                tag
+                | {key: parts[key][1]() for key in parts if key in required or rng.random() < 0.7}
+            ),
+        )
+
+    kind = rng.choice(["object", "object", "array", "map", "tagged", "allOf", "null"])
+    if not depth:
+        schema, values = rng.choice(LEAVES)
+        return named(schema) if rng.random() < 0.2 else schema, lambda: rng.choice(values)
+    if kind == "object":
+        schema, draw = an_object(rng.sample(KEYS, 3))
+        return named(schema | rng.choice([{}, {"additionalProperties": False}])), draw
+    if kind == "allOf":
+        (base, first), (own, second) = an_object(KEYS[:2]), an_object(KEYS[2:4])
+        return named({"allOf": [named(base), own]}), lambda: first() | second()
+    word = rng.choice(["oneOf", "anyOf"])
+    if kind == "tagged":
+        members = [an_object(rng.sample(KEYS, 2), theKind=tag) for tag in "pqr"]
+        return {word: [named(own) for own, _ in members]}, lambda: rng.choice(members)[1]()
+    schema, draw = inner()
+    if kind == "null":
+        either = {word: [schema, {"type": "null"}]}
+        return record(a=either), lambda: {"a": rng.choice([draw(), None])}
+    if kind == "map":
+        return {"type": "object", "additionalProperties": schema}, lambda: {"k": draw(), "": draw()}
+    array = {"type": "array", "items": schema, "minItems": 1, "maxItems": 2}
+    return array, lambda: [draw() for _ in range(rng.choice([0, 1, 1, 2, 2, 3]))]
+
+
+def damaged(rng, text):
+    if not (tokens := list(TOKEN.finditer(text))):
+        return text + rng.choice(["x", ",", "{}"])
+    token, odd = rng.choice(tokens), rng.choice(ODDITIES)
+    options = [odd]
+    if token["colon"]:
+        key, value = token[0][:-2], TOKEN.match(text, token.end())
+        same = value[0] if value else odd
+        escaped = f'"\\u{ord(key[1]):04x}{key[2:]}' if key != '""' else key
+        options = [
+            f"{first}{colon}{same}, {key}: " for first in (key, escaped) for colon in (":", "\n:")
+        ]
+        options += [
+            f'"other" : {odd}, {key}: ',
+            '"other": ',
+            '"c_d": ',
+            '"class_": ',
+            '"the_kind": ',
+        ]
+    return text[: token.start()] + rng.choice(options) + text[token.end() :]
+
+
+def exactly(value):
+    """Equal only if the types, the spellings and the fields that were set are."""
+    if isinstance(value, BaseModel):
+        hidden = value.model_extra, getattr(value, "__undeclared__", None)
+        return type(value), exactly(vars(value)), value.model_fields_set, hidden
+    if isinstance(value, dict):
+        return [(key, exactly(item)) for key, item in value.items()], dict
+    if isinstance(value, list):
+        return list(map(exactly, value))
+    return type(value), repr(value), str(value)
+
+
+def codecs_of(folder, schemas, components, settings=None):
+    responses = {"204": {"description": "Taken"}}
+    paths = {
+        f"/{n}": {
+            "post": {
+                "operationId": f"op{n}",
+                "requestBody": json_content(own),
+                "responses": responses,
+            }
+        }
+        for n, own in enumerate(schemas)
+    }
+    document = {"paths": paths, "components": {"schemas": components}}
+    generated = Project(folder).spec(document).generate()
+    registry = SchemaRegistry(generated.folder / "v1", "request", settings or Settings())
+    operations = {own.id: own for own in generated.module("v1.routes").MAJOR.operations}
+    return [registry.codec(operations[f"op{n}"].body.contents[0]) for n in range(len(schemas))]
+
+
+def is_read_in_one_pass(codec, text):
+    """If so, the result is also checked."""
+    data = text.encode(errors="surrogateescape")
+    if (typed := codec._read_in_one_pass and codec._read_in_one_pass(data)) is None:
+        return False
+    try:
+        value, decode = codec._parsed(data)
+        expected = decode(value)
+    except Invalid as error:
+        pytest.fail(f"{text} should have been refused: {error}")
+    assert exactly(typed) == exactly(expected), text
+    return True
+
+
+def test_every_scalar_with_every_odd_spelling(tmp_path):
+    codecs = codecs_of(tmp_path, [record(a=schema) for schema, _ in LEAVES], {})
+    for codec, (schema, values) in zip(codecs, LEAVES, strict=True):
+        for value in values:
+            assert is_read_in_one_pass(codec, json.dumps({"a": value})), (schema, value)
+        assert is_read_in_one_pass(codec, "{}"), schema
+        for odd in ODDITIES:
+            is_read_in_one_pass(codec, f'{{"a": {odd}}}')
+
+
+def test_drawn_simple_schemas_with_valid_and_damaged_bodies(tmp_path):
+    rng, components, taken = random.Random(SEED), {}, Counter()
+    schemas, draws = zip(*(simple_schema(rng, components, 3) for _ in range(SCHEMAS)), strict=True)
+    for codec, draw in zip(codecs_of(tmp_path, schemas, components), draws, strict=True):
+        for _ in range(10):
+            text = json.dumps(draw(), ensure_ascii=rng.random() < 0.5)
+            taken["whole"] += is_read_in_one_pass(codec, text)
+            taken["damaged"] += sum(
+                is_read_in_one_pass(codec, damaged(rng, text)) for _ in range(20)
+            )
+    assert taken["whole"] > 6 * SCHEMAS
+    assert taken["damaged"] > SCHEMAS
+
+
+@pytest.mark.slow
+def test_drawn_schemas_of_every_kind(tmp_path):
+    rng, taken = random.Random(SEED), 0
+    families = [Family(rng, f"F{n}") for n in range(3 * SCHEMAS)]
+    components = {name: own for family in families for name, own in family.components.items()}
+    codecs = codecs_of(tmp_path, [family.root for family in families], components)
+    for codec, family in zip(codecs, families, strict=True):
+        plain = family.plain_components()
+        for _ in range(30 if codec._read_in_one_pass else 0):
+            text = json.dumps(likely_value(rng, [family.root], plain))
+            taken += is_read_in_one_pass(codec, text)
+            is_read_in_one_pass(codec, damaged(rng, text))
+    assert taken
+
+
+def test_limits_and_other_keywords_still_refuse(tmp_path):
+    def array(items, **keywords):
+        return {"type": "array", "items": items, **keywords}
+
+    cases = [
+        (array(WHOLE), [1] * 101, "limit of 100 values"),
+        (array(record(a=WHOLE)), [{}] * 26, "limit of 25 objects"),
+        (array(array(array(WHOLE))), [[[1]]], "limit of 2 levels"),
+        (ref("Tree"), {"a": {"a": {}}}, "limit of 2 levels"),
+        (array(WHOLE, uniqueItems=True), [1, 1], "non-unique"),
+        (array(WHOLE | {"multipleOf": 2}), [1], "multiple"),
+        (array(TEXT | {"not": {"const": "a"}}), ["a"], "not allowed"),
+        (record("b", a=WHOLE), {"a": 1}, "required"),
+        (record("a", a={"const": "x"}), {}, "required"),
+        (record(a=WHOLE) | {"if": {"required": ["a"]}, "then": False}, {"a": 1}, "not allowed"),
+    ]
+    components, settings = (
+        {"Tree": record(a=ref("Tree"))},
+        Settings(max_body_values=100, max_nesting=2),
+    )
+    codecs = codecs_of(tmp_path, [schema for schema, *_ in cases], components, settings)
+    for codec, (_, value, reason) in zip(codecs, cases, strict=True):
+        with pytest.raises(Invalid, match=reason):
+            codec.read(json.dumps(value).encode())
+
+
+def test_a_body_that_is_missed_is_read_the_usual_way_and_so_are_a_few_more(tmp_path, monkeypatch):
+    (codec,) = codecs_of(tmp_path, [record(a=WHOLE)], {})
+    parsed, parse = [], codec._parsed
+    monkeypatch.setattr(codec, "_parsed", lambda data: parsed.append(data) or parse(data))
+    bodies = [b'{"a": 1}', b'{"a": 1, "other": 2}', *[b'{"a":1}'] * 20]
+    assert [codec.read(body).a for body in bodies] == [1] * 22
+    assert parsed == bodies[1:9]
