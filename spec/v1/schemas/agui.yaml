@@ -33,7 +33,8 @@ AguiRun:
       description: Any JSON, of which only `uiAction` is read.
       oneOf:
         - $ref: "#/AguiProps"
-        - type: [array, string, number, boolean, "null"]
+        - {type: array, items: {}}
+        - type: [string, number, boolean, "null"]
 AguiProps:
   type: object
   properties:
