@@ -4,13 +4,20 @@ import json
 
 import pytest
 
-from tests.support.schemas import echo_path, record, ref
+from tests.support.schemas import echo, echo_path, record, ref
 
 TEXT, OBJECT = {"type": "string"}, {"type": "object"}
 PERSON = record(firstName=TEXT, home=record(zipCode=TEXT))
 BOX = record(
     one={"anyOf": [ref("Person"), OBJECT]},
     many={"anyOf": [{"type": "array", "items": items} for items in (ref("Person"), OBJECT)]},
+    flags={
+        "oneOf": [
+            record(a=TEXT) | {"additionalProperties": TEXT},
+            record(b=TEXT) | {"additionalProperties": False},
+            OBJECT | {"additionalProperties": {"type": "boolean"}},
+        ]
+    },
     by_name={
         "anyOf": [OBJECT | {"additionalProperties": s} for s in ({"const": 1}, ref("Person"))]
     },
@@ -36,6 +43,12 @@ def test_a_dict_in_python_names_still_becomes_the_model(generated):
     box = generated.models.Box(one={"first_name": "A", "home": {"zip_code": "1"}})
 
     assert box.model_dump() == {"one": {"firstName": "A", "home": {"zipCode": "1"}}}
+
+
+def test_a_dict_is_not_written_as_an_open_model(generated):
+    body = {"flags": {"x": True}}
+
+    assert generated.client(echo).post("/box", json=body).json == body
 
 
 def test_models_in_a_dict_are_no_constants(generated):

@@ -292,12 +292,12 @@ class UnionFit(Fit):
             ranking = choices.rankings[outline] = [first, *(own for own in rest if own[0] < MISFIT)]
         return ranking
 
-    def lossless(self, value: Any) -> int | None:
-        """For a program's own value: a member that keeps all of it, if another would drop keys."""
+    def lossless(self, value: Any, indexes: Iterable[int]) -> int | None:
+        """One of these members that keeps all of a program's value, if another would drop keys."""
         choices = Choices(by_name=True)
         losses = [member.loss(value, choices) for member in self._members]
-        is_at_risk = any(1 <= loss < MISFIT for loss in losses)
-        return losses.index(min(losses)) if is_at_risk and min(losses) < 1 else None
+        best = min(indexes, key=losses.__getitem__)
+        return best if losses[best] < 1 and any(1 <= loss < MISFIT for loss in losses) else None
 
     def index(self, value: Any, choices: Choices) -> int:
         """As `best`, without weighing a model that has no rival for these keys."""

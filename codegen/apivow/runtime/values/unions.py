@@ -74,14 +74,17 @@ class Untagged:
             return deferred_schema(Annotated[union, Untagged])
         indexes = {member: index for index, member in enumerate(get_args(union))}
         # pydantic prefers a model, which may drop keys, to a container that would keep them.
-        containers = (member for member in indexes if get_origin(member) in (dict, list))
-        may_drop = bool(models_in(union)) and not all(map(models_in, containers))
+        containers = [
+            index
+            for member, index in indexes.items()
+            if get_origin(member) in (dict, list) and not models_in(member) and models_in(union)
+        ]
 
         def pick(value: Any) -> int | str:
             if choices := _choices.get():
                 return fit.index(value, choices)
-            is_at_risk = may_drop and type(value) in (dict, list)
-            if is_at_risk and (index := fit.lossless(value)) is not None:
+            is_at_risk = containers and type(value) in (dict, list)
+            if is_at_risk and (index := fit.lossless(value, containers)) is not None:
                 return index
             return indexes.get(type(value), "any")
 
