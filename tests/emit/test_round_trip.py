@@ -7,7 +7,8 @@ import gc
 import json
 import os
 import shutil
-from functools import cached_property, partial
+from functools import cached_property, partial, reduce
+from operator import getitem
 
 import pytest
 from hypothesis import Phase, given, seed, settings
@@ -162,6 +163,14 @@ class Service:
             read = result.model_dump(mode="json")["value"]
         except (ValueError, TypeError, self.package.ApiError) as error:
             return [*found, f"SDK: {error!r}"]
+        sent = json.loads(self.response.request.content)["value"]
+        unsent = paths(value).keys() - paths(sent).keys()
+        if unsent and all(reduce(getitem, path, value) is None for path in unsent):
+            # The SDK may take None for absent, and a wider branch may fit without that null.
+            still = judge.verdict(family.root, sent, "readOnly").undeclared
+            inward, outward = (
+                v._replace(undeclared=v.undeclared & still) for v in (inward, outward)
+            )
         found += [f"SDK request: {fault}" for fault in faults(inward, value, self.received)]
         answer = self.response.json()["value"]
         found += [f"SDK response: {fault}" for fault in faults(outward, value, answer)]
