@@ -47,8 +47,9 @@ def _carried(value: Any, fit: Fit, choices: Choices) -> Any:
 
 
 def _present(model: ApiModel) -> dict[str, Any]:
+    names = wire_names(model.__class__)
     return {
-        name if field.alias is None else field.alias: getattr(model, name)
+        names[name]: getattr(model, name)
         for name, field in completed(model.__class__).model_fields.items()
         if not (field.exclude_if and field.exclude_if(getattr(model, name)))
     }

@@ -4,7 +4,7 @@ from typing import Any, Literal, get_args, get_origin
 
 from pydantic import BaseModel
 
-from apivow.runtime.values.lazy import completed
+from apivow.runtime.values.lazy import completed, wire_names
 
 
 def without_defaults(typed: Any, plain: Any) -> Any:
@@ -14,10 +14,10 @@ def without_defaults(typed: Any, plain: Any) -> Any:
     if not isinstance(plain, dict):
         return plain
     if isinstance(typed, BaseModel):
-        given = dict(typed.model_extra or {})
+        given, names = dict(typed.model_extra or {}), wire_names(type(typed))
         for name, field in completed(type(typed)).model_fields.items():
             if name in typed.model_fields_set or _is_constant(field.annotation):
-                given[name if field.alias is None else field.alias] = getattr(typed, name)
+                given[names[name]] = getattr(typed, name)
         return {k: without_defaults(given[k], item) for k, item in plain.items() if k in given}
     if isinstance(typed, dict):
         return {key: without_defaults(typed.get(key), item) for key, item in plain.items()}

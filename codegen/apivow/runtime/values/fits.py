@@ -198,8 +198,9 @@ class _ModelFit(Fit):
 
     @cached_property
     def _fields(self) -> dict[str, Fit]:
+        names = wire_names(self._model)
         return {
-            name if info.alias is None else info.alias: _annotated(info.annotation, info.metadata)
+            names[name]: _annotated(info.annotation, info.metadata)
             for name, info in completed(self._model).model_fields.items()
         }
 
