@@ -12,7 +12,8 @@ _HEAD = """\
 Each finding of [the gate](gate.md) ends with the id of a rule, such as `[request-narrowed]`. Look
 it up here to see what it means and how to fix it. Ids never change, so you can use them in
 [waivers](gate.md#waivers) and to [choose what fails](ci.md#choose-what-fails). A major is a major
-version of your API, and [the glossary](glossary.md) explains the other terms.
+version of your API, and [the glossary](glossary.md) explains the other terms. A rule that says "It
+passes" only reports a change, and needs no fix.
 
 A rule's category says what is at stake:
 

@@ -128,7 +128,7 @@ OPERATION_HIDDEN = _rule(
 ROUTE_SHADOWED = _rule(
     "route-shadowed",
     "A new path takes an older operation's URL, or a value that its path parameter lists.",
-    f"Give the newcomer another path, {_MAJOR}",
+    f"Give the new route another path, {_MAJOR}",
 )
 CALLBACK_MOVED = _rule(
     "callback-moved",
