@@ -70,8 +70,8 @@ class Connection:
         )
         self._handlers: Any = None
         self._is_open = False
-        self._envelope: Any = None
-        """The one that is being handled."""
+        self._text = b""
+        """Of the message that is being handled."""
         self._tasks: set[asyncio.Task[None]] = set()
         self._deferred: set[asyncio.Task[None]] = set()
         self._ending: asyncio.Future[tuple[int, str] | ApiError] = asyncio.Future()
@@ -88,7 +88,7 @@ class Connection:
                 await self._guarded(self._handlers.closed())
         if isinstance(ending, ApiError):
             with suppress(SocketClosed):
-                await self._tell(ending, None if self._is_open else self._envelope)
+                await self._tell(ending, b"" if self._is_open else self._text)
             code = _TOO_BIG if isinstance(ending, errors.PayloadTooLarge) else 4000 + ending.status
             ending = code, ending.message
         await self._wire.close(*ending)
@@ -108,7 +108,7 @@ class Connection:
         return task
 
     def defer(self, work: Work) -> None:
-        task = self.spawn(self._answering(work, self._envelope))
+        task = self.spawn(self._answering(work, self._text))
         self._deferred.add(task)
         task.add_done_callback(self._deferred.discard)
         task.add_done_callback(lambda _: work.close())
@@ -117,7 +117,7 @@ class Connection:
         kind, envelope = self._messages.encode(message)
         if self._ending.done():
             raise SocketClosed
-        if kind and all(map(self._socket.has_scope, kind.scopes)):
+        if kind and (not kind.scopes or all(map(self._socket.has_scope, kind.scopes))):
             await self._transmit(envelope)
 
     async def _converse(self, factory: Callable[[Any], Any] | None) -> None:
@@ -144,7 +144,10 @@ class Connection:
                     await self._guard.admit(self._req, {})
             name = await self._first_type()
             if name == opening:
-                self._req.offered_token = self._messages.token_in(self._envelope)
+                try:
+                    self._req.offered_token = self._messages.token_in(self._text)
+                except Invalid as error:
+                    raise error.bad_request("message") from None
         self._req.principals = self._socket.principals = await self._guard.admit(self._req, {})
         if opening and name != opening:
             raise InvalidRequest(f"The first message must be `{opening}`.")
@@ -168,10 +171,10 @@ class Connection:
     async def _next_type(self) -> str:
         """Of the next message that this major knows."""
         while True:
-            self._envelope = None
+            self._text = b""
             try:
-                self._envelope = await self._wire.receive()
-                if (name := self._messages.type_of(self._envelope)) in self._route.inbound:
+                self._text = await self._wire.receive()
+                if (name := self._messages.type_of(self._text)) in self._route.inbound:
                     return name
             except Invalid as error:
                 raise error.bad_request("message") from None
@@ -184,20 +187,22 @@ class Connection:
             if name == self._route.opening:
                 raise InvalidRequest(f"`{name}` is sent once, as the first message.")
         except InvalidRequest as error:
-            return await self._refuse(error, self._envelope)
-        self._socket.principals = await self._guard.readmit(self._req)
-        return await self._answering(self._dispatch(name), self._envelope)
+            return await self._refuse(error, self._text)
+        if self._route.security:
+            self._socket.principals = await self._guard.readmit(self._req)
+        return await self._answering(self._dispatch(name), self._text)
 
     async def _dispatch(self, name: str) -> None:
         kind = self._route.inbound[name]
-        self._socket.require(*kind.scopes)
+        if kind.scopes:
+            self._socket.require(*kind.scopes)
         try:
-            message = self._messages.decode(name, self._envelope)
+            message = self._messages.read(name, self._text)
         except Invalid as error:
             raise error.bad_request("message") from None
         await getattr(self._handlers, kind.handler)(message)
 
-    async def _answering(self, work: Awaitable[object], cause: Any) -> None:
+    async def _answering(self, work: Awaitable[object], cause: bytes) -> None:
         try:
             await work
         except SocketClosed:
@@ -216,12 +221,12 @@ class Connection:
     def _api_error(self, error: Exception) -> ApiError:
         return as_api_error(self._req.mapped(error), "A socket's handler")
 
-    async def _refuse(self, error: ApiError, cause: Any) -> None:
+    async def _refuse(self, error: ApiError, cause: bytes) -> None:
         with suppress(SocketClosed):
             if not await self._tell(error, cause):
                 self.end(error)
 
-    async def _tell(self, error: ApiError, cause: Any) -> bool:
+    async def _tell(self, error: ApiError, cause: bytes) -> bool:
         if envelope := self._messages.error(error, cause, self._socket.request_id):
             await self._transmit(envelope)
         return bool(envelope)

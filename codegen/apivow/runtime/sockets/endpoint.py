@@ -58,4 +58,4 @@ class SocketEndpoint:
         from apivow.runtime.sockets.protobuf import ProtobufCodec
 
         codec = ProtobufCodec(self._served.major.folder / "schemas/protobuf.json", self._route)
-        return Format(True, codec.read, codec.write)
+        return Format(True, codec.as_json, codec.write)

@@ -1,8 +1,11 @@
 """Between envelopes and typed messages, by way of their schemas."""
 
+from contextlib import suppress
 from datetime import UTC, datetime
-from typing import Any
+from typing import Any, cast
 from uuid import uuid4
+
+import msgspec
 
 from apivow.common.error_templates import filled
 from apivow.runtime.declarations import MessageKind, SocketRoute
@@ -13,6 +16,7 @@ from apivow.runtime.majors.conversion import plain
 from apivow.runtime.majors.renaming import Renaming
 from apivow.runtime.majors.served import ServedMajor
 from apivow.runtime.steps import Crossing, Keys
+from apivow.runtime.values.json_text import read_message_json
 from apivow.runtime.values.lazy import attribute_names
 from apivow.runtime.values.models import ApiModel
 
@@ -31,20 +35,40 @@ class Messages:
         # The major whose types the handlers use.
         self._typed = served.implemented if route.is_shared and served.implemented else served
         self._kinds = self._typed.major.socket or route
+        head = msgspec.defstruct("Head", [("type", str)], rename={"type": route.type_field})
+        self._read_head: Any = msgspec.json.Decoder(head).decode
 
-    def type_of(self, envelope: Any) -> str:
+    def type_of(self, text: bytes) -> str:
+        """The rest of a known message is left for `read`, so that it is parsed only once."""
+        try:
+            if (name := self._read_head(text).type) in self._route.inbound:
+                return cast(str, name)
+        except (ValueError, RecursionError):
+            pass
         field = self._route.type_field
-        if not isinstance(envelope, dict):
+        if not isinstance(envelope := self._parsed(text), dict):
             raise Invalid("it must be an object")
         if not isinstance(name := envelope.get(field), str):
             raise Invalid("it must name the message's type", field)
         return name
 
-    def decode(self, name: str, envelope: Any) -> Any:
-        return self._typed.requests.codec(self._kinds.inbound[name]).decode(envelope)
+    def read(self, name: str, text: bytes) -> Any:
+        codec = self._typed.requests.codec(self._kinds.inbound[name])
+        return self._for_handler(name, codec.read(text))
 
-    def token_in(self, envelope: dict[str, Any]) -> str | None:
-        payload = envelope.get(self._route.payload_field)
+    def decode(self, name: str, envelope: Any) -> Any:
+        codec = self._typed.requests.codec(self._kinds.inbound[name])
+        return self._for_handler(name, codec.decode(envelope))
+
+    def _for_handler(self, name: str, message: Any) -> Any:
+        return message
+
+    def _parsed(self, text: bytes) -> Any:
+        settings = self._served.settings
+        return read_message_json(text, settings.max_nesting, settings.max_body_values)
+
+    def token_in(self, text: bytes) -> str | None:
+        payload = self._parsed(text).get(self._route.payload_field)
         token = payload.get(self._route.token_field) if isinstance(payload, dict) else None
         return token if isinstance(token, str) else None
 
@@ -64,12 +88,14 @@ class Messages:
         """For an error that was raised by the handler of that type of message."""
         return error
 
-    def error(self, error: ApiError, cause: Any, request_id: str) -> Any:
-        """None if the spec has no message that can say it. `cause` is the envelope at fault."""
+    def error(self, error: ApiError, text: bytes, request_id: str) -> Any:
+        """None if the spec has no message that can say it. `text` is the envelope at fault."""
         route, registry = self._route, self._served.responses
         if not (route.error and route.error_body):
             return None
-        code = error.code
+        code, cause = error.code, None
+        with suppress(Invalid):
+            cause = self._parsed(text)
         if isinstance(error, Failure):
             code = self._served.failure_codes.get(error.kind, error.kind)
         else:
@@ -108,8 +134,8 @@ class _ConvertedMessages(Messages):
 
         return self._renaming.error(self._onward.in_own_names(error, name), origin)
 
-    def decode(self, name: str, envelope: Any) -> Any:
-        message, rule = super().decode(name, envelope), self._crossing.rule("request", name)
+    def _for_handler(self, name: str, message: Any) -> Any:
+        rule = self._crossing.rule("request", name)
         converted = rule.apply(message, plain(message))
         try:
             return self._onward.decode(name, converted)

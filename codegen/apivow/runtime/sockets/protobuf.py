@@ -15,7 +15,7 @@ from google.protobuf.message import DecodeError
 
 from apivow.runtime.declarations import SocketRoute
 from apivow.runtime.errors import Invalid
-from apivow.runtime.values.json_text import read_exact_json, read_message_json, write_json
+from apivow.runtime.values.json_text import read_exact_json, write_json
 
 _Descriptor = descriptor_pb2.FieldDescriptorProto
 _SCALARS = ("string", "bool", "int64", "double")
@@ -56,7 +56,7 @@ class ProtobufCodec:
             for name in ("Inbound", "Outbound")
         )
 
-    def read(self, data: bytes, max_nesting: int, max_values: int) -> Any:
+    def as_json(self, data: bytes, max_nesting: int) -> bytes:
         try:
             message = self._inbound.FromString(data)
         except DecodeError:
@@ -69,7 +69,7 @@ class ProtobufCodec:
                 envelope |= {} if field.type == "Empty" else {self._payload: value}
             else:
                 envelope[key] = value
-        return read_message_json(write_json(envelope), max_nesting, max_values)
+        return write_json(envelope)
 
     def write(self, envelope: Any) -> bytes:
         message, rest = self._outbound(), dict(envelope)

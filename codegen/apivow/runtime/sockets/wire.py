@@ -12,7 +12,7 @@ from apivow.common.settings import Settings
 from apivow.runtime.errors import Invalid, PayloadTooLarge
 from apivow.runtime.pacing import TimeSlice, Watchdog
 from apivow.runtime.requests.request import Request
-from apivow.runtime.values.json_text import read_message_json, write_json
+from apivow.runtime.values.json_text import write_json
 
 _SECONDS_A_TURN = 0.001
 
@@ -27,12 +27,12 @@ class SlowReader(SocketClosed):
 
 class Format(NamedTuple):
     is_binary: bool
-    read: Callable[[bytes, int, int], Any]
-    """Takes the limits on nesting and on values too."""
+    as_json: Callable[[bytes, int], bytes]
+    """Takes the limit on nesting too."""
     write: Callable[[Any], bytes]
 
 
-JSON_FORMAT = Format(False, read_message_json, write_json)
+JSON_FORMAT = Format(False, lambda data, _: data, write_json)
 
 
 class Wire:
@@ -51,12 +51,14 @@ class Wire:
         self._settings = settings
         self._turn = asyncio.Lock()
         self._backlog = 0
-        self._sending: asyncio.Timeout | None = None
+        self._sender: asyncio.Task[Any] | None = None
+        self._has_stalled = False
         self._stall = Watchdog(settings.send_seconds, self._interrupt)
         self.time_slice = TimeSlice(_SECONDS_A_TURN)
         self._left_at: float | None = None
 
-    async def receive(self) -> Any:
+    async def receive(self) -> bytes:
+        """An envelope as JSON text, which may be malformed."""
         # Frames that are already buffered would otherwise be read without a pause.
         if self.time_slice.is_over():
             await self.time_slice.pause()
@@ -72,7 +74,7 @@ class Wire:
         if self._format.is_binary != (text is None):
             kind = "binary" if self._format.is_binary else "text"
             raise Invalid(f"this socket's subprotocol takes {kind} frames")
-        return self._format.read(data, self._settings.max_nesting, self._settings.max_body_values)
+        return self._format.as_json(data, self._settings.max_nesting)
 
     async def send(self, envelope: Any) -> None:
         """Waits for the client to make room, so only concurrent senders build a backlog."""
@@ -86,34 +88,40 @@ class Wire:
             await self.time_slice.pause()
 
     async def close(self, code: int, reason: str = "") -> None:
-        if not self._sending:
+        if not self._sender:
             self._stall.cancel()
         await self._ws.close(code, reason.encode()[:123].decode(errors="ignore"))
 
     async def _deliver(self, data: bytes) -> None:
         if self._backlog > self._settings.max_backlog_bytes:
             raise SlowReader
+        sender = asyncio.current_task()
+        assert sender
         self._backlog += len(data)
         try:
-            async with self._turn, asyncio.timeout(None) as self._sending:
-                self._stall.restart()
-                try:
-                    if self._format.is_binary:
-                        await self._ws.send_data(data)
-                    else:
-                        await self._ws.send_text(data.decode())
-                finally:
-                    self._sending = None
-        except TimeoutError:
-            raise SlowReader from None
+            await self._turn.acquire()
+            self._sender, cancellations = sender, sender.cancelling()
+            self._stall.restart()
+            try:
+                if self._format.is_binary:
+                    await self._ws.send_data(data)
+                else:
+                    await self._ws.send_text(data.decode())
+            finally:
+                self._sender = None
+                self._turn.release()
+                has_stalled, self._has_stalled = self._has_stalled, False
+                if has_stalled and sender.uncancel() <= cancellations:
+                    raise SlowReader from None
         except falcon.WebSocketDisconnected:
             self._left_at = self._left_at or time.monotonic()
         finally:
             self._backlog -= len(data)
 
     def _interrupt(self) -> None:
-        if self._sending:
-            self._sending.reschedule(0)
+        """As `asyncio.timeout` would, which costs more to enter than a message does to send."""
+        if self._sender:
+            self._has_stalled = self._sender.cancel()
 
     def _discard(self, data: bytes, left_at: float) -> None:
         """Handlers may finish with a client's last messages, but not send to nobody for ever."""
