@@ -31,25 +31,32 @@ class Thread:
     async def run(self, function: Callable[..., T], *arguments: Any) -> T:
         """A thread cannot be interrupted, so a cancellation takes effect when it has finished."""
         before = after = contextvars.copy_context()
+        loop, finished = asyncio.get_running_loop(), asyncio.Event()
+        results: list[T] = []
+        failures: list[BaseException] = []
 
-        def work() -> T:
+        def work() -> None:
             nonlocal after
-            _mirror(before, self._brought_in)
             try:
-                return function(*arguments)
-            except StopIteration as error:  # A future cannot hold one.
-                raise RuntimeError("A function raised StopIteration.") from error
-            finally:
-                after = contextvars.copy_context()
+                _mirror(before, self._brought_in)
+                results.append(function(*arguments))
+            except BaseException as error:  # noqa: BLE001
+                failures.append(error)
+            after = contextvars.copy_context()
+            with suppress(RuntimeError):  # The loop has closed.
+                loop.call_soon_threadsafe(finished.set)
 
-        future = asyncio.get_running_loop().run_in_executor(self.executor, self._context.run, work)
+        self.executor.submit(self._context.run, work)
         try:
-            return await asyncio.shield(future)
+            await finished.wait()
         finally:
-            while not future.done():
+            while not finished.is_set():
                 with suppress(asyncio.CancelledError):
-                    await asyncio.wait([future])
+                    await finished.wait()
             _mirror(after, self._brought_out)
+        if failures:
+            raise failures.pop()
+        return results.pop()
 
 
 class ThreadPool:
