@@ -1,7 +1,7 @@
 """URL-encoded and multipart forms."""
 
 from collections.abc import Iterable, Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
 from apivow.common.media_types import TEXT, MediaType
 from apivow.common.outlines import Outline
@@ -22,6 +22,17 @@ _PLAIN = Encoding("form")
 _BYTES = MediaType("application/octet-stream")
 _TINY_FILE_BYTES = 1024
 _READING_KEYWORDS = {"pattern", TIMED_PATTERN, "enum", "const", "not"}
+
+
+class _Place(NamedTuple):
+    """What a part's name and Content-Type settle."""
+
+    name: str
+    outline: Outline
+    each: Outline
+    """That of an item, if it is a list."""
+    label: MediaType | None
+    allowed: list[MediaType]
 
 
 class Form:
@@ -75,13 +86,15 @@ class Form:
         self, parts: Iterable[Part], max_text_bytes: int, headers: Mapping[str, PartHeaders]
     ) -> Fields:
         pairs, room = [], max_text_bytes
+        places: dict[tuple[str, str], _Place] = {}
         for part in parts:
             if part.filename == "" and not part.size:
                 continue  # A browser sends this for a file input that was left empty.
+            if not (place := places.get(key := (part.name, part.content_type))):
+                place = places[key] = self._place_of(part)
             try:
-                declared = headers.get(self.property_for(part.name)) if headers else None
-                own = declared.checked(part) if declared else {}
-                pairs.append((part.name, value := self._part_value(part, room, own)))
+                own = headers[place.name].checked(part) if place.name in headers else {}
+                pairs.append((part.name, value := self._part_value(part, place, room, own)))
             except Invalid as error:
                 raise Invalid(error.reason, part.name) from None
             if not (isinstance(value, Parsed) and isinstance(value.value, UploadedFile)):
@@ -101,7 +114,7 @@ class Form:
     def _is_required(self, name: str) -> bool:
         return any(name in part.get("required", ()) for part in self._outline.parts)
 
-    def _part_value(self, part: Part, room: int, headers: dict[str, str]) -> Any:
+    def _place_of(self, part: Part) -> _Place:
         name = self.property_for(part.name)
         outline = self._outline.member(name)
         rest = part.name[len(name) + 1 : -1]
@@ -111,14 +124,17 @@ class Form:
         label = MediaType.parse(part.content_type) if part.content_type else None
         is_own = not steps or all(not step or step.isdigit() for step in steps)
         allowed = self._content_types.get(name, []) if is_own else []
-        is_file = _is_file(part, label, outline, allowed)
+        each = outline.item() if "array" in outline.types else outline
+        return _Place(name, outline, each, label, allowed)
+
+    def _part_value(self, part: Part, place: _Place, room: int, headers: dict[str, str]) -> Any:
+        name, outline, each, label, allowed = place
+        is_file = _is_file(part, place)
         # A browser cannot label a field that is no file.
         if allowed and (label or is_file) and not _is_among(label or TEXT, allowed):
             raise Invalid(f"its Content-Type must be {' or '.join(map(str, allowed))}")
         if is_file:
-            return Parsed(
-                _file(part, outline.item() if "array" in outline.types else outline, headers)
-            )
+            return Parsed(_file(part, each, headers))
         if part.size > room:
             raise PayloadTooLarge("The fields that are not files are larger than the limit.")
         charset = charset_of(part.content_type, allowed[0] if len(allowed) == 1 else None)
@@ -149,10 +165,9 @@ def _stand_in(part: Part, outline: Outline) -> str | None:
     return str(part.start).ljust(length)
 
 
-def _is_file(
-    part: Part, label: MediaType | None, outline: Outline, allowed: list[MediaType]
-) -> bool:
-    types = outline.item().types if "array" in outline.types else outline.types
+def _is_file(part: Part, place: _Place) -> bool:
+    _, outline, each, label, allowed = place
+    types = each.types
     if part.filename is not None:
         return outline.is_file or not types
     if label and label.is_json:

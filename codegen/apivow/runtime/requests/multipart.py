@@ -1,37 +1,48 @@
 """The parts of a `multipart/form-data` body."""
 
 import io
-import logging
-from collections.abc import Sequence
+import re
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import cached_property
 from typing import Any
 
 from python_multipart.decoders import Base64Decoder, QuotedPrintableDecoder
-from python_multipart.multipart import MAX_BOUNDARY_LENGTH, MultipartParser, parse_options_header
+from python_multipart.multipart import MAX_BOUNDARY_LENGTH, parse_options_header
 
 from apivow.common.media_types import MediaType
 from apivow.runtime.errors import Invalid
 from apivow.runtime.requests.fields import MAX_FIELDS, too_many
 from apivow.runtime.values.spool import Spool
 
+_MAX_HEADERS, _MAX_HEAD_BYTES = 8, 34 * 1024
+"""Of one part."""
 _MAX_HEADER_BYTES = 1024 * 1024
-_DECODERS = {b"base64": Base64Decoder, b"quoted-printable": QuotedPrintableDecoder}
-# The parser would log each malformed form, which the client is told of anyway.
-_SILENT = logging.getLogger(__name__)
-_SILENT.disabled = True
+_SLICE_BYTES = 64 * 1024
+_AFTER_BOUNDARY = re.compile(rb"\r\n|--|[ \t]|[\r-]?\Z")
+_HEADER = re.compile(rb"\r\n([\w!#$%&'*+.^`|~-]++):[ \t]*+([^\r\n]*+)")
+_HEAD = re.compile(rb"[ \t]*+(?:%b)*+" % _HEADER.pattern)
+_USUAL_DISPOSITION = re.compile(rb'form-data; name="([^"\\]*)"(?:; filename="([^"\\]*)")?')
 
 
-@dataclass
+class _Base64Decoder(Base64Decoder):
+    def write(self, data: bytes) -> int:
+        """The library would count line breaks among the groups of four."""
+        return super().write(data.translate(None, b" \t\r\n"))
+
+
+_DECODERS = {b"base64": _Base64Decoder, b"quoted-printable": QuotedPrintableDecoder}
+
+
+@dataclass(slots=True)
 class Part:
     name: str
     filename: str | None
     content_type: str
     """Empty if it has none."""
     store: Spool | io.BytesIO
-    start: int = 0
+    start: int
+    headers: list[tuple[bytes, bytes]]
     size: int = 0
-    headers: Sequence[tuple[bytearray, bytearray]] = ()
 
     @property
     def data(self) -> bytes:
@@ -49,20 +60,31 @@ class Part:
 
 
 class PartReader:
-    """Takes a body in pieces. The parts go one after another into a spool, or else into memory."""
+    """Takes a body in pieces. The parts go one after another into a spool, or else into memory.
+
+    python-multipart's own parser makes a dozen calls for each part, and takes three times as long.
+    """
 
     def __init__(self, content_type: str, spool: Spool | None = None) -> None:
-        self._boundary = dict(MediaType.parse(content_type).parameters).get("boundary", "")
+        boundary = dict(MediaType.parse(content_type).parameters).get("boundary", "")
+        self._has_boundary = 0 < len(boundary) <= MAX_BOUNDARY_LENGTH
+        self._delimiter = b"\r\n--" + boundary.encode("latin-1", "replace")
         self._spool = spool
         self._parts: list[Part] = []
-        self._headers: list[tuple[bytearray, bytearray]] = []
         self._header_bytes = 0
         self._writer: Any = None
+        self._unread, self._lead = b"\r\n", 2
+        """What the next piece decides, and how much of that is a line break before content."""
         self._has_ended = False
 
     def write(self, data: bytes) -> None:
+        if not self._has_boundary:
+            raise Invalid("its Content-Type has no usable boundary")
         try:
-            self._parser.write(data)
+            # Joining a whole body to what is unread would hold it twice.
+            for start in range(0, len(data), _SLICE_BYTES):
+                if not self._has_ended:
+                    self._read(self._unread + data[start : start + _SLICE_BYTES])
         except UnicodeDecodeError:
             raise Invalid("a part's name or filename is not UTF-8") from None
         except ValueError as error:
@@ -71,63 +93,82 @@ class PartReader:
     def finish(self) -> list[Part]:
         if not self._has_ended:
             raise Invalid("it has no closing boundary")
-        del self._parser  # It refers to this reader, so the parts would wait for the collector.
         return self._parts
 
+    def _read(self, data: bytes) -> None:
+        # A part with no content may share one line break between its head and the next delimiter.
+        position, start, view = 0, self._lead, memoryview(data)
+        while True:
+            end = self._next_delimiter(data, position)
+            if end > start and self._writer:
+                self._writer.write((view if type(self._writer) is Part else data)[start:end])
+            head = end + len(self._delimiter)
+            if data.startswith(b"--", head):
+                self._end_part()
+                self._has_ended, self._unread = True, b""
+                return
+            blank = data.find(b"\r\n\r\n", head)
+            if (len(data) if blank < 0 else blank) - head > _MAX_HEAD_BYTES:
+                raise too_many(_MAX_HEAD_BYTES, "bytes of one part's headers")
+            if blank < 0:
+                self._unread, self._lead = data[end:], max(start - end, 0)
+                return
+            self._end_part()
+            self._begin_part(data[head:blank])
+            position, start = blank + 2, blank + 4
+
+    def _next_delimiter(self, data: bytes, position: int) -> int:
+        """Where one begins, or may once more has come. Failing both, the end of the data."""
+        found = data.find(delimiter := self._delimiter, position)
+        if found >= 0 and _AFTER_BOUNDARY.match(data, found + len(delimiter)):
+            return found
+        if found >= 0 and (later := self._whole_delimiter.search(data, found)):
+            return later.start()
+        found = data.rfind(b"\r", max(position, len(data) - len(delimiter)))
+        return found if found >= 0 and delimiter.startswith(data[found:]) else len(data)
+
     @cached_property
-    def _parser(self) -> MultipartParser:
-        if not 0 < len(self._boundary) <= MAX_BOUNDARY_LENGTH:
-            raise Invalid("its Content-Type has no usable boundary")
-        parser = MultipartParser(
-            self._boundary,
-            {
-                "on_header_begin": lambda: self._headers.append((bytearray(), bytearray())),
-                "on_header_field": partial(self._extend, 0),
-                "on_header_value": partial(self._extend, 1),
-                "on_headers_finished": self._begin_part,
-                "on_part_data": self._write_part,
-                "on_part_end": self._end_part,
-                "on_end": self._end,
-            },
-        )
-        parser.logger = _SILENT
-        return parser
+    def _whole_delimiter(self) -> re.Pattern[bytes]:
+        """Slow to make, so it is only for content whose lines start as a delimiter does."""
+        return re.compile(b"%b(?:%b)" % (re.escape(self._delimiter), _AFTER_BOUNDARY.pattern))
 
-    def _extend(self, side: int, data: bytes, start: int, end: int) -> None:
-        self._headers[-1][side].extend(data[start:end])
-        self._header_bytes += end - start
-        if self._header_bytes > _MAX_HEADER_BYTES:
-            raise too_many(_MAX_HEADER_BYTES, "bytes of parts' headers")
-
-    def _begin_part(self) -> None:
+    def _begin_part(self, head: bytes) -> None:
         if len(self._parts) == MAX_FIELDS:
             raise too_many(MAX_FIELDS, "fields")
-        headers = {bytes(name).lower(): bytes(value).strip(b" \t") for name, value in self._headers}
-        lines, self._headers = self._headers, []
-        _, options = parse_options_header(headers.get(b"content-disposition"))
-        if b"name" not in options:
-            raise ValueError("a part has no name")
-        part = Part(
-            options[b"name"].decode(),
-            options[b"filename"].decode() if b"filename" in options else None,
+        if not _HEAD.fullmatch(head):
+            raise ValueError("a part has a malformed header")
+        if len(lines := _HEADER.findall(head)) > _MAX_HEADERS:
+            raise too_many(_MAX_HEADERS, "headers in one part")
+        self._header_bytes += len(head) - len(lines) * len(b"\r\n: ")
+        if self._header_bytes > _MAX_HEADER_BYTES:
+            raise too_many(_MAX_HEADER_BYTES, "bytes of parts' headers")
+        headers = {name.lower(): value.rstrip(b" \t") for name, value in lines}
+        name, filename = _names_in(headers.get(b"content-disposition", b""))
+        part = self._writer = Part(
+            name.decode(),
+            None if filename is None else filename.decode(),
             headers.get(b"content-type", b"").decode("latin-1"),
             self._spool or io.BytesIO(),
             self._spool.size if self._spool else 0,
-            headers=lines,
+            lines,
         )
         self._parts.append(part)
         coding = headers.get(b"content-transfer-encoding", b"7bit").lower()
-        if coding not in (b"binary", b"8bit", b"7bit", *_DECODERS):
+        if coding in _DECODERS:
+            self._writer = _DECODERS[coding](part)
+        elif coding not in (b"7bit", b"8bit", b"binary"):
             raise ValueError("a part has an unknown Content-Transfer-Encoding")
-        self._writer = _DECODERS[coding](part) if coding in _DECODERS else part
-
-    def _write_part(self, data: bytes, start: int, end: int) -> None:
-        is_decoded = not isinstance(self._writer, Part)
-        self._writer.write((data if is_decoded else memoryview(data))[start:end])
 
     def _end_part(self) -> None:
-        if not isinstance(self._writer, Part):
+        if self._writer and not isinstance(self._writer, Part):
             self._writer.finalize()
 
-    def _end(self) -> None:
-        self._has_ended = True
+
+def _names_in(disposition: bytes) -> tuple[bytes, bytes | None]:
+    """The field's and the file's."""
+    if usual := _USUAL_DISPOSITION.fullmatch(disposition):
+        return usual[1], usual[2]
+    _, options = parse_options_header(disposition)
+    if b"name" not in options:
+        raise ValueError("a part has no name")
+    return options[b"name"], options.get(b"filename")

@@ -1,0 +1,94 @@
+"""The reader of parts, with python-multipart's parser as the judge."""
+
+from random import Random
+
+import pytest
+from python_multipart.multipart import MultipartParser
+
+from apivow.runtime.errors import Invalid
+from apivow.runtime.requests.multipart import PartReader
+
+HEAD = b"Content-Disposition: form-data; name=a"
+SCRAPS = [b"\r", b"\n", b"\r\n", b"-", b"--", b"b", b"\r\n--", b"\r\n--b", b"\r\n--bb", b"x", b" "]
+
+
+def parts_of(*pieces):
+    reader = PartReader("multipart/form-data; boundary=bb")
+    for piece in pieces:
+        reader.write(piece)
+    return reader.finish()
+
+
+def contents_by_the_library(body):
+    contents, ends = [], []
+    callbacks = {
+        "on_part_begin": lambda: contents.append(bytearray()),
+        "on_part_data": lambda data, start, end: contents[-1].extend(data[start:end]),
+        "on_end": lambda: ends.append(True),
+    }
+    try:
+        MultipartParser("bb", callbacks).write(body)
+    except ValueError:
+        return None
+    return contents if ends else None
+
+
+def test_content_that_resembles_a_delimiter_is_read_alike_however_it_is_cut():
+    random, taken = Random(1), 0
+    for _ in range(2000):
+        body = random.choice([b"", b"\r\n", b"A preamble\r\n"])
+        for _ in range(count := random.randrange(4)):
+            content = b"".join(random.choices(SCRAPS, k=random.randrange(6)))
+            body += b"--bb%b\r\n%b\r\n\r\n" % (random.choice([b"", b" \t"]), HEAD)
+            body += content and content + b"\r\n"
+        body += b"--bb--" + random.choice([b"", b"\r\n", b"\r\nAn epilogue\r\n--bb\r\n"])
+        expected, size = contents_by_the_library(body), random.randrange(1, 60)
+        if expected is not None and len(expected) == count:
+            taken += 1
+            pieces = [body[start : start + size] for start in range(0, len(body), size)]
+            assert [part.data for part in parts_of(body)] == expected, body
+            assert [part.data for part in parts_of(*pieces)] == expected, (body, size)
+    assert taken > 1500
+
+
+@pytest.mark.parametrize(
+    ("disposition", "names"),
+    [
+        (rb'form-data; name="a;b"; filename="c; name=d"', ("a;b", "c; name=d")),
+        (rb'form-data; name="a\"b"; filename="C:\up\c.txt"', ('a"b', "c.txt")),
+        (b"Form-Data;filename=c;NAME=a ", ("a", "c")),
+        ('form-data; name="é"'.encode(), ("é", None)),
+    ],
+)
+def test_names(disposition, names):
+    [part] = parts_of(b"--bb\r\ncontent-disposition:%b\r\n\r\n\r\n--bb--" % disposition)
+    assert (part.name, part.filename) == names
+
+
+@pytest.mark.parametrize(
+    ("coding", "sent"), [(b"Base64", b"w6kg\r\nw6k="), (b"quoted-printable", b"=C3=A9 =\r\n=C3=A9")]
+)
+def test_a_transfer_encoding_is_undone(coding, sent):
+    body = b"--bb\r\n%b\r\nContent-Transfer-Encoding: %b\r\n\r\n%b\r\n--bb--" % (HEAD, coding, sent)
+    for cut in range(len(body)):
+        assert parts_of(body[:cut], body[cut:])[0].data == "é é".encode()
+
+
+@pytest.mark.parametrize(
+    ("start", "words"),
+    [
+        (b"--bb x\r\n" + HEAD, "malformed header"),
+        (b"--bb\r\nA: b\n" + HEAD, "malformed header"),
+        (b"--bb\r\n%b\r\n folded" % HEAD, "malformed header"),
+        (b"--bb\r\nA: b", "no name"),
+        (b"--bb\r\n" + HEAD + b"\xff", "not UTF-8"),
+        (b"--bb\r\n" + HEAD + b"\r\nA: b" * 8, "8 headers"),
+        (b"--bb" + b" " * 100_000, "one part's headers"),
+        (b"--bb\r\nA: " + b"b" * 40_000, "one part's headers"),
+    ],
+    ids=range(8),
+)
+def test_a_bad_head_is_refused(start, words):
+    with pytest.raises(Invalid) as raised:
+        parts_of(start + b"\r\n\r\n\r\n--bb--")
+    assert words in raised.value.reason
