@@ -7,10 +7,10 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
-from types import NoneType, UnionType
-from typing import Annotated, Any, Literal, Union, get_args, get_origin, get_type_hints
+from typing import Any, get_args, get_origin, get_type_hints
 
 from apivow.common.generated_format import UNWRITTEN_CONVERTER
+from apivow.runtime.majors.annotations import alternatives
 from apivow.runtime.stubs import is_stub
 
 
@@ -62,8 +62,8 @@ class Converter:
             return True
         except (TypeError, AttributeError):
             return False
-        expected = list(_members(get_args(get_type_hints(self.load)["return"])[-1]))
-        return Any in expected or all(_is_among(member, expected) for member in _members(own))
+        expected = list(_allowed_by(get_args(get_type_hints(self.load)["return"])[-1]))
+        return Any in expected or all(_is_among(member, expected) for member in _allowed_by(own))
 
 
 @dataclass(frozen=True)
@@ -81,17 +81,11 @@ class Lacks:
         yield f"{self.file} must have `{self.line}`, and a function that reads or drops each."
 
 
-def _members(annotation: Any) -> Iterator[Any]:
+def _allowed_by(annotation: Any) -> Iterator[Any]:
     """The classes and the literal values that it allows, whatever they hold."""
-    origin, arguments = get_origin(annotation), get_args(annotation)
-    if origin in (Union, UnionType, Annotated):
-        for member in arguments[:1] if origin is Annotated else arguments:
-            yield from _members(member)
-    elif origin is Literal:
-        yield from arguments
-    else:
-        member = NoneType if annotation is None else origin or annotation
-        yield member if isinstance(member, type) else Any
+    for member, is_value in alternatives(annotation):
+        kind = get_origin(member) or member
+        yield kind if is_value or isinstance(kind, type) else Any
 
 
 def _is_among(member: Any, expected: list[Any]) -> bool:

@@ -8,13 +8,14 @@ import datetime as dt
 from collections.abc import Callable, Iterator
 from decimal import Decimal
 from functools import partial
-from types import NoneType, UnionType
-from typing import Annotated, Any, Literal, Union, get_args, get_origin
+from types import NoneType
+from typing import Any, get_args, get_origin
 from uuid import UUID
 
 from pydantic.fields import FieldInfo
 from pydantic_core import to_jsonable_python
 
+from apivow.runtime.majors.annotations import alternatives
 from apivow.runtime.majors.conversion import plain
 from apivow.runtime.majors.rules import (
     ByType,
@@ -196,14 +197,8 @@ def _members(annotation: Any) -> list[Any]:
         members = _members(annotation.annotation)
         is_none_absent = _absence(annotation) == "None"
         return [member for member in members if not (is_none_absent and member is NoneType)]
-    origin, arguments = get_origin(annotation), get_args(annotation)
-    if origin in (Union, UnionType, Annotated):
-        parts = arguments[:1] if origin is Annotated else arguments
-        members = [member for part in parts for member in _members(part)]
-        return [Any] if Any in members else members
-    if origin is Literal:
-        return list(map(type, arguments))
-    return [] if annotation is Absent else [NoneType if annotation is None else annotation]
+    members = [type(own) if is_value else own for own, is_value in alternatives(annotation)]
+    return [Any] if Any in members else [member for member in members if member is not Absent]
 
 
 def _are_scalars(members: list[Any]) -> bool:
