@@ -60,7 +60,7 @@ def test_adapters_and_bridges_reach_def_handlers_inside_one_run_of_the_hooks(pro
         edit(project, "handlers/books.py", f"async def {name}", f"def {name}")
     edit(project, "handlers/cards.py", "async def", "def")
     edit(project, "handlers/app.py", "    return create_app(", "    app = create_app(")
-    hooked = "    )\n    app.add_hook(counted, named, sized)\n    return app\n\n\n"
+    hooked = "    )\n    app.add_hook(counted, named, sized, adapters='once')\n    return app\n\n\n"
     edit(project, "handlers/app.py", "    )\n\n\n", hooked)
     imports = "import read_card\nfrom handlers.hooks import counted, named, sized\n"
     edit(project, "handlers/app.py", "import read_card\n", imports)

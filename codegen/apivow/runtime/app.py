@@ -1,7 +1,7 @@
 """A Falcon application that serves a generated service."""
 
 from collections.abc import Callable, Iterable, Mapping
-from typing import Any, TypeVar
+from typing import Any, Literal, TypeVar
 
 import falcon
 import falcon.asgi
@@ -11,6 +11,7 @@ from apivow.runtime.declarations import Major, Operation, Service
 from apivow.runtime.endpoint import Endpoint
 from apivow.runtime.error_mapping import error_response
 from apivow.runtime.errors import ApiError, InvalidRequest
+from apivow.runtime.hooks.adapters import refuse_adapters, repeatable
 from apivow.runtime.hooks.hook import Hook
 from apivow.runtime.majors.served import ServedMajor, served_majors
 from apivow.runtime.mcp.transport import McpEndpoint
@@ -71,10 +72,17 @@ class App(falcon.asgi.App[Request, falcon.asgi.Response]):
         self.add_error_handler(Exception, self._answer_error)
         self.add_error_handler(falcon.HTTPError, self._answer_error)
 
-    def add_hook(self, *hooks: Hook[object], skip_sockets: bool = False) -> None:
+    def add_hook(
+        self,
+        *hooks: Hook[object],
+        skip_sockets: bool = False,
+        adapters: Literal["once", "each_handler"] | None = None,
+    ) -> None:
         """They run around every handler, after authentication and validation, first outermost.
 
         They cannot run on a socket, so an app that serves one must accept that by `skip_sockets`.
+        Around an adapter they see its major's request, so an app that has one must say whether they
+        run only `once`, or again before `each_handler` that it calls.
         """
         has_socket = any(served.socket_handlers for served in self.served.values())
         if hooks and has_socket and not skip_sockets:
@@ -82,11 +90,15 @@ class App(falcon.asgi.App[Request, falcon.asgi.Response]):
                 "Hooks do not run for this app's socket. Put any check that must hold there in "
                 "the authenticator or the socket's handlers, and then pass `skip_sockets=True`."
             )
+        if hooks and adapters not in ("once", "each_handler"):
+            refuse_adapters(self.served)
         for hook in hooks:
             if not isinstance(hook, Hook):
                 raise TypeError(f"{hook!r} is not a hook. Put `@hook` on it.")
             if hook in self.req_options.hooks:
                 raise ValueError(f"The hook {hook.name} is added twice.")
+            if adapters == "each_handler":
+                self.req_options.repeated_hooks.append(repeatable(hook))
             self.req_options.hooks.append(hook)
 
     def map_exception(

@@ -3,10 +3,11 @@
 import inspect
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterator, MutableMapping
 from dataclasses import dataclass, field
-from typing import Any, Final, Generic, NoReturn, TypeVar, overload
+from typing import Any, Final, Generic, NoReturn, TypeVar, cast, overload
 
 from apivow.runtime.context import Context, P_co
 from apivow.runtime.hooks.answers import Recorder
+from apivow.runtime.requests.request import Request
 from apivow.runtime.threads import is_async
 
 T = TypeVar("T")
@@ -33,7 +34,7 @@ class Call(Context[P_co]):
     """A handler's context, and what a hook needs beside it."""
 
     request: object
-    """As the handler will get it, whichever major the caller uses."""
+    """As the handler will get it, whichever major the caller uses. Or as an adapter will."""
     method: str
     """Of the handler's operation, even for an MCP tool."""
     path: str
@@ -60,6 +61,12 @@ class Hook(Generic[T_co]):
         self.yields = _yields(function)
         if not self.yields and _yields(inspect.unwrap(function)):
             raise TypeError(f"Put `@hook` straight on the generator {self.name}.")
+
+    def run(self, call: Call[Any]) -> Any:
+        """For one that does not yield. Await the result."""
+        if self.is_async:
+            return self.function(call)
+        return cast(Request, call.http_request).in_thread(self.function, call)
 
     def of(self, context: Context[Any]) -> T_co:
         """What it yielded or returned for this call."""

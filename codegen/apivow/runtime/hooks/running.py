@@ -3,6 +3,7 @@
 import inspect
 from collections.abc import Awaitable, Callable, Generator, Sequence
 from contextlib import AsyncExitStack, suppress
+from dataclasses import replace
 from functools import partial
 from typing import Any, cast
 
@@ -11,8 +12,10 @@ import falcon.asgi
 
 from apivow.runtime.context import Context
 from apivow.runtime.declarations import Operation
+from apivow.runtime.hooks.adapters import after_repeated_hooks
 from apivow.runtime.hooks.answers import Recorder
 from apivow.runtime.hooks.hook import Call, ErrorStatus, Hook, Replayed
+from apivow.runtime.majors.adapters import Adapter
 from apivow.runtime.requests.request import Request
 from apivow.runtime.responses.headers import CheckedHeaders
 
@@ -21,6 +24,8 @@ _ENDED = object()
 
 def after_hooks(handler: Callable[..., Awaitable[Any]], operation: Operation) -> Any:
     """Hooks begin here, where another major's request has been converted for the handler."""
+    if isinstance(handler, Adapter):
+        handler = replace(handler, wrap=after_repeated_hooks)
 
     async def handle(request: object, context: Context) -> Any:
         await cast(Request, context.http_request).begin_hooks(request, operation)
@@ -92,7 +97,7 @@ def _undo(undo: Callable[[Any], None], kept: CheckedHeaders, resp: falcon.asgi.R
 
 async def _begin(hook: Hook[Any], call: Call, req: Request, stack: AsyncExitStack) -> Any:
     if not hook.yields:
-        return await (hook.function(call) if hook.is_async else req.in_thread(hook.function, call))
+        return await hook.run(call)
     if not hook.is_async and not req.thread:
         req.thread = await req.options.threads.acquire()
         stack.callback(_release_thread, req)

@@ -42,6 +42,8 @@ class Adapter:
     requests: SchemaRegistry
     renamings: Sequence[Renaming]
     """For each step from the implemented major to the caller's."""
+    wrap: Callable[[Any, Operation], Any] = lambda handler, _: handler
+    """Goes around each handler that it calls."""
 
     async def __call__(self, request: Any, context: Context) -> Any:
         call = _Call(self, request)
@@ -105,7 +107,7 @@ class _Call:
         if operation.body and request.body is not None and request.body is not ABSENT:
             self._check_body(request, operation)
         with self._noting_errors(operation):
-            result = method(request, context)
+            result = self._adapter.wrap(method, operation)(request, context)
         return self._awaited(result, operation) if isawaitable(result) else result
 
     async def _awaited(self, result: Awaitable[Any], operation: Operation) -> Any:

@@ -104,6 +104,11 @@ class ServedMajor:
         )
 
     @property
+    def adapted(self) -> list[str]:
+        """The operations that an adapter answers."""
+        return [operation.id for operation in self.major.operations if self._adapter_for(operation)]
+
+    @property
     def socket_crossing(self) -> Crossing | None:
         """None unless its messages are converted for the neighbour."""
         return self.major.step.socket if self.major.step and not self.own_socket else None

@@ -57,6 +57,8 @@ class RequestOptions(falcon.RequestOptions):
         self.threads = ThreadPool(settings.max_threads)
         self.served: Mapping[str, Any] = {}
         self.hooks: list[Any] = []
+        self.repeated_hooks: list[Any] = []
+        """Those that also run before each handler that an adapter calls."""
         self.exceptions = ExceptionMap()
 
 
