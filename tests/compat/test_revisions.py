@@ -48,6 +48,7 @@ def test_a_side_that_cannot_be_found_says_why(shop):
         ("-", "-", "only once"),
         ("-", DOCUMENT, "Standard input is empty"),
         ("next:a.yaml", DOCUMENT, "`next` is not a commit"),
+        ("next:a.yaml", DOCUMENT, "write `origin/next` in place of `next`"),
         (":a.yaml", DOCUMENT, "no ref before its colon"),
         (f"main:{DOCUMENT}", DOCUMENT, f"Did you mean `main:./{DOCUMENT}`"),
         ("main:../../a.yaml", DOCUMENT, "leads out of the repository"),

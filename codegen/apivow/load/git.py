@@ -51,6 +51,8 @@ class Repository:
             return commit
         name = ref.removeprefix("origin/")
         fetch = f"Fetch it: `git fetch origin {name}:refs/remotes/origin/{name}`."
+        if name == ref:
+            fetch += f" Then write `origin/{name}` in place of `{name}`."
         advice = _UNSHALLOW if self.is_shallow() else fetch
         raise CannotRun(f"`{ref}` is not a commit here. {advice}")
 
