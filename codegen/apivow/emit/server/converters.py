@@ -132,7 +132,7 @@ class Converters:
         target = self._target.major.name
         types = _annotation(self._source, rule.source), _annotation(self._target, rule.target)
         is_input = any(f"{rule.component}Input" in text for text in types)
-        description = f"The whole value, as {target} has it: {rule.reason}."
+        description = f"Return the whole value for {target}. It cannot be copied: {rule.reason}."
         name = f"to_{target}" + "_input" * is_input
         return Converter(self._module(rule.component), name, *types, description)
 
@@ -154,7 +154,7 @@ class Converters:
         if len(takers) < len(_forms(self._target, record)):
             sources = [rule.source]
         takes = _annotation(self._source, union_of(sources))
-        description = f"`{name}`, as {target} has it: {rule.computed[name]}."
+        description = f"Return `{name}` for {target}. It cannot be copied: {rule.computed[name]}."
         return Converter(
             self._module_of(rule), function, takes, returns, description, not field.required
         )
