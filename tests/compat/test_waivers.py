@@ -1,8 +1,10 @@
 """A waiver excuses the one change that it was written for."""
 
+import shutil
+
 import pytest
 
-from tests.support.gate import BROKEN, ORDER, apivow, commit, git, report_of
+from tests.support.gate import BROKEN, ORDER, SPEC, apivow, commit, git, report_of
 from tests.support.projects import Project
 
 pytestmark = pytest.mark.slow
@@ -47,7 +49,46 @@ def test_a_waiver_without_a_change_needs_the_history_that_shows_it_unused(shop, 
     clone = tmp_path_factory.mktemp("clone")
     git(clone, "clone", "--depth=1", shop.root.parent.as_uri(), ".")
     result = apivow(Project(clone / shop.root.name).write(LOWER).root, "check", "--against=HEAD")
-    assert (result.exit_code, "too shallow" in result.stdout) == (1, True)
+    assert (result.exit_code, "a shallow clone" in result.stdout) == (1, True)
+
+
+def test_between_plain_folders_a_waiver_must_quote_its_change(shop, tmp_path_factory):
+    old = Project(tmp_path_factory.mktemp("old"))
+    shutil.copytree(shop.root / "spec", old.root / "spec")
+
+    def diff(waiver, edit):
+        old.write(waivers(waiver))
+        return apivow(shop.write(edit).root, "diff", old.root, ".")
+
+    refused = diff(LOOSE, BROKEN)
+    assert (refused.exit_code, "a plain folder" in refused.stdout) == (1, True)
+    exact = LOOSE | {"change": "changed `maximum` from 1000 to 499"}
+    assert [diff(exact, edit).exit_code for edit in (BROKEN, LOWER)] == [0, 1]
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "other"),
+    [
+        ("null", "{since: 2029-01-01}", "{since: 2028-01-01}"),
+        (
+            "{since: 2029-01-01}",
+            "{since: 2029-01-01, sunset: 2030-03-01}",
+            "{since: 2029-01-01, sunset: 2030-02-01}",
+        ),
+    ],
+)
+def test_the_waiver_of_a_date_excuses_that_date_on_any_day(shop, before, after, other):
+    def deprecated(notice):
+        key = "" if notice == "null" else f"x-deprecation: {notice}\n      "
+        return {"spec/v1/openapi.yaml": SPEC.replace("operationId", f"{key}operationId")}
+
+    commit(shop, deprecated(before))
+    _, report = report_of(shop.write(deprecated(after)).root, "check", "--today=2030-01-01")
+    waiver = report["findings"][0]["waiver"] | {"reason": "Partners were told"}
+    commit(shop, deprecated(before) | waivers(waiver))
+    for notice, status in ((after, 0), (other, 1)):
+        result = apivow(shop.write(deprecated(notice)).root, "check", "--today=2030-01-09")
+        assert result.exit_code == status
 
 
 def test_a_waiver_without_a_change_does_not_excuse_two_at_once(shop):

@@ -44,9 +44,9 @@ def project_at(
 def compare_revisions(
     baseline: Revision | None, old: Project | None, new: Project, today: date
 ) -> list[Finding]:
-    """A baseline in git has a history, which shows the waivers that have been used before."""
+    """The baseline's history, if it has one, shows the waivers that have been used before."""
     findings = compare_projects(old, new, today)
-    if old and baseline and isinstance(baseline.files, Commit):
+    if old and baseline:
         marked = with_spent_waivers(old, baseline.files, baseline.path, findings, today)
         if marked is not old:
             return compare_projects(marked, new, today)

@@ -9,8 +9,6 @@ from apivow.compat.findings import Finding
 from apivow.contract.model import Waiver
 from apivow.contract.nodes import drop_empty
 
-# Their findings are worded anew each day, so a waiver cannot quote them.
-_DATED_RULES = (rules.DATE_BACKDATED, rules.SUNSET_TOO_SOON)
 _NO_REASON = "TODO"
 
 
@@ -67,7 +65,10 @@ def _lapse(waiver: Waiver, findings: Sequence[Finding], today: date) -> str | No
     if not changes:
         return "matches nothing; remove it once its change is merged"
     if waiver.is_spent is None:
-        return "has no `change`, and this clone is too shallow to show that it is still unused"
+        return (
+            "has no `change`, and a plain folder or a shallow clone cannot show that it is "
+            "still unused"
+        )
     if waiver.is_spent:
         return "has already excused an earlier change; remove it"
     if len(changes) > 1:
@@ -84,15 +85,14 @@ def _defect(waiver: Waiver, today: date) -> str | None:
 
 def _exact(finding: Finding, waiver: Waiver | None) -> Waiver | None:
     """The waiver of just this change, unless there is one already."""
-    change = None if finding.rule in _DATED_RULES else finding.change
-    if not (finding.fails and finding.rule.is_waivable) or (waiver and waiver.change == change):
+    if not (finding.fails and finding.rule.is_waivable) or (waiver and waiver.change):
         return None
     if waiver:
-        return replace(waiver, change=change)
+        return replace(waiver, change=finding.change)
     return Waiver(
         rule=finding.rule.id,
         subject=finding.subject,
-        change=change,
+        change=finding.change,
         major=finding.major,
         reason=_NO_REASON,
         position=finding.position,

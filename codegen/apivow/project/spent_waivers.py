@@ -10,20 +10,23 @@ from apivow.compat.waivers import covers
 from apivow.contract.diagnostics import CannotRun
 from apivow.contract.model import Waiver
 from apivow.load import Project, load_project, load_waivers
+from apivow.load.files import Files
 from apivow.load.git import Commit
 from apivow.load.sources import SUFFIXES
 
 
 def with_spent_waivers(
-    baseline: Project, commit: Commit, spec: str, findings: Sequence[Finding], today: date
+    baseline: Project, files: Files, spec: str, findings: Sequence[Finding], today: date
 ) -> Project:
     """Marks those that would excuse one of the findings. With none, it is the same object."""
     waivers = baseline.contract.waivers
     history: dict[str, list[Finding] | None] = {}
 
     def is_spent(waiver: Waiver) -> bool | None:
-        starts = _starts(waiver, commit, spec)
-        if not waiver.change and len(starts) == 1 and commit.repository.is_shallow():
+        if not isinstance(files, Commit):
+            return False if waiver.change else None
+        starts = _starts(waiver, files, spec)
+        if not waiver.change and len(starts) == 1 and files.repository.is_shallow():
             return None
         if (key := starts[-1].sha) not in history:
             history[key] = _findings_since(starts, baseline, spec, today)

@@ -1,4 +1,7 @@
-"""The rules on dates: notice is given in good time, and never taken back."""
+"""The rules on dates: notice is given in good time, and never taken back.
+
+No finding's words depend on today's date, so that a waiver can quote them.
+"""
 
 from calendar import monthrange
 from collections.abc import Collection, Iterator
@@ -46,12 +49,21 @@ class Calendar:
             found.append(Finding(rules.SUNSET_MOVED_EARLIER, subject, change, at))
         elif new.sunset and not (old and announced and old.since == new.since):
             notice, least = (new.sunset - new.since).days, self.policy.min_deprecation_days
-            if (day := self._earliest_day) and old and not announced:  # The date is news only now.
-                notice = min(notice, (new.sunset - day).days + self.policy.max_backdating_days)
+            day = (
+                self._earliest_day if old and not announced else None
+            )  # The date is news only now.
             if notice < least:
                 change = f"gives {notice} days' notice of its sunset; the policy asks for {least}"
                 found.append(Finding(rules.SUNSET_TOO_SOON, subject, change, at))
-            elif not (found or announced or self.is_live) and self._days_until(new.sunset) < least:
+            elif day and self._notice(day, new.sunset) < least:
+                change = (
+                    f"gains a sunset, {new.sunset}, with less than the policy's {least} days left"
+                )
+                found.append(Finding(rules.SUNSET_TOO_SOON, subject, change, at))
+            elif (
+                not (found or announced or self.is_live)
+                and self._notice(self.today, new.sunset) < least
+            ):
                 change = (
                     f"has a new sunset, {new.sunset}, and the files do not show that it was "
                     f"announced {least} days ahead (`--today` gives the day of the change)"
@@ -61,9 +73,9 @@ class Calendar:
         change += f", with a sunset on {new.sunset}" if new.sunset else ""
         yield from found or [Finding(rules.DEPRECATION_ANNOUNCED, subject, change, at)]
 
-    def _days_until(self, sunset: date) -> int:
-        """The most notice that an announcement of today may claim."""
-        return (sunset - self.today).days + self.policy.max_backdating_days
+    def _notice(self, day: date, sunset: date) -> int:
+        """The most that an announcement of that day may claim, in days."""
+        return (sunset - day).days + self.policy.max_backdating_days
 
     def backdating(
         self, old: date | None, new: date | None, subject: str, key: str, at: Position
@@ -71,8 +83,10 @@ class Calendar:
         if not (new and (day := self._earliest_day)) or (old and old <= new):
             return
         if (day - new).days > self.policy.max_backdating_days:
-            known = "today is" if self.is_live else "the baseline did not say so on"
-            change = f"gives {new} as `{key}`, but {known} {day}"
+            known = (
+                "that day has passed" if self.is_live else f"the baseline did not say so on {day}"
+            )
+            change = f"gives {new} as `{key}`, but {known}"
             yield Finding(rules.DATE_BACKDATED, subject, change, at)
 
 
