@@ -100,6 +100,30 @@ def test_a_token_that_is_bound_to_a_key_is_no_bearer_token(service, issuer, meth
     assert (service()(token), service(accept_bound_tokens=True)(token)) == (401, USER)
 
 
+def test_a_token_of_another_kind_is_no_access_token(service, issuer):
+    call = service()
+    marks = [{"at_hash": "a"}, {"c_hash": "a"}, {"nonce": "a"}, {"token_use": "id"}, {"typ": "ID"}]
+    logout = {"events": {"http://schemas.openid.net/event/backchannel-logout": {}}}
+    tokens, lenient = (
+        [issuer.token(**mark) for mark in (*marks, logout)],
+        service(accept_id_tokens=True),
+    )
+
+    assert [*map(call, tokens)] == [401] * 6
+    assert [*map(lenient, tokens)] == [USER] * 5 + [401]
+    assert call(issuer.token(token_use="access", typ="Bearer")) == USER
+    assert call(issuer.token(nonce="a", scope="b")).scopes == {"b"}
+
+
+@pytest.mark.parametrize(
+    ("kind", "outcome"), [("JWT", USER), ("application/AT+jwt", USER), ("logout+jwt", 401)]
+)
+def test_a_tokens_header_may_say_its_kind(service, issuer, monkeypatch, kind, outcome):
+    monkeypatch.setattr(jwt.PyJWS, "header_typ", kind)
+
+    assert service()(issuer.token()) == outcome
+
+
 def test_only_the_given_algorithms_pass(service, issuer):
     issuer.rotate("PS256")
 

@@ -30,6 +30,7 @@ _PUBLIC_KEY_ALGORITHMS = {
     "EdDSA",
     *(f"{family}{bits}" for family in ("RS", "PS", "ES") for bits in (256, 384, 512)),
 }
+_LOGOUT_EVENT = "http://schemas.openid.net/event/backchannel-logout"
 _FETCH_SECONDS = 5
 _MAX_DOCUMENT_BYTES = 2**20
 
@@ -39,6 +40,7 @@ class OidcAuthenticator(Generic[P_held]):
 
     It may be async, and may return None to refuse the caller. Set `accept_bound_tokens` only if
     something else, such as a gateway, checks that the caller holds the key in a token's `cnf`.
+    Set `accept_id_tokens` only if callers are meant to send those in place of access tokens.
     """
 
     def __init__(
@@ -51,6 +53,7 @@ class OidcAuthenticator(Generic[P_held]):
         algorithms: Sequence[str] = ("RS256", "ES256"),
         jwks_uri: str | None = None,
         accept_bound_tokens: bool = False,
+        accept_id_tokens: bool = False,
         leeway_seconds: float = 30,
         cache_seconds: float = 600,
         refetch_seconds: float = 10,
@@ -64,6 +67,7 @@ class OidcAuthenticator(Generic[P_held]):
             raise ValueError(f"`algorithms` must be a list of some of these: {known}.")
         self._issuer, self._principal, self._leeway = issuer, principal, leeway_seconds
         self._algorithms, self._accept_bound_tokens = [*algorithms], accept_bound_tokens
+        self._kinds = ("access", "id") if accept_id_tokens else ("access",)
         self._keys = _KeySet(
             _secure(issuer),
             jwks_uri and _secure(jwks_uri),
@@ -106,8 +110,27 @@ class OidcAuthenticator(Generic[P_held]):
                     raise jwt.MissingRequiredClaimError("sub")
                 if claims.get("cnf") and not self._accept_bound_tokens:
                     raise jwt.InvalidTokenError("Its `cnf` binds it to a key that is not checked.")
+                if (kind := _kind(header, claims)) not in self._kinds:
+                    raise jwt.InvalidTokenError(f"Its kind is `{kind}`, and not `access`.")
                 return claims
         raise jwt.InvalidSignatureError("No key of the issuer signed it.")
+
+
+def _kind(header: Claims, claims: Claims) -> str:
+    """An issuer signs its ID and logout tokens with the same keys, and maybe for this audience."""
+    media_type = str(header.get("typ")).lower().removeprefix("application/")
+    if media_type == "at+jwt":
+        return "access"
+    if media_type.endswith("+jwt"):
+        return media_type.removesuffix("+jwt").removesuffix("_token")
+    uses = {str(claims.get(name)).lower() for name in ("token_use", "typ")}
+    if stated := uses & {"id", "logout", "refresh"}:
+        return min(stated)
+    if isinstance(events := claims.get("events"), dict) and _LOGOUT_EVENT in events:
+        return "logout"
+    # Some issuers copy the nonce of a sign-in to its access token too.
+    is_id = claims.keys() & {"at_hash", "c_hash"} or ("nonce" in claims and not _scopes(claims))
+    return "id" if is_id else "access"
 
 
 def _scopes(claims: Claims) -> frozenset[str]:
