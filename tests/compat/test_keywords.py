@@ -166,3 +166,14 @@ def test_a_format_may_lie_within_another(narrow, wide):
     narrow, wide = (STRING | {"format": name} for name in (narrow, wide))
     assert [found.verdict for found in compare(wide, narrow, "response")] == ["additive"]
     assert [found.verdict for found in compare(narrow, wide, "response")] == ["breaking"]
+
+
+def test_a_request_may_not_stop_keeping_the_digits_of_a_decimal():
+    plain, exact = {"type": "number"}, {"type": "number", "format": "decimal"}
+
+    def verdicts(old, new, direction):
+        return [found.verdict for found in compare(record(a=old), record(a=new), direction)]
+
+    assert verdicts(exact, plain, "request") == ["breaking"]
+    assert verdicts(plain, exact, "request") == verdicts(plain, exact, "response") == ["additive"]
+    assert verdicts(exact | STRING, STRING, "request") == ["additive"]

@@ -25,7 +25,7 @@ def format_changes(pair: Pair, direction: Direction) -> Iterator[Finding]:
     breaking = {
         "contentEncoding": _encoding_breaks(sent, taken),
         "contentMediaType": _media_type_breaks(sent, taken),
-        "format": _format_breaks(sent, taken),
+        "format": _format_breaks(sent, taken) or (direction == "request" and _rounds(sent, taken)),
     }
     if changed := [key for key in breaking if setting(key, sent) != setting(key, taken)]:
         rule = rules.FORMAT_CHANGED if any(breaking.values()) else rules.ANNOTATION_CHANGED
@@ -46,6 +46,12 @@ def _format_breaks(sent: Conjunction, taken: Conjunction) -> bool:
         return not (are_bounds or least <= low <= high <= most)
     are_asserted = all(is_asserted(setting("format", side)) for side in (sent, taken))
     return not (are_asserted and "string" in kinds)
+
+
+def _rounds(sent: Conjunction, taken: Conjunction) -> bool:
+    """A server keeps every digit of a `decimal`, and reads any other number as a float."""
+    is_dropped = _format(sent) == "decimal" and _format(taken) != "decimal"
+    return is_dropped and "number" in kinds_of(sent + taken)
 
 
 def _format(conjunction: Conjunction) -> str | None:
