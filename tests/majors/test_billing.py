@@ -75,7 +75,10 @@ def test_what_v1_cannot_hold_is_refused_in_the_callers_names(billing):
     assert "longer than 200" in too_long.json()["error"]["message"]
     assert (half.status_code, half.json()["error"]["message"]) == (
         400,
-        "Invalid body field `family_name`: it is required when `given_name` is sent.",
+        (
+            "Invalid body field `family_name`: for the server's own version of the API, "
+            "it is required when `given_name` is sent."
+        ),
     )
 
 

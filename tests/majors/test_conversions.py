@@ -229,6 +229,13 @@ def test_a_further_key_never_passes_for_a_property_of_the_other_major(project):
         assert (refusal.status_code, refusal.json["field"]) == (400, key)
 
 
+def test_a_decimal_is_not_rounded_on_its_way_to_another_major(project):
+    number = {"type": "number"}
+    pair(project, record(price=number | {"format": "decimal"}), record(price=number)).generate()
+
+    assert "def v2_price(" in project.read("handlers/v1_v2/it.py")
+
+
 def test_a_patch_runs_only_the_converters_whose_inputs_it_has(project, converters):
     def major(**fields):
         paths = echo("patch", ref("It"), "patch") | echo("put", ref("It"), "put")
@@ -304,6 +311,43 @@ def test_a_patch_never_leaves_an_old_value_beside_a_new_one(project, converters)
     ):
         refusal = server.client.patch("/v1/patch", json=sent)
         assert (refusal.status_code, refusal.json["field"]) == (400, field)
+
+
+@pytest.mark.parametrize(
+    ("price", "sent", "outcome"),
+    [
+        (lambda it: f"{it.amount} {it.unit}", {"note": "a"}, {"note": "a"}),
+        (lambda it: f"{it.amount} {it.unit}", {"unit": "kg"}, 400),
+        (lambda it: f"{it.amount} {it.unit}", {"amount": 1}, 400),
+        (
+            lambda it: f"{it.amount} {it.unit}",
+            {"amount": 1, "unit": "g"},
+            {"price": "1 g", "unit": "g"},
+        ),
+        (lambda it: it.amount.real, {"note": "a"}, {"note": "a"}),
+        (lambda it: f"1 {it.model_dump().get('unit')}", {"amount": 1}, 500),
+        (lambda it: f"1 {it.model_copy().unit}", {"amount": 1}, 500),
+        (
+            lambda it: it.model_dump_json(exclude_unset=True),
+            {"amount": 1},
+            {"price": '{"amount":1}'},
+        ),
+    ],
+)
+def test_a_patch_watches_a_converter_that_passes_its_source_on(
+    project, converters, price, sent, outcome
+):
+    def major(**fields):
+        return echo("patch", ref("It"), "patch"), {"It": record(**fields, unit=TEXT, note=TEXT)}
+
+    def v2_price(source):
+        return price(source)
+
+    converters("it", v2_price=v2_price, v1_amount=lambda _: None, V2_LACKS=("amount",))
+    server = Echo(write(project, major(amount=NUMBER), major(price=TEXT)).generate())
+
+    status = server.client.patch("/v1/patch", json=sent).status_code
+    assert (server.seen if status == 200 else status) == outcome
 
 
 @pytest.mark.slow

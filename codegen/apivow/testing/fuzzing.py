@@ -16,7 +16,7 @@ from schemathesis.specs.openapi.schemas import OpenApiSchema
 from apivow.contract.failures import allowed_codes
 from apivow.contract.model import Contract, Major, Operation
 from apivow.ir.publication import Publication
-from apivow.runtime.majors.carriers import ONCE_CONVERTED
+from apivow.runtime.majors.carriers import OWN_VERSION
 from apivow.testing.app_under_test import AppUnderTest, reachable
 from apivow.testing.cases import (
     ignoring_the_apps_randomness,
@@ -119,7 +119,7 @@ def _settings(plan: Plan, operations: dict[str, Operation]) -> dict[str, Any]:
 
 def _is_unconvertible(response: schemathesis.Response) -> bool:
     """Of a server in another process, only the words can tell."""
-    is_said = response.status_code >= 400 and ONCE_CONVERTED.encode() in response.content
+    is_said = response.status_code >= 400 and OWN_VERSION.encode() in response.content
     return is_said or response.headers.get(FAILURE_HEADER) == [UNCONVERTIBLE]
 
 

@@ -16,7 +16,7 @@ from apivow.contract.failures import FAILURE_STATUSES
 from apivow.contract.model import Major, Message
 from apivow.contract.nodes import copied, reference
 from apivow.runtime.errors import InternalError
-from apivow.runtime.majors.carriers import ONCE_CONVERTED
+from apivow.runtime.majors.carriers import OWN_VERSION
 from apivow.testing.app_under_test import AppUnderTest
 from apivow.testing.cases import boundary_cases, random_cases, split_formats_by_type
 from apivow.testing.fuzzing import without_noise
@@ -232,7 +232,7 @@ class _SocketFuzzer:
             return "Accepted an invalid message"
         reasons = [transcript.close_reason, *chain(*self._error_texts(transcript))]
         refusals = (text for text in reasons if text.startswith("Invalid message"))
-        if trial.is_valid and any(ONCE_CONVERTED not in text for text in refusals):
+        if trial.is_valid and any(OWN_VERSION not in text for text in refusals):
             return "Refused a valid message"
         return None
 

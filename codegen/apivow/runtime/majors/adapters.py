@@ -11,6 +11,7 @@ from apivow.common.parameters import parameter_key
 from apivow.runtime.context import Context
 from apivow.runtime.declarations import Content, Operation, Parameter
 from apivow.runtime.errors import ApiError, Invalid
+from apivow.runtime.majors.carriers import OWN_VERSION
 from apivow.runtime.majors.conversion import plain
 from apivow.runtime.majors.renaming import Renaming, Unconvertible, unconvertible
 from apivow.runtime.requests.request import Request
@@ -157,7 +158,7 @@ class _Call:
         errors = [_error(self._adapter.requests.codec(place), value) for place in places]
         if not (errors and all(errors) and (error := errors[0])):
             return value
-        reason = f"once adapted for the server's own version of the API, {error.reason}"
+        reason = f"once adapted {OWN_VERSION}, {error.reason}"
         if any(own.name == name for own in self._adapter.caller.parameters):
             raise unconvertible(Invalid(reason), "parameter", name)
         if not name and (path := _known(error.path, plain(getattr(self._request, "body", None)))):

@@ -15,7 +15,8 @@ from apivow.runtime.values.defaults import without_defaults
 from apivow.runtime.values.undeclared import restore_deciding, restore_named
 from apivow.runtime.values.validators import files_as_text
 
-ONCE_CONVERTED = "once converted for the server's own version of the API"
+OWN_VERSION = "for the server's own version of the API"
+"""Every refusal of a value that is valid in its caller's major says this, and the fuzzer knows."""
 
 
 @dataclass(frozen=True)
@@ -56,7 +57,11 @@ class Carrier:
                 return self.target.decode_dumped(project(value))
             except Exception:  # noqa: BLE001, S110
                 pass  # The long way finds what is wrong, and where.
-        json = self.rule.apply(value, self._json(value, self.source))
+        try:
+            json = self.rule.apply(value, self._json(value, self.source))
+        except Invalid as error:
+            reason = f"{OWN_VERSION}, {error.reason}"
+            raise Invalid(reason, *error.path, keyword=error.keyword) from None
         try:
             if self.may_hold_files:
                 self.target.check(files_as_text(self.target.prepared(json)))
@@ -133,5 +138,5 @@ class Carrier:
 
 
 def in_source_names(error: Invalid, rule: Rule, typed: Any) -> Invalid:
-    reason = f"{ONCE_CONVERTED}, {error.reason}"
+    reason = f"once converted {OWN_VERSION}, {error.reason}"
     return Invalid(reason, *rule.origin(error.path, typed), keyword=error.keyword)

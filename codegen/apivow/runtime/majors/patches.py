@@ -1,12 +1,15 @@
 """Runs a converter on a PATCH, where what was not sent has a value that is not known."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
-from apivow.runtime.errors import Invalid
+from apivow.runtime.errors import BrokenContract, Invalid
 from apivow.runtime.steps import Keys
 from apivow.runtime.values.lazy import wire_names
 from apivow.runtime.values.models import ABSENT, ApiModel
+
+_READS_EVERYTHING = ("model_dump", "model_dump_json", "model_copy")
 
 
 def patched(
@@ -15,20 +18,28 @@ def patched(
     json: dict[str, Any],
     *,
     cause: str | None,
+    required: bool,
     nullable: bool,
 ) -> Any:
-    """`cause` is the sent property that calls for the function. None if it must always run."""
-    reads = _Reads()
+    """`cause` is the sent property that calls for the function, if one is known to."""
+    reads, result, error = _Reads(), None, None
     try:
         result = function(_Watched(typed, json, (), reads))
-    except Exception:
-        if not reads.unsent:
-            raise
-    else:
-        if not reads.unsent:
-            if (result is None and not nullable) or _omits_a_property(result):
-                raise _removal(reads.sent)
-            return result
+    except Exception as raised:  # noqa: BLE001
+        error = raised
+    if reads.unseen:
+        raise BrokenContract(
+            f"The converter `{function.__name__}` calls `{reads.unseen}` on a PATCH, which would "
+            "let it overwrite what was not sent. Read attributes instead."
+        )
+    if not (cause or required or reads.sent):
+        return ABSENT
+    if not reads.unsent:
+        if error:
+            raise error
+        if (result is None and not nullable) or _omits_a_property(result):
+            raise _removal(reads.sent)
+        return result
     if cause and not reads.sent and all(path[1:] for path in reads.unsent):
         return ABSENT  # It reads within an object, and nothing that was sent there.
     sent = Invalid("", *reads.sent[0][0]).field() if reads.sent else cause
@@ -39,8 +50,8 @@ def patched(
 def _removal(sent: list[tuple[Keys, Any]]) -> Invalid:
     """To leave the property out instead would keep its old value beside the new ones."""
     if null := next((path for path, value in sent if value is None), None):
-        return Invalid("it cannot be removed in this version of the API", *null)
-    reason = "it would remove a property that the server's own version cannot remove"
+        return Invalid("it cannot be removed", *null)
+    reason = "it would remove a property that must stay"
     return Invalid(reason, *(sent[0][0] if sent else ()))
 
 
@@ -63,6 +74,8 @@ class _Reads:
     def __init__(self) -> None:
         self.sent: list[tuple[Keys, Any]] = []
         self.unsent: list[Keys] = []
+        self.unseen: str | None = None
+        """A method that took a value with unsent properties out of sight."""
 
 
 class _Watched:
@@ -79,6 +92,8 @@ class _Watched:
     def __getattr__(self, attribute: str) -> Any:
         value, name = getattr(self.__model, attribute), wire_names(self.__class__).get(attribute)
         path = (*self.__path, name) if name else self.__path
+        if attribute in _READS_EVERYTHING:
+            value = partial(self.__read_everything, attribute)
         if name and name not in self.__json:
             self.__reads.unsent.append(path)
         elif name and isinstance(value, ApiModel):
@@ -86,3 +101,18 @@ class _Watched:
         elif path:
             self.__reads.sent.append((path, value))
         return value
+
+    def __read_everything(self, method: str, **options: Any) -> Any:
+        """With `exclude_unset`, the converter itself answers for what is absent."""
+        if not (options.get("exclude_unset") or _is_whole(self.__model, self.__json)):
+            self.__reads.unseen = method
+        return getattr(self.__model, method)(**options)
+
+
+def _is_whole(model: ApiModel, json: dict[str, Any]) -> bool:
+    """Whether every property was sent, at any depth."""
+    values = ((name, getattr(model, own)) for own, name in wire_names(model.__class__).items())
+    return all(
+        name in json and (not isinstance(value, ApiModel) or _is_whole(value, json[name]))
+        for name, value in values
+    )

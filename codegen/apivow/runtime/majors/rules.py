@@ -261,13 +261,16 @@ class Properties(Rule):
 
     def _partial_result(self, computed: Computed, typed: ApiModel, json: dict[str, Any]) -> Any:
         sent = [name for name in self._inputs(computed) if name in json]
-        if not (sent or computed.required):
+        # Where its source does not tell what it reads, only running it does.
+        may_read_others = not computed.drops and computed.converter.reads is None
+        if not (sent or computed.required or may_read_others):
             return ABSENT
         if computed.drops:
             return computed.converter.function(typed)
         cause = None if computed.required or not sent else sent[0]
         function = computed.converter.function
-        return patched(function, typed, json, cause=cause, nullable=computed.nullable)
+        required, nullable = computed.required, computed.nullable
+        return patched(function, typed, json, cause=cause, required=required, nullable=nullable)
 
     def _inputs(self, computed: Computed) -> Sequence[str]:
         """The properties that a converter reads, or else all that it may be there for."""
