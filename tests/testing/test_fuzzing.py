@@ -224,6 +224,51 @@ def test_a_request_that_cannot_be_converted_is_a_fault_only_if_none_can(project)
     assert faults(fuzzed("it.a + 'long'")) == {"POST /echo: No valid request could be converted"}
 
 
+def test_a_converters_own_refusal_is_no_fault_of_a_running_server(project):
+    pair(project, record("a", a={"type": "boolean"}), record("b", b=TEXT)).generate()
+    stub(project, "it", "return models.It(b='')")
+    converters = """
+        from apivow.runtime import Invalid
+
+        V2_LACKS = ("a",)
+        v1_a = lambda it: bool(it.b)
+
+        def v2_b(it):
+            if it.a:
+                raise Invalid("it must be false", "a")
+            return "no"
+    """
+    project.write({"handlers/v1_v2/it.py": converters})
+
+    with serving(project.root) as client:
+        run = project.run("fuzz", "--major=v1", "--examples=5", f"--url={client.base_url}")
+
+    assert "it must be false" in passes(run)
+
+
+def test_a_key_of_any_name_is_masked(project):
+    project.spec("""
+        security: [{head: [], tail: []}]
+        paths: {/rows: {get: {responses: {204: {description: Done.}}}}}
+        components:
+          securitySchemes:
+            head: {type: apiKey, in: header, name: X-Partner}
+            tail: {type: apiKey, in: query, name: Sig}
+    """).generate()
+    stub(project, "rows", "raise ApiError(status=409)")
+    admit = "\nasync def admit(*_):\n    return Principal(subject='tester')\n\napp = "
+    edit(project, "handlers/app.py", "\napp = ", f"\nfrom apivow.runtime import Principal{admit}")
+    for scheme in ("head", "tail"):
+        edit(project, "handlers/app.py", f"{scheme}=None", f"{scheme}=admit")
+    project.write({"tests/apivow_fixture.py": KEYS.replace("values=values", "lambda *_: 'hush'")})
+
+    run = project.run("fuzz", "--examples=1")
+
+    assert "GET /rows: Answered 409, which it does not declare" in faults(run)
+    assert ("X-Partner" in run.stdout, "Sig=" in run.stdout) == (True, True)
+    assert "hush" not in run.stdout
+
+
 PROTOCOL = """
     socket: {path: /socket, opening: {type: hello}, error: {type: oops}}
     inbound:

@@ -99,6 +99,9 @@ def schema_at(
             **settings,
         }
     )
+    # By itself it masks only what has a usual name, such as `X-Api-Key`.
+    keys = (scheme.key.lower() for scheme in major.schemes.values() if scheme.kind != "http")
+    config.output.sanitization.keys_to_sanitize += tuple(keys)
     teach_schemathesis(major)
     document = whole_document(major, target.contract)
     schema = schemathesis.openapi.from_dict(document, config=config)
