@@ -96,6 +96,28 @@ def test_a_line_that_cannot_show_a_field_is_not_a_no(usage, text):
     assert (legacy["calls"], legacy["last"]) == (2, "2030-01-02T03:04:05.678000+00:00")
 
 
+def test_a_trimmed_body_is_not_a_no(project, usage):
+    notes = Notes(project)
+    notes.client.app.trim_body(notes.generated.models.Note, lambda note: note | {"replies": []})
+    [record] = notes.call("POST", "/notes", json={"replies": [{"inkColour": "a"}]})
+
+    assert usage(f"{record.getMessage()}\n")["Note.inkColour"]["verdict"] == "unknown"
+
+
+def test_a_socket_whose_messages_can_hold_a_field_is_not_a_no(project, usage, text, monkeypatch):
+    protocol = """
+        socket: {path: /live}
+        inbound: {pin: {payload: {$ref: "openapi.yaml#/components/schemas/Link"}}}
+    """
+    monkeypatch.chdir(project.spec(SPEC, mcp="{}", **{"v1/protocol": protocol}).root)
+    opened = "method=WEBSOCKET status=101 major=v1 alias=/ operation=socket client=game"
+
+    found = usage(f"{text}{opened} time=2030-01-01T00:00:00Z duration_ms=1 request_id=a\n")
+
+    assert counts(found["Link.size"]["unclear"]) == {"game": 1}
+    assert found["Note.inkColour"]["unclear"] == []
+
+
 def test_a_line_in_an_unknown_wrapping_is_not_a_no(usage, text, records):
     assert usage(f"{text}{records[0].access}\n")["Link.size"]["verdict"] == "unknown"
 

@@ -8,7 +8,7 @@ from functools import cache
 from apivow.compat.findings import Caller, Reach
 from apivow.contract.diagnostics import CannotRun
 from apivow.contract.model import Contract, Notice
-from apivow.ir.deprecated_fields import DeprecatedFields
+from apivow.ir.deprecated_fields import DeprecatedFields, logged_name
 from apivow.usage.logs import Call, Log, Tally
 
 SOCKET = "socket"
@@ -112,17 +112,27 @@ class Evidence:
     def _deprecated_fields(self, major: str) -> Iterator[Deprecated]:
         fields = self.fields(major)
         labels = {op.id: op.label for op in self.contract.majors[major].operations}
-        shared = defaultdict(list)
+        shared, in_messages = defaultdict(list), self._prefixes_in_messages(major)
         for operation, own in fields.map.operations.items():
             for name in own.names:
                 # A component's field goes from all its operations at once.
                 shared[labels[operation] if fields.is_own(name) else "", name].append(operation)
         for (label, name), operations in shared.items():
             is_parameter = name in fields.map.operations[operations[0]].root.deprecated.values()
+            # A socket's line names no field, so it leaves its client's use in doubt.
+            sockets = [SOCKET] if name.startswith(in_messages) else []
             yield Deprecated(
                 "parameter" if is_parameter else "field",
                 major,
                 f"{label} {name}".strip(),
                 fields.notice(name, operations[0]),
-                self.of_field(major, name, operations),
+                self.of_field(major, name, [*operations, *sockets]),
             )
+
+    def _prefixes_in_messages(self, name: str) -> tuple[str, ...]:
+        """How the log's names start, for the fields that clients can send over the socket."""
+        major = self.contract.majors[name]
+        inbound = major.protocol.inbound.values() if major.protocol and major.socket else ()
+        envelopes = (major.schemas.components[message.component] for message in inbound)
+        components = map(logged_name, major.schemas.reachable(envelopes))
+        return tuple(component + step for component in components for step in ".[")
