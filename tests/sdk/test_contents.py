@@ -70,6 +70,7 @@ SPEC = """
               style: deepObject
               schema: {$ref: "#/components/schemas/Tree"}
             - {name: usual, in: query, schema: &usual {<<: *tags, default: [a]}}
+            - {name: least, in: query, schema: &least {<<: *tags, minItems: 1}}
             - {name: any, in: query, schema: {}}
             - {name: some, in: query, schema: {anyOf: [{type: string}, *tags]}}
             - {name: all, in: query, schema: {anyOf: [{enum: [all]}, *tags]}}
@@ -87,6 +88,7 @@ SPEC = """
                     kinds: *tags
                     tags: *tags
                     usual: *usual
+                    least: *least
                     note: {type: [string, "null"]}
                     size: {type: [integer, "null"]}
         patch: {<<: *common, operationId: amend, requestBody: *form}
@@ -147,6 +149,7 @@ def test_a_multipart_form_carries_what_plain_parts_cannot(sdk, served):
     [
         ("zip", "007", "7", "would be read as a number"),
         ("usual", [""], [], "empty value"),
+        ("least", ["a"], [], "empty value"),
         ("all", ["one"], ["all"], "that word"),
         ("piped", ["a,b", ""], ["a|b"], "delimiter"),
         ("free", {"free": "7"}, {"zip": "a"}, "another parameter's"),
@@ -185,7 +188,7 @@ def test_an_empty_field_is_left_out_unless_that_means_something_else(sdk, served
 
     call("t.form", ids=["1"], tags=[], note=None, size=None)
     assert served.request.body.model_fields_set - {"usual"} == {"kinds", "size"}
-    for name in ("ids", "kinds", "usual"):
+    for name in ("ids", "kinds", "usual", "least"):
         with pytest.raises(Misuse, match=f"^{name} cannot"):
             call("t.form", **{"ids": ["1"], name: []})
     for name, empty in (("tags", []), ("note", None)):

@@ -3,7 +3,7 @@ from urllib.parse import parse_qs
 
 import pytest
 
-from tests.sdk.drivers import Failed, Misuse
+from tests.sdk.drivers import LANGUAGES, WITH_SDKS, Failed, Misuse, driving
 from tests.sdk.wires import Reply, refusal, reply, scripted
 
 pytestmark = pytest.mark.slow
@@ -80,6 +80,26 @@ def test_the_token_url_can_be_another_which_gets_no_header_of_the_apis(sdk, scri
         seen = script(DONE, token_url=f"{issuer.url}/t", headers={"X-Own": "1"}, **CLIENT)
         sdk.call("auth.machine")
     assert (bearers(seen), issuer.seen[1].headers["X-Own"]) == (["Bearer a"], None)
+
+
+@pytest.mark.parametrize("language", LANGUAGES)
+def test_another_servers_secret_is_not_sent_to_the_usual_server(project, language):
+    with scripted(granted("a"), DONE) as usual, scripted(granted("b"), DONE) as other:
+        flows = {"clientCredentials": {"tokenUrl": f"{usual.url}/token", "scopes": {}}}
+        operation = {"x-sdk-name": "auth.me", "responses": {"200": {"description": "Done"}}}
+        document = {
+            "servers": [{"url": usual.url}],
+            "security": [{"oauth": []}],
+            "paths": {"/me": {"get": operation}},
+            "components": {"securitySchemes": {"oauth": {"type": "oauth2", "flows": flows}}},
+        }
+        with driving(language, project.write(WITH_SDKS).spec(document).generate()) as sdk:
+            with pytest.raises(Misuse, match="usual server"):
+                sdk.connect(other.url, **CLIENT)
+            sdk.connect(other.url, token_url="/token", **CLIENT).call("auth.me")
+            assert usual.seen == []
+            sdk.connect(usual.url, **CLIENT).call("auth.me")
+    assert (bearers(usual.seen), bearers(other.seen)) == (["Bearer a"], ["Bearer b"])
 
 
 @pytest.mark.parametrize(

@@ -15,6 +15,7 @@ import httpx2
 import pydantic
 import pytest
 
+from tests.sdk import api
 from tests.sdk.drivers import python_package
 from tests.sdk.wires import Reply, refusal, reply, scripted, stream
 from tests.support.projects import REPOSITORY
@@ -230,6 +231,23 @@ def test_renew_token_may_call_its_own_client(package):
         client = package.Client(server.url, token="a", renew_token=lambda: client.auth.me())
         assert isinstance(pool.submit(client.auth.me).exception(5), package.AuthenticationError)
     assert len(server.seen) == 2
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("location", ["path", "query"])
+def test_a_secret_parameter_is_not_logged_by_httpx2(project, caplog, location):
+    pin = api.parameter("pin", location, {"type": "string", "format": "password"})
+    path = "/doors/{pin}" if location == "path" else "/doors"
+    paths = {path: {"get": api.operation("doors.open", parameters=[pin])}}
+    project.write({"pyproject.toml": "[tool.apivow]\ntypescript_sdk = false\n"})
+    package = python_package(project.spec({"paths": paths}).generate())
+
+    with scripted(reply({})) as server, caplog.at_level(logging.INFO, "httpx2"):
+        doors = package.Client(server.url).doors
+        doors.open("hush") if location == "path" else doors.open(pin="hush")
+
+    assert server.seen[0].path.endswith("hush")
+    assert f"GET {server.url}/... " in caplog.text
 
 
 def test_no_secret_is_printed_by_httpx2_or_in_a_plain_result(package, caplog):

@@ -161,6 +161,12 @@ def test_a_number_is_exact_where_its_type_says_so_and_a_number_elsewhere(run):
     ]
 
 
+def test_an_integer_with_a_point_is_not_rounded(run):
+    answer = b'{"long": 9007199254740993.0, "small": 1.0, "price": 1, "ratio": 1, "prices": []}'
+
+    assert run("numbers", Reply(200, (answer,)))[0][0] == "BigInt 9007199254740993"
+
+
 def test_properties_have_their_sdk_names_at_any_depth(run):
     wire = {
         "@id": "a",

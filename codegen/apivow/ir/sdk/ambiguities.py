@@ -51,9 +51,8 @@ def parameter_places(parameter: Parameter, operation: Operation, api: Api) -> li
     is_whole = parameter.location == "querystring"
     rules = drop_empty(blank=parameter.allow_empty and not parameter.required)
     if parameter.location not in ("path", "header") and (outline.may_nest or rules or is_whole):
-        rules |= drop_empty(
-            needed=parameter.required or _has_default(outline, api.requests.schemas)
-        )
+        has_default = _has_default(outline, api.requests.schemas)
+        rules |= drop_empty(needed=parameter.required or has_default or _is_never_empty(outline))
     if "object" in outline.types and (is_whole or is_spread(parameter.style, parameter.explode)):
         rules |= _spread_rules(parameter, outline, operation, api)
     root = _Place(outline, math.inf if parameter.style == "deepObject" else 2)
@@ -82,6 +81,12 @@ def _spread_rules(
 def _has_default(outline: Outline, schemas: Schemas) -> bool:
     """Other than an empty one."""
     return any(schemas.default(schema) not in (None, "", [], {}) for schema in outline.schemas)
+
+
+def _is_never_empty(outline: Outline) -> bool:
+    """To leave out an empty one would turn a request that is invalid into one with no filter."""
+    sizes = (part.get(key) for part in outline.parts for key in ("minItems", "minProperties"))
+    return "null" not in outline.types and any(sizes)
 
 
 def _outline(schema: Schema, api: Api) -> Outline:
@@ -160,7 +165,7 @@ class _Table:
             for name, member in members.items()
             if isinstance(name, str)
             and (member.may_nest or "null" in member.types)
-            and (name in required or _has_default(member, self._schemas))
+            and (name in required or _has_default(member, self._schemas) or _is_never_empty(member))
         ]
 
     def _types(self, place: _Place) -> dict[str, Any]:

@@ -153,6 +153,10 @@ class Plan:
     def answers_with_a_secret(self, operation: Operation) -> bool:
         return self._closed.privacy.holds_a_secret(item.schema for item in _answers(operation))
 
+    def has_a_secret_url(self, operation: Operation) -> bool:
+        in_url = (p for p in operation.parameters if p.location not in ("header", "cookie"))
+        return self._closed.privacy.holds_a_secret(parameter.schema for parameter in in_url)
+
     def _typed(self, operation: Operation) -> Iterator[Typed]:
         yield from operation.parameters
         yield from (content for content in operation.request_contents if content.kind != "binary")

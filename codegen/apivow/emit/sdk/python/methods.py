@@ -185,6 +185,7 @@ class PythonMethod:
             results={status: self._type(result) for status, result in method.results.items()},
             errors={status: self._type(shape) for status, shape in method.errors.items()},
             holds_a_secret=self._plan.answers_with_a_secret(operation) or None,
+            has_a_secret_url=self._plan.has_a_secret_url(operation) or None,
             stream=self._streaming(events) if method.events else None,
             lines=lines
             and call("Lines", lines.media_type, self._type(lines.item), switch=method.switch),

@@ -18,7 +18,7 @@ from .declarations import Api
 from .deprecation import warn_if_deprecated
 from .errors import ApiError, invalid_response, lost_connection, request_id_of, status_error
 from .io import Flow
-from .logs import logger
+from .logs import hide_url, logger
 from .requests import RequestBuilder
 
 _TIMEOUT = 60
@@ -136,6 +136,8 @@ class Transport:
             if not is_same_origin:
                 for name in {*first.headers, "cookie"} - _HARMLESS_HEADERS:
                     request.headers.pop(name, None)
+            if call.operation.has_a_secret_url:
+                hide_url(request.url)
             auth = http.auth if is_same_origin else None
             response: httpx2.Response = yield http.send(
                 request, stream=True, follow_redirects=False, auth=auth
