@@ -70,6 +70,14 @@ class Credentials:
             for name, url in urls.items()
             if self.client_id
         }
+        for url in (
+            () if self.token_url or not api.origin else self._token_urls.values()
+        ):
+            if _origin(url) == _origin(api.origin or "") != _origin(base_url):
+                raise ValueError(
+                    f"The API's token URL, {url}, is on its usual server and not on {base_url}. "
+                    "Pass `token_url`, to say where the client's secret may go."
+                )
 
     def _read_environment(self) -> None:
         api = self.api
@@ -174,6 +182,10 @@ class Credentials:
 
 
 _OAUTH_ERROR = {"code": ["error"], "message": ["error_description"]}
+
+
+def _origin(url: str) -> object:
+    return httpx2.URL(url).origin
 
 
 def variable(api: Api, suffix: str) -> str | None:

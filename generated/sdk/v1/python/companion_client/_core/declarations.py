@@ -130,6 +130,7 @@ class Operation(NamedTuple):
     """By status, the type of a failure's JSON."""
     holds_a_secret: bool = False
     """Whether a result may."""
+    has_a_secret_url: bool = False
     stream: Streaming | None = None
     lines: Lines | None = None
     paging: Paging | None = None

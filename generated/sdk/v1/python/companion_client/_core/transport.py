@@ -21,7 +21,7 @@ from .errors import (
     status_error,
 )
 from .io import Flow
-from .logs import logger
+from .logs import hide_url, logger
 from .media_types import essence_of
 from .requests import RequestBuilder
 from .statuses import status_key
@@ -159,6 +159,8 @@ class Transport:
             if not is_same_origin:
                 for name in {*first.headers, "cookie"} - _HARMLESS_HEADERS:
                     request.headers.pop(name, None)
+            if call.operation.has_a_secret_url:
+                hide_url(request.url)
             auth = http.auth if is_same_origin else None
             response: httpx2.Response = yield http.send(
                 request, stream=True, follow_redirects=False, auth=auth

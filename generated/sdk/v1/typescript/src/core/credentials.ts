@@ -164,8 +164,15 @@ function tokenRequests(api: Api, options: ClientOptions): [string, TokenRequest]
   const fields = new URLSearchParams({ grant_type: "client_credentials" });
   if (oauthScopes.length) fields.set("scope", oauthScopes.join(" "));
   const form = String(fields);
-  return names.map((name) => [
-    name,
-    { url: new URL(tokenUrl || api.tokenUrls[name]!, `${baseUrl}/`).href, basic, form },
-  ]);
+  return names.map((name) => {
+    const { href: url, origin } = new URL(tokenUrl || api.tokenUrls[name]!, `${baseUrl}/`);
+    const isUsual = api.origin && origin === new URL(api.origin).origin;
+    if (!tokenUrl && isUsual && origin !== new URL(baseUrl!).origin) {
+      throw new TypeError(
+        `The API's token URL, ${url}, is on its usual server and not on ${baseUrl}. ` +
+          "Pass tokenUrl, to say where the client's secret may go.",
+      );
+    }
+    return [name, { url, basic, form }];
+  });
 }

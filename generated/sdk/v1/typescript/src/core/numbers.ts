@@ -32,7 +32,7 @@ export function mayBeRounded(text: string, hasDecimals = false): boolean {
   return SIXTEEN_DIGITS.test(text) && (hasDecimals ? LONG_DECIMAL : LONG_INTEGER).test(text);
 }
 
-/** What a `number` would round is a bigint if it is written as an integer, or else a Decimal. */
+/** What a `number` would round is a bigint if its digits are whole, or else a Decimal. */
 export function parseExactly(text: string, hasDecimals = false): unknown {
   JSON.parse(text); // Marking could turn what is not JSON into JSON.
   const marker = `number${Math.random()}:`;
@@ -48,12 +48,12 @@ export function parseExactly(text: string, hasDecimals = false): unknown {
   return JSON.parse(marked, (_key, item: unknown) => {
     if (typeof item !== "string" || !item.startsWith(marker)) return item;
     const token = item.slice(marker.length);
-    return isInteger(token) ? BigInt(token) : new Decimal(token);
+    return isInteger(token) ? BigInt(token.split(".")[0]!) : new Decimal(token);
   });
 }
 
 function isInteger(token: string): boolean {
-  return !/[.eE]/.test(token);
+  return /^-?\d+(\.0+)?$/.test(token);
 }
 
 /** The same for every spelling of one magnitude. */
