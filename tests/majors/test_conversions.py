@@ -657,3 +657,35 @@ def test_a_sockets_messages_are_converted(project):
         assert peer.ask("move", {"x": 3}) == {"x": 4}
         assert peer.ask("move", {"x": 8}) == {"message": "Lower `x`.", "field": "x", "most": 7}
         assert peer.ask("move", {"x": 9})["field"] == "payload.x"
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("is_adapted", [False, True])
+@pytest.mark.parametrize(
+    ("rule", "status"),
+    [({"maxLength": 1_500_000}, 400), ({"minLength": 5000}, 204), ({"pattern": "^PNG"}, 204)],
+)
+def test_a_spooled_file_is_judged_by_the_handlers_major(
+    project, converters, rule, status, is_adapted
+):
+    def major(**own):
+        form = {"schema": ref("It")}
+        post = {"operationId": "echo", "tags": ["it"], "x-max-body-bytes": 10**9}
+        post["requestBody"] = {"required": True, "content": {"multipart/form-data": form}}
+        post["responses"] = {"204": {"description": "Taken"}}
+        return {"/echo": {"post": post}}, {"It": record(scan=TEXT | {"format": "binary"} | own)}
+
+    async def adapt(request, context, handlers):
+        body = generated.module("v2.models").It(scan=request.body.scan)
+        await handlers.it.echo(generated.module("v2.api.it").EchoRequest(body=body), context)
+
+    generated = write(project, major(), major(**rule)).generate()
+    converters("it", v2_scan=lambda source: source.scan)
+    adapters = {"v1": generated.module("v1.adapters").Adapters(echo=adapt)} if is_adapted else {}
+    head = b'--b\r\nContent-Disposition: form-data; name="scan"; filename="a"\r\n\r\n'
+    sent = head + b"PNG".ljust(2_000_000) + b"\r\n--b--"
+    answer = generated.client(lambda *_: None, **adapters).post(
+        "/v1/echo", body=sent, content_type="multipart/form-data; boundary=b"
+    )
+
+    assert answer.status_code == status, answer.text

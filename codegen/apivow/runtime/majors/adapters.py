@@ -19,6 +19,7 @@ from apivow.runtime.steps import Keys
 from apivow.runtime.values.codecs import Codec, SchemaRegistry
 from apivow.runtime.values.items import Items
 from apivow.runtime.values.models import ABSENT
+from apivow.runtime.values.spool import with_stand_ins
 from apivow.runtime.values.validators import files_as_text
 
 
@@ -168,7 +169,7 @@ class _Call:
 
 def _error(codec: Codec, value: Any) -> Invalid | None:
     try:
-        codec.check(files_as_text(codec.prepared(plain(value))))
+        codec.check(files_as_text(codec.prepared(with_stand_ins(plain(value), codec.outline))))
     except Invalid as error:
         try:
             # A default may be all that is wrong.

@@ -12,6 +12,7 @@ from apivow.runtime.majors.projections import projection
 from apivow.runtime.steps import UNCHANGED, Rule
 from apivow.runtime.values.codecs import Codec, Encoded
 from apivow.runtime.values.defaults import without_defaults
+from apivow.runtime.values.spool import with_stand_ins
 from apivow.runtime.values.undeclared import restore_deciding, restore_named
 from apivow.runtime.values.validators import files_as_text
 
@@ -57,11 +58,7 @@ class Carrier:
                 return self.target.decode_dumped(project(value))
             except Exception:  # noqa: BLE001, S110
                 pass  # The long way finds what is wrong, and where.
-        try:
-            json = self.rule.apply(value, self._json(value, self.source))
-        except Invalid as error:
-            reason = f"{OWN_VERSION}, {error.reason}"
-            raise Invalid(reason, *error.path, keyword=error.keyword) from None
+        json = self._converted(value, self._json(value, self.source))
         try:
             if self.may_hold_files:
                 self.target.check(files_as_text(self.target.prepared(json)))
@@ -96,6 +93,17 @@ class Carrier:
         except Invalid as error:
             raise BrokenContract(error.describe("bridged value")) from None
 
+    def _converted(self, value: Any, json: Any) -> Any:
+        try:
+            json = self.rule.apply(value, json)
+        except Invalid as error:
+            reason = f"{OWN_VERSION}, {error.reason}"
+            raise Invalid(reason, *error.path, keyword=error.keyword) from None
+        try:
+            return with_stand_ins(json, self.target.outline) if self.may_hold_files else json
+        except Invalid as error:
+            raise in_source_names(error, self.rule, value) from None
+
     def _json(self, value: Any, codec: Codec) -> Any:
         if not self.may_hold_files:
             try:
@@ -106,9 +114,9 @@ class Carrier:
 
     def _without_defaults(self, value: Any, error: Invalid) -> Any:
         """A default that was never sent, or a key that was dropped, may have tipped a condition."""
-        json = self.rule.apply(value, without_defaults(value, plain(value)))
+        json = self._converted(value, without_defaults(value, plain(value)))
         if self.target.is_valid(files_as_text(json)):
-            return self.target.build(self.rule.apply(value, plain(value)))
+            return self.target.build(self._converted(value, plain(value)))
         is_mended = restore_deciding(
             value, sent := plain(value), self.source.is_valid, with_secrets=True
         )
@@ -129,8 +137,8 @@ class Carrier:
         """The keys that are back in `sent` may only decide. None if one would reach the handler."""
         decode = self.target.built_as_written if self.may_hold_files else self.target.decode
         with suppress(Invalid):
-            taken = decode(self.rule.apply(value, sent))
-            held, json = plain(taken), self.rule.apply(value, plain(value))
+            taken = decode(self._converted(value, sent))
+            held, json = plain(taken), self._converted(value, plain(value))
             is_whole = not self.may_lose or first_loss(json, held) is None
             if is_whole and first_loss(without_defaults(taken, held), json) is None:
                 return taken

@@ -55,7 +55,7 @@ class Coercer:
     def __init__(
         self, place: Parameter | Content, registry: SchemaRegistry, max_nesting: int
     ) -> None:
-        self.outline = Outline([registry.definitions[place.schema]], registry.target)
+        self.outline = registry.codec(place).outline
         self.max_nesting = max_nesting
         self.max_values = registry.settings.max_body_values
         self._registry = registry

@@ -5,7 +5,6 @@ from typing import Any, NamedTuple
 
 from apivow.common.media_types import TEXT, MediaType
 from apivow.common.outlines import Outline
-from apivow.common.patterns import TIMED_PATTERN
 from apivow.common.settings import SPOOLING_THRESHOLD
 from apivow.runtime.declarations import Encoding
 from apivow.runtime.errors import Invalid, PayloadTooLarge
@@ -16,12 +15,10 @@ from apivow.runtime.requests.multipart import Part
 from apivow.runtime.requests.part_headers import PartHeaders
 from apivow.runtime.requests.styles import from_fields, unchanged
 from apivow.runtime.values.models import UploadedFile
-from apivow.runtime.values.spool import Spool, SpooledFile
+from apivow.runtime.values.spool import TINY_FILE_BYTES, Spool, SpooledFile
 
 _PLAIN = Encoding("form")
 _BYTES = MediaType("application/octet-stream")
-_TINY_FILE_BYTES = 1024
-_READING_KEYWORDS = {"pattern", TIMED_PATTERN, "enum", "const", "not"}
 
 
 class _Place(NamedTuple):
@@ -147,22 +144,10 @@ class Form:
 
 def _file(part: Part, outline: Outline, headers: dict[str, str]) -> UploadedFile:
     label = part.content_type or "text/plain"
-    if not isinstance(part.store, Spool) or part.size <= _TINY_FILE_BYTES:
+    if not isinstance(part.store, Spool) or part.size <= TINY_FILE_BYTES:
         return UploadedFile(part.data, part.filename, label, headers)
-    stand_in = _stand_in(part, outline)
-    return SpooledFile(part.store, part.start, part.size, part.filename, label, stand_in, headers)
-
-
-def _stand_in(part: Part, outline: Outline) -> str | None:
-    """A short text that is on the same side of each bound as the file, and unlike any other's."""
-    if any(not _READING_KEYWORDS.isdisjoint(schema) for schema in outline.parts):
-        return None
-    if (longest := outline.max_length) is not None and part.size > longest:
-        raise Invalid(f"it has more than {longest:,} bytes", keyword="maxLength")
-    steps = [int(schema.get("minLength", 0)) for schema in outline.parts]
-    steps += [int(schema.get("maxLength", 0)) + 1 for schema in outline.parts]
-    length = max(step for step in (_TINY_FILE_BYTES, *steps) if step <= part.size)
-    return str(part.start).ljust(length)
+    file = SpooledFile(part.store, part.start, part.size, part.filename, label, headers=headers)
+    return file.judged_by(outline)
 
 
 def _is_file(part: Part, place: _Place) -> bool:

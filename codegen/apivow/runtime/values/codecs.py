@@ -13,6 +13,7 @@ from uuid import UUID
 from pydantic import TypeAdapter, ValidationError
 from pydantic_core import PydanticSerializationError
 
+from apivow.common.outlines import Outline
 from apivow.common.schemas import OVERLAPPING, SECRET, WITHHELD_WHOLE
 from apivow.common.settings import Settings
 from apivow.runtime.declarations import Content, EventKind, MessageKind, Parameter
@@ -110,6 +111,10 @@ class Codec:
     @cached_property
     def _adapter(self) -> TypeAdapter[Any]:
         return new_adapter(self.type)
+
+    @cached_property
+    def outline(self) -> Outline:
+        return Outline([self._schema], self._registry.target)
 
     def read(self, data: bytes) -> Any:
         """The typed form of JSON text."""

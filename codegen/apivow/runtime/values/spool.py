@@ -8,7 +8,13 @@ import weakref
 from collections.abc import AsyncIterator, Callable
 from typing import Any, BinaryIO
 
+from apivow.common.outlines import Outline
+from apivow.common.patterns import TIMED_PATTERN
+from apivow.runtime.errors import Invalid
 from apivow.runtime.values.models import CHUNK_BYTES, UploadedFile
+
+TINY_FILE_BYTES = 1024
+_READING_KEYWORDS = {"pattern", TIMED_PATTERN, "enum", "const", "not"}
 
 
 class Spool:
@@ -83,6 +89,23 @@ class SpooledFile(UploadedFile):
     def __deepcopy__(self, _memo: object) -> "SpooledFile":
         return self
 
+    def judged_by(self, outline: Outline) -> "SpooledFile":
+        """The same file, with a stand-in for these schemas."""
+        place, stand_in = (self._spool, self._start, self._size), self._stand_in_for(outline)
+        return SpooledFile(*place, self.filename, self.content_type, stand_in, dict(self.headers))
+
+    def _stand_in_for(self, outline: Outline) -> str | None:
+        """A short text on the same side of each bound as the file, and unlike any other's."""
+        is_read = any(not _READING_KEYWORDS.isdisjoint(schema) for schema in outline.parts)
+        if is_read or self._size <= TINY_FILE_BYTES:
+            return None
+        if (longest := outline.max_length) is not None and self._size > longest:
+            raise Invalid(f"it has more than {longest:,} bytes", keyword="maxLength")
+        steps = [int(schema.get("minLength", 0)) for schema in outline.parts]
+        steps += [int(schema.get("maxLength", 0)) + 1 for schema in outline.parts]
+        length = max(step for step in (TINY_FILE_BYTES, *steps) if step <= self._size)
+        return str(self._start).ljust(length)
+
     @property
     def data(self) -> bytes:
         return self._spool.read(self._start, self._size)
@@ -98,6 +121,22 @@ class SpooledFile(UploadedFile):
         for offset in range(0, self._size, CHUNK_BYTES):
             size = min(CHUNK_BYTES, self._size - offset)
             yield await asyncio.to_thread(self._spool.read, self._start + offset, size)
+
+
+def with_stand_ins(value: Any, outline: Outline) -> Any:
+    """For a value that goes to another major, whose bounds on a file may differ."""
+    if isinstance(value, dict):
+        return {key: _within(key, item, outline.member(key)) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_within(n, item, outline.item(n)) for n, item in enumerate(value)]
+    return value.judged_by(outline) if isinstance(value, SpooledFile) else value
+
+
+def _within(key: str | int, value: Any, outline: Outline) -> Any:
+    try:
+        return with_stand_ins(value, outline)
+    except Invalid as error:
+        raise error.within(key) from None
 
 
 class _Window(io.RawIOBase):
