@@ -5,7 +5,6 @@ A value that its field cannot hold exactly travels as JSON text in its message's
 
 import math
 from collections.abc import Mapping
-from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal
 
@@ -18,23 +17,26 @@ from apivow.runtime.errors import Invalid
 from apivow.runtime.values.json_text import read_exact_json, write_json
 
 _Descriptor = descriptor_pb2.FieldDescriptorProto
-_SCALARS = ("string", "bool", "int64", "double")
+_SCALARS = {"string": str, "bool": bool, "int64": int, "double": float}
 _KINDS = {str: "string", bool: "boolean", int: "number", float: "number", dict: "object"}
 _EXACT_DOUBLE = 2**53
 # Parsers stop at 100 messages, and a map takes two of them for member level.
 _DEEPEST = 40
 
 
-class _Field(msgspec.Struct, frozen=True, dict=True):
+class _Field(msgspec.Struct):
     key: str
     number: int
     type: str
     label: Literal["optional", "repeated", "map", "oneof"]
     is_required: bool = False
+    name: str = ""
+    is_verbatim: bool = False
+    """Whether what protobuf reads is its JSON."""
 
-    @cached_property
-    def name(self) -> str:
-        return f"f{self.number}"
+    def __post_init__(self) -> None:
+        self.name = f"f{self.number}"
+        self.is_verbatim = self.label == "optional" and self.type in ("string", "bool", "int64")
 
 
 class _Message(msgspec.Struct):
@@ -72,27 +74,29 @@ class ProtobufCodec:
         return write_json(envelope)
 
     def write(self, envelope: Any) -> bytes:
-        message, rest = self._outbound(), dict(envelope)
+        rest = dict(envelope)
         field = self._by_key["Outbound"][f"{self._type}={rest.pop(self._type)}"]
-        fits = field.type != "Empty" and self._fits(rest[self._payload], field.type, 0)
-        if fits:
-            self._set(message, field.name, rest.pop(self._payload), field.type, 0)
-        elif field.type in _SCALARS:
-            setattr(message, field.name, getattr(message, field.name))
+        payload = (
+            None if field.type == "Empty" else self._single(rest[self._payload], field.type, 0)
+        )
+        if payload is None:
+            payload = _SCALARS[field.type]() if field.type in _SCALARS else {}
         else:
-            getattr(message, field.name).SetInParent()
-        self._fill(message, rest, "Outbound", 0)
-        return message.SerializeToString()
+            del rest[self._payload]
+        members = {field.name: payload, **self._members(rest, "Outbound", 0)}
+        return self._outbound(**members).SerializeToString()
 
     def _object(self, message: Any, name: str, room: int) -> dict[str, Any]:
-        result: dict[str, Any] = {
-            field.key: {} if field.label == "map" else [] for field in self._required[name]
-        }
+        result: dict[str, Any] = {}
+        for field in self._required[name]:
+            result[field.key] = {} if field.label == "map" else []
         fields = self._by_number[name]
         # In the order of their numbers, so `json_fields` is last and has the last word.
         for descriptor, value in message.ListFields():
             field = fields[descriptor.number]
-            if field.label == "repeated":
+            if field.is_verbatim:
+                result[field.key] = value
+            elif field.label == "repeated":
                 result[field.key] = [self._value(item, field.type, room) for item in value]
             elif field.label != "map":
                 result[field.key] = self._value(value, field.type, room)
@@ -117,65 +121,52 @@ class ProtobufCodec:
             raise Invalid(f"a `{type_}` must have one of its values")
         return next(iter(members.values()))
 
-    def _fill(self, message: Any, value: dict[str, Any], name: str, depth: int) -> None:
+    def _members(self, value: dict[str, Any], name: str, depth: int) -> dict[str, Any]:
+        """The arguments of a message's class, which builds all that is nested in one call."""
         fields, json_fields = self._by_key[name], self._table[name].fields[-1]
+        members: dict[str, Any] = {}
         for key, item in value.items():
-            field = fields.get(key)
-            if not field or field is json_fields or not self._holds(field, item, depth):
-                entry = getattr(message, json_fields.name).add(key=key)
-                self._set(entry, "value", item, "Json", depth)
-            elif field.label == "map":
-                for entry_key, member in item.items():
-                    entry = getattr(message, field.name).add(key=entry_key)
-                    self._set(entry, "value", member, field.type, depth)
-            elif field.label != "repeated":
-                self._set(message, field.name, item, field.type, depth)
-            elif field.type in _SCALARS:
-                getattr(message, field.name).extend(item)
+            if not (field := fields.get(key)) or field is json_fields or field.label == "oneof":
+                held = None
+            elif field.label == "optional":
+                held = self._single(item, field.type, depth)
             else:
-                for member in item:
-                    self._nest(getattr(message, field.name).add(), member, field.type, depth)
+                held = self._collection(item, field, depth)
+            if field and held is not None:
+                members[field.name] = held
+            else:
+                entry = {"key": key, "value": self._single(item, "Json", depth)}
+                members.setdefault(json_fields.name, []).append(entry)
+        return members
 
-    def _set(self, message: Any, attribute: str, value: Any, type_: str, depth: int) -> None:
-        if type_ in _SCALARS:
-            setattr(message, attribute, value)
-        else:
-            self._nest(getattr(message, attribute), value, type_, depth)
-
-    def _nest(self, message: Any, value: Any, type_: str, depth: int) -> None:
-        message.SetInParent()
-        if type_ == "Json":
-            message.text = write_json(value).decode()
-        elif self._table[type_].is_choice:
-            field = self._by_key[type_][_KINDS[type(value)]]
-            self._set(message, field.name, value, field.type, depth + 1)
-        else:
-            self._fill(message, value, type_, depth + 1)
-
-    def _holds(self, field: _Field, value: Any, depth: int) -> bool:
-        if field.label in ("optional", "oneof"):
-            return field.label == "optional" and self._fits(value, field.type, depth)
-        if not isinstance(value, dict if field.label == "map" else list):
-            return False
+    def _collection(self, value: Any, field: _Field, depth: int) -> list[Any] | None:
+        is_map = field.label == "map"
         # On the wire, an empty collection is an absent one.
-        items = value.values() if isinstance(value, dict) else value
-        is_seen = bool(value) or field.is_required
-        return is_seen and all(self._fits(item, field.type, depth) for item in items)
+        if not (isinstance(value, dict if is_map else list) and (value or field.is_required)):
+            return None
+        sent = value.values() if isinstance(value, dict) else value
+        items = [self._single(item, field.type, depth) for item in sent]
+        if None in items:
+            return None
+        return (
+            [{"key": k, "value": v} for k, v in zip(value, items, strict=True)] if is_map else items
+        )
 
-    def _fits(self, value: Any, type_: str, depth: int) -> bool:
-        match type_:
-            case "Json":
-                return True
-            case "string" | "bool":
-                return isinstance(value, str if type_ == "string" else bool)
-            case "int64":
-                return type(value) is int and -(2**63) <= value < 2**63
-            case "double":
-                return type(value) is float or (type(value) is int and abs(value) <= _EXACT_DOUBLE)
+    def _single(self, value: Any, type_: str, depth: int) -> Any:
+        """None if that type cannot hold it exactly."""
+        if kind := _SCALARS.get(type_):
+            if type(value) is not int:
+                return value if kind is not int and isinstance(value, kind) else None
+            fits = -(2**63) <= value < 2**63 if kind is int else abs(value) <= _EXACT_DOUBLE
+            return value if fits and kind in (int, float) else None
+        if type_ == "Json":
+            return {"text": write_json(value).decode()}
         if not self._table[type_].is_choice:
-            return isinstance(value, dict) and depth < _DEEPEST
+            fits = isinstance(value, dict) and depth < _DEEPEST
+            return self._members(value, type_, depth + 1) if fits else None
         field = self._by_key[type_].get(_KINDS.get(type(value), ""))
-        return field is not None and self._fits(value, field.type, depth)
+        held = self._single(value, field.type, depth + 1) if field else None
+        return {field.name: held} if field and held is not None else None
 
 
 def _file_of(table: Mapping[str, _Message]) -> descriptor_pb2.FileDescriptorProto:
