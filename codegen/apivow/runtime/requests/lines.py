@@ -18,6 +18,8 @@ from apivow.runtime.values.models import CHUNK_BYTES, UploadedFile
 _SECONDS_A_TURN = 0.01
 """How long items are read before other requests are let in."""
 _ITEMS_A_BATCH = 64
+# Blank lines go with their separator, so that they cost no step each.
+_GAPS = {end: re.compile(rb"%b[ \t\r\n%b]*" % (end, end)) for end in (b"\n", RECORD_SEPARATOR)}
 
 
 async def read_items(
@@ -48,8 +50,6 @@ class _Lines:
         self._file, self._codec, self._limit = file, codec, limit
         is_sequence = MediaType.parse(content.media_type).is_json_seq
         self._separator = RECORD_SEPARATOR if is_sequence else b"\n"
-        # Blank lines go with their separator, so that they cost no step each.
-        self._split = re.compile(rb"%b[ \t\r\n%b]*" % (self._separator, self._separator)).split
 
     def __iter__(self) -> Iterator[Any]:
         unfinished = bytearray()
@@ -69,8 +69,11 @@ class _Lines:
 
     async def batches(self, read: Callable[[list[bytes]], list[Any]]) -> AsyncIterator[list[Any]]:
         unfinished, index, time_slice = bytearray(), 0, TimeSlice(_SECONDS_A_TURN)
-        async for chunk in self._chunks():
-            for texts in self._batches_of_texts(unfinished, chunk):
+        left = self._file.size
+        async for chunk in self._file.chunks():
+            left -= len(chunk)
+            end = b"" if left else self._separator
+            for texts in self._batches_of_texts(unfinished, chunk + end):
                 try:
                     batch = read(texts)
                 except Invalid as error:
@@ -82,14 +85,9 @@ class _Lines:
                 if time_slice.is_over():
                     await time_slice.pause()
 
-    async def _chunks(self) -> AsyncIterator[bytes]:
-        async for chunk in self._file.chunks():
-            yield chunk
-        yield self._separator
-
     def _batches_of_texts(self, unfinished: bytearray, chunk: bytes) -> list[list[bytes]]:
         """Those that the chunk ends. The start of the next is left in `unfinished`."""
-        texts = self._split(chunk)
+        texts = _GAPS[self._separator].split(chunk)
         unfinished += texts[0]
         if max(len(unfinished), *map(len, texts)) > self._limit:
             raise PayloadTooLarge(f"An item is larger than the limit of {self._limit:,} bytes.")

@@ -11,6 +11,7 @@ from apivow.runtime.values.codecs import SchemaRegistry
 from apivow.runtime.values.json_text import write_json
 from apivow.runtime.values.replies import Event
 
+_EVENT = b"%bdata: %b\n\n"
 _NOT_IN_A_FIELD = re.compile(r"[\r\n\0]")
 
 
@@ -83,12 +84,12 @@ class EventFraming(Framing):
         if event.retry_ms is not None:
             fields += _field("retry", event.retry_ms)
         self._last_data = data = write_json(value) if kind.is_json else value.encode()
-        return _event(fields, data)
+        return _EVENT % (fields, data if kind.is_json else _as_lines(data))
 
     def end(self) -> bytes:
         if (end_data := self._content.end_data) is None or end_data.encode() == self._last_data:
             return b""
-        return _event(b"", end_data.encode())
+        return _EVENT % (b"", _as_lines(end_data.encode()))
 
 
 def _field(name: str, value: object) -> bytes:
@@ -97,6 +98,5 @@ def _field(name: str, value: object) -> bytes:
     return f"{line}\n".encode()
 
 
-def _event(fields: bytes, data: bytes) -> bytes:
-    lines = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n").replace(b"\n", b"\ndata: ")
-    return b"%bdata: %b\n\n" % (fields, lines)
+def _as_lines(data: bytes) -> bytes:
+    return data.replace(b"\r\n", b"\n").replace(b"\r", b"\n").replace(b"\n", b"\ndata: ")

@@ -59,9 +59,10 @@ class Stream:
     async def whole(self, limit: int) -> bytes | None:
         """For a caller that cannot take a stream. None if it is longer than the limit."""
         data = bytearray()
+        items, frame = self._items.rendered(self.framing.frame, self.framing.window)
         try:
-            async for frame in self._frames():
-                data += frame
+            async for item in items:
+                data += frame(item)
                 if len(data) > limit:
                     return None
             return bytes(data + self.framing.end())
@@ -115,10 +116,12 @@ class Stream:
 
     async def _produce(self) -> None:
         """One task runs the handler's iterator throughout, so its context managers work."""
+        window = self.framing.window
+        items, frame = self._items.rendered(self.framing.frame, window)
         try:
-            async for frame in self._frames():
-                self._add(frame)
-                if self._unsent_bytes > self.framing.window:
+            async for item in items:
+                self._add(frame(item))
+                if self._unsent_bytes > window:
                     await self._taken()
             if end := self.framing.end():
                 self._add(end)
@@ -129,9 +132,6 @@ class Stream:
             raise
         finally:
             await self._items.aclose()
-
-    def _frames(self) -> AsyncIterator[bytes]:
-        return self._items.rendered(self.framing.frame, self.framing.window)
 
     def _add(self, frame: bytes) -> None:
         self._unsent.append(frame)

@@ -2,17 +2,18 @@
 
 import asyncio
 from collections import deque
-from collections.abc import AsyncIterable, AsyncIterator, Callable, Iterable, Iterator
+from collections.abc import AsyncIterable, AsyncIterator, Awaitable, Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextvars import copy_context
-from copy import copy
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, TypeAlias, TypeVar
 
 from apivow.runtime.values.models import UploadedFile
 
 T = TypeVar("T")
 U = TypeVar("U")
 T_co = TypeVar("T_co", covariant=True)
+_Rendering: TypeAlias = tuple[AsyncIterator[Any], Callable[[Any], bytes]]
+"""Items, and what is left to do to make bytes of each."""
 _END: Any = object()
 _SECONDS_AHEAD = 0.001
 """How long an item that a thread has made waits for more to travel with."""
@@ -70,11 +71,13 @@ class Reader(AsyncIterator[T_co]):
             else _InThread(source)
         )
 
-    async def __anext__(self) -> T_co:
-        item = await anext(self._iterator)
-        return self._convert(item) if self._convert else item
+    def __anext__(self) -> Awaitable[T_co]:
+        return self._converted(self._convert) if self._convert else anext(self._iterator)
 
-    def rendered(self, render: Callable[[T_co], bytes], window: int) -> AsyncIterator[bytes]:
+    async def _converted(self, convert: Callable[[Any], T_co]) -> T_co:
+        return convert(await anext(self._iterator))
+
+    def rendered(self, render: Callable[[T_co], bytes], window: int) -> _Rendering:
         """To read in place of this one, which must still be closed.
 
         Bytes cannot change, so a thread may make `window` of them for each visit of the loop.
@@ -83,9 +86,7 @@ class Reader(AsyncIterator[T_co]):
         step = (lambda item: render(convert(item))) if convert else render
         if isinstance(self._iterator, Reader | _InThread):
             return self._iterator.rendered(step, window)
-        reader: Reader[Any] = copy(self)
-        reader._convert = step
-        return reader
+        return self._iterator, step
 
     async def aclose(self) -> None:
         if close := getattr(self._iterator, "aclose", None):
@@ -97,9 +98,9 @@ class _InMemory(AsyncIterator[Any]):
         self._items = iter(items)
 
     async def __anext__(self) -> Any:
-        if (item := next(self._items, _END)) is _END:
-            raise StopAsyncIteration
-        return item
+        for item in self._items:
+            return item
+        raise StopAsyncIteration
 
 
 class _InThread(AsyncIterator[Any]):
@@ -116,9 +117,9 @@ class _InThread(AsyncIterator[Any]):
         self._job: asyncio.Future[bool] | None = None
         self._is_awaited = False
 
-    def rendered(self, render: Callable[[Any], bytes], window: int) -> AsyncIterator[bytes]:
+    def rendered(self, render: Callable[[Any], bytes], window: int) -> _Rendering:
         self._render, self._window = render, window
-        return self
+        return self, bytes
 
     async def __anext__(self) -> Any:
         while not self._made:
