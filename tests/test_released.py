@@ -4,8 +4,7 @@ import shutil
 
 import pytest
 
-from tests.support.commands import commit_all
-from tests.support.library import passes
+from tests.support.commands import commit_all, passes
 
 pytestmark = pytest.mark.released
 

@@ -3,7 +3,7 @@
 import pytest
 
 from apivow.ir.sdk.method_names import call_names
-from tests.cli.test_adoption import adopted
+from tests.cli.adopting import adopted
 from tests.support.projects import HEAD
 
 TEXT, NUMBER, FLAG = {"type": "string"}, {"type": "integer"}, {"type": "boolean"}

@@ -3,14 +3,8 @@ import yaml
 
 from apivow.contract.diagnostics import BadSpec
 from apivow.project.adoption import adopt
+from tests.cli.adopting import adopted
 from tests.support.projects import HEAD, Project
-
-
-def adopted(project, files, main="api.yaml"):
-    """The adoption, and the major that its files load as."""
-    adoption = adopt(project.write(files).root / main, project.root)
-    new = Project(project.root / "new").write(adoption.files)
-    return adoption, new.load().contract.majors["v1"]
 
 
 def test_repeated_ids_are_repaired_in_the_overlay(project):

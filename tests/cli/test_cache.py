@@ -6,11 +6,10 @@ import subprocess
 from hashlib import sha256
 
 import pytest
-from click.testing import CliRunner
 
-from apivow.cli import main
 from apivow.project.cache import valid_entry
-from tests.support.projects import NO_SDKS, REPOSITORY, Project
+from tests.support.gate import apivow
+from tests.support.projects import NO_SDKS, REPOSITORY, Project, snapshot
 
 SPEC = """
     paths: {/pets: {get: {tags: [pets]}}}
@@ -20,9 +19,7 @@ PET = "{type: string, example: 1}"
 
 
 def generate(project, *options):
-    with pytest.MonkeyPatch.context() as patch:
-        patch.chdir(project.root)
-        return CliRunner().invoke(main, ["generate", *options], catch_exceptions=False)
+    return apivow(project.root, "generate", *options)
 
 
 @pytest.fixture(scope="module")
@@ -92,9 +89,7 @@ def test_an_edit_of_apivow_itself_is_noticed(done, tmp_path):
 
 
 def files_of(project):
-    folder = project.root / "generated"
-    files = (file for file in folder.rglob("*") if file.is_file())
-    return {file.relative_to(folder): file.read_bytes() for file in files}
+    return snapshot(project.root / "generated")
 
 
 def test_after_an_edit_only_what_changed_is_laid_out_again(done, monkeypatch):

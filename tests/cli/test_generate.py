@@ -5,17 +5,13 @@ from textwrap import dedent
 
 import pytest
 
-from tests.support.projects import HEAD, Project
+from tests.support.commands import passes
+from tests.support.projects import HEAD, Project, snapshot
 
 pytestmark = pytest.mark.slow
 
 SPEC = "paths: {/pets: {get: {tags: [pets]}}, /toys: {get: {tags: [toys]}}}"
 OTHER = SPEC.replace("toys", "cats")
-
-
-def snapshot(folder):
-    files = (file for file in folder.rglob("*") if file.is_file())
-    return {file.relative_to(folder): file.read_bytes() for file in files}
 
 
 def test_the_same_spec_gives_the_same_bytes_anywhere(tmp_path):
@@ -30,7 +26,7 @@ def test_the_same_spec_gives_the_same_bytes_anywhere(tmp_path):
 
 def test_check_reports_drift_and_writes_nothing(project):
     project.spec(SPEC).run("generate")
-    assert project.run("generate", "--check").returncode == 0
+    passes(project.run("generate", "--check"))
     project.spec(OTHER).write({"generated/errors.py": "edited"})
     before = snapshot(project.root)
 

@@ -2,6 +2,7 @@ import json
 
 import pytest
 
+from tests.support.commands import passes
 from tests.support.projects import HEAD, Project
 from tests.support.servers import eventually, serving
 
@@ -9,9 +10,9 @@ pytestmark = pytest.mark.slow
 
 
 def test_a_new_project_serves_and_passes_its_checks(project):
-    assert project.run("init", ".").returncode == 0
+    passes(project.run("init", "."))
 
-    assert project.run(module="pytest").returncode == 0
+    passes(project.run(module="pytest"))
     assert project.lint_findings() == ""
     assert "hint" not in project.run("lint").stdout
     with serving(project.root, "serve", "--workers", "2") as client:
@@ -83,11 +84,11 @@ SPREAD = {
 def test_adoption_brings_the_files_that_the_document_refers_to(project):
     project.write(SPREAD | {"source/.git/HEAD": ""})
 
-    assert project.run("init", "new", "--from", "source/api/main.yaml").returncode == 0
+    passes(project.run("init", "new", "--from", "source/api/main.yaml"))
 
     new = Project(project.root / "new")
     assert new.generate().models.Pet(id=1, tag="a").tag == "a"
-    assert new.run(module="pytest").returncode == 0
+    passes(new.run(module="pytest"))
 
 
 def test_adoption_reaches_no_further_than_it_is_told(project):
@@ -98,7 +99,7 @@ def test_adoption_reaches_no_further_than_it_is_told(project):
     assert (result.returncode, (project.root / "new").exists()) == (2, False)
     assert "`../../common/tag.yaml` is outside" in result.stderr
     assert "--root" in result.stderr
-    assert project.run(*arguments, "--root", "source").returncode == 0
+    passes(project.run(*arguments, "--root", "source"))
 
 
 def test_init_overwrites_nothing(project):

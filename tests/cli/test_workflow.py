@@ -8,8 +8,8 @@ import pytest
 import yaml
 
 from apivow.emit.starter import starter_files
-from tests.support.commands import attempt
-from tests.support.gate import BROKEN, ORDER, SPEC, commit, git
+from tests.support.commands import attempt, git
+from tests.support.gate import BROKEN, ORDER, SPEC, commit
 from tests.support.projects import Project
 
 pytestmark = pytest.mark.slow

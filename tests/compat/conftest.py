@@ -1,6 +1,7 @@
 import pytest
 
-from tests.support.gate import ORDER, SPEC, commit, git
+from tests.support.commands import git
+from tests.support.gate import ORDER, SPEC, commit
 from tests.support.projects import Project
 
 

@@ -7,7 +7,8 @@ import yaml
 from markdown_it import MarkdownIt
 
 from tests.compat.projects import write
-from tests.support.gate import BROKEN, ORDER, SPEC, apivow, commit, git
+from tests.support.commands import git
+from tests.support.gate import BROKEN, ORDER, SPEC, apivow, commit
 from tests.support.projects import REPOSITORY, Project
 from tests.support.schemas import json_content, record, ref
 

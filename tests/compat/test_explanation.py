@@ -4,7 +4,8 @@ import re
 
 import pytest
 
-from tests.support.gate import apivow, commit, git
+from tests.support.commands import git
+from tests.support.gate import apivow, commit
 from tests.support.projects import REPOSITORY
 from tests.support.walks import blocks
 

@@ -11,9 +11,10 @@ from apivow.compat.lint.checks import lint_majors
 from apivow.compat.lint.rules import RULES
 from apivow.load import load_document
 from apivow.load.files import Piped
-from tests.compat.test_soundness import SCALARS, judge, keywords, value
+from tests.compat.random_schemas import SCALARS, judge, keywords, value
 from tests.support.gate import apivow, report_of
 from tests.support.projects import REPOSITORY
+from tests.support.schemas import json_content, record, ref
 
 TEXT, NUMBER, NULL = {"type": "string"}, {"type": "integer"}, {"type": "null"}
 EMPTY = {"type": "string", "minLength": 5, "maxLength": 2}
@@ -22,21 +23,9 @@ OVERLAPPING = {"oneOf": [{"enum": ["a", "b"]}, {"enum": ["b", "c"]}]}
 BACK_REFERENCE = {"type": "string", "pattern": r"^(q7z)\1{2}$"}
 
 
-def ref(name):
-    return {"$ref": f"#/components/schemas/{name}"}
-
-
-def record(*required, **properties):
-    return {"type": "object", "required": [*required], "properties": properties}
-
-
-def content(schema):
-    return {"content": {"application/json": {"schema": schema}}}
-
-
 def document(request=None, response=None, paths=None, **schemas):
-    done = {"200": {"description": "Done", **(content(response) if response else {})}}
-    body = {"requestBody": content(request)} if request else {}
+    done = {"200": {"description": "Done", **(json_content(response) if response else {})}}
+    body = {"requestBody": json_content(request)} if request else {}
     return {
         "openapi": "3.1.0",
         "info": {"title": "Shop", "version": "1"},

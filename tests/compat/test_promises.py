@@ -140,7 +140,7 @@ def test_a_newly_promised_field_is_held_to_the_policy(arrival, notice, expected,
     assert [rule for rule, _ in failures(findings)] == expected
 
 
-def test_so_are_the_parameters_and_operations_of_a_draft_that_turns_stable(check):
+def test_the_parameters_and_operations_of_a_released_draft_are_held_to_the_policy(check):
     parameter = {"name": "n", "in": "query", "schema": {"type": "string"}, **SOON}
     v2 = {"/b": get("b", parameters=[parameter]), "/c": get("c", **SOON)}
     findings = check(project(BASE, v2=v2), project(BASE, v2=v2, status="stable"))

@@ -177,4 +177,4 @@ def test_a_witness_too_long_to_write_is_described(kind, keyword, described):
     ],
 )
 def test_formats_take_what_the_server_takes(old, new):
-    assert breaks(old, new)
+    assert [finding.verdict for finding in breaks(old, new)] == ["breaking"]

@@ -6,6 +6,7 @@ from apivow.compat.schemas import SchemaComparison, UnchangedRefs, Use
 from apivow.contract.nodes import to_node
 from apivow.contract.schemas import Schemas
 from tests.compat.comparing import HERE
+from tests.support.schemas import array
 
 INTEGER, STRING = {"type": "integer"}, {"type": "string"}
 DIGITS = STRING | {"pattern": "^[0-9]+$"}
@@ -13,10 +14,6 @@ DIGITS = STRING | {"pattern": "^[0-9]+$"}
 
 def form(field, **others):
     return {"type": "object", "required": ["n"], "properties": {"n": field, **others}}
-
-
-def array(items, **limits):
-    return {"type": "array", "items": items, **limits}
 
 
 def failures(sent, taken, direction="request", **use):

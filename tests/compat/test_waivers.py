@@ -4,7 +4,8 @@ import shutil
 
 import pytest
 
-from tests.support.gate import BROKEN, ORDER, SPEC, apivow, commit, git, report_of
+from tests.support.commands import git
+from tests.support.gate import BROKEN, ORDER, SPEC, apivow, commit, report_of
 from tests.support.projects import Project
 
 pytestmark = pytest.mark.slow

@@ -2,6 +2,8 @@
 
 import pytest
 
+from tests.support.commands import passes
+
 CALL = """
 import sys, httpx2
 sys.path.insert(0, "generated/sdk/v1/python")
@@ -33,7 +35,7 @@ except sdk.ApiError:
 )
 def test_methods_have_the_vendors_names_and_lists_page(project, corpus, name, call, request_line):
     document = corpus / "specs" / name
-    assert project.run("init", ".", "--from", document).returncode == 0
+    passes(project.run("init", ".", "--from", document))
     package = next(project.root.glob("generated/sdk/v1/python/*/py.typed")).parent.name
 
     probe = project.write({"probe.py": CALL.format(package=package, call=call)}).run(module="probe")

@@ -6,9 +6,9 @@ from collections import Counter
 from datetime import date
 
 from apivow.compat import compare_documents
-from apivow.load import load_document
 from apivow.load.files import Folder
 from apivow.load.sources import Sources
+from tests.corpus.loading import load
 
 # Pairs, by their old file, whose verdict in pairs.tsv the values contradict.
 CORRECTED = {
@@ -21,10 +21,6 @@ CORRECTED = {
     "checker/contains_min_max_base.yaml": "additive",
     "checker/contains_min_max_revision.yaml": "additive",
 }
-
-
-def load(file):
-    return load_document(Folder(file.parent), file.name, to_compare=True).major
 
 
 def compare(old, new):

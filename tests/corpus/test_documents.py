@@ -4,6 +4,7 @@ import csv
 import json
 import re
 
+from tests.support.commands import passes
 from tests.support.servers import serving
 
 # Names the operation that a request reached, and builds all that it would need.
@@ -31,8 +32,8 @@ app.add_middleware(Probe())
 
 
 def test_every_operation_is_served(document, project):
-    assert project.run("init", ".", "--from", document).returncode == 0
-    assert project.run("generate", "--check").returncode == 0
+    passes(project.run("init", ".", "--from", document))
+    passes(project.run("generate", "--check"))
     assert project.lint_findings() == ""
     routes = json.loads(project.run("routes", "--format", "json").stdout)
     with (document.parent / "SOURCES.tsv").open() as file:

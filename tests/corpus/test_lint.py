@@ -3,7 +3,7 @@
 from apivow.compat.lint.checks import lint_majors
 from apivow.contract.validators import Validators
 from apivow.contract.views import View
-from tests.corpus.test_diff import load
+from tests.corpus.loading import load
 
 
 def test_lint_settles_every_question(document):

@@ -12,6 +12,7 @@ from apivow.emit.sdk.python.examples import python_example
 from apivow.emit.sdk.typescript.examples import typescript_example
 from apivow.ir.api import Api
 from apivow.ir.sdk.plan import Plan
+from tests.support.commands import passes
 from tests.support.typescript import compile_typescript, find_npm_program
 
 PYRIGHT = "1.1.414"
@@ -48,7 +49,7 @@ print(len(seen), sum(map(methods, members(sdk.AsyncClient("http://localhost"))))
 @pytest.fixture
 def adopted(document, project):
     """The project, its plan, and how many operations the document has."""
-    assert project.run("init", ".", "--from", document).returncode == 0
+    passes(project.run("init", ".", "--from", document))
     contract = project.load().contract
     with (document.parent / "SOURCES.tsv").open() as file:
         counts = {row["file"]: row["operations"] for row in csv.DictReader(file, delimiter="\t")}
@@ -75,7 +76,7 @@ def test_every_operation_has_a_method_in_both_languages(adopted, project):
 
 @pytest.mark.parametrize("name", ["openai", "stripe-2023"])
 def test_type_checkers_take_a_python_program_but_for_its_typos(project, corpus, name):
-    assert project.run("init", ".", "--from", corpus / f"specs/{name}.yaml").returncode == 0
+    passes(project.run("init", ".", "--from", corpus / f"specs/{name}.yaml"))
     program = (Path(__file__).parent / f"programs/{name}.py.txt").read_text()
     folder = project.root / "generated/sdk/v1/python"
     (folder / "program.py").write_text(program)

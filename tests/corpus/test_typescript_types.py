@@ -5,6 +5,7 @@ import subprocess
 
 import pytest
 
+from tests.support.commands import passes
 from tests.support.typescript import compile_typescript, find_tsc
 
 OPENAI = """
@@ -74,7 +75,7 @@ const client = new Client({ baseUrl: "http://127.0.0.1" });"""
     ids=["openai", "stripe"],
 )
 def test_the_programs_pass_and_each_typo_fails(project, corpus, name, program, keys):
-    assert project.run("init", ".", "--from", corpus / "specs" / name).returncode == 0
+    passes(project.run("init", ".", "--from", corpus / "specs" / name))
     folder = project.root / "generated/sdk/v1/typescript"
     (folder / "src/program.ts").write_text(HEAD + program)
     readme = (folder / "README.md").read_text()

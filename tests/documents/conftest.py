@@ -1,12 +1,9 @@
-import shutil
-
 import pytest
-from playwright.sync_api import sync_playwright
 
-FLAGS = ["--disable-quic", "--disable-background-networking", "--disable-component-update"]
+from tests.support.browser import chromium
 
 
 @pytest.fixture(scope="module")
 def browser():
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=shutil.which("chromium"), args=FLAGS)
+    with chromium() as browser:
+        yield browser

@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from tests.sdk.drivers import WITH_SDKS
 from tests.support.projects import Project
 
 SPEC = """
@@ -41,7 +42,7 @@ PROPERTY = "Deprecated since 2030-02-02. See https://example.com/"
 
 @pytest.fixture(scope="module")
 def root(tmp_path_factory):
-    project = Project(tmp_path_factory.mktemp("notes")).write({"pyproject.toml": "[tool.apivow]"})
+    project = Project(tmp_path_factory.mktemp("notes")).write(WITH_SDKS)
     project.spec(SPEC).generate()
     return project.root / "generated"
 

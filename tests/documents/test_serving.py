@@ -3,6 +3,7 @@ import yaml
 
 from apivow.runtime import Principal
 from tests.sockets import game
+from tests.support.commands import passes
 from tests.support.projects import Generated
 
 FILES = {"openapi.json": "application/json", "reference.html": "text/html; charset=utf-8"}
@@ -38,14 +39,14 @@ def test_an_operation_moves_the_document_that_it_claims(project):
     responses = generated.document()["paths"]["/docs"]["get"]["responses"]
     assert list(responses["200"]["content"]) == ["text/html"]
     assert "304" in responses
-    assert project.run("diff", "spec/v1/openapi.json", "generated/v1/openapi.json").returncode == 0
+    passes(project.run("diff", "spec/v1/openapi.json", "generated/v1/openapi.json"))
 
 
 @pytest.mark.slow
 def test_the_proto_file_is_published_as_the_text_that_is_served(project):
     document = yaml.safe_load(game.DOCUMENT)
     document["paths"]["/proto"] = get(security=[], **{"x-serves": "protocol.proto"})
-    assert project.spec(document, **{"v1/protocol": game.PROTOCOL}).run("generate").returncode == 0
+    passes(project.spec(document, **{"v1/protocol": game.PROTOCOL}).run("generate"))
     generated = Generated(project.root / "generated")
     schemes = dict.fromkeys(["bearer", "cookie", "key"], print)
     response = generated.client(authenticators=schemes).get("/proto")

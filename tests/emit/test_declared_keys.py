@@ -6,7 +6,7 @@ import pytest
 
 from tests.sdk.drivers import WITH_SDKS, python_package
 from tests.sdk.wires import reply, scripted
-from tests.support.schemas import echo, echo_document, echo_path, json_content, record, ref
+from tests.support.schemas import array, echo, echo_document, echo_path, json_content, record, ref
 from tests.support.servers import serving_app
 from tests.support.typescript import compile_typescript
 
@@ -15,10 +15,6 @@ SECRET = TEXT | {"writeOnly": True}
 PAYMENT = {"oneOf": [ref("Card"), ref("Bank")]}
 MAIL = {"if": {"properties": {"kind": {"const": "mail"}}}}
 TO = {"properties": {"config": record("to", to=TEXT)}}
-
-
-def array(items):
-    return {"type": "array", "items": items}
 
 
 def pair(*items):

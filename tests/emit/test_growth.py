@@ -1,5 +1,6 @@
 import pytest
 
+from tests.sdk.drivers import WITH_SDKS
 from tests.support.schemas import echo, echo_document, json_content, record, ref
 
 pytestmark = pytest.mark.slow
@@ -29,7 +30,7 @@ def test_unions_that_share_a_branch_are_not_walked_path_by_path(project, keyword
     body = {"content": {"application/json": {"schema": ref(f"Level{LEVELS}")}}}
     responses = {"200": {"description": "", **body}}
     paths = {"/things": {"post": {"requestBody": body, "responses": responses}}}
-    project.write({"pyproject.toml": "[tool.apivow]\n"})
+    project.write(WITH_SDKS)
 
     generated = project.spec({"paths": paths, "components": {"schemas": schemas}}).generate()
 
@@ -38,7 +39,7 @@ def test_unions_that_share_a_branch_are_not_walked_path_by_path(project, keyword
 
 
 def generated_with_sdks(project, document):
-    return project.write({"pyproject.toml": "[tool.apivow]\n"}).spec(document).generate()
+    return project.write(WITH_SDKS).spec(document).generate()
 
 
 def test_an_error_body_is_not_walked_path_by_path(project):

@@ -4,6 +4,7 @@ import re
 
 import pytest
 
+from tests.support.commands import passes
 from tests.support.projects import Project
 from tests.support.schemas import echo, echo_document, json_content, record, ref
 
@@ -63,7 +64,7 @@ def test_awkward_names_and_text_give_working_clean_code(project):
     assert generated.module("errors").ApiErrorError().message == NASTY
     assert len(generated.module("scopes").Scope) == 3
     assert project.lint_findings() == ""
-    assert project.run("handlers.app", module="runpy").returncode == 0
+    passes(project.run("handlers.app", module="runpy"))
 
 
 def test_names_that_collide_stay_put_when_a_schema_is_added(tmp_path):

@@ -2,17 +2,13 @@
 
 import pytest
 
-from tests.support.schemas import echo, echo_path, record, ref
+from tests.support.schemas import array, echo, echo_path, record, ref
 
 pytestmark = pytest.mark.slow
 
 TEXT, WHOLE = {"type": "string"}, {"type": "integer"}
 FIXED = TEXT | {"readOnly": True}
 ENTRY = {"oneOf": [ref("Note"), ref("Event")]}
-
-
-def array(items=True, **keywords):
-    return {"type": "array", "items": items, **keywords}
 
 
 COMPONENTS = {

@@ -2,14 +2,10 @@
 
 import pytest
 
-from tests.support.schemas import echo, echo_path, record, ref
+from tests.support.schemas import array, echo, echo_path, record, ref
 
 TEXT, WHOLE = {"type": "string"}, {"type": "integer"}
 SECRET, FIXED = TEXT | {"writeOnly": True}, TEXT | {"readOnly": True}
-
-
-def array(items):
-    return {"type": "array", "items": items}
 
 
 def map_of(values):

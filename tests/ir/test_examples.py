@@ -7,7 +7,7 @@ from apivow.contract.schemas import Schemas
 from apivow.contract.validators import Validators
 from apivow.contract.views import View
 from apivow.ir.examples import Examples
-from tests.support.schemas import any_schema, record
+from tests.support.schemas import record, ref
 
 HERE = Position("openapi.yaml")
 TEXT = {"type": "string"}
@@ -46,6 +46,41 @@ def test_a_value_that_cannot_be_found_leaves_the_rest_of_the_example():
     schema = to_node(record("a", "b", a={"enum": [None, "x"]}, b=hard), HERE)
 
     assert examples().of(schema) == {"a": "x", "b": "B"}
+
+
+KEYS = ["a", "b", "cD"]
+LEAVES = [
+    True,
+    *({"type": name} for name in ("null", "boolean", "integer", "number", "string", "object")),
+    {"type": "string", "format": "date"},
+    {"type": "string", "minLength": 2},
+    {"type": "integer", "minimum": 1},
+    {"type": ["string", "null"]},
+    {"const": "x"},
+    {"const": "5"},
+    {"enum": [0, True, "x"]},
+]
+
+
+def any_schema(rng, depth, earlier):
+    def inner():
+        return any_schema(rng, depth - 1, earlier)
+
+    kind = rng.choice(["leaf", "ref", "array", "object", "object", "anyOf", "oneOf", "allOf"])
+    if not depth or kind == "leaf" or (kind == "ref" and not earlier):
+        return rng.choice(LEAVES)
+    if kind == "ref":
+        return ref(f"S{rng.randrange(earlier)}")
+    if kind == "array":
+        return {"type": "array", "items": inner()}
+    if kind != "object":
+        return {kind: [inner(), inner()]}
+    schema = {"type": "object", "properties": {key: inner() for key in rng.sample(KEYS, 2)}}
+    schema["required"] = rng.sample(KEYS, rng.randrange(2))
+    extra = rng.choice([None, None, None, "additionalProperties", "anyOf", "oneOf"])
+    if extra:
+        schema[extra] = [inner(), inner()] if extra.endswith("Of") else rng.choice([False, inner()])
+    return schema
 
 
 @pytest.mark.parametrize("direction", ["request", "response"])

@@ -6,6 +6,7 @@ import pytest
 
 from apivow.cli.gate import compare_projects
 from apivow.common.media_types import MediaType
+from tests.sdk.drivers import WITH_SDKS
 from tests.support.projects import Project
 
 LATER = {"since": "2030-01-01", "sunset": "2031-06-01", "link": "https://example.com/own"}
@@ -18,7 +19,7 @@ majors: {v1: {status: deprecated, deprecation: {since: 2030-01-01, sunset: 2030-
 
 def deprecated(project, paths, minors=0):
     project.spec({"paths": paths}).write({"spec/versions.yaml": VERSIONS % minors})
-    project.write({"pyproject.toml": "[tool.apivow]\n"})
+    project.write(WITH_SDKS)
     return project
 
 

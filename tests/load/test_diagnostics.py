@@ -1,11 +1,9 @@
-import copy
-import json
-
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from apivow.contract.diagnostics import BadSpec
+from tests.load.documents import GARBAGE, WHOLE, damaged, places_in
 from tests.support.schemas import echo, echo_document, record
 
 BAD = """
@@ -68,20 +66,22 @@ def test_every_error_comes_in_one_run_with_its_place_and_fix(project):
 
 
 @pytest.mark.parametrize(
-    "paths",
+    ("paths", "blamed"),
     [
-        "{pets: {get: {responses: {200: {description: x}}}}}",
-        "{/pets: {GET: {responses: {200: {description: x}}}}}",
-        "{/pets: {gte: {responses: {200: {description: x}}}}}",
-        "{/pets: {get: }}",
-        "{/pets: {/cats: {get: {}}}}",
-        "{/pets: {get: {post: {}}}}",
-        "{/pets: {security: [{key: []}], get: {}}}",
-        "{'/pets/{a': {get: {}}}",
+        ("{pets: {get: {responses: {200: {description: x}}}}}", "pets"),
+        ("{/pets: {GET: {responses: {200: {description: x}}}}}", "GET"),
+        ("{/pets: {gte: {responses: {200: {description: x}}}}}", "gte"),
+        ("{/pets: {get: }}", "get"),
+        ("{/pets: {/cats: {get: {}}}}", "/cats"),
+        ("{/pets: {get: {post: {}}}}", "post"),
+        ("{/pets: {security: [{key: []}], get: {}}}", "security"),
+        ("{'/pets/{a': {get: {}}}", "/pets/{a"),
     ],
 )
-def test_no_operation_or_rule_is_dropped_silently(project, paths):
-    assert project.spec(f"paths: {paths}").errors()
+def test_no_operation_or_rule_is_dropped_silently(project, paths, blamed):
+    [error] = project.spec(f"paths: {paths}").errors()
+
+    assert error.message.startswith(f"`{blamed}` ")
 
 
 @pytest.mark.parametrize(
@@ -129,51 +129,6 @@ def test_an_unknown_setting_is_an_error(project):
 
     [error] = project.errors()
     assert (error.position.file, error.fix) == ("pyproject.toml", "Did you mean `max_body_bytes`?")
-
-
-WHOLE = json.loads("""{
- "openapi": "3.0.3", "info": {"title": "T", "version": "1"}, "security": [{"k": ["s"]}],
- "servers": [{"url": "https://{h}/v1", "variables": {"h": {"default": "example.com"}}}],
- "paths": {"/a/{id}": {
-  "parameters": [{"$ref": "#/components/parameters/Id"}],
-  "post": {"operationId": "a", "tags": ["t"], "x-deprecation": {"since": "2027-01-01"},
-   "requestBody": {"content": {"multipart/form-data": {
-    "schema": {"$ref": "#/components/schemas/A"}, "encoding": {"b": {"style": "form"}},
-    "examples": {"e": {"$ref": "#/components/examples/E"}}}}},
-   "callbacks": {"c": {"{$url}": {"post": {"responses": {"200": {"description": "x"}}}}}},
-   "responses": {"200": {"description": "x", "headers": {"H": {"schema": {"type": "integer"}}},
-    "content": {"text/event-stream": {"schema": {"$ref": "#/components/schemas/U"}}}},
-    "400": {"content": {"application/json": {"schema": {"$ref": "#/components/schemas/B"}}}}}}}},
- "components": {
-  "examples": {"E": {"value": {}}},
-  "securitySchemes": {"k": {"type": "apiKey", "in": "header", "name": "K"}},
-  "parameters": {"Id": {"name": "id", "in": "path", "required": true, "schema": {"enum": ["x"]}}},
-  "schemas": {
-   "A": {"type": "object", "nullable": true, "required": ["b"], "properties": {
-    "b": {"type": "array", "items": {"type": "string", "format": "date"}, "default": []}}},
-   "B": {"allOf": [{"$ref": "#/components/schemas/A"}, {"properties": {"message": {}}}]},
-   "U": {"oneOf": [{"$ref": "#/components/schemas/A"}, {"$ref": "#/components/schemas/B"}],
-    "discriminator": {"propertyName": "b", "mapping": {"a": "A"}}}}}
-}""")
-GARBAGE = [..., None, True, 0, "", "x", [], [None], [{}], {}, {"$ref": "#"}, {"$ref": 1}, {"a": []}]
-
-
-def places_in(value, path=()):
-    yield path
-    if isinstance(value, dict | list):
-        for key in value if isinstance(value, dict) else range(len(value)):
-            yield from places_in(value[key], (*path, key))
-
-
-def damaged(path, garbage):
-    holder = document = copy.deepcopy(WHOLE)
-    for key in path[:-1]:
-        holder = holder[key]
-    if garbage is ...:
-        del holder[path[-1]]
-    else:
-        holder[path[-1]] = garbage
-    return document
 
 
 @pytest.mark.slow

@@ -12,7 +12,7 @@ from apivow.compat import compare_documents
 from apivow.contract.diagnostics import BadSpec
 from apivow.load import load_document, load_project
 from apivow.load.files import Folder
-from tests.load.test_diagnostics import GARBAGE, WHOLE, damaged, places_in
+from tests.load.documents import GARBAGE, WHOLE, damaged, places_in
 from tests.support.projects import HEAD, Project
 
 TODAY = date(2030, 1, 1)

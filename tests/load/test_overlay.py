@@ -3,7 +3,7 @@ import textwrap
 import pytest
 
 from apivow.project.new_major import start_major
-from tests.load.test_references import PETS
+from tests.load.documents import PETS
 
 SPEC = """
     tags: [{name: a}, {name: b}, {name: c}]

@@ -7,6 +7,7 @@ from apivow.contract.validators import Validators
 from apivow.contract.views import View
 from apivow.load.checks import _SERVED_METHODS
 from apivow.project.adoption import adopt
+from tests.sdk.drivers import WITH_SDKS
 from tests.support.schemas import echo_document, record, ref
 
 TEXT = {"type": "string"}
@@ -112,7 +113,7 @@ def test_a_method_that_the_server_cannot_parse_is_a_warning(project):
 def test_modules_have_ascii_names_whatever_the_tag(project):
     tags = ("Café", "cafe", "用户", "订单")
     paths = {f"/{index}": {"get": GONE | {"tags": [tag]}} for index, tag in enumerate(tags)}
-    project.spec({"paths": paths}).write({"pyproject.toml": "[tool.apivow]\n"})
+    project.spec({"paths": paths}).write(WITH_SDKS)
 
     generated = project.generate()
 

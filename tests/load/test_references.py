@@ -1,42 +1,8 @@
 import pytest
 
+from tests.load.documents import PETS
 from tests.support.projects import Project
 from tests.support.schemas import echo, echo_document, record, ref
-
-PETS = {
-    "spec/v1/openapi.yaml": """
-        openapi: 3.0.3
-        info: {$ref: info.yaml}
-        paths:
-          /pets: {$ref: paths/pets.yaml}
-        components:
-          schemas:
-            Animal: {$ref: "../shared/my pet.yaml"}
-    """,
-    "spec/v1/info.yaml": "{title: Pets, version: 1.10}",
-    "spec/v1/paths/pets.yaml": """
-        post:
-          parameters: [{$ref: "../parts.yaml#/Limit"}]
-          requestBody:
-            content: {application/json: {schema: {$ref: ../../shared/my%20pet.yaml}}}
-          responses:
-            200: {$ref: "../parts.yaml#/Done"}
-    """,
-    "spec/v1/parts.yaml": """
-        Limit: {name: limit, in: query, schema: {type: integer}}
-        Done: {description: Done}
-    """,
-    "spec/shared/my pet.yaml": """
-        oneOf: [{$ref: "kinds.yaml#/Cat"}, {$ref: "kinds.yaml#/Dog"}]
-        discriminator:
-          propertyName: kind
-          mapping: {cat: "kinds.yaml#/Cat", dog: "./kinds.yaml#/Dog"}
-    """,
-    "spec/shared/kinds.yaml": """
-        Cat: {required: [kind], properties: {kind: {type: string}, lives: {type: integer}}}
-        Dog: {required: [kind], properties: {kind: {type: string}, friend: {$ref: "#/Cat"}}}
-    """,
-}
 
 
 def test_many_files_become_one_document(project):

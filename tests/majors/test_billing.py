@@ -5,14 +5,12 @@ import shutil
 
 import pytest
 
-from tests.support.commands import commit_all
-from tests.support.library import copy_of, edit, passes
-from tests.support.projects import NO_SDKS, REPOSITORY, Project
+from tests.support.commands import commit_all, passes
+from tests.support.projects import NO_SDKS, Project, copy_of, edit
 from tests.support.servers import serving
 
 pytestmark = pytest.mark.slow
 
-MYPY_CACHE = REPOSITORY / ".mypy_cache" / "projects"
 TO_V2 = [('"open"', '"issued"'), ("total=", "amount_due=")]
 TO_V3 = [*TO_V2, ('f"{total:.2f}"', "int(total)"), ("request.status", "request.state")]
 
@@ -55,7 +53,7 @@ def test_moving_the_handlers_leaves_the_converters_as_they_are(copy, major, edit
 
     assert converters(copy) == before
     assert "6 passed" in passes(copy.run("tests/test_majors.py", module="pytest"))
-    passes(copy.run("--strict", "--cache-dir", MYPY_CACHE, "handlers", module="mypy"))
+    passes(copy.mypy("handlers"))
 
 
 def test_what_v1_cannot_hold_is_refused_in_the_callers_names(billing):

@@ -5,6 +5,7 @@ import pytest
 from apivow.compat import fits
 from apivow.ir.api import apis_of
 from apivow.runtime import ABSENT, ApiError, converted
+from tests.support.majors import content
 
 VERSIONS = "{implemented: v2, majors: {v1: {prefix: /v1}, v2: {prefix: /v2}}}"
 TEXT = {"type": "string"}
@@ -19,10 +20,6 @@ def adapted(project):
 
 def record(*names, **keywords):
     return {"type": "object", "properties": dict.fromkeys(names, TEXT), **keywords}
-
-
-def content(schema, media_type="application/json"):
-    return {"description": "It.", "content": {media_type: {"schema": schema}}}
 
 
 def takes(schema, media_type="application/json"):

@@ -9,52 +9,12 @@ import pytest
 
 from apivow.compat import fits
 from apivow.ir.api import apis_of
-from apivow.project.yaml_edits import without_keys
 from apivow.runtime import ABSENT, ApiError, Invalid, Unimplemented
-from tests.support.projects import NO_SDKS, Generated
+from tests.support.majors import NUMBER, TEXT, content, echo, pair, was, write
+from tests.support.projects import Generated
+from tests.support.schemas import record, ref
 from tests.support.servers import serving_app
 from tests.support.sockets import connected
-
-TEXT, NUMBER = {"type": "string"}, {"type": "integer"}
-
-
-def ref(name):
-    return {"$ref": f"#/components/schemas/{name}"}
-
-
-def was(name, schema=TEXT):
-    return {**schema, "x-renamed-from": name}
-
-
-def record(*required, **properties):
-    return {"type": "object", "required": [*required], "properties": properties}
-
-
-def content(schema, media_type="application/json"):
-    return {"description": "It.", "content": {media_type: {"schema": schema}}}
-
-
-def echo(name, schema, method="post", **keys):
-    operation = {"operationId": name, "tags": ["it"], "requestBody": content(schema)}
-    return {f"/{name}": {method: {**operation, "responses": {"200": content(schema)}, **keys}}}
-
-
-def write(project, *majors, implemented="v2"):
-    """Each major is its paths and its named schemas."""
-    files = {"pyproject.toml": NO_SDKS}
-    for number, (paths, schemas) in enumerate(majors, 1):
-        files[f"spec/v{number}/openapi.json"] = {
-            "openapi": "3.1.0",
-            "info": {"title": "Test", "version": f"{number}.0.0"},
-            "servers": [{"url": f"/v{number}"}],
-            "paths": paths,
-            "components": {"schemas": schemas},
-        }
-    return project.write({**files, "spec/versions.yaml": f"implemented: {implemented}"})
-
-
-def pair(project, old, new, **options):
-    return write(project, *((echo("echo", ref("It")), {"It": s}) for s in (old, new)), **options)
 
 
 @pytest.fixture
@@ -516,19 +476,6 @@ def test_a_rename_that_means_nothing_or_two_things_is_an_error(project, new, mes
     errors = pair(project, record(a={"enum": ["x", "y"]}), new).errors()
 
     assert message in errors[0].message
-
-
-@pytest.mark.parametrize(
-    ("text", "left"),
-    [
-        ("a: {k: 1, b: 2}\nc: {b: 2, k: {x: y}}\nd: {k: 1}\n", "a: {b: 2}\nc: {b: 2}\nd: {}\n"),
-        ("a:\n  k: 1\n  b: 2 # Stays.\n  l:\n    x: y\nc: 3\n", "a:\n  b: 2 # Stays.\nc: 3\n"),
-        ("- k: 1\n  b: 2\n- k: 1\n", "- b: 2\n- {}\n"),
-        ('{"a": {\n "b": 2,\n "k": 1,\n "l": 1\n}}', '{"a": {\n "b": 2\n}}'),
-    ],
-)
-def test_a_new_major_loses_the_keys_and_nothing_else(text, left):
-    assert without_keys(text, ("k", "l")) == left
 
 
 @pytest.mark.slow

@@ -2,7 +2,8 @@
 
 import pytest
 
-from tests.support.library import copy_of, edit, passes
+from tests.support.commands import passes
+from tests.support.projects import copy_of, edit
 
 pytestmark = pytest.mark.slow
 

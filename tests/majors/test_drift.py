@@ -6,8 +6,8 @@ from xml.etree import ElementTree
 import pytest
 
 from apivow.testing import DriftTests
-from tests.support.library import copy_of, edit, passes
-from tests.support.projects import Project
+from tests.support.commands import passes
+from tests.support.projects import Project, copy_of, edit
 from tests.support.schemas import json_content, record
 
 pytestmark = pytest.mark.slow

@@ -6,8 +6,8 @@ import shutil
 
 import pytest
 
-from tests.support.library import copy_of, edit, passes
-from tests.support.projects import Project
+from tests.support.commands import passes
+from tests.support.projects import Project, copy_of, edit
 from tests.support.servers import serving
 
 pytestmark = pytest.mark.slow

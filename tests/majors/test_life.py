@@ -4,8 +4,8 @@ import re
 
 import pytest
 
-from tests.support.library import edit, passes
-from tests.support.projects import REPOSITORY
+from tests.support.commands import passes
+from tests.support.projects import REPOSITORY, edit
 from tests.support.walks import reader
 
 PROBE = """

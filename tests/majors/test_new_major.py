@@ -2,6 +2,7 @@ import pytest
 
 from apivow.contract.diagnostics import CannotRun
 from apivow.project.new_major import start_major
+from apivow.project.yaml_edits import without_keys
 
 DOCUMENT = "paths: {/v2: {get: {responses: {204: {description: Done.}}}}}"
 
@@ -55,3 +56,16 @@ def test_a_bad_prefix_changes_nothing(project, prefix):
 
     assert project.read("spec/versions.yaml") == versions
     assert not (project.root / "spec/v2").exists()
+
+
+@pytest.mark.parametrize(
+    ("text", "left"),
+    [
+        ("a: {k: 1, b: 2}\nc: {b: 2, k: {x: y}}\nd: {k: 1}\n", "a: {b: 2}\nc: {b: 2}\nd: {}\n"),
+        ("a:\n  k: 1\n  b: 2 # Stays.\n  l:\n    x: y\nc: 3\n", "a:\n  b: 2 # Stays.\nc: 3\n"),
+        ("- k: 1\n  b: 2\n- k: 1\n", "- b: 2\n- {}\n"),
+        ('{"a": {\n "b": 2,\n "k": 1,\n "l": 1\n}}', '{"a": {\n "b": 2\n}}'),
+    ],
+)
+def test_a_new_major_loses_the_keys_and_nothing_else(text, left):
+    assert without_keys(text, ("k", "l")) == left

@@ -3,8 +3,9 @@
 import pytest
 
 from apivow.runtime.majors import carriers
-from tests.majors.test_conversions import NUMBER, TEXT, pair, record, ref, was
+from tests.support.majors import NUMBER, TEXT, pair, was
 from tests.support.projects import Generated
+from tests.support.schemas import record, ref
 
 pytestmark = pytest.mark.slow
 

@@ -11,7 +11,8 @@ from falcon.testing import TestClient
 
 from apivow.runtime import FallThrough, JsonFormatter
 from apivow.runtime.log_output import BatchingHandler, PlainFormatter
-from tests.support.deprecations import Notes, tool_call
+from tests.support.deprecations import Notes
+from tests.support.mcp import tool_call
 from tests.support.servers import serving
 
 

@@ -76,14 +76,14 @@ def test_a_chain_of_shared_unions_is_judged_once(post):
     assert "it is required" in post("chain", {"level": LEVELS}).text
 
 
-def test_so_is_a_chain_of_properties(post):
+def test_a_chain_of_properties_is_judged_once(post):
     good, bad = (nested(LEVELS, {"name": x}, lambda n: {"next": n, "a": "a"}) for x in ("n", 1))
 
     assert post("links", good).json == good
     assert post("links", bad).status_code == 400
 
 
-def test_so_is_a_loop_through_unevaluated_properties(post):
+def test_a_loop_through_unevaluated_properties_is_judged_once(post):
     good, bad = (nested(40, {key: "x"}, lambda n: {"child": n, "b": "b"}) for key in "az")
 
     assert post("tree", good).json == good

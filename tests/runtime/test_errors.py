@@ -2,6 +2,7 @@ import falcon
 import pytest
 
 from apivow.runtime import ApiError, Principal
+from tests.runtime.handlers import raising
 from tests.support.schemas import json_content, record
 
 TEXT, WHOLE = {"type": "string"}, {"type": "integer"}
@@ -28,13 +29,6 @@ def service(project, error_schema):
     }
     schemes = {"securitySchemes": {"key": {"type": "http", "scheme": "bearer"}}}
     return project.spec({"paths": paths, "components": schemes}, errors=REGISTRY).generate()
-
-
-def raising(error):
-    def handler(*_):
-        raise error
-
-    return handler
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,5 @@
 """Schemas as FastAPI, springdoc and NSwag write them, and the models as handlers use them."""
 
-import json
 import pickle
 import sqlite3
 from contextlib import closing
@@ -11,6 +10,7 @@ import pydantic_core
 import pytest
 
 from apivow.runtime import ABSENT, converted
+from tests.runtime.handlers import poster
 from tests.support.schemas import echo_document, json_content, record, ref
 
 TEXT, WHOLE, NULL = {"type": "string"}, {"type": "integer"}, {"type": "null"}
@@ -88,23 +88,12 @@ def generated(module_project):
 
 @pytest.fixture(scope="module")
 def post(generated):
-    """The body that the handler got, if any, and the response."""
-    seen = []
-
     def handle(request, context):
-        seen.append(body := request.body)
+        body = request.body
         is_input = type(body).__name__.endswith("Input")
         return converted(body, getattr(generated.models, context.operation)) if is_input else body
 
-    client = generated.client(handle)
-
-    def send(name, body):
-        seen.clear()
-        text = body if isinstance(body, str) else json.dumps(body)
-        response = client.post(f"/{name}", body=text, content_type="application/json")
-        return (seen[0] if seen else None), response
-
-    return send
+    return poster(generated, handle)
 
 
 @pytest.mark.slow
@@ -177,7 +166,7 @@ def test_a_subtype_of_a_closed_base_takes_its_own_properties_and_no_others(post)
     ],
 )
 def test_a_decimal_is_exact_where_its_place_has_no_type(post, name, text):
-    assert post(name, text)[1].text == text
+    assert post(name, text.encode())[1].text == text
 
 
 def test_a_decimal_in_a_nullable_hierarchy_is_stored_as_json_and_read_back(post):
@@ -218,7 +207,7 @@ def test_such_a_decimal_is_stored_as_json_and_read_back(post):
     ],
 )
 def test_a_decimal_meets_its_bounds_exactly(post, text, status):
-    assert post("Bounded", text)[1].status_code == status
+    assert post("Bounded", text.encode())[1].status_code == status
 
 
 def test_a_model_with_an_absent_field_is_pickled(generated):

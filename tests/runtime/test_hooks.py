@@ -14,6 +14,7 @@ from sqlalchemy.exc import IntegrityError
 from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column, sessionmaker
 
 from apivow.runtime import ApiError, Event, MissingScope, Principal, fake_context, hook
+from tests.runtime.handlers import raising
 from tests.support.mcp import message, post
 
 SPEC = """
@@ -130,13 +131,6 @@ def add(app, text, key=None, caller="ada"):
 def add_by_tool(app, text):
     sent = message("tools/call", name="add", arguments={"text": text})
     return post(TestClient(app), sent).json["result"]
-
-
-def raising(error):
-    def function(*_):
-        raise error
-
-    return function
 
 
 def test_a_failed_commit_is_the_response(service):

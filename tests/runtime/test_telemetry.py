@@ -12,7 +12,7 @@ from opentelemetry.trace import SpanKind, StatusCode
 
 from apivow.runtime import ApiError, Event
 from apivow.runtime.telemetry import Instrumented
-from tests.support.deprecations import tool_call
+from tests.support.mcp import tool_call
 from tests.support.servers import eventually, serving_app
 
 DOCUMENT = """

@@ -13,16 +13,13 @@ from pydantic import TypeAdapter, ValidationError
 
 from apivow.runtime import Invalid, Settings, converted, read_json
 from apivow.runtime.values.json_text import read_float_json
-from tests.support.schemas import echo, echo_path, json_content, record, ref
+from tests.runtime.handlers import poster
+from tests.support.schemas import array, echo, echo_path, json_content, record, ref
 
 TEXT, WHOLE, NUMBER = {"type": "string"}, {"type": "integer"}, {"type": "number"}
 DECIMAL, PASSWORD = NUMBER | {"format": "decimal"}, TEXT | {"format": "password"}
 ID = WHOLE | {"readOnly": True}
 SECRET = "hunter2hunter2"
-
-
-def array(items, **keywords):
-    return {"type": "array", "items": items, **keywords}
 
 
 def formatted(name):
@@ -137,17 +134,7 @@ def generated(module_project):
 
 @pytest.fixture(scope="module")
 def post(generated):
-    """The body that the handler got, if any, and the response."""
-    seen = []
-    client = generated.client(lambda request, _: seen.append(request.body) or request.body)
-
-    def send(name, body):
-        seen.clear()
-        text = body if isinstance(body, bytes) else json.dumps(body)
-        response = client.post(f"/{name}", body=text, content_type="application/json")
-        return (seen[0] if seen else None), response
-
-    return send
+    return poster(generated)
 
 
 @pytest.mark.slow

@@ -294,3 +294,9 @@ def _unpacked(value):
     if "$bytes" in value:
         return base64.b64decode(value["$bytes"])
     return int(value["$bigint"]) if "$bigint" in value else value
+
+
+def failure(sdk, name, **keywords):
+    with pytest.raises(Failed) as failed:
+        sdk.call(name, **keywords)
+    return failed.value

@@ -1,13 +1,7 @@
 import pytest
 
-from tests.sdk.drivers import Failed
+from tests.sdk.drivers import failure
 from tests.sdk.wires import HANG_UP, Reply, refusal, reply, stream
-
-
-def failure(sdk, name, **options):
-    with pytest.raises(Failed) as failed:
-        sdk.call(name, max_retries=0, **options)
-    return failed.value
 
 
 @pytest.mark.parametrize(
@@ -26,7 +20,7 @@ def failure(sdk, name, **options):
 )
 def test_a_status_has_its_class(sdk, script, status, kinds):
     script(refusal(status, "any", X_Request_Id="r1"))
-    error = failure(sdk, "pets.get")
+    error = failure(sdk, "pets.get", max_retries=0)
     assert (error.kinds, error.request_id) == ([*kinds, "ApiStatusError", "ApiError"], "r1")
 
 
@@ -38,10 +32,10 @@ def test_a_status_has_its_class(sdk, script, status, kinds):
         (reply({"name": 1}), ["ApiResponseValidationError"]),
     ],
 )
-def test_so_has_each_failure_on_the_way(sdk, script, answer, kinds):
+def test_a_failure_on_the_way_has_its_class(sdk, script, answer, kinds):
     script(answer)
     timeout = 0.05 if "ApiTimeoutError" in kinds else 10
-    assert failure(sdk, "pets.get", timeout=timeout).kinds == [*kinds, "ApiError"]
+    assert failure(sdk, "pets.get", max_retries=0, timeout=timeout).kinds == [*kinds, "ApiError"]
 
 
 @pytest.mark.parametrize(
@@ -54,7 +48,7 @@ def test_so_has_each_failure_on_the_way(sdk, script, answer, kinds):
 )
 def test_data_is_the_body_if_it_is_as_declared(sdk, script, status, body, is_typed):
     script(reply(body, status))
-    error = failure(sdk, "pets.get")
+    error = failure(sdk, "pets.get", max_retries=0)
     assert (error.body, error.data) == (body, body if is_typed else None)
 
 
@@ -65,7 +59,7 @@ def test_a_required_nullable_property_that_is_absent_is_null(sdk, script):
 
 def test_a_misfit_is_kept_on_the_error_or_returned_on_request(sdk, script):
     script(reply({"name": 1}))
-    assert failure(sdk, "pets.get").body == {"name": 1}
+    assert failure(sdk, "pets.get", max_retries=0).body == {"name": 1}
     script(reply({"name": 1}), stream('event: tick\ndata: {"n": []}\n\n'), validate_responses=False)
     assert sdk.call("pets.get") == {"name": 1}
     assert sdk.call("streams.once") == [["tick", {"n": []}]]

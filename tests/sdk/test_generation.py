@@ -9,6 +9,7 @@ from apivow.ir.sdk.method_names import call_names
 from tests.sdk.api import TEXT, body, operation, parameter
 from tests.sdk.drivers import LANGUAGES, WITH_SDKS, driving, python_package
 from tests.sdk.wires import reply, scripted
+from tests.support.commands import passes
 from tests.support.schemas import json_content, record, ref
 
 NAMES = [
@@ -203,7 +204,7 @@ def test_the_readme_of_an_api_with_no_operation_is_formatted(project):
     project.write({"pyproject.toml": ""}).spec("paths: {}").generate()
 
     assert (project.root / "generated/sdk/v1/python/README.md").exists()
-    assert project.run("format", "--check", "generated", module="ruff").returncode == 0
+    passes(project.run("format", "--check", "generated", module="ruff"))
 
 
 ADDING = '[tool.apivow]\npython_additions = "sdk/py"\ntypescript_additions = "sdk/ts"\n'
@@ -221,7 +222,7 @@ def test_a_project_adds_its_own_modules(project):
     assert python_package(generated, "test_sdk.extra.hello").NAME == "Client"
     assert project.read("generated/sdk/v1/typescript/src/hello.ts") == "export const name = 1;\n"
     assert "./hello" in manifest["exports"]
-    assert project.run("format", "--check", "generated", module="ruff").returncode == 0
+    passes(project.run("format", "--check", "generated", module="ruff"))
 
 
 @pytest.mark.parametrize(

@@ -1,20 +1,16 @@
 """Each SDK as a partner installs it: alone, with no apivow."""
 
 import json
-import subprocess
 
 import pytest
 
 from tests.sdk import api
 from tests.sdk.wires import reply, scripted
+from tests.support.commands import run
 from tests.support.projects import Project
 from tests.support.typescript import compile_typescript
 
 pytestmark = pytest.mark.packaging
-
-
-def run(*command, cwd):
-    return subprocess.check_output(command, cwd=cwd, text=True).strip()
 
 
 def test_the_python_sdk_builds_and_installs(generated, tmp_path):
@@ -24,7 +20,7 @@ def test_the_python_sdk_builds_and_installs(generated, tmp_path):
     run("uv", "pip", "install", "--python", python, *tmp_path.glob("*.whl"), cwd=tmp_path)
     code = "import sys, test_sdk; print(test_sdk.Client(sys.argv[1]).pets.get().name)"
     with scripted(reply({"name": "A"})) as server:
-        assert run(python, "-c", code, server.url, cwd=tmp_path) == "A"
+        assert run(python, "-c", code, server.url, cwd=tmp_path) == "A\n"
     assert list(tmp_path.glob("env/lib/*/site-packages/test_sdk/py.typed"))
     assert not list(tmp_path.glob("env/lib/*/site-packages/apivow*"))
 
@@ -63,7 +59,7 @@ def test_the_typescript_sdk_installs_as_an_es_module_and_as_commonjs(project, tm
     with scripted(reply({"name": "A"})) as server:
         for program in ("esm.mjs", "cjs.cjs"):
             command = ("node", "--no-experimental-require-module", program, server.url)
-            assert run(*command, cwd=app) == "A A"
+            assert run(*command, cwd=app) == "A A\n"
     assert [folder.name for folder in app.glob("node_modules/[!.]*")] == ["test-sdk"]
     manifest = json.loads((app / "node_modules/test-sdk/package.json").read_text())
     assert (manifest["license"], manifest["repository"]["url"]) == ("MIT", info["x-repository"])

@@ -18,7 +18,7 @@ import pytest
 from tests.sdk import api
 from tests.sdk.drivers import python_package
 from tests.sdk.wires import Reply, refusal, reply, scripted, stream
-from tests.support.projects import REPOSITORY
+from tests.support.commands import passes
 
 
 @pytest.fixture(scope="module")
@@ -375,6 +375,4 @@ async def use(client: Client, later: AsyncClient) -> None:
 @pytest.mark.slow
 @pytest.mark.usefixtures("generated")
 def test_calls_are_typed(sdk_project):
-    cache = REPOSITORY / ".mypy_cache/projects"
-    checked = sdk_project.run("--strict", "--cache-dir", cache, "-c", USAGE, module="mypy")
-    assert checked.returncode == 0, checked.stdout
+    passes(sdk_project.mypy("-c", USAGE))

@@ -2,14 +2,8 @@
 
 import pytest
 
-from tests.sdk.drivers import Failed, Misuse
+from tests.sdk.drivers import Misuse, failure
 from tests.sdk.wires import Reply, refusal, reply, scripted
-
-
-def failure(sdk, name="pets.get", **keywords):
-    with pytest.raises(Failed) as failed:
-        sdk.call(name, **keywords)
-    return failed.value
 
 
 @pytest.mark.parametrize(
@@ -40,21 +34,21 @@ def test_what_is_newer_than_the_sdk_is_kept(sdk, script, newer):
 )
 def test_what_is_known_and_malformed_is_an_error(sdk, script, malformed):
     seen = script(reply({"name": "A", **malformed}))
-    error = failure(sdk)
+    error = failure(sdk, "pets.get")
     assert (error.code, error.status, len(seen)) == ("invalid_response", 200, 1)
     assert error.body == {"name": "A", **malformed}
 
 
 def test_an_error_code_that_is_newer_than_the_sdk(sdk, script):
     script(reply({"error": {"message": "Later.", "code": "new", "retryAfterSec": 7}}, 418))
-    error = failure(sdk)
+    error = failure(sdk, "pets.get")
     assert (error.status, error.code, error.message, error.retry_after) == (418, "new", "Later.", 7)
 
 
 @pytest.mark.parametrize("status", [520, 502, 404, 200])
 def test_a_proxys_page_is_an_error_with_its_status(sdk, script, status):
     script(Reply(status, (b"<h1>Oops</h1>",), {"Content-Type": "text/html"}))
-    error = failure(sdk)
+    error = failure(sdk, "pets.get")
     assert (error.status, error.body) == (status, "<h1>Oops</h1>")
     assert error.code == ("invalid_response" if status == 200 else None)
     assert error.message
@@ -63,7 +57,7 @@ def test_a_proxys_page_is_an_error_with_its_status(sdk, script, status):
 @pytest.mark.parametrize("body", [None, [], {"error": "text"}, {"error": {"code": 5}}])
 def test_an_error_body_of_any_other_form(sdk, script, body):
     script(reply(body, 400))
-    error = failure(sdk)
+    error = failure(sdk, "pets.get")
     assert (error.status, error.code, error.body) == (400, None, body)
 
 
@@ -112,7 +106,7 @@ def test_a_renewed_token_stays_within_the_origin_too(sdk, script):
 
 def test_a_loop_of_redirects_ends(sdk, script):
     seen = script(Reply(302, headers={"Location": "/again"}))
-    assert (failure(sdk).status, len(seen)) == (302, 11)
+    assert (failure(sdk, "pets.get").status, len(seen)) == (302, 11)
 
 
 def test_an_operation_that_only_redirects_gives_the_location(sdk, script):

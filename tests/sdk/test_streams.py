@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from tests.sdk.drivers import Failed
+from tests.sdk.drivers import failure
 from tests.sdk.wires import HANG_UP, Reply, refusal, reply, stream
 
 DONE = 'event: done\ndata: {"n": 0}\n\n'
@@ -15,12 +15,6 @@ def line(n):
 
 def cursors(seen):
     return [each.headers["Last-Event-ID"] for each in seen]
-
-
-def failure(sdk, name, **keywords):
-    with pytest.raises(Failed) as failed:
-        sdk.call(name, **keywords)
-    return failed.value
 
 
 @pytest.mark.parametrize("end", ["\n", "\r", "\r\n"])

@@ -8,10 +8,10 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from playwright.sync_api import sync_playwright
 
-from tests.sdk.test_webhooks import PAID, SECRET, delivery
+from tests.sdk.deliveries import PAID, SECRET, delivery
 from tests.sdk.wires import Reply, refusal, reply, scripted, stream
+from tests.support.browser import chromium
 from tests.support.typescript import compile_typescript
 
 pytestmark = pytest.mark.slow
@@ -199,8 +199,8 @@ def test_the_log_is_off_until_asked_for_and_shows_no_value(in_node):
 @pytest.fixture
 def in_browser(built):
     """Runs a function in a page of the server's origin. The SDK's files come from disk."""
-    with sync_playwright() as playwright:
-        page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
+    with chromium() as browser:
+        page = browser.new_page()
         page.route(
             "**/sdk/**",
             lambda route: route.fulfill(path=built / route.request.url.split("/sdk/")[1]),

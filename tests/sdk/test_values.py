@@ -7,12 +7,13 @@ from decimal import Decimal
 
 import pytest
 
-from tests.support.projects import REPOSITORY, Project
+from tests.sdk.drivers import WITH_SDKS
+from tests.support.commands import passes
+from tests.support.projects import Project
 from tests.support.schemas import json_content, record, ref
 from tests.support.servers import serving_app
 from tests.support.typescript import compile_typescript
 
-MYPY_CACHE = REPOSITORY / ".mypy_cache" / "projects"
 DECIMAL, TEXT = {"type": "number", "format": "decimal"}, {"type": "string"}
 COMPONENTS = {
     "Price": record(amount=DECIMAL, n={"type": "number"}, at=TEXT | {"format": "date-time"}),
@@ -43,7 +44,7 @@ def api(module_project):
         "/notes": {"put": operation("save_all", notes)},
     }
     info = {"title": "Exact values", "version": "1.0.0"}
-    module_project.write({"pyproject.toml": "[tool.apivow]\n"})
+    module_project.write(WITH_SDKS)
     document = {"info": info, "paths": paths, "components": {"schemas": COMPONENTS}}
     generated, seen = module_project.spec(document).generate(), []
 
@@ -109,9 +110,7 @@ def test_a_fetched_object_is_typed_as_input(api, module_project):
     """
     sdk = Project(module_project.root / "generated/sdk/v1/python").write({"usage.py": usage})
 
-    run = sdk.run("--strict", "--cache-dir", MYPY_CACHE, "usage.py", module="mypy")
-
-    assert run.returncode == 0, run.stdout
+    passes(sdk.mypy("usage.py"))
 
 
 @pytest.mark.slow

@@ -7,6 +7,7 @@ import yaml
 from apivow.ir.protobuf import layout_of
 from apivow.project.field_numbers import record_numbers
 from tests.sockets.game import PROTOCOL, write_game
+from tests.support.commands import passes
 from tests.support.projects import REPOSITORY
 from tests.support.schemas import record
 from tests.support.servers import serving, serving_app
@@ -18,7 +19,7 @@ NUMBERS = "spec/v1/protobuf.yaml"
 
 @pytest.mark.slow
 def test_the_stubs_pass_the_linters(project):
-    assert write_game(project).run("generate").returncode == 0
+    passes(write_game(project).run("generate"))
     assert "async def on_move" in project.read("handlers/socket.py")
     assert project.lint_findings() == ""
 
@@ -50,7 +51,7 @@ def test_numbers_are_only_added(project):
     assert check.returncode == 2
     assert "`Thing` has no field number for `no`" in check.stderr
 
-    assert project.run("generate").returncode == 0
+    passes(project.run("generate"))
     before["Thing"]["no"] = len(before["Thing"]) + 1
     assert yaml.safe_load(project.read(NUMBERS)) == before | {"Thing_No": {"a": 1}}
     assert "# Ours." in project.read(NUMBERS)

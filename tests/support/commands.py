@@ -12,14 +12,23 @@ def attempt(*command, cwd, **variables):
     return subprocess.run(command, cwd=cwd, env=env, capture_output=True, text=True, check=False)
 
 
-def run(*command, cwd, **variables):
-    done = attempt(*command, cwd=cwd, **variables)
+def passes(done):
+    """The output of a finished process, which must have succeeded."""
     assert done.returncode == 0, done.stdout + done.stderr
     return done.stdout
 
 
-def commit_all(folder):
+def run(*command, cwd, **variables):
+    return passes(attempt(*command, cwd=cwd, **variables))
+
+
+def git(folder, *arguments):
     identity = ("-c", "user.name=Test", "-c", "user.email=test@example.com")
-    run("git", "init", "--initial-branch=main", cwd=folder)
-    run("git", "add", "--all", cwd=folder)
-    run("git", *identity, "commit", "--message=Commit everything", cwd=folder)
+    command = ("git", *identity, "-c", "commit.gpgsign=false", *map(str, arguments))
+    return run(*command, cwd=folder).strip()
+
+
+def commit_all(folder):
+    git(folder, "init", "--initial-branch=main")
+    git(folder, "add", "--all")
+    git(folder, "commit", "--message=Commit everything")

@@ -79,8 +79,3 @@ class Notes:
             log.removeFilter(records.append)
             log.setLevel(logging.NOTSET)
         return records
-
-
-def tool_call(name, **arguments):
-    params = {"name": name, "arguments": arguments}
-    return {"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": params}

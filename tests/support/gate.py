@@ -1,12 +1,12 @@
 """A small API in a real repository, and the command line."""
 
 import json
-import subprocess
 from contextlib import chdir
 
 from click.testing import CliRunner
 
 from apivow.cli import main
+from tests.support.commands import git
 
 SPEC = """\
 openapi: 3.1.0
@@ -26,13 +26,6 @@ BROKEN = {"spec/v1/order.yaml": ORDER.replace("1000", "499")}
 def apivow(folder, *arguments, given=None):
     with chdir(folder):
         return CliRunner().invoke(main, list(map(str, arguments)), given, catch_exceptions=False)
-
-
-def git(folder, *arguments):
-    identity = ["-c", "user.name=Test", "-c", "user.email=test@example.com"]
-    command = ["git", *identity, "-c", "commit.gpgsign=false", *map(str, arguments)]
-    done = subprocess.run(command, cwd=folder, check=True, capture_output=True, text=True)
-    return done.stdout.strip()
 
 
 def commit(project, files):

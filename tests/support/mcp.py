@@ -102,6 +102,10 @@ def message(method, id=1, *, modern=False, **params):
     return {"jsonrpc": "2.0", **identity, "method": method, "params": meta | params}
 
 
+def tool_call(name, /, **arguments):
+    return message("tools/call", name=name, arguments=arguments)
+
+
 def adding(text, id=1, **options):
     return message("tools/call", id, name="add", arguments={"book": "b", "text": text}, **options)
 

@@ -4,6 +4,7 @@ import importlib
 import importlib.util
 import inspect
 import json
+import shutil
 import subprocess
 import sys
 import textwrap
@@ -77,16 +78,36 @@ class Project:
             command, cwd=self.root, capture_output=True, text=True, check=False, **options
         )
 
+    def mypy(self, *arguments):
+        cache = REPOSITORY / ".mypy_cache" / "projects"
+        return self.run("--strict", "--cache-dir", cache, *arguments, module="mypy")
+
     def lint_findings(self, *paths):
         """What ruff and strict mypy say of the project's code."""
         paths = paths or ("generated", "handlers")
-        cache = REPOSITORY / ".mypy_cache" / "projects"
         runs = [
             self.run("check", *paths, module="ruff"),
             self.run("format", "--check", *paths, module="ruff"),
-            self.run("--strict", "--cache-dir", cache, *paths, module="mypy"),
+            self.mypy(*paths),
         ]
         return "".join((run.stdout + run.stderr)[:4000] for run in runs if run.returncode)
+
+
+def copy_of(name, project):
+    """Fills `project` from tests/projects."""
+    shutil.copytree(REPOSITORY / "tests/projects" / name, project.root, dirs_exist_ok=True)
+    return project
+
+
+def edit(project, path, old, new):
+    text = project.read(path)
+    assert old in text, f"{path} has no {old!r}"
+    (project.root / path).write_text(text.replace(old, new, 1), "utf-8")
+
+
+def snapshot(folder):
+    files = (file for file in folder.rglob("*") if file.is_file())
+    return {file.relative_to(folder): file.read_bytes() for file in files}
 
 
 class Generated:

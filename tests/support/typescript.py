@@ -6,6 +6,7 @@ import subprocess
 import pytest
 from filelock import FileLock
 
+from tests.support.commands import run
 from tests.support.projects import REPOSITORY
 
 VERSION = "7.1.2"
@@ -30,6 +31,4 @@ def find_npm_program(name, package, version):
 
 
 def compile_typescript(folder, *options):
-    command = [find_tsc(), "-p", folder, *options]
-    done = subprocess.run(command, capture_output=True, text=True, check=False)
-    assert done.returncode == 0, (done.stdout + done.stderr)[:4000]
+    run(find_tsc(), "-p", folder, *options, cwd=None)

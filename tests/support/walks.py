@@ -10,7 +10,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from tempfile import TemporaryFile
 
-from tests.support.library import edit
+from tests.support.projects import edit
 from tests.support.servers import eventually
 
 _DONE = "command-exited-with"

@@ -2,8 +2,10 @@
 
 import pytest
 
-from tests.majors.test_conversions import TEXT, pair, record
-from tests.support.library import copy_of, edit, passes
+from tests.support.commands import passes
+from tests.support.majors import TEXT, pair
+from tests.support.projects import copy_of, edit
+from tests.support.schemas import record
 from tests.support.servers import serving
 
 pytestmark = pytest.mark.fuzzing

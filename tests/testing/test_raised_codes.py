@@ -4,7 +4,7 @@ from xml.etree import ElementTree
 
 import pytest
 
-from tests.support.library import copy_of, edit
+from tests.support.projects import copy_of, edit
 
 pytestmark = pytest.mark.slow
 

@@ -10,7 +10,8 @@ from apivow.cli.reports import FORMATS
 from apivow.runtime import JsonFormatter
 from apivow.usage.logs import Log
 from tests.support.commands import commit_all
-from tests.support.deprecations import SPEC, Notes, tool_call
+from tests.support.deprecations import SPEC, Notes
+from tests.support.mcp import tool_call
 from tests.support.projects import HEAD
 
 EARLY = "method=POST status=204 major=v1 alias=/ operation=addNote client=legacy agent=curl/8"
@@ -122,7 +123,7 @@ def test_a_line_in_an_unknown_wrapping_is_not_a_no(usage, text, records):
     assert usage(f"{text}{records[0].access}\n")["Link.size"]["verdict"] == "unknown"
 
 
-def test_an_early_mcp_line_may_be_any_tool(usage):
+def test_an_mcp_line_that_names_no_operation_may_be_any_tool(usage):
     found = usage("method=POST status=200 major=v1 alias=/ client=agent\n")
 
     assert (found["Link.size"]["verdict"], found["GET /old"]["verdict"]) == ("unknown", "unused")

@@ -6,8 +6,7 @@ from pathlib import Path
 import pytest
 
 from tests.companion.support.scripted_model import says
-from tests.support.commands import run
-from tests.support.library import passes
+from tests.support.commands import passes, run
 from tests.support.projects import REPOSITORY, Project
 from tests.support.released import COMMIT
 from tests.support.typescript import compile_typescript
