@@ -31,6 +31,7 @@ def generate(check: bool, warnings: bool) -> None:
         click.echo("generated/ matches spec/.")
 
 
+@young_collections_only()
 def write(root: Path, *, every_warning: bool = False) -> None:
     if entry := valid_entry(root):
         show_diagnostics(entry.warnings, every_warning=every_warning)
@@ -63,18 +64,17 @@ def is_stale(root: Path) -> bool:
     return not valid_entry(root) and bool(_drift(root, every_warning=False))
 
 
+@young_collections_only()
 def _drift(root: Path, *, every_warning: bool) -> dict[str, str]:
     project, afresh = _load(Folder(root)), Layouts(root, None)
     return _generation(root, project, afresh, every_warning=every_warning).tree.drift()
 
 
-@young_collections_only()
 def _load(source: Folder) -> Project:
     with progress("Reading the spec"):
         return load_project(source)
 
 
-@young_collections_only()
 def _generation(
     root: Path, project: Project, layouts: Layouts, *, every_warning: bool
 ) -> Generation:

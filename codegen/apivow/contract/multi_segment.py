@@ -27,9 +27,15 @@ class Template(NamedTuple):
 def unescaped_variables(operation: Operation, major: Major) -> tuple[str, ...]:
     """Those whose slashes a client may send as they are, since no other path could then match."""
     own = Template(operation.path, operation.multi_segment)
-    rivals = (Template(other.path, other.multi_segment) for other in major.operations)
-    is_safe = own.multi_segment and not any(any(lost_urls(own, rival)) for rival in rivals)
-    return own.multi_segment if is_safe else ()
+    if not own.multi_segment:
+        return ()
+    rivals = tuple(Template(other.path, other.multi_segment) for other in major.operations)
+    return () if _loses_any_url(own, rivals) else own.multi_segment
+
+
+@lru_cache(maxsize=256)
+def _loses_any_url(own: Template, rivals: tuple[Template, ...]) -> bool:
+    return any(any(lost_urls(own, rival)) for rival in rivals)
 
 
 def lost_urls(

@@ -31,6 +31,7 @@ def snake(text: str) -> str:
     return "_".join(words(text)).lower()
 
 
+@cache
 def snake_identifier(text: str) -> str:
     name = snake(text) or "value"
     return name if name.isidentifier() else f"n{name}"
@@ -53,11 +54,13 @@ def settle(claims: Mapping[Key, Claim]) -> dict[Key, str]:
     The sole best-ranked claim to a name keeps it. Its rivals take a suffix made from their origin
     rather than a counter, so that a newcomer does not renumber them.
     """
+    names = {key: claim.name for key, claim in claims.items()}
+    if len(set(names.values())) == len(names):
+        return names
     rivals: defaultdict[str, list[int]] = defaultdict(list)
     for claim in claims.values():
         rivals[claim.name].append(claim.rank)
     taken = set(rivals)
-    names = {}
     for key, claim in claims.items():
         name = claim.name
         if sum(rank <= claim.rank for rank in rivals[name]) > 1:

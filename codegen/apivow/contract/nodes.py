@@ -71,10 +71,10 @@ Schema: TypeAlias = Node | bool
 def cached_by_id(question: Callable[..., T]) -> Callable[..., T]:
     """Asks once for each node and further arguments. What it reads must no longer change."""
     # Each entry holds its node, so that no id is used again.
-    answers: dict[Hashable, tuple[T, Schema]] = {}
+    answers: dict[Hashable, tuple[T, object]] = {}
 
-    def ask(node: Schema, *arguments: Hashable) -> T:
-        key = (id(node), *arguments)
+    def ask(node: object, *arguments: Hashable) -> T:
+        key = (id(node), arguments) if arguments else id(node)
         if key not in answers:
             answers[key] = question(node, *arguments), node
         return answers[key][0]

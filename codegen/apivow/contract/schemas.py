@@ -12,6 +12,7 @@ from apivow.contract.extensions import is_open_union
 from apivow.contract.nodes import Node, Schema, T, cached_by_id, referenced_name
 
 JSON_TYPES = frozenset({"null", "boolean", "integer", "number", "string", "array", "object"})
+_KINDS = {bool: "boolean", int: "integer", str: "string", list: "array", type(None): "null"}
 CHOICES = ("oneOf", "anyOf")
 IN_PLACE = frozenset({"allOf", *CHOICES, "not", "if", "then", "else", "dependentSchemas"})
 """Keywords whose schemas apply to the same value as their parent."""
@@ -32,6 +33,7 @@ ASSERTIONS = frozenset(
     | {"minItems", "maxItems", "uniqueItems", "minContains", "maxContains"}
     | {"required", "dependentRequired", "minProperties", "maxProperties"}
 )
+_LEADING_ON = frozenset({"$ref", "allOf", *CHOICES})
 _Choices: TypeAlias = tuple[list[Schema], set[int]]
 
 
@@ -88,17 +90,17 @@ def declared_types(schema: Node) -> frozenset[str]:
 
 
 def json_type(value: Any) -> str:
+    if (kind := _KINDS.get(type(value))) or isinstance(value, dict):
+        return kind or "object"
     if isinstance(value, float):
         return "integer" if value.is_integer() else "number"
-    kinds = {bool: "boolean", int: "integer", str: "string", list: "array", type(None): "null"}
-    if (kind := kinds.get(type(value))) or isinstance(value, dict):
-        return kind or "object"
     return "string" if isinstance(value, str) else "array"
 
 
 def is_file(schema: Node) -> bool:
     is_raw = "contentEncoding" not in schema and "contentSchema" not in schema
-    is_textual = re.match(r"text/|.*json|.*xml|$", schema.get("contentMediaType", ""))
+    media_type = schema.get("contentMediaType")
+    is_textual = not media_type or re.match(r"text/|.*json|.*xml|$", media_type)
     return schema.get("format") == "binary" or (is_raw and not is_textual)
 
 
@@ -197,6 +199,8 @@ class Schemas:
 
     def members_with(self, keyword: str, *schemas: Schema) -> list[Node]:
         """The branches that are `readOnly` or `writeOnly`, where the value as a whole is silent."""
+        if all(isinstance(schema, Node) and _LEADING_ON.isdisjoint(schema) for schema in schemas):
+            return []
         parts = flatten(schemas, self.target, _every_branch)
         if not any(part.get(keyword) for part in parts):
             return []

@@ -1,6 +1,7 @@
 """Values and text as Python source. A spec's text reaches generated code only through here."""
 
 import re
+from functools import lru_cache
 from json.encoder import encode_basestring
 from typing import Any
 
@@ -42,6 +43,7 @@ def call(function: str, *arguments: Any, **keywords: Any) -> Code:
     return Code(f"{function}({', '.join([*map(literal, arguments), *named])})")
 
 
+@lru_cache(maxsize=2**16)
 def docstring(text: str, indent: int = 4) -> Code:
     lines = [line.rstrip() for line in text.strip().replace("\r\n", "\n").expandtabs(4).split("\n")]
     body = _visible("\n".join(lines).replace("\\", "\\\\")).replace('"""', r"\"\"\"")

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import date
+from functools import cached_property
 from typing import Literal, TypeAlias
 
 from apivow.common.media_types import ContentKind, MediaType, sent_type
@@ -289,7 +290,7 @@ class Operation:
         """What its readers are told. Empty unless it is a preview."""
         return "Preview: it may change or be removed without notice." * self.is_preview
 
-    @property
+    @cached_property
     def multi_segment(self) -> tuple[str, ...]:
         """The names of its path's variables that may span segments."""
         return tuple(parameter.name for parameter in self.parameters if parameter.is_multi_segment)

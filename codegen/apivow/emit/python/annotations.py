@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
+from apivow.contract.nodes import cached_by_id
 from apivow.emit.source import Code, call, literal
 from apivow.ir.shapes.ambiguous_unions import is_ambiguous
 from apivow.ir.shapes.model import (
@@ -41,9 +42,13 @@ _CONVERTING = {Scalar("boolean"), *_PARSED}
 class Annotations:
     def __init__(self, names: Mapping[Record | Alias, str]) -> None:
         self.names = names
+        self._known = cached_by_id(self._spelled)
 
     def of(self, shape: Shape, module: str = "") -> Code:
         """`module` is what the models' module is called where the annotation will stand."""
+        return self._known(shape, module)
+
+    def _spelled(self, shape: Shape, module: str) -> Code:
         match shape:
             case Scalar(has_decimals=True):
                 return Code("ExactAny")

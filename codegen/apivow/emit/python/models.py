@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from graphlib import CycleError, TopologicalSorter
+from typing import NamedTuple
 
 from apivow.contract.model import Parameter
 from apivow.emit.python.annotations import Annotations, is_own_literal
@@ -31,8 +32,7 @@ _PYDANTIC_NAMES = frozenset(
 )
 
 
-@dataclass(frozen=True)
-class Attribute:
+class Attribute(NamedTuple):
     name: str
     annotation: str
     default: str | None = None

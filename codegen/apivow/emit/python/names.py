@@ -37,6 +37,8 @@ def attribute_names(
 ) -> dict[str, str]:
     """`userId` is `user_id`, unless that is taken too: then it stays `userId`."""
     names = {text: identifier(text, reserved) for text in texts}
+    if len(set(names.values())) == len(names):
+        return names
     counts = Counter(names.values())
     for text, name in names.items():
         if counts[name] > 1 and text.lstrip("_") == name != text:

@@ -6,6 +6,7 @@ from functools import cache
 
 from apivow.common.graphs import closure
 from apivow.contract.names import Claim
+from apivow.contract.nodes import cached_by_id
 from apivow.ir.sdk.field_names import require_unambiguous
 from apivow.ir.shapes.model import (
     ANY,
@@ -55,6 +56,7 @@ class OpenShapes:
         self, roots: Iterable[Shape], names: Mapping[Record | Alias, str], private: PrivateEntries
     ) -> None:
         self._private = private
+        self.of = cached_by_id(self._opened)
         shapes = list(reachable(roots))
         self._deciding = cache(self._find_deciding)
         self._tags = {tag for shape in shapes for tag in self._tags_in(shape)}
@@ -70,7 +72,7 @@ class OpenShapes:
                 require_unambiguous(copy.fields, f"`{names[original]}`")
         self.names = {copy: names[original] for original, copy in self._copies.items()}
 
-    def of(self, shape: Shape) -> Shape:
+    def _opened(self, shape: Shape) -> Shape:
         match shape:
             case Record() | Alias():
                 return self._copies[shape]
@@ -116,7 +118,7 @@ class OpenShapes:
         else:
             shape = union_of(alternatives(shape))
         default = field.default if field.required else None
-        return replace(field, shape=shape, default=default, may_misfit=False)
+        return field._replace(shape=shape, default=default, may_misfit=False)
 
     def _tags_in(self, shape: Shape) -> Iterator[tuple[Shape, str]]:
         """The fields that tell a union's records apart. They stay closed."""

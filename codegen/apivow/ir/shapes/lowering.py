@@ -11,7 +11,7 @@ from typing import Any
 from apivow.contract.deprecations import notice_of
 from apivow.contract.extensions import SDK_NAME, registry_enums
 from apivow.contract.nodes import Node, Schema
-from apivow.contract.schemas import JSON_TYPES, Schemas, branches_of, is_file, json_type
+from apivow.contract.schemas import APPLICATORS, JSON_TYPES, Schemas, branches_of, is_file, json_type
 from apivow.contract.views import HIDING_KEYWORD, Direction, withheld_items
 from apivow.ir.constraints import constraints
 from apivow.ir.shapes.ambiguous_unions import (
@@ -85,6 +85,7 @@ class Lowering:
         self._postponed: deque[tuple[Alias, Value]] = deque()
         self._mixing = Mixing(schemas, self._declarations, usage)
         self._possibilities: dict[Hashable, list[Node]] = {}
+        self._leaves: dict[tuple[str, bool], Field | None] = {}
 
     def shape(self, site: Site, direction: Direction) -> Shape:
         """Records come back empty, which is how recursion ends. `finish` fills them."""
@@ -415,6 +416,24 @@ class Lowering:
         return [field for field in fields if field]
 
     def _field(
+        self,
+        name: str,
+        sites: list[Site],
+        required: bool,
+        direction: Direction,
+        possible: list[Schema],
+    ) -> Field | None:
+        """Most fields have one schema with none inside it, and few of those differ."""
+        only = sites[0].schema if len(sites) == len(possible) == 1 else None
+        if not isinstance(only, Node) or "$ref" in only or not APPLICATORS.isdisjoint(only):
+            return self._new_field(name, sites, required, direction, possible)
+        key = (repr({**only, "description": None}), required)
+        if key not in self._leaves:
+            self._leaves[key] = self._new_field(name, sites, required, direction, possible)
+        like = self._leaves[key]
+        return like and like._replace(name=name, description=only.get("description") or "")
+
+    def _new_field(
         self,
         name: str,
         sites: list[Site],

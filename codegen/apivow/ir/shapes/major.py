@@ -7,7 +7,7 @@ from typing import NamedTuple, TypeAlias, assert_never
 from apivow.common.media_types import carried_by
 from apivow.contract.model import Content, Event, Major, Operation, Parameter, main_content
 from apivow.contract.nodes import Node, Schema
-from apivow.contract.schemas import Schemas, descendants
+from apivow.contract.schemas import APPLICATORS, Schemas
 from apivow.contract.views import HIDING_KEYWORD, Direction, withheld_wholes
 from apivow.ir.shapes.declarations import CONTAINERS, container_branches, is_open
 from apivow.ir.shapes.lowering import Lowering
@@ -35,7 +35,8 @@ class MajorShapes:
         sent = [use.item.schema for use in uses if use.direction == "request"]
         inbound = major.protocol.inbound.values() if major.protocol else ()
         sent += [major.schemas.components[message.component] for message in inbound]
-        usage = Usage(major.schemas, sent)
+        received = [use.item.schema for use in uses if use.direction == "response"]
+        usage = Usage(major.schemas, sent, received)
         lowering = Lowering(major.schemas, usage)
         self.components = {
             name: lowering.component(name, "response") for name in major.schemas.components
@@ -49,13 +50,13 @@ class MajorShapes:
         if major.socket:
             self.messages |= {id(m): lowering.component(m.component, "request") for m in inbound}
         lowering.finish()
-        roots = [*major.schemas.components.values(), *(use.item.schema for use in uses)]
-        nodes = list(descendants(*roots))
+        nodes = usage.nodes
+        containers = [node for node in nodes if not APPLICATORS.isdisjoint(node)]
         self.has_decimals = any(map(is_decimal, nodes))
         self.withheld_values = {
             direction: {
                 id(node): withheld
-                for node in (nodes if any(node.get(keyword) for node in nodes) else ())
+                for node in (containers if any(node.get(keyword) for node in nodes) else ())
                 if (withheld := withheld_values(major.schemas, node, direction))
             }
             for direction, keyword in HIDING_KEYWORD.items()
@@ -94,7 +95,7 @@ class MajorShapes:
         """Bodies in which one may count towards `minProperties` or `uniqueItems`."""
         self.holds_read_only = usage.holding(lambda node: bool(node.get("readOnly")))
         self.read_only_may_decide = usage.holding(
-            lambda node: _weighs_keys(major.schemas, node) and self.holds_read_only(node)
+            lambda node: self.holds_read_only(node) and _weighs_keys(major.schemas, node)
         )
         named = list(lowering.definitions.values())
         for shape in named:

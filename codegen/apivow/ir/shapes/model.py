@@ -2,7 +2,7 @@ from __future__ import annotations
 
 from collections.abc import Container, Iterable
 from dataclasses import dataclass, field
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal, NamedTuple, TypeAlias
 
 from apivow.contract.model import Notice
 from apivow.contract.names import Claim
@@ -80,8 +80,7 @@ class TaggedUnion:
     """For an object with another tag, or none."""
 
 
-@dataclass(frozen=True)
-class Field:
+class Field(NamedTuple):
     name: str
     shape: Shape
     required: bool = False
@@ -148,6 +147,8 @@ NULL = Scalar("null")
 
 def union_of(shapes: Iterable[Shape]) -> Shape:
     flat = [m for shape in shapes for m in (shape.members if isinstance(shape, Union) else [shape])]
+    if len(flat) == 1:
+        return flat[0]
     if any(member is WIDE_INTEGER for member in flat):
         flat = [WIDE_INTEGER if member == WIDE_INTEGER else member for member in flat]
     members = tuple(dict.fromkeys(flat))

@@ -27,7 +27,7 @@ class Patches:
                 if shape is not original and isinstance(original, Record):
                     shape.output = original.output or original
                 shape.fields = [
-                    replace(f, shape=self.of(f.shape), default=f.default if f.required else None)
+                    f._replace(shape=self.of(f.shape), default=f.default if f.required else None)
                     for f in shape.fields
                 ]
 

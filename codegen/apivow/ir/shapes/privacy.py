@@ -1,7 +1,6 @@
 """What a type must not show, and the keys that it must not pass on."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
 
 from apivow.common.schemas import OPENING, flatten
 from apivow.contract.nodes import Node, Schema
@@ -42,7 +41,7 @@ class Privacy:
             if self._schemas.annotation(HIDING_KEYWORD[record.direction], *declared[name])
         )
         record.fields = [
-            replace(field, is_secret=True)
+            field._replace(is_secret=True)
             if self.shows_a_secret(
                 field.shape, *declared.get(field.name, further), *values_at(patterned, field.name)
             )

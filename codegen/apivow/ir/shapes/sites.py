@@ -69,7 +69,7 @@ def parts_of(sites: Iterable[Site], schemas: Schemas, *, follow: bool = True) ->
     """As `Schemas.parts`, with places. `follow` is whether to go through references."""
     found: dict[int, Part] = {}
     for schema, place in sites:
-        for node in flatten([schema], schemas.target if follow else None):
+        for node in schemas.parts(schema) if follow else flatten([schema], None):
             owner = schemas.owners.get(id(node))
             found.setdefault(
                 id(node), Part(node, place if owner is None else Place((owner,), True))

@@ -6,18 +6,25 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import cache
 
 from apivow.common.graphs import closure
-from apivow.contract.nodes import Node, Schema, cached_by_id, referenced_name
-from apivow.contract.schemas import Schemas, declared_types, descendants, subschemas
+from apivow.contract.nodes import Node, Schema
+from apivow.contract.schemas import APPLICATORS, Schemas, declared_types, descendants, subschemas
 from apivow.contract.views import HIDING_KEYWORD, withheld_items
 from apivow.ir.shapes.declarations import further_values, item_schemas
 from apivow.ir.shapes.model import ANY, EXACT_ANY, Scalar
 
 
 class Usage:
-    def __init__(self, schemas: Schemas, request_schemas: list[Schema]) -> None:
+    def __init__(
+        self, schemas: Schemas, sent: Sequence[Schema] = (), received: Sequence[Schema] = ()
+    ) -> None:
         self._schemas = schemas
-        sent = [*request_schemas, *map(schemas.components.get, schemas.reachable(request_schemas))]
-        self._sent = {id(node) for node in descendants(*filter(None, sent))}
+        self.nodes = list(descendants(*schemas.components.values(), *sent, *received))
+        self._inside = {id(node): list(map(id, self._children(node))) for node in self.nodes}
+        self._around: defaultdict[int, list[int]] = defaultdict(list)
+        for holder, children in self._inside.items():
+            for child in children:
+                self._around[child].append(holder)
+        self._sent = set(closure(map(id, sent), lambda key: self._inside.get(key, ())))
         self._is_directional = self.holding(self._hides_a_member)
         self._has_decimals = self.holding(is_decimal)
 
@@ -38,6 +45,8 @@ class Usage:
 
     def _hides_a_member(self, schema: Node) -> bool:
         """Only a tuple's type changes when a list loses an item."""
+        if APPLICATORS.isdisjoint(schema):
+            return False
         items = item_schemas(schema) if "prefixItems" in schema else ()
         if withheld_items(self._schemas, schema, items, "request"):
             return True
@@ -50,29 +59,30 @@ class Usage:
 
     def holding(self, test: Callable[[Node], bool]) -> Callable[[Schema], bool]:
         """Says whether a schema holds a node that passes the test, or refers to one that does."""
-        holders = cache(lambda: self.holders(test))
 
-        @cached_by_id
+        @cache
+        def holders() -> set[int]:
+            return set(closure(map(id, filter(test, self.nodes)), self._around.__getitem__))
+
         def holds(schema: Schema) -> bool:
+            if id(schema) in self._inside:
+                return id(schema) in holders()
             return isinstance(schema, Node) and (
-                test(schema)
-                or ("$ref" in schema and referenced_name(schema["$ref"]) in holders())
-                or any(holds(child) for _, child in subschemas(schema))
+                test(schema) or any(map(holds, self._children(schema)))
             )
 
         return holds
 
     def holders(self, test: Callable[[Node], bool]) -> set[str]:
         """The components that hold a node that passes the test, or refer to one that does."""
-        users: defaultdict[str, set[str]] = defaultdict(set)
-        pending = []
-        for name, schema in self._schemas.components.items():
-            for node in descendants(schema):
-                if "$ref" in node:
-                    users[referenced_name(node["$ref"])].add(name)
-                if test(node):
-                    pending.append(name)
-        return set(closure(pending, users.__getitem__))
+        holds = self.holding(test)
+        return {name for name, schema in self._schemas.components.items() if holds(schema)}
+
+    def _children(self, node: Node) -> list[Schema]:
+        target = [self._schemas.target(node)] if "$ref" in node else []
+        if APPLICATORS.isdisjoint(node):
+            return target
+        return [*target, *(child for _, child in subschemas(node))]
 
 
 def is_decimal(schema: Node) -> bool:

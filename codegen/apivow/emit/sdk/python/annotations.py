@@ -33,11 +33,11 @@ class SdkAnnotations(Annotations):
         self.unknowns: dict[str, str] = {}
         """By the name of a tag, the type of an unknown variant that has it."""
 
-    def of(self, shape: Shape, module: str = "") -> Code:
+    def _spelled(self, shape: Shape, module: str) -> Code:
         if isinstance(shape, Union):
             return self._union(shape.members, module)
         if not isinstance(shape, TaggedUnion):
-            return super().of(shape, module)
+            return super()._spelled(shape, module)
         tags = {tag: self.of(member, module) for tag, member in shape.members}
         default = shape.default and self.of(shape.default, module)
         name = tag_attribute(shape) if tag_name(shape) != shape.property else None

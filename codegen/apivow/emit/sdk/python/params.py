@@ -1,5 +1,6 @@
 """What a request takes, as annotations. A `TypedDict` stands in for each model."""
 
+from apivow.contract.nodes import cached_by_id
 from apivow.emit.python.models import Attribute, Class, field_names
 from apivow.emit.sdk.python.annotations import MODELS, SdkAnnotations
 from apivow.ir.sdk.open_shapes import UNKNOWN
@@ -8,7 +9,6 @@ from apivow.ir.shapes.model import (
     ANY,
     NULL,
     Constant,
-    Field,
     ListOf,
     MapOf,
     Record,
@@ -29,6 +29,7 @@ class Params:
         self._annotations = annotations
         self._records: list[Record] = []
         self._names: dict[Record, str] = {}
+        self._value = cached_by_id(self._find_value)
 
     def members(
         self, shape: Shape, module: str = "_params.", within: tuple[Shape, ...] = ()
@@ -74,12 +75,12 @@ class Params:
         classes = []
         for record in self._records:  # It grows on the way.
             names = field_names(record, is_sdk=True)
-            keys = [Attribute(names[field.name], self._value(field)) for field in record.fields]
+            keys = [Attribute(names[f.name], self._value(f.shape, f.required)) for f in record.fields]
             classes.append(Class(self._names[record], "TypedDict, total=False", "", keys))
         return sorted(classes, key=lambda cls: cls.name)
 
-    def _value(self, field: Field) -> str:
-        members = self.members(field.shape, "")
-        if field.required:
+    def _find_value(self, shape: Shape, required: bool) -> str:
+        members = self.members(shape, "")
+        if required:
             return f"Required[{' | '.join(members)}]"
         return "Any" if "Any" in members else " | ".join(dict.fromkeys([*members, "None"]))

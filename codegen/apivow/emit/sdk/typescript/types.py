@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 
+from apivow.contract.nodes import cached_by_id
 from apivow.emit.sdk.typescript.source import comment, documentation, key, literal
 from apivow.ir.sdk.field_names import sdk_name, tag_name
 from apivow.ir.sdk.open_shapes import UNKNOWN
@@ -32,9 +33,13 @@ _PLAIN_RESULTS = {"text": "string", "location": "string", "bytes": "Uint8Array",
 class Types:
     def __init__(self, names: Mapping[Record | Alias, str]) -> None:
         self._names = names
+        self._known = cached_by_id(self._spelled)
 
     def of(self, shape: Shape, module: str = "") -> str:
         """`module` comes before a model's name."""
+        return self._known(shape, module)
+
+    def _spelled(self, shape: Shape, module: str) -> str:
         return " | ".join(dict.fromkeys(self._members(shape, module)))
 
     def one_of(self, shapes: Iterable[Shape]) -> str:
