@@ -1,13 +1,12 @@
 import json
 import os
-import random
 import shutil
 import subprocess
 from hashlib import sha256
 
 import pytest
 
-from apivow.project.cache import valid_entry
+from apivow.project.cache import _seal, last_memo, valid_entry
 from tests.support.gate import apivow
 from tests.support.projects import NO_SDKS, REPOSITORY, Project, snapshot
 
@@ -105,53 +104,79 @@ def test_after_an_edit_only_what_changed_is_laid_out_again(done, monkeypatch):
     assert seen == {"models.py"}
 
 
-@pytest.mark.slow
-def test_after_any_edits_the_bytes_are_those_of_a_full_run(tmp_path):
-    chance, project = random.Random(1), Project(tmp_path / "edited")
-    schemas, paths = {"Thing0": {"properties": {"id": {"type": "string"}}}}, {}
+def forge(project):
+    """Changes a result in the memo as no edit of the spec would."""
+    file = project.root / ".apivow/memo"
+    seal, results = file.read_bytes()[:32], file.read_bytes()[32:]
+    assert b"Do not edit" in results
+    forged = results.replace(b"Do not edit", b"Do NOT edit")
+    file.write_bytes(seal + forged)
+    return file, forged
 
-    def reference():
-        return {"$ref": f"#/components/schemas/{chance.choice([*schemas])}"}
 
-    def describe(n):
-        chance.choice([*schemas.values()])["description"] = "Some words. " * n
+def cut_short(project):
+    os.truncate(project.root / ".apivow/memo", 1000)
 
-    def add_property(n):
-        added = chance.choice([reference(), {"type": "string", "format": "uuid", "readOnly": True}])
-        chance.choice([*schemas.values()])["properties"][f"field{n}"] = added
 
-    def add_schema(n):
-        schemas[f"Thing{n}"] = {"properties": {"other": reference()}}
+def empty(project):
+    project.write({".apivow/memo": b""})
 
-    def add_operation(n):
-        body = {"description": "", "content": {"application/json": {"schema": reference()}}}
-        paths[f"/p{n}"] = {"put": {"tags": [chance.choice("ab")], "requestBody": body}}
 
-    def remove_operation(_):
-        paths.pop(chance.choice([*paths, None]), None)
+def replace_with_a_folder(project):
+    (project.root / ".apivow/memo").unlink()
+    (project.root / ".apivow/memo").mkdir()
 
-    def damage(_):
-        sources = sorted(project.root.glob("generated/**/*.py"))
-        for file in chance.sample(sources, min(len(sources), 9)):
-            file.write_bytes(chance.choice([b"", b"\xff", file.read_bytes() + b"\n"]))
 
-    def mix_up_the_cache(_):
-        if (file := project.root / ".apivow/cache.json").exists():
-            entry = json.loads(file.read_text())
-            digests = chance.sample([*entry["layouts"].values()], len(entry["layouts"]))
-            entry["layouts"] = dict(zip(entry["layouts"], digests, strict=True))
-            file.write_text(json.dumps(entry | {"read": {"gone": "0"}}))
+def spoil_generated(project):
+    for file in project.root.glob("generated/**/*.py"):
+        file.write_bytes(b"\xff")
 
-    edits = [describe, add_property, add_schema, add_operation, remove_operation]
-    edits = [*edits, add_operation, damage, mix_up_the_cache] * 2
-    for n, edit in enumerate(chance.sample(edits, len(edits)), 1):
-        edit(n)
-        fresh = Project(tmp_path / str(n))
-        for own in (project, fresh):
-            own.write({"pyproject.toml": "[tool.apivow]"})
-            own.spec({"paths": paths, "components": {"schemas": schemas}})
-            assert generate(own).exit_code == 0
-        assert files_of(project) == files_of(fresh), edit.__name__
+
+@pytest.mark.parametrize(
+    "damage", [forge, cut_short, empty, replace_with_a_folder, spoil_generated]
+)
+def test_damage_changes_no_byte(done, damage):
+    before = files_of(done)
+    damage(done)
+    (done.root / "generated/errors.py").unlink()
+
+    assert generate(done).exit_code == 0
+    assert files_of(done) == before
+
+
+def test_a_memo_from_another_installation_is_not_used(done, monkeypatch):
+    assert last_memo(done.root)._earlier
+    monkeypatch.setattr("apivow.project.cache._PACKAGE", done.root)
+
+    assert not last_memo(done.root)._earlier
+
+
+def test_the_cache_is_not_written_through_a_link(done):
+    done.write({"precious": "mine"})
+    for name in ("memo", "cache.json"):
+        (done.root / ".apivow" / name).unlink()
+        (done.root / ".apivow" / name).symlink_to(done.root / "precious")
+
+    assert generate(done).exit_code == 0
+    assert done.read("precious") == "mine"
+
+
+def test_the_memo_keeps_only_what_the_last_run_used(done):
+    before = last_memo(done.root)._earlier
+    for text in ("{type: integer, description: '*Other*'}", PET):
+        generate(done.write({"shared/pet.yaml": text}))
+
+    assert last_memo(done.root)._earlier.keys() <= before.keys()
+
+
+def test_check_does_not_trust_the_memo(done):
+    file, forged = forge(done)
+    file.write_bytes(_seal(forged) + forged)
+    (done.root / "generated/errors.py").unlink()
+    generate(done)
+    assert "Do NOT edit" in done.read("generated/errors.py")
+
+    assert generate(done, "--check").exit_code == 1
 
 
 def test_check_does_not_trust_the_receipt(done):

@@ -1,16 +1,16 @@
 from __future__ import annotations
 
-import gc
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
 from apivow.cli.output import counted, progress, show_diagnostics
-from apivow.common.memory import young_collections_only
+from apivow.common.memory import gc_paused, young_collections_only
+from apivow.contract.memo import Memo
 from apivow.load import Project, load_project
 from apivow.load.files import Folder
-from apivow.project.cache import Layouts, WatchedFolder, last_entry, valid_entry, write_entry
+from apivow.project.cache import WatchedFolder, last_memo, valid_entry, write_entry
 from apivow.project.field_numbers import record_numbers
 from apivow.project.stubs import missing_converters
 
@@ -20,8 +20,8 @@ if TYPE_CHECKING:
 
 def generate(check: bool, warnings: bool) -> None:
     if not check:
-        write(Path(), every_warning=warnings)
-        gc.freeze()  # Or Python would free it all, object by object, on its way out.
+        with gc_paused():
+            write(Path(), every_warning=warnings)
     elif drift := _drift(Path(), every_warning=warnings):
         for path, how in drift.items():
             click.echo(f"generated/{path}: {how}")
@@ -41,14 +41,12 @@ def write(root: Path, *, every_warning: bool = False) -> None:
     if grown := record_numbers(root, project.contract):
         click.echo(f"{', '.join(grown)}: new field numbers recorded.")
         project = _load(source := WatchedFolder(root))
-    layouts = Layouts(root, last_entry(root))
-    generation = _generation(root, project, layouts, every_warning=every_warning)
+    memo = last_memo(root)
+    generation = _generation(root, project, memo, every_warning=every_warning)
     mended = generation.tree.write()
     click.echo(f"generated/: {counted(len(mended), 'file')} updated.")
     stubs = generation.write_stubs()
-    write_entry(
-        root, source, layouts, generation.tree.files, generation.stubs.files, project.warnings
-    )
+    write_entry(root, source, memo, generation.tree.files, generation.stubs.files, project.warnings)
     if "handlers/app.py" in stubs:
         click.echo(f"handlers/: {counted(len(stubs), 'file')} written, for you to edit.")
     elif modules := [path for path in stubs if not path.endswith("__init__.py")]:
@@ -66,8 +64,7 @@ def is_stale(root: Path) -> bool:
 
 @young_collections_only()
 def _drift(root: Path, *, every_warning: bool) -> dict[str, str]:
-    project, afresh = _load(Folder(root)), Layouts(root, None)
-    return _generation(root, project, afresh, every_warning=every_warning).tree.drift()
+    return _generation(root, _load(Folder(root)), Memo(), every_warning=every_warning).tree.drift()
 
 
 def _load(source: Folder) -> Project:
@@ -75,12 +72,10 @@ def _load(source: Folder) -> Project:
         return load_project(source)
 
 
-def _generation(
-    root: Path, project: Project, layouts: Layouts, *, every_warning: bool
-) -> Generation:
+def _generation(root: Path, project: Project, memo: Memo, *, every_warning: bool) -> Generation:
     # Importing the emitters takes longer than finding that nothing has changed.
     from apivow.project.generation import Generation
 
     show_diagnostics(project.warnings, every_warning=every_warning)
     with progress("Generating"):
-        return Generation(root, project, layouts.formatted)
+        return Generation(root, project, memo)

@@ -1,10 +1,10 @@
 """A major's schemas as they bind a request or a response: plain JSON Schema, no OpenAPI left."""
 
 from collections.abc import Iterable
-from functools import cached_property
 from typing import Any, Literal, TypeAlias
 
 from apivow.common.schemas import HIDDEN_PROPERTIES
+from apivow.contract.memo import Table
 from apivow.contract.nodes import Node, Schema, cached_by_id, to_node
 from apivow.contract.schemas import (
     APPLICATORS,
@@ -34,11 +34,10 @@ class View:
         self._hiding_keyword = HIDING_KEYWORD[direction]
         self._hidden_properties = cached_by_id(self._find_hidden_properties)
         self._partly_hidden = cached_by_id(self._find_partly_hidden)
-
-    @cached_property
-    def schemas(self) -> Schemas:
+        self.shared = cached_by_id(self.of)
+        """As `of`, for callers that will not change the result."""
+        self.schemas = Schemas(Table(source.components, self.of))
         """What the references in a viewed schema lead to."""
-        return Schemas({name: self.of(item) for name, item in self._source.components.items()})
 
     def of(self, schema: Schema, hidden: frozenset[str] = frozenset()) -> Schema:
         if not isinstance(schema, Node):

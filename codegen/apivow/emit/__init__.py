@@ -7,7 +7,7 @@ from apivow.contract.model import Contract
 from apivow.contract.settings import Settings
 from apivow.emit.documents import documents
 from apivow.emit.mcp import mcp_json
-from apivow.emit.python.formatting import Formatter, formatted, ruff_config
+from apivow.emit.python.formatting import formatted, ruff_config
 from apivow.emit.sdk import sdk_additions, sdk_examples, sdk_files, sdk_plans
 from apivow.emit.server import server_files
 from apivow.emit.server.interface import Interface
@@ -28,7 +28,6 @@ def emit(
     settings: Settings,
     apis: Mapping[str, Api],
     fits: Mapping[str, Fit],
-    format_: Formatter = formatted,
 ) -> Output:
     interfaces = {name: Interface(api, fits.get(name, Fit())) for name, api in apis.items()}
     generated = dict(server_files(contract, settings, interfaces))
@@ -41,4 +40,4 @@ def emit(
         generated["mcp.json"] = mcp_json(contract.mcp, apis)
     additions = sdk_additions(plans, settings, generated)
     generated["ruff.toml"] = ruff_config(copied=additions)
-    return Output(format_(generated) | additions, Stubs(contract, interfaces))
+    return Output(formatted(generated) | additions, Stubs(contract, interfaces))

@@ -1,43 +1,21 @@
-"""Example values. Each is validated, and the solver finds one where no usual value will do.
+"""Example values for the parts of a contract. Each is validated."""
 
-Where it can neither find one nor rule one out, a placeholder stands for the reader to replace.
-"""
-
-from collections.abc import Collection, Iterable, Iterator
-from functools import cached_property, partial
-from itertools import chain, islice
+from collections.abc import Collection, Iterator, Mapping
 from typing import Any
 
 from apivow.common.paths import VARIABLE
 from apivow.common.styles import as_text, escaped
+from apivow.contract.memo import memoized
 from apivow.contract.model import Content, Major, Operation, Parameter
-from apivow.contract.names import snake
 from apivow.contract.nodes import Node, Schema, cached_by_id, resolve
+from apivow.contract.schemas import Schemas
 from apivow.contract.views import View
-from apivow.ir.unpublished import PrivateEntries, private_values
-from apivow.solver.conjunctions import Space
-from apivow.solver.logic import UNKNOWN, All, Found
-from apivow.solver.oversized import oversized_in
-from apivow.solver.search import Solver
+from apivow.ir.example_search import ExampleSearch, SearchOptions
+from apivow.ir.unpublished import PrivateEntries
+from apivow.solver.logic import Found
 
 LOCAL_ORIGIN = "http://localhost:8000"
 """For a document that names no host. The reference page puts its own origin in its place."""
-_FORMATS = {
-    "date": "2030-01-31",
-    "date-time": "2030-01-31T09:30:00Z",
-    "time": "09:30:00Z",
-    "email": "name@example.com",
-    "uri": "https://example.com",
-    "url": "https://example.com",
-    "uuid": "3f2b8c1e-5d47-4a90-b6e3-7c1d9a0f4e52",
-    "byte": "dGV4dA==",
-}
-_FULL_DEPTH = {"request": 6, "response": 3}
-"""From here down, an example holds only what is required."""
-_SOLVER_DEPTH = 8
-_SOLVER_STEPS = 150
-_FEW_PROPERTIES = 12
-_VARIANTS_TRIED = 3
 
 
 def example_origin(major: Major) -> str:
@@ -70,13 +48,11 @@ class Examples:
         With the `document`, the examples of parameters and media types are used too.
         """
         self._document = document
-        self._private = private or {}
         self._view = view
-        self._is_thorough = is_thorough
-        self._full_depth = _FULL_DEPTH[view.direction] + is_thorough
-        self._viewed = cached_by_id(view.of)
-        self._solver = Solver() if is_thorough else Solver(_SOLVER_STEPS)
-        self._known: dict[object, Found | None] = {}
+        self._viewed = view.shared
+        self._options = SearchOptions(view.direction, private or {}, is_thorough)
+        self._search = ExampleSearch(view.schemas, self._options)
+        self._found = cached_by_id(self._find)
 
     def of(self, schema: Schema, name: str = "text") -> Any:
         """The spec's own example if it has one. Free text is shown as its `name` in capitals."""
@@ -85,7 +61,7 @@ class Examples:
 
     def find(self, schema: Schema, name: str = "text") -> Found | None:
         """As `of`, where a null must be told from no value at all."""
-        return self._example([self._viewed(schema)], name, 0)
+        return self._found(schema, name)
 
     def parameter(self, parameter: Parameter) -> Any:
         found = self._stated_by(parameter.node, parameter.schema)
@@ -101,17 +77,18 @@ class Examples:
         if self._view.direction == "request" and content.kind in ("json", "form"):
             value = [self._viewed(content.schema)]
             is_object = self._view.schemas.types(*value) <= {"object", "null"}
-            if is_object and (found := self._first_valid(value, [*self._stated(value), {}])):
+            candidates: list[Any] = [*self._search.stated(value), {}]
+            if is_object and (found := self._search.first_valid(value, candidates)):
                 return found.value
         return self.of(content.schema)
 
     def accepts(self, schema: Schema, value: Any) -> bool:
         """Unlike a validator, it judges a branch that unions share only once."""
-        return self._first_valid([self._viewed(schema)], [value]) is not None
+        return self._search.first_valid([self._viewed(schema)], [value]) is not None
 
     def blank(self, *schemas: Schema) -> Any:
         """A value that says nothing, or else `...`. Callers get it, so none is invented."""
-        return self._blank([self._view.of(schema) for schema in schemas], 0)
+        return self._search.blank([self._viewed(schema) for schema in schemas], 0)
 
     def path(self, operation: Operation, unescaped: Collection[str] = ()) -> str:
         """With any query that selects the operation. `unescaped` variables keep their slashes."""
@@ -124,105 +101,32 @@ class Examples:
         path = operation.path.partition("#")[0]
         return VARIABLE.sub(lambda variable: texts.get(variable[1]) or "1", path)
 
-    @cached_property
-    def _space(self) -> Space:
-        return Space(self._view.schemas)
-
-    def _formula(self, value: list[Schema]) -> All:
-        return All([part for schema in value for part in self._space.conjunction(schema, "")])
-
-    def _first_valid(self, value: list[Schema], candidates: Iterable[Any]) -> Found | None:
-        is_valid = partial(self._solver.evaluator.meets, self._formula(value), True)
-        return next(map(Found, filter(is_valid, candidates)), None)
-
-    def _example(self, value: list[Schema], name: str, depth: int) -> Found | None:
-        if (key := (*map(id, value), name, depth)) not in self._known:
-            schemas = self._view.schemas
-            variants = islice(schemas.variants(*value), _VARIANTS_TRIED * (depth < _SOLVER_DEPTH))
-            guesses = chain.from_iterable(
-                chain(self._stated(variant), self._usual(variant, name, depth))
-                for variant in variants
-            )
-            found = self._first_valid(value, chain(self._stated(value), guesses))
-            outcome = found or self._solver.find(self._formula(value))
-            if isinstance(outcome, Found) and any(oversized_in(outcome.value)):
-                outcome = UNKNOWN
-            if outcome is UNKNOWN and depth < _SOLVER_DEPTH and not self._is_thorough:
-                outcome = Found(next(self._usual(value, name, depth)))
-            self._known[key] = outcome if isinstance(outcome, Found) else None
-        return self._known[key]
-
-    def _stated(self, value: list[Schema]) -> Iterator[Any]:
-        for part in reversed(self._view.schemas.parts(*value)):
-            values = part.get("enum", [])
-            if private := private_values(self._private, part):
-                values = [item for item in values if item not in private]
-            listed = (*part.get("examples", [])[:2], *values[:2])
-            stated = (*listed, *map(part.get, ("example", "const", "default")))
-            yield from (item for item in stated if item not in (None, ""))
+    def _find(self, schema: Schema, name: str) -> Found | None:
+        values = _example(self._view.schemas.components, self._options, self._viewed(schema), name)
+        return next(map(Found, values), None)
 
     def _stated_by(self, holder: Node, schema: Schema) -> Found | None:
-        value = [self._viewed(schema)]
         stated = stated_examples(holder, self._document) if self._document else ()
-        shown = (item for _, item in stated if item not in (None, "", [], {}))
-        return self._first_valid(value, (item for item in shown if self._is_declared(item, value)))
+        if not (shown := [item for _, item in stated if item not in (None, "", [], {})]):
+            return None
+        components = self._view.schemas.components
+        values = _first_fitting(components, self._options, self._viewed(schema), shown)
+        return next(map(Found, values), None)
 
-    def _is_declared(self, item: Any, value: list[Schema]) -> bool:
-        """An open object is valid with any key, but the server drops it and an SDK refuses it."""
-        if not isinstance(item, dict | list) or not (members := self._view.schemas.members(*value)):
-            return True
-        pairs = item.items() if isinstance(item, dict) else (("*", inner) for inner in item)
-        return all(key in members and self._is_declared(own, members[key]) for key, own in pairs)
 
-    def _usual(self, value: list[Schema], name: str, depth: int) -> Iterator[Any]:
-        schemas = self._view.schemas
-        types = schemas.types(*value)
+@memoized
+def _example(
+    components: Mapping[str, Schema], options: SearchOptions, schema: Schema, name: str
+) -> list[Any]:
+    """One or none. The search is a new one, so no other example decides this one."""
+    found = ExampleSearch(Schemas(components), options).example([schema], name, 0)
+    return [found.value] if found else []
 
-        def bound(keyword: str) -> int | None:
-            limit = schemas.annotation(keyword, *value)
-            return None if limit is None else int(limit)
 
-        if self._is_thorough and {"string", "object"} <= types:
-            yield from self._objects(value, depth)
-        if "string" in types:
-            text = snake(name).upper().ljust(min(bound("minLength") or 1, 200), "X")
-            yield _FORMATS.get(schemas.annotation("format", *value), text[: bound("maxLength")])
-        if "object" in types:
-            yield from self._objects(value, depth)
-        if "array" in types:
-            items = schemas.annotation("items", *value)
-            is_shown = items and depth < self._full_depth
-            item = is_shown and self._example([items], name, depth + 1)
-            yield [item.value] if item else []
-        yield from (1, bound("minimum") or 1, bound("maximum") or 0, True)
-
-    def _objects(self, value: list[Schema], depth: int) -> Iterator[dict[str, Any]]:
-        """A request shows what it needs; a response shows all of a small object."""
-        schemas, direction = self._view.schemas, self._view.direction
-        properties, required = schemas.properties(*value), schemas.required(*value)
-        visible = [name for name, own in properties.items() if False not in own]
-        shown = needed = [name for name in visible if name in required]
-        if direction == "response" and depth < self._full_depth:
-            is_small = self._is_thorough or len(visible) <= _FEW_PROPERTIES
-            shown = visible if is_small else needed or visible[:_FEW_PROPERTIES]
-        elif direction == "request" and not needed and depth < self._full_depth:
-            # A query or a form cannot spell an empty object.
-            shown = visible[:1]
-            other = None if properties else schemas.annotation("additionalProperties", *value)
-            if other and (entry := self._example([other], "value", depth + 1)):
-                yield {"key": entry.value}
-        for names in (shown, needed):
-            members = {name: self._example(properties[name], name, depth + 1) for name in names}
-            yield {name: found.value for name, found in members.items() if found}
-
-    def _blank(self, value: list[Schema], depth: int) -> Any:
-        schemas = self._view.schemas
-        properties = schemas.properties(*value) if depth < _SOLVER_DEPTH else {}
-        names = sorted(schemas.required(*value) & properties.keys())
-        is_link = schemas.annotation("format", *value) in ("uri", "uri-reference")
-        stated = (schemas.default(*value), "about:blank" if is_link else None)
-        candidates = [blank for blank in stated if blank is not None]
-        candidates += [None, *(schemas.values(*value) or ())[:1], "", 0, False, []]
-        members = {name: self._blank(properties[name], depth + 1) for name in names}
-        candidates += [] if ... in members.values() else [members]
-        return found.value if (found := self._first_valid(value, candidates)) else ...
+@memoized
+def _first_fitting(
+    components: Mapping[str, Schema], options: SearchOptions, schema: Schema, values: list[Any]
+) -> list[Any]:
+    search = ExampleSearch(Schemas(components), options)
+    found = search.first_valid([schema], (v for v in values if search.is_declared(v, [schema])))
+    return [found.value] if found else []

@@ -9,7 +9,7 @@ from apivow.contract.failures import carried_codes
 from apivow.contract.model import Contract, Major, Operation, Registries
 from apivow.contract.nodes import Node, T
 
-PrivateEntries: TypeAlias = Mapping[str, set[str]]
+PrivateEntries: TypeAlias = Mapping[str, list[str]]
 """By registry, the entries that nothing public may list."""
 
 
@@ -41,7 +41,7 @@ def private_values(private: PrivateEntries, *schemas: Node) -> set[str]:
 def private_entries(contract: Contract) -> PrivateEntries:
     codes, scopes = private_names(contract)
     built_in = {code for _, code in carried_codes(contract)}
-    return {"http": codes - built_in, "scopes": scopes}
+    return {"http": sorted(codes - built_in), "scopes": sorted(scopes)}
 
 
 def private_names(contract: Contract) -> tuple[set[str], set[str]]:

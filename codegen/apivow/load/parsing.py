@@ -3,7 +3,7 @@
 import json
 import math
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
 import yaml
@@ -174,7 +174,7 @@ class _Anchored(NamedTuple):
 
 class _YamlReader:
     def __init__(self, text: str, file: str, report: Report) -> None:
-        self._events: Iterator[Any] = yaml.parse(text, yaml.CSafeLoader)
+        self._next: Callable[[], Any] = yaml.CSafeLoader(text).get_event
         self._file = file
         self._report = report
         self._anchors: dict[str, _Anchored] = {}
@@ -184,7 +184,7 @@ class _YamlReader:
 
     def document(self) -> Any:
         found = None
-        for event in self._events:
+        for event in iter(self._next, None):
             if isinstance(event, yaml.NodeEvent) and (value := self._value(event, ())) is not None:
                 if found is not None:
                     message = "A second document starts here."
@@ -220,7 +220,7 @@ class _YamlReader:
         return value
 
     def _members(self) -> Iterator[Any]:
-        while not isinstance(event := next(self._events), yaml.CollectionEndEvent):
+        while not isinstance(event := self._next(), yaml.CollectionEndEvent):
             yield event
 
     def _mapping(self, start: Any, path: tuple[str, ...]) -> Node:
@@ -231,15 +231,16 @@ class _YamlReader:
             if not isinstance(event, yaml.ScalarEvent):
                 fix = "Quote it: a key that starts with `{` or `[` is read as a collection."
                 raise Unreadable(_line(event), "A key must be text.", fix)
-            value = self._value(next(self._events), (*path, event.value))
-            if event.value == "<<" and not event.style:
+            key = event.value
+            value = self._value(self._next(), (*path, key))
+            if key == "<<" and not event.style:
                 merged += value if isinstance(value, list) else [value]
-            else:
+                continue
+            if key in items:
                 at = Position(self._file, _line(event))
-                _note_key(lines, event.value, at, self._report)
-                if event.value in items:
-                    self._report.cut_out.append((at, items[event.value]))
-                items[event.value] = value
+                _note_key(lines, key, at, self._report)
+                self._report.cut_out.append((at, items[key]))
+            items[key], lines[key] = value, _line(event)
         node = Node(items, Position(self._file, _line(start)), lines)
         for source in merged:
             if not isinstance(source, Node):

@@ -1,8 +1,10 @@
 """What the last generation read and wrote, so that the next need not repeat it."""
 
+import hmac
 import json
 import sys
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from dataclasses import asdict, dataclass
 from hashlib import sha256
 from pathlib import Path
@@ -10,9 +12,13 @@ from pathlib import Path
 import msgspec
 
 from apivow.contract.diagnostics import Diagnostic
+from apivow.contract.memo import Memo, Result
 from apivow.load.files import Folder, OutsideProject
 from apivow.project.stubs import missing_stubs
 from apivow.project.tree import contents, scratch_folder
+
+_ENTRY, _MEMO = "cache.json", "memo"
+_PACKAGE = Path(__file__).parents[1]
 
 
 class WatchedFolder(Folder):
@@ -38,52 +44,20 @@ class WatchedFolder(Folder):
         return names
 
 
-class Layouts:
-    """Lays out again only the sources that changed. The rest are read back from `generated/`."""
-
-    def __init__(self, root: Path, last: "CacheEntry | None") -> None:
-        self._folder = root / "generated"
-        self._last = last.layouts if last else {}
-        self.digests: dict[str, str | None] = {}
-        """Of each result, by that of all that decides it."""
-
-    def formatted(self, files: Mapping[str, str]) -> dict[str, str]:
-        # Importing the emitters takes longer than finding that nothing has changed.
-        from apivow.emit.python.formatting import formatted, sources_among
-
-        # ruff sorts an import by whether a file of that name lies nearby.
-        listing = sha256(ascii(sorted(files)).encode()).hexdigest()
-        keys = {
-            path: sha256(f"{listing}{path}\0{files[path]}".encode()).hexdigest()
-            for path in sources_among(files)
-        }
-        done = {
-            path: data.decode()
-            for path, key in keys.items()
-            if key in self._last
-            and (data := contents(self._folder / path)) is not None
-            and _digest(data) == self._last[key]
-        }
-        result = formatted(files, done)
-        self.digests = {key: _digest(result[path].encode()) for path, key in keys.items()}
-        return result
-
-
 @dataclass(frozen=True)
 class CacheEntry:
     generator: str
     read: dict[str, str | None]
     listed: dict[str, list[str]]
     written: dict[str, str | None]
-    layouts: dict[str, str | None]
     stubs: list[str]
     warnings: tuple[Diagnostic, ...]
 
 
-def last_entry(root: Path) -> CacheEntry | None:
+def _last_entry(root: Path) -> CacheEntry | None:
     """Unless it is missing, damaged or another generator's."""
     try:
-        last = msgspec.convert(json.loads(_place(root).read_bytes()), CacheEntry)
+        last = msgspec.convert(json.loads(_place(root, _ENTRY).read_bytes()), CacheEntry)
     except (OSError, ValueError, msgspec.ValidationError):
         return None
     return last if last.generator == _AT_START else None
@@ -91,7 +65,7 @@ def last_entry(root: Path) -> CacheEntry | None:
 
 def valid_entry(root: Path) -> CacheEntry | None:
     """The last one, if generating again would change nothing. It goes by content, not by date."""
-    folder, last = Folder(root), last_entry(root)
+    folder, last = Folder(root), _last_entry(root)
     try:
         is_valid = (
             last
@@ -111,7 +85,7 @@ def valid_entry(root: Path) -> CacheEntry | None:
 def write_entry(
     root: Path,
     source: WatchedFolder,
-    layouts: Layouts,
+    memo: Memo,
     written: Mapping[str, bytes],
     stubs: Iterable[str],
     warnings: tuple[Diagnostic, ...],
@@ -119,14 +93,37 @@ def write_entry(
     # Under `apivow dev`, apivow's own files may have changed since some of them were imported.
     if _generator() == _AT_START:
         digests = {path: _digest(data) for path, data in written.items()}
-        entry = CacheEntry(
-            _AT_START, source.digests, source.listings, digests, layouts.digests, [*stubs], warnings
-        )
-        _place(root).write_text(json.dumps(asdict(entry)))
+        entry = CacheEntry(_AT_START, source.digests, source.listings, digests, [*stubs], warnings)
+        _write(_place(root, _ENTRY), json.dumps(asdict(entry)).encode())
+        results = msgspec.msgpack.encode(memo.used)
+        _write(_place(root, _MEMO), _seal(results) + results)
 
 
-def _place(root: Path) -> Path:
-    return scratch_folder(root / "generated") / "cache.json"
+def last_memo(root: Path) -> Memo:
+    """With the results that the last run used, if this installation wrote them and all is there."""
+    with suppress(OSError):
+        data = _place(root, _MEMO).read_bytes()
+        seal, results = data[: sha256().digest_size], data[sha256().digest_size :]
+        if seal == _seal(results):
+            return Memo(msgspec.msgpack.decode(results, type=dict[bytes, list[Result]]))
+    return Memo()
+
+
+def _seal(data: bytes) -> bytes:
+    """Results become code, so none may come with a repository, which cannot know this key."""
+    folder = _PACKAGE.stat()
+    return hmac.digest(f"{_AT_START} {folder.st_ino} {folder.st_ctime_ns}".encode(), data, sha256)
+
+
+def _write(file: Path, data: bytes) -> None:
+    """A file that is missing, cut short or written by two runs at once is only not used."""
+    with suppress(OSError):
+        file.unlink(missing_ok=True)  # It might be a link.
+        file.write_bytes(data)
+
+
+def _place(root: Path, name: str) -> Path:
+    return scratch_folder(root / "generated") / name
 
 
 def _digest(data: bytes | None) -> str | None:
@@ -135,8 +132,7 @@ def _digest(data: bytes | None) -> str | None:
 
 def _generator() -> str:
     """Of apivow's own files, which an editable install may change, and of all that it runs on."""
-    package = Path(__file__).parents[1]
-    own = (file for file in package.rglob("*") if "__pycache__" not in file.parts)
+    own = (file for file in _PACKAGE.rglob("*") if "__pycache__" not in file.parts)
     files = sorted((str(file), _digest(contents(file))) for file in own)
     installed = sorted({info.name for path in sys.path for info in Path(path).glob("*.dist-info")})
     return sha256(ascii((sys.version, installed, files)).encode()).hexdigest()

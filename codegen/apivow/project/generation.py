@@ -4,8 +4,9 @@ import json
 from pathlib import Path
 
 from apivow.compat import fits
+from apivow.contract.memo import Memo
 from apivow.emit import emit
-from apivow.emit.python.formatting import Formatter, formatted
+from apivow.emit.python.formatting import formatted
 from apivow.ir.api import apis_of
 from apivow.load import Project
 from apivow.load.conformance import format_schemas
@@ -15,12 +16,11 @@ from apivow.project.tree import Tree
 
 
 class Generation:
-    def __init__(self, root: Path, project: Project, format_: Formatter = formatted) -> None:
+    def __init__(self, root: Path, project: Project, memo: Memo | None = None) -> None:
         require_numbers(project.contract)
         apis = apis_of(project.contract)
-        output = emit(
-            project.contract, project.settings, apis, fits(project.contract, apis), format_
-        )
+        with (memo or Memo()).active():
+            output = emit(project.contract, project.settings, apis, fits(project.contract, apis))
         editor_schemas = {
             f"editor/{name}.json": json.dumps(schema, indent=2) + "\n"
             for name, schema in format_schemas().items()

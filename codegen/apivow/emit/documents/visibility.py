@@ -32,7 +32,7 @@ def withhold_traces(document: Node, publication: Publication) -> None:
     _drop_unused_components(document, has_protocol=bool(publication.major.protocol))
     schemes = {name for operation in private for need in operation.security for name in need}
     tags = {tag for operation in private for tag in operation.tags}
-    scopes = publication.api.private_entries["scopes"]
+    scopes = set(publication.api.private_entries["scopes"])
     for operation in (operation for operation, is_public in every if is_public):
         schemes -= {name for need in operation.security for name in need}
         tags -= set(operation.tags)

@@ -3,19 +3,19 @@
 import glob
 import json
 import subprocess
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import TypeAlias
 
 from ruff import find_ruff_bin  # type: ignore[import-untyped]
 
 from apivow.contract.diagnostics import CannotRun
+from apivow.contract.memo import memoized_each
 
-Formatter: TypeAlias = Callable[[Mapping[str, str]], dict[str, str]]
 _RUFF_CONFIG = """\
 # The layout of these files does not depend on the project around them.
 target-version = "py311"
+src = []
 
 [format]
 line-ending = "lf"
@@ -25,6 +25,7 @@ line-ending = "lf"
 "*.pyi" = ["PYI"]
 
 [lint.isort]
+detect-same-package = false
 known-first-party = ["generated", "handlers"]
 known-third-party = ["apivow"]
 split-on-trailing-comma = false
@@ -47,23 +48,23 @@ def sources_among(paths: Iterable[str]) -> list[str]:
     return [path for path in paths if path.endswith((".py", ".pyi", ".md"))]
 
 
-def formatted(files: Mapping[str, str], done: Mapping[str, str] = {}) -> dict[str, str]:
-    """`done` has the results that are already known. ruff sees those files, but empty."""
-    sources = sources_among(files)
+def formatted(files: Mapping[str, str]) -> dict[str, str]:
+    return {**files, **_laid_out({path: files[path] for path in sources_among(files)})}
+
+
+@memoized_each
+def _laid_out(sources: Mapping[str, str]) -> dict[str, str]:
+    """By these settings, ruff does not sort an import by whether a file of its name lies nearby."""
     with TemporaryDirectory() as name:
         folder = Path(name)
         (folder / "ruff.toml").write_text(_RUFF_CONFIG, "utf-8")
-        for path in sources:
+        for path, text in sources.items():
             (folder / path).parent.mkdir(parents=True, exist_ok=True)
-            (folder / path).write_bytes(b"" if path in done else files[path].encode())
+            (folder / path).write_bytes(text.encode())
         for step in _STEPS:
             command = [find_ruff_bin(), *step, "--no-cache", "--no-respect-gitignore", "--exclude="]
             run = subprocess.run(command, cwd=folder, capture_output=True, check=False)
             if run.returncode:
                 output = (run.stdout + run.stderr).decode(errors="replace")[:4000]
                 raise CannotRun(f"apivow wrote code that ruff refuses. This is a bug.\n{output}")
-        return {
-            **files,
-            **{path: (folder / path).read_bytes().decode() for path in sources},
-            **done,
-        }
+        return {path: (folder / path).read_bytes().decode() for path in sources}

@@ -56,7 +56,7 @@ class SchemaWriter:
         return key
 
     def _add(self, schema: Schema, *label: str) -> str:
-        entry = self._lean(self._view.of(schema))
+        entry = self._lean(self._view.shared(schema))
         if withheld := self._shapes.withheld_wholes[self._view.direction].get(id(schema)):
             branches = [True if own is schema else self._view.of(own) for own in withheld]
             entry[WITHHELD_WHOLE] = {"anyOf": list(map(self._lean, branches))}
@@ -79,7 +79,9 @@ class SchemaWriter:
 
     def add_model(self, name: str, schemas: list[Schema]) -> None:
         """Lets the runtime ask whether a value is one of this model's."""
-        self._entries[f"model:{name}"] = {"allOf": [self._lean(self._view.of(s)) for s in schemas]}
+        self._entries[f"model:{name}"] = {
+            "allOf": [self._lean(self._view.shared(s)) for s in schemas]
+        }
         self._pruning.add_model(f"model:{name}", schemas)
 
     def text(self) -> str:

@@ -18,11 +18,12 @@ from typing import Any, NamedTuple
 from apivow.common.graphs import closure
 from apivow.common.outlines import Outline
 from apivow.common.styles import is_spread, type_read
+from apivow.contract.memo import memoized
 from apivow.contract.model import Content, Encoding, Operation, Parameter
 from apivow.contract.nodes import Schema, drop_empty
 from apivow.contract.schemas import Schemas
 from apivow.ir.api import Api
-from apivow.ir.unpublished import private_values
+from apivow.ir.unpublished import PrivateEntries, private_values
 
 _VARIANTS_READ = 200
 
@@ -37,9 +38,29 @@ def form_places(content: Content, operation: Operation, api: Api) -> list[dict[s
     """The first says if it is a `patch`, where a field that is left out keeps its old value."""
     if content.kind not in ("form", "multipart", "text"):
         return []
-    root = _Place(_outline(content.schema, api), 0 if content.kind == "text" else 2)
-    table = _Table(root, content.encodings, api, is_multipart=content.kind == "multipart")
-    return table.rows(drop_empty(patch=operation.method == "PATCH"))
+    view, is_patch = api.requests, operation.method == "PATCH"
+    form = (view.shared(content.schema), content.kind, _deep_objects(content.encodings), is_patch)
+    return _form_rows(view.schemas.components, api.private_entries, *form)
+
+
+@memoized
+def _form_rows(
+    components: Mapping[str, Schema],
+    private: PrivateEntries,
+    schema: Schema,
+    kind: str,
+    encoded: Mapping[str, bool],
+    is_patch: bool,
+) -> list[dict[str, Any]]:
+    schemas = Schemas(components)
+    root = _Place(Outline([schema], schemas.target), 0 if kind == "text" else 2)
+    table = _Table(root, encoded, schemas, private, is_multipart=kind == "multipart")
+    return table.rows(drop_empty(patch=is_patch))
+
+
+def _deep_objects(encodings: Mapping[str, Encoding]) -> dict[str, bool]:
+    """For each field that has an encoding, whether its style is `deepObject`."""
+    return {name: encoding.style == "deepObject" for name, encoding in encodings.items()}
 
 
 def parameter_places(parameter: Parameter, operation: Operation, api: Api) -> list[dict[str, Any]]:
@@ -56,7 +77,8 @@ def parameter_places(parameter: Parameter, operation: Operation, api: Api) -> li
     if "object" in outline.types and (is_whole or is_spread(parameter.style, parameter.explode)):
         rules |= _spread_rules(parameter, outline, operation, api)
     root = _Place(outline, math.inf if parameter.style == "deepObject" else 2)
-    return _Table(root, parameter.encodings, api).rows(rules)
+    encoded = _deep_objects(parameter.encodings)
+    return _Table(root, encoded, api.requests.schemas, api.private_entries).rows(rules)
 
 
 def _spread_rules(
@@ -90,21 +112,22 @@ def _is_never_empty(outline: Outline) -> bool:
 
 
 def _outline(schema: Schema, api: Api) -> Outline:
-    return Outline([api.requests.of(schema)], api.requests.schemas.target)
+    return Outline([api.requests.shared(schema)], api.requests.schemas.target)
 
 
 class _Table:
     def __init__(
         self,
         root: _Place,
-        encodings: Mapping[str, Encoding],
-        api: Api,
+        encoded: Mapping[str, bool],
+        schemas: Schemas,
+        private: PrivateEntries,
         *,
         is_multipart: bool = False,
     ) -> None:
         self._is_multipart = is_multipart
-        self._private = api.private_entries
-        self._root, self._encodings, self._schemas = root, encodings, api.requests.schemas
+        self._private = private
+        self._root, self._encoded, self._schemas = root, encoded, schemas
         self._inside: dict[_Place, dict[str | int | None, _Place]] = {}
         self._own: dict[_Place, dict[str, Any]] = {}
         self._holders: defaultdict[_Place, list[_Place]] = defaultdict(list)
@@ -149,9 +172,9 @@ class _Table:
         if levels >= 0 and (not outline.types or "array" in outline.types):
             children |= {n: _Place(item, levels) for n, item in enumerate(outline.items)}
         if levels >= 0 and (not outline.types or "object" in outline.types):
-            encodings = self._encodings if place is self._root else {}
-            for name in sorted(outline.properties | encodings.keys()):
-                is_deep = encodings.get(name, Encoding()).style == "deepObject"
+            encoded = self._encoded if place is self._root else {}
+            for name in sorted(outline.properties | encoded.keys()):
+                is_deep = encoded.get(name)
                 children[name] = _Place(outline.member(name), math.inf if is_deep else levels)
             if outline.takes_any_key:
                 children[None] = _Place(outline.member(None), levels)

@@ -11,7 +11,14 @@ from typing import Any
 from apivow.contract.deprecations import notice_of
 from apivow.contract.extensions import SDK_NAME, registry_enums
 from apivow.contract.nodes import Node, Schema
-from apivow.contract.schemas import APPLICATORS, JSON_TYPES, Schemas, branches_of, is_file, json_type
+from apivow.contract.schemas import (
+    APPLICATORS,
+    JSON_TYPES,
+    Schemas,
+    branches_of,
+    is_file,
+    json_type,
+)
 from apivow.contract.views import HIDING_KEYWORD, Direction, withheld_items
 from apivow.ir.constraints import constraints
 from apivow.ir.shapes.ambiguous_unions import (

@@ -7,6 +7,8 @@ from typing import Any
 
 from markdown_it import MarkdownIt
 
+from apivow.contract.memo import memoized
+
 # Most descriptions are one plain sentence, and need no parser.
 _PLAIN = re.compile(r"[A-Za-z][^\n\r\0*_`\[\\<&~]*")
 _HARMLESS_TAG = re.compile(
@@ -19,6 +21,11 @@ _HARMLESS_TAG = re.compile(
 def prose(text: str) -> str:
     if not text or _PLAIN.fullmatch(text):
         return escape(text, quote=False)
+    return _rendered(text)
+
+
+@memoized
+def _rendered(text: str) -> str:
     return str(_MARKDOWN.render(text)).strip()
 
 

@@ -75,7 +75,9 @@ class Params:
         classes = []
         for record in self._records:  # It grows on the way.
             names = field_names(record, is_sdk=True)
-            keys = [Attribute(names[f.name], self._value(f.shape, f.required)) for f in record.fields]
+            keys = [
+                Attribute(names[f.name], self._value(f.shape, f.required)) for f in record.fields
+            ]
             classes.append(Class(self._names[record], "TypedDict, total=False", "", keys))
         return sorted(classes, key=lambda cls: cls.name)
 
