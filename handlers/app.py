@@ -14,7 +14,6 @@ from generated.oauth import routes as oauth
 from generated.openai import routes as openai
 from generated.pages import routes as pages
 from generated.platform import routes as platform
-from generated.v1.models import AguiRun
 from handlers.agui import AguiHandlers
 from handlers.authenticators import authenticators, token_still_good
 from handlers.calls import CallsHandlers
@@ -27,7 +26,6 @@ from handlers.friends import FriendsHandlers
 from handlers.inbox import InboxHandlers
 from handlers.keys import KeysHandlers
 from handlers.knowledge import KnowledgeHandlers
-from handlers.mapping import agui_input
 from handlers.memory import MemoryHandlers
 from handlers.playground.routes import add_playground
 from handlers.quota_headers import QuotaHeaders
@@ -116,7 +114,6 @@ def serve(companion: Companion) -> App:
     )
     # On a socket, the authenticator itself runs again for each message.
     app.add_hook(token_still_good(companion.tokens), skip_sockets=True)
-    app.trim_body(AguiRun, agui_input.recent)
     app.add_error_handler(OAuth2Error, answer_refusal)
     if url := development_url():
         add_playground(app, url)

@@ -5,7 +5,6 @@ Only the newest message can be refused: an older one would otherwise fail every 
 
 import re
 from collections.abc import Collection, Sequence
-from typing import Any
 
 from apivow.runtime import ABSENT
 from generated import errors
@@ -25,17 +24,6 @@ _IMAGE = re.compile(r"data:image/(png|jpeg|gif|webp);base64,[A-Za-z0-9+/]+={0,2}
 # A run repeats what still holds, so the rest should soon be gone.
 _CONTEXT_TTL = 2 * clock.MINUTE
 _INSTRUCTING = ("system", "developer")
-# Enough to fill an input with messages of one character.
-_MESSAGES_READ = 20_000
-
-
-def recent(run: dict[str, Any]) -> dict[str, Any]:
-    """A run's JSON, less the old messages that hold no instructions."""
-    old, new = run["messages"][:-_MESSAGES_READ], run["messages"][-_MESSAGES_READ:]
-    kept = [
-        message for message in old if message["role"] in _INSTRUCTING and message.get("content")
-    ]
-    return run | {"messages": kept[:_LONGEST_INSTRUCTIONS] + new}
 
 
 def said(run: models.AguiRun) -> Input | None:

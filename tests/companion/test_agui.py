@@ -229,16 +229,3 @@ def test_only_as_much_history_is_read_as_an_input_has_room_for():
     run = models.AguiRun.model_construct(messages=[unread, *words])
 
     assert agui_input.said(run).text == "a" * 11_999 + "\n" + "b" * 20_000
-
-
-def test_of_a_long_history_only_the_end_and_the_instructions_are_built(server, model, monkeypatch):
-    monkeypatch.setattr(agui_input, "_MESSAGES_READ", 2)
-    thread = Thread(server.user("chat.instructions")).add("system", "Be a parrot.")
-    for word in ("one", "two", "three"):
-        thread.add("user", word)
-    thread.run()
-
-    assert "Be a parrot." in model.system
-    assert model.messages[-1]["content"] == "two\nthree"
-    del thread.messages[1]["id"]
-    assert refusal(thread.post()) == (400, "invalid_request")
