@@ -225,7 +225,8 @@ def deltas(session):
     [
         ({"model": "deepseek-ai/DeepSeek-R1-Distill-Qwen-7B"}, []),
         ({"model_starts_thinking": True}, ["Plain"]),
-        ({}, ["Hm.</think>Hi", "Plain"]),
+        ({"model": "qwq"}, ["Plain"]),
+        ({}, ["Hm.</think>Hi", *["Plain"] * 21]),
     ],
 )
 def test_thoughts_that_the_prompt_opened_are_not_streamed(settings, model, named, earlier):
@@ -240,15 +241,19 @@ def test_thoughts_that_the_prompt_opened_are_not_streamed(settings, model, named
         assert refusal(session.post("/input", text="Hello")) == (503, "unavailable")
 
 
-def test_a_reasoning_model_whose_text_is_plain_is_streamed(settings, model):
+def test_a_reasoning_model_is_streamed_once_its_server_shows_a_parser(settings, model):
     with deployed(**settings | {"model": "qwq"}) as server:
         session = server.user().session()
-        model.will(says("A b"), says("C d"))
-        assert [deltas(session), deltas(session)] == [["A b"], ["C ", "d"]]
+        model.will(says("A b"), says("C d"), [chunk(reasoning="Hm"), *says("E f")], says("G h"))
 
-        model.will(says("Hm.</think>Hi"), [chunk(reasoning="Hm"), *says("E f")])
-        session.say()
-        assert deltas(session) == ["E ", "f"]
+        assert [deltas(session) for _ in range(4)] == [["A b"], ["C d"], ["E ", "f"], ["G ", "h"]]
+
+
+def test_the_operator_can_say_that_a_model_never_starts_with_thoughts(settings, model):
+    with deployed(**settings | {"model": "qwq", "model_starts_thinking": False}) as server:
+        model.will(says("A b"))
+
+        assert deltas(server.user().session()) == ["A ", "b"]
 
 
 def owned_by(owner):
@@ -308,6 +313,11 @@ def test_any_other_server_is_asked_once_and_streamed_from_the_start(model, listi
 
     assert streamed(model, "A b", "C d", fingerprint="fp_44709d6fcb") == [["A ", "b"], ["C ", "d"]]
     assert (model.listings_asked, len(model.requests)) == (1, 2)
+
+
+def test_thoughts_that_were_not_suspected_are_logged_once(model, caplog):
+    assert streamed(model, "Hm.</think>A", "So.</think>B")[1] == ["B"]
+    assert caplog.text.count("COMPANION_MODEL_STARTS_THINKING") == 1
 
 
 def test_a_list_of_models_that_never_comes_holds_no_reply_back(model):

@@ -81,7 +81,9 @@ class Model:
             log.warning("%s (%s)", failure.message, type(error).__name__)
             raise failure from None
         is_partial = completion.calls or completion.is_cut or completion.is_refusal
-        self._template.learn(think_filter, is_whole_answer=not is_partial)
+        self._template.learn(
+            think_filter, is_whole_answer=not is_partial, has_parser=assembly.has_parser
+        )
         return completion
 
     async def close(self) -> None:

@@ -24,6 +24,8 @@ _LABELS = ("type", "index", "format", "id")
 
 class Assembly:
     def __init__(self, on_text: Callable[[str], object], think_filter: ThinkFilter) -> None:
+        self.has_parser = False
+        """Whether the server has kept reasoning apart from the text."""
         self._on_text = on_text
         self._pieces: list[str] = []
         self._calls: list[Call] = []
@@ -75,8 +77,9 @@ class Assembly:
         return Completion(text, [], self._usage, is_refusal=True)
 
     def _add_delta(self, delta: Delta) -> None:
-        if delta.reasoning_content or delta.reasoning or delta.reasoning_details or delta.refusal:
-            # This server keeps reasoning apart from the text.
+        if delta.reasoning_content or delta.reasoning or delta.reasoning_details:
+            self.has_parser = True
+        if self.has_parser or delta.refusal:
             self._say(self._think_filter.release())
         if text := (delta.content or "") + (delta.refusal or ""):
             self._is_refusal |= bool(delta.refusal)

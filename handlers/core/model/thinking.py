@@ -1,6 +1,9 @@
 """Keeps a `<think>` block out of the reply, where a server leaves it in the model's text."""
 
+import logging
 import re
+
+log = logging.getLogger(__name__)
 
 # After a backtick, the tag is being written about.
 _OPENING = re.compile(r"(?<!`)<think>")
@@ -9,13 +12,15 @@ _ANY_CLOSING = re.compile(rf"(?<!`){_CLOSING}\s*")
 # At the end of a line, or straight after a sentence.
 _STRAY_CLOSING = re.compile(rf"(?:(?<!`){_CLOSING}[ \t]*\n|(?<=[.!?。\n]){_CLOSING})\s*")
 _REASONING_MODEL = re.compile(r"(?i)think|reason|\br1\b|qwq|qwen3\.\d|glm|minimax|nemotron")
-_REPLIES_TO_FORGET = 20
+_REPLIES_TO_FORGET = 1_000
+"""Not for good, since a user can have any model write the closing tag."""
 
 
 class ThinkFilter:
     """Takes the text in pieces, which may be cut anywhere."""
 
     def __init__(self, *, may_start_inside: bool = False) -> None:
+        self.was_suspected = may_start_inside
         self.started_inside = False
         self._undecided: list[str] | None = [] if may_start_inside else None
         """All the text so far, while it may yet turn out to be thoughts."""
@@ -31,7 +36,7 @@ class ThinkFilter:
     def suspect(self) -> None:
         """The text may start inside a block. Once it has begun, this comes too late."""
         if not self._has_begun:
-            self._undecided = []
+            self.was_suspected, self._undecided = True, []
 
     def feed(self, piece: str) -> str:
         """Returns what is now known to be outside a block."""
@@ -109,28 +114,34 @@ class ChatTemplate:
     """Whether the model's chat template opens the block in the prompt, which no API tells.
 
     Thoughts then look like a reply until they end. So a worker suspects it of a model with a
-    reasoning model's name, or on a server that applies templates, and from then on goes by what
-    replies have shown.
+    reasoning model's name, on a server that applies templates, and after a reply that showed it.
     """
 
     def __init__(self, model: str, opens_block: bool | None) -> None:
         self._stated = opens_block
-        self._doubts = 1 if _REASONING_MODEL.search(model) else 0
-        self.is_unknown = opens_block is None and not self._doubts
+        self._needs_parser = bool(_REASONING_MODEL.search(model))
+        """No plain reply clears a reasoning model, since some think only now and then."""
+        self._doubts = 0
+        self.is_unknown = opens_block is None and not self._needs_parser
         """Whether neither a setting, the name nor a reply has given anything to go by."""
 
     def new_filter(self) -> ThinkFilter:
-        is_suspected = self._doubts > 0 if self._stated is None else self._stated
-        return ThinkFilter(may_start_inside=is_suspected)
+        is_suspected = self._needs_parser or self._doubts > 0
+        return ThinkFilter(may_start_inside=is_suspected if self._stated is None else self._stated)
 
     def suspect(self, think_filter: ThinkFilter) -> None:
         self._doubts = max(self._doubts, 1)
         think_filter.suspect()
 
-    def learn(self, think_filter: ThinkFilter, *, is_whole_answer: bool) -> None:
-        """One plain reply is no proof, since some models think only now and then."""
+    def learn(self, think_filter: ThinkFilter, *, is_whole_answer: bool, has_parser: bool) -> None:
         self.is_unknown = False
+        self._needs_parser &= not has_parser
         if think_filter.started_inside:
+            if self._stated is None and not think_filter.was_suspected:
+                log.warning(
+                    "A reply began with thoughts that had no opening tag. Turn on the model "
+                    "server's reasoning parser, or set COMPANION_MODEL_STARTS_THINKING=true."
+                )
             self._doubts = _REPLIES_TO_FORGET
         elif is_whole_answer:
             self._doubts = max(self._doubts - 1, 0)
