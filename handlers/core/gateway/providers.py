@@ -14,7 +14,7 @@ class Provider:
     passed_headers: tuple[str, ...]
     """Of a request. No other goes upstream, since any might name an account or a project."""
     last_event: re.Pattern[bytes]
-    """How a whole event stream ends."""
+    """What marks the last event of a whole stream."""
 
     def setting(self, part: str) -> str:
         return f"COMPANION_GATEWAY_{self.name}_{part}".upper()
@@ -44,5 +44,5 @@ GEMINI = Provider(
     key_header="x-goog-api-key",
     key_prefix="",
     passed_headers=(*_USUAL_HEADERS, "api-revision", "x-goog-api-client", "x-server-timeout"),
-    last_event=re.compile(rb"\n\r?\n\Z"),  # It has no closing event.
+    last_event=re.compile(rb'"(?:finish|block)Reason": ?"'),
 )

@@ -1,7 +1,7 @@
 """Keeps the operator's key and account out of what an upstream answers."""
 
 import re
-from collections.abc import AsyncIterable, AsyncIterator
+from collections.abc import AsyncIterable, AsyncIterator, Mapping
 from functools import cached_property
 from urllib.parse import unquote
 
@@ -18,12 +18,19 @@ _LOOK_BACK = 1024
 _ERROR_OPENING = re.compile(rb'\n(?:data: ?|[\[,])?\{[^{]*?"error"\s*:\s*[{"]')
 _ACCOUNT = re.compile(
     rb"""
-    \b(?:org|proj|user)[-_][A-Za-z0-9]{20,}                                # OpenAI and its like
-    | (?<=organization\ \()[0-9a-f-]{36} | (?<=org:\ )[0-9a-f-]{36}        # Anthropic
-    | (?<=project_number:)\d+ | (?<=projects/)\d+ | (?<=project[ =])\d{6,} # Google
+    (?P<label>
+        (?<![a-z])(?:(?:organi[sz]ation|org|project|account|team|workspace|tenant|subscription)s?
+            (?:[ _-]?(?:id|number))? | user[ _-]?id)
+        (?:\\?["']\s*:\s*\\?["'] | [ :=/(`]+(?:\\"|')? | \ ?')
+    )
+    (?=[\w-]*\d) [\w-]{6,}                       # Whatever has a digit, after such a label
+    | \b(?:org|proj|user)[-_][A-Za-z0-9]{20,}    # OpenAI's and its like, anywhere
     """,
-    re.VERBOSE,
+    re.VERBOSE | re.IGNORECASE,
 )
+_ACCOUNT_HEADER = re.compile(r"(organi[sz]ation|org|project|account|team|workspace|tenant)(-id)?$")
+_ACCOUNT_NAME = re.compile(r"(?!(?:\d+|null|true|false)$)[\w-]{4,}", re.ASCII)
+"""Nothing that JSON writes without quotes, whose replacement would break the error."""
 
 
 class KeyQuoted(Exception):
@@ -57,7 +64,7 @@ class Screen:
     def __init__(self, key: Key, call: Call) -> None:
         self._key = key
         self._call = call
-        self.tail = b"\n"
+        self._tail = b"\n"
         """The last of what was let through."""
 
     def quotes_key(self, error: bytes) -> bool:
@@ -65,16 +72,18 @@ class Screen:
         pieces = self._key.pieces_in(error)
         return self._key.is_in(error) or any(piece not in self._sent for piece in pieces)
 
-    async def passed(self, chunks: AsyncIterable[bytes]) -> AsyncIterator[bytes]:
+    async def passed(
+        self, chunks: AsyncIterable[bytes], headers: Mapping[str, str]
+    ) -> AsyncIterator[bytes]:
         """Raises KeyQuoted. A model's own words are searched only for the whole key."""
         has_failed = False
         async for segment in _segments(chunks):
-            seen = self.tail + segment
+            seen = self._tail + segment
             has_failed = has_failed or (b'"error"' in seen and bool(_ERROR_OPENING.search(seen)))
             if self._key.is_in(seen) or (has_failed and self.quotes_key(segment)):
                 raise KeyQuoted
-            self.tail = seen[-_LOOK_BACK:]
-            yield without_account(segment) if has_failed else segment
+            self._tail = seen[-_LOOK_BACK:]
+            yield without_account(segment, headers) if has_failed else segment
 
     @cached_property
     def _sent(self) -> str:
@@ -83,8 +92,12 @@ class Screen:
         return _plain(head.encode() + b"\n" + call.body)
 
 
-def without_account(error: bytes) -> bytes:
-    return _ACCOUNT.sub(b"withheld", error)
+def without_account(error: bytes, headers: Mapping[str, str]) -> bytes:
+    """An upstream's headers may name the account, in a form that nothing else would give away."""
+    for name, value in headers.items():
+        if _ACCOUNT_HEADER.search(name) and _ACCOUNT_NAME.fullmatch(value):
+            error = re.sub(rb'(?<![\w-])%b(?![\w-]|":)' % value.encode(), b"withheld", error)
+    return _ACCOUNT.sub(rb"\g<label>withheld", error)
 
 
 def _plain(data: bytes) -> str:

@@ -2,7 +2,7 @@
 
 import logging
 import re
-from collections.abc import AsyncGenerator, Iterator
+from collections.abc import AsyncGenerator, AsyncIterator, Iterator
 from contextlib import contextmanager, suppress
 from typing import Any
 
@@ -23,6 +23,7 @@ NO_RETRY = {"X-Should-Retry": "false"}
 
 _LARGEST_ERROR = 1024 * 1024
 _LONGEST_QUOTE = 1000
+_LONGEST_MARK = 64
 # Gemini refuses a key with a 400 or a 403.
 _BAD_KEY = re.compile(rb'"API_KEY_[A-Z_]+"|"API key (?:not valid|expired)')
 _HEADER_VALUE = re.compile(r"[ -~]*")
@@ -81,7 +82,7 @@ class Upstream:
         if self._has_refused_key(status, body):
             raise self._misconfigured(f"refused the operator's key with status {status}", "key")
         headers, message = self.headers_of(response), f"The upstream answered with status {status}."
-        quotes_key, body = screen.quotes_key(body), without_account(body)
+        quotes_key, body = screen.quotes_key(body), without_account(body, response.headers)
         if quotes_key:
             log.warning("The %s upstream quoted its key in an error.", self._provider.name)
             message += " Its words are withheld, since they may quote the operator's key."
@@ -101,14 +102,23 @@ class Upstream:
         }
 
     async def chunks_of(self, response: httpx2.Response, screen: Screen) -> AsyncGenerator[bytes]:
+        # Without a length or chunks, HTTP cannot tell a broken connection from the end.
+        is_framed = any(map(response.headers.get, ("content-length", "transfer-encoding")))
+        is_events = "event-stream" in response.headers.get("content-type", "")
+        chunks = screen.passed(response.aiter_bytes(), response.headers)
         with self.failures():
-            async for chunk in screen.passed(response.aiter_bytes()):
+            async for chunk in self._whole(chunks) if is_events and not is_framed else chunks:
                 yield chunk
-            # Without a length or chunks, HTTP cannot tell a broken connection from the end.
-            is_framed = any(map(response.headers.get, ("content-length", "transfer-encoding")))
-            is_events = "event-stream" in response.headers.get("content-type", "")
-            if is_events and not is_framed and not self._provider.last_event.search(screen.tail):
-                raise httpx2.RemoteProtocolError("The stream has no last event.")
+
+    async def _whole(self, events: AsyncIterator[bytes]) -> AsyncIterator[bytes]:
+        """Raises unless the provider's last event has come, and the last line has ended."""
+        has_last_event, seen = False, b"\n"
+        async for chunk in events:
+            seen = seen[-_LONGEST_MARK:] + chunk
+            has_last_event = has_last_event or bool(self._provider.last_event.search(seen))
+            yield chunk
+        if not (has_last_event and seen.endswith((b"\n", b"[DONE]"))):
+            raise httpx2.RemoteProtocolError("The stream has no last event.")
 
     @contextmanager
     def failures(self) -> Iterator[None]:

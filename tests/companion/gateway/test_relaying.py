@@ -190,7 +190,8 @@ def test_a_client_that_leaves_closes_the_upstream_request(caller, upstream, is_a
         ("openai", [b"data: {}\n\n", break_off], True),
         ("openai", [b"data: {}\n\n"], False),
         ("anthropic", [b"event: ping\ndata: {}\n\n"], False),
-        ("gemini", [b"data: {}\n\n", b'data: {"a'], False),
+        ("gemini", [b"data: {}\n\n", b'data: {"finishReason": "STOP", "a'], False),
+        ("gemini", [b'data: {"text": "\\"finishReason\\": \\"STOP\\""}\n\n'], False),
     ],
 )
 def test_a_broken_stream_is_cut(caller, upstream, provider, chunks, is_chunked):
@@ -205,7 +206,8 @@ def test_a_broken_stream_is_cut(caller, upstream, provider, chunks, is_chunked):
     [
         ("openai", b"data: [DONE]\n\n"),
         ("anthropic", b'event: message_stop\ndata: {"type":"message_stop"}\n\n'),
-        ("gemini", b"data: {}\r\n\r\n"),
+        ("gemini", b'data: {"finishReason": "STOP", "more": "%b"}\r\n\r\n' % (b"a" * 2000)),
+        ("gemini", b'data: {"promptFeedback": {"blockReason": "SAFETY"}}\r\n\r\n'),
     ],
 )
 def test_a_stream_may_end_with_its_connection(caller, upstream, provider, last):
@@ -341,6 +343,10 @@ def test_a_stream_is_cut_before_it_quotes_the_key(caller, upstream, chunks):
         ("your organization (%s) of 20,000 tokens", "0b6f1c52-7d1e-4a39-9c55-2f8e6d4a7b10"),
         ("for consumer 'project_number:%s'", "481516234200"),
         ("projects/%s/locations", "481516234200"),
+        ("Your team %s has no credits", "7c1f6b52-0d1e-4a39-9c55-2f8e6d4a7b10"),
+        ('Account ID: "%s" is suspended', "ak7f3k29"),
+        ("for Project '%s'", "my-shop-4711"),
+        ("/subscriptions/%s/quota", "0B6F1C52-7D1E-4A39-9C55-2F8E6D4A7B10"),
     ],
 )
 def test_an_error_does_not_name_the_operators_account(caller, upstream, words, account):
@@ -354,6 +360,22 @@ def test_an_error_does_not_name_the_operators_account(caller, upstream, words, a
 
     assert call(caller).text == error % "withheld"
     assert call(caller).content == said + (failure % "withheld").encode()
+
+
+def test_an_account_that_the_upstreams_headers_name_is_withheld(caller, upstream):
+    error = '{"error": {"message": "%s is over its limit", "user_id": "%s"}}'
+    headers = JSON | {"OpenAI-Organization": "acme-inc"}
+    upstream.will(Answer((error % ("acme-inc", "u81k2200")).encode(), 429, headers))
+
+    assert call(caller).text == error % ("withheld", "withheld")
+
+
+def test_what_names_no_account_is_left_in_an_error(caller, upstream):
+    words = {"message": "Your account balance is 0.", "param": "project", "code": "e100200"}
+    error = json.dumps({"error": words | {"team": 1234567}, "request_id": "req_011CSHoEeqs5C"})
+    upstream.will(Answer(error.encode(), 429))
+
+    assert call(caller).text == error
 
 
 def test_a_model_may_say_what_looks_like_part_of_a_key(caller, upstream):
