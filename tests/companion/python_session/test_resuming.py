@@ -189,6 +189,30 @@ def test_two_sessions_on_one_store_do_not_overwrite_each_other(connect, network,
     assert "Kept" in store.load()
 
 
+def test_a_save_between_anothers_check_and_its_write_is_not_lost(connect, store, monkeypatch):
+    session = connect(store=store)
+    load = store.load
+
+    def overtaken():
+        checked = load()
+        layer.FileStore(store.path).save("theirs")
+        return checked
+
+    monkeypatch.setattr(store, "load", overtaken)
+    with pytest.raises(ValueError, match="Another session is using"):
+        session.close()
+    assert load() == "theirs"
+
+
+def test_a_save_deletes_only_its_own_files_drafts(tmp_path):
+    kept = ["a.b.x1.session-draft", "a.json"]
+    for name in (*kept, "a.x1.session-draft"):
+        (tmp_path / name).touch()
+    layer.FileStore(tmp_path / "a").save("{}")
+
+    assert sorted(os.listdir(tmp_path)) == ["a", *kept]
+
+
 @pytest.mark.parametrize("content", [b"", b"[]", b'{"cursor": "x"}', b"\xff", b'{"name": "app"}'])
 def test_a_file_of_something_else_is_left_alone(connect, tmp_path, content):
     (path := tmp_path / "other.json").write_bytes(content)

@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
-import { NotDelivered } from "companion-client/session";
+import { mkdtempSync, readdirSync, writeFileSync } from "node:fs";
+import { FileStore, NotDelivered } from "companion-client/session";
 import {
   client,
   given,
@@ -218,6 +219,23 @@ export async function twoSessionsOnOneStoreDoNotOverwriteEachOther() {
   await queued(first.session.say("kept"));
   await assert.rejects(second.session.say("refused"), /not queued: Another session is using/);
   assert.match(store.getItem("companion:queue"), /kept/);
+}
+
+export async function aSaveBetweenAnothersCheckAndItsWriteIsNotLost() {
+  const [way, folder] = [await network(), mkdtempSync("store-")];
+  const store = new FileStore(folder);
+  writeFileSync(`${folder}/companion%3Aqueue.json@left-by-a-crash`, "[");
+  const { session } = await opened({ store }, way);
+  way.cut();
+  store.getItem = (key) => {
+    delete store.getItem;
+    const checked = store.getItem(key);
+    new FileStore(folder).setItem(key, "theirs");
+    return checked;
+  };
+  await assert.rejects(session.say("refused"), /not queued: Another session is using/);
+  assert.equal(store.getItem("companion:queue"), "theirs");
+  assert.equal(readdirSync(folder).length, 2);
 }
 
 export async function reportsSayTheirOrderAndHowLongTheyWaited() {

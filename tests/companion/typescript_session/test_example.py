@@ -76,7 +76,7 @@ def test_the_game_outlasts_a_kill_and_an_outage(script, voiced, model, providers
             network.mend()
             assert game.shown() == "Heal up first!"
             assert '{"hp":80}' in model.system
-            eventually(lambda: not queue.exists())
+            eventually(lambda: queue.read_text("utf-8") == "")
 
             game.do("call")
             assert game.shown() == "Calling elevenlabs-convai"
