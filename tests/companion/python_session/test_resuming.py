@@ -210,7 +210,7 @@ def test_a_save_deletes_only_its_own_files_drafts(tmp_path):
         (tmp_path / name).touch()
     layer.FileStore(tmp_path / "a").save("{}")
 
-    assert sorted(os.listdir(tmp_path)) == ["a", *kept]
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["a", *kept]
 
 
 @pytest.mark.parametrize("content", [b"", b"[]", b'{"cursor": "x"}', b"\xff", b'{"name": "app"}'])
@@ -247,7 +247,7 @@ def test_what_is_remembered_is_bounded_and_nothing_comes_twice(connect, user, mo
     for number in range(12):
         model.will(calls(POTION), says(str(number)))
         session.ask("Go")
-    delivery = session._session._delivery
+    delivery = session._session._link.delivery
 
     assert max(len(delivery._seen), len(delivery._state.ahead)) <= 8
     session.listen()

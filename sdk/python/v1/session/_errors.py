@@ -33,6 +33,11 @@ class NotDelivered(ApiError):
         self.__cause__ = refusal
 
 
+def not_connected(*, is_closed: bool) -> ApiError:
+    message = "The session is closed." if is_closed else "Call `open` first."
+    return ApiError(message, code=SdkCode.NOT_CONNECTED)
+
+
 def is_offline(error: ApiError) -> bool:
     """A proxy with nothing behind it answers, but not with one of the API's codes."""
     is_from_a_proxy = error.status in _GATEWAY_STATUSES and error.code is None

@@ -2,45 +2,22 @@
 
 import asyncio
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import suppress
-from itertools import count
-from typing import Any, Literal, Self, TypedDict, Unpack, overload
+from typing import Any, Literal, Self, Unpack, overload
 
 from .. import ABSENT, ApiError, AsyncClient, AsyncStream, Event, models, params
-from ..codes import HttpCode, SdkCode
+from ..codes import SdkCode
 from . import _requests
 from ._callbacks import Callbacks, Kind, Remove
-from ._delivery import Delivery, Delta, Message, ToolCall
-from ._errors import NotDelivered, is_offline
+from ._delivery import Delta, Message, ToolCall
+from ._errors import not_connected
+from ._link import Link
 from ._listener import Listener
-from ._outbox import Outbox
+from ._options import SessionOptions
 from ._replies import Replies
-from ._sender import Sender
-from ._state import Request, State, StateKeeper
-from ._stores import MemoryStore, Store
+from ._state import Request
 from ._tasks import Tasks
 
 REPLY_SECONDS = 300
-_MAX_QUEUED = 1000
-
-
-class SessionOptions(TypedDict, total=False):
-    tools: Sequence[params.ToolParam | models.Tool]
-    modalities: Sequence[str]
-    context_kinds: Sequence[str | params.ContextKindParam | models.ContextKind]
-    handles: Sequence[str]
-    visitor: params.VisitorParam | models.Visitor
-    """Makes it a session in which the companion speaks to this visitor, for its owner."""
-    session: str
-    """The id of a session to resume, if it is not the store's."""
-    store: Store
-    """Keeps the session's id, its cursor and its queue. In memory unless you give one."""
-    signing_secret: str
-    """Signs `report`, for a key that was made with `signed`."""
-    max_queued: int
-    """The offline queue's size, 1,000 by default. With 0, nothing is queued."""
-    replay_tool_calls: bool
-    """If false, the calls that a resume finds pending are only listed, in `hello`."""
 
 
 class AsyncSession:
@@ -51,44 +28,26 @@ class AsyncSession:
             raise TypeError("AsyncSession takes an AsyncClient. For a Client, use Session.")
         if unknown := options.keys() - SessionOptions.__annotations__.keys():
             raise TypeError(f"A session has no option {min(unknown)!r}.")
-        self.hello: models.HelloAck | None = None
-        """The server's answer to `open`. None until the server has been reached."""
-        self._client, self._options = client, options
-        visitor = options.get("visitor")
-        self._visitor = None if visitor is None else models.Visitor.model_validate(visitor).id
-        self._keeper = StateKeeper(options.get("store") or MemoryStore())
+        self._client = client
         self._callbacks, self._tasks, self._replies = Callbacks(), Tasks(), Replies[Message]()
-        self._opening, self._greeting = asyncio.Lock(), asyncio.Lock()
-        self._is_open = self._is_listening = False
-        signing = _requests.signing(options.get("signing_secret"))
-        self._sender = Sender(client, self._callbacks, self._replies, signing)
+        self._link = Link(client, options, self._callbacks, self._tasks, self._replies)
+        self._opening = asyncio.Lock()
+        self._is_listening = False
         self._orders = _requests.orders()
-        self._adopt(State())
 
-    def _adopt(self, state: State) -> None:
-        self._state = state
-        self._numbers = count(max((queued.number for queued in state.queue), default=0) + 1)
-        self._delivery = Delivery(state, self._save, self._callbacks, self._replies)
-        self._outbox = Outbox(
-            state.queue,
-            self._options.get("max_queued", _MAX_QUEUED),
-            self._client._transport,
-            self._send_queued,
-            self._report_later,
-            self._save,
-        )
-        for request in state.queue:
-            if request.kind == "answer":
-                self._delivery.skip_call(request.arguments["call_id"])
+    @property
+    def hello(self) -> models.HelloAck | None:
+        """The server's answer to `open`. None until the server has been reached."""
+        return self._link.hello
 
     @property
     def id(self) -> str | None:
-        return self._state.session
+        return self._link.state.session
 
     @property
     def queued(self) -> tuple[Request, ...]:
         """What waits to be sent, in order."""
-        return tuple(self._state.queue)
+        return tuple(self._link.state.queue)
 
     @overload
     def on(self, kind: Literal["message"], callback: Callable[[Message], object]) -> Remove: ...
@@ -103,8 +62,8 @@ class AsyncSession:
     def on(self, kind: Kind, callback: Callable[[Any], object]) -> Remove:
         """Adds a callback, plain or async, and returns a function that removes it."""
         remove = self._callbacks.add(kind, callback)
-        if kind == "tool_call" and self._is_open:
-            self._replay()
+        if kind == "tool_call" and self._link.is_open:
+            self._link.replay()
         return remove
 
     async def open(self) -> Self:
@@ -112,86 +71,10 @@ class AsyncSession:
         async with self._opening:
             if self._tasks.is_closed:
                 raise ApiError("The session is closed. Make another.", code=SdkCode.NOT_CONNECTED)
-            if not self._is_open:
-                await self._tasks.run(self._open())
-                self._is_open = True
-                self._replay()
-                self._tasks.start(self._outbox.keep_sending())
+            if not self._link.is_open:
+                await self._tasks.run(self._link.open())
+                self._link.start()
         return self
-
-    async def _open(self) -> None:
-        self._adopt(await self._load())
-        try:
-            await self._greet()
-        except ApiError as error:
-            if error.code == HttpCode.MISSING_TOKEN:
-                message = "The client has no token. Give it `token`."
-                raise ApiError(message, code=SdkCode.MISSING_OPTION) from error
-            if not (is_offline(error) and self._state.session):
-                raise
-        await self._keeper.save(self._state)
-
-    async def _load(self) -> State:
-        state, wanted = await self._keeper.load(), self._options.get("session")
-        is_another = wanted not in (None, state.session) or state.visitor != self._visitor
-        if state.session and is_another:
-            raise ValueError("The store holds another session. Give each one a store of its own.")
-        return state if state.session else State(visitor=self._visitor)
-
-    async def _greet(self, *, again: bool = False) -> str:
-        """Says hello, unless that has been done, and returns the session's id."""
-        async with self._greeting:
-            if self.hello and not again:
-                return self.hello.session
-            state = self._state
-            known, furthest = state.session, max([state.cursor, *state.ahead])
-            try:
-                hello = await self._say_hello(state.session or self._options.get("session"))
-            except ApiError as error:
-                if error.code != HttpCode.SESSION_NOT_FOUND or "session" in self._options:
-                    raise
-                hello = await self._say_hello(None)
-                await self._start_afresh(hello, error)
-            self.hello = hello
-            if not state.session:
-                state.session, state.cursor = hello.session, hello.resume_cursor
-            self._delivery.resume(hello)
-            if known == hello.session and furthest > hello.resume_cursor:
-                self._delivery.rewind(hello.resume_cursor)
-                message = "The stored cursor is past the end of the log, and has been moved back."
-                self._report_later(ApiError(message, code=HttpCode.INVALID_REQUEST))
-            if self._is_open:
-                self._replay()
-            return hello.session
-
-    async def _say_hello(self, session: str | None) -> models.HelloAck:
-        options = self._options
-        return await self._client.sessions.create(
-            session=session,
-            tools=options.get("tools"),
-            modalities=options.get("modalities"),
-            context_kinds=options.get("context_kinds"),
-            handles=options.get("handles"),
-            visitor=options.get("visitor"),
-        )
-
-    async def _start_afresh(self, hello: models.HelloAck, refusal: ApiError) -> None:
-        """The queue is not carried over, since the store may have been another user's."""
-        errors = [refusal, *(NotDelivered(request, refusal) for request in self._state.queue)]
-        self._state.queue.clear()
-        self._state.session = hello.session
-        self._delivery.rewind(hello.resume_cursor)
-        self._replies.fail_paused(refusal)
-        await self._save()
-        for error in errors:
-            if self._is_open:  # The callback may then send, which waits for this hello.
-                self._report_later(error)
-            else:
-                await self._callbacks.report(error)
-
-    def _replay(self) -> None:
-        if self._options.get("replay_tool_calls", True):
-            self._tasks.start(self._delivery.replay())
 
     async def listen(self, *, websocket: bool = False) -> None:
         """Follows the log in the background. A refusal is raised, and an outage is waited out."""
@@ -203,13 +86,13 @@ class AsyncSession:
     async def _start_listening(self, websocket: bool) -> None:
         listener = Listener(
             self._client,
-            self._state,
-            self._delivery,
+            self._link.state,
+            self._link.delivery,
             self._callbacks,
-            self._greet,
-            self._outbox.wake,
+            self._link.greet,
+            self._link.outbox.wake,
             websocket,
-            is_stopped=lambda: not self._is_open,
+            is_stopped=lambda: not self._link.is_open,
         )
         stream = None
         try:
@@ -265,7 +148,7 @@ class AsyncSession:
     async def _put(self, request: Request) -> None:
         id = request.arguments["id"]
         try:
-            answer = await self._send_or_queue(request)
+            answer = await self._link.send_or_queue(request)
         except Exception as error:
             if not self._replies.settle(id, error):
                 await self._callbacks.report(error)
@@ -279,7 +162,7 @@ class AsyncSession:
     async def answer(self, call_id: str, result: Any = ABSENT, *, ok: bool = True) -> models.Answer:
         """Gives a tool call its result. With the last one the turn goes on, as in `say`."""
         request = _requests.answer(call_id, result, ok)
-        self._delivery.skip_call(call_id)
+        self._link.delivery.skip_call(call_id)
         return await self._run_turn(request)
 
     async def act(
@@ -299,7 +182,7 @@ class AsyncSession:
         """Says what is happening in the app."""
         self._require_open()
         request = _requests.report(events, next(self._orders))
-        accepted: models.Accepted = await self._tasks.run(self._send_or_queue(request))
+        accepted: models.Accepted = await self._tasks.run(self._link.send_or_queue(request))
         return accepted
 
     async def confirmations(self) -> list[models.Confirmation]:
@@ -317,7 +200,7 @@ class AsyncSession:
     async def pair(self, proof: str) -> models.Paired:
         """Makes the visitor the owner's friend. The visitor's own token makes the proof."""
         session = self._require_open()
-        if not (self._visitor or (self.hello and self.hello.visitor)):
+        if not (self._link.visitor or (self.hello and self.hello.visitor)):
             message = "Only a session with a `visitor` can pair."
             raise ApiError(message, code=SdkCode.NOT_REPRESENTATIVE)
         return await self._tasks.run(self._client.friends.pair(session, proof=proof))
@@ -325,8 +208,8 @@ class AsyncSession:
     async def flush(self) -> int:
         """Tries the queue now, and returns how many requests are still in it."""
         self._require_open()
-        await self._tasks.run(self._outbox.flush())
-        return len(self._state.queue)
+        await self._tasks.run(self._link.outbox.flush())
+        return len(self._link.state.queue)
 
     async def end(
         self, *, transcript: Sequence[params.UtteranceParam | models.Utterance] | None = None
@@ -342,17 +225,8 @@ class AsyncSession:
 
     async def close(self) -> None:
         """Stops all work here and tells the server nothing, so the store can resume it."""
-        if self._tasks.is_closed:
-            return
-        was_open, self._is_open = self._is_open, False
-        self._delivery.stop()
-        await self._tasks.close()
-        self._replies.fail_all(ApiError("The session was closed.", code=SdkCode.ABORTED))
-        try:
-            if was_open:
-                await self._keeper.save(self._state)
-        finally:
-            self._keeper.close()
+        if not self._tasks.is_closed:
+            await self._link.close()
 
     async def __aenter__(self) -> Self:
         return await self.open()
@@ -361,59 +235,11 @@ class AsyncSession:
         await self.close()
 
     def _require_open(self) -> str:
-        if not (self._is_open and self._state.session):
-            message = "The session is closed." if self._tasks.is_closed else "Call `open` first."
-            raise ApiError(message, code=SdkCode.NOT_CONNECTED)
-        return self._state.session
+        if not (self._link.is_open and self._link.state.session):
+            raise not_connected(is_closed=self._tasks.is_closed)
+        return self._link.state.session
 
     async def _run_turn(self, request: Request) -> models.Answer:
         self._require_open()
-        answer: models.Answer = await self._tasks.run(self._send_or_queue(request))
+        answer: models.Answer = await self._tasks.run(self._link.send_or_queue(request))
         return answer
-
-    async def _send_or_queue(self, request: Request) -> Any:
-        request.number = next(self._numbers)
-        if self._outbox.is_ahead_of(request):
-            await self._outbox.add(request)
-        try:
-            outcome = await self._send(request, stream=self._callbacks.has("delta"))
-        except ApiError as error:
-            if is_offline(error) and self._outbox.limit:
-                await self._outbox.add(request, error)
-            raise
-        self._outbox.wake()
-        if request.kind != "report":
-            await self._deliver(outcome)
-        return outcome
-
-    async def _send_queued(self, request: Request) -> None:
-        outcome = await self._send(_requests.aged(request), stream=False)
-        if request.kind != "report":
-            self._tasks.start(self._deliver(outcome))
-
-    async def _send(self, request: Request, *, stream: bool) -> Any:
-        session = self._state.session
-        if session != await self._greet() or not session:
-            raise ApiError("The server no longer has the session.", code=HttpCode.SESSION_NOT_FOUND)
-        try:
-            return await self._sender.send(session, request, stream=stream)
-        except ApiError as error:
-            if error.code == HttpCode.SESSION_NOT_FOUND:
-                with suppress(ApiError):
-                    await self._greet(again=True)
-            raise
-
-    async def _deliver(self, answer: models.Answer) -> None:
-        await self._delivery.from_answer(answer)
-        await self._save()
-
-    async def _save(self) -> None:
-        """A store that fails is reported, and the session goes on from memory."""
-        if self._is_open:
-            try:
-                await self._keeper.save(self._state)
-            except Exception as error:
-                self._report_later(error)
-
-    def _report_later(self, error: Exception) -> None:
-        self._tasks.start(self._callbacks.report(error))

@@ -5,7 +5,7 @@ import { ApiError } from "../core/errors.js";
 import type * as models from "../models.js";
 import { SdkCode } from "../registries.js";
 import { connectElevenLabs, type ElevenLabsOptions } from "./elevenlabs.js";
-import { asError, codeOf, failure } from "./errors.js";
+import { asError, cancelled, codeOf, failure } from "./errors.js";
 import type { Line, LineEvents } from "./line.js";
 import { connectRealtime, type RealtimeOptions } from "./realtime.js";
 
@@ -93,7 +93,7 @@ export class VoiceCall implements Call {
         else this.#line = line;
       });
       await unlessAborted(unlessAborted(connecting, stopping.signal), signal);
-      if (signal?.aborted) throw failure(SdkCode.ABORTED, "The call was cancelled.", signal.reason);
+      if (signal?.aborted) throw cancelled(signal);
       stopping.signal.throwIfAborted();
       for (const context of this.#early.splice(0)) this.#line?.relay(context);
     } catch (error) {

@@ -34,6 +34,10 @@ export function failure(code: SdkCode, message: string, cause?: unknown): ApiErr
   return new ApiError(message, { code, cause });
 }
 
+export function cancelled(signal: AbortSignal | undefined): ApiError {
+  return failure(SdkCode.ABORTED, "The call was cancelled.", signal?.reason);
+}
+
 export function asError(thrown: unknown): Error {
   return thrown instanceof Error ? thrown : new Error(String(thrown), { cause: thrown });
 }

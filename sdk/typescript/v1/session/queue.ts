@@ -5,7 +5,7 @@ import type { RequestOptions } from "../core/declarations.js";
 import { ApiConnectionError, ApiError } from "../core/errors.js";
 import { jsonText, plain } from "../core/values.js";
 import { HttpCode, SdkCode } from "../registries.js";
-import { asError, codeOf, failure, isOffline, NotDelivered, QueuedOffline } from "./errors.js";
+import { asError, cancelled, codeOf, isOffline, NotDelivered, QueuedOffline } from "./errors.js";
 import { aged, mayOvertake, type Request, startsTurn } from "./requests.js";
 import type { Slot } from "./stores.js";
 
@@ -126,7 +126,7 @@ export class Queue {
     if (outcome) throw outcome.error;
     if (!signal?.aborted) throw new QueuedOffline(entry.request, this.#obstacle);
     this.#remove(entry);
-    throw failure(SdkCode.ABORTED, "The call was cancelled.", signal.reason);
+    throw cancelled(signal);
   }
 
   async #drain(): Promise<void> {

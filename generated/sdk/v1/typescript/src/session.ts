@@ -8,7 +8,7 @@ import type * as models from "./models.js";
 import { Scope, SdkCode } from "./registries.js";
 import { type Call, type CallOptions, requireCallSupport, VoiceCall } from "./session/call.js";
 import { type Callback, Callbacks, type Events, type Message } from "./session/callbacks.js";
-import { codeOf, failure } from "./session/errors.js";
+import { cancelled, codeOf, failure } from "./session/errors.js";
 import { Link } from "./session/link.js";
 import { Listener } from "./session/listener.js";
 import type { AskOptions, Cancellable, SayOptions, SessionOptions } from "./session/options.js";
@@ -94,8 +94,7 @@ export class Session {
       void sleep(timeout, timer.signal).then(() =>
         waiter.reject(failure(SdkCode.REPLY_TIMEOUT, `No reply came in ${timeout} ms.`)),
       );
-      const abort = () =>
-        waiter.reject(failure(SdkCode.ABORTED, "The call was cancelled.", more.signal?.reason));
+      const abort = () => waiter.reject(cancelled(more.signal));
       more.signal?.addEventListener("abort", abort, { signal: timer.signal });
       return waiter.reply.finally(() => timer.abort());
     });
@@ -161,7 +160,7 @@ export class Session {
     await link.greet();
     if (hasScope(link.hello?.grantedScopes ?? [], Scope.EVENTS_SUBSCRIBE)) await this.listen();
     return link.cancellation.run(options.signal, async (signal) => {
-      if (signal.aborted) throw failure(SdkCode.ABORTED, "The call was cancelled.", signal.reason);
+      if (signal.aborted) throw cancelled(signal);
       // The mint is not cancelled, as its window could then never be closed by its number.
       const call = new VoiceCall(await calls.start(link.session), {
         connect: (offer, signal) => calls.connect(link.session, offer, { signal }),

@@ -3,7 +3,8 @@
 from ._blocking import Session
 from ._delivery import Delta, Message, ToolCall
 from ._errors import NotDelivered, QueuedOffline
-from ._session import AsyncSession, SessionOptions
+from ._options import SessionOptions
+from ._session import AsyncSession
 from ._state import Request
 from ._stores import FileStore, MemoryStore, Store
 

@@ -12,11 +12,12 @@ from typing import Any, Concatenate, Literal, ParamSpec, Self, TypeVar, Unpack, 
 from anyio import CapacityLimiter, to_thread
 from anyio.from_thread import BlockingPortal, start_blocking_portal
 
-from .. import ApiError, AsyncClient, Client, models, params
-from ..codes import SdkCode
+from .. import AsyncClient, Client, models, params
 from ._callbacks import Kind, Remove
 from ._delivery import Delta, Message, ToolCall
-from ._session import AsyncSession, SessionOptions
+from ._errors import not_connected
+from ._options import SessionOptions
+from ._session import AsyncSession
 from ._state import Request
 
 P = ParamSpec("P")
@@ -133,7 +134,6 @@ class Session:
     def _run(self, work: Callable[[], Awaitable[T]]) -> T:
         with self._lock:
             if not self._portal:
-                message = "The session is closed." if self._is_closed else "Call `open` first."
-                raise ApiError(message, code=SdkCode.NOT_CONNECTED)
+                raise not_connected(is_closed=self._is_closed)
             future = self._portal.start_task_soon(work)
         return future.result()

@@ -10,7 +10,7 @@ from pydantic import TypeAdapter, with_config
 
 from .._core.styles import json_text
 from .._core.values import read_json
-from ._stores import Store
+from ._stores import FileStore, Store, in_use
 
 
 @dataclass(eq=False)
@@ -76,11 +76,17 @@ class StateKeeper:
             await asyncio.wrap_future(saving)
 
     def _replace(self, text: str) -> None:
+        if isinstance(self._store, FileStore):
+            self._store.save(text, self._require_unchanged)
+        else:
+            self._require_unchanged()
+            self._store.save(text)
+        self._text = text
+
+    def _require_unchanged(self) -> None:
         """Writing over another session's save would lose its queue."""
         if self._store.load() not in (None, self._text):
-            raise ValueError(f"Another session is using {self._store!r}. Give each one its own.")
-        self._store.save(text)
-        self._text = text
+            raise in_use(self._store)
 
     def close(self) -> None:
         self._thread.shutdown(wait=False)

@@ -1,9 +1,13 @@
 """Where a session keeps its state between runs."""
 
+import glob
 import os
+from collections.abc import Callable
 from pathlib import Path
 from tempfile import mkstemp
-from typing import Protocol
+from typing import Protocol, final
+
+_DRAFT = ".session-draft"
 
 
 class Store(Protocol):
@@ -28,6 +32,7 @@ class MemoryStore:
         self._text = text
 
 
+@final
 class FileStore:
     """A file that only its owner can read. A crash leaves its old text or its new text."""
 
@@ -43,15 +48,33 @@ class FileStore:
         except FileNotFoundError:
             return None
 
-    def save(self, text: str) -> None:
-        self.path.parent.mkdir(parents=True, exist_ok=True)
-        descriptor, name = mkstemp(".tmp", f"{self.path.name}.", self.path.parent)
+    def save(self, text: str, check: Callable[[], None] = lambda: None) -> None:
+        """No other save comes between `check`, which may raise, and this one.
+
+        Each writer makes a draft, deletes all others, checks, and renames its own. Of two that
+        overlap, one therefore loses its draft or sees the other's text. Unlike a lock file, a draft
+        that a crash leaves behind holds nobody up.
+        """
+        folder, prefix = self.path.parent, f"{self.path.name}."
+        folder.mkdir(parents=True, exist_ok=True)
+        descriptor, name = mkstemp(_DRAFT, prefix, folder)
         draft = Path(name)
         try:
             with os.fdopen(descriptor, "w", encoding="utf-8", newline="") as file:
                 file.write(text)
                 file.flush()
                 os.fsync(descriptor)
-            draft.replace(self.path)
+            for other in folder.glob(f"{glob.escape(prefix)}*{_DRAFT}"):
+                if other != draft and "." not in other.name[len(prefix) : -len(_DRAFT)]:
+                    other.unlink(missing_ok=True)
+            check()
+            try:
+                draft.replace(self.path)
+            except FileNotFoundError:
+                raise in_use(self) from None
         finally:
             draft.unlink(missing_ok=True)
+
+
+def in_use(store: Store) -> ValueError:
+    return ValueError(f"Another session is using {store!r}. Give each one its own.")

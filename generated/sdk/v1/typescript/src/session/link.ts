@@ -46,8 +46,8 @@ export class Link {
     } = options;
     [this.#declared, this.#replays, this.retryMs] = [declared, replayToolCalls, retryMs];
     // One visitor must never resume another's session, or the owner's.
-    const key = (name: string) =>
-      [storeKey, name, ...[declared.visitor?.id ?? []].flat()].join(":");
+    const suffix = declared.visitor ? `:${declared.visitor.id}` : "";
+    const key = (name: string) => `${storeKey}:${name}${suffix}`;
     const position = new Position(new Slot<SavedPosition>(store, key("position")));
     if (position.session && declared.session && declared.session !== position.session) {
       throw new TypeError("The store holds another session. Give each one its own storeKey.");

@@ -1,5 +1,6 @@
 /** Where a session is kept across a restart. */
 
+import { newId } from "../core/bodies.js";
 import { mayBeRounded, parseExactly } from "../core/numbers.js";
 import { process } from "../core/platform.js";
 
@@ -13,6 +14,7 @@ export interface Store {
 interface FileSystem {
   existsSync(path: string): boolean;
   mkdirSync(path: string, options: object): unknown;
+  readdirSync(path: string): string[];
   readFileSync(path: string, encoding: "utf8"): string;
   renameSync(from: string, to: string): void;
   rmSync(path: string, options: object): void;
@@ -33,11 +35,32 @@ export class FileStore implements Store {
     return this.#files.existsSync(path) ? this.#files.readFileSync(path, "utf8") : null;
   }
 
-  /** A process that dies meanwhile leaves the old value or the new one. */
-  setItem(key: string, value: string): void {
-    const path = this.#path(key);
-    this.#files.writeFileSync(`${path}.new`, value, { mode: 0o600 });
-    this.#files.renameSync(`${path}.new`, path);
+  /**
+   * A process that dies meanwhile leaves the old value or the new one. No other save comes between
+   * `check`, which may throw, and this one.
+   *
+   * Each writer makes a draft, deletes all others, checks, and renames its own. Of two that overlap,
+   * one therefore loses its draft or sees the other's value. Unlike a lock file, a draft that a crash
+   * leaves behind holds nobody up.
+   */
+  setItem(key: string, value: string, check = () => {}): void {
+    const [files, path] = [this.#files, this.#path(key)];
+    // No key's own name has an `@`.
+    const draft = `${path}@${newId()}`;
+    try {
+      files.writeFileSync(draft, value, { mode: 0o600 });
+      for (const name of files.readdirSync(this.folder)) {
+        const other = `${this.folder}/${name}`;
+        if (other.startsWith(`${path}@`) && other !== draft) files.rmSync(other, { force: true });
+      }
+      check();
+      files.renameSync(draft, path);
+    } catch (error) {
+      files.rmSync(draft, { force: true });
+      throw (error as { code?: string }).code === "ENOENT" && files.existsSync(this.folder)
+        ? inUse(key)
+        : error;
+    }
   }
 
   removeItem(key: string): void {
@@ -72,14 +95,21 @@ export class Slot<Value> {
 
   /** The text is made only if there is a store. */
   write(json: () => string): void {
-    if (!this.store) return;
-    this.#requireUnchanged();
+    const { store, key } = this;
+    if (!store) return;
     const text = json();
-    this.store.setItem(this.key, text);
+    if (store instanceof FileStore) {
+      store.setItem(key, text, () => this.#requireUnchanged());
+    } else {
+      this.#requireUnchanged();
+      store.setItem(key, text);
+    }
     this.#text = text;
   }
 
   clear(): void {
+    // Deleting the file could take with it what another process has just saved.
+    if (this.store instanceof FileStore) return this.write(() => "");
     this.#requireUnchanged();
     this.store?.removeItem(this.key);
   }
@@ -87,8 +117,10 @@ export class Slot<Value> {
   /** Writing over another session's save would lose its queue. */
   #requireUnchanged(): void {
     const text = this.store?.getItem(this.key);
-    if (text && text !== this.#text) {
-      throw new Error(`Another session is using the store's ${this.key}. Give each one its own.`);
-    }
+    if (text && text !== this.#text) throw inUse(this.key);
   }
+}
+
+function inUse(key: string): Error {
+  return new Error(`Another session is using the store's ${key}. Give each one its own.`);
 }
