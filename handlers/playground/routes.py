@@ -12,6 +12,7 @@ from falcon.asgi import Request, Response
 
 from apivow.runtime import App
 from handlers.playground.scripts import PAGE, CannotCompile, compile_scripts
+from handlers.surfaces.pages.assets import THEME
 
 log = logging.getLogger(__name__)
 
@@ -67,7 +68,7 @@ class _Playground:
     async def on_get_style(self, req: Request, resp: Response) -> None:
         resp.set_headers(_HEADERS)
         resp.content_type = "text/css; charset=utf-8"
-        resp.text = (PAGE / "style.css").read_text("utf-8")
+        resp.text = THEME + (PAGE / "style.css").read_text("utf-8")
 
     async def on_get_script(self, req: Request, resp: Response, path: str) -> None:
         if path not in self._scripts:

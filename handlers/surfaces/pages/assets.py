@@ -6,7 +6,8 @@ from apivow.runtime import Context
 from generated.pages.api import assets as api
 
 _FOLDER = Path(__file__).with_name("static")
-_STYLE = (_FOLDER / "style.css").read_text("utf-8")
+THEME = (_FOLDER / "theme.css").read_text("utf-8")
+_STYLE = THEME + (_FOLDER / "style.css").read_text("utf-8")
 _SCRIPT = (_FOLDER / "passkeys.js").read_text("utf-8")
 
 
