@@ -5,6 +5,7 @@ import psycopg
 import pytest
 
 from handlers.core import clock
+from tests.companion.support.accounts import Person
 from tests.companion.support.deployment import deployed
 from tests.companion.support.scripted_model import scripted_model
 from tests.companion.support.voice_providers import voice_providers
@@ -70,6 +71,11 @@ def server(shared_server, model):
 @pytest.fixture
 def user(server):
     return server.user()
+
+
+@pytest.fixture
+def person(server):
+    return Person(server)
 
 
 @pytest.fixture

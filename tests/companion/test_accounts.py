@@ -15,14 +15,9 @@ from tests.companion.support.accounts import (
     origin_of,
 )
 from tests.companion.support.deployment import User, ok, refusal
-from tests.companion.support.scripted_model import calls
+from tests.companion.support.scripted_model import ask_to_send
 
 FAILED, REQUIRED = (401, "step_up_failed"), (401, "step_up_required")
-
-
-@pytest.fixture
-def person(server):
-    return Person(server)
 
 
 @pytest.fixture
@@ -38,11 +33,7 @@ def session(server, person):
 
 @pytest.fixture
 def ask(session, model, friend):
-    def ask(text="Lunch?"):
-        model.will(calls(("send_message", {"to": friend.name, "text": text})))
-        return session.say()["confirmations"][-1]["id"]
-
-    return ask
+    return lambda text="Lunch?": ask_to_send(session, model, friend.name, text)
 
 
 def received(friend):

@@ -7,7 +7,7 @@ import pytest
 from handlers.core import clock
 from handlers.core.confirmations import Decision
 from tests.companion.support.deployment import deployed, ok, refusal
-from tests.companion.support.scripted_model import calls
+from tests.companion.support.scripted_model import ask_to_send, calls
 
 
 @pytest.fixture
@@ -25,17 +25,12 @@ def session(platform):
     return platform.user("member").session()
 
 
-def ask(session, model, to="recipient"):
-    model.will(calls(("send_message", {"to": to, "text": "Lunch?"})))
-    return session.say()["confirmations"][-1]["id"]
-
-
 def inbox(user):
     return [(each["sender"], each["text"]) for each in ok(user.get("/inbox"))["messages"]]
 
 
 def test_an_action_waits_for_approval(session, model, recipient):
-    asked = ask(session, model)
+    asked = ask_to_send(session, model)
     [pending] = ok(session.get("/confirm"))["pending"]
 
     assert (pending["id"], pending["summary"]) == (asked, "Send 'recipient' this message: Lunch?")
@@ -50,7 +45,7 @@ def test_an_action_waits_for_approval(session, model, recipient):
 
 
 def test_racing_approvals_run_it_once(session, model, recipient):
-    asked = ask(session, model)
+    asked = ask_to_send(session, model)
     with ThreadPoolExecutor(6) as pool:
         race = pool.map(lambda _: session.post("/confirm", id=asked, decision="approve"), range(6))
 
@@ -59,7 +54,7 @@ def test_racing_approvals_run_it_once(session, model, recipient):
 
 
 def test_a_denied_action_never_runs(session, model, recipient):
-    asked = ask(session, model)
+    asked = ask_to_send(session, model)
 
     assert ok(session.post("/confirm", id=asked, decision="deny"))["status"] == "denied"
     assert refusal(session.post("/confirm", id=asked, decision="approve")) == (
@@ -70,7 +65,7 @@ def test_a_denied_action_never_runs(session, model, recipient):
 
 
 def test_a_confirmation_expires(session, model, travel):
-    asked = ask(session, model)
+    asked = ask_to_send(session, model)
     travel(15 * clock.MINUTE)
 
     assert refusal(session.post("/confirm", id=asked, decision="approve")) == (
@@ -81,14 +76,14 @@ def test_a_confirmation_expires(session, model, travel):
 
 
 def test_the_same_request_twice_is_one_confirmation(session, model):
-    assert ask(session, model) == ask(session, model)
+    assert ask_to_send(session, model) == ask_to_send(session, model)
 
 
 def test_no_token_approves_a_first_party_users_action(server, model):
     owner, friend = server.user("social.message"), server.user("social.message")
     for user in (owner, owner.app(scopes=["chat", "social.message"])):
         session = user.session()
-        asked = ask(session, model, to=friend.name)
+        asked = ask_to_send(session, model, to=friend.name)
         assert refusal(session.post("/confirm", id=asked, decision="approve")) == (403, "forbidden")
     assert inbox(friend) == []
 
@@ -99,7 +94,7 @@ def test_no_token_approves_a_first_party_users_action(server, model):
 
 def test_a_platforms_user_reaches_nobody_outside_it(server, session, model):
     outsider = server.user("social.message")
-    asked = ask(session, model, to=outsider.name)
+    asked = ask_to_send(session, model, to=outsider.name)
 
     assert ok(session.post("/confirm", id=asked, decision="approve"))["status"] == "failed"
     assert inbox(outsider) == []
@@ -150,7 +145,9 @@ def die_while_performing(server, session, asked, *, after_the_effect):
 def test_an_approval_outlives_its_worker(
     server, session, model, recipient, travel, after_the_effect
 ):
-    die_while_performing(server, session, ask(session, model), after_the_effect=after_the_effect)
+    die_while_performing(
+        server, session, ask_to_send(session, model), after_the_effect=after_the_effect
+    )
     travel(clock.MINUTE)
     server.elsewhere(lambda companion: companion.confirmations.recover())
 
@@ -161,7 +158,7 @@ def test_an_approval_outlives_its_worker(
 def test_an_action_that_is_not_idempotent_is_never_run_again(new_database, settings, model, travel):
     with deployed(**settings | {"database_url": new_database()}) as server:
         session = server.platform("social.message").user("member").session()
-        die_while_performing(server, session, ask(session, model), after_the_effect=False)
+        die_while_performing(server, session, ask_to_send(session, model), after_the_effect=False)
     travel(clock.MINUTE)
 
     async def recover(companion):

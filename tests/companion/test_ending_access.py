@@ -12,7 +12,7 @@ from handlers.core.access.keys import KeyRequest
 from handlers.core.turns.messages import Input
 from tests.companion.support.accounts import OAuthApp, Passkey, Person, answer_in, link_code
 from tests.companion.support.deployment import Platform, Session, User, deployed, ok, refusal
-from tests.companion.support.scripted_model import calls, says
+from tests.companion.support.scripted_model import ask_to_send, says
 from tests.support.sockets import connected
 
 pytestmark = pytest.mark.slow
@@ -27,11 +27,6 @@ def works(user):
 def own_id(owner):
     [key] = [key for key in ok(owner.get("/keys"))["keys"] if key["suffix"] == owner.token[-4:]]
     return key["id"]
-
-
-def ask_to_send(session, model, to):
-    model.will(calls(("send_message", {"to": to, "text": "Lunch?"})))
-    return session.say()["confirmations"][-1]["id"]
 
 
 def template(server, name, *scopes):

@@ -15,11 +15,6 @@ NONCE = "n" * 43
 
 
 @pytest.fixture
-def person(server):
-    return Person(server)
-
-
-@pytest.fixture
 def stranger(server):
     with httpx2.Client(base_url=origin_of(server), trust_env=False) as http:
         yield http

@@ -2,9 +2,10 @@
 
 import select
 import socket
-import threading
 from contextlib import contextmanager, suppress
 from socketserver import BaseRequestHandler, ThreadingTCPServer
+
+from tests.companion.support.threads import in_a_thread
 
 
 class Network(ThreadingTCPServer):
@@ -46,10 +47,8 @@ class _Relay(BaseRequestHandler):
 
 @contextmanager
 def network_to(server):
-    with Network(server.client.base_url.port) as network:
-        threading.Thread(target=network.serve_forever, args=[0.02]).start()
+    with in_a_thread(Network(server.client.base_url.port)) as network:
         try:
             yield network
         finally:
             network.cut()
-            network.shutdown()

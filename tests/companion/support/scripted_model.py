@@ -2,11 +2,12 @@
 
 import json
 import re
-import threading
 from collections import deque
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+from tests.companion.support.threads import in_a_thread
 
 USAGE = {
     "prompt_tokens": 10,
@@ -34,6 +35,12 @@ def calls(*pairs):
         for part in (opening, {"function": {"arguments": text[3:]}}):
             chunks.append(chunk(tool_calls=[{"index": index, **part}]))
     return [*chunks, chunk("tool_calls"), {"choices": [], "usage": USAGE}]
+
+
+def ask_to_send(session, model, to="recipient", text="Lunch?"):
+    """Has the model ask to message a user, and returns the confirmation's id."""
+    model.will(calls(("send_message", {"to": to, "text": text})))
+    return session.say()["confirmations"][-1]["id"]
 
 
 @dataclass
@@ -151,11 +158,5 @@ class _Handler(BaseHTTPRequestHandler):
         pass
 
 
-@contextmanager
 def scripted_model():
-    with ScriptedModel() as model:
-        threading.Thread(target=model.serve_forever, args=[0.02]).start()
-        try:
-            yield model
-        finally:
-            model.shutdown()
+    return in_a_thread(ScriptedModel())

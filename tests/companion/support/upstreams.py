@@ -1,11 +1,12 @@
 """The three providers that the model gateway reaches, as one server on loopback."""
 
 import json
-import threading
 from collections import deque
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+from tests.companion.support.threads import in_a_thread
 
 KEYS = {
     "openai": "sk-proj-Qm7vT2xLp9RkW4nZb8YcHd3J",
@@ -157,11 +158,5 @@ class _Handler(BaseHTTPRequestHandler):
         pass
 
 
-@contextmanager
 def upstreams():
-    with Upstreams() as server:
-        threading.Thread(target=server.serve_forever, args=[0.02]).start()
-        try:
-            yield server
-        finally:
-            server.shutdown()
+    return in_a_thread(Upstreams())
