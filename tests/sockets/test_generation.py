@@ -176,3 +176,34 @@ def test_the_fields_of_nested_unions_come_shallowest_first(project):
     fields = layout_of(project.load().contract.majors["v1"]).messages["Pay"].fields
 
     assert [field.key for field in fields] == ["refund", "payer", "other"]
+
+
+@pytest.mark.parametrize(
+    ("security", "is_guarded"),
+    [
+        ("", False),
+        ("security: []", False),
+        ("security: [{}]", False),
+        ("security: [{}, key: []]", True),
+    ],
+)
+def test_scopes_and_a_token_need_a_security_scheme(project, security, is_guarded):
+    protocol = f"""
+        socket: {{path: /live, opening: {{type: join, token_field: ticket}}, {security}}}
+        inbound:
+          join: {{payload: {{properties: {{ticket: {{type: string}}}}}}}}
+          move: {{scopes: [play]}}
+          jump: {{scopes: [play], retired: true}}
+        outbound:
+          moved: {{scopes: [play]}}
+    """
+    document = "paths: {}\ncomponents: {securitySchemes: {key: {type: http, scheme: bearer}}}"
+
+    warnings = project.spec(document, **{"v1/protocol": protocol}).load().warnings
+
+    expected = {
+        "The token in `ticket` is never checked",
+        "No caller has the scopes to send `move`",
+        "No caller has the scopes to receive `moved`",
+    }
+    assert {w.message.partition(",")[0] for w in warnings} == (set() if is_guarded else expected)

@@ -37,6 +37,7 @@ def read_socket(
     )
     if not report.failed:
         _check(socket, protocol, major.schemas, report)
+        _check_credentials(socket, protocol, report)
         if socket.stream:
             for key, problem in _stream_problems(socket.stream, socket, protocol, major):
                 at = node["stream"].at(key)
@@ -81,6 +82,23 @@ def _check(socket: Socket, protocol: Protocol, schemas: Schemas, report: Report)
             problem = f"The server cannot fill in `{name}` when it sends `{socket.error.type}`."
             fix = "Name it as `id_field` or `time_field`, give it a default, or make it optional."
             report.error("socket", node.at("error"), problem, fix)
+
+
+def _check_credentials(socket: Socket, protocol: Protocol, report: Report) -> None:
+    """Without a scheme, nobody is authenticated. Format 1 allows that, so these only warn."""
+    if any(socket.security):
+        return
+    cause = "since the socket has no security scheme."
+    fix = "Give `socket` a `security` that names a scheme, or remove `{}`."
+    for messages, fate in ((protocol.inbound, "send"), (protocol.outbound, "receive")):
+        for message in messages.values():
+            if message.scopes and not message.retired:
+                problem = f"No caller has the scopes to {fate} `{message.type}`, {cause}"
+                report.warn("socket-security", message.position, problem, fix.format("scopes"))
+    if socket.token_field:
+        at = socket.node["opening"].at("token_field")
+        problem = f"The token in `{socket.token_field}` is never checked, {cause}"
+        report.warn("socket-security", at, problem, fix.format("token_field"))
 
 
 def _stream_problems(
