@@ -52,6 +52,25 @@ def test_names_come_from_paths_where_ids_add_nothing(project):
     assert names_of(project, {label: {} for label in expected}) == expected
 
 
+SKIP = {"parameters": [{"name": "skip", "in": "query", "schema": NUMBER}]}
+
+
+@pytest.mark.parametrize(
+    ("keys", "name"),
+    [
+        (SKIP | {"x-pagination": {"items": "rows", "offset": "skip"}}, "books.list"),
+        ({"x-ms-pageable": {"itemName": "rows", "nextLinkName": "onward"}}, "books.list"),
+        ({"parameters": [{"name": "cursor", "in": "query", "schema": TEXT}]}, "books.list"),
+        ({"operationId": "listBooks"}, "books.list"),
+        ({}, "books.get"),
+    ],
+)
+def test_a_listing_is_known_by_its_paging_or_its_id(project, keys, name):
+    page = answering({"properties": {"rows": ROWS, "onward": TEXT, "next_cursor": TEXT}})
+
+    assert names_of(project, {"GET /books": page | keys}) == {"GET /books": name}
+
+
 @pytest.mark.parametrize(
     ("operation", "name"),
     [

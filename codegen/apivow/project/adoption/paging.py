@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 from apivow.contract.diagnostics import Report
-from apivow.contract.model import Operation, Parameter
+from apivow.contract.model import Major, Operation, Parameter
 from apivow.contract.names import snake
 from apivow.contract.nodes import Schema, to_node
 from apivow.contract.schemas import Schemas
@@ -56,17 +56,28 @@ def paging(document: Document) -> Iterator[Action | Announcement]:
     for operation in unshared(major.public_operations, document):
         if "x-pagination" in operation.node:
             continue
-        shape = _Shape(operation, major.schemas)
-        vendor, keys = stated_paging(operation, major) or (None, shape.paging())
-        if keys and _fits(keys, operation, major.schemas):
+        vendor, keys = _proposal(operation, major)
+        if keys:
             source = f"its key for {vendor}" if vendor else "its parameters and its response"
             reason = f"How SDKs walk its pages, from {source}."
             yield Action(place_of(operation), reason, {"x-pagination": keys})
-        elif vendor or shape.seems_paged():
+        elif vendor or _Shape(operation, major.schemas).seems_paged():
             unknown.append(operation.label)
     if unknown:
         text = f"The document leaves unclear how to walk the pages of {listed(unknown)}. "
         yield Announcement("SDKs", text + "Add `x-pagination` to the overlay for each.")
+
+
+def is_paged(operation: Operation, major: Major) -> bool:
+    """By its own key, by another generator's, or by the one that is proposed for it."""
+    return "x-pagination" in operation.node or any(_proposal(operation, major))
+
+
+def _proposal(operation: Operation, major: Major) -> tuple[str | None, Paging | None]:
+    """The vendor whose key describes its paging, if any, and the `x-pagination` that fits."""
+    schemas = major.schemas
+    vendor, keys = stated_paging(operation, major) or (None, _Shape(operation, schemas).paging())
+    return vendor, keys if keys and _fits(keys, operation, schemas) else None
 
 
 def _fits(keys: Paging, operation: Operation, schemas: Schemas) -> bool:

@@ -9,6 +9,7 @@ from apivow.common.paths import template_of
 from apivow.contract.model import Major, Operation
 from apivow.contract.names import snake, snake_identifier, words
 from apivow.ir.sdk.method_names import CallName
+from apivow.project.adoption.paging import is_paged
 from apivow.project.adoption.shapes import is_listing
 
 _VARIABLE = "{}"
@@ -66,9 +67,7 @@ class PathNames:
         method, siblings, is_item = operation.method, self._methods[path], path[-1] == _VARIABLE
         below = {} if is_item else self._methods.get((*path, _VARIABLE), {})
         reader = siblings.get("GET")
-        is_list = bool(below and _is_plural(path[-1])) or bool(
-            reader and is_listing(reader, self._major.schemas)
-        )
+        is_list = bool(below and _is_plural(path[-1])) or bool(reader and self._lists(reader))
         if method == "GET":
             return "list" if is_list else "get"
         if method == "POST":
@@ -77,6 +76,10 @@ class PathNames:
         is_only_write = method == "PUT" and siblings.keys().isdisjoint({"PATCH", "POST"})
         verb = "update" if is_only_write else _VERBS.get(method, snake(method))
         return f"{verb}_all" if method in below else verb
+
+    def _lists(self, reader: Operation) -> bool:
+        says_list = snake(reader.id).startswith("list_")
+        return says_list or is_listing(reader, self._major.schemas) or is_paged(reader, self._major)
 
 
 def _shared_length(paths: list[_Segments]) -> int:
