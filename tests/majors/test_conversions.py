@@ -1,5 +1,6 @@
 """Renames and converters, between a v1 and a v2 that differ in each way."""
 
+import ast
 import json
 import re
 import sys
@@ -636,3 +637,35 @@ def test_a_spooled_file_is_judged_by_the_handlers_major(
     )
 
     assert answer.status_code == status, answer.text
+
+
+@pytest.mark.parametrize("implemented", ["v1", "v2"])
+@pytest.mark.parametrize(
+    ("old", "new", "upward", "downward"),
+    [
+        (
+            NUMBER,
+            TEXT,
+            "changed type from integer to string",
+            "changed type from string to integer",
+        ),
+        (
+            {"enum": ["a", "b"]},
+            {"enum": ["a", "c"]},
+            'no longer allows "b"',
+            'no longer allows "c"',
+        ),
+    ],
+)
+def test_a_stub_describes_the_way_that_its_value_goes(
+    project, implemented, old, new, upward, downward
+):
+    sides = ({"type": "object", "properties": {"price": price}} for price in (old, new))
+    pair(project, *sides, implemented=implemented).generate()
+
+    stub = ast.parse(project.read("handlers/v1_v2/it.py"))
+
+    functions = (node for node in stub.body if isinstance(node, ast.FunctionDef))
+    told = {node.name: " ".join(ast.get_docstring(node).split()) for node in functions}
+    assert told["v2_price"].endswith(f"from v1 to v2, it {upward}.")
+    assert told["v1_price"].endswith(f"from v2 to v1, it {downward}.")

@@ -1,7 +1,7 @@
 """Asks the gate about one value of two neighbouring majors, with renames set aside."""
 
-from collections.abc import Sequence
-from functools import cached_property
+from collections.abc import Iterator, Sequence
+from functools import cache, cached_property
 from typing import Any, NamedTuple
 
 from apivow.compat import rules
@@ -50,10 +50,11 @@ class ValueDiff:
 
     def __init__(self, caller: Api, served: Api) -> None:
         self._is_caller_newer = caller.major.number > served.major.number
-        self._way = f"from {caller.major.name} to {served.major.name}"
+        self._names = caller.major.name, served.major.name
         self._written = caller.major.schemas, served.major.schemas
         self._newer = self._written[not self._is_caller_newer]
         self._as_written = UnchangedRefs(*self._written)
+        self._reversed = cache(_reversed)
         self.renames = Renames(self._newer)
 
     @cached_property
@@ -98,10 +99,15 @@ class ValueDiff:
     ) -> str | None:
         if unchanged.is_unchanged(own, other):
             return None
-        comparison = SchemaComparison(unchanged, direction)
-        comparison.add(own, other, Use(label="it", position=_NOWHERE, operation="it"))
-        found = next(filter(matters, comparison.findings()), None)
-        return f"{self._way}, it {found.change}" if found else None
+        if not (found := next(_breaks(unchanged, own, other, direction), None)):
+            return None
+        start, end = self._names
+        # A response goes to the caller, so its change is told as if the caller were sent a request.
+        if direction == "response":
+            back = _breaks(self._reversed(unchanged), other, own, "request")
+            if same := next((f for f in back if f.subject == found.subject), None):
+                found, start, end = same, end, start
+        return f"from {start} to {end}, it {found.change}"
 
     def _in_former_names(
         self, own: Sequence[Schema], other: Sequence[Schema]
@@ -109,6 +115,18 @@ class ValueDiff:
         if self._is_caller_newer:
             return self._former.of(_all_of(own)), _all_of(other)
         return _all_of(own), self._former.of(_all_of(other))
+
+
+def _breaks(
+    unchanged: UnchangedRefs, old: Schema, new: Schema, direction: Direction
+) -> Iterator[Finding]:
+    comparison = SchemaComparison(unchanged, direction)
+    comparison.add(old, new, Use(label="it", position=_NOWHERE, operation="it"))
+    return filter(matters, comparison.findings())
+
+
+def _reversed(unchanged: UnchangedRefs) -> UnchangedRefs:
+    return UnchangedRefs(unchanged.new, unchanged.old)
 
 
 def _all_of(schemas: Sequence[Schema]) -> Schema:
