@@ -5,6 +5,8 @@ from textwrap import dedent
 
 import pytest
 
+from apivow.project.generation import Generation
+from apivow.project.missing_methods import missing_methods
 from tests.support.commands import passes
 from tests.support.projects import HEAD, Project, snapshot
 
@@ -122,3 +124,48 @@ def test_the_advice_on_new_stubs_can_be_pasted_into_the_app(project):
 
     assert project.run(module="handlers.app").stderr == ""
     assert [arguments.count(each) for each in (".adapt", "Handlers()", "socket=")] == [2, 3, 1]
+
+
+def books(*names):
+    return {"paths": {f"/{n}": {"get": {"operationId": n, "tags": ["books"]}} for n in names}}
+
+
+def test_the_methods_that_a_class_lacks_are_named(project):
+    socket = "socket: {path: /live}\ninbound:\n  move: {}\n"
+    project.spec(books("a"), **{"v1/protocol": socket}).generate()
+    project.spec(books(*"abcdef"), **{"v1/protocol": socket + "  jump: {}"})
+
+    lines = passes(project.run("generate")).splitlines()[1:]
+
+    method = "async def {}(self, request: api.{}Request, context: Context) -> None"
+    on_jump = "async def on_jump(self, message: models.JumpMessage) -> None"
+    assert lines == [
+        *(
+            f"handlers/books.py: add `{method.format(n, n.upper())}` to BooksHandlers."
+            for n in "bcd"
+        ),
+        "handlers/books.py: BooksHandlers also lacks e, f.",
+        f"handlers/socket.py: add `{on_jump}` to SocketHandlers.",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("source", "is_missing"),
+    [
+        ("raise SystemExit\nclass Mine(BooksApi[User]):\n  def b(self): a = 1", True),
+        ("class Mine(api.BooksApi):\n  def a(self, request, context): ...", False),
+        ("class Mine(api.BooksApi):\n  a = shared", False),
+        ("class Mine(Mixin, api.BooksApi): ...", False),
+        ("class Base(api.BooksApi): ...\nclass Mine(Base):\n  async def a(self): ...", False),
+        ("from elsewhere import BooksHandlers", False),
+        ("class Mine(api.BooksApi", False),
+    ],
+)
+def test_a_method_is_missing_only_if_the_file_shows_it(project, source, is_missing):
+    project.spec(books("a")).write({"handlers/books.py": source})
+
+    stubs = Generation(project.root, project.load()).stubs.files
+
+    assert [[*found.signatures] for found in missing_methods(project.root, stubs)] == [
+        ["a"]
+    ] * is_missing

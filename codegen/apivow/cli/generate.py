@@ -12,10 +12,13 @@ from apivow.load import Project, load_project
 from apivow.load.files import Folder
 from apivow.project.cache import WatchedFolder, last_memo, valid_entry, write_entry
 from apivow.project.field_numbers import record_numbers
+from apivow.project.missing_methods import MissingMethods, missing_methods
 from apivow.project.stubs import missing_converters
 
 if TYPE_CHECKING:
     from apivow.project.generation import Generation
+
+_SIGNATURES_SHOWN = 3
 
 
 def generate(check: bool, warnings: bool) -> None:
@@ -56,6 +59,16 @@ def write(root: Path, *, every_warning: bool = False) -> None:
             click.echo(line)
     for converter in missing_converters(root, generation.stubs.converters):
         click.echo(f"{converter.file}: add `{converter.signature}`. {converter.description}")
+    older = {path: text for path, text in generation.stubs.files.items() if path not in stubs}
+    for missing in missing_methods(root, older):
+        _show_missing(missing)
+
+
+def _show_missing(missing: MissingMethods) -> None:
+    for signature in list(missing.signatures.values())[:_SIGNATURES_SHOWN]:
+        click.echo(f"{missing.file}: add `{signature}` to {missing.owner}.")
+    if others := list(missing.signatures)[_SIGNATURES_SHOWN:]:
+        click.echo(f"{missing.file}: {missing.owner} also lacks {', '.join(others)}.")
 
 
 def is_stale(root: Path) -> bool:
