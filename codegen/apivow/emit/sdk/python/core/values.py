@@ -31,6 +31,7 @@ from apivow.runtime.values.lazy import (
     is_deferred,
     is_model,
     new_adapter,
+    wire_names,
 )
 from apivow.runtime.values.scalars import PreciseDatetime, SpelledFloat, Wire, moment_text
 
@@ -301,10 +302,8 @@ def properties_of(model: ApiModel) -> dict[str, Any]:
 @cache
 def _keys(model: type[ApiModel]) -> list[tuple[str, str, Callable[[Any], bool] | None]]:
     """Each field's name, its name on the wire, and what tells that it is absent."""
-    fields = completed(model).model_fields.items()
-    return [
-        (name, name if info.alias is None else info.alias, info.exclude_if) for name, info in fields
-    ]
+    fields = completed(model).model_fields
+    return [(name, key, fields[name].exclude_if) for name, key in wire_names(model).items()]
 
 
 def plain(value: Any) -> Any:

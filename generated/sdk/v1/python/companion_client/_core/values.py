@@ -27,7 +27,14 @@ from typing_extensions import TypeAliasType
 from . import models as closed
 from .fidelity import count_unlisted, holds_null, is_faithful
 from .files import UploadedFile, is_file
-from .lazy import completed, deferred_schema, is_deferred, is_model, new_adapter
+from .lazy import (
+    completed,
+    deferred_schema,
+    is_deferred,
+    is_model,
+    new_adapter,
+    wire_names,
+)
 from .scalars import PreciseDatetime, SpelledFloat, Wire, moment_text
 
 T = TypeVar("T")
@@ -329,10 +336,9 @@ def properties_of(model: ApiModel) -> dict[str, Any]:
 @cache
 def _keys(model: type[ApiModel]) -> list[tuple[str, str, Callable[[Any], bool] | None]]:
     """Each field's name, its name on the wire, and what tells that it is absent."""
-    fields = completed(model).model_fields.items()
+    fields = completed(model).model_fields
     return [
-        (name, name if info.alias is None else info.alias, info.exclude_if)
-        for name, info in fields
+        (name, key, fields[name].exclude_if) for name, key in wire_names(model).items()
     ]
 
 
