@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterator, Mapping
 from typing import Any
 
-from apivow.common.paths import VARIABLE
+from apivow.common.paths import VARIABLE, without_fragment
 from apivow.common.styles import as_text, escaped
 from apivow.contract.memo import memoized
 from apivow.contract.model import Content, Major, Operation, Parameter
@@ -98,7 +98,7 @@ class Examples:
             if p.location == "path"
         }
         texts |= {name: texts[name].replace("%2F", "/") for name in unescaped}
-        path = operation.path.partition("#")[0]
+        path = without_fragment(operation.path)
         return VARIABLE.sub(lambda variable: texts.get(variable[1]) or "1", path)
 
     def _find(self, schema: Schema, name: str) -> Found | None:

@@ -9,6 +9,7 @@ from apivow.common.paths import full_path, template_of, variables_of, wire_form
 from apivow.contract.diagnostics import Report
 from apivow.contract.grammar import METHODS
 from apivow.contract.model import Major, Operation
+from apivow.contract.model.operations import served_by_route
 from apivow.contract.names import Claim, is_major_name, settle
 from apivow.contract.nodes import Node
 
@@ -49,9 +50,9 @@ def with_unique_ids(operations: Sequence[Operation], report: Report) -> tuple[Op
     return tuple(replace(operation, id=names[operation.label]) for operation in operations)
 
 
-def check_paths(operations: Iterable[Operation], report: Report) -> None:
-    served: dict[tuple[str, str], Operation] = {}
-    for operation in sorted(operations, key=lambda operation: "#" in operation.path):
+def check_paths(operations: Sequence[Operation], report: Report) -> None:
+    served = served_by_route(operations)
+    for operation in operations:
         at, path = operation.position, operation.path
         variables = variables_of(path)
         rest = re.sub(r"\{[^{}/]+\}", "", template_of(path))
@@ -62,8 +63,7 @@ def check_paths(operations: Iterable[Operation], report: Report) -> None:
             message = f"`apivow serve` cannot serve the method `{operation.method}`."
             fix = "Use a standard method, or an ASGI server and proxies that pass this one on."
             report.warn("method", at, message, fix)
-        first = served.setdefault(operation.route(), operation)
-        if first is not operation:
+        if (first := served[operation.route()]) is not operation:
             message = (
                 f"Nothing on the wire tells `{operation.label}` from `{first.label}`, "
                 "which is the one served."

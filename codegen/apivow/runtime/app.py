@@ -6,6 +6,7 @@ from typing import Any, Literal, TypeVar
 import falcon
 import falcon.asgi
 
+from apivow.common.paths import precedence
 from apivow.common.settings import Settings
 from apivow.runtime.declarations import Major, Operation, Service
 from apivow.runtime.endpoint import Endpoint
@@ -200,9 +201,7 @@ def _mount(served: ServedMajor, router: Router) -> None:
         *served.major.operations,
         *(Operation(file, "GET", path, serves=file) for path, file in documents),
     ]
-    # A longer query is more exact; a fragment never reaches the server.
-    operations.sort(key=lambda route: (-len(route.path.partition("?")[2]), "#" in route.path))
-    for operation in operations:
+    for operation in sorted(operations, key=lambda operation: precedence(operation.path)):
         endpoint = Endpoint(operation, served)
         for prefix in served.major.prefixes:
             router.add_endpoint(prefix, endpoint)

@@ -9,7 +9,7 @@ import falcon.asgi
 from falcon.routing import CompiledRouter
 
 from apivow.common.path_tree import PathTree, with_plain_delimiters
-from apivow.common.paths import VARIABLE
+from apivow.common.paths import VARIABLE, query_of, template_of
 from apivow.runtime.endpoint import Endpoint
 from apivow.runtime.errors import MethodNotAllowed, NotFound
 from apivow.runtime.requests.request import Request
@@ -42,8 +42,8 @@ class Router(CompiledRouter):
 
     def add_endpoint(self, prefix: str, endpoint: Endpoint) -> None:
         """Of two endpoints that a request could mean, the first added is served."""
-        path, _, query = endpoint.operation.path.partition("#")[0].partition("?")
-        selector = parse_qsl(query, keep_blank_values=True)
+        path = template_of(endpoint.operation.path)
+        selector = parse_qsl(query_of(endpoint.operation.path), keep_blank_values=True)
         method = endpoint.operation.method
         variables = list(enumerate(VARIABLE.findall(path)))
         route = _Route(method, prefix + path, variables, selector, endpoint)

@@ -16,6 +16,7 @@ from apivow.common.generated_format import require_format
 from apivow.common.paths import full_path
 from apivow.contract.diagnostics import CannotRun
 from apivow.contract.model import Contract, Major, Operation
+from apivow.contract.model.operations import served_by_route
 from apivow.ir.api import Api, apis_of
 from apivow.runtime.app import unwrapped
 from apivow.testing.credentials import Credentials
@@ -85,7 +86,5 @@ def running(root: Path, contract: Contract) -> Iterator[AppUnderTest]:
 
 def reachable(major: Major) -> list[Operation]:
     """Without those that are retired, or that nothing on the wire tells from another."""
-    served: dict[tuple[str, str], Operation] = {}
-    for operation in sorted(major.operations, key=lambda operation: "#" in operation.path):
-        served.setdefault(operation.route(), operation)
-    return [op for op in served.values() if not (op.retired or major.status == "retired")]
+    served = served_by_route(major.operations).values()
+    return [op for op in served if not (op.retired or major.status == "retired")]

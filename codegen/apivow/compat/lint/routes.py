@@ -9,7 +9,7 @@ from itertools import chain, islice, product
 from urllib.parse import quote, unquote
 
 from apivow.common.path_tree import PathTree, segment_pattern
-from apivow.common.paths import VARIABLE, full_path, template_of
+from apivow.common.paths import VARIABLE, full_path, precedence, template_of, without_fragment
 from apivow.compat.claims import ANY_METHOD, Claim
 from apivow.compat.diff.shadowing import listed_texts
 from apivow.compat.findings import Finding, Witness
@@ -72,7 +72,7 @@ def shadowed_routes(
     by_length: defaultdict[int, _Routes] = defaultdict(_Routes)
     own = []
     for served in majors:
-        for operation in sorted(served.operations, key=lambda operation: "#" in operation.path):
+        for operation in sorted(served.operations, key=lambda op: precedence(op.path)):
             for prefix in served.prefixes:
                 route = _Route(full_path(prefix, template_of(operation.path)), operation)
                 tree.add(route.path, route, operation.multi_segment)
@@ -117,7 +117,7 @@ class _Requests:
         twins = (r for r in (found[0] if found else ()) if r.operation.route() == operation.route())
         if (first := next(twins, self._route)).operation is not operation:
             url = "/".join(self._spellings(segment)[0] for segment in self._route.segments)
-            query = operation.path.partition("#")[0].removeprefix(template_of(operation.path))
+            query = without_fragment(operation.path).removeprefix(template_of(operation.path))
             change = f"never gets a {operation.method}, as `{first.operation.path}` takes them all"
             yield self._finding(rules.ROUTE_UNREACHABLE, change, url + query, first.operation.label)
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import date
 from functools import cached_property
@@ -10,7 +10,7 @@ from typing import Literal, TypeAlias
 
 from apivow.common.media_types import ContentKind, MediaType, sent_type
 from apivow.common.parameters import Location, parameter_key
-from apivow.common.paths import wire_form
+from apivow.common.paths import precedence, wire_form
 from apivow.common.settings import SPOOLING_THRESHOLD
 from apivow.common.statuses import status_key
 from apivow.contract.nodes import Node, Position, Schema
@@ -371,3 +371,11 @@ class SecurityScheme:
     """The Authorization scheme, in lower case, or the name of the API key's parameter."""
     position: Position
     node: Node = field(repr=False, compare=False)
+
+
+def served_by_route(operations: Iterable[Operation]) -> dict[tuple[str, str], Operation]:
+    """Of the operations that nothing on the wire tells apart, the one that gets the requests."""
+    served: dict[tuple[str, str], Operation] = {}
+    for operation in sorted(operations, key=lambda operation: precedence(operation.path)):
+        served.setdefault(operation.route(), operation)
+    return served

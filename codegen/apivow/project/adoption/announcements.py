@@ -6,6 +6,7 @@ from apivow.common.schemas import OPENING
 from apivow.common.settings import Settings
 from apivow.contract.grammar import objects
 from apivow.contract.model import Major, Operation
+from apivow.contract.model.operations import served_by_route
 from apivow.contract.nodes import Node, resolve
 from apivow.contract.schemas import descendants
 from apivow.load import Document
@@ -44,9 +45,8 @@ def _urls(major: Major) -> Iterator[str]:
         yield f"In the server's path, {listed(variables)} takes only its default value."
     if moved := [operation for operation in major.operations if operation.own_servers]:
         yield f"The own `servers` of {_labels(moved)} are ignored, so these are under {home} too."
-    served: dict[tuple[str, str], Operation] = {}
-    ranked = sorted(major.operations, key=lambda operation: "#" in operation.path)
-    if shadowed := [op for op in ranked if served.setdefault(op.route(), op) is not op]:
+    served = served_by_route(major.operations)
+    if shadowed := [op for op in major.operations if served[op.route()] is not op]:
         yield f"No request reaches {_labels(shadowed)}, since another operation has the same URL."
 
 

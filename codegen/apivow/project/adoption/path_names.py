@@ -5,7 +5,7 @@ from collections import defaultdict
 from itertools import count
 from urllib.parse import parse_qsl
 
-from apivow.common.paths import template_of
+from apivow.common.paths import query_of, template_of
 from apivow.contract.model import Major, Operation
 from apivow.contract.names import snake, snake_identifier, words
 from apivow.ir.sdk.method_names import CallName
@@ -52,7 +52,7 @@ class PathNames:
             action = nouns.pop()
             is_plain = operation.method == "POST" or verb == "list" or _is_command(action)
             verb = action if is_plain else f"{verb}_{action}"
-        query = parse_qsl(operation.path.partition("?")[2], keep_blank_values=True)
+        query = parse_qsl(query_of(operation.path), keep_blank_values=True)
         marks = [snake(key if value in ("", "true") else value) for key, value in query]
         return CallName(".".join(nouns), "_".join(filter(None, [verb, *marks])))
 
