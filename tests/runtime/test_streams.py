@@ -1,9 +1,11 @@
 import asyncio
 import threading
 from itertools import count, islice
+from random import Random
 
 import httpx2
 import pytest
+from falcon.testing import create_scope
 
 from apivow.runtime import ApiError, Event, Settings
 from tests.support.servers import eventually, serving_app
@@ -169,6 +171,62 @@ def test_end_data_is_sent_once_and_only_after_a_whole_stream(generated, words, s
         except httpx2.RemoteProtocolError:
             received.append("cut")
     assert received == sent
+
+
+async def bodies_sent(app, take):
+    """`take` stands for the client's reading of each."""
+    events = asyncio.Queue()
+    events.put_nowait({"type": "http.request"})
+
+    async def send(event):
+        if body := event.get("body"):
+            await take(body.decode())
+
+    await app(create_scope("/feed"), events.get, send)
+
+
+@pytest.mark.anyio
+@pytest.mark.parametrize("is_wrapped", [False, True])
+async def test_each_event_is_sent_before_the_handler_goes_on(generated, is_wrapped):
+    class Shouting:
+        async def process_response(self, _req, resp, *_):
+            resp.stream = (chunk.upper() async for chunk in resp.stream)
+
+    async def events():
+        for number in range(3):
+            yield Event(number)
+            seen.append("next")
+
+    async def take(text):
+        seen.append(text)
+
+    seen, word = [], "DATA" if is_wrapped else "data"
+    await bodies_sent(
+        generated.app(lambda *_: events(), middleware=[Shouting()] * is_wrapped), take
+    )
+
+    assert seen[1:] == [text for n in range(3) for text in (f"{word}: {n}\n\n", "next")]
+
+
+@pytest.mark.anyio
+async def test_events_and_heartbeats_take_turns_with_a_slow_client(generated):
+    random, seen, turn = Random(1), [], asyncio.Lock()
+
+    async def events():
+        for number in range(40):
+            await asyncio.sleep(random.choice([0, 0.005]))
+            yield Event(number)
+
+    async def take(text):
+        assert not turn.locked()
+        async with turn:
+            await asyncio.sleep(random.choice([0, 0.005]))
+            seen.append(text)
+
+    app = generated.app(lambda *_: events(), settings=Settings(heartbeat_seconds=0.002))
+    await bodies_sent(app, take)
+
+    assert [text for text in seen if text != HEARTBEAT] == [f"data: {n}\n\n" for n in range(40)]
 
 
 @pytest.mark.slow

@@ -18,7 +18,7 @@ from apivow.runtime.majors.served import ServedMajor, served_majors
 from apivow.runtime.mcp.transport import McpEndpoint
 from apivow.runtime.middleware import Cors, VersionHeaders
 from apivow.runtime.requests.request import Request, RequestOptions
-from apivow.runtime.responses.streams import Stream
+from apivow.runtime.responses.streams import SEND, Stream
 from apivow.runtime.router import Router
 from apivow.runtime.sockets.endpoint import SocketEndpoint
 from apivow.runtime.values.codecs import Trim
@@ -72,6 +72,13 @@ class App(falcon.asgi.App[Request, falcon.asgi.Response]):
                 self.add_route(path, mcp)
         self.add_error_handler(Exception, self._answer_error)
         self.add_error_handler(falcon.HTTPError, self._answer_error)
+
+    async def __call__(self, scope: dict[str, Any], receive: Any, send: Any) -> None:  # type: ignore[override]
+        scope[SEND] = send
+        try:
+            await falcon.asgi.App.__call__(self, scope, receive, send)
+        finally:
+            scope.pop(SEND, None)  # The server's `send` refers to the scope.
 
     def add_hook(
         self,

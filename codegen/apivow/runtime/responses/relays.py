@@ -42,7 +42,7 @@ def write_relay(
     else:
         # First, so that it is closed if the rest is refused.
         guard = served.guards.get(operation)
-        resp.stream = Stream(relay.body, Framing(_ANY_BYTES), req, guard, served.settings)  # type: ignore[assignment]
+        resp.stream = Stream(relay.body, Framing(_ANY_BYTES), req, resp, guard, served.settings)  # type: ignore[assignment]
         headers["x-accel-buffering"] = "no"
     declared = [response.status for response in operation.responses]
     if not 200 <= relay.status <= 599 or not status_key(relay.status, declared):

@@ -166,7 +166,7 @@ class _ResponseWriter:
             raise Invalid(f"it cannot be {type(body).__name__}")
         # A download is one thing, which its caller was allowed when it began.
         guard = None if self.kind == "binary" else self._served.guards.get(self._operation)
-        resp.stream = Stream(body, framing, req, guard, self._served.settings)  # type: ignore[assignment]
+        resp.stream = Stream(body, framing, req, resp, guard, self._served.settings)  # type: ignore[assignment]
 
     def _header_values(self, reply: Any) -> list[tuple[str, str]]:
         values: list[tuple[str, str]] = []

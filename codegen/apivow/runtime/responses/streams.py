@@ -4,15 +4,21 @@ import asyncio
 from collections.abc import AsyncGenerator, AsyncIterable, AsyncIterator, Iterable
 from typing import Any
 
+import falcon.asgi
+
 from apivow.common.settings import Settings
 from apivow.runtime.cancellation import refuse_stray
 from apivow.runtime.errors import BrokenContract, Invalid
-from apivow.runtime.pacing import Watchdog
+from apivow.runtime.pacing import TimeSlice, Watchdog
 from apivow.runtime.request_ids import request_id_of
 from apivow.runtime.requests.request import Request
 from apivow.runtime.responses.framing import Framing
 from apivow.runtime.security import Guard
 from apivow.runtime.values.items import Reader
+
+SEND = "apivow.send"
+"""Where a request's scope has ASGI's `send`, which Falcon keeps to itself."""
+_SECONDS_A_TURN = 0.001
 
 
 class Stream:
@@ -27,19 +33,21 @@ class Stream:
         items: Iterable[Any] | AsyncIterable[Any],
         framing: Framing,
         req: Request,
+        resp: falcon.asgi.Response,
         guard: Guard | None,
         settings: Settings,
     ) -> None:
         self.framing = framing
         self._items = Reader[Any](items)
         self._req = req
+        self._resp: Any = resp
         self._guard = guard
         self._heartbeat_seconds = settings.heartbeat_seconds
         self._reauthenticate_seconds = settings.reauthenticate_seconds
         self._unsent: list[bytes] = []
         self._unsent_bytes = 0
         self._has_news, self._has_room = asyncio.Event(), asyncio.Event()
-        self._has_begun = False
+        self._has_begun = self._is_sending = False
         self._chunks = self._chunks_until_done()
 
     def __aiter__(self) -> AsyncIterator[bytes]:
@@ -47,6 +55,7 @@ class Stream:
 
     async def close(self) -> None:
         """Falcon calls this however the response ends."""
+        self._resp = None  # It refers to this stream.
         try:
             await self._chunks.aclose()
             if not self._has_begun:
@@ -73,7 +82,8 @@ class Stream:
 
     async def _chunks_until_done(self) -> AsyncGenerator[bytes]:
         self._has_begun = True
-        producer = asyncio.create_task(self._produce())
+        silence = Watchdog(self._heartbeat_seconds, self._has_news.set)
+        producer = asyncio.create_task(self._produce(silence))
         watchers = []
         if self.framing.heartbeat or not self._req.is_simulated:
             watchers.append(asyncio.create_task(self._req.disconnection()))
@@ -84,17 +94,21 @@ class Stream:
         for watcher in watchers:
             watcher.add_done_callback(lambda _: producer.cancelling() or producer.cancel())
         heartbeat = self.framing.heartbeat
-        silence = Watchdog(self._heartbeat_seconds, self._has_news.set)
+        # Some servers and proxies hold the headers back until there is a body.
+        chunk = heartbeat
         try:
-            if heartbeat:
-                # Some servers and proxies hold the headers back until there is a body.
-                yield heartbeat
-            while self._unsent or not producer.done():
+            while True:
+                if chunk:
+                    self._is_sending = True
+                    yield chunk
+                    self._is_sending = False
+                if producer.done() and not self._unsent:
+                    break
                 if heartbeat:
                     silence.restart()
                 await self._has_news.wait()
-                if chunk := self._take_unsent() or (not producer.done() and heartbeat):
-                    yield chunk
+                is_silent = not (producer.done() or self._is_sending)
+                chunk = self._take_unsent() or heartbeat * is_silent
         finally:
             silence.cancel()
             for watcher in watchers:
@@ -114,13 +128,27 @@ class Stream:
         self._has_room.set()
         return chunk
 
-    async def _produce(self) -> None:
+    async def _produce(self, silence: Watchdog) -> None:
         """One task runs the handler's iterator throughout, so its context managers work."""
         window = self.framing.window
         items, frame = self._items.rendered(self.framing.frame, window)
+        # An event may not wait for others, and handing it to Falcon's task would double its cost.
+        # It still goes that way if middleware has wrapped the stream, or behind a heartbeat.
+        is_direct = not window and self._resp and self._resp.stream is self
+        send = self._req.scope.get(SEND) if is_direct else None
+        time_slice = TimeSlice(_SECONDS_A_TURN)
         try:
             async for item in items:
-                self._add(frame(item))
+                data = frame(item)
+                if send and not self._is_sending:
+                    self._is_sending = True
+                    await send({"type": "http.response.body", "body": data, "more_body": True})
+                    self._is_sending = False
+                    silence.restart()
+                    if time_slice.is_over():
+                        await time_slice.pause()
+                    continue
+                self._add(data)
                 if self._unsent_bytes > window:
                     await self._taken()
             if end := self.framing.end():
