@@ -13,10 +13,14 @@ from apivow.ir.sdk.examples import SdkExamples
 
 _SCRIPTS = (
     "elements.js",
+    "json.js",
     "addresses.js",
     "schemas.js",
+    "styles.js",
     "requests.js",
     "answers.js",
+    "credentials.js",
+    "controls.js",
     "console.js",
     "operations.js",
     "topics.js",

@@ -41,15 +41,6 @@ async function showText({ body, headers }, output) {
   }
 }
 
-function isJson(text) {
-  try {
-    JSON.parse(text);
-    return true;
-  } catch {
-    return false;
-  }
-}
-
 async function offerFile(response, output) {
   const file = await response.blob();
   if (!file.size) return;

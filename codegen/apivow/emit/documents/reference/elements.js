@@ -1,7 +1,6 @@
 // Small pieces of the page. Text from the spec only ever becomes a text node, except in `prose`.
 
 const api = JSON.parse(document.getElementById("data").textContent);
-const DEEPEST_INDENT = 40;
 
 /** `el("a.brand", {href}, ...children)`. Empty children are skipped. */
 function el(selector, ...children) {
@@ -30,6 +29,7 @@ const capitalized = (text) => text.charAt(0).toUpperCase() + text.slice(1);
 const counted = (count, noun) => `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
 const button = (text, onclick) => el("button", { type: "button", onclick }, text);
 const columns = (text, examples) => el("div.columns", el("div.text", text), el("aside", examples));
+const paragraph = (...children) => el("div.prose.paragraph", el("p", children));
 const section = (title, ...children) => el("section", el("h2", title), children);
 
 function method(name) {
@@ -52,18 +52,6 @@ function disclosure(summary, contents, isOpen = false) {
   else node.addEventListener("toggle", fill, { once: true });
   node.open = isOpen;
   return node;
-}
-
-/** Valid JSON text, indented. It is not parsed, which would round large numbers. */
-function indented(json) {
-  let depth = 0;
-  const newLine = (step) => "\n" + "  ".repeat(Math.min((depth += step), DEEPEST_INDENT));
-  return json.replace(/"[^"\\]*(?:\\.[^"\\]*)*"|\{\s*\}|\[\s*\]|[{}[\],:]|\s+/g, (token) => {
-    if (token === "{" || token === "[") return token + newLine(1);
-    if (token === "}" || token === "]") return newLine(-1) + token;
-    if (token === ",") return token + newLine(0);
-    return token === ":" ? ": " : token.trim();
-  });
 }
 
 let chosenLanguage;

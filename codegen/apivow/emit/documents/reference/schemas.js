@@ -78,6 +78,12 @@ function typeName(flat, depth = 0) {
   return [...new Set([...types, ...(flat.nullable ? ["null"] : [])])].join(" or ");
 }
 
+function typesOf(flat, depth = 0) {
+  const branches = depth > 2 ? [] : branchesOf(flat);
+  const own = [flat.type ?? impliedTypes(flat)].flat();
+  return own.length ? own : branches.flatMap((branch) => typesOf(flatten(branch), depth + 1));
+}
+
 /** What a schema with no `type` evidently describes. */
 function impliedTypes(flat) {
   const values = "const" in flat ? [flat.const] : flat.enum;

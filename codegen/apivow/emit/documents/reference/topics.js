@@ -19,7 +19,6 @@ const URL_PURPOSES = {
   tokenUrl: "get the token from",
   refreshUrl: "renew it at",
 };
-const paragraph = (...children) => el("div.prose.paragraph", el("p", children));
 const endpoint = (label, url) => el("p.endpoint", el("span.type", label), code(url));
 const openapiFirst = (a, b) => (b === "openapi.json") - (a === "openapi.json");
 const socketUrl = () => withOrigin(api.baseUrl).replace(/^http/, "ws") + api.socket.path;
