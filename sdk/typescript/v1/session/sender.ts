@@ -1,10 +1,10 @@
 /** Sends a request through the generated client, and delivers what its answer brings. */
 
 import type { Client } from "../client.js";
-import { newId } from "../core/bodies.js";
-import { unlessAborted } from "../core/connection.js";
 import type { RequestOptions } from "../core/declarations.js";
 import { ApiError } from "../core/errors.js";
+import { newId } from "../core/ids.js";
+import { unlessAborted } from "../core/waiting.js";
 import { signedHeaders } from "../core/webhooks.js";
 import type * as models from "../models.js";
 import { HttpCode, SdkCode } from "../registries.js";

@@ -1,6 +1,6 @@
 /** Where a session is kept across a restart. */
 
-import { newId } from "../core/bodies.js";
+import { newId } from "../core/ids.js";
 import { mayBeRounded, parseExactly } from "../core/numbers.js";
 import { process } from "../core/platform.js";
 

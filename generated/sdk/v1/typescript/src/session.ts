@@ -1,9 +1,9 @@
 /** A conversation with the companion, which outlasts a restart of the app and a spell offline. */
 
 import type { Client } from "./client.js";
-import { newId } from "./core/bodies.js";
-import { sleep } from "./core/connection.js";
+import { newId } from "./core/ids.js";
 import { hasScope } from "./core/scopes.js";
+import { sleep } from "./core/waiting.js";
 import type * as models from "./models.js";
 import { Scope, SdkCode } from "./registries.js";
 import { type Call, type CallOptions, requireCallSupport, VoiceCall } from "./session/call.js";

@@ -6,32 +6,13 @@ import { type Exchange, FetchExchange, type Head, type Outgoing } from "./exchan
 import { StreamedBody } from "./files.js";
 import { mayUseNodeHttp, NodeExchange } from "./node.js";
 import { isServer } from "./platform.js";
+import { LONGEST_TIMER_MS } from "./waiting.js";
 
-/** A timer that is set any longer fires at once. */
-const LONGEST_TIMER_MS = 2 ** 31 - 1;
+export const TIMEOUT_SECONDS = 60;
 const UTF8 = new TextDecoder();
 
 export function cancelled(api: Api, signal: AbortSignal): ApiError {
   return ownError(api, "aborted", "The call was cancelled.", signal.reason);
-}
-
-/** Stops waiting, but not the work, if the signal fires. */
-export function unlessAborted<T>(work: Promise<T>, signal?: AbortSignal): Promise<T | undefined> {
-  if (!signal) return work;
-  return new Promise((resolve, reject) => {
-    const stop = () => resolve(undefined);
-    signal.addEventListener("abort", stop, { once: true });
-    if (signal.aborted) stop();
-    work.then(resolve, reject).finally(() => signal.removeEventListener("abort", stop));
-  });
-}
-
-/** Ends early if the signal fires. */
-export async function sleep(ms: number, signal?: AbortSignal): Promise<void> {
-  const wait = Math.min(ms, LONGEST_TIMER_MS);
-  let timer;
-  await unlessAborted(new Promise((resolve) => (timer = setTimeout(resolve, wait))), signal);
-  clearTimeout(timer);
 }
 
 export class Connection {

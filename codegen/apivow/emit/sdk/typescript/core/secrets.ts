@@ -1,7 +1,7 @@
 /** Keeps a result's secrets out of what Node prints. The data itself stays as it was sent. */
 
 import { fieldOf, type RecordShape, resolved, type Shape, wireName } from "./shapes.js";
-import { isObject, type Json, own, put } from "./values.js";
+import { isNested, type Json, own, put } from "./values.js";
 
 const INSPECT = Symbol.for("nodejs.util.inspect.custom");
 const HIDDEN = { [INSPECT]: () => "[hidden]" };
@@ -45,7 +45,7 @@ function conceal(value: unknown, shapes: Shape[], isOutside: boolean): void {
   }
 }
 
-function addOptions(value: Json, given: Shape, options: Options): void {
+function addOptions(value: Json | unknown[], given: Shape, options: Options): void {
   const shape = resolved(given);
   const add = (inner: Shape) => addOptions(value, inner, options);
   if (typeof shape === "string") return;
@@ -61,11 +61,7 @@ function addOptions(value: Json, given: Shape, options: Options): void {
   } else options.records.push(shape);
 }
 
-function isNested(value: unknown): value is Json {
-  return Array.isArray(value) || isObject(value);
-}
-
-function masked(value: Json, isHidden: (entry: [string, unknown]) => boolean): Json {
+function masked(value: object, isHidden: (entry: [string, unknown]) => boolean): Json {
   const copy = (Array.isArray(value) ? [] : {}) as Json;
   for (const entry of Object.entries(value))
     put(copy, entry[0], isHidden(entry) ? HIDDEN : entry[1]);

@@ -1,9 +1,9 @@
 /** A stream's events over WebSocket. Whatever goes wrong here, SSE carries on from the cursor. */
 
-import { newId } from "./bodies.js";
 import type { Call } from "./calls.js";
 import type { ClientOptions, SocketLike, SocketLink } from "./declarations.js";
 import type { Frame } from "./frames.js";
+import { newId } from "./ids.js";
 import { isObject, type Json, jsonOrText, jsonText, own } from "./values.js";
 
 const OPENING_MS = 10_000;

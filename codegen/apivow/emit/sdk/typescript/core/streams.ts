@@ -1,7 +1,7 @@
 /** Event streams that outlast their connections. */
 
 import type { Call } from "./calls.js";
-import { cancelled, type Connection, sleep } from "./connection.js";
+import { cancelled, type Connection } from "./connection.js";
 import { parseAs } from "./conversions.js";
 import type { Streaming } from "./declarations.js";
 import { warnIfDeprecated } from "./deprecation.js";
@@ -14,6 +14,7 @@ import { resolved } from "./shapes.js";
 import type { EventSocket } from "./sockets.js";
 import type { Transport } from "./transport.js";
 import { isObject, jsonOrText, own, type UnknownTag } from "./values.js";
+import { sleep } from "./waiting.js";
 
 /** A connection that lasts this long has worked, even if it brought no event. */
 const STEADY_MS = 5000;

@@ -1,6 +1,7 @@
 /** OpenAPI's serialization styles. Values are escaped before delimiters are added. */
 
-import { isObject, jsonText } from "./values.js";
+import type { Encodings } from "./declarations.js";
+import { isObject, jsonText, own } from "./values.js";
 
 export type Pair = [name: string, text: string];
 type Escape = (text: string) => string;
@@ -13,6 +14,15 @@ export function escaped(text: string): string {
   return encodeURIComponent(text).replace(/[!'()*]/g, percent);
 }
 
+/** Whether HTTP allows it as the name of a header or a cookie. */
+export function isToken(name: string): boolean {
+  return /^[\w!#$%&'*+.^`|~-]+$/.test(name);
+}
+
+export function encodingOf(encodings: Encodings | undefined, field: string): Encodings[string] {
+  return own(encodings, field) ?? ["form", true];
+}
+
 /** A null is spelled out, since an empty piece would be read as text. */
 export function pieceOf(value: unknown): string {
   return typeof value === "string" ? value : jsonText(value);
@@ -22,7 +32,7 @@ export function listed(value: unknown): unknown[] {
   return Array.isArray(value) ? value : [value];
 }
 
-function pieces(value: unknown, escape: Escape): string[] {
+export function pieces(value: unknown, escape: Escape = String): string[] {
   const items = isObject(value) ? Object.entries(value).flat() : listed(value);
   return items.map((item) => escape(pieceOf(item)));
 }

@@ -1,8 +1,8 @@
 /** Sends a call: redirects, retries and the renewal of a token. */
 
 import type { Call } from "./calls.js";
-import { cancelled, Connection, sleep, unlessAborted } from "./connection.js";
-import { Credentials, type Grant, type Secrets, type TokenRequest } from "./credentials.js";
+import { cancelled, Connection, TIMEOUT_SECONDS } from "./connection.js";
+import { Credentials, type Secrets } from "./credentials.js";
 import type { Api, ClientOptions, SocketLink } from "./declarations.js";
 import { warnIfDeprecated } from "./deprecation.js";
 import { ApiError, invalidResponse, requestIdOf, statusError } from "./errors.js";
@@ -11,13 +11,12 @@ import { StreamedBody } from "./files.js";
 import { variable } from "./platform.js";
 import { isCrossOrigin, isSafeToFollowBlindly, outgoing, redirected } from "./requests.js";
 import { EventSocket } from "./sockets.js";
-import { byStatus, isObject, jsonOrText, own } from "./values.js";
+import { byStatus, own } from "./values.js";
+import { sleep, unlessAborted } from "./waiting.js";
 
-const TIMEOUT_SECONDS = 60;
 const FIRST_DELAY_MS = 500;
 const MAX_REDIRECTS = 10;
 const TRANSIENT_STATUSES = [408, 429, 502, 503, 504];
-const OAUTH_ERROR = { message: ["error_description"], code: ["error"] };
 
 export class Transport {
   readonly maxRetryDelayMs: number;
@@ -32,7 +31,7 @@ export class Transport {
     options: ClientOptions,
   ) {
     this.#client = { ...options, baseUrl: checked(options.baseUrl || api.origin || "", api) };
-    this.#credentials = new Credentials(api, this.#client, (request) => this.#grant(request));
+    this.#credentials = new Credentials(api, this.#client);
     this.maxRetryDelayMs = options.maxRetryDelayMs ?? 30_000;
     this.maxReconnects = options.maxReconnects ?? 10;
     this.validates = options.validateResponses ?? true;
@@ -117,29 +116,6 @@ export class Transport {
   #wantsNewToken({ status, code }: ApiError): boolean {
     const advice = own(this.api.retries, code ?? "");
     return advice ? advice === "after_reauth" : status === 401;
-  }
-
-  /** It follows no redirect, which would take the secret elsewhere. */
-  async #grant({ url, basic, form }: TokenRequest): Promise<Grant> {
-    const { api } = this;
-    const { fetch, timeoutMs = TIMEOUT_SECONDS * 1000 } = this.#client;
-    const headers = new Map([
-      ["accept", "application/json"],
-      ["authorization", `Basic ${basic}`],
-      ["content-type", "application/x-www-form-urlencoded"],
-    ]);
-    const connection = new Connection(api, fetch, timeoutMs);
-    await connection.open({ url, method: "POST", headers, body: form });
-    const [{ response }, text] = [connection, await connection.text()];
-    if (response.status >= 300 || response.status < 200) {
-      throw statusError({ ...api, errorFields: [OAUTH_ERROR, ...api.errorFields] }, response, text);
-    }
-    const body = jsonOrText(text);
-    const { access_token: token, expires_in: seconds } = isObject(body) ? body : {};
-    if (typeof token !== "string" || !token)
-      throw invalidResponse(api, response, "it has no access_token.");
-    const life = Number(seconds ?? NaN);
-    return { token, seconds: Number.isNaN(life) ? Infinity : life };
   }
 
   async #attempt(call: Call, request: Outgoing, signal?: AbortSignal): Promise<Connection> {

@@ -7,8 +7,8 @@
 
 import type { Encodings, Parameter, PlaceFacts } from "./declarations.js";
 import { Decimal } from "./numbers.js";
-import { DELIMITERS, listed, pieceOf } from "./styles.js";
-import { isObject, type Json, own } from "./values.js";
+import { DELIMITERS, encodingOf, pieceOf, pieces } from "./styles.js";
+import { isNested, isObject, type Json, own } from "./values.js";
 
 export class UnsendableError extends TypeError {}
 
@@ -48,6 +48,11 @@ export class Place {
       found ?? null,
       this.facts.patch || this.facts.needs?.includes(key),
     );
+  }
+
+  memberInBrackets(key: string): Place {
+    if (!/^[^[\]]+$/.test(key)) this.refuse(`the key "${key}" cannot stand in brackets`);
+    return this.member(key);
   }
 
   mayBe(kind: string): boolean {
@@ -120,12 +125,12 @@ export function checkParameter(parameter: Parameter, value: unknown): void {
   if (style === "json") return;
   if (location === "querystring" && isObject(value)) {
     checkSpread(value, place, parameter.encodings);
-  } else if (location === "querystring" && !texts(value).join()) {
+  } else if (location === "querystring" && !pieces(value).join()) {
     place.leaveOut();
   } else if (location !== "query" && location !== "cookie" && style !== "matrix") {
     const isHeader = location === "header";
     checkJoined(value, place, isHeader ? "," : "", explode && location !== "querystring");
-    if (isHeader && texts(value).some(isPadded)) {
+    if (isHeader && pieces(value).some(isPadded)) {
       place.refuse("a header loses the spaces around a value");
     }
   } else if (isObject(value) && explode && style !== "deepObject") {
@@ -133,7 +138,7 @@ export function checkParameter(parameter: Parameter, value: unknown): void {
   } else {
     checkField(value, place, style, explode, style === "cookie" ? "," : "");
   }
-  if (place.facts.blank && !texts(value).join()) place.leaveOut();
+  if (place.facts.blank && !pieces(value).join()) place.leaveOut();
 }
 
 export function isPadded(text: string): boolean {
@@ -143,7 +148,7 @@ export function isPadded(text: string): boolean {
 export function checkForm(value: Json, place: Place, encodings?: Encodings): void {
   for (const [key, item] of Object.entries(value)) {
     checkKey(key, place);
-    const [style, explode] = own(encodings, key) ?? ["form", true];
+    const [style, explode] = encodingOf(encodings, key);
     checkField(item, place.member(key), style, explode);
   }
 }
@@ -225,8 +230,8 @@ function checkItems(value: unknown[], place: Place): void {
 }
 
 function checkJoined(value: unknown, place: Place, unescaped: string, explode = false): void {
-  const [isNested, all] = [isObject(value) || Array.isArray(value), texts(value)];
-  const isSplit = isNested || place.mayBe("array") || place.mayBe("object");
+  const all = pieces(value);
+  const isSplit = isNested(value) || place.mayBe("array") || place.mayBe("object");
   if (isSplit && unescaped && all.some((text) => text.includes(unescaped))) {
     place.refuse(`"${unescaped}" would be read as a delimiter`);
   }
@@ -234,7 +239,7 @@ function checkJoined(value: unknown, place: Place, unescaped: string, explode = 
   if (explode && unescaped && names.some((name) => name.includes("="))) {
     place.refuse('"=" would be read as the end of a key');
   }
-  if (!isNested) return checkWhole(value, place);
+  if (!isNested(value)) return checkWhole(value, place);
   if (place.isUntyped) place.refuse("its schema names no type, so it would be read as a string");
   if (all.length ? !all.join() : place.takesString("")) {
     place.refuse("it would be read as another empty value");
@@ -243,23 +248,20 @@ function checkJoined(value: unknown, place: Place, unescaped: string, explode = 
   if (place.mayBe("array") && !(explode && all.length)) {
     place.refuse("an object would be read as a list");
   }
-  checkNotIndexes(value as Json, place);
-  for (const [key, item] of Object.entries(value as Json)) checkPiece(item, place.member(key));
+  checkNotIndexes(value, place);
+  for (const [key, item] of Object.entries(value)) checkPiece(item, place.member(key));
 }
 
 function checkNested(value: unknown, place: Place): void {
-  if (!isObject(value) && !Array.isArray(value)) return checkWhole(value, place);
+  if (!isNested(value)) return checkWhole(value, place);
   if (isEmpty(value)) place.leaveOut();
   if (Array.isArray(value)) return value.forEach((item, n) => checkNested(item, place.item(n)));
   checkNotIndexes(value, place);
-  for (const [key, item] of Object.entries(value)) {
-    if (!/^[^[\]]+$/.test(key)) place.refuse(`the key "${key}" cannot stand in brackets`);
-    checkNested(item, place.member(key));
-  }
+  for (const [key, item] of Object.entries(value)) checkNested(item, place.memberInBrackets(key));
 }
 
 function isEmpty(value: unknown): boolean {
-  return (isObject(value) || Array.isArray(value)) && Object.values(value).every(isEmpty);
+  return isNested(value) && Object.values(value).every(isEmpty);
 }
 
 function checkNotIndexes(value: Json, place: Place): void {
@@ -268,8 +270,4 @@ function checkNotIndexes(value: Json, place: Place): void {
   if (areIndexes && (place.isUntyped || place.mayBe("array"))) {
     place.refuse("its keys would be read as a list's indexes");
   }
-}
-
-function texts(value: unknown): string[] {
-  return (isObject(value) ? Object.entries(value).flat() : listed(value)).map(pieceOf);
 }

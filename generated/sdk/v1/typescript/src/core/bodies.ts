@@ -2,32 +2,12 @@
 
 import { checkForm, checkPiece, Place, withoutNulls } from "./ambiguities.js";
 import type { Body, Encodings, Operation, RequestOptions } from "./declarations.js";
-import { type Content, contentOf, dataOf, isFile, typeOf } from "./files.js";
+import { type Content, contentOf, dataOf, isBytes, isFile, typeOf } from "./files.js";
+import { newId } from "./ids.js";
 import { linesContent } from "./lines.js";
 import { BYTES, inUtf8, partsOf } from "./multipart.js";
-import { asPairs, joined, pieceOf } from "./styles.js";
-import { isObject, type Json, jsonText, own } from "./values.js";
-
-/** `crypto.randomUUID` is missing on pages that are not served over HTTPS. */
-export function newId(): string {
-  const digits = [...crypto.getRandomValues(new Uint8Array(30))];
-  return "xxxxxxxx-xxxx-4xxx-8xxx-xxxxxxxxxxxx".replace(/x/g, () =>
-    (digits.pop()! % 16).toString(16),
-  );
-}
-
-/** Adds each idempotency id that is missing, or all if `anew`. False if there is no place for one. */
-export function fillIds(
-  value: unknown,
-  [step = "", ...rest]: readonly string[],
-  anew: boolean,
-): boolean {
-  if (step === "*") return Array.isArray(value) && value.every((item) => fillIds(item, rest, anew));
-  if (!isObject(value)) return false;
-  if (rest.length) return fillIds(value[step], rest, anew);
-  if (anew || value[step] == null) value[step] = newId();
-  return true;
-}
+import { asPairs, encodingOf, joined, pieceOf } from "./styles.js";
+import { isObject, type Json, jsonText } from "./values.js";
 
 /** The declared one that takes the media type, or else the usual one under that label. */
 export function chosenBody(
@@ -70,11 +50,7 @@ export function encoded(body: Body, value: unknown, options: RequestOptions): [s
       return [label, contentOf([...all, `--${boundary}--\r\n`])];
     }
     case "lines": {
-      const isWhole =
-        typeof value === "string" ||
-        value instanceof Blob ||
-        value instanceof ArrayBuffer ||
-        ArrayBuffer.isView(value);
+      const isWhole = typeof value === "string" || isBytes(value);
       return [declared, isWhole ? new Blob([value as BlobPart]) : linesContent(value, body)];
     }
     case "binary":
@@ -89,7 +65,7 @@ export function encoded(body: Body, value: unknown, options: RequestOptions): [s
 
 export function formText(value: Json, encodings?: Encodings): string {
   const pairs = Object.entries(value).flatMap(([name, item]) => {
-    const [style, explode] = own(encodings, name) ?? ["form", true];
+    const [style, explode] = encodingOf(encodings, name);
     const isJson = isObject(item) && explode && style !== "deepObject";
     return asPairs(name, item, isJson ? "json" : style, explode);
   });

@@ -1,11 +1,12 @@
 /** A method's arguments as the parts of a request. Every attempt sends the same ones. */
 
 import { checkParameter, isPadded, Place, withoutNulls } from "./ambiguities.js";
-import { chosenBody, encoded, fillIds, formText, newId } from "./bodies.js";
+import { chosenBody, encoded, formText } from "./bodies.js";
 import { forWire } from "./conversions.js";
 import type { Body, Operation, Parameter, RequestOptions } from "./declarations.js";
 import { type Content, StreamedBody } from "./files.js";
-import { asPairs, asText, escaped, joined } from "./styles.js";
+import { fillIds, newId } from "./ids.js";
+import { asPairs, asText, escaped, isToken, joined } from "./styles.js";
 import { isObject, type Json, plain } from "./values.js";
 
 /** How a later page is asked for. */
@@ -138,7 +139,7 @@ export class Call {
     } else if (location === "cookie") {
       const escape = style === "cookie" ? cookieSafe : escaped;
       const pairs = asPairs(name, value, style, explode, escape);
-      if (!pairs.every(([key]) => /^[\w!#$%&'*+.^`|~-]+$/.test(key))) {
+      if (!pairs.every(([key]) => isToken(key))) {
         throw new TypeError(`A key of ${name} cannot be a cookie's name.`);
       }
       this.cookies.push(...joined(pairs));

@@ -1,23 +1,12 @@
 /** A client's credentials: given, from the environment, or fetched with OAuth, and their renewal. */
 
-import { sleep } from "./connection.js";
 import type { Api, ClientOptions, Operation } from "./declarations.js";
+import { type Grant, requestToken, tokenRequests } from "./oauth.js";
 import { variable } from "./platform.js";
-import { escaped } from "./styles.js";
+import { sleep } from "./waiting.js";
 
 /** A token is replaced this long before it expires, or halfway if it is short-lived. */
 const MARGIN_SECONDS = 60;
-
-export interface Grant {
-  token: string;
-  seconds: number;
-}
-
-export interface TokenRequest {
-  url: string;
-  basic: string;
-  form: string;
-}
 
 /** The secrets of one request, by scheme. */
 export type Secrets = ReadonlyMap<string, string>;
@@ -53,7 +42,6 @@ export class Credentials {
   constructor(
     private readonly api: Api,
     options: ClientOptions,
-    exchange: (request: TokenRequest) => Promise<Grant>,
   ) {
     const chosen = isGiven(api, options)
       ? options
@@ -70,7 +58,8 @@ export class Credentials {
     this.#canRenew = Boolean(renewToken);
     const byUrl = new Map<string, Token>();
     for (const [name, request] of tokenRequests(api, chosen)) {
-      const granted = byUrl.get(request.url) ?? new Token(undefined, () => exchange(request));
+      const ask = () => requestToken(api, options, request);
+      const granted = byUrl.get(request.url) ?? new Token(undefined, ask);
       byUrl.set(request.url, granted);
       this.#granted.set(name, granted);
     }
@@ -150,29 +139,4 @@ function fromEnvironment(api: Api, { tokenUrl }: ClientOptions): ClientOptions {
     credentials: Object.fromEntries(byScheme.filter(([, secret]) => secret)),
     ...(hasOAuth && { clientId: read("CLIENT_ID"), clientSecret: read("CLIENT_SECRET") }),
   };
-}
-
-function tokenRequests(api: Api, options: ClientOptions): [string, TokenRequest][] {
-  const { baseUrl, clientId, clientSecret, oauthScopes = [], tokenUrl } = options;
-  if (!clientId && !clientSecret) return [];
-  if (!clientId || !clientSecret) throw new TypeError("clientId and clientSecret go together.");
-  const declared = Object.keys(api.tokenUrls);
-  const names = declared.length || !tokenUrl ? declared : api.tokenSchemes;
-  if (!names.length)
-    throw new TypeError("The API declares no OAuth client credentials. Pass tokenUrl.");
-  const basic = btoa(`${escaped(clientId)}:${escaped(clientSecret)}`.replaceAll("%20", "+"));
-  const fields = new URLSearchParams({ grant_type: "client_credentials" });
-  if (oauthScopes.length) fields.set("scope", oauthScopes.join(" "));
-  const form = String(fields);
-  return names.map((name) => {
-    const { href: url, origin } = new URL(tokenUrl || api.tokenUrls[name]!, `${baseUrl}/`);
-    const isUsual = api.origin && origin === new URL(api.origin).origin;
-    if (!tokenUrl && isUsual && origin !== new URL(baseUrl!).origin) {
-      throw new TypeError(
-        `The API's token URL, ${url}, is on its usual server and not on ${baseUrl}. ` +
-          "Pass tokenUrl, to say where the client's secret may go.",
-      );
-    }
-    return [name, { url, basic, form }];
-  });
 }

@@ -27,9 +27,11 @@ export function isFile(value: unknown): value is Exclude<FileInput, string> {
   if (typeof value !== "object" || !value) return false;
   const isPlain = Object.getPrototypeOf(value) === Object.prototype;
   if (isPlain && !(Symbol.asyncIterator in value)) return false;
-  const isBytes =
-    value instanceof Blob || value instanceof ArrayBuffer || ArrayBuffer.isView(value);
-  return isBytes || value instanceof Upload || isByteStream(value);
+  return isBytes(value) || value instanceof Upload || isByteStream(value);
+}
+
+export function isBytes(value: unknown): value is Bytes {
+  return value instanceof Blob || value instanceof ArrayBuffer || ArrayBuffer.isView(value);
 }
 
 function isByteStream(value: unknown): value is ByteStream {

@@ -3,8 +3,8 @@
 import { checkField, checkKey, roundTrips, type Place, UnsendableError } from "./ambiguities.js";
 import type { Encodings, RequestOptions } from "./declarations.js";
 import { dataOf, isFile, nameOf, type Piece, typeOf } from "./files.js";
-import { asPairs, listed, pieceOf } from "./styles.js";
-import { isObject, type Json, jsonText, own } from "./values.js";
+import { asPairs, encodingOf, isToken, listed, pieceOf } from "./styles.js";
+import { isNested, isObject, type Json, jsonText, own } from "./values.js";
 
 export const BYTES = "application/octet-stream";
 const JSON_TYPE = "application/json";
@@ -27,7 +27,7 @@ export function partsOf(
   if (unknown) throw new TypeError(`partHeaders names ${unknown}, which the form does not have.`);
   return Object.entries(value).flatMap(([name, item]) => {
     checkKey(name, place);
-    const parts = field(name, item, place.member(name), own(encodings, name) ?? ["form", true]);
+    const parts = field(name, item, place.member(name), encodingOf(encodings, name));
     const given = own(headers, name) ?? {};
     const inTurn = Array.isArray(given) ? given : parts.map(() => given);
     if (inTurn.length !== parts.length) {
@@ -41,8 +41,7 @@ export function partsOf(
 }
 
 function headerLine([name, text]: [string, string]): string {
-  const line = `${name}: ${text}`;
-  if (/^[\w!#$%&'*+.^`|~-]+: [\t -~]*$/.test(line)) return `${line}\r\n`;
+  if (isToken(name) && /^[\t -~]*$/.test(text)) return `${name}: ${text}\r\n`;
   throw new TypeError(`A part cannot carry the header ${name} as it is.`);
 }
 
@@ -79,8 +78,7 @@ function withFiles(name: string, value: unknown, place: Place, label: string): P
   if (!holdsFile(value)) return [part(name, jsonText(value), JSON_TYPE)];
   if (!Array.isArray(value)) {
     return Object.entries(value as Json).flatMap(([key, item]) => {
-      if (!/^[^[\]]+$/.test(key)) place.refuse(`the key "${key}" cannot stand in brackets`);
-      return withFiles(`${name}[${key}]`, item, place.member(key), "");
+      return withFiles(`${name}[${key}]`, item, place.memberInBrackets(key), "");
     });
   }
   const areFiles = value.every(isFile);
@@ -93,8 +91,7 @@ function withFiles(name: string, value: unknown, place: Place, label: string): P
 }
 
 function holdsFile(value: unknown): boolean {
-  const isNested = isObject(value) || Array.isArray(value);
-  return isNested ? Object.values(value).some(holdsFile) : isFile(value);
+  return isNested(value) ? Object.values(value).some(holdsFile) : isFile(value);
 }
 
 function part(name: string, data: Piece, mediaType = "", filename = ""): Part {

@@ -5,7 +5,7 @@ import type { Secrets } from "./credentials.js";
 import type { Api, ClientOptions } from "./declarations.js";
 import type { Head, Outgoing } from "./exchange.js";
 import { StreamedBody } from "./files.js";
-import { escaped } from "./styles.js";
+import { escaped, isToken } from "./styles.js";
 
 const HARMLESS_HEADERS = ["accept", "content-type"];
 
@@ -27,8 +27,7 @@ export function outgoing(api: Api, client: ClientOptions, call: Call, secrets: S
   }
   const headers = new Map<string, string>();
   const set = (name: string, text: string) => {
-    if (!/^[\w!#$%&'*+.^`|~-]+$/.test(name))
-      throw new TypeError(`A header cannot be called ${name}.`);
+    if (!isToken(name)) throw new TypeError(`A header cannot be called ${name}.`);
     if (/[^\t\x20-\x7e\x80-\xff]/.test(text)) {
       throw new TypeError(`The ${name} header holds a character that HTTP cannot carry.`);
     }

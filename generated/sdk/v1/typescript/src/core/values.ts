@@ -20,6 +20,10 @@ export function isObject(value: unknown): value is Json {
   return !(value instanceof Decimal) && !isFile(value);
 }
 
+export function isNested(value: unknown): value is Json | unknown[] {
+  return Array.isArray(value) || isObject(value);
+}
+
 /** A key may come from the server, and must not find what every object inherits. */
 export function own<T>(table: Readonly<Record<string, T>> | undefined, key: string): T | undefined {
   return table && Object.hasOwn(table, key) ? table[key] : undefined;

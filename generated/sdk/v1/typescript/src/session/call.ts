@@ -1,7 +1,7 @@
 /** A voice call: its window at the server, and its line to the provider. */
 
-import { unlessAborted } from "../core/connection.js";
 import { ApiError } from "../core/errors.js";
+import { unlessAborted } from "../core/waiting.js";
 import type * as models from "../models.js";
 import { SdkCode } from "../registries.js";
 import { connectElevenLabs, type ElevenLabsOptions } from "./elevenlabs.js";

@@ -1,8 +1,8 @@
 /** Follows a session's log for as long as the server will have it. */
 
 import type { Client } from "../client.js";
-import { sleep } from "../core/connection.js";
 import { ApiError, ApiResponseValidationError } from "../core/errors.js";
+import { sleep } from "../core/waiting.js";
 import { HttpCode } from "../registries.js";
 import { isGone, isOffline } from "./errors.js";
 import type { Link } from "./link.js";

@@ -1,9 +1,9 @@
 /** Sends requests, and keeps in order those that cannot reach the server. */
 
-import { unlessAborted } from "../core/connection.js";
 import type { RequestOptions } from "../core/declarations.js";
 import { ApiConnectionError, ApiError } from "../core/errors.js";
 import { jsonText, plain } from "../core/values.js";
+import { unlessAborted } from "../core/waiting.js";
 import { HttpCode, SdkCode } from "../registries.js";
 import { asError, cancelled, codeOf, isOffline, NotDelivered, QueuedOffline } from "./errors.js";
 import { aged, mayOvertake, type Request, startsTurn } from "./requests.js";

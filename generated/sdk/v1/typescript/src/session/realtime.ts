@@ -1,7 +1,7 @@
 /** A line to OpenAI Realtime over WebRTC. The server exchanges the offer, and so can send tools. */
 
-import { unlessAborted } from "../core/connection.js";
 import { isObject, jsonOrText } from "../core/values.js";
+import { unlessAborted } from "../core/waiting.js";
 import { SdkCode } from "../registries.js";
 import { failure } from "./errors.js";
 import type { Line, LineEvents } from "./line.js";
