@@ -12,7 +12,7 @@ import pytest
 from pydantic import TypeAdapter, ValidationError
 
 from apivow.runtime import Invalid, Settings, converted, read_json
-from apivow.runtime.values.json_text import read_float_json
+from apivow.runtime.values.json_text import check_parsed, parse_json
 from tests.runtime.handlers import poster
 from tests.support.schemas import array, echo, echo_path, json_content, record, ref
 
@@ -369,7 +369,8 @@ def test_half_a_surrogate_pair_is_named(text, cause):
 )
 @pytest.mark.parametrize("around", ["%s", '{"id": "550e8400", "n": [0.5, %s ]}'])
 def test_a_whole_float_is_read_again_only_if_it_may_have_been_rounded(around, number, is_exact):
-    assert read_float_json((around % number).encode(), 10, 100)[1] == is_exact
+    data = (around % number).encode()
+    assert check_parsed(parse_json(data, 10, 100), data, 10, 100) == is_exact
 
 
 def test_colons_in_text_are_not_keys():

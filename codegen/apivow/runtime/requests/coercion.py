@@ -89,7 +89,17 @@ class Coercer:
             return str
         if self.outline.may_nest or self.may_be_string(self.outline):
             return None
-        return lambda text: _scalar(type_read(text, types, is_string=False), text)
+        is_numeric = not types.isdisjoint(("integer", "number"))
+        words = {"true": True, "false": False} if "boolean" in types else {}
+
+        def read(text: str) -> Any:
+            if is_numeric and text.isdecimal() and text.isascii() and len(text) < 20:
+                return int(text)
+            if text in words:
+                return words[text]
+            return _scalar(type_read(text, types, is_string=False), text)
+
+        return read
 
     def may_be_string(self, outline: Outline) -> bool:
         if outline not in self._takes_strings:

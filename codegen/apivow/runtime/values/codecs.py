@@ -18,19 +18,20 @@ from apivow.common.schemas import OVERLAPPING, SECRET, WITHHELD_WHOLE
 from apivow.common.settings import Settings
 from apivow.runtime.declarations import Content, EventKind, MessageKind, Parameter
 from apivow.runtime.errors import Invalid
+from apivow.runtime.values.compiled.readers import ReaderCompiler, Tally, text_parser
+from apivow.runtime.values.compiled.writers import WriterCompiler
 from apivow.runtime.values.defaults import without_defaults
 from apivow.runtime.values.discreet import discreet
 from apivow.runtime.values.fits import Choices, fit_of
 from apivow.runtime.values.json_text import (
-    VALUES_PER_CONTAINER,
     as_array,
+    check_parsed,
     map_leaves,
+    parse_json,
     read_exact_json,
-    read_float_json,
 )
 from apivow.runtime.values.lazy import is_model, new_adapter, without_values
 from apivow.runtime.values.numbers import may_hold_decimals, with_typed_numbers
-from apivow.runtime.values.one_pass import one_pass_reader
 from apivow.runtime.values.pruning import MAX_CASES, Walk
 from apivow.runtime.values.readings import Applies, Memos
 from apivow.runtime.values.registry import Registry
@@ -41,10 +42,6 @@ from apivow.runtime.values.unions import built
 from apivow.runtime.values.validators import files_as_text
 
 _LARGE_BODY_BYTES = 4 * 1024
-_ONE_PASS_BYTES = 32 * 1024
-"""A large body would gain little, and refusing one would take more than twice as long."""
-_SKIPS_AFTER_MISS = 7
-"""A body that one pass is unsure of is read twice, and its sender is likely to send more."""
 
 Trim: TypeAlias = Callable[[Any], Any]
 """From valid JSON to as much of it as is worth building."""
@@ -98,10 +95,11 @@ class Codec:
         self._withholds = WITHHELD_WHOLE in marks and registry.test(f"{key}/{WITHHELD_WHOLE}")
         self.is_whole = not (self._pruned or self._withholds)
         """Whether all that a model holds may be sent."""
-        self._is_parsed = self.is_whole and python_type in (UUID, date, ExactDatetime)
+        is_parsed = self.is_whole and python_type in (UUID, date, ExactDatetime)
+        self._parse = text_parser(self._adapter.core_schema) if is_parsed else None
         self.is_valid = registry.test(key)
-        too_few_to_count = registry.settings.max_body_values // VALUES_PER_CONTAINER
-        self._one_pass_bytes, self._skips = min(_ONE_PASS_BYTES, too_few_to_count), 0
+        self._max_nesting = registry.settings.max_nesting
+        self._max_values = registry.settings.max_body_values
         self.decode = registry.compiler.timed(self._decode)
         """The typed form of some JSON, whose numbers are as `read_number` gives them."""
         self._decode_plain = registry.compiler.timed(self._decode_floats)
@@ -147,40 +145,54 @@ class Codec:
         return self._registry.compiler.timed_together(self.read_each)
 
     @cached_property
-    def _read_in_one_pass(self) -> Callable[[bytes], Any] | None:
-        if self._pruned or self._read_only or self.has_decimals:
-            return None
-        return one_pass_reader(self._registry, self._schema, self._adapter.core_schema)
+    def _read_compiled(self) -> Callable[[Any, Tally, int], Any]:
+        if self._pruned or self._always_filters or self._written or self.has_decimals:
+            return _missed
+        compiler = ReaderCompiler(self._registry, may_drop_keys=not self._overlaps)
+        return compiler.compiled(self._adapter.core_schema, self._schema)
+
+    @cached_property
+    def _write_compiled(self) -> Callable[[Any], Any]:
+        if not self.is_whole:
+            return _missed
+        return WriterCompiler(self._registry).compiled(self._adapter.core_schema, self._schema)
 
     def _read(self, data: bytes) -> Any:
-        if self._skips:
-            self._skips -= 1
-        elif len(data) <= self._one_pass_bytes and not self._trim() and self._read_in_one_pass:
-            if (typed := self._read_in_one_pass(data)) is not None:
-                return typed
-            self._skips = _SKIPS_AFTER_MISS
-        value, decode = self._parsed(data)
-        return decode(value)
+        if self.has_decimals or (self._registry.trims and self._trim()):
+            value, decode = self._parsed(data)
+            return decode(value)
+        nesting, most = self._max_nesting, self._max_values
+        value = parse_json(data, nesting, most)
+        typed = self._read_compiled(value, tally := Tally(), nesting)
+        # Each key has a colon, so then none was repeated or passed over.
+        if typed is not None and tally.is_complete and tally.keys == data.count(b":"):
+            return typed
+        if check_parsed(value, data, nesting, most):
+            return self._decode_plain(value) if typed is None else typed
+        del value, typed
+        return self.decode(self._exactly(data))
 
     def _parsed(self, data: bytes, wrappers: int = 0) -> tuple[Any, Callable[[Any], Any]]:
         """With the decoder that its numbers need."""
-        settings = self._registry.settings
-        limits = settings.max_nesting + wrappers, settings.max_body_values
         if not self.has_decimals:
-            value, is_exact = read_float_json(data, *limits)
-            if is_exact:
+            limits = self._max_nesting + wrappers, self._max_values
+            if check_parsed(value := parse_json(data, *limits), data, *limits):
                 return value, self._decode_plain
             del value
-        return read_exact_json(data, *limits, has_decimals=self.has_decimals), self.decode
+        return self._exactly(data, wrappers), self.decode
+
+    def _exactly(self, data: bytes, wrappers: int = 0) -> Any:
+        limits = self._max_nesting + wrappers, self._max_values
+        return read_exact_json(data, *limits, has_decimals=self.has_decimals)
 
     def decode_scalar(self, value: Any) -> Any:
         """As `decode`, without what only a container, a union or a decimal needs."""
         if type(value) is self.type and self.is_valid(value):
             return value
-        if self._is_parsed and self.is_valid(value):
+        if self._parse and self.is_valid(value):
             try:
-                return built(self._adapter.validator, value)
-            except ValidationError:
+                return self._parse(value)
+            except ValueError:
                 pass
         return self.decode(value)
 
@@ -190,6 +202,10 @@ class Codec:
         )
 
     def _decode_floats(self, value: Any) -> Any:
+        is_trimmed = self._registry.trims and self._trim()
+        typed = None if is_trimmed else self._read_compiled(value, Tally(), self._max_nesting)
+        if typed is not None:
+            return typed
         if not self._always_filters and self.is_valid(value):
             return self._build(value)
         if not self._read_only:  # Nothing can be taken out to mend it.
@@ -319,6 +335,8 @@ class Codec:
     def encode(self, value: Any) -> Any:
         if type(value) is Encoded:
             return value.json
+        if (plain := self._write_compiled(value)) is not None:
+            return plain
         plain = self.dump(value)
         if self._withholds and plain is not None and self._withholds(plain):
             return self._blank(plain)
@@ -342,6 +360,10 @@ class Codec:
         if isinstance(withheld, list | dict) and self.is_valid(blank := type(withheld)()):
             return blank
         raise Invalid("it is `writeOnly`, so it may not be sent")
+
+
+def _missed(*_: Any) -> None:
+    return None
 
 
 def _by_originals(choices: Choices, originals: dict[int, Any]) -> Choices:

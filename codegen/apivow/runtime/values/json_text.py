@@ -32,7 +32,6 @@ _DIGITS_ALIKE = bytes.maketrans(b"123456789E", b"000000000e")
 _NUMBERS_ALIKE = bytes.maketrans(b"123456789.E", b"0000000000e")
 _LONG_NUMBER = b"0" * _EXACT_DIGITS
 _EXPONENT = re.compile(rb"e(?<=0e)0+(?:[,\]}\s]|$)")
-_HUNDRED_DIGITS, _LONG_EXPONENT = b"0" * 100, re.compile(rb"e000+[,\]}]")
 _FEW = 1000
 _VALUES_PER_HUGE_NUMBER = 20
 """A few characters such as `1e308` stand for hundreds of digits, which are slow to work with."""
@@ -135,10 +134,15 @@ def read_exact_json(
     return _read(decode, data, max_nesting, max_values)[0]
 
 
-def read_float_json(data: bytes, max_nesting: int, max_values: int) -> tuple[Any, bool]:
-    """As `read_json`, and whether each float that is whole is surely the number that was sent."""
-    value, written = _read(_plain_decoder(data, max_values), data, max_nesting, max_values)
-    return value, not may_hold_whole_floats(written) or _has_only_short_numbers(data)
+def parse_json(data: bytes, max_nesting: int, max_values: int) -> Any:
+    """Half of `read_json`. Its keys may be repeated, and a small one may nest too deeply."""
+    return _parse(_plain_decoder(data, max_values), data, max_nesting, max_values)
+
+
+def check_parsed(value: Any, data: bytes, max_nesting: int, max_values: int) -> bool:
+    """The other half. Gives whether each float that is whole is surely the number that was sent."""
+    written = _rewritten(value, data, max_nesting, max_values)
+    return not may_hold_whole_floats(written) or _has_only_short_numbers(data)
 
 
 def _has_only_short_numbers(data: bytes) -> bool:
@@ -155,14 +159,6 @@ def read_message_json(data: bytes, max_nesting: int, max_values: int) -> Any:
         return value
     del value
     return read_exact_json(data, max_nesting, max_values)
-
-
-def most_keys_in(data: bytes) -> int | None:
-    """No fewer than the keys in an object or array. None if a number in it may be out of range."""
-    outline = data.translate(_NUMBERS_ALIKE, _SPACES + b"+-")
-    if _HUNDRED_DIGITS in outline or _LONG_EXPONENT.search(outline):
-        return None
-    return outline.count(b'":')
 
 
 def as_array(texts: list[bytes]) -> bytes:
@@ -189,21 +185,32 @@ def too_deep(max_nesting: int) -> Invalid:
 
 
 def _read(decode: Any, data: bytes, max_nesting: int, max_values: int) -> tuple[Any, bytes]:
-    marks = data.translate(_AS_BRACES, _NOT_MARKS)
-    containers = marks.count(b"{")
-    is_large = len(data) > max_values or containers * VALUES_PER_CONTAINER > max_values
-    if is_large or containers > max_nesting:
+    value = _parse(decode, data, max_nesting, max_values)
+    return value, _rewritten(value, data, max_nesting, max_values)
+
+
+def _parse(decode: Any, data: bytes, max_nesting: int, max_values: int) -> Any:
+    if len(data) * VALUES_PER_CONTAINER > max_values:
         _check_size(data, max_nesting, max_values)
     try:
-        value = decode(data.removeprefix(BOM_UTF8))
+        return decode(data.removeprefix(BOM_UTF8))
+    except RecursionError:
+        raise too_deep(max_nesting) from None
     except msgspec.DecodeError as error:
         raise _malformed(data, error) from None
+
+
+def _rewritten(value: Any, data: bytes, max_nesting: int, max_values: int) -> bytes:
+    marks = data.translate(_AS_BRACES, _NOT_MARKS)
+    is_unchecked = len(data) * VALUES_PER_CONTAINER <= max_values
+    if is_unchecked and marks.count(b"{") > max_nesting:
+        _check_size(data, max_nesting, max_values)
     # The parser keeps the last of a repeated key, so writing the value again gives fewer colons.
     written = write_json(value)
     colons = marks.count(b":") + (_escaped_colons(data) if _BACKSLASH in marks else 0)
     if colons > written.count(b":"):
         raise Invalid("an object has the same key twice")
-    return value, written
+    return written
 
 
 def _malformed(data: bytes, error: msgspec.DecodeError) -> Invalid:

@@ -6,7 +6,7 @@ import sys
 from collections.abc import Callable
 from contextvars import ContextVar
 from dataclasses import dataclass
-from datetime import datetime, tzinfo
+from datetime import UTC, datetime, tzinfo
 from decimal import Decimal
 from typing import Annotated, Any, Self, SupportsIndex, TypeAlias
 
@@ -141,11 +141,17 @@ def moment_text(moment: PreciseDatetime) -> str:
     return re.sub(r"\+00:00$", "Z", moment.isoformat())
 
 
+def with_writable_offset(moment: datetime) -> datetime:
+    """An offset is written in minutes, and a zone's local mean time has seconds too."""
+    offset = moment.utcoffset()
+    has_seconds = offset and (offset.seconds % 60 or offset.microseconds)
+    return moment.astimezone(UTC) if has_seconds else moment
+
+
 def _write_moment(value: Any) -> Any:
-    if type(value) is datetime:
-        return value
     if not isinstance(value, datetime):
         raise PydanticSerializationUnexpectedValue("Expected `datetime`")
+    value = with_writable_offset(value)
     return moment_text(value) if isinstance(value, PreciseDatetime) else value
 
 

@@ -1,4 +1,4 @@
-"""What is read in one pass is what the validator and the models would have given.
+"""What a compiled function reads or writes is what the validator and pydantic would have given.
 
 APIVOW_SCHEMAS says how many schemas to draw, and APIVOW_SEED which.
 """
@@ -8,13 +8,21 @@ import os
 import random
 import re
 from collections import Counter
+from copy import copy, deepcopy
+from datetime import UTC, date, datetime, timedelta, timezone
+from decimal import Decimal
+from enum import IntEnum, StrEnum
+from uuid import UUID
 
 import pytest
 from pydantic import BaseModel
 
 from apivow.common.settings import Settings
+from apivow.runtime import ABSENT
 from apivow.runtime.errors import Invalid
 from apivow.runtime.values.codecs import SchemaRegistry
+from apivow.runtime.values.compiled import compiler
+from apivow.runtime.values.json_text import write_json
 from tests.support.drawn_schemas import Family, likely_value
 from tests.support.projects import Project
 from tests.support.schemas import json_content, record, ref
@@ -53,6 +61,21 @@ LEAVES = [
     ({"type": ["number", "null"], "default": 1.5}, [None, 2]),
     ({"type": ["string", "null"], "minLength": 1}, ["a", None]),
     ({"type": ["string", "null"], "enum": ["a", "b"]}, ["a"]),
+    (WHOLE | {"multipleOf": 2}, [0, 2]),
+    (NUMBER | {"multipleOf": 0.1, "maximum": 10**20}, [0.3, 1]),
+    (TEXT | {"not": {"const": "a"}}, ["b"]),
+    ({"type": ["string", "integer", "boolean"], "minimum": 2}, ["1", 2, False]),
+    ({"oneOf": [WHOLE, NUMBER | {"maximum": 2}]}, [3, 1.5]),
+    ({"enum": ["a", 1, True, None]}, ["a", 1, True]),
+    ({"anyOf": [TEXT | {"format": "date"}, WHOLE]}, ["2027-01-02", 86400]),
+    ({"oneOf": [TEXT, record("a", a=WHOLE), {"type": "array", "items": TEXT}]}, ["", {"a": 1}, []]),
+    ({"type": "array", "items": TEXT | {"format": "uuid"}, "uniqueItems": True}, [[ID]]),
+    ({"type": "array", "items": WHOLE, "uniqueItems": True}, [[1, 2]]),
+    ({"type": "object", "additionalProperties": WHOLE, "maxProperties": 1}, [{"a": 1}]),
+    ({}, ["a", 1.5, [{"a": None}]]),
+    ({"type": "object", "default": {"a": [1]}}, [{"b": {"c": 1.0}}]),
+    (record(a=WHOLE, b=WHOLE | {"readOnly": True}), [{"a": 1}]),
+    (record(a=WHOLE, b=WHOLE | {"writeOnly": True}), [{"a": 1, "b": 2}]),
     ({"allOf": [WHOLE | {"minimum": 1}, {"minimum": 2, "maximum": 3}]}, [2, 3]),
 ]
 BARE = """
@@ -71,6 +94,17 @@ ODDITIES = [
     *map(json.dumps, [f"urn:uuid:{ID}", "2027-02-29", "0000-01-01", "86400", MOMENT]),
     *map(json.dumps, [f"{MOMENT}z", f"{MOMENT}+0100", "2027-01-01 10:00:00Z"]),
     *map(json.dumps, ["2027-01-01T00:00:00Z", "2016-12-31T23:59:60Z", "2027-01-01T10:00Z"]),
+]
+MOMENTS = [
+    datetime(1900, 1, 1, 0, 0, 0, 1000, tzinfo=zone)
+    for zone in (None, UTC, *(timezone(timedelta(seconds=n)) for n in (0, -12600, 1172, -20)))
+]
+# What a handler may assign to any attribute, since pydantic checks only a model that is made.
+STRAYS = [
+    *(None, ABSENT, True, 0, 1, 2, 1.0, 2.5, 2**70, 1e300, float("nan"), float("inf"), Decimal(1)),
+    *("", "a", "ab", "1a-", "p", "q", ID, b"a", StrEnum("Text", "a").a, IntEnum("Whole", "a").a),
+    *([], (), [1, 1], [None], {1}, {}, {"a": 1}, {1: 1}, {"k": Decimal("0.1")}, object()),
+    *(UUID(ID), [UUID(ID)] * 2, date(1, 1, 1), *MOMENTS),
 ]
 TOKEN = re.compile(r'"(?:[^"\\]|\\.)*"(?P<colon>: )?|[-\w.+]+')
 
@@ -156,76 +190,166 @@ def exactly(value):
     return type(value), repr(value), str(value)
 
 
-def codecs_of(folder, schemas, components, settings=None):
-    responses = {"204": {"description": "Taken"}}
+@pytest.fixture(autouse=True)
+def _always_tried(monkeypatch):
+    monkeypatch.setattr(compiler, "_SKIPS_AFTER_MISS", 0)
+
+
+def outcome(convert, value):
+    try:
+        return convert(value)
+    except Invalid as error:
+        return error
+
+
+class Comparison:
+    """Puts each value through a codec, and through a copy of it that compiles nothing."""
+
+    def __init__(self, registry, content, function):
+        self.codec = registry.codec(content)
+        self._usual = type(self.codec)(registry, content.schema, content.type)
+        setattr(self._usual, function, lambda *_: None)
+        self.taken, compiled = 0, getattr(self.codec, function)
+
+        def counted(*arguments):
+            result = compiled(*arguments)
+            self.taken += result is not None
+            return result
+
+        setattr(self.codec, function, counted)
+
+    def read(self, text):
+        data = text.encode(errors="surrogateescape")
+        typed, expected = outcome(self.codec.read, data), outcome(self._usual.read, data)
+        assert exactly(typed) == exactly(expected), text
+        return typed
+
+    def built(self, text):
+        """As a handler would make it."""
+        try:
+            return self._usual.build(json.loads(text))
+        except Invalid:
+            return None
+
+    def write(self, typed):
+        before = self.taken
+        plain = self.codec._write_compiled(typed)
+        if self.taken > before:
+            assert write_json(plain) == write_json(self._usual.encode(typed)), typed
+
+
+def echoes(folder, schemas, components, settings=None):
+    """For each schema, a comparison for the request and one for the response."""
     paths = {
         f"/{n}": {
             "post": {
                 "operationId": f"op{n}",
                 "requestBody": json_content(own),
-                "responses": responses,
+                "responses": {"200": {"description": "The same", **json_content(own)}},
             }
         }
         for n, own in enumerate(schemas)
     }
     document = {"paths": paths, "components": {"schemas": components}}
     generated = Project(folder).spec(document).generate()
-    registry = SchemaRegistry(generated.folder / "v1", "request", settings or Settings())
+    requests, responses = (
+        SchemaRegistry(generated.folder / "v1", direction, settings or Settings())
+        for direction in ("request", "response")
+    )
     operations = {own.id: own for own in generated.module("v1.routes").MAJOR.operations}
-    return [registry.codec(operations[f"op{n}"].body.contents[0]) for n in range(len(schemas))]
+    return [
+        (
+            Comparison(requests, operation.body.contents[0], "_read_compiled"),
+            Comparison(responses, operation.responses[0].content, "_write_compiled"),
+        )
+        for operation in (operations[f"op{n}"] for n in range(len(schemas)))
+    ]
 
 
-def is_read_in_one_pass(codec, text):
-    """If so, the result is also checked."""
-    data = text.encode(errors="surrogateescape")
-    if (typed := codec._read_in_one_pass and codec._read_in_one_pass(data)) is None:
-        return False
-    try:
-        value, decode = codec._parsed(data)
-        expected = decode(value)
-    except Invalid as error:
-        pytest.fail(f"{text} should have been refused: {error}")
-    assert exactly(typed) == exactly(expected), text
-    return True
+def with_stray(rng, typed):
+    if isinstance(typed, BaseModel) and vars(typed) and rng.random() < 0.9:
+        name = rng.choice(list(vars(typed)))
+        return typed.model_copy(update={name: with_stray(rng, getattr(typed, name))})
+    if isinstance(typed, list | dict) and typed and rng.random() < 0.8:
+        changed = copy(typed)
+        key = rng.choice(list(typed) if isinstance(typed, dict) else range(len(typed)))
+        changed[key] = with_stray(rng, typed[key])
+        return changed
+    return rng.choice(STRAYS)
 
 
-def test_every_scalar_with_every_odd_spelling(tmp_path):
-    codecs = codecs_of(tmp_path, [record(a=schema) for schema, _ in LEAVES], {})
-    for codec, (schema, values) in zip(codecs, LEAVES, strict=True):
-        for value in values:
-            assert is_read_in_one_pass(codec, json.dumps({"a": value})), (schema, value)
-        assert is_read_in_one_pass(codec, "{}"), schema
+def test_every_scalar_with_every_odd_spelling_and_every_stray_value(tmp_path):
+    pairs = echoes(tmp_path, [record(a=schema) for schema, _ in LEAVES], {})
+    for (request, response), (schema, values) in zip(pairs, LEAVES, strict=True):
+        texts = ["{}", *(json.dumps({"a": value}) for value in values)]
+        for text in texts:
+            request.read(text)
+            response.write(typed := response.built(text))
+        assert request.taken >= len(texts), schema
+        assert response.taken > 1, schema
         for odd in ODDITIES:
-            is_read_in_one_pass(codec, f'{{"a": {odd}}}')
+            request.read(f'{{"a": {odd}}}')
+        for stray in STRAYS:
+            response.write(typed.model_copy(update={"a": stray}))
 
 
-def test_drawn_simple_schemas_with_valid_and_damaged_bodies(tmp_path):
+def test_drawn_simple_schemas_with_valid_and_damaged_values(tmp_path):
     rng, components, taken = random.Random(SEED), {}, Counter()
     schemas, draws = zip(*(simple_schema(rng, components, 3) for _ in range(SCHEMAS)), strict=True)
-    for codec, draw in zip(codecs_of(tmp_path, schemas, components), draws, strict=True):
+    for (request, response), draw in zip(echoes(tmp_path, schemas, components), draws, strict=True):
         for _ in range(10):
             text = json.dumps(draw(), ensure_ascii=rng.random() < 0.5)
-            taken["whole"] += is_read_in_one_pass(codec, text)
-            taken["damaged"] += sum(
-                is_read_in_one_pass(codec, damaged(rng, text)) for _ in range(20)
-            )
-    assert taken["whole"] > 6 * SCHEMAS
-    assert taken["damaged"] > SCHEMAS
+            request.read(text)
+            response.write(typed := response.built(text))
+            for _ in range(20):
+                request.read(damaged(rng, text))
+                response.write(with_stray(rng, typed))
+        taken.update(read=request.taken, written=response.taken)
+    assert min(taken.values()) > 8 * SCHEMAS
 
 
 @pytest.mark.slow
 def test_drawn_schemas_of_every_kind(tmp_path):
-    rng, taken = random.Random(SEED), 0
+    rng, taken = random.Random(SEED), Counter()
     families = [Family(rng, f"F{n}") for n in range(3 * SCHEMAS)]
     components = {name: own for family in families for name, own in family.components.items()}
-    codecs = codecs_of(tmp_path, [family.root for family in families], components)
-    for codec, family in zip(codecs, families, strict=True):
+    pairs = echoes(tmp_path, [family.root for family in families], components)
+    for (request, response), family in zip(pairs, families, strict=True):
         plain = family.plain_components()
-        for _ in range(30 if codec._read_in_one_pass else 0):
+        for _ in range(30):
             text = json.dumps(likely_value(rng, [family.root], plain))
-            taken += is_read_in_one_pass(codec, text)
-            is_read_in_one_pass(codec, damaged(rng, text))
-    assert taken
+            request.read(text)
+            response.write(typed := response.built(text))
+            request.read(damaged(rng, text))
+            response.write(with_stray(rng, typed))
+        taken.update(read=request.taken, written=response.taken)
+    assert min(taken.values()) > SCHEMAS
+
+
+def test_a_default_is_not_shared_between_requests(tmp_path):
+    ((request, _),) = echoes(tmp_path, [record(a={"type": "object", "default": {"b": []}})], {})
+    request.read("{}").a["b"].append(1)
+    assert request.read("{}").a == {"b": []}
+    assert request.taken == 2
+
+
+def test_a_model_that_is_read_is_like_any_other(tmp_path):
+    ((request, _),) = echoes(tmp_path, [record("a", a=WHOLE, b=TEXT)], {})
+    model = request.read('{"a": 1}')
+    assert request.taken
+    assert model == type(model)(a=1) == deepcopy(model)
+    model.b = "set"
+    assert model.model_dump(exclude_unset=True) == {"a": 1, "b": "set"}
+    with pytest.raises(ValueError, match="no field"):
+        model.c = 1
+
+
+def test_an_offset_with_seconds_is_written_as_the_same_moment(tmp_path):
+    ((_, response),) = echoes(tmp_path, [record(a=TEXT | {"format": "date-time"})], {})
+    for moment in MOMENTS[1:]:
+        typed = response.built("{}").model_copy(update={"a": moment})
+        response.write(typed)
+        assert datetime.fromisoformat(response.codec.encode(typed)["a"]) == moment
 
 
 def test_limits_and_other_keywords_still_refuse(tmp_path):
@@ -248,16 +372,14 @@ def test_limits_and_other_keywords_still_refuse(tmp_path):
         {"Tree": record(a=ref("Tree"))},
         Settings(max_body_values=100, max_nesting=2),
     )
-    codecs = codecs_of(tmp_path, [schema for schema, *_ in cases], components, settings)
-    for codec, (_, value, reason) in zip(codecs, cases, strict=True):
+    pairs = echoes(tmp_path, [schema for schema, *_ in cases], components, settings)
+    for (request, _), (_, value, reason) in zip(pairs, cases, strict=True):
         with pytest.raises(Invalid, match=reason):
-            codec.read(json.dumps(value).encode())
+            request.codec.read(json.dumps(value).encode())
 
 
-def test_a_body_that_is_missed_is_read_the_usual_way_and_so_are_a_few_more(tmp_path, monkeypatch):
-    (codec,) = codecs_of(tmp_path, [record(a=WHOLE)], {})
-    parsed, parse = [], codec._parsed
-    monkeypatch.setattr(codec, "_parsed", lambda data: parsed.append(data) or parse(data))
-    bodies = [b'{"a": 1}', b'{"a": 1, "other": 2}', *[b'{"a":1}'] * 20]
-    assert [codec.read(body).a for body in bodies] == [1] * 22
-    assert parsed == bodies[1:9]
+def test_after_a_miss_a_few_values_go_the_usual_way(tmp_path, monkeypatch):
+    monkeypatch.setattr(compiler, "_SKIPS_AFTER_MISS", 3)
+    ((request, _),) = echoes(tmp_path, [record(a=WHOLE)], {})
+    assert [request.read(text).a for text in ['{"a": 1.0}', *['{"a": 1}'] * 9]] == [1] * 10
+    assert 5 < request.taken < 9
