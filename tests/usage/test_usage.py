@@ -97,14 +97,6 @@ def test_a_line_that_cannot_show_a_field_is_not_a_no(usage, text):
     assert (legacy["calls"], legacy["last"]) == (2, "2030-01-02T03:04:05.678000+00:00")
 
 
-def test_a_trimmed_body_is_not_a_no(project, usage):
-    notes = Notes(project)
-    notes.client.app.trim_body(notes.generated.models.Note, lambda note: note | {"replies": []})
-    [record] = notes.call("POST", "/notes", json={"replies": [{"inkColour": "a"}]})
-
-    assert usage(f"{record.getMessage()}\n")["Note.inkColour"]["verdict"] == "unknown"
-
-
 def test_a_socket_whose_messages_can_hold_a_field_is_not_a_no(project, usage, text, monkeypatch):
     protocol = """
         socket: {path: /live}

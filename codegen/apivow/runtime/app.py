@@ -21,10 +21,7 @@ from apivow.runtime.requests.request import Request, RequestOptions
 from apivow.runtime.responses.streams import SEND, Stream
 from apivow.runtime.router import Router
 from apivow.runtime.sockets.endpoint import SocketEndpoint
-from apivow.runtime.values.codecs import Trim
 from apivow.runtime.values.json_text import write_json
-from apivow.runtime.values.lazy import is_model
-from apivow.runtime.values.models import ApiModel
 
 E = TypeVar("E", bound=Exception)
 
@@ -114,13 +111,6 @@ class App(falcon.asgi.App[Request, falcon.asgi.Response]):
     ) -> None:
         """Answers an exception of your own, and its subclasses, with an error of the API."""
         self.req_options.exceptions.add(exception, error)
-
-    def trim_body(self, model: type[ApiModel], trim: Trim) -> None:
-        """A body of this type is validated whole, and built from what `trim` keeps of its JSON."""
-        if not is_model(model):
-            raise TypeError(f"{model!r} is not a model.")
-        for served in self.served.values():
-            served.trims[model] = trim
 
     def _major_of(self, req: Request) -> Major:
         if req.major:

@@ -115,7 +115,7 @@ class Endpoint:
     @cached_property
     def watcher(self) -> FieldWatcher | None:
         """None unless the operation has deprecated parameters or request fields."""
-        return watcher_for(self.operation, self.served.major, self.served.trims)
+        return watcher_for(self.operation, self.served.major)
 
     @cached_property
     def _handler(self) -> Any:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cache, cached_property, partial
 from typing import Any
 
@@ -17,7 +17,7 @@ from apivow.runtime.security import Guard
 from apivow.runtime.steps import Crossing, converter_problems
 from apivow.runtime.stubs import handlers_named_by, is_stub
 from apivow.runtime.threads import awaitable
-from apivow.runtime.values.codecs import SchemaRegistry, Trim
+from apivow.runtime.values.codecs import SchemaRegistry
 
 
 @dataclass(frozen=True)
@@ -32,12 +32,10 @@ class ServedMajor:
     neighbour: ServedMajor | None = None
     """The next major on the way there, if anything is converted for it."""
     own_socket: Callable[[Any], Any] | None = None
-    trims: dict[type, Trim] = field(default_factory=dict, compare=False)
-    """By the model of a request's body."""
 
     @cached_property
     def requests(self) -> SchemaRegistry:
-        return SchemaRegistry(self.major.folder, "request", self.settings, self.trims)
+        return SchemaRegistry(self.major.folder, "request", self.settings)
 
     @cached_property
     def responses(self) -> SchemaRegistry:

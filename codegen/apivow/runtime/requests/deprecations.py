@@ -1,7 +1,7 @@
 """Which of an operation's deprecated parameters and fields a request uses, for the access log."""
 
 import logging
-from collections.abc import Container, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import msgspec
@@ -16,8 +16,7 @@ _log = logging.getLogger("apivow.access")
 
 
 class FieldWatcher:
-    def __init__(self, operation: Operation, field_map: FieldMap, trimmed: Container[type]) -> None:
-        self._trimmed = trimmed
+    def __init__(self, operation: Operation, field_map: FieldMap) -> None:
         own = field_map.operations[operation.id]
         self._names, self._root, self._places = own.names, own.root, field_map.places
         self._labels = {"body": "body"} | {
@@ -32,11 +31,9 @@ class FieldWatcher:
             return FieldUse()
         sent = (values.keys() & self._labels.keys()).difference(defaulted)
         used = self._used({self._labels[attribute]: values[attribute] for attribute in sent})
-        # Nothing is known of the fields in a body that the handler reads for itself or has trimmed.
-        body = values.get("body")
-        is_parsed = isinstance(body, BaseModel | dict | list | int | float | None)
-        is_opaque = not is_parsed or type(body) in self._trimmed
-        known = sorted(self._root.deprecated.values()) if is_opaque else self._names
+        # Nothing is known of the fields in a body that the handler reads for itself.
+        is_parsed = isinstance(values.get("body"), BaseModel | dict | list | int | float | None)
+        known = self._names if is_parsed else sorted(self._root.deprecated.values())
         unused = (name for name in known if name not in used)
         return FieldUse(",".join(sorted(used)), ",".join(unused))
 
@@ -74,14 +71,8 @@ def _members(value: Any) -> Mapping[str, Any] | None:
     return members | value.model_extra if value.model_extra else members
 
 
-def watcher_for(
-    operation: Operation, major: Major, trimmed: Container[type]
-) -> FieldWatcher | None:
+def watcher_for(operation: Operation, major: Major) -> FieldWatcher | None:
     if not (file := major.folder / FILE).is_file():
         return None
     field_map = msgspec.json.decode(file.read_bytes(), type=FieldMap)
-    return (
-        FieldWatcher(operation, field_map, trimmed)
-        if operation.id in field_map.operations
-        else None
-    )
+    return FieldWatcher(operation, field_map) if operation.id in field_map.operations else None

@@ -1,13 +1,13 @@
 """Between JSON and typed values, by way of the schema."""
 
 import gc
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date
 from functools import cached_property, partial
 from pathlib import Path
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal
 from uuid import UUID
 
 from pydantic import TypeAdapter, ValidationError
@@ -30,7 +30,7 @@ from apivow.runtime.values.json_text import (
     parse_json,
     read_exact_json,
 )
-from apivow.runtime.values.lazy import is_model, new_adapter, without_values
+from apivow.runtime.values.lazy import new_adapter, without_values
 from apivow.runtime.values.numbers import may_hold_decimals, with_typed_numbers
 from apivow.runtime.values.pruning import MAX_CASES, Walk
 from apivow.runtime.values.readings import Applies, Memos
@@ -42,9 +42,6 @@ from apivow.runtime.values.unions import built
 from apivow.runtime.values.validators import files_as_text
 
 _LARGE_BODY_BYTES = 4 * 1024
-
-Trim: TypeAlias = Callable[[Any], Any]
-"""From valid JSON to as much of it as is worth building."""
 
 
 @dataclass(slots=True)
@@ -58,14 +55,9 @@ class SchemaRegistry(Registry):
     """A major's schemas for one direction, and a codec for each place that has one."""
 
     def __init__(
-        self,
-        folder: Path,
-        direction: Literal["request", "response"],
-        settings: Settings,
-        trims: Mapping[Any, Trim] | None = None,
+        self, folder: Path, direction: Literal["request", "response"], settings: Settings
     ) -> None:
         super().__init__(folder / "schemas" / f"{direction}.json", direction, settings)
-        self.trims = {} if trims is None else trims
         self._codecs: dict[object, Codec] = {}
 
     def codec(self, place: Parameter | Content | EventKind | MessageKind) -> "Codec":
@@ -158,7 +150,7 @@ class Codec:
         return WriterCompiler(self._registry).compiled(self._adapter.core_schema, self._schema)
 
     def _read(self, data: bytes) -> Any:
-        if self.has_decimals or (self._registry.trims and self._trim()):
+        if self.has_decimals:
             value, decode = self._parsed(data)
             return decode(value)
         nesting, most = self._max_nesting, self._max_values
@@ -202,10 +194,10 @@ class Codec:
         )
 
     def _decode_floats(self, value: Any) -> Any:
-        is_trimmed = self._registry.trims and self._trim()
-        typed = None if is_trimmed else self._read_compiled(value, Tally(), self._max_nesting)
-        if typed is not None:
-            return typed
+        typed = self._read_compiled(value, Tally(), self._max_nesting)
+        return self._validated_and_built(value) if typed is None else typed
+
+    def _validated_and_built(self, value: Any) -> Any:
         if not self._always_filters and self.is_valid(value):
             return self._build(value)
         if not self._read_only:  # Nothing can be taken out to mend it.
@@ -284,9 +276,7 @@ class Codec:
         return self._build(self._with_typed_numbers(value) if may_hold_decimals(value) else value)
 
     def _build(self, value: Any) -> Any:
-        if self._withholds or self._registry.trims:
-            value = self._wanted(value)
-        choices = self._choices()
+        value, choices = self._wanted(value), self._choices()
         kept, remaining = value, {}
         if self._pruned:
             kept = self._pruned(value, walk := Walk(MAX_CASES))
@@ -298,13 +288,7 @@ class Codec:
         return discreet(typed) if self._is_secret else typed
 
     def _wanted(self, value: Any) -> Any:
-        if self._withholds and self._withholds(files_as_text(value)):
-            value = value and []
-        return trim(value) if (trim := self._trim()) else value
-
-    def _trim(self) -> Trim | None:
-        trims = self._registry.trims
-        return trims.get(self.type) if trims and is_model(self.type) else None
+        return value and [] if self._withholds and self._withholds(files_as_text(value)) else value
 
     def _typed(self, value: Any, choices: Choices) -> Any:
         try:
