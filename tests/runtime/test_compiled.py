@@ -180,6 +180,9 @@ def damaged(rng, text):
 
 def exactly(value):
     """Equal only if the types, the spellings and the fields that were set are."""
+    if isinstance(value, Invalid):
+        # The validator leaves an empty key out of its path, so a search finds that error again.
+        return [bad for bad in value.bad_request("body").violations if "" not in bad.path]
     if isinstance(value, BaseModel):
         hidden = value.model_extra, getattr(value, "__undeclared__", None)
         return type(value), exactly(vars(value)), value.model_fields_set, hidden
@@ -302,7 +305,8 @@ def test_drawn_simple_schemas_with_valid_and_damaged_values(tmp_path):
             request.read(text)
             response.write(typed := response.built(text))
             for _ in range(20):
-                request.read(damaged(rng, text))
+                request.read(spoiled := damaged(rng, text))
+                request.read(damaged(rng, spoiled))
                 response.write(with_stray(rng, typed))
         taken.update(read=request.taken, written=response.taken)
     assert min(taken.values()) > 8 * SCHEMAS
@@ -380,6 +384,7 @@ def test_limits_and_other_keywords_still_refuse(tmp_path):
 
 def test_after_a_miss_a_few_values_go_the_usual_way(tmp_path, monkeypatch):
     monkeypatch.setattr(compiler, "_SKIPS_AFTER_MISS", 3)
-    ((request, _),) = echoes(tmp_path, [record(a=WHOLE)], {})
-    assert [request.read(text).a for text in ['{"a": 1.0}', *['{"a": 1}'] * 9]] == [1] * 10
-    assert 5 < request.taken < 9
+    ((request, _),) = echoes(tmp_path, [record(a=WHOLE, b=WHOLE)], {})
+    missed = '{"a": 1.0, "b": 1.0}'
+    assert [request.read(text).a for text in [missed, *['{"a": 1}'] * 9]] == [1] * 10
+    assert request.taken == 6

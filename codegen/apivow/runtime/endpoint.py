@@ -8,7 +8,7 @@ from typing import Any, cast
 from falcon.asgi import Response
 
 from apivow.runtime.cancellation import refuse_stray
-from apivow.runtime.context import Context, ToolContext
+from apivow.runtime.context import Context, Principal, ToolContext
 from apivow.runtime.declarations import Operation
 from apivow.runtime.errors import ApiError, BrokenContract, Retired, Unimplemented
 from apivow.runtime.hooks.running import after_hooks, run_hooks
@@ -40,8 +40,8 @@ class Endpoint:
     async def respond(self, req: Request, resp: Response, /, **captures: str) -> None:
         if self.watcher:
             req.deprecated_fields = self.watcher.none_used
-        if self._guard or self._is_retired:
-            await self.admit(req, {})
+        if admission := self._admission(req, {}):
+            req.principals = await admission
         try:
             values = await self._reader.read(req, captures)
             if self._document:
@@ -67,11 +67,19 @@ class Endpoint:
         return self.served.lacks_handler(self.operation)
 
     async def admit(self, req: Request, outcomes: Outcomes) -> None:
+        admission = self._admission(req, outcomes)
+        req.principals = await admission if admission else {}
+
+    def _admission(
+        self, req: Request, outcomes: Outcomes
+    ) -> Awaitable[dict[str, Principal]] | None:
         if self._is_retired:
             raise Retired("This operation", self.operation.notice or self.served.major.notice)
-        if self._guard:
-            self._guard.refuse_forgery(req, self.served.settings)
-        req.principals = await self._guard.admit(req, outcomes) if self._guard else {}
+        if not (guard := self._guard):
+            return None
+        if guard.may_be_ambient:
+            guard.refuse_forgery(req, self.served.settings)
+        return guard.admit(req, outcomes)
 
     async def call(
         self,

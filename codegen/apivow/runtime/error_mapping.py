@@ -100,7 +100,7 @@ def error_content(
                     return body.media_type, content
             log.warning("A %s does not fit the error body %s.", code or error.status, body.schema)
     problem = {"type": "about:blank", **known, "detail": error.message, "request_id": request_id}
-    if len(error.violations) > 1:
+    if error.has_several_violations:
         problem["errors"] = [
             {"in": bad.location, "field": bad.field, "detail": bad.message, "keyword": bad.keyword}
             for bad in error.violations

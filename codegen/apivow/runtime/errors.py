@@ -43,6 +43,7 @@ class ApiError(Exception):
     status: int = 500
     message: str = ""
     _searches: Sequence[Callable[[], Iterable[Violation]]] = ()
+    _may_have_several = False
 
     def __init__(
         self,
@@ -74,9 +75,14 @@ class ApiError(Exception):
                     found.setdefault((violation.location, violation.path), violation)
         return list(found.values())[:MAX_VIOLATIONS]
 
+    @property
+    def has_several_violations(self) -> bool:
+        return self._may_have_several and len(self.violations) > 1
+
     def include(self, other: "ApiError") -> None:
         """Lists the other's violations after its own."""
         self._searches = (*self._searches, *other._searches)
+        self._may_have_several = True
 
     def headers_with(self, challenge: str) -> dict[str, str]:
         usual = {"WWW-Authenticate": challenge} if challenge else {}
@@ -168,7 +174,9 @@ class Invalid(Exception):
         return _dotted(self.path, name)
 
     def describe(self, place: str, name: str = "") -> str:
-        field = self.field(name)
+        return self._sentence(place, self.field(name))
+
+    def _sentence(self, place: str, field: str) -> str:
         subject = f"{place} `{field}`".lstrip() if field else place
         return f"Invalid {subject}: {self.reason[:300]}."
 
@@ -182,8 +190,9 @@ class Invalid(Exception):
                 yield Violation(place.split()[0], path, invalid.reason[:300], invalid.keyword)
 
         self.__traceback__ = None  # Its frames lead back to it, and hold the value.
-        error = InvalidRequest(self.describe(place, name), field=self.field(name) or None)
-        error._searches = (violations,)
+        field = self.field(name)
+        error = InvalidRequest(self._sentence(place, field), field=field or None)
+        error._searches, error._may_have_several = (violations,), self.others is not tuple
         return error
 
 

@@ -54,7 +54,7 @@ class Guard:
         self._authenticators = {
             name: getattr(authenticators, schemes[name].attribute, None) for name in names
         }
-        self._may_be_ambient = any(
+        self.may_be_ambient = any(
             scheme.location == "cookie"
             or scheme.key.lower() in ("authorization", "cookie", *_REMEMBERED_SCHEMES)
             for scheme in self._schemes.values()
@@ -104,7 +104,7 @@ class Guard:
 
     def refuse_forgery(self, req: Request, settings: Settings) -> None:
         """Any page can make a browser send a request, with the user's cookies."""
-        is_at_risk = self._may_be_ambient and req.method not in _SAFE_METHODS
+        is_at_risk = self.may_be_ambient and req.method not in _SAFE_METHODS
         if (
             is_at_risk
             and not is_from_permitted_page(req, settings, is_ambient=True)

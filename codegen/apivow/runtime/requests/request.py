@@ -134,7 +134,7 @@ class Request(falcon.asgi.Request):
     def escaped_path(self) -> str:
         """`path` as it was sent, so that `%2F` is told from `/`."""
         if raw := self.scope.get("raw_path"):
-            sent = escaped(raw)
+            sent = raw.decode() if raw.isascii() else escaped(raw)
             if self.path == self.scope["path"]:
                 return sent
             root = self.scope.get("root_path") or ""

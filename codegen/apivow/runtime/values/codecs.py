@@ -95,6 +95,7 @@ class Codec:
         self.decode = registry.compiler.timed(self._decode)
         """The typed form of some JSON, whose numbers are as `read_number` gives them."""
         self._decode_plain = registry.compiler.timed(self._decode_floats)
+        self._decode_usually = registry.compiler.timed(self._validated_and_built)
         self.decode_dumped = self.decode if self.has_decimals else self._decode_plain
         """As `decode`, for what `dump` gave, whose numbers have already been given their types."""
 
@@ -151,18 +152,21 @@ class Codec:
 
     def _read(self, data: bytes) -> Any:
         if self.has_decimals:
-            value, decode = self._parsed(data)
-            return decode(value)
+            return self.decode(self._exactly(data))
         nesting, most = self._max_nesting, self._max_values
         value = parse_json(data, nesting, most)
-        typed = self._read_compiled(value, tally := Tally(), nesting)
+        typed = self._read_compiled(value, tally := Tally(1), nesting)
         # Each key has a colon, so then none was repeated or passed over.
-        if typed is not None and tally.is_complete and tally.keys == data.count(b":"):
-            return typed
-        if check_parsed(value, data, nesting, most):
-            return self._decode_plain(value) if typed is None else typed
-        del value, typed
-        return self.decode(self._exactly(data))
+        is_checked = typed is not None and tally.is_complete and tally.keys == data.count(b":")
+        if not (is_checked or check_parsed(value, data, nesting, most)):
+            del value, typed
+            return self.decode(self._exactly(data))
+        if typed is not None:
+            if tally.spare_misses:
+                return typed
+            self._registry.check(self._key, value, has_one_doubt=True)
+        del typed
+        return self._decode_usually(value)
 
     def _parsed(self, data: bytes, wrappers: int = 0) -> tuple[Any, Callable[[Any], Any]]:
         """With the decoder that its numbers need."""

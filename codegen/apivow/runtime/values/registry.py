@@ -180,11 +180,12 @@ class Registry:
     def pruned_as_written(self, schema: Any, value: Any, walk: Walk) -> Any:
         return self._as_written[1].pruned(schema, value, walk)
 
-    def check(self, key: str, value: Any) -> None:
+    def check(self, key: str, value: Any, *, has_one_doubt: bool = False) -> None:
+        """`has_one_doubt` says that all but one scalar is known to fit."""
         if invalid := self._first_violation(key, value):
             if self._is_repetitive(key):
                 invalid = next(iter(self._violations(key, value, 1)), invalid)
-            if isinstance(value, dict | list):
+            if isinstance(value, dict | list) and not has_one_doubt:
                 invalid.others = partial(self._violations, key, value, MAX_VIOLATIONS, invalid.path)
             raise invalid
 

@@ -96,13 +96,13 @@ class FunctionCompiler(ABC):
         kinds = [kind for member in members if (kind := _exclusive_kind(member))]
         has_text = any(map(_takes_text, members))
         if len(kinds) > len(set(kinds)) or ("string" in kinds and has_text):
-            return "miss()"
+            return self.miss(value)
         cases: list[Case] = []
         # An object's function checks its type itself, and null is the rarer value.
         for member in sorted(members, key=lambda own: (_is_object(own), own["type"] == "none")):
             with suppress(Unsupported):
                 cases += self._cases(value, member, schemas, depth)
-        source = "miss()"
+        source = self.miss(value)
         for condition, result in reversed(cases):
             source = f"{result} if {condition} else {source}" if condition else result
         return f"({source})"
@@ -128,6 +128,9 @@ class FunctionCompiler(ABC):
 
     @abstractmethod
     def untyped(self, value: str) -> str: ...
+
+    def miss(self, value: str) -> str:
+        return "miss()"
 
     def float_conditions(self, value: str) -> list[str]:
         return []

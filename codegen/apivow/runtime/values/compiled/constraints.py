@@ -94,8 +94,7 @@ class Constraints:
         return self.names("properties") | self.names("required") | self.names(HIDDEN_PROPERTIES)
 
     def of_property(self, name: str) -> list[Any]:
-        if name in self.names(HIDDEN_PROPERTIES):
-            return [False]
+        require(name not in self.names(HIDDEN_PROPERTIES))
         return [
             part.get("properties", {}).get(name, part.get("additionalProperties", True))
             for part in self._parts.values()
@@ -127,7 +126,8 @@ class Constraints:
         """Python has another dialect of patterns and no formats, so the validator is asked."""
         words = ("pattern", "format", "enum", "const")
         rules = [{word: rule} for word in words for rule in self[word]]
-        return self._registry.compiler.validator({"allOf": rules}).is_valid if rules else None
+        schema = rules[0] if len(rules) == 1 else {"allOf": rules}
+        return self._registry.compiler.validator(schema).is_valid if rules else None
 
 
 def may_be(registry: Registry, schemas: list[Any], kind: str) -> bool:

@@ -28,9 +28,17 @@ _UNCHANGING = (str, int, float, bool, type(None))
 class Tally:
     """What a reader has seen, by which the text of its value may need no checks of its own."""
 
+    spare_misses: int = 0
+    """How many scalars it may miss and still go on. What it then gives is of no use."""
     keys: int = 0
     is_complete: bool = True
     """False after a container that was not looked into, or a float that may have been rounded."""
+
+    def miss(self, value: Any) -> None:
+        if not self.spare_misses or isinstance(value, dict | list):
+            raise ValueError
+        self.spare_misses -= 1
+        self.is_complete &= type(value) in (str, int)
 
     def items_of(self, value: dict[str, Any]) -> ItemsView[str, Any]:
         self.keys += len(value)
@@ -70,11 +78,14 @@ class ReaderCompiler(FunctionCompiler):
         yield f"given = { ({own.attribute for own in needed} or 'set()') }"
         for n, own in enumerate(properties):
             typed = self.expression("item", without_default(own.field["schema"]), own.schemas, 1)
-            read = f"item = value[{own.key!r}]; field_{n} = {typed}"
+            fetch, read = f"item = value[{own.key!r}]", f"field_{n} = {typed}"
             if own in needed:
-                yield read
+                yield f"try: {fetch}"
+                forget = f"given.remove({own.attribute!r})"
+                yield f"except KeyError: field_{n} = tally.miss(None); {forget}"
+                yield f"else: {read}"
             else:
-                yield f"if {own.key!r} in value: {read}; given.add({own.attribute!r})"
+                yield f"if {own.key!r} in value: {fetch}; {read}; given.add({own.attribute!r})"
                 yield f"else: field_{n} = {self._default(own)}"
         keys = {own.key for own in properties}
         has_rules = constraints["additionalProperties"] or constraints.named - keys
@@ -101,6 +112,9 @@ class ReaderCompiler(FunctionCompiler):
             f"{self.constant(partial(deepcopy, default))}(), {self.constant(Tally)}(), levels"
         )
         return f"(lambda item, tally, levels: {typed})({arguments})"
+
+    def miss(self, value: str) -> str:
+        return f"tally.miss({value})"
 
     def tag_of(self, value: str, name: str, members: list[Core]) -> str:
         return f"{value}[{name!r}]"
