@@ -55,6 +55,7 @@ LEAVES = [
     ({"type": "boolean"}, [True, False]),
     ({"const": True}, [True]),
     ({"type": "array", "items": record(a=NUMBER), "default": [{"a": 1}]}, [[], [{"a": 2}]]),
+    ({"type": "array", "items": TEXT, "default": []}, [["a"]]),
     (record(cD=WHOLE) | {"default": {"cD": 1}}, [{}]),
     (TEXT | {"format": "date", "default": "2027-01-01"}, ["2027-01-02"]),
     (record(**{"": WHOLE, "a.b": WHOLE}), [{"": 1, "a.b": 2}]),
@@ -69,6 +70,11 @@ LEAVES = [
     ({"enum": ["a", 1, True, None]}, ["a", 1, True]),
     ({"anyOf": [TEXT | {"format": "date"}, WHOLE]}, ["2027-01-02", 86400]),
     ({"oneOf": [TEXT, record("a", a=WHOLE), {"type": "array", "items": TEXT}]}, ["", {"a": 1}, []]),
+    (
+        {"oneOf": [record("a", a=WHOLE, c=TEXT), record("b", b=TEXT, c=WHOLE)]},
+        [{"a": 1}, {"b": ""}],
+    ),
+    (TEXT | {"format": "time"}, ["10:00:00Z"]),
     ({"type": "array", "items": TEXT | {"format": "uuid"}, "uniqueItems": True}, [[ID]]),
     ({"type": "array", "items": WHOLE, "uniqueItems": True}, [[1, 2]]),
     ({"type": "object", "additionalProperties": WHOLE, "maxProperties": 1}, [{"a": 1}]),
@@ -132,7 +138,7 @@ def simple_schema(rng, components, depth):
             ),
         )
 
-    kind = rng.choice(["object", "object", "array", "map", "tagged", "allOf", "null"])
+    kind = rng.choice(["object", "object", "array", "map", "tagged", "untagged", "allOf", "null"])
     if not depth:
         schema, values = rng.choice(LEAVES)
         return named(schema) if rng.random() < 0.2 else schema, lambda: rng.choice(values)
@@ -146,6 +152,14 @@ def simple_schema(rng, components, depth):
     if kind == "tagged":
         members = [an_object(rng.sample(KEYS, 2), theKind=tag) for tag in "pqr"]
         return {word: [named(own) for own, _ in members]}, lambda: rng.choice(members)[1]()
+    if kind == "untagged":
+        members = [an_object([key, *rng.sample(KEYS, 1)]) for key in "pqr"]
+        for key, (own, _) in zip("pqr", members, strict=True):
+            own["required"] = sorted({*own.get("required", ()), *[key] * (rng.random() < 0.9)})
+        branches = [named(own) for own, _ in members] + rng.choice([[], [], [TEXT], [{}]])
+        return {
+            word: branches
+        }, lambda: rng.choice(members)[1]() | rng.choice([{}, {}, {}, rng.choice(members)[1]()])
     schema, draw = inner()
     if kind == "null":
         either = {word: [schema, {"type": "null"}]}
@@ -354,6 +368,13 @@ def test_an_offset_with_seconds_is_written_as_the_same_moment(tmp_path):
         typed = response.built("{}").model_copy(update={"a": moment})
         response.write(typed)
         assert datetime.fromisoformat(response.codec.encode(typed)["a"]) == moment
+
+
+def test_an_iterator_in_an_untyped_place_is_not_used_up_before_a_miss(tmp_path):
+    ((_, response),) = echoes(tmp_path, [record(a={}, b=TEXT)], {})
+    fields = {"a": {"k": iter([1, 2])}, "b": StrEnum("Text", "a").a}
+    typed = response.built("{}").model_copy(update=fields)
+    assert response.codec.encode(typed) == {"a": {"k": [1, 2]}, "b": "a"}
 
 
 def test_limits_and_other_keywords_still_refuse(tmp_path):

@@ -1,6 +1,7 @@
 """Walks a type's core schema beside its JSON schemas, and writes what both directions share."""
 
 from abc import ABC, abstractmethod
+from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import partial
@@ -27,6 +28,8 @@ _SKIPS_AFTER_MISS = 7
 """A value that is missed is walked twice, and its source is likely to give more like it."""
 _KINDS = {"str": "string", "int": "integer", "float": "number", "bool": "boolean"}
 _SCALARS = frozenset({*_KINDS, "none", "literal"})
+PLAIN = frozenset({str, int, bool, type(None)})
+"""Such a value is the same in JSON."""
 _DEEPEST, _MOST_FUNCTIONS = 4, 2000
 """Of lists and maps with no model between them, and of the functions for one type."""
 
@@ -48,6 +51,13 @@ class Property(NamedTuple):
     is_required: bool
 
 
+class Member(NamedTuple):
+    model: type
+    key: str
+    """It requires this key, and no other member of its union declares it."""
+    function: Callable[..., Any]
+
+
 def _miss() -> NoReturn:
     raise ValueError
 
@@ -64,7 +74,7 @@ class FunctionCompiler(ABC):
 
     def __init__(self, registry: Registry) -> None:
         self._registry = registry
-        self._names: dict[str, Any] = {"miss": _miss}
+        self._names: dict[str, Any] = {"miss": _miss, "PLAIN": PLAIN}
         self._numbers = count()
         self._definitions: dict[str, Core] = {}
         self._functions: dict[object, str] = {}
@@ -121,6 +131,10 @@ class FunctionCompiler(ABC):
 
     @abstractmethod
     def tag_of(self, value: str, name: str, members: list[Core]) -> str: ...
+
+    @abstractmethod
+    def member_for(self, value: str, members: list[Member]) -> str:
+        """The function of one member of an untagged union."""
 
     @abstractmethod
     def formatted(self, value: str, core: Core, schemas: list[Any]) -> Case:
@@ -230,7 +244,8 @@ class FunctionCompiler(ABC):
     def _callee(self, value: str, core: Core, schemas: list[Any]) -> str:
         if core["type"] != "tagged-union":
             return self._function(core, schemas)
-        require((name := core.get("metadata", {}).get(TAG)) is not None)
+        if (name := core.get("metadata", {}).get(TAG)) is None:
+            return self.member_for(value, list(self._untagged_members(core, schemas)))
         choices = {t: self._resolved(m) for t, m in core["choices"].items() if isinstance(t, str)}
         members = {tag: own for tag, own in choices.items() if own["type"] == "model"}
         table = {
@@ -239,12 +254,32 @@ class FunctionCompiler(ABC):
         }
         return f"{self.constant(table)}[{self.tag_of(value, name, list(members.values()))}]"
 
-    def _function(self, core: Core, schemas: list[Any], tag: tuple[str, str] | None = None) -> str:
+    def _untagged_members(self, core: Core, schemas: list[Any]) -> Iterator[Member]:
+        """An object with only the keys of one such model can fit no other."""
+        choices = [self._resolved(own) for n, own in core["choices"].items() if isinstance(n, int)]
+        models = [own for own in choices if _exclusive_kind(own) == "object"]
+        require(models and all(own["type"] == "model" for own in models))
+        counts = Counter(key for own in models for key in fields_by_key(own))
+        for model in models:
+            fields = fields_by_key(model)
+            keys = [key for key in fields if counts[key] == 1 and not has_default(fields[key][1])]
+            require(keys)
+            function = self._function(model, schemas, is_closed=True)
+            yield Member(model["cls"], keys[0], self._names[function])
+
+    def _function(
+        self,
+        core: Core,
+        schemas: list[Any],
+        tag: tuple[str, str] | None = None,
+        *,
+        is_closed: bool = False,
+    ) -> str:
         distinct = {id(own): own for own in map(self._followed, schemas) if own is not True}
-        key = core.get("cls") or id(core), frozenset(distinct), tag
+        key = core.get("cls") or id(core), frozenset(distinct), tag, is_closed
         if key not in self._functions:
             require(len(self._functions) < _MOST_FUNCTIONS)
-            lines = partial(self._object_body, core, list(distinct.values()), tag)
+            lines = partial(self._object_body, core, list(distinct.values()), tag, is_closed)
             self._functions[key] = self.constant(self._compiled_when_called(lines))
         return self._functions[key]
 
@@ -254,12 +289,13 @@ class FunctionCompiler(ABC):
         return schema
 
     def _object_body(
-        self, core: Core, schemas: list[Any], tag: tuple[str, str] | None
+        self, core: Core, schemas: list[Any], tag: tuple[str, str] | None, is_closed: bool
     ) -> Iterator[str]:
         if adapter := core.get("metadata", {}).get(DEFERRED):
             core = self._resolved(adapter().core_schema)
         if core["type"] == "model":
-            constraints = Constraints(self._registry, schemas, "object", tag)
+            keys = fields_by_key(core) if is_closed else None
+            constraints = Constraints(self._registry, schemas, "object", tag, keys)
             return self.object_lines(core["cls"], _properties(core, constraints), constraints)
         require(core["type"] == "tagged-union")
         return iter([f"return {self.call(self._callee('value', core, schemas), 'value', 0)}"])
@@ -287,17 +323,25 @@ class FunctionCompiler(ABC):
 
 def _properties(core: Core, constraints: Constraints) -> list[Property]:
     """Of a model that has no further keys and no behaviour of its own."""
-    require(
-        core["schema"]["type"] == "model-fields" and "extra_fields_behavior" not in core["config"]
-    )
+    require("extra_fields_behavior" not in core["config"])
     require(not any(map(core.get, ("post_init", "custom_init", "serialization"))))
     require(constraints.sizes("Properties") == (None, None))
     required, properties = constraints.names("required"), []
-    for name, field in core["schema"]["fields"].items():
-        key = field.get("validation_alias", name)
+    for key, (name, field) in fields_by_key(core).items():
         properties.append(Property(name, key, field, constraints.of_property(key), key in required))
     require(required <= {own.key for own in properties})
     return properties
+
+
+def fields_by_key(model: Core) -> dict[str, tuple[str, Core]]:
+    """Each with its attribute."""
+    require(model["schema"]["type"] == "model-fields")
+    fields = model["schema"]["fields"]
+    return {own.get("validation_alias", name): (name, own) for name, own in fields.items()}
+
+
+def has_default(field: Core) -> bool:
+    return bool(field["schema"]["type"] == "default")
 
 
 def without_default(core: Core) -> Core:

@@ -1,9 +1,10 @@
 """What a place's schemas demand of a value of one JSON type, where that is simple to say."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from typing import Any
 
+from apivow.common.formats import FORMATS
 from apivow.common.schemas import HIDDEN_PROPERTIES, OVERLAPPING, flatten
 from apivow.runtime.values.registry import Registry
 from apivow.runtime.values.schema_graph import choice_in, map_subschemas
@@ -38,10 +39,18 @@ class Constraints:
     """Those of the schemas that all apply to a value of one JSON type."""
 
     def __init__(
-        self, registry: Registry, schemas: list[Any], kind: str, tag: tuple[str, str] | None = None
+        self,
+        registry: Registry,
+        schemas: list[Any],
+        kind: str,
+        tag: tuple[str, str] | None = None,
+        keys: Collection[str] | None = None,
     ) -> None:
-        """`tag` is a property of the object, and the text that it is known to have."""
-        self._registry, self._kind, self._tag = registry, kind, tag
+        """`tag` is a property of the object, and the text that it is known to have.
+
+        `keys` are all that the object may have, if that is known.
+        """
+        self._registry, self._kind, self._tag, self.keys = registry, kind, tag, keys
         self._parts: dict[int, dict[str, Any]] = {}
         for schema in schemas:
             self._add(schema)
@@ -63,11 +72,18 @@ class Constraints:
             yield self._registry.target(schema)
         if choice := choice_in(schema):
             listed = next(iter(choice.values()))
-            branches = [own for own in listed if may_be(self._registry, [own], self._kind)]
+            branches = list(filter(self._may_fit, listed))
             require(len(branches) == len(schema["if"]) == 1 and "then" not in schema)
             yield branches[0]
         elif "if" in schema:
             yield schema.get("then" if self._holds(schema["if"]) else "else", True)
+
+    def _may_fit(self, branch: Any) -> bool:
+        if self.keys is not None:
+            for part in flatten([branch], self._registry.target):
+                if any(key not in self.keys for key in part.get("required", ())):
+                    return False
+        return may_be(self._registry, [branch], self._kind)
 
     def _holds(self, condition: Any) -> bool:
         """For the conditions that generation writes to find a tagged object's branch."""
@@ -123,9 +139,11 @@ class Constraints:
         return set(self["format"]) <= {name} and not any(self[word] for word in others)
 
     def text_test(self) -> Callable[[str], bool] | None:
-        """Python has another dialect of patterns and no formats, so the validator is asked."""
+        """Python has another dialect of patterns, and few formats, so the validator is asked."""
         words = ("pattern", "format", "enum", "const")
         rules = [{word: rule} for word in words for rule in self[word]]
+        if len(rules) == 1 and (test := FORMATS.get(rules[0].get("format", ""))):
+            return test  # The validator would only call back to it.
         schema = rules[0] if len(rules) == 1 else {"allOf": rules}
         return self._registry.compiler.validator(schema).is_valid if rules else None
 

@@ -14,7 +14,9 @@ from apivow.runtime.values.compiled.compiler import (
     Case,
     Core,
     FunctionCompiler,
+    Member,
     Property,
+    has_default,
     without_default,
 )
 from apivow.runtime.values.compiled.constraints import Constraints, require
@@ -74,7 +76,7 @@ class ReaderCompiler(FunctionCompiler):
     ) -> Iterator[str]:
         require(model.__base__ is ApiModel)
         yield "if type(value) is not dict or levels < 1: miss()"
-        needed = [own for own in properties if own.is_required or not _has_default(own)]
+        needed = [own for own in properties if own.is_required or not has_default(own.field)]
         yield f"given = { ({own.attribute for own in needed} or 'set()') }"
         for n, own in enumerate(properties):
             typed = self.expression("item", without_default(own.field["schema"]), own.schemas, 1)
@@ -89,7 +91,7 @@ class ReaderCompiler(FunctionCompiler):
                 yield f"else: field_{n} = {self._default(own)}"
         keys = {own.key for own in properties}
         has_rules = constraints["additionalProperties"] or constraints.named - keys
-        if has_rules or not self._may_drop_keys:
+        if has_rules or constraints.keys is not None or not self._may_drop_keys:
             yield "if len(value) != len(given): miss()"
         fields = ", ".join(f"{own.attribute!r}: field_{n}" for n, own in enumerate(properties))
         yield f"tally.keys += {len(needed) if needed == properties else 'len(given)'}"
@@ -103,6 +105,8 @@ class ReaderCompiler(FunctionCompiler):
     def _default(self, own: Property) -> str:
         core = own.field["schema"]
         default = core.get("default", ...)
+        if default == []:
+            return "[]"
         if not core.get("validate_default"):
             is_shared = default is ABSENT or type(default) in _UNCHANGING
             return self.constant(default) if is_shared else "miss()"
@@ -119,12 +123,23 @@ class ReaderCompiler(FunctionCompiler):
     def tag_of(self, value: str, name: str, members: list[Core]) -> str:
         return f"{value}[{name!r}]"
 
+    def member_for(self, value: str, members: list[Member]) -> str:
+        functions = {own.key: own.function for own in members}
+
+        def chosen(keys: Any) -> Callable[..., Any]:
+            for key in keys:
+                if key in functions:
+                    return functions[key]
+            raise ValueError
+
+        return f"{self.constant(chosen)}({value})"
+
     def formatted(self, value: str, core: Core, schemas: list[Any]) -> Case:
         parse = self.constant(text_parser(core))
         return Case(self.scalar_condition(value, "str", schemas), f"{parse}({value})")
 
     def untyped(self, value: str) -> str:
-        return f"({value} if type({value}) is str else tally.unchecked({value}))"
+        return f"({value} if type({value}) in PLAIN else tally.unchecked({value}))"
 
     def float_conditions(self, value: str) -> list[str]:
         return [f"(not {value}.is_integer() or tally.unchecked(True))"]
@@ -141,7 +156,3 @@ def text_parser(core: Any) -> Callable[[str], Any]:
     if core["type"] == "uuid":  # pydantic makes one in Python, in three times as long.
         return lambda text: convert(text, UUID)
     return SchemaValidator(core).validate_python
-
-
-def _has_default(own: Property) -> bool:
-    return bool(own.field["schema"]["type"] == "default")

@@ -2,25 +2,27 @@
 
 from collections.abc import Iterator
 from datetime import UTC, date, datetime
+from math import isfinite
 from typing import Any
 from uuid import UUID
 
 from msgspec import to_builtins
-from pydantic_core import SchemaSerializer, core_schema
 
 from apivow.runtime.values.compiled.compiler import (
+    PLAIN,
     Case,
     Core,
     FunctionCompiler,
+    Member,
     Property,
+    fields_by_key,
     without_default,
 )
 from apivow.runtime.values.compiled.constraints import Constraints, require
 from apivow.runtime.values.models import ABSENT
-from apivow.runtime.values.scalars import Wire, with_writable_offset
+from apivow.runtime.values.scalars import has_seconds
 
 _FORMATTED = {"uuid": (UUID, "uuid"), "date": (date, "date")}
-_dump_anything = SchemaSerializer(core_schema.any_schema()).to_python
 
 
 class WriterCompiler(FunctionCompiler):
@@ -47,9 +49,12 @@ class WriterCompiler(FunctionCompiler):
         yield "return json"
 
     def tag_of(self, value: str, name: str, members: list[Core]) -> str:
-        attributes = {_attribute_for(name, member) for member in members}
+        attributes = {fields_by_key(member).get(name, [None])[0] for member in members}
         require(len(attributes) == 1 and None not in attributes)
         return f"{value}.__dict__[{attributes.pop()!r}]"
+
+    def member_for(self, value: str, members: list[Member]) -> str:
+        return f"{self.constant({own.model: own.function for own in members})}[type({value})]"
 
     def formatted(self, value: str, core: Core, schemas: list[Any]) -> Case:
         kind, name = _FORMATTED.get(core["type"], (datetime, "date-time"))
@@ -61,24 +66,26 @@ class WriterCompiler(FunctionCompiler):
         return Case(condition, text)
 
     def untyped(self, value: str) -> str:
-        return f"({value} if type({value}) is str else {self.constant(_untyped)}({value}))"
-
-
-def _attribute_for(key: str, core: Core) -> str | None:
-    fields = core.get("schema", {}).get("fields", {})
-    return next((n for n, own in fields.items() if own.get("validation_alias", n) == key), None)
+        return f"({value} if type({value}) in PLAIN else {self.constant(_untyped)}({value}))"
 
 
 def _moment_text(moment: datetime) -> Any:
-    if moment.tzinfo is not UTC:
-        if moment.utcoffset() is None:
-            raise ValueError
-        moment = with_writable_offset(moment)
+    if moment.tzinfo is not UTC and ((offset := moment.utcoffset()) is None or has_seconds(offset)):
+        raise ValueError
     return to_builtins(moment)
 
 
 def _untyped(value: Any) -> Any:
-    json = _dump_anything(value, mode="json", warnings="error", context=(wire := Wire()))
-    if wire.has_decimals:
-        raise ValueError
-    return json
+    """A copy of plain JSON. Dumping anything else could use it up, as it would an iterator."""
+    if type(value) is list:
+        return [item if type(item) in PLAIN else _untyped(item) for item in value]
+    if type(value) is dict:
+        json = {}
+        for key, item in value.items():
+            if type(key) is not str:
+                raise ValueError
+            json[key] = item if type(item) in PLAIN else _untyped(item)
+        return json
+    if type(value) is float and isfinite(value):
+        return value
+    raise ValueError
