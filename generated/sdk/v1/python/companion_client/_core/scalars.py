@@ -6,7 +6,7 @@ import sys
 from collections.abc import Callable
 from contextvars import ContextVar
 from dataclasses import dataclass
-from datetime import UTC, datetime, tzinfo
+from datetime import UTC, datetime, timedelta, tzinfo
 from decimal import Decimal
 from typing import Annotated, Any, Self, SupportsIndex, TypeAlias
 
@@ -157,17 +157,16 @@ def moment_text(moment: PreciseDatetime) -> str:
     return re.sub(r"\+00:00$", "Z", moment.isoformat())
 
 
-def with_writable_offset(moment: datetime) -> datetime:
+def has_seconds(offset: timedelta) -> bool:
     """An offset is written in minutes, and a zone's local mean time has seconds too."""
-    offset = moment.utcoffset()
-    has_seconds = offset and (offset.seconds % 60 or offset.microseconds)
-    return moment.astimezone(UTC) if has_seconds else moment
+    return bool(offset.seconds % 60 or offset.microseconds)
 
 
 def _write_moment(value: Any) -> Any:
     if not isinstance(value, datetime):
         raise PydanticSerializationUnexpectedValue("Expected `datetime`")
-    value = with_writable_offset(value)
+    if (offset := value.utcoffset()) and has_seconds(offset):
+        value = value.astimezone(UTC)
     return moment_text(value) if isinstance(value, PreciseDatetime) else value
 
 
