@@ -37,17 +37,17 @@ def test_content_that_resembles_a_delimiter_is_read_alike_however_it_is_cut():
     random, taken = Random(1), 0
     for _ in range(2000):
         body = random.choice([b"", b"\r\n", b"A preamble\r\n"])
-        for _ in range(count := random.randrange(4)):
-            content = b"".join(random.choices(SCRAPS, k=random.randrange(6)))
+        sizes = random.choices(range(6), k=random.randrange(4))
+        contents = [b"".join(random.choices(SCRAPS, k=size)) for size in sizes]
+        for content in contents:
             body += b"--bb%b\r\n%b\r\n\r\n" % (random.choice([b"", b" \t"]), HEAD)
             body += content and content + b"\r\n"
         body += b"--bb--" + random.choice([b"", b"\r\n", b"\r\nAn epilogue\r\n--bb\r\n"])
-        expected, size = contents_by_the_library(body), random.randrange(1, 60)
-        if expected is not None and len(expected) == count:
-            taken += 1
+        if contents_by_the_library(body) == contents:
+            taken, size = taken + 1, random.randrange(1, 60)
             pieces = [body[start : start + size] for start in range(0, len(body), size)]
-            assert [part.data for part in parts_of(body)] == expected, body
-            assert [part.data for part in parts_of(*pieces)] == expected, (body, size)
+            assert [part.data for part in parts_of(body)] == contents, body
+            assert [part.data for part in parts_of(*pieces)] == contents, (body, size)
     assert taken > 1500
 
 
@@ -92,3 +92,29 @@ def test_a_bad_head_is_refused(start, words):
     with pytest.raises(Invalid) as raised:
         parts_of(start + b"\r\n\r\n\r\n--bb--")
     assert words in raised.value.reason
+
+
+@pytest.mark.parametrize("preamble", [b"\n", b"\r", b"A preamble\n", b"\xef\xbb\xbf", b" "])
+def test_no_part_is_taken_for_the_preamble(preamble):
+    body = preamble + b"--bb\r\n%b\r\n\r\n1\r\n--bb\r\n%b\r\n\r\n2\r\n--bb--" % (HEAD, HEAD)
+    for cut in range(len(body)):
+        assert [part.data for part in parts_of(body[:cut], body[cut:])] == [b"1", b"2"]
+
+
+@pytest.mark.parametrize(
+    ("body", "words"),
+    [
+        (b"--bb\n%b\r\n\r\n1\r\n--bb--", "first boundary"),
+        (b"--bbb\r\n%b\r\n\r\n1\r\n--bb--", "first boundary"),
+        (b"--bb\r\n%b\r\n\r\n1\r\n--bb--2\r\n--bb--", "closing boundary"),
+        (b"--bb\r\n%b\r\nContent-Transfer-Encoding: base64\r\n\r\nQQ==QQ==\r\n--bb--", "base64"),
+        (b"--bb\r\n%b\r\nContent-Transfer-Encoding: base64\r\n\r\n____QUJD\r\n--bb--", "base64"),
+    ],
+    ids=range(5),
+)
+def test_a_body_is_refused_rather_than_read_in_part(body, words):
+    body %= HEAD
+    for cut in range(len(body)):
+        with pytest.raises(Invalid) as raised:
+            parts_of(body[:cut], body[cut:])
+        assert words in raised.value.reason

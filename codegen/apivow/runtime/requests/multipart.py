@@ -21,13 +21,21 @@ _SLICE_BYTES = 64 * 1024
 _AFTER_BOUNDARY = re.compile(rb"\r\n|--|[ \t]|[\r-]?\Z")
 _HEADER = re.compile(rb"\r\n([\w!#$%&'*+.^`|~-]++):[ \t]*+([^\r\n]*+)")
 _HEAD = re.compile(rb"[ \t]*+(?:%b)*+" % _HEADER.pattern)
+_BASE64 = re.compile(rb"[A-Za-z0-9+/]*+=*+")
 _USUAL_DISPOSITION = re.compile(rb'form-data; name="([^"\\]*)"(?:; filename="([^"\\]*)")?')
 
 
 class _Base64Decoder(Base64Decoder):
+    """The library would count line breaks among the groups of four, and skip what is not base64."""
+
+    _last = b""
+
     def write(self, data: bytes) -> int:
-        """The library would count line breaks among the groups of four."""
-        return super().write(data.translate(None, b" \t\r\n"))
+        data = data.translate(None, b" \t\r\n")
+        if not _BASE64.fullmatch(self._last + data):
+            raise ValueError("a part is not valid base64")
+        self._last = data[-1:] or self._last
+        return super().write(data)
 
 
 _DECODERS = {b"base64": _Base64Decoder, b"quoted-printable": QuotedPrintableDecoder}
@@ -73,9 +81,9 @@ class PartReader:
         self._parts: list[Part] = []
         self._header_bytes = 0
         self._writer: Any = None
-        self._unread, self._lead = b"\r\n", 2
+        self._unread, self._lead = b"", 0
         """What the next piece decides, and how much of that is a line break before content."""
-        self._has_ended = False
+        self._has_begun = self._has_ended = False
 
     def write(self, data: bytes) -> None:
         if not self._has_boundary:
@@ -83,8 +91,13 @@ class PartReader:
         try:
             # Joining a whole body to what is unread would hold it twice.
             for start in range(0, len(data), _SLICE_BYTES):
-                if not self._has_ended:
-                    self._read(self._unread + data[start : start + _SLICE_BYTES])
+                piece = self._unread + data[start : start + _SLICE_BYTES]
+                if self._has_ended:
+                    self._unread = piece[:1]
+                elif self._has_begun:
+                    self._read(piece)
+                else:
+                    self._skip_preamble(piece)
         except UnicodeDecodeError:
             raise Invalid("a part's name or filename is not UTF-8") from None
         except ValueError as error:
@@ -93,19 +106,32 @@ class PartReader:
     def finish(self) -> list[Part]:
         if not self._has_ended:
             raise Invalid("it has no closing boundary")
+        if self._unread.strip():  # It was a line of some content, and the rest would be lost.
+            raise Invalid("its closing boundary does not end its line")
         return self._parts
+
+    def _skip_preamble(self, data: bytes) -> None:
+        """Whatever stands before the first boundary, the part behind it is no preamble."""
+        _, boundary, rest = data.partition(self._delimiter[2:])
+        if boundary:
+            self._has_begun = True
+            self._read(self._delimiter + rest)
+        else:
+            self._unread = data[-len(self._delimiter) :]
 
     def _read(self, data: bytes) -> None:
         # A part with no content may share one line break between its head and the next delimiter.
         position, start, view = 0, self._lead, memoryview(data)
         while True:
             end = self._next_delimiter(data, position)
-            if end > start and self._writer:
+            if end > start:
+                if not self._writer:
+                    raise ValueError("its first boundary does not end its line")
                 self._writer.write((view if type(self._writer) is Part else data)[start:end])
             head = end + len(self._delimiter)
             if data.startswith(b"--", head):
                 self._end_part()
-                self._has_ended, self._unread = True, b""
+                self._has_ended, self._unread = True, data[head + 2 : head + 3]
                 return
             blank = data.find(b"\r\n\r\n", head)
             if (len(data) if blank < 0 else blank) - head > _MAX_HEAD_BYTES:
