@@ -208,6 +208,19 @@ async def test_each_event_is_sent_before_the_handler_goes_on(generated, is_wrapp
     assert seen[1:] == [text for n in range(3) for text in (f"{word}: {n}\n\n", "next")]
 
 
+def test_middleware_may_read_the_events_before_anything_is_sent(generated):
+    class Buffering:
+        async def process_response(self, _req, resp, *_):
+            resp.data = b"".join([chunk async for chunk in resp.stream]).upper()
+
+    async def events():
+        yield Event(1)
+        yield Event(2)
+
+    with serving_app(generated.app(lambda *_: events(), middleware=[Buffering()])) as client:
+        assert client.get("/feed").text.endswith("DATA: 1\n\nDATA: 2\n\n")
+
+
 @pytest.mark.anyio
 async def test_events_and_heartbeats_take_turns_with_a_slow_client(generated):
     random, seen, turn = Random(1), [], asyncio.Lock()

@@ -39,6 +39,7 @@ class VersionHeaders:
         return list(resp.headers.items())
 
     async def process_response(self, req: Request, resp: falcon.asgi.Response, *_: Any) -> None:
+        req.is_past_middleware = True  # This one is the outermost.
         major = req.major or self._major_of(req)
         resp._headers |= self._headers[major.name]
         # A handler may have set it, as a header that the spec declares.

@@ -1,7 +1,7 @@
 """Falcon's request, with what the runtime needs beyond it."""
 
 import logging
-from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
+from collections.abc import AsyncIterator, Awaitable, Callable, Mapping, MutableMapping
 from functools import cached_property
 from string import punctuation
 from time import perf_counter
@@ -86,6 +86,10 @@ class Request(falcon.asgi.Request):
     """What a handler raised, with its error in the names of the caller's major."""
     begin_hooks: Callable[[object, Operation], Awaitable[None]]
     """Set for each call of an app that has hooks."""
+    hook_headers: MutableMapping[str, str]
+    """What its hooks send with the response."""
+    is_past_middleware = False
+    """Whether all that is left is to send the response."""
     thread: Thread | None = None
     """Held while a `def` hook is open."""
     spool: Spool | None = None

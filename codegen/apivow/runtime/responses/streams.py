@@ -133,9 +133,9 @@ class Stream:
         window = self.framing.window
         items, frame = self._items.rendered(self.framing.frame, window)
         # An event may not wait for others, and handing it to Falcon's task would double its cost.
-        # It still goes that way if middleware has wrapped the stream, or behind a heartbeat.
-        is_direct = not window and self._resp and self._resp.stream is self
-        send = self._req.scope.get(SEND) if is_direct else None
+        # It still goes that way if middleware reads or wraps the stream, or behind a heartbeat.
+        is_for_falcon = self._req.is_past_middleware and self._resp and self._resp.stream is self
+        send = self._req.scope.get(SEND) if is_for_falcon and not window else None
         time_slice = TimeSlice(_SECONDS_A_TURN)
         try:
             async for item in items:
