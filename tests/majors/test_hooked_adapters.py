@@ -78,3 +78,15 @@ def test_it_runs_for_a_handler_that_is_called_once_the_stream_has_begun(generate
     assert TestClient(app).get("/v1/many?owners=a").text == '"a"\n'
     with pytest.raises(ApiError, match="Not one"):
         TestClient(app).get("/v1/many?owners=a+other")
+
+
+@pytest.mark.parametrize("name", ["a", "other"])
+def test_the_headers_that_it_sets_before_a_handler_are_sent(generated, name):
+    @hook
+    def checked(call):
+        call.headers["Checked"] = call.operation
+
+    app = app_of(generated)
+    app.add_hook(checked, owner, adapters="each_handler")
+
+    assert TestClient(app).get(f"/v1/many?owners={name}").headers["Checked"] == "one"

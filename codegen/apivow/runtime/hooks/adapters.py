@@ -11,7 +11,6 @@ from apivow.runtime.hooks.answers import Recorder
 from apivow.runtime.hooks.hook import Call, Hook
 from apivow.runtime.majors.served import ServedMajor
 from apivow.runtime.requests.request import Request
-from apivow.runtime.responses.headers import CheckedHeaders
 
 
 def refuse_adapters(majors: Mapping[str, ServedMajor]) -> None:
@@ -50,7 +49,7 @@ def after_repeated_hooks(handler: Callable[..., Awaitable[Any]], operation: Oper
                 request=request,
                 method=operation.method,
                 path=operation.path,
-                headers=CheckedHeaders(),
+                headers=req.hook_headers,
                 _recorder=Recorder(request, context),
             )
             for hook in hooks:

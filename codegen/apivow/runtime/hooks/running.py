@@ -43,7 +43,7 @@ async def run_hooks(
 ) -> None:
     """`answer` calls a handler that `after_hooks` has wrapped, and writes its checked result."""
     resp, recorder, stack = context.http_response, Recorder(sent, context), AsyncExitStack()
-    headers = CheckedHeaders()
+    req.hook_headers = headers = CheckedHeaders()
     states: dict[Hook[Any], Any] = {}
     context.states = states
 
