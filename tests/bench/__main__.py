@@ -9,6 +9,7 @@ from tempfile import TemporaryDirectory
 # Each is a module here whose `rows(corpus, scratch)` yields what it measures.
 SUITES = (
     "serving",
+    "schemas",
     "values",
     "converting",
     "interfaces",

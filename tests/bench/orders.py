@@ -12,6 +12,7 @@ from uuid import UUID
 
 from pydantic import AwareDatetime, BaseModel, Field
 
+from apivow.runtime import Principal
 from tests.bench.calls import SHIPMENTS, TOKEN
 
 USERS = {TOKEN: "ada"}
@@ -75,16 +76,16 @@ def app():
     return FRAMEWORKS[os.environ["FRAMEWORK"]](Path.cwd())
 
 
+async def authenticate(token, _request):
+    return Principal(subject=USERS[token]) if token in USERS else None
+
+
 def apivow(project):
     sys.path.insert(0, str(project))
     from generated.v1.api.shops import ShopsApi
 
-    from apivow.runtime import Principal
     from generated.app import Authenticators, Handlers, create_app
     from generated.v1 import models
-
-    async def authenticate(token, _request):
-        return Principal(subject=USERS[token]) if token in USERS else None
 
     class Shops(ShopsApi):
         async def get_shipment(self, request, context):
@@ -109,15 +110,7 @@ def _user_of(authorization):
 
 def litestar(_project):
     import litestar
-    from litestar.exceptions import NotAuthorizedException
-    from litestar.middleware import AbstractAuthenticationMiddleware, AuthenticationResult
     from litestar.params import Parameter
-
-    class Authentication(AbstractAuthenticationMiddleware):
-        async def authenticate_request(self, connection):
-            if not (user := _user_of(connection.headers.get("Authorization"))):
-                raise NotAuthorizedException
-            return AuthenticationResult(user=user, auth=None)
 
     @litestar.get("/shipments/{shipment_id:uuid}")
     async def get_shipment(shipment_id: UUID) -> Shipment:
@@ -139,7 +132,20 @@ def litestar(_project):
     async def record_events(data: Batch) -> Receipt:
         return Receipt(recorded=len(data.events))
 
-    handlers = [get_shipment, list_shipments, create_order, record_events]
+    return litestar_app([get_shipment, list_shipments, create_order, record_events])
+
+
+def litestar_app(handlers):
+    import litestar
+    from litestar.exceptions import NotAuthorizedException
+    from litestar.middleware import AbstractAuthenticationMiddleware, AuthenticationResult
+
+    class Authentication(AbstractAuthenticationMiddleware):
+        async def authenticate_request(self, connection):
+            if not (user := _user_of(connection.headers.get("Authorization"))):
+                raise NotAuthorizedException
+            return AuthenticationResult(user=user, auth=None)
+
     # Its own logging would turn on apivow's access log where they share a process.
     return litestar.Litestar(handlers, middleware=[Authentication], logging_config=None)
 
