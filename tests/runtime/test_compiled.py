@@ -4,6 +4,7 @@ APIVOW_SCHEMAS says how many schemas to draw, and APIVOW_SEED which.
 """
 
 import json
+import math
 import os
 import random
 import re
@@ -342,6 +343,19 @@ def test_drawn_schemas_of_every_kind(tmp_path):
             response.write(with_stray(rng, typed))
         taken.update(read=request.taken, written=response.taken)
     assert min(taken.values()) > SCHEMAS
+
+
+def test_multiples_and_their_neighbours(tmp_path):
+    rng, steps = random.Random(SEED), ["0.01", "0.1", "0.25", "0.07", "1e-8", "2.5", "3", "1000"]
+    schemas = [record(a=NUMBER | {"multipleOf": json.loads(step)}) for step in steps]
+    for (request, response), step in zip(echoes(tmp_path, schemas, {}), steps, strict=True):
+        for _ in range(300):
+            exact = Decimal(step) * rng.randint(-(most := 10 ** rng.randint(1, 18)), most)
+            near = float(exact)
+            for number in (int(exact), near, math.nextafter(near, 0), near + float(step) / 2):
+                request.read(text := json.dumps({"a": number}))
+                response.write(response.built(text))
+        assert response.taken > 100, step
 
 
 def test_a_default_is_not_shared_between_requests(tmp_path):

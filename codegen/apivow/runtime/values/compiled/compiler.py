@@ -209,7 +209,10 @@ class FunctionCompiler(ABC):
                 if test := constraints.text_test():
                     conditions.append(f"{self.constant(test)}({value})")
             elif name != "bool":
-                conditions += _between(value, *constraints.bounds())
+                conditions += [
+                    *_between(value, *constraints.bounds()),
+                    *constraints.multiples(value),
+                ]
         except Unsupported:
             if name == "float":
                 conditions += _between(value, -LARGEST_FLOAT, LARGEST_FLOAT)

@@ -1,7 +1,9 @@
 """What a place's schemas demand of a value of one JSON type, where that is simple to say."""
 
 import math
+import sys
 from collections.abc import Callable, Collection, Iterator
+from decimal import Decimal
 from typing import Any
 
 from apivow.common.formats import FORMATS
@@ -17,9 +19,9 @@ _KEYWORDS = (
     _OF_CONTAINERS
     | {"$ref", "allOf", "if", "then", "else", "type", "enum", "const", OVERLAPPING}
     | {"minLength", "maxLength", "pattern", "format"}
-    | {"minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum"}
+    | {"minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "multipleOf"}
 )
-_OF_SCALARS = _KEYWORDS | {"anyOf", "oneOf", "not", "multipleOf"}
+_OF_SCALARS = _KEYWORDS | {"anyOf", "oneOf", "not"}
 """The validator judges these by itself, and with no budget of time."""
 _NUMBERS = {"integer", "number"}
 LARGEST_FLOAT = 2.0**53 - 1
@@ -133,6 +135,18 @@ class Constraints:
         lows = [*map(_as_float, lows), *(math.nextafter(_as_float(n), math.inf) for n in above)]
         highs = [*map(_as_float, highs), *(math.nextafter(_as_float(n), -math.inf) for n in below)]
         return max([-LARGEST_FLOAT, *lows]), min([LARGEST_FLOAT, *highs])
+
+    def multiples(self, value: str) -> Iterator[str]:
+        """As Python source. A float passes if it is the nearest to a short decimal that does."""
+        for step in (Decimal(repr(own)) for own in self["multipleOf"]):
+            above, below = step.as_integer_ratio()
+            digits = sys.float_info.dig + min(int(step.as_tuple().exponent), 0)
+            require(digits > 0 and step < LARGEST_FLOAT)
+            if self._kind == "integer":
+                yield f"{value} * {below} % {above} == 0"
+            else:
+                yield f"abs({value}) < {10**digits}"
+                yield f"round({value} * {below / above!r}) * {above} / {below} == {value}"
 
     def is_only_format(self, name: str) -> bool:
         others = ("pattern", "enum", "const", "minLength", "maxLength")
