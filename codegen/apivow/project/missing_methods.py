@@ -5,10 +5,15 @@ from elsewhere.
 """
 
 import ast
+import re
 import warnings
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import NamedTuple
+
+from apivow.project.tree import contents
+
+_METHOD = re.compile(rb"^ +async def ([^\s(]+)\(", re.MULTILINE)
 
 
 class MissingMethods(NamedTuple):
@@ -21,8 +26,12 @@ class MissingMethods(NamedTuple):
 def missing_methods(root: Path, stubs: Mapping[str, str]) -> Iterator[MissingMethods]:
     """Compares each file with the stub that would be written for it today."""
     for file, text in stubs.items():
-        written = _classes_at(root / file)
-        for stub in _classes(text) if written else ():
+        source = contents(root / file) or b""
+        # Parsing takes far longer, and most files lack nothing.
+        if {*_METHOD.findall(text.encode())} <= {*_METHOD.findall(source)}:
+            continue
+        written = _classes(source)
+        for stub in _classes(text.encode()):
             heirs = [own for own in written if _bases(own) == _bases(stub)]
             names = {name for own in written for name in _names_bound_in(own)}
             signatures = {
@@ -34,16 +43,12 @@ def missing_methods(root: Path, stubs: Mapping[str, str]) -> Iterator[MissingMet
                 yield MissingMethods(file, heirs[0].name, signatures)
 
 
-def _classes_at(file: Path) -> list[ast.ClassDef]:
+def _classes(source: bytes) -> list[ast.ClassDef]:
     try:
-        return _classes(file.read_bytes())
-    except (OSError, SyntaxError, ValueError):
+        with warnings.catch_warnings(action="ignore"):
+            return [node for node in ast.parse(source).body if isinstance(node, ast.ClassDef)]
+    except (SyntaxError, ValueError):
         return []
-
-
-def _classes(source: str | bytes) -> list[ast.ClassDef]:
-    with warnings.catch_warnings(action="ignore"):
-        return [node for node in ast.parse(source).body if isinstance(node, ast.ClassDef)]
 
 
 def _bases(class_: ast.ClassDef) -> list[str]:
