@@ -7,11 +7,12 @@ from importlib.resources import files
 import pytest
 from jsonschema_specifications import REGISTRY
 
+from apivow.common.pointers import pointer_tokens
 from apivow.common.settings import Settings
 from apivow.compat.diff.by_key import KeyDiff
 from apivow.compat.diff.keys import EXTENSION, KEYS, PROSE, UNKNOWN, key_of
 from apivow.contract import keywords
-from apivow.contract.nodes import Node, Position, pointer_tokens
+from apivow.contract.nodes import Node, Position
 from apivow.load.conformance import format_schemas
 from apivow.load.structure import SCHEMA_KEYS
 

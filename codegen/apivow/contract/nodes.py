@@ -7,7 +7,9 @@ from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any, TypeAlias, TypeVar
-from urllib.parse import quote, unquote
+from urllib.parse import quote
+
+from apivow.common.pointers import escaped_token, pointer_tokens
 
 T = TypeVar("T")
 
@@ -116,21 +118,7 @@ def resolve(node: Node, document: Node) -> tuple[Node, str | None]:
 
 
 def reference(name: str, section: str = "schemas") -> str:
-    return f"#/components/{section}/{quote(_escaped(name))}"
-
-
-def pointer(*tokens: str) -> str:
-    """As a person would write it, with `{` and the like left as they are."""
-    return "#/" + "/".join(map(_escaped, tokens)).replace("%", "%25")
-
-
-def _escaped(token: str) -> str:
-    return token.replace("~", "~0").replace("/", "~1")
-
-
-def pointer_tokens(fragment: str) -> tuple[str, ...]:
-    tokens = unquote(fragment).split("/")[1:]
-    return tuple(token.replace("~1", "/").replace("~0", "~") for token in tokens)
+    return f"#/components/{section}/{quote(escaped_token(name))}"
 
 
 @lru_cache(maxsize=16384)

@@ -7,9 +7,10 @@ from functools import partial
 from typing import Any
 
 from apivow.common.media_types import JSON, MediaType
+from apivow.common.pointers import pointer
 from apivow.common.statuses import status_key
 from apivow.contract.model import Content, Major, Operation
-from apivow.contract.nodes import Node, Schema, pointer, reference
+from apivow.contract.nodes import Node, Schema, reference
 from apivow.ir.error_templates import ErrorTemplates
 from apivow.ir.error_values import with_values
 from apivow.ir.examples import Examples

@@ -3,11 +3,12 @@
 from typing import Literal
 
 from apivow.common.error_templates import slots_in
+from apivow.common.pointers import pointer_tokens
 from apivow.contract.diagnostics import Report, suggest
 from apivow.contract.extensions import ERROR_VALUES, error_values_in
 from apivow.contract.keywords import CONSTRAINTS
 from apivow.contract.model import Content, Major
-from apivow.contract.nodes import Node, pointer_tokens, reference, resolve, to_node
+from apivow.contract.nodes import Node, reference, resolve, to_node
 from apivow.contract.schemas import Schemas
 from apivow.contract.views import View
 from apivow.ir.error_bodies import ErrorBodies

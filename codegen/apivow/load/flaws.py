@@ -2,12 +2,13 @@
 
 import posixpath
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
+from apivow.contract.components import reached_components
 from apivow.contract.diagnostics import Diagnostic, Flaw
 from apivow.contract.grammar import objects
-from apivow.contract.nodes import Node, Position, pointer_tokens, referenced_name
+from apivow.contract.nodes import Node, Position, referenced_name
 from apivow.contract.schemas import descendants
 from apivow.load.sources import Sources
 
@@ -36,7 +37,7 @@ def find_flaws(
         file = error.position.file
         tokens, value = _part_at(sources, error.position)
         cut_out = lost.get((file, tokens), [])
-        reached = [_reached(cut_out, document) for document in documents]
+        reached = [reached_components(cut_out, document) for document in documents]
         name = "" if file == home else posixpath.relpath(file, _folder(home, sources))
         part = " ".join(filter(None, (name, ".".join(tokens)))) or "document"
         text = (value, cut_out, list(filter(None, reached)))
@@ -65,24 +66,3 @@ def _part_at(sources: Sources, position: Position) -> tuple[tuple[str, ...], Any
             break
         tokens, value = (*tokens, keys[0]), value[keys[0]]
     return tokens, value
-
-
-def _reached(values: Iterable[Any], document: Node) -> dict[str, Any]:
-    """The components that these values refer to, however indirectly."""
-    found: dict[str, Any] = {}
-    pending = list(values)
-    while pending:
-        for ref in _references(pending.pop()):
-            tokens = pointer_tokens(ref)
-            if ref not in found and len(tokens) > 2:
-                found[ref] = document.child(tokens[0]).child(tokens[1]).get(tokens[2])
-                pending.append(found[ref])
-    return found
-
-
-def _references(value: Any) -> Iterator[str]:
-    if isinstance(value, str) and value.startswith("#/components/"):
-        yield value
-    elif isinstance(value, Mapping | list):
-        for item in value.values() if isinstance(value, Mapping) else value:
-            yield from _references(item)

@@ -1,10 +1,11 @@
 """protocol.yaml. Each message becomes a schema, so that OpenAPI documents can refer to it."""
 
+from apivow.common.pointers import pointer
 from apivow.contract.diagnostics import Report
 from apivow.contract.extensions import OPEN_UNION
 from apivow.contract.model import Message, Protocol, Registries
 from apivow.contract.names import Claim, pascal, settle
-from apivow.contract.nodes import Node, copied, pointer, to_node
+from apivow.contract.nodes import Node, copied, to_node
 from apivow.load.bundling import Bundler
 from apivow.load.references import Address
 from apivow.load.registries import check_scopes

@@ -7,8 +7,9 @@ from contextlib import suppress
 from typing import Any, NamedTuple
 from urllib.parse import unquote, urljoin, urlsplit
 
+from apivow.common.pointers import pointer_tokens
 from apivow.contract.diagnostics import suggest
-from apivow.contract.nodes import Node, Position, copied, pointer_tokens
+from apivow.contract.nodes import Node, Position, copied
 from apivow.load.files import OutsideProject
 from apivow.load.sources import AlreadyReported, Sources
 

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from schemathesis import Case, GenerationMode
 from schemathesis.core import NOT_SET
 
-from apivow.contract.nodes import pointer_tokens
+from apivow.common.pointers import pointer_tokens
 from apivow.testing.cases import Source, random_cases
 
 _SAMPLES_IN_EACH_MODE = 4

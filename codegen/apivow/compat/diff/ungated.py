@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from apivow.common.parameters import parameter_key
+from apivow.common.pointers import pointer_tokens
 from apivow.compat import rules
 from apivow.compat.diff.equivalence import Equivalence
 from apivow.compat.diff.keys import KEYS
@@ -12,7 +13,7 @@ from apivow.compat.diff.registries import messages_of
 from apivow.compat.findings import Finding
 from apivow.contract.grammar import SECTIONS, objects
 from apivow.contract.model import Content, Major, Operation, Response
-from apivow.contract.nodes import Node, Position, pointer_tokens, reference, resolve
+from apivow.contract.nodes import Node, Position, reference, resolve
 
 
 def not_gated(subject: str, old: object, new: object, reason: str, at: Position) -> Finding:

@@ -1,8 +1,9 @@
 """The loader takes any name for a component; OpenAPI and AsyncAPI take only plain ones."""
 
+from apivow.common.pointers import pointer_tokens
 from apivow.contract.grammar import SECTIONS, objects
 from apivow.contract.names import plain_names
-from apivow.contract.nodes import Node, pointer_tokens, reference
+from apivow.contract.nodes import Node, reference
 from apivow.contract.schemas import branches_of, descendants
 
 

@@ -3,9 +3,11 @@
 from collections.abc import Iterator
 from typing import Any
 
+from apivow.common.pointers import pointer_tokens
+from apivow.contract.components import reached_components
 from apivow.contract.grammar import METHODS, SECTIONS, objects, places
 from apivow.contract.model import visibility_of
-from apivow.contract.nodes import Node, pointer_tokens, reference, resolve
+from apivow.contract.nodes import Node, reference, resolve
 from apivow.ir.publication import Publication
 from apivow.ir.unpublished import with_callbacks
 
@@ -84,24 +86,9 @@ def _drop_tags(document: Node, tags: set[str]) -> None:
 def _drop_unused_components(document: Node, *, has_protocol: bool) -> None:
     components = document.child("components")
     messages = [reference("InboundMessage"), reference("OutboundMessage")] if has_protocol else []
-    used: set[tuple[str, str]] = set()
-    pending: list[Any] = [document.without("components"), messages]
-    while pending:
-        for section, name in set(_references(pending.pop())) - used:
-            if name in components.get(section, ()):
-                used.add((section, name))
-                pending.append(components[section][name])
+    used = reached_components([document.without("components"), messages], document)
     for section in components.keys() & set(SECTIONS.values()) - {"securitySchemes"}:
         entries = components[section]
         components[section] = entries.derive(
             {name: entry for name, entry in entries.items() if (section, name) in used}
         )
-
-
-def _references(value: Any) -> Iterator[tuple[str, str]]:
-    if isinstance(value, str) and value.startswith("#/components/"):
-        tokens = pointer_tokens(value)
-        yield tokens[1], tokens[-1]
-    elif isinstance(value, dict | list):
-        for item in value.values() if isinstance(value, dict) else value:
-            yield from _references(item)

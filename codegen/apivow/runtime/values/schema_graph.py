@@ -4,8 +4,10 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from functools import lru_cache
 from typing import Any
-from urllib.parse import quote, unquote
+from urllib.parse import quote
 
+from apivow.common.graphs import closure
+from apivow.common.pointers import escaped_token, pointer_tokens
 from apivow.common.schemas import flatten, referenced_key
 
 _MAPS = ("properties", "patternProperties", "dependentSchemas")
@@ -15,14 +17,13 @@ _DATA = ("enum", "const", "dependentRequired")
 @lru_cache(4096)
 def key_token(step: str | int) -> str:
     """One step of such a key as `subschema_at` takes."""
-    return quote(str(step).replace("~", "~0").replace("/", "~1"), safe="")
+    return quote(escaped_token(str(step)), safe="")
 
 
 def subschema_at(definitions: dict[str, Any], key: str) -> Any:
     """`key` is that of a definition, and may go on as a JSON pointer in a URL does."""
     found: Any = definitions
-    for token in key.split("/"):
-        step = unquote(token).replace("~1", "/").replace("~0", "~")
+    for step in pointer_tokens(f"/{key}"):
         found = found[int(step) if isinstance(found, list) else step]
     return found
 
@@ -54,23 +55,20 @@ def holders(
     definitions: dict[str, Any], test: Callable[[dict[str, Any]], bool], roots: Iterable[Any] = ()
 ) -> dict[int, dict[str, Any]]:
     """By id, the schemas that pass a test, or that hold or refer to one that does."""
-    parents: defaultdict[int, list[dict[str, Any]]] = defaultdict(list)
+    parents: defaultdict[int, list[int]] = defaultdict(list)
     unvisited = [schema for schema in (*definitions.values(), *roots) if isinstance(schema, dict)]
-    pending = []
+    schemas, passing = {}, []
     while unvisited:
-        if test(schema := unvisited.pop()):
-            pending.append(schema)
+        schema = unvisited.pop()
+        schemas[own := id(schema)] = schema
+        if test(schema):
+            passing.append(own)
         if "$ref" in schema:
-            parents[id(definitions[referenced_key(schema)])].append(schema)
+            parents[id(definitions[referenced_key(schema)])].append(own)
         for child in subschemas(schema):
-            parents[id(child)].append(schema)
+            parents[id(child)].append(own)
             unvisited.append(child)
-    found: dict[int, dict[str, Any]] = {}
-    while pending:
-        if id(schema := pending.pop()) not in found:
-            found[id(schema)] = schema
-            pending += parents[id(schema)]
-    return found
+    return {found: schemas[found] for found in closure(passing, parents.__getitem__)}
 
 
 def subschemas(schema: dict[str, Any]) -> Iterator[dict[str, Any]]:
