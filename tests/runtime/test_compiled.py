@@ -8,6 +8,7 @@ import math
 import os
 import random
 import re
+import sys
 from collections import Counter
 from copy import copy, deepcopy
 from datetime import UTC, date, datetime, timedelta, timezone
@@ -196,8 +197,7 @@ def damaged(rng, text):
 def exactly(value):
     """Equal only if the types, the spellings and the fields that were set are."""
     if isinstance(value, Invalid):
-        # The validator leaves an empty key out of its path, so a search finds that error again.
-        return [bad for bad in value.bad_request("body").violations if "" not in bad.path]
+        return value.bad_request("body").violations
     if isinstance(value, BaseModel):
         hidden = value.model_extra, getattr(value, "__undeclared__", None)
         return type(value), exactly(vars(value)), value.model_fields_set, hidden
@@ -389,6 +389,35 @@ def test_an_iterator_in_an_untyped_place_is_not_used_up_before_a_miss(tmp_path):
     fields = {"a": {"k": iter([1, 2])}, "b": StrEnum("Text", "a").a}
     typed = response.built("{}").model_copy(update=fields)
     assert response.codec.encode(typed) == {"a": {"k": [1, 2]}, "b": "a"}
+
+
+def test_unique_items_are_not_compared_in_pairs_when_their_hashes_collide(tmp_path, monkeypatch):
+    ids = {"type": "array", "items": TEXT | {"format": "uuid"}, "uniqueItems": True}
+    ((_, response),) = echoes(tmp_path, [ids], {})
+    colliding, compared = [UUID(int=n * sys.hash_info.modulus) for n in range(100)], []
+    monkeypatch.setattr(UUID, "__eq__", lambda *pair: compared.append(pair))
+    assert response.codec.encode(colliding) == list(map(str, colliding))
+    assert response.taken
+    assert len(compared) < len(colliding)
+
+
+@pytest.mark.parametrize(
+    ("value", "paths"),
+    [
+        ({"closed": {"a": 1}}, [("closed",), ("closed", "a")]),
+        *(({key: {"a": [1, "x"]}}, [(key, "a", 1)]) for key in ("", "1", "01", "+1")),
+        ({"1": {"a": [1]}, "01": {"a": ["x"]}}, [("01", "a", 0)]),
+        ({"a": {"": ["x"]}}, [("a", "", 0)]),
+        ({"a": {"": 1}}, [("a", "")]),
+    ],
+)
+def test_one_bad_scalar_is_named_by_the_keys_that_were_sent(tmp_path, value, paths):
+    lists = {"type": "object", "additionalProperties": {"type": "array", "items": WHOLE}}
+    closed = {"type": "object", "additionalProperties": False}
+    schema = {"type": "object", "additionalProperties": closed if "closed" in value else lists}
+    ((request, _),) = echoes(tmp_path, [schema], {})
+    violations = request.read(json.dumps(value)).bad_request("body").violations
+    assert [own.path for own in violations] == paths
 
 
 def test_limits_and_other_keywords_still_refuse(tmp_path):

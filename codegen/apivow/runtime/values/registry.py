@@ -21,6 +21,7 @@ from apivow.common.settings import Settings
 from apivow.runtime.errors import MAX_VIOLATIONS, Invalid
 from apivow.runtime.values.json_text import write_json
 from apivow.runtime.values.overlaps import with_overlaps
+from apivow.runtime.values.paths import part_at, path_of
 from apivow.runtime.values.pruning import Pruner, Walk
 from apivow.runtime.values.read_only import ReadOnlyFilter
 from apivow.runtime.values.readings import Applies, Memos, Reading
@@ -185,7 +186,9 @@ class Registry:
         if invalid := self._first_violation(key, value):
             if self._is_repetitive(key):
                 invalid = next(iter(self._violations(key, value, 1)), invalid)
-            if isinstance(value, dict | list) and not has_one_doubt:
+            # The validator may blame the object that holds the scalar.
+            unsearched = part_at(value, invalid.path) if has_one_doubt else value
+            if isinstance(unsearched, dict | list):
                 invalid.others = partial(self._violations, key, value, MAX_VIOLATIONS, invalid.path)
             raise invalid
 
@@ -207,7 +210,7 @@ class Registry:
             # Only the plain validator gives reasons.
             return None if self.test(key)(value) else Invalid("it does not fit its schema")
         error = self._first_error(key, value)
-        return self._explained(error) if error else None
+        return self._explained(error, value) if error else None
 
     def _against(self, keyword: str, limit: int, value: Any) -> Invalid | None:
         if (keyword, limit) not in self._bounds:
@@ -215,7 +218,7 @@ class Registry:
         try:
             self._bounds[keyword, limit].validate(value)
         except jsonschema_rs.ValidationError as error:
-            return self._explained(error)
+            return self._explained(error, value)
         return None
 
     def _first_error(self, key: str, value: Any) -> jsonschema_rs.ValidationError | None:
@@ -234,8 +237,8 @@ class Registry:
         key = holder.removeprefix(f"{_URI}#/$defs/")
         return [f"{key}/if/{word}/{n}" for word in choice for n in range(len(choice[word]))]
 
-    def _explained(self, error: jsonschema_rs.ValidationError) -> Invalid:
-        path = error.instance_path
+    def _explained(self, error: jsonschema_rs.ValidationError, value: Any) -> Invalid:
+        path = path_of(error, value)
         allowance = None
         while branches := self._branches_behind(error):
             # The validator copies the value into each error, so every branch costs its size.
@@ -250,7 +253,7 @@ class Registry:
                 return Invalid(reason, *path, keyword="oneOf")
             # The branch that got furthest is the one that the sender meant.
             error = max(causes, key=lambda own: (len(own.instance_path), own.kind.name != "type"))
-            path = [*path, *error.instance_path]
+            path += path_of(error, value)
         invalid = partial(Invalid, keyword=_keyword_of(error))
         match error.kind.name:
             case "required":

@@ -10,17 +10,17 @@ from typing import Any, NamedTuple, TypeAlias
 
 from apivow.runtime.values.lazy import attribute_names
 from apivow.runtime.values.models import ApiModel
+from apivow.runtime.values.paths import Path, part_at
 
 _MOST_NAMES = 32
 """Each costs a validation."""
 _CONTAINERS = (dict, list)
-_Path: TypeAlias = tuple[str | int, ...]
 _Places: TypeAlias = list[tuple[dict[str, Any], str, Any]]
 """Each an object, a key that it has lost, and that key's value."""
 
 
 class _Dropped(NamedTuple):
-    items: dict[_Path, Any]
+    items: dict[Path, Any]
     may_go_back: bool
     """To a client."""
 
@@ -30,7 +30,7 @@ def remember_undeclared(
 ) -> None:
     """`remaining` has what is left of each list that has lost items, by its id."""
 
-    def gather(kept: Any, given: Any, path: _Path, dropped: dict[_Path, Any]) -> None:
+    def gather(kept: Any, given: Any, path: Path, dropped: dict[Path, Any]) -> None:
         """`path` and `dropped` are those of the nearest model."""
         if isinstance(kept, list) and isinstance(given, list):
             given = remaining.get(id(given), given)
@@ -107,19 +107,9 @@ def _places(typed: Any, plain: Any, *, with_secrets: bool) -> _Places:
         dropped = getattr(model, "__undeclared__", None)
         if dropped and (with_secrets or dropped.may_go_back):
             for (*steps, key), item in dropped.items.items():
-                if isinstance(holder := _at(own, steps), dict) and key not in holder:
+                if isinstance(holder := part_at(own, steps), dict) and key not in holder:
                     places.append((holder, key, item))
     return places
-
-
-def _at(value: Any, steps: list[str | int]) -> Any:
-    """None if a handler has taken that part away."""
-    try:
-        for step in steps:
-            value = value[step]
-    except (LookupError, TypeError):
-        return None
-    return value
 
 
 def _models(typed: Any, plain: Any) -> Iterator[tuple[ApiModel, dict[str, Any]]]:

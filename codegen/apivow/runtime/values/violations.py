@@ -5,16 +5,15 @@ value, so a small body could cost seconds.
 """
 
 from collections.abc import Callable
-from typing import Any, TypeAlias
+from typing import Any
 
 from apivow.runtime.errors import Invalid
+from apivow.runtime.values.paths import Path
 from apivow.runtime.values.schema_tree import Node
 
 MAX_STEPS = 10_000
 """How many parts of a value are looked at."""
 _CONTAINERS = (dict, list)
-
-Path: TypeAlias = tuple[str | int, ...]
 
 
 class ViolationSearch:

@@ -21,6 +21,7 @@ from apivow.runtime.values.lazy import DEFERRED
 from apivow.runtime.values.registry import Registry
 from apivow.runtime.values.scalars import is_moment
 from apivow.runtime.values.unions import TAG
+from apivow.runtime.values.uniqueness import Uniqueness
 
 _MISSES = (ValueError, TypeError, LookupError, AttributeError, RecursionError)
 """What a compiled function raises for a value that it leaves to the usual path."""
@@ -60,6 +61,11 @@ class Member(NamedTuple):
 
 def _miss() -> NoReturn:
     raise ValueError
+
+
+def _unique(items: list[Any]) -> list[Any]:
+    """A set would take quadratic time over numbers or UUIDs whose hashes collide."""
+    return items if len(items) <= 1 or Uniqueness().are_unique(items) else _miss()
 
 
 class FunctionCompiler(ABC):
@@ -223,11 +229,12 @@ class FunctionCompiler(ABC):
         constraints, items = Constraints(self._registry, schemas, "array"), core["items_schema"]
         conditions = [f"type({value}) is list", *self.nesting_conditions(depth)]
         conditions += _between(f"len({value})", *constraints.sizes("Items"))
+        item = self.expression("item", items, constraints["items"], depth + 1)
+        result = f"[{item} for item in {value}]"
         if any(constraints["uniqueItems"]):
             require(self._resolved(items)["type"] in ("str", "int", "literal", "uuid"))
-            conditions.append(f"len(set({value})) == len({value})")
-        item = self.expression("item", items, constraints["items"], depth + 1)
-        return Case(" and ".join(conditions), f"[{item} for item in {value}]")
+            result = f"{self.constant(_unique)}({result})"
+        return Case(" and ".join(conditions), result)
 
     def _map(self, value: str, core: Core, schemas: list[Any], depth: int) -> Case:
         constraints = Constraints(self._registry, schemas, "object")
