@@ -12,8 +12,8 @@ from generated.scopes import DESCRIPTIONS
 from tests.companion.support.deployment import Session, deployed, ok
 from tests.companion.support.real_values import VIEW
 from tests.companion.support.scripted_model import calls
-from tests.sdk.drivers import python_package
 from tests.support.curl import examples_at, page_data, run_curl
+from tests.support.drivers import python_package
 from tests.support.projects import REPOSITORY, Generated
 from tests.support.typescript import compile_typescript
 

@@ -15,7 +15,7 @@ from apivow.runtime.sockets.endpoint import SocketEndpoint
 from generated import errors
 from handlers.mapping.events import envelope
 from handlers.socket import SocketHandlers
-from tests.sdk.drivers import python_package
+from tests.support.drivers import python_package
 from tests.support.projects import REPOSITORY, Generated
 from tests.support.typescript import compile_typescript
 

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from tests.sdk.drivers import WITH_SDKS
+from tests.support.drivers import WITH_SDKS
 from tests.support.projects import Project
 
 SPEC = """

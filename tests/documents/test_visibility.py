@@ -1,7 +1,7 @@
 import pytest
 from openapi_spec_validator import validate
 
-from tests.sdk.drivers import WITH_SDKS
+from tests.support.drivers import WITH_SDKS
 
 SPEC = """
 tags: [{name: open}, {name: secret-tag}]

@@ -5,7 +5,7 @@ import json
 
 import pytest
 
-from tests.sdk.drivers import python_package
+from tests.support.drivers import python_package
 from tests.support.projects import Project
 from tests.support.schemas import echo, echo_path, record, ref
 from tests.support.servers import serving_app

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.sdk.drivers import WITH_SDKS, python_package
+from tests.support.drivers import WITH_SDKS, python_package
 from tests.support.schemas import array, echo, echo_path, record, ref
 from tests.support.servers import serving_app
 from tests.support.typescript import compile_typescript

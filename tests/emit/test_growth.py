@@ -1,6 +1,6 @@
 import pytest
 
-from tests.sdk.drivers import WITH_SDKS
+from tests.support.drivers import WITH_SDKS
 from tests.support.schemas import echo, echo_document, json_content, record, ref
 
 pytestmark = pytest.mark.slow

@@ -23,8 +23,8 @@ from apivow.ir.shapes.model import Record
 from apivow.runtime.values.fits import Choices
 from apivow.runtime.values.lazy import new_adapter
 from apivow.runtime.values.unions import built
-from tests.sdk.drivers import python_package
 from tests.support.drawn_schemas import Family, likely_value
+from tests.support.drivers import python_package
 from tests.support.judge import Judge, only, paths
 from tests.support.projects import Project
 from tests.support.schemas import echo_path, record, ref

@@ -2,10 +2,10 @@
 
 import json
 
-from tests.sdk.drivers import WITH_SDKS, python_package
-from tests.sdk.wires import reply, scripted
+from tests.support.drivers import WITH_SDKS, python_package
 from tests.support.schemas import echo, echo_document, record, ref
 from tests.support.servers import serving_app
+from tests.support.wires import reply, scripted
 
 TEXT, WHOLE = {"type": "string"}, {"type": "integer"}
 SECRET = TEXT | {"writeOnly": True}

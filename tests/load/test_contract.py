@@ -6,7 +6,7 @@ import pytest
 
 from apivow.cli.gate import compare_projects
 from apivow.common.media_types import MediaType
-from tests.sdk.drivers import WITH_SDKS
+from tests.support.drivers import WITH_SDKS
 from tests.support.projects import Project
 
 LATER = {"since": "2030-01-01", "sunset": "2031-06-01", "link": "https://example.com/own"}

@@ -7,7 +7,7 @@ from apivow.contract.validators import Validators
 from apivow.contract.views import View
 from apivow.load.checks import _SERVED_METHODS
 from apivow.project.adoption import adopt
-from tests.sdk.drivers import WITH_SDKS
+from tests.support.drivers import WITH_SDKS
 from tests.support.schemas import echo_document, record, ref
 
 TEXT = {"type": "string"}

@@ -10,7 +10,7 @@ import httpx2
 import pytest
 
 from apivow.runtime import Items
-from tests.sdk.drivers import WITH_SDKS, python_package
+from tests.support.drivers import WITH_SDKS, python_package
 from tests.support.gate import report_of
 from tests.support.servers import eventually, serving_app
 

@@ -4,11 +4,11 @@ import json
 
 import pytest
 
-from tests.sdk.drivers import LANGUAGES, WITH_SDKS, Misuse, driving
-from tests.sdk.wires import reply, scripted
+from tests.support.drivers import LANGUAGES, WITH_SDKS, Misuse, driving
 from tests.support.gate import report_of
 from tests.support.mcp import message, post
 from tests.support.servers import serving_app
+from tests.support.wires import reply, scripted
 
 
 def get(name, variable="key", method="get", schema=None, **keys):

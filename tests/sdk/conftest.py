@@ -4,9 +4,9 @@ from contextlib import ExitStack
 import pytest
 
 from tests.sdk import api
-from tests.sdk.drivers import LANGUAGES, WITH_SDKS, driving
-from tests.sdk.wires import scripted
+from tests.support.drivers import LANGUAGES, WITH_SDKS, driving
 from tests.support.projects import Project
+from tests.support.wires import scripted
 
 
 @pytest.fixture(scope="session")

@@ -4,8 +4,8 @@ import json
 
 import pytest
 
-from tests.sdk.drivers import Chunks, Failed, Misuse, TypeScriptDriver
-from tests.sdk.wires import Reply, refusal, reply
+from tests.support.drivers import Chunks, Failed, Misuse, TypeScriptDriver
+from tests.support.wires import Reply, refusal, reply
 
 pytestmark = pytest.mark.slow
 DONE = reply({})

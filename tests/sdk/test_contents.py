@@ -5,7 +5,7 @@ from types import SimpleNamespace
 import pytest
 
 from apivow.runtime import UploadedFile
-from tests.sdk.drivers import LANGUAGES, WITH_SDKS, Failed, File, Misuse, as_json, driving
+from tests.support.drivers import LANGUAGES, WITH_SDKS, Failed, File, Misuse, as_json, driving
 from tests.support.servers import serving_app
 
 pytestmark = pytest.mark.slow

@@ -3,8 +3,8 @@ from urllib.parse import parse_qs
 
 import pytest
 
-from tests.sdk.drivers import LANGUAGES, WITH_SDKS, Failed, Misuse, driving
-from tests.sdk.wires import Reply, refusal, reply, scripted
+from tests.support.drivers import LANGUAGES, WITH_SDKS, Failed, Misuse, driving
+from tests.support.wires import Reply, refusal, reply, scripted
 
 pytestmark = pytest.mark.slow
 DONE = reply({})

@@ -1,7 +1,7 @@
 import pytest
 
-from tests.sdk.drivers import failure
-from tests.sdk.wires import HANG_UP, Reply, refusal, reply, stream
+from tests.support.drivers import failure
+from tests.support.wires import HANG_UP, Reply, refusal, reply, stream
 
 
 @pytest.mark.parametrize(

@@ -7,10 +7,10 @@ import pytest
 from apivow.contract.diagnostics import CannotRun
 from apivow.ir.sdk.method_names import call_names
 from tests.sdk.api import TEXT, body, operation, parameter
-from tests.sdk.drivers import LANGUAGES, WITH_SDKS, driving, python_package
-from tests.sdk.wires import reply, scripted
 from tests.support.commands import passes
+from tests.support.drivers import LANGUAGES, WITH_SDKS, driving, python_package
 from tests.support.schemas import json_content, record, ref
+from tests.support.wires import reply, scripted
 
 NAMES = [
     ("get /notes", "listNotes", "Notes", "notes.list"),

@@ -8,7 +8,7 @@ import pytest
 
 from apivow.runtime import Principal
 from tests.sdk.api import NUMBER, TEXT, body, events, operation, parameter
-from tests.sdk.drivers import LANGUAGES, WITH_SDKS, Failed, driving
+from tests.support.drivers import LANGUAGES, WITH_SDKS, Failed, driving
 from tests.support.projects import Project
 from tests.support.schemas import json_content, record, ref
 from tests.support.servers import serving_app

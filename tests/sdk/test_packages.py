@@ -5,10 +5,10 @@ import json
 import pytest
 
 from tests.sdk import api
-from tests.sdk.wires import reply, scripted
 from tests.support.commands import run
 from tests.support.projects import Project
 from tests.support.typescript import compile_typescript
+from tests.support.wires import reply, scripted
 
 pytestmark = pytest.mark.packaging
 

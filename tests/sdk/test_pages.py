@@ -2,8 +2,8 @@ import json
 
 import pytest
 
-from tests.sdk.drivers import Failed
-from tests.sdk.wires import refusal, reply, scripted
+from tests.support.drivers import Failed
+from tests.support.wires import refusal, reply, scripted
 
 KEYS = {"head": "h", "query": "q", "cookie": "c"}
 

@@ -16,9 +16,9 @@ import pydantic
 import pytest
 
 from tests.sdk import api
-from tests.sdk.drivers import python_package
-from tests.sdk.wires import Reply, refusal, reply, scripted, stream
 from tests.support.commands import passes
+from tests.support.drivers import python_package
+from tests.support.wires import Reply, refusal, reply, scripted, stream
 
 
 @pytest.fixture(scope="module")

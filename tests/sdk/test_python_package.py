@@ -6,7 +6,7 @@ from importlib import import_module
 import pytest
 
 from tests.sdk.api import TEXT, body, operation
-from tests.sdk.drivers import WITH_SDKS, python_package
+from tests.support.drivers import WITH_SDKS, python_package
 from tests.support.schemas import json_content, record, ref
 
 pytestmark = pytest.mark.slow

@@ -6,8 +6,8 @@ import pytest
 
 from apivow.runtime import Event, Principal
 from tests.sdk.api import FILE, NUMBER, TEXT, body, operation, parameter
-from tests.sdk.drivers import WITH_SDKS
 from tests.support.commands import run
+from tests.support.drivers import WITH_SDKS
 from tests.support.projects import Project
 from tests.support.schemas import json_content, record, ref
 from tests.support.servers import serving_app

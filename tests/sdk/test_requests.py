@@ -7,9 +7,9 @@ import pytest
 
 from apivow.runtime import ABSENT, Principal, UploadedFile
 from tests.sdk.api import STYLES, style_name
-from tests.sdk.drivers import Failed, File, Misuse
-from tests.sdk.wires import cutting_proxy, reply
+from tests.support.drivers import Failed, File, Misuse
 from tests.support.servers import serving_app
+from tests.support.wires import cutting_proxy, reply
 
 AWKWARD = "a/b ?#&=%2F+é😀\\"
 

@@ -2,8 +2,8 @@
 
 import pytest
 
-from tests.sdk.drivers import Misuse, failure
-from tests.sdk.wires import Reply, refusal, reply, scripted
+from tests.support.drivers import Misuse, failure
+from tests.support.wires import Reply, refusal, reply, scripted
 
 
 @pytest.mark.parametrize(

@@ -4,8 +4,8 @@ from time import time
 
 import pytest
 
-from tests.sdk.drivers import Failed
-from tests.sdk.wires import HANG_UP, Reply, refusal, reply
+from tests.support.drivers import Failed
+from tests.support.wires import HANG_UP, Reply, refusal, reply
 
 DONE = reply({})
 

@@ -11,7 +11,7 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from tests.sdk.drivers import WITH_SDKS, Failed, Misuse, as_json, driving
+from tests.support.drivers import WITH_SDKS, Failed, Misuse, as_json, driving
 from tests.support.servers import serving_app
 
 COUNT = int(os.environ.get("APIVOW_STYLE_CASES", "30"))

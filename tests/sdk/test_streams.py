@@ -2,8 +2,8 @@ import json
 
 import pytest
 
-from tests.sdk.drivers import failure
-from tests.sdk.wires import HANG_UP, Reply, refusal, reply, stream
+from tests.support.drivers import failure
+from tests.support.wires import HANG_UP, Reply, refusal, reply, stream
 
 DONE = 'event: done\ndata: {"n": 0}\n\n'
 LAST = ["done", {"n": 0}]

@@ -10,9 +10,9 @@ from pathlib import Path
 import pytest
 
 from tests.sdk.deliveries import PAID, SECRET, delivery
-from tests.sdk.wires import Reply, refusal, reply, scripted, stream
 from tests.support.browser import chromium
 from tests.support.typescript import compile_typescript
+from tests.support.wires import Reply, refusal, reply, scripted, stream
 
 pytestmark = pytest.mark.slow
 

@@ -9,11 +9,11 @@ from apivow.emit.sdk.typescript.examples import typescript_example
 from apivow.ir.api import Api
 from apivow.ir.sdk.plan import Plan
 from tests.sdk.api import NUMBER, TEXT, body, operation
-from tests.sdk.drivers import WITH_SDKS
-from tests.sdk.wires import Reply, reply, scripted
+from tests.support.drivers import WITH_SDKS
 from tests.support.projects import Project
 from tests.support.schemas import json_content, record, ref
 from tests.support.typescript import compile_typescript
+from tests.support.wires import Reply, reply, scripted
 
 pytestmark = pytest.mark.slow
 

@@ -7,8 +7,8 @@ from decimal import Decimal
 
 import pytest
 
-from tests.sdk.drivers import WITH_SDKS
 from tests.support.commands import passes
+from tests.support.drivers import WITH_SDKS
 from tests.support.projects import Project
 from tests.support.schemas import json_content, record, ref
 from tests.support.servers import serving_app

@@ -1,7 +1,7 @@
 import pytest
 
 from tests.sdk.deliveries import OTHER, PAID, SECRET, delivery
-from tests.sdk.drivers import Failed, Forged, Misuse
+from tests.support.drivers import Failed, Forged, Misuse
 
 
 @pytest.mark.parametrize("event", [PAID, {"type": "newer", "more": 1}])

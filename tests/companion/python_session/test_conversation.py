@@ -14,8 +14,8 @@ from tests.companion.support.python_session import (
     texts,
 )
 from tests.companion.support.scripted_model import calls, says
-from tests.sdk.wires import reply, scripted, stream
 from tests.support.servers import eventually
+from tests.support.wires import reply, scripted, stream
 
 pytestmark = pytest.mark.slow
 POTION = ("game_highlight", {"target": "potion"})

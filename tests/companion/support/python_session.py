@@ -6,7 +6,7 @@ from importlib import import_module
 
 import pytest
 
-from tests.sdk.drivers import python_package
+from tests.support.drivers import python_package
 from tests.support.projects import REPOSITORY, Generated
 
 sdk = python_package(Generated(REPOSITORY / "generated"), "companion_client")
