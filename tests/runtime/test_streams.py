@@ -8,6 +8,7 @@ import pytest
 from falcon.testing import create_scope
 
 from apivow.runtime import ApiError, Event, Settings
+from apivow.runtime.errors import BrokenContract
 from tests.support.servers import eventually, serving_app
 
 SPEC = """
@@ -240,6 +241,25 @@ async def test_events_and_heartbeats_take_turns_with_a_slow_client(generated):
     await bodies_sent(app, take)
 
     assert [text for text in seen if text != HEARTBEAT] == [f"data: {n}\n\n" for n in range(40)]
+
+
+@pytest.mark.anyio
+async def test_a_stream_is_cut_if_its_own_timeout_ends_it_while_the_client_is_behind(generated):
+    deadlines = []
+
+    async def events():
+        async with asyncio.timeout(None) as deadline:
+            deadlines.append(deadline)
+            for number in count():
+                yield Event(number)
+
+    async def take(text):
+        if text == "data: 1\n\n":
+            deadlines[0].reschedule(0)
+            await asyncio.sleep(0.01)
+
+    with pytest.raises(BrokenContract, match="cancelled"):
+        await bodies_sent(generated.app(lambda *_: events()), take)
 
 
 @pytest.mark.slow

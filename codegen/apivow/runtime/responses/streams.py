@@ -115,11 +115,10 @@ class Stream:
                 watcher.cancel()
             if not producer.done():
                 await asyncio.wait([producer])
-        for task in (producer, *watchers):
-            if task.done() and not task.cancelled() and (error := task.exception()):
-                # Only an exception makes a server cut the connection, and the server logs it.
-                error.add_note(f"Request {request_id_of(self._req)}: its stream was cut.")
-                raise error
+        if error := _failure(producer, watchers):
+            # Only an exception makes a server cut the connection, and the server logs it.
+            error.add_note(f"Request {request_id_of(self._req)}: its stream was cut.")
+            raise error
 
     def _take_unsent(self) -> bytes:
         chunk = b"".join(self._unsent)
@@ -172,3 +171,12 @@ class Stream:
         if self._unsent:
             self._has_room.clear()
             await self._has_room.wait()
+
+
+def _failure(
+    producer: asyncio.Task[None], watchers: list[asyncio.Task[None]]
+) -> BaseException | None:
+    ended = [task for task in (producer, *watchers) if task.done() and not task.cancelled()]
+    if not ended:  # Neither the client nor its credentials stopped the handler.
+        return BrokenContract("The handler was cancelled, as by a timeout around a `yield`.")
+    return next(filter(None, (task.exception() for task in ended)), None)
