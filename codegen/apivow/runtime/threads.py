@@ -3,10 +3,13 @@
 import asyncio
 import contextvars
 import inspect
+import logging
 from collections.abc import Awaitable, Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from typing import Any, TypeAlias, TypeVar
+
+log = logging.getLogger("apivow")
 
 T = TypeVar("T")
 _Tokens: TypeAlias = dict[contextvars.ContextVar[Any], contextvars.Token[Any]]
@@ -47,13 +50,17 @@ class Thread:
                 loop.call_soon_threadsafe(finished.set)
 
         self.executor.submit(self._context.run, work)
-        try:
-            await finished.wait()
-        finally:
-            while not finished.is_set():
-                with suppress(asyncio.CancelledError):
-                    await finished.wait()
-            _mirror(after, self._brought_out)
+        cancellations: list[BaseException] = []
+        while not finished.is_set():
+            try:
+                await finished.wait()
+            except asyncio.CancelledError as error:
+                cancellations = cancellations or [error]
+        _mirror(after, self._brought_out)
+        if cancellations:
+            if failures and isinstance(failures[0], Exception):
+                log.error("A function failed after its call was cancelled.", exc_info=failures[0])
+            raise cancellations.pop()
         if failures:
             raise failures.pop()
         return results.pop()
