@@ -51,6 +51,13 @@ def test_content_that_resembles_a_delimiter_is_read_alike_however_it_is_cut():
     assert taken > 1500
 
 
+def test_a_large_body_is_read_alike_wherever_a_slice_of_it_ends():
+    for size in range(64 * 1024 - 110, 64 * 1024):
+        contents = [b"x" * size, b"", b"\r\n--b" * 30_000, b"y"]
+        body = b"".join(b"--bb\r\n%b\r\n\r\n%b\r\n" % (HEAD, content) for content in contents)
+        assert [part.data for part in parts_of(body + b"--bb--")] == contents
+
+
 @pytest.mark.parametrize(
     ("disposition", "names"),
     [

@@ -91,13 +91,15 @@ class PartReader:
         try:
             # Joining a whole body to what is unread would hold it twice.
             for start in range(0, len(data), _SLICE_BYTES):
-                piece = self._unread + data[start : start + _SLICE_BYTES]
                 if self._has_ended:
-                    self._unread = piece[:1]
-                elif self._has_begun:
-                    self._read(piece)
+                    self._unread = self._unread or data[start : start + 1]
+                elif not self._has_begun:
+                    self._skip_preamble(self._unread + data[start : start + _SLICE_BYTES])
+                elif self._unread:
+                    self._read(self._unread + data[start : start + _SLICE_BYTES])
                 else:
-                    self._skip_preamble(piece)
+                    self._read(data, start)
+                    break
         except UnicodeDecodeError:
             raise Invalid("a part's name or filename is not UTF-8") from None
         except ValueError as error:
@@ -119,9 +121,9 @@ class PartReader:
         else:
             self._unread = data[-len(self._delimiter) :]
 
-    def _read(self, data: bytes) -> None:
+    def _read(self, data: bytes, position: int = 0) -> None:
         # A part with no content may share one line break between its head and the next delimiter.
-        position, start, view = 0, self._lead, memoryview(data)
+        start, view = position + self._lead, memoryview(data)
         while True:
             end = self._next_delimiter(data, position)
             if end > start:
