@@ -1,4 +1,5 @@
 import os
+import re
 import signal
 import subprocess
 
@@ -28,9 +29,19 @@ APP = """
             resp.media = {"edit": EDIT, "url": req.uri, "address": req.remote_addr}
             resp.media["development"] = development_url()
 
+        async def on_put(self, req, resp):
+            try:
+                await asyncio.Future()
+            finally:
+                await asyncio.sleep(0.05)
+                print("cleaned up", flush=True)
+
     class Lifespan:
         async def process_startup(self, scope, event):
             assert EDIT != "unstartable"
+
+        async def process_shutdown(self, scope, event):
+            print("shut down", flush=True)
 
     settings = replace(SETTINGS, shutdown_seconds=float(os.environ.get("GRACE", 5)))
     app = create_app(Handlers(), Authenticators(), settings=settings, middleware=[Lifespan()])
@@ -62,6 +73,19 @@ def test_the_grace_at_shutdown_is_a_setting(project, grace, wait, status):
 
     with peer:
         assert peer.answer()[0] == status
+
+
+def test_a_cancelled_request_cleans_up_before_the_app_shuts_down(project):
+    log, env = project.root / "shutdown.txt", os.environ | {"GRACE": "0"}
+    with log.open("w") as file, serving(project.root, env=env, stdout=file, stderr=file) as client:
+        peer = Peer(client, head("PUT /report"))
+        client.get("/report")
+
+    with peer:
+        assert re.findall("cleaned up|shut down|Traceback", log.read_text()) == [
+            "cleaned up",
+            "shut down",
+        ]
 
 
 def test_workers_stop_with_a_killed_supervisor(project):

@@ -1,10 +1,12 @@
 """How uvicorn is set up to serve an app."""
 
+import asyncio
 import logging
 from functools import partial
 from typing import Any
 
 from uvicorn import Config
+from uvicorn.lifespan.on import LifespanOn
 
 from apivow.common.settings import Settings
 from apivow.runtime.app import unwrapped
@@ -12,6 +14,18 @@ from apivow.runtime.errors import ApiError
 from apivow.server.connection import Connection
 from apivow.server.pool import Pool
 from apivow.server.websocket import MessageBudget, WebSocketConnection
+
+_CLEAN_UP_SECONDS = 2
+
+
+class _Lifespan(LifespanOn):
+    async def shutdown(self) -> None:
+        """uvicorn cancels the requests that are left, and would exit in their `finally` blocks."""
+        if cancelled := [task for task in asyncio.all_tasks() if task.cancelling()]:
+            self.logger.addFilter(_is_no_cancellation)  # It has said how many there are.
+            await asyncio.wait(cancelled, timeout=_CLEAN_UP_SECONDS)
+            self.logger.removeFilter(_is_no_cancellation)
+        await super().shutdown()
 
 
 class ServerConfig(Config):
@@ -34,6 +48,7 @@ class ServerConfig(Config):
     def load(self) -> None:
         super().load()
         logging.getLogger("uvicorn.error").addFilter(_shorten_lapsed_streams)
+        self.lifespan_class = _Lifespan
         app = unwrapped(self.loaded_app)
         settings = app.settings if app else self.usual_settings()
         self.http_protocol_class = partial(Connection, Pool(settings))  # type: ignore[assignment]
@@ -50,3 +65,7 @@ def _shorten_lapsed_streams(record: logging.LogRecord) -> bool:
         logging.getLogger("apivow").info("%s", " ".join([*notes, error.message]))
         return False
     return True
+
+
+def _is_no_cancellation(record: logging.LogRecord) -> bool:
+    return not (record.exc_info and isinstance(record.exc_info[1], asyncio.CancelledError))
