@@ -48,7 +48,8 @@ class ServerConfig(Config):
     def load(self) -> None:
         super().load()
         logging.getLogger("uvicorn.error").addFilter(_shorten_lapsed_streams)
-        self.lifespan_class = _Lifespan
+        if self.lifespan_class is LifespanOn:
+            self.lifespan_class = _Lifespan
         app = unwrapped(self.loaded_app)
         settings = app.settings if app else self.usual_settings()
         self.http_protocol_class = partial(Connection, Pool(settings))  # type: ignore[assignment]
