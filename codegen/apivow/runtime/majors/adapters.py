@@ -16,7 +16,7 @@ from apivow.runtime.majors.conversion import plain
 from apivow.runtime.majors.renaming import Renaming, Unconvertible, unconvertible
 from apivow.runtime.requests.request import Request
 from apivow.runtime.steps import Keys
-from apivow.runtime.values.codecs import Codec, SchemaRegistry
+from apivow.runtime.values.codecs import SchemaRegistry
 from apivow.runtime.values.items import Items
 from apivow.runtime.values.models import ABSENT
 from apivow.runtime.values.spool import with_stand_ins
@@ -156,7 +156,7 @@ class _Call:
 
     def _check(self, value: Any, places: list[Parameter] | list[Content], name: str = "") -> Any:
         """The value, if one of the places takes it."""
-        errors = [_error(self._adapter.requests.codec(place), value) for place in places]
+        errors = [_error(self._adapter.requests, place, value) for place in places]
         if not (errors and all(errors) and (error := errors[0])):
             return value
         reason = f"once adapted {OWN_VERSION}, {error.reason}"
@@ -167,9 +167,12 @@ class _Call:
         raise Unconvertible(Invalid(reason).describe("request"))
 
 
-def _error(codec: Codec, value: Any) -> Invalid | None:
+def _error(requests: SchemaRegistry, place: Parameter | Content, value: Any) -> Invalid | None:
+    codec, json = requests.codec(place), plain(value)
     try:
-        codec.check(files_as_text(codec.prepared(with_stand_ins(plain(value), codec.outline))))
+        if isinstance(place, Content) and place.kind not in ("json", "lines"):
+            json = with_stand_ins(json, codec.outline)
+        codec.check(files_as_text(codec.prepared(json)))
     except Invalid as error:
         try:
             # A default may be all that is wrong.
