@@ -1,4 +1,4 @@
-"""What generation and the runtime share of schemas."""
+"""How generation and the runtime both read a schema."""
 
 import operator
 from collections.abc import Callable, Iterable
@@ -10,26 +10,6 @@ UNEVALUATED = frozenset({"unevaluatedProperties", "unevaluatedItems"})
 NAMING = ("properties", "required", "dependentRequired", "dependentSchemas")
 DECLARING = frozenset({*OPENING, *NAMING, "items", "prefixItems", "contains", "unevaluatedItems"})
 """Keywords that say which keys or items a value holds."""
-WIDENED = "x-widened"
-"""In a schema for pruning, it marks a value whose model keeps more than is declared."""
-WITHHELD = "x-withheld"
-"""In a schema for pruning, it marks what does not travel in this direction."""
-WITHHOLDS_VALUES = "x-withholds-values"
-"""In a schema for pruning, it marks an object or list that loses what fits a `WITHHELD` one."""
-AS_WRITTEN = "x-as-written"
-"""In a schema for pruning, what the spec demands of the properties that are `WITHHELD`."""
-WITHHELD_WHOLE = "x-withheld-whole"
-"""On the schema of a whole body, header or event, the schema of the values that may not travel."""
-SECRET = "x-secret"
-"""On the schema of a whole value, it says that printing its dicts and lists would show a secret."""
-OVERLAPPING = "x-overlapping"
-"""On the schema of a request's body, it says that an undeclared key may be what makes it valid."""
-ONCE_WITHHELD = "x-once-withheld"
-"""In a response's schema, what is left of `minProperties` and `uniqueItems` without hidden keys."""
-REPETITIVE = "x-repetitive"
-"""On a definition, it says that a plain validator would judge one value by another many times."""
-
-EXACT_BOUNDS = "x-exact-bounds"
 BOUND_TESTS = {
     "minimum": (operator.ge, "less than the minimum of"),
     "maximum": (operator.le, "greater than the maximum of"),
@@ -37,8 +17,6 @@ BOUND_TESTS = {
     "exclusiveMaximum": (operator.lt, "greater than or equal to the maximum of"),
 }
 """By keyword, the comparison that a number must pass, and what it is if it fails."""
-HIDDEN_PROPERTIES = "x-hidden-properties"
-"""In a view, the properties that are refused only for being `readOnly` or `writeOnly`."""
 
 
 def referenced_key(schema: dict[str, Any]) -> str:

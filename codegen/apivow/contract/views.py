@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import Any, Literal, TypeAlias
 
-from apivow.common.schemas import HIDDEN_PROPERTIES
+from apivow.common.schema_marks import HIDDEN_PROPERTIES
 from apivow.contract.memo import Table
 from apivow.contract.nodes import Node, Schema, cached_by_id, to_node
 from apivow.contract.schemas import (

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from itertools import islice
 
-from apivow.common.schemas import HIDDEN_PROPERTIES
+from apivow.common.schema_marks import HIDDEN_PROPERTIES
 from apivow.contract.schemas import CHOICES, expand_unions
 from apivow.solver.clauses import undeclared_fields
 from apivow.solver.conjunctions import Conjunction, Part, joined, kinds_of, split_union

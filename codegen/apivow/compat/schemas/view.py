@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from apivow.common.schemas import HIDDEN_PROPERTIES
+from apivow.common.schema_marks import HIDDEN_PROPERTIES
 from apivow.contract.keywords import ANNOTATIONS, COMPARED, PROSE
 from apivow.contract.nodes import Node, Schema
 from apivow.contract.schemas import declared_types

@@ -2,7 +2,8 @@
 
 from typing import Any
 
-from apivow.common.schemas import BOUND_TESTS, EXACT_BOUNDS
+from apivow.common.schema_marks import EXACT_BOUNDS
+from apivow.common.schemas import BOUND_TESTS
 
 
 def with_exact_bounds(schema: dict[str, Any], has_decimals: bool) -> dict[str, Any]:

@@ -5,7 +5,7 @@ A `writeOnly` key is always gone. A `readOnly` one is gone unless the handler ha
 
 from typing import Any
 
-from apivow.common.schemas import HIDDEN_PROPERTIES
+from apivow.common.schema_marks import HIDDEN_PROPERTIES
 from apivow.contract.nodes import Node
 from apivow.contract.schemas import Schemas, descendants, subschemas
 

@@ -3,7 +3,7 @@
 from typing import Any
 from urllib.parse import quote
 
-from apivow.common.schemas import AS_WRITTEN, WIDENED, WITHHELD, WITHHOLDS_VALUES
+from apivow.common.schema_marks import AS_WRITTEN, WIDENED, WITHHELD, WITHHOLDS_VALUES
 from apivow.contract.keywords import CONSTRAINTS
 from apivow.contract.nodes import Node, Schema, referenced_name, to_node
 from apivow.contract.schemas import CHOICES, Schemas, map_subschemas

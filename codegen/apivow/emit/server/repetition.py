@@ -8,7 +8,8 @@ from collections.abc import Iterator
 from typing import Any, TypeAlias
 
 from apivow.common.graphs import closure
-from apivow.common.schemas import AS_WRITTEN, REPETITIVE, UNEVALUATED, flatten, referenced_key
+from apivow.common.schema_marks import AS_WRITTEN, REPETITIVE
+from apivow.common.schemas import UNEVALUATED, flatten, referenced_key
 from apivow.contract.schemas import APPLICATORS, CHOICES, IN_PLACE, SCHEMA_MAPS
 
 _MOST_REPEATS = 256

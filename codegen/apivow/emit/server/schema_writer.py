@@ -5,14 +5,14 @@ import math
 import re
 from typing import Any
 
-from apivow.common.schemas import (
+from apivow.common.schema_marks import (
     HIDDEN_PROPERTIES,
     ONCE_WITHHELD,
     OVERLAPPING,
     SECRET,
     WITHHELD_WHOLE,
-    referenced_key,
 )
+from apivow.common.schemas import referenced_key
 from apivow.contract.keywords import CONSTRAINTS
 from apivow.contract.names import Claim, settle
 from apivow.contract.nodes import Node, Schema, referenced_name

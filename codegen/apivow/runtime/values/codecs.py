@@ -14,7 +14,7 @@ from pydantic import TypeAdapter, ValidationError
 from pydantic_core import PydanticSerializationError
 
 from apivow.common.outlines import Outline
-from apivow.common.schemas import OVERLAPPING, SECRET, WITHHELD_WHOLE
+from apivow.common.schema_marks import OVERLAPPING, SECRET, WITHHELD_WHOLE
 from apivow.common.settings import Settings
 from apivow.runtime.declarations import Content, EventKind, MessageKind, Parameter
 from apivow.runtime.errors import Invalid

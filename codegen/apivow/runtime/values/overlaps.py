@@ -7,7 +7,8 @@ every response that lists it.
 from collections.abc import Hashable
 from typing import Any
 
-from apivow.common.schemas import ONCE_WITHHELD, OPENING, referenced_key
+from apivow.common.schema_marks import ONCE_WITHHELD
+from apivow.common.schemas import OPENING, referenced_key
 from apivow.runtime.values.schema_graph import choice_in, map_subschemas, subschemas
 
 _REFUSING_ANY_KEY = (*OPENING, "propertyNames", "maxProperties")

@@ -13,14 +13,8 @@ from dataclasses import dataclass, field
 from functools import lru_cache, partial
 from typing import Any, TypeAlias
 
-from apivow.common.schemas import (
-    NAMING,
-    OPENING,
-    WIDENED,
-    WITHHELD,
-    WITHHOLDS_VALUES,
-    flatten,
-)
+from apivow.common.schema_marks import WIDENED, WITHHELD, WITHHOLDS_VALUES
+from apivow.common.schemas import NAMING, OPENING, flatten
 from apivow.runtime.errors import Invalid
 from apivow.runtime.values.alternatives import (
     FREE,

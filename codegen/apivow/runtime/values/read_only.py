@@ -9,7 +9,8 @@ from itertools import chain, repeat
 from operator import and_, or_
 from typing import Any, TypeAlias
 
-from apivow.common.schemas import HIDDEN_PROPERTIES, flatten, referenced_key
+from apivow.common.schema_marks import HIDDEN_PROPERTIES
+from apivow.common.schemas import flatten, referenced_key
 from apivow.runtime.values.schema_graph import (
     choice_in,
     holders,

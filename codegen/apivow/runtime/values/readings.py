@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from enum import IntEnum
 from typing import Any, Literal
 
-from apivow.common.schemas import AS_WRITTEN
+from apivow.common.schema_marks import AS_WRITTEN
 from apivow.runtime.values.schema_graph import holders
 from apivow.runtime.values.subschemas import Memo, SubschemaValidator
 from apivow.runtime.values.validators import Compiler

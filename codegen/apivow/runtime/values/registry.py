@@ -10,13 +10,8 @@ import jsonschema_rs
 import msgspec
 
 from apivow.common.patterns import TIMED_KEYS, TIMED_PATTERN
-from apivow.common.schemas import (
-    BOUND_TESTS,
-    EXACT_BOUNDS,
-    HIDDEN_PROPERTIES,
-    REPETITIVE,
-    referenced_key,
-)
+from apivow.common.schema_marks import EXACT_BOUNDS, HIDDEN_PROPERTIES, REPETITIVE
+from apivow.common.schemas import BOUND_TESTS, referenced_key
 from apivow.common.settings import Settings
 from apivow.runtime.errors import MAX_VIOLATIONS, Invalid
 from apivow.runtime.values.json_text import write_json

@@ -13,7 +13,8 @@ from typing import Any, TypeVar
 
 import jsonschema_rs
 
-from apivow.common.schemas import AS_WRITTEN, REPETITIVE, UNEVALUATED, flatten, referenced_key
+from apivow.common.schema_marks import AS_WRITTEN, REPETITIVE
+from apivow.common.schemas import UNEVALUATED, flatten, referenced_key
 from apivow.runtime.values.schema_graph import holders, map_subschemas, subschemas
 from apivow.runtime.values.validators import Compiler, files_as_text
 

@@ -17,7 +17,8 @@ from apivow.common.patterns import (
     backtracks,
     timed_search,
 )
-from apivow.common.schemas import BOUND_TESTS, EXACT_BOUNDS
+from apivow.common.schema_marks import EXACT_BOUNDS
+from apivow.common.schemas import BOUND_TESTS
 from apivow.runtime.errors import Invalid
 from apivow.runtime.values.json_text import map_leaves
 from apivow.runtime.values.models import UploadedFile

@@ -7,7 +7,8 @@ from decimal import Decimal
 from typing import Any
 
 from apivow.common.formats import FORMATS
-from apivow.common.schemas import HIDDEN_PROPERTIES, OVERLAPPING, flatten
+from apivow.common.schema_marks import HIDDEN_PROPERTIES, OVERLAPPING
+from apivow.common.schemas import flatten
 from apivow.runtime.values.registry import Registry
 from apivow.runtime.values.schema_graph import choice_in, map_subschemas
 
