@@ -1,8 +1,8 @@
-"""Handlers that stand in for a project's."""
+"""Handlers that stand in for a project's, and operations for them to answer."""
 
 import json
 
-from tests.support.schemas import echo
+from tests.support.schemas import echo, json_content
 
 
 def raising(error):
@@ -29,3 +29,11 @@ def poster(generated, handler=echo):
         return (seen[0] if seen else None), response
 
     return post
+
+
+def taking(schema, *parameters, media_type="application/json"):
+    """An operation with this body and these query parameters."""
+    body = {"required": True, "content": {media_type: {"schema": schema}}}
+    responses = {"200": {"description": "Anything", **json_content({})}}
+    queries = [{"name": name, "in": "query", "schema": own} for name, own in parameters]
+    return {"requestBody": body, "parameters": queries, "responses": responses}
