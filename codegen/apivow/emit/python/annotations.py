@@ -85,8 +85,10 @@ class Annotations:
         others.sort(key=lambda member: (member == NULL, member in _CONVERTING))
         texts: list[str] = [self.of(member, module) for member in others]
         if constants:
-            # `Literal[True]` would take 1 from an `int` that came after it.
-            is_last = not {"True", "False"}.isdisjoint(constants)
+            # A literal would take an equal value from a later member: 1, 1.0 and True are equal.
+            kinds = {member.type for member in members if isinstance(member, Constant)}
+            has_rival = Scalar("boolean") in others or Scalar("number") in others
+            is_last = bool in kinds or (int in kinds and has_rival)
             place = len(texts) - (NULL in others) if is_last else 0
             texts.insert(place, f"Literal[{', '.join(constants)}]")
         return Code(" | ".join(texts))

@@ -480,8 +480,10 @@ def _constant(value: Any, registry: str) -> Shape:
     match kind := json_type(value):
         case "string" | "boolean":
             return Constant(value, type(value), registry)
-        case "integer":
+        case "integer" if -(2**63) <= value < 2**63:
             return Constant(int(value), int)
+        case "integer":  # pydantic refuses it, in a literal that has smaller ones too.
+            return Scalar("integer", is_wide=True)
         case "array":
             return ListOf(ANY)
         case "object":
