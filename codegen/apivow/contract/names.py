@@ -15,10 +15,11 @@ _CASE_CHANGE = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
 _SIGNS = {"+": "plus ", "-": "minus "}
 
 
-def words(text: str) -> list[str]:
+@cache
+def words(text: str) -> tuple[str, ...]:
     text = re.sub(r"^[+-](?=\d|$)", lambda sign: _SIGNS[sign[0]], text)
     text = _CASE_CHANGE.sub(" ", unicodedata.normalize("NFKC", text))
-    return [word for word in _WORD.findall(text) if f"_{word}".isidentifier()]
+    return tuple(word for word in _WORD.findall(text) if f"_{word}".isidentifier())
 
 
 @cache

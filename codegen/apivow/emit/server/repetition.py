@@ -79,14 +79,15 @@ def _name_unevaluated(schema: Any, owner: str, definitions: dict[str, Any]) -> b
 
 
 def _references(schema: Any) -> _References:
-    found = _References()
+    return _References(_each_reference(schema, ()))
+
+
+def _each_reference(schema: Any, outer: tuple[str, ...]) -> Iterator[tuple[str, ...]]:
     if isinstance(schema, dict) and "$ref" in schema:
-        found[referenced_key(schema),] = 1
+        yield referenced_key(schema), *outer
     for keyword, holder, key in _slots(schema):
         steps = () if keyword in IN_PLACE else (keyword, str(key))
-        for reference, times in _references(holder[key]).items():
-            found[*reference, *steps] += times
-    return found
+        yield from _each_reference(holder[key], (*steps, *outer))
 
 
 def _repeats(references: dict[str, _References]) -> dict[str, int]:
