@@ -11,6 +11,7 @@ from ruff import find_ruff_bin  # type: ignore[import-untyped]
 
 from apivow.contract.diagnostics import CannotRun
 from apivow.contract.memo import memoized_each
+from apivow.emit.python.stub_parts import StubParts
 
 _RUFF_CONFIG = """\
 # The layout of these files does not depend on the project around them.
@@ -49,7 +50,13 @@ def sources_among(paths: Iterable[str]) -> list[str]:
 
 
 def formatted(files: Mapping[str, str]) -> dict[str, str]:
-    return {**files, **_laid_out({path: files[path] for path in sources_among(files)})}
+    sources = {path: files[path] for path in sources_among(files)}
+    large = {path: own for path in sources if (own := StubParts(path, sources[path])).texts}
+    parts = _laid_out({path: text for stub in large.values() for path, text in stub.texts.items()})
+    done = _laid_out(sources | {path: stub.head(parts) for path, stub in large.items()})
+    return {**files, **done} | {
+        path: stub.joined(done[path], parts) for path, stub in large.items()
+    }
 
 
 @memoized_each
