@@ -150,8 +150,9 @@ class Spec:
         del self._paths[self._any(self._paths)]
 
     def change_visibility(self):
-        """Of all that need one scope, so that it is no longer listed."""
-        security = self._operation()["security"]
+        """Of all that need the first scope, so that examples no longer show it."""
+        self._files.pop("spec/v2/openapi.yaml", None)  # It would still name the scope.
+        security = self._operation()["security"] = [{"key": SCOPES[:1]}]
         for item in self._paths.values():
             item["post"]["x-hidden"] = item["post"]["security"] == security
 

@@ -65,3 +65,10 @@ def test_a_caller_cannot_change_what_the_next_one_gets():
 def test_a_step_cannot_depend_on_which_names_a_table_has(read):
     with pytest.raises(TypeError, match="only by name"):
         memoized(read)(Table({"a": 1}, int))
+
+
+def test_a_step_cannot_be_a_closure():
+    unseen = 1
+
+    with pytest.raises(TypeError, match="in no key"):
+        memoized(lambda: unseen)()

@@ -128,6 +128,8 @@ def memoized_each(step: Batch) -> Batch:
 
 
 def _key(step: Callable[..., object], *arguments: object) -> bytes:
+    if "." in step.__qualname__:
+        raise TypeError("A method or an inner function could read what is in no key.")
     values = [[] if isinstance(argument, Table) else [argument] for argument in arguments]
     return _digest([step.__module__, step.__qualname__, values])
 
