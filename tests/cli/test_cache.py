@@ -45,6 +45,21 @@ def test_with_nothing_changed_it_says_what_a_full_run_says(done, monkeypatch):
     assert (quick.exit_code, quick.output) == (0, generate(done).output)
 
 
+def test_what_handlers_lack_is_said_as_a_full_run_says_it(tmp_path):
+    project = Project(shutil.copytree(REPOSITORY / "tests/projects/billing", tmp_path / "copy"))
+    generate(project)
+    for file in project.root.glob("handlers/**/*.py"):
+        file.write_text(file.read_text().replace("def ", "def old_"))
+    assert valid_entry(project.root)
+
+    quick = generate(project).stdout
+    shutil.rmtree(project.root / ".apivow")
+
+    assert "add `def " in quick
+    assert "add `async def " in quick
+    assert quick == generate(project).stdout
+
+
 @pytest.mark.parametrize(
     ("path", "text"),
     [

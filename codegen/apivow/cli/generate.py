@@ -12,8 +12,8 @@ from apivow.load import Project, load_project
 from apivow.load.files import Folder
 from apivow.project.cache import WatchedFolder, last_memo, valid_entry, write_entry
 from apivow.project.field_numbers import record_numbers
+from apivow.project.missing_converters import WantedDefinition, missing_converters
 from apivow.project.missing_methods import MissingMethods, missing_methods
-from apivow.project.stubs import missing_converters
 
 if TYPE_CHECKING:
     from apivow.project.generation import Generation
@@ -39,6 +39,7 @@ def write(root: Path, *, every_warning: bool = False) -> None:
     if entry := valid_entry(root):
         show_diagnostics(entry.warnings, every_warning=every_warning)
         click.echo("generated/: 0 files updated.")
+        _show_what_handlers_lack(root, entry.stubs, entry.converters)
         return
     project = _load(source := WatchedFolder(root))
     if grown := record_numbers(root, project.contract):
@@ -49,7 +50,7 @@ def write(root: Path, *, every_warning: bool = False) -> None:
     mended = generation.tree.write()
     click.echo(f"generated/: {counted(len(mended), 'file')} updated.")
     stubs = generation.write_stubs()
-    write_entry(root, source, memo, generation.tree.files, generation.stubs.files, project.warnings)
+    write_entry(root, source, memo, generation, project.warnings)
     if "handlers/app.py" in stubs:
         click.echo(f"handlers/: {counted(len(stubs), 'file')} written, for you to edit.")
     elif modules := [path for path in stubs if not path.endswith("__init__.py")]:
@@ -57,10 +58,16 @@ def write(root: Path, *, every_warning: bool = False) -> None:
             click.echo(f"{path}: a new stub.")
         for line in generation.stubs.advice(modules):
             click.echo(line)
-    for converter in missing_converters(root, generation.stubs.converters):
-        click.echo(f"{converter.file}: add `{converter.signature}`. {converter.description}")
     older = {path: text for path, text in generation.stubs.files.items() if path not in stubs}
-    for missing in missing_methods(root, older):
+    _show_what_handlers_lack(root, older, generation.converters)
+
+
+def _show_what_handlers_lack(
+    root: Path, stubs: dict[str, str], converters: list[WantedDefinition]
+) -> None:
+    for converter in missing_converters(root, converters):
+        click.echo(f"{converter.file}: add `{converter.signature}`. {converter.description}")
+    for missing in missing_methods(root, stubs):
         _show_missing(missing)
 
 

@@ -1,21 +1,27 @@
 """What the last generation read and wrote, so that the next need not repeat it."""
 
+from __future__ import annotations
+
 import hmac
 import json
 import sys
-from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import asdict, dataclass
 from hashlib import sha256
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import msgspec
 
 from apivow.contract.diagnostics import Diagnostic
 from apivow.contract.memo import Memo, Result
 from apivow.load.files import Folder, OutsideProject
+from apivow.project.missing_converters import WantedDefinition
 from apivow.project.stubs import missing_stubs
 from apivow.project.tree import contents, scratch_folder
+
+if TYPE_CHECKING:
+    from apivow.project.generation import Generation
 
 _ENTRY, _MEMO = "cache.json", "memo"
 _PACKAGE = Path(__file__).parents[1]
@@ -50,7 +56,8 @@ class CacheEntry:
     read: dict[str, str | None]
     listed: dict[str, list[str]]
     written: dict[str, str | None]
-    stubs: list[str]
+    stubs: dict[str, str]
+    converters: list[WantedDefinition]
     warnings: tuple[Diagnostic, ...]
 
 
@@ -86,17 +93,24 @@ def write_entry(
     root: Path,
     source: WatchedFolder,
     memo: Memo,
-    written: Mapping[str, bytes],
-    stubs: Iterable[str],
+    generation: Generation,
     warnings: tuple[Diagnostic, ...],
 ) -> None:
     # Under `apivow dev`, apivow's own files may have changed since some of them were imported.
     if _generator() == _AT_START:
-        digests = {path: _digest(data) for path, data in written.items()}
-        entry = CacheEntry(_AT_START, source.digests, source.listings, digests, [*stubs], warnings)
-        _write(_place(root, _ENTRY), json.dumps(asdict(entry)).encode())
+        # The memo goes first, or an interrupted run could leave old text behind a valid entry.
         results = msgspec.msgpack.encode(memo.used)
         _write(_place(root, _MEMO), _seal(results) + results)
+        entry = CacheEntry(
+            generator=_AT_START,
+            read=source.digests,
+            listed=source.listings,
+            written={path: _digest(data) for path, data in generation.tree.files.items()},
+            stubs=generation.stubs.files,
+            converters=generation.converters,
+            warnings=warnings,
+        )
+        _write(_place(root, _ENTRY), json.dumps(asdict(entry)).encode())
 
 
 def last_memo(root: Path) -> Memo:

@@ -11,6 +11,7 @@ from apivow.ir.api import apis_of
 from apivow.load import Project
 from apivow.load.conformance import format_schemas
 from apivow.project.field_numbers import require_numbers
+from apivow.project.missing_converters import WantedDefinition
 from apivow.project.stubs import missing_stubs, write_stubs
 from apivow.project.tree import Tree
 
@@ -28,6 +29,10 @@ class Generation:
         self.tree = Tree(root / "generated", output.generated | editor_schemas)
         self._root = root
         self.stubs = output.stubs
+        self.converters = [
+            WantedDefinition(own.file, own.name, own.signature, own.description, own.listed)
+            for own in output.stubs.converters
+        ]
 
     def write_stubs(self) -> list[str]:
         files = self.stubs.files_beside(lambda path: (self._root / path).is_file())

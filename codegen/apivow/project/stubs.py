@@ -1,15 +1,9 @@
 """First versions of the files in `handlers/`. None is ever overwritten."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from apivow.project.tree import write_whole
-
-if TYPE_CHECKING:
-    from apivow.emit.server.converters import Converter, Lacks
 
 
 def missing_stubs(root: Path, paths: Iterable[str]) -> list[str]:
@@ -24,19 +18,6 @@ def write_stubs(root: Path, stubs: Mapping[str, str]) -> list[str]:
         file.parent.mkdir(parents=True, exist_ok=True)
         write_whole(file, stubs[path])
     return missing
-
-
-def missing_converters(
-    root: Path, converters: Iterable[Converter | Lacks]
-) -> list[Converter | Lacks]:
-    """Those whose files were written before the spec called for them. A star may import any."""
-    return [
-        converter
-        for converter in converters
-        if (file := root / converter.file).is_file()
-        and "import *" not in (text := file.read_text("utf-8", "replace"))
-        and not converter.is_in(text)
-    ]
 
 
 def _is_taken(file: Path) -> bool:

@@ -1,6 +1,5 @@
 """The functions that a major's conversions need in a folder such as `handlers/v1_v2/`."""
 
-import re
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator
 from dataclasses import dataclass, replace
@@ -35,6 +34,11 @@ class Definition:
     def file(self) -> str:
         return f"{self.module.replace('.', '/')}.py"
 
+    @property
+    def listed(self) -> tuple[str, ...]:
+        """The texts that its value must hold."""
+        return ()
+
 
 @dataclass(frozen=True)
 class Converter(Definition):
@@ -53,9 +57,6 @@ class Converter(Definition):
     @property
     def signature(self) -> str:
         return f"def {self.name}(source: {self.takes}) -> {self.returns}"
-
-    def is_in(self, text: str) -> bool:
-        return bool(re.search(rf"\b{self.name}\b", text))
 
 
 @dataclass(frozen=True)
@@ -77,11 +78,10 @@ class Lacks(Definition):
     def annotation(self) -> str:
         return f"tuple[{', '.join(f'Literal[{literal(name)}]' for name in self.properties)}]"
 
-    def is_in(self, text: str) -> bool:
-        """It may also be imported."""
-        if not (found := re.search(rf"\b{self.name}\b[^=\n]*(=[^)]*)?", text)):
-            return False
-        return not found[1] or all(literal(name)[1:-1] in found[1] for name in self.properties)
+    @property
+    def listed(self) -> tuple[str, ...]:
+        """Without quotes, since a formatter may change those."""
+        return tuple(literal(name)[1:-1] for name in self.properties)
 
 
 class Converters:
