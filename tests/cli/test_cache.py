@@ -3,6 +3,7 @@ import os
 import shutil
 import subprocess
 from hashlib import sha256
+from pathlib import Path
 
 import pytest
 
@@ -168,12 +169,28 @@ def test_a_memo_from_another_installation_is_not_used(done, monkeypatch):
 
 def test_the_cache_is_not_written_through_a_link(done):
     done.write({"precious": "mine"})
-    for name in ("memo", "cache.json"):
+    for name in ("memo", "cache.json", ".gitignore"):
         (done.root / ".apivow" / name).unlink()
         (done.root / ".apivow" / name).symlink_to(done.root / "precious")
 
     assert generate(done).exit_code == 0
     assert done.read("precious") == "mine"
+
+
+def test_a_read_only_project_fails_only_if_it_is_out_of_date(done, monkeypatch):
+    """Permissions would not stop root."""
+
+    def mkdir(path, *arguments, real=Path.mkdir, **options):
+        if path.absolute().is_relative_to(done.root):
+            raise PermissionError(path)
+        real(path, *arguments, **options)
+
+    shutil.rmtree(done.root / ".apivow")
+    monkeypatch.setattr(Path, "mkdir", mkdir)
+    assert generate(done).exit_code == 0
+
+    (done.root / "generated/errors.py").unlink()
+    assert generate(done).exit_code == 2
 
 
 def test_the_memo_keeps_only_what_the_last_run_used(done):

@@ -18,7 +18,7 @@ from apivow.contract.memo import Memo, Result
 from apivow.load.files import Folder, OutsideProject
 from apivow.project.missing_converters import WantedDefinition
 from apivow.project.stubs import missing_stubs
-from apivow.project.tree import contents, scratch_folder
+from apivow.project.tree import contents, scratch_folder, write_anew
 
 if TYPE_CHECKING:
     from apivow.project.generation import Generation
@@ -132,8 +132,7 @@ def _seal(data: bytes) -> bytes:
 def _write(file: Path, data: bytes) -> None:
     """A file that is missing, cut short or written by two runs at once is only not used."""
     with suppress(OSError):
-        file.unlink(missing_ok=True)  # It might be a link.
-        file.write_bytes(data)
+        write_anew(file, data)
 
 
 def _place(root: Path, name: str) -> Path:

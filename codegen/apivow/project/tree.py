@@ -31,6 +31,12 @@ def write_whole(file: Path, text: str) -> None:
     draft.replace(file)
 
 
+def write_anew(file: Path, data: bytes) -> None:
+    """A link that is in its place is not followed."""
+    file.unlink(missing_ok=True)
+    file.write_bytes(data)
+
+
 class Tree:
     def __init__(self, folder: Path, files: Mapping[str, str]) -> None:
         self._folder = folder.resolve()
@@ -51,9 +57,18 @@ class Tree:
 
     def write(self) -> dict[str, str]:
         """Returns the drift that it mended."""
+        try:
+            return self._mend()
+        except OSError:
+            # A folder that is up to date may be read-only.
+            if self.drift():
+                raise
+            return {}
+
+    def _mend(self) -> dict[str, str]:
         self._scratch.mkdir(exist_ok=True)
-        (self._scratch / ".gitignore").write_text("*\n")
         with FileLock(self._scratch / "lock"):
+            write_anew(self._scratch / ".gitignore", b"*\n")
             new, old = self._scratch / "new", self._scratch / "old"
             if old.exists() and not self._folder.exists():
                 old.rename(self._folder)
