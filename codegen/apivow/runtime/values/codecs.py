@@ -26,6 +26,7 @@ from apivow.runtime.values.fits import Choices, fit_of
 from apivow.runtime.values.json_text import (
     as_array,
     check_parsed,
+    has_at_most,
     map_leaves,
     parse_json,
     read_exact_json,
@@ -156,8 +157,8 @@ class Codec:
         nesting, most = self._max_nesting, self._max_values
         value = parse_json(data, nesting, most)
         typed = self._read_compiled(value, tally := Tally(1), nesting)
-        # Each key has a colon, so then none was repeated or passed over.
-        is_checked = typed is not None and tally.is_complete and tally.keys == data.count(b":")
+        # Then no key was repeated or passed over.
+        is_checked = typed is not None and tally.is_complete and has_at_most(tally.keys, data)
         if not (is_checked or check_parsed(value, data, nesting, most)):
             del value, typed
             return self.decode(self._exactly(data))

@@ -23,6 +23,7 @@ _LONE_SURROGATE = re.compile(
     rb"\\ud(?:%b(?!\\ud%b)|(?<!\\ud%b\\ud)%b)" % (_HIGH, _LOW, _HIGH, _LOW), re.IGNORECASE
 )
 _SPACES = b" \t\r\n"
+_SPACES_AS_QUOTES = bytes.maketrans(_SPACES, b'"' * len(_SPACES))
 VALUES_PER_CONTAINER = 4
 _NUMBER = re.compile(r"-?[0-9]+(?P<inexact>(?:\.[0-9]+)?(?:[eE][-+]?[0-9]+)?)")
 _LONGEST_NUMBER, _LARGEST_EXPONENT = 1000, 400
@@ -143,6 +144,11 @@ def check_parsed(value: Any, data: bytes, max_nesting: int, max_values: int) -> 
     """The other half. Gives whether each float that is whole is surely the number that was sent."""
     written = _rewritten(value, data, max_nesting, max_values)
     return not may_hold_whole_floats(written) or _has_only_short_numbers(data)
+
+
+def has_at_most(keys: int, data: bytes) -> bool:
+    """False where unsure. A key's colon follows a quote or a space, unlike most in strings."""
+    return data.count(b":") <= keys or data.translate(_SPACES_AS_QUOTES).count(b'":') <= keys
 
 
 def _has_only_short_numbers(data: bytes) -> bool:
