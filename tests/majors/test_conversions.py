@@ -4,6 +4,7 @@ import ast
 import json
 import re
 import sys
+from copy import deepcopy
 from types import ModuleType
 
 import pytest
@@ -288,6 +289,14 @@ def test_a_patch_never_leaves_an_old_value_beside_a_new_one(project, converters)
         (lambda it: it.amount.real, {"note": "a"}, {"note": "a"}),
         (lambda it: f"1 {it.model_dump().get('unit')}", {"amount": 1}, 500),
         (lambda it: f"1 {it.model_copy().unit}", {"amount": 1}, 500),
+        (lambda it: f"1 {deepcopy(it).unit}", {"amount": 1}, 500),
+        (lambda it: f"1 {vars(it).get('unit')}", {"amount": 1}, 500),
+        (lambda it: f"{it}", {"amount": 1}, 500),
+        (
+            lambda it: f"{dict(it)['amount']} {vars(it)['unit']} {it == deepcopy(it)}",
+            {"amount": 1, "unit": "g", "note": "a"},
+            {"price": "1 g True", "unit": "g", "note": "a"},
+        ),
         (
             lambda it: it.model_dump_json(exclude_unset=True),
             {"amount": 1},

@@ -1,15 +1,13 @@
 """Runs a converter on a PATCH, where what was not sent has a value that is not known."""
 
 from collections.abc import Callable
-from functools import partial
+from functools import partial, partialmethod
 from typing import Any
 
 from apivow.runtime.errors import BrokenContract, Invalid
 from apivow.runtime.steps import Keys
 from apivow.runtime.values.lazy import wire_names
 from apivow.runtime.values.models import ABSENT, ApiModel
-
-_READS_EVERYTHING = ("model_dump", "model_dump_json", "model_copy")
 
 
 def patched(
@@ -29,7 +27,7 @@ def patched(
         error = raised
     if reads.unseen:
         raise BrokenContract(
-            f"The converter `{function.__name__}` calls `{reads.unseen}` on a PATCH, which would "
+            f"The converter `{function.__name__}` uses `{reads.unseen}` on a PATCH, which would "
             "let it overwrite what was not sent. Read attributes instead."
         )
     if not (cause or required or reads.sent):
@@ -75,11 +73,14 @@ class _Reads:
         self.sent: list[tuple[Keys, Any]] = []
         self.unsent: list[Keys] = []
         self.unseen: str | None = None
-        """A method that took a value with unsent properties out of sight."""
+        """What took a value with unsent properties out of sight."""
 
 
 class _Watched:
     """Stands for a model, and notes which of its properties are read."""
+
+    # So that `vars` has to ask for the model's `__dict__`.
+    __slots__ = ("__json", "__model", "__path", "__reads")
 
     def __init__(self, model: ApiModel, json: dict[str, Any], path: Keys, reads: _Reads) -> None:
         self.__model, self.__json, self.__path, self.__reads = model, json, path, reads
@@ -92,8 +93,10 @@ class _Watched:
     def __getattr__(self, attribute: str) -> Any:
         value, name = getattr(self.__model, attribute), wire_names(self.__class__).get(attribute)
         path = (*self.__path, name) if name else self.__path
-        if attribute in _READS_EVERYTHING:
-            value = partial(self.__read_everything, attribute)
+        if attribute == "__dict__":
+            self.__lose_sight(attribute)
+        elif getattr(value, "__self__", None) is self.__model:
+            value = partial(self.__call, attribute)
         if name and name not in self.__json:
             self.__reads.unsent.append(path)
         elif name and isinstance(value, ApiModel):
@@ -102,11 +105,22 @@ class _Watched:
             self.__reads.sent.append((path, value))
         return value
 
-    def __read_everything(self, method: str, **options: Any) -> Any:
+    def __call(self, method: str, /, *arguments: Any, **options: Any) -> Any:
         """With `exclude_unset`, the converter itself answers for what is absent."""
-        if not (options.get("exclude_unset") or _is_whole(self.__model, self.__json)):
-            self.__reads.unseen = method
-        return getattr(self.__model, method)(**options)
+        if not options.get("exclude_unset"):
+            self.__lose_sight(method)
+        return getattr(self.__model, method)(*arguments, **options)
+
+    def __lose_sight(self, cause: str) -> None:
+        if not _is_whole(self.__model, self.__json):
+            self.__reads.unseen = cause
+
+    # Python looks for these on the class, and never asks `__getattr__`.
+    __copy__: Any = partialmethod(__call, "__copy__")
+    __eq__: Any = partialmethod(__call, "__eq__")
+    __iter__: Any = partialmethod(__call, "__iter__")
+    __repr__: Any = partialmethod(__call, "__repr__")
+    __str__: Any = partialmethod(__call, "__str__")
 
 
 def _is_whole(model: ApiModel, json: dict[str, Any]) -> bool:
