@@ -111,6 +111,7 @@ def test_a_token_of_another_kind_is_no_access_token(service, issuer):
 
     assert [*map(call, tokens)] == [401] * 6
     assert [*map(lenient, tokens)] == [USER] * 5 + [401]
+    assert [lenient(issuer.token(typ=kind)) for kind in ("Refresh", "Offline")] == [401] * 2
     assert call(issuer.token(token_use="access", typ="Bearer")) == USER
     assert call(issuer.token(nonce="a", scope="b")).scopes == {"b"}
 

@@ -124,7 +124,7 @@ def _kind(header: Claims, claims: Claims) -> str:
     if media_type.endswith("+jwt"):
         return media_type.removesuffix("+jwt").removesuffix("_token")
     uses = {str(claims.get(name)).lower() for name in ("token_use", "typ")}
-    if stated := uses & {"id", "logout", "refresh"}:
+    if stated := uses & {"id", "logout", "offline", "refresh"}:
         return min(stated)
     if isinstance(events := claims.get("events"), dict) and _LOGOUT_EVENT in events:
         return "logout"
