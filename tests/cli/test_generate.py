@@ -154,6 +154,7 @@ def test_the_methods_that_a_class_lacks_are_named(project):
     [
         ("raise SystemExit\nclass Mine(BooksApi[User]):\n  def b(self): a = 1", True),
         ("class Mine(api.BooksApi):\n  def a(self, request, context): ...", False),
+        ("class Mine(api.BooksApi):\n  ...\n  # async def a(self): ...", True),
         ("class Mine(api.BooksApi):\n  a = shared", False),
         ("class Mine(Mixin, api.BooksApi): ...", False),
         ("class Base(api.BooksApi): ...\nclass Mine(Base):\n  async def a(self): ...", False),
