@@ -191,6 +191,13 @@ def test_formats_and_defaults_are_typed(project):
     }
 
 
+def test_an_integers_default_may_have_an_exponent(project):
+    thing = record(one=WHOLE | {"default": 1e23}, many={"items": WHOLE, "default": [1e20]})
+    client = project.spec(echo_document(ref("Thing"), Thing=thing)).generate().client(echo)
+
+    assert client.post("/echo", json={}).json == {"one": 10**23, "many": [10**20]}
+
+
 def test_read_only_and_write_only_go_one_way(project):
     user = {
         "allOf": [

@@ -1,6 +1,7 @@
 """Values and text as Python source. A spec's text reaches generated code only through here."""
 
 import re
+from decimal import Decimal
 from functools import lru_cache
 from json.encoder import encode_basestring
 from typing import Any
@@ -9,6 +10,8 @@ from typing import Any
 _INVISIBLE = re.compile(
     "[\x00-\x09\x0b-\x1f\x7f-\xa0\xad\u061c\u200b-\u200f\u2028-\u202f\u2060-\u206f\ufeff]"
 )
+_LARGEST_WHOLE = 2**128
+"""Up to here, a number such as `1e20` may be an integer's default."""
 
 
 class Code(str):
@@ -26,8 +29,8 @@ def literal(value: Any) -> Code:
         case dict():
             pairs = (f"{literal(key)}: {literal(item)}" for key, item in value.items())
             return Code(f"{{{', '.join(pairs)}}}")
-        case float() if value.is_integer() and abs(value) < 2**53:
-            return Code(int(value))
+        case float() if value.is_integer() and abs(value) <= _LARGEST_WHOLE:
+            return Code(int(Decimal(repr(value))))
         case _:
             return Code(repr(value))
 

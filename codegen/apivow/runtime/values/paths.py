@@ -21,6 +21,8 @@ def part_at(value: Any, path: Iterable[str | int]) -> Any:
 def path_of(error: ValidationError, value: Any) -> Path:
     """The validator's own path leaves out an empty key, and has a number for a key of digits."""
     reported = tuple(error.instance_path)
+    if (part := part_at(value, reported)) is not None and part == error.instance:
+        return reported
     paths = list(_meant_by(reported, value)) or [reported]
     if len(paths) == 1:
         return paths[0]
