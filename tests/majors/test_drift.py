@@ -7,7 +7,7 @@ import pytest
 
 from apivow.testing import DriftTests
 from tests.support.commands import passes
-from tests.support.projects import Project, copy_of, edit
+from tests.support.projects import PLAIN_FIXTURE, Project, copy_of, edit
 from tests.support.schemas import json_content, record
 
 pytestmark = pytest.mark.slow
@@ -200,7 +200,7 @@ def test_a_nullable_format_is_no_false_fault(project):
     project.spec({"paths": {"/times": {"post": operation}}}).generate()
     edit(project, "handlers/times.py", "raise Unimplemented", "return None")
 
-    passes(project.run("fuzz"))
+    passes(project.write(PLAIN_FIXTURE).run("fuzz"))
 
 
 @pytest.mark.fuzzing

@@ -9,7 +9,7 @@ from apivow.project.adoption import adopt
 from apivow.project.creation import creating
 from apivow.runtime import ApiError
 from tests.support.gate import report_of
-from tests.support.projects import HEAD, NO_SDKS, Project
+from tests.support.projects import HEAD, NO_SDKS, PLAIN_FIXTURE, Project
 
 SPEC = """
 paths:
@@ -194,13 +194,7 @@ def test_the_drift_tests_and_the_fuzzer_know_the_statuses(project):
     project.spec(f"x-failure-statuses: {statuses}{SPEC}").generate()
     for file in (project.root / "handlers").glob("*.py"):
         file.write_text(file.read_text().replace("raise Unimplemented", "return None"))
-    fixture = """
-    from contextlib import nullcontext
-    from apivow.testing import Fixture
-    from handlers.app import app
-    fixture = lambda: nullcontext(Fixture(app))
-    """
-    project.write({"tests/apivow_fixture.py": fixture})
+    project.write(PLAIN_FIXTURE)
     drift = project.run("-q", "generated", "-k", "not credential_for", module="pytest")
     assert drift.returncode == 0, drift.stdout
     fuzzed = project.run("fuzz", "--examples", 5)

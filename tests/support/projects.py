@@ -22,6 +22,19 @@ from apivow.project.generation import Generation
 REPOSITORY = Path(__file__).parents[2]
 HEAD = "openapi: 3.1.0\ninfo: {title: Test, version: 1.0.0}\n"
 NO_SDKS = "[tool.apivow]\npython_sdk = false\ntypescript_sdk = false\n"
+PLAIN_FIXTURE = {
+    "tests/apivow_fixture.py": """
+        from contextlib import nullcontext
+
+        from apivow.testing import Fixture
+        from handlers.app import app
+
+
+        def fixture():
+            return nullcontext(Fixture(app))
+    """
+}
+"""It lets the drift tests and the fuzzer write to the project's own app."""
 
 
 class Project:

@@ -4,7 +4,7 @@ import pytest
 
 from tests.support.commands import passes
 from tests.support.majors import TEXT, pair
-from tests.support.projects import copy_of, edit
+from tests.support.projects import PLAIN_FIXTURE, copy_of, edit
 from tests.support.schemas import record
 from tests.support.servers import serving
 
@@ -35,6 +35,25 @@ def test_an_undocumented_status_is_a_fault(project):
     assert faults(project.run("fuzz", "--examples=1")) == {
         "GET /pots/silent: Answered 409, which it does not declare"
     }
+
+
+def test_no_write_reaches_a_handler_without_a_fixture(project):
+    project.spec("""
+        paths:
+          /pots:
+            get: {operationId: look, responses: {204: {description: Done.}}}
+            delete: {operationId: smash, responses: {204: {description: Done.}}}
+    """).generate()
+    stub(project, "pots", "return None", "open('smashed', 'w').close()")
+
+    refusal = project.run("fuzz", "--examples=1")
+    passes(project.run("fuzz", "--examples=1", "--operation=look"))
+
+    assert refusal.returncode == 2
+    assert "Fuzzing `smash` could change or delete" in refusal.stderr
+    assert not (project.root / "smashed").exists()
+    passes(project.write(PLAIN_FIXTURE).run("fuzz", "--examples=1"))
+    assert (project.root / "smashed").exists()
 
 
 VAULT = """
@@ -71,7 +90,7 @@ KEYS = """
 
 
 def test_real_values_reach_a_fault_that_drawn_ones_do_not(project):
-    project.spec(VAULT).generate()
+    project.spec(VAULT).write(PLAIN_FIXTURE).generate()
     is_right = "(request.id, request.body.id, request.pin) == ('a/b c', 'inner', '1234')"
     stub(project, "vaults", f"raise KeyError if {is_right} else ApiError(status=404)")
     assert "Never succeeded" in passes(project.run("fuzz", "--examples=3"))
@@ -166,7 +185,8 @@ class NotesHandlers(api.NotesApi):
 
 def test_a_major_that_loses_what_another_wrote_is_a_fault(project):
     project.spec(NOTES.replace("NUMBER", "1"), versions=TWO_MAJORS)
-    project.write({"spec/v2/openapi.yaml": NOTES.replace("NUMBER", "2")}).generate()
+    project.write({"spec/v2/openapi.yaml": NOTES.replace("NUMBER", "2")} | PLAIN_FIXTURE)
+    project.generate()
     stub(project, "notes")
     project.write({"handlers/notes.py": project.read("handlers/notes.py") + FORGETFUL})
 
@@ -187,7 +207,7 @@ def test_a_property_is_followed_through_the_renames_of_a_major_between(project):
     for number, properties in enumerate((plain, swapped, plain), 1):
         document = NOTES.replace("NUMBER", str(number)).replace(text, properties)
         files[f"spec/v{number}/openapi.yaml"] = document.replace("[text]", "[text, note]")
-    project.write(files).generate()
+    project.write(files | PLAIN_FIXTURE).generate()
     stub(project, "notes")
     handlers = FORGETFUL.replace("text=request.body.text", "**request.body.model_dump()")
     handlers = handlers.replace(
@@ -214,7 +234,7 @@ def test_a_value_that_another_major_cannot_show_is_a_fault(project):
 def test_a_request_that_cannot_be_converted_is_a_fault_only_if_none_can(project):
     pair(project, record("a", a=TEXT | {"maxLength": 9}), record("b", b=TEXT | {"maxLength": 2}))
     edit(project, "spec/v1/openapi.json", '"requestBody": {', '"requestBody": {"required": true,')
-    project.generate()
+    project.write(PLAIN_FIXTURE).generate()
     stub(project, "it", "return models.It(b='')")
 
     def fuzzed(expression):
@@ -324,7 +344,8 @@ def test_the_sockets_planted_faults_are_found(project, is_remote):
         with serving(project.root) as client:
             run = project.run("fuzz", "--examples=1", f"--url={client.base_url}")
     else:
-        run = project.run("fuzz", "--examples=1")
+        assert "Fuzzing `hello` could change" in project.run("fuzz").stderr
+        run = project.write(PLAIN_FIXTURE).run("fuzz", "--examples=1")
 
     assert faults(run) == {
         "crash: Server error",

@@ -39,6 +39,8 @@ def fuzz(
     faults = 0
     try:
         with running(Path.cwd(), contract) as target:
+            if not url:
+                _refuse_real_data(target, operations)
             for major, prefix, subject, run in _steps(targets):
                 with progress(f"Fuzzing {subject}"):
                     outcome = run(target, major, prefix, plan)
@@ -52,6 +54,19 @@ def fuzz(
         raise CannotRun(f"The app could not be fuzzed: {error}") from error
     click.echo(f"{counted(faults, 'fault')}.")
     raise SystemExit(1 if faults else 0)
+
+
+def _refuse_real_data(target: AppUnderTest, operations: tuple[str, ...]) -> None:
+    from apivow.testing.fixture import FIXTURE_FILE
+    from apivow.testing.handlers import unsafe_calls
+
+    for name in unsafe_calls(target):
+        if not operations or name in operations:
+            raise CannotRun(
+                f"Fuzzing `{name}` could change or delete the data of handlers.app. Write "
+                f"{FIXTURE_FILE}, with a context manager called `fixture` that yields an "
+                "apivow.testing.Fixture of an app whose data can be thrown away."
+            )
 
 
 def _steps(

@@ -52,9 +52,13 @@ class AppUnderTest:
         give = self.fixture.values
         return (result_of(give(major.name, name), self.probe.loop) if give else None) or {}
 
+    @property
+    def has_fixture(self) -> bool:
+        return (self.root / FIXTURE_FILE).is_file()
+
     def may_call(self, operation: Operation) -> bool:
         """Only an app that was set up for tests is sent what could change its data."""
-        return operation.method in SAFE_METHODS or (self.root / FIXTURE_FILE).is_file()
+        return operation.method in SAFE_METHODS or self.has_fixture
 
     def send(self, method: str, url: str, **options: Any) -> requests.Response:
         with asgi.get_client(self.probe) as client:

@@ -32,6 +32,17 @@ def bindings(target: AppUnderTest) -> Iterator[Binding]:
                 yield Binding(major, operation, served.implementation_of(declared))
 
 
+def unsafe_calls(target: AppUnderTest) -> Iterator[str]:
+    """The operations and socket messages that could change the data of an app with no fixture."""
+    for binding in bindings(target):
+        if binding.is_implemented and not target.may_call(binding.operation):
+            yield binding.operation.id
+    for name, served in target.fixture.app.served.items():
+        protocol = target.contract.majors[name].protocol
+        if protocol and served.socket_handlers and not target.has_fixture:
+            yield from protocol.inbound
+
+
 def interface_problems(target: AppUnderTest) -> Iterator[str]:
     for served in target.fixture.app.served.values():
         if isinstance(served.handlers, Adapted):

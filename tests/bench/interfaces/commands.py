@@ -1,7 +1,7 @@
 """`apivow lint` and `apivow fuzz` as whole processes, on ten times the operations."""
 
 from tests.bench.measuring import Row, cost_of
-from tests.support.projects import Project
+from tests.support.projects import PLAIN_FIXTURE, Project
 from tests.support.servers import APIVOW
 
 APP = """
@@ -26,7 +26,8 @@ def rows(scratch):
 def _cpu_of(command, scratch, operations):
     project = Project(scratch / f"{command}{operations}").spec(_document(operations))
     if command == "fuzz":
-        project.write({"handlers/__init__.py": "", "handlers/app.py": APP}).generate()
+        project.write({"handlers/__init__.py": "", "handlers/app.py": APP} | PLAIN_FIXTURE)
+        project.generate()
     return cost_of(*APIVOW, command, cwd=project.root).cpu_seconds
 
 
