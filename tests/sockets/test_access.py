@@ -25,6 +25,16 @@ def test_a_socket_has_an_access_line_as_it_opens(game, caplog):
         eventually(lambda: line in caplog.text, 5)
 
 
+def test_no_log_has_the_url_of_a_socket_that_is_opened_or_refused(game, caplog):
+    with caplog.at_level(logging.INFO):
+        with connected(game.client, "/v1/live?key=hunter2", token="player") as peer:
+            peer.ask("join", {})
+        with pytest.raises(InvalidStatus), connected(game.client, "/v1/hunter2"):
+            pass
+
+    assert "hunter2" not in caplog.text
+
+
 @pytest.mark.parametrize(
     ("query", "token", "message", "ending"),
     [

@@ -48,6 +48,7 @@ class ServerConfig(Config):
     def load(self) -> None:
         super().load()
         logging.getLogger("uvicorn.error").addFilter(_shorten_lapsed_streams)
+        logging.getLogger("uvicorn.error").addFilter(_is_no_handshake)
         if self.lifespan_class is LifespanOn:
             self.lifespan_class = _Lifespan
         app = unwrapped(self.loaded_app)
@@ -66,6 +67,11 @@ def _shorten_lapsed_streams(record: logging.LogRecord) -> bool:
         logging.getLogger("apivow").info("%s", " ".join([*notes, error.message]))
         return False
     return True
+
+
+def _is_no_handshake(record: logging.LogRecord) -> bool:
+    """uvicorn logs a socket's path and query here, even with its access log off."""
+    return '"WebSocket %s"' not in str(record.msg)
 
 
 def _is_no_cancellation(record: logging.LogRecord) -> bool:
