@@ -1,12 +1,19 @@
 import asyncio
+import io
+import math
+from unittest.mock import Mock
 
 import pytest
 from falcon.testing import TestClient
 from opentelemetry import trace
 from opentelemetry.sdk.metrics import MeterProvider
-from opentelemetry.sdk.metrics.export import InMemoryMetricReader
+from opentelemetry.sdk.metrics.export import (
+    ConsoleMetricExporter,
+    InMemoryMetricReader,
+    PeriodicExportingMetricReader,
+)
 from opentelemetry.sdk.trace import TracerProvider
-from opentelemetry.sdk.trace.export import SimpleSpanProcessor
+from opentelemetry.sdk.trace.export import BatchSpanProcessor, SimpleSpanProcessor
 from opentelemetry.sdk.trace.export.in_memory_span_exporter import InMemorySpanExporter
 from opentelemetry.trace import SpanKind, StatusCode
 
@@ -162,3 +169,22 @@ def test_each_tool_call_has_a_span(service):
     assert [link.context for link in failed.links] == [request.context]
     points = service.points("mcp.server.operation.duration")
     assert [point.attributes["error.type"] for point in points] == ["tool_error", "KeyError"]
+
+
+def test_what_is_still_batched_is_exported_at_shutdown(generated):
+    spans, tracers, printed = InMemorySpanExporter(), TracerProvider(), io.StringIO()
+    tracers.add_span_processor(BatchSpanProcessor(spans, schedule_delay_millis=10**7))
+    reader = PeriodicExportingMetricReader(ConsoleMetricExporter(printed), math.inf)
+    providers = {"tracer_provider": tracers, "meter_provider": MeterProvider([reader])}
+    with serving_app(Instrumented(generated.app(), **providers)) as client:
+        client.get("/notes/a")
+
+    assert [span.name for span in spans.get_finished_spans()] == ["GET /notes/{id}"]
+    assert "http.server.request.duration" in printed.getvalue()
+
+
+def test_a_failed_export_does_not_stop_the_shutdown(generated, caplog):
+    meters = Mock(force_flush=Mock(side_effect=OSError))
+    TestClient(Instrumented(generated.app(), meter_provider=meters)).get("/notes/a")
+
+    assert "could not be exported" in caplog.text

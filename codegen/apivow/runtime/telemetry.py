@@ -1,5 +1,7 @@
 """OpenTelemetry spans and metrics, by the semantic conventions for HTTP and MCP servers."""
 
+import asyncio
+import logging
 import re
 from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager
@@ -49,6 +51,7 @@ class Instrumented:
             raise TypeError("Give the app from `create_app`, or a wrapper that keeps it as `.app`.")
         self.app = app
         self._record_paths = record_paths
+        self._tracer_provider, self._meter_provider = tracer_provider, meter_provider
         self._tracer = trace.get_tracer("apivow", version("apivow"), tracer_provider)
         meter = metrics.get_meter("apivow", version("apivow"), meter_provider)
         self._active = meter.create_up_down_counter("http.server.active_requests", "{request}")
@@ -68,6 +71,8 @@ class Instrumented:
         receive: Callable[[], Awaitable[Any]],
         send: Callable[[Any], Awaitable[None]],
     ) -> None:
+        if scope["type"] == "lifespan":
+            return await self.app(scope, receive, partial(self._send_lifespan, send))
         if scope["type"] != "http":
             return await self.app(scope, receive, send)
         # ASGI allows iterators here, and the app has yet to read them.
@@ -100,6 +105,15 @@ class Instrumented:
                 if req := scope.pop(_REQUEST, None):
                     self._describe(span, name, req, measured)
         return None
+
+    async def _send_lifespan(self, send: Callable[[Any], Awaitable[None]], event: Any) -> None:
+        """The SDK exports what is left in `atexit`, which does not run after a SIGTERM."""
+        if event["type"].startswith("lifespan.shutdown."):
+            await asyncio.gather(
+                _flush(self._tracer_provider or trace.get_tracer_provider()),
+                _flush(self._meter_provider or metrics.get_meter_provider()),
+            )
+        await send(event)
 
     def _connection(self, scope: _Attributes, headers: dict[str, str], method: str) -> _Attributes:
         host, port = scope.get("server") or (None, None)
@@ -192,6 +206,14 @@ class _RequestKeeper:
 
     async def process_response(self, req: Request, *_: Any) -> None:
         req.scope[_REQUEST] = req
+
+
+async def _flush(provider: object) -> None:
+    if force_flush := getattr(provider, "force_flush", None):  # Only the SDK's providers have it.
+        try:
+            await asyncio.to_thread(force_flush)
+        except Exception:
+            logging.getLogger("apivow").exception("The last telemetry could not be exported.")
 
 
 def _headers(scope: dict[str, Any]) -> dict[str, str]:
