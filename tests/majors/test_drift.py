@@ -8,7 +8,7 @@ import pytest
 from apivow.testing import DriftTests
 from tests.support.commands import passes
 from tests.support.projects import PLAIN_FIXTURE, Project, copy_of, edit
-from tests.support.schemas import json_content, record
+from tests.support.schemas import echo_path, json_content, record
 
 pytestmark = pytest.mark.slow
 
@@ -50,6 +50,22 @@ STRAYS = """
         raise errors.Ashes
 
     def _require_on_shelf("""
+OVERCHARGING = """
+    from contextlib import contextmanager
+
+    from apivow.testing import Fixture
+    from handlers.app import app
+
+    class Overcharge:
+        async def process_response(self, req, resp, *_):
+            if resp.status_code == 200:
+                resp.data = b'{"price": 19.995}'
+
+    @contextmanager
+    def fixture():
+        app.add_middleware(Overcharge())
+        yield Fixture(app)
+"""
 FINDINGS = {
     "generated_matches_the_spec": ["generated/v2/routes.py is changed"],
     "the_routes_served_are_those_declared": [
@@ -234,3 +250,17 @@ def test_openapi_core_outvotes_a_server_that_takes_too_little_or_too_much(projec
 
     assert "/pots/strict: openapi-core accepts a request that was refused" in report
     assert "/pots/lax: openapi-core refuses a request that was accepted" in report
+
+
+@pytest.mark.fuzzing
+def test_openapi_core_counts_cents_exactly_and_says_why_it_objects(project):
+    price = {"type": "number", "multipleOf": 0.01, "enum": [19.99]}
+    paths = {"/prices": echo_path(record("price", price=price))}
+    project.spec({"paths": paths}).generate()
+    edit(project, "handlers/echo.py", "raise Unimplemented", "return request.body")
+    passes(project.write(PLAIN_FIXTURE).run("generated", module="pytest"))
+
+    project.write({"tests/apivow_fixture.py": OVERCHARGING})
+    report = project.run("generated", "-k", "openapi_core", module="pytest").stdout
+
+    assert "$.price: 19.995 is not a multiple of 0.01" in report

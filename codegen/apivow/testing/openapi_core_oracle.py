@@ -1,8 +1,9 @@
 """openapi-core's opinion of real requests and responses."""
 
 import json
+import math
 from collections.abc import Iterator
-from functools import partial
+from dataclasses import dataclass
 from itertools import islice
 from typing import Any
 
@@ -16,6 +17,7 @@ from schemathesis import GenerationMode, Response
 
 from apivow.common.media_types import MediaType
 from apivow.contract.model import Major, Operation
+from apivow.solver.logic import exact
 from apivow.testing.app_under_test import ORIGIN, AppUnderTest
 from apivow.testing.cases import is_garbled, not_requiring, whole_document
 from apivow.testing.exchanges import Exchange
@@ -25,9 +27,12 @@ from apivow.testing.probe import FAILURE_HEADER
 
 def disagreements(target: AppUnderTest, major: Major, exchanges: list[Exchange]) -> Iterator[str]:
     """The first for each operation."""
-    document = whole_document(major, target.contract)
+    text = json.dumps(whole_document(major, target.contract))
+    document = json.loads(text, object_hook=_with_exact_step)
     # To openapi-core, a required property must be sent even if it is `readOnly`.
-    for_requests = json.loads(json.dumps(document), object_hook=partial(not_requiring, "readOnly"))
+    for_requests = json.loads(
+        text, object_hook=lambda node: _with_exact_step(not_requiring("readOnly", node))
+    )
     for operation in major.operations:
         if own := [exchange for exchange in exchanges if exchange.operation is operation]:
             oracle = _Oracle(document, for_requests, major, operation)
@@ -112,6 +117,25 @@ class _Oracle:
         yield from checker.iter_errors(*exchange)
 
 
+@dataclass(frozen=True)
+class _Step:
+    """openapi-core divides by a float, so 19.99 is no multiple of 0.01. Otherwise it uses `%`."""
+
+    size: float
+
+    def __rmod__(self, number: float) -> bool:
+        is_finite = isinstance(number, int) or math.isfinite(number)
+        return not is_finite or exact(number) % exact(self.size) != 0
+
+    def __repr__(self) -> str:
+        return repr(self.size)
+
+
+def _with_exact_step(node: dict[str, Any]) -> dict[str, Any]:
+    step = node.get("multipleOf")
+    return node | {"multipleOf": _Step(step)} if isinstance(step, float) else node
+
+
 def _read_json(data: bytes, **_: str) -> Any:
     return json.loads(data)
 
@@ -125,4 +149,7 @@ def _read_multipart(data: bytes, **parameters: str) -> Any:
 
 
 def _cause(error: BaseException) -> str:
-    return str(error.__cause__ or error)[:400]
+    """openapi-core's own text starts with the whole value, which would crowd out the reason."""
+    cause = error.__cause__ or error
+    reasons = [f"{own.json_path}: {own.message}" for own in getattr(cause, "schema_errors", ())]
+    return ("; ".join(reasons) or str(cause))[:400]
