@@ -10,7 +10,8 @@ from pydantic import BaseModel, Field
 from starlette.testclient import TestClient
 
 from apivow.runtime import ApiError, FallThrough, Principal
-from tests.support.projects import Generated
+from tests.support.commands import passes
+from tests.support.projects import Generated, Project
 
 pytestmark = pytest.mark.slow
 
@@ -179,3 +180,14 @@ def test_callers_see_the_same_throughout(project):
         call for call, was in zip(calls, before, strict=True) if seen(TestClient(app), call) != was
     ]
     assert changed == [("GET", "/items/", {})]
+
+
+def test_the_test_that_init_writes_passes_beside_an_old_app(project):
+    project.write({"api.json": json.dumps(old_app([]).openapi())})
+    passes(project.run("init", "shop", "--from", "api.json"))
+    shop = Project(project.root / "shop")
+    with (shop.root / "handlers/app.py").open("a") as file:
+        file.write("from apivow.runtime import FallThrough\nfrom fastapi import FastAPI\n")
+        file.write("app = FallThrough(app, asgi=FastAPI())\n")
+
+    passes(shop.run("tests", module="pytest"))
