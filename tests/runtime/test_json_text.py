@@ -33,6 +33,13 @@ def test_the_same_key_twice_is_refused(post, text):
     assert (response.status_code, "same key twice" in response.text) == (400, True)
 
 
+@pytest.mark.parametrize("number", [b"1e400", b"9" * 5000])
+def test_a_number_out_of_range_is_refused_in_plain_words(post, number):
+    response = post("any", b'{"a":{"b":%b}}' % number)[1]
+
+    assert response.json["detail"] == "Invalid body: a number is out of range."
+
+
 @pytest.mark.parametrize(
     ("text", "cause"),
     [

@@ -5,7 +5,7 @@ from falcon.testing import TestClient
 
 from apivow.runtime.values.validators import UniqueItems
 from tests.support.projects import Project
-from tests.support.schemas import json_content, record, ref
+from tests.support.schemas import echo, echo_path, json_content, record, ref
 
 TEXT = {"type": "string"}
 SHARED = {
@@ -70,3 +70,12 @@ def test_the_search_for_a_large_bodys_error_stops_early(post):
 
     assert response.status_code == 400
     assert "does not fit the alternatives" in response.text
+
+
+def test_a_value_of_no_branchs_type_is_told_each_type(project):
+    union = {"oneOf": [record("a", a=TEXT), record("b", b=TEXT), TEXT]}
+    generated = project.spec({"paths": {"/pay": echo_path(union)}}).generate()
+
+    detail = generated.client(echo).post("/pay", json=1).json["detail"]
+
+    assert detail.endswith('the value is not of type "object" or "string".')

@@ -27,6 +27,7 @@ _SPACES_AS_QUOTES = bytes.maketrans(_SPACES, b'"' * len(_SPACES))
 VALUES_PER_CONTAINER = 4
 _NUMBER = re.compile(r"-?[0-9]+(?P<inexact>(?:\.[0-9]+)?(?:[eE][-+]?[0-9]+)?)")
 _LONGEST_NUMBER, _LARGEST_EXPONENT = 1000, 400
+_OUT_OF_RANGE = "a number is out of range"
 _EXACT_FLOATS = 2**53
 _EXACT_DIGITS = 15
 _DIGITS_ALIKE = bytes.maketrans(b"123456789E", b"000000000e")
@@ -64,7 +65,7 @@ def _exact(text: str) -> float | Decimal:
                 return exact
     except InvalidOperation:
         pass
-    raise Invalid("a number is out of range")
+    raise Invalid(_OUT_OF_RANGE)
 
 
 def _plain(text: str) -> float:
@@ -224,7 +225,8 @@ def _malformed(data: bytes, error: msgspec.DecodeError) -> Invalid:
     if half := _LONE_SURROGATE.search(data.replace(b"\\\\", b"__")):
         escape = f"`{half[0].decode()}` (byte {half.start()})"
         return Invalid(f"the escape {escape} is only half of a surrogate pair")
-    return Invalid(str(error))
+    # Its words for such a number end in a path that names no key.
+    return Invalid(_OUT_OF_RANGE if "out of range" in str(error) else str(error))
 
 
 def _escaped_colons(data: bytes) -> int:

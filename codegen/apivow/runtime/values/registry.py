@@ -246,6 +246,10 @@ class Registry:
             if len(causes) < len(branches):
                 reason = "it fits more than one of the `oneOf` alternatives"
                 return Invalid(reason, *path, keyword="oneOf")
+            if all(own.kind.name == "type" and not own.instance_path for own in causes):
+                types = {name for own in causes for name in own.kind.as_dict()["types"]}
+                names = " or ".join(f'"{name}"' for name in sorted(types))
+                return Invalid(f"the value is not of type {names}", *path, keyword="type")
             # The branch that got furthest is the one that the sender meant.
             error = max(causes, key=lambda own: (len(own.instance_path), own.kind.name != "type"))
             path += path_of(error, value)
