@@ -59,7 +59,7 @@ OVERCHARGING = """
     class Overcharge:
         async def process_response(self, req, resp, *_):
             if resp.status_code == 200:
-                resp.data = b'{"price": 19.995}'
+                resp.data = b'{"price": 19.995, "name": "1"}'
 
     @contextmanager
     def fixture():
@@ -253,14 +253,28 @@ def test_openapi_core_outvotes_a_server_that_takes_too_little_or_too_much(projec
 
 
 @pytest.mark.fuzzing
-def test_openapi_core_counts_cents_exactly_and_says_why_it_objects(project):
-    price = {"type": "number", "multipleOf": 0.01, "enum": [19.99]}
-    paths = {"/prices": echo_path(record("price", price=price))}
+def test_values_that_other_tools_misjudge_are_no_false_fault(project):
+    values = {
+        "price": {"type": "number", "multipleOf": 0.01, "enum": [19.99]},
+        "name": {"type": "string", "pattern": r"^\p{L}+$", "maxLength": 3},
+        "sign": {"type": "string", "pattern": r"^\W$", "enum": ["é"]},
+        "opens": {"type": "string", "format": "time", "enum": ["09:00:00+02:00"]},
+        "owner": {"type": "string", "format": "idn-email"},
+        "photo": {"type": "string", "format": "byte", "pattern": "^/w==$"},
+    }
+    keyed = {"type": "object", "patternProperties": {r"^\p{L}$": {}}, "minProperties": 1}
+    keyed["additionalProperties"] = False
+    paths = {"/prices": echo_path(record(*values, **values)), "/keys": echo_path(keyed)}
     project.spec({"paths": paths}).generate()
-    edit(project, "handlers/echo.py", "raise Unimplemented", "return request.body")
-    passes(project.write(PLAIN_FIXTURE).run("generated", module="pytest"))
+    for _ in paths:
+        edit(project, "handlers/echo.py", "raise Unimplemented", "return request.body")
+
+    output = passes(project.write(PLAIN_FIXTURE).run("generated", module="pytest"))
+
+    assert r"openapi-core cannot read `^\p{L}$`" in output
 
     project.write({"tests/apivow_fixture.py": OVERCHARGING})
     report = project.run("generated", "-k", "openapi_core", module="pytest").stdout
 
-    assert "$.price: 19.995 is not a multiple of 0.01" in report
+    assert "$.price: 19.995 is not a 'multiple of 0.01'" in report
+    assert "$.name: '1' is not a 'match of " in report

@@ -3,6 +3,7 @@
 import json
 import re
 import warnings
+from collections.abc import Callable
 from contextlib import AbstractContextManager, suppress
 from dataclasses import replace
 from typing import Any, TypeAlias
@@ -39,7 +40,9 @@ _DRAWING = hypothesis.settings(
 _CASE_ATTRIBUTES = {"headers": "headers", "params": "query", "cookies": "cookies"}
 
 
-def whole_document(major: Major, contract: Contract) -> dict[str, Any]:
+def whole_document(
+    major: Major, contract: Contract, adjust: Callable[[Node], None] | None = None
+) -> dict[str, Any]:
     """The published document, as it would be if no operation were withheld from it."""
     document = copied(major.document)
     describe_as_lists(major, document)
@@ -58,6 +61,8 @@ def whole_document(major: Major, contract: Contract) -> dict[str, Any]:
         if scheme.get("type") in ("oauth2", "openIdConnect"):
             scheme.clear()
             scheme.update(type="http", scheme="bearer")
+    if adjust:
+        adjust(whole := copied(whole))
     return dict(json.loads(json.dumps(whole)))
 
 

@@ -18,8 +18,20 @@ from apivow.testing.cases import not_requiring
 from apivow.testing.exchanges import Exchange
 from apivow.testing.json_lines import read_lines
 
-# pydantic's types for these refuse some values that JSON Schema allows, such as `a@b.test`.
-_NARROWED_FORMATS = ("email", "hostname", "uri", "uuid1", "uuid3", "uuid4", "uuid5", "time")
+# pydantic's types for these refuse some values that JSON Schema allows, such as `a@b.test`,
+# or base64 that does not hold text.
+_NARROWED_FORMATS = (
+    "byte",
+    "email",
+    "idn-email",
+    "hostname",
+    "uri",
+    "uuid1",
+    "uuid3",
+    "uuid4",
+    "uuid5",
+    "time",
+)
 
 
 def reading_problems(

@@ -1,9 +1,10 @@
 """openapi-core's opinion of real requests and responses."""
 
 import json
-import math
+import re
+import warnings
 from collections.abc import Iterator
-from dataclasses import dataclass
+from functools import partial
 from itertools import islice
 from typing import Any
 
@@ -17,9 +18,9 @@ from schemathesis import GenerationMode, Response
 
 from apivow.common.media_types import MediaType
 from apivow.contract.model import Major, Operation
-from apivow.solver.logic import exact
 from apivow.testing.app_under_test import ORIGIN, AppUnderTest
 from apivow.testing.cases import is_garbled, not_requiring, whole_document
+from apivow.testing.exact_keywords import ExactKeywords
 from apivow.testing.exchanges import Exchange
 from apivow.testing.json_lines import is_read_as_a_list, read_lines
 from apivow.testing.probe import FAILURE_HEADER
@@ -27,15 +28,13 @@ from apivow.testing.probe import FAILURE_HEADER
 
 def disagreements(target: AppUnderTest, major: Major, exchanges: list[Exchange]) -> Iterator[str]:
     """The first for each operation."""
-    text = json.dumps(whole_document(major, target.contract))
-    document = json.loads(text, object_hook=_with_exact_step)
+    keywords = ExactKeywords()
+    document = whole_document(major, target.contract, keywords.restate)
     # To openapi-core, a required property must be sent even if it is `readOnly`.
-    for_requests = json.loads(
-        text, object_hook=lambda node: _with_exact_step(not_requiring("readOnly", node))
-    )
+    for_requests = json.loads(json.dumps(document), object_hook=partial(not_requiring, "readOnly"))
     for operation in major.operations:
         if own := [exchange for exchange in exchanges if exchange.operation is operation]:
-            oracle = _Oracle(document, for_requests, major, operation)
+            oracle = _Oracle(document, for_requests, keywords, major, operation)
             found = (
                 exchange.describe(objection)
                 for exchange in own
@@ -49,9 +48,11 @@ class _Oracle:
         self,
         document: dict[str, Any],
         for_requests: dict[str, Any],
+        keywords: ExactKeywords,
         major: Major,
         operation: Operation,
     ) -> None:
+        self._formats = keywords.formats
         self._operation, servers = operation, [{"url": ORIGIN + major.prefix}]
         self._responses, self._requests = (
             SchemaPath.from_dict(
@@ -113,27 +114,16 @@ class _Oracle:
         return self._errors(validator, self._responses, request, answer)
 
     def _errors(self, validator: Any, spec: SchemaPath, *exchange: Any) -> Iterator[Exception]:
-        checker = validator(spec, extra_media_type_deserializers=self._readers)
-        yield from checker.iter_errors(*exchange)
-
-
-@dataclass(frozen=True)
-class _Step:
-    """openapi-core divides by a float, so 19.99 is no multiple of 0.01. Otherwise it uses `%`."""
-
-    size: float
-
-    def __rmod__(self, number: float) -> bool:
-        is_finite = isinstance(number, int) or math.isfinite(number)
-        return not is_finite or exact(number) % exact(self.size) != 0
-
-    def __repr__(self) -> str:
-        return repr(self.size)
-
-
-def _with_exact_step(node: dict[str, Any]) -> dict[str, Any]:
-    step = node.get("multipleOf")
-    return node | {"multipleOf": _Step(step)} if isinstance(step, float) else node
+        checker = validator(
+            spec,
+            extra_media_type_deserializers=self._readers,
+            extra_format_validators=self._formats,
+        )
+        try:
+            yield from checker.iter_errors(*exchange)
+        except re.error as error:  # It is one of `patternProperties`.
+            note = f"openapi-core cannot read `{error.pattern!s}`, so {self._operation.id} is"
+            warnings.warn(f"{note} not fully checked.", stacklevel=1)
 
 
 def _read_json(data: bytes, **_: str) -> Any:
