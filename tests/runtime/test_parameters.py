@@ -209,6 +209,15 @@ def test_a_free_form_object_leaves_other_parameters_and_keys_alone(project):
     assert request.filter == {"colour": "red"}
 
 
+def test_a_repeated_scalar_is_refused_as_repeated(project):
+    operation = {"parameters": [{"name": "limit", "in": "query", "schema": WHOLE}]}
+    generated = project.spec({"paths": {"/rows": {"get": operation}}}).generate()
+
+    refusal = generated.received("GET", "/rows?limit=1&limit=2").json
+
+    assert refusal["detail"] == "Invalid query parameter `limit`: it is given more than once."
+
+
 def test_falcon_reads_a_query_as_the_runtime_does():
     """A scalar parameter is taken from Falcon's `params`, unless it is repeated or not UTF-8."""
     pieces = [

@@ -79,6 +79,8 @@ class Coercer:
                 other = self._codec.prepared(_Reading(self, preference).of(sent, self.outline))
                 if other != value and self._codec.is_valid(files_as_text(other)):
                     return self._codec.build(other)
+            if isinstance(sent, list) and len(sent) > 1 and not self.outline.may_nest:
+                raise Invalid("it is given more than once", keyword="type")
             self._codec.check(checked)
         return self._codec.build(value)
 
