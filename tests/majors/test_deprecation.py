@@ -171,6 +171,7 @@ def test_the_access_log_says_who_must_move_and_keeps_secrets(client, caplog):
     with caplog.at_level(logging.INFO, "apivow"):
         client.get("/api/secret/hunter2?key=hunter2", headers={"User-Agent": "sdk/1.0"})
         client.get("/api/v3/hunter2", headers={"User-Agent": ""}, remote_addr="127.0.0.2")
+        client.get("/hunter2", headers={"User-Agent": ""})
 
     assert [line.partition(" time=")[0] for line in caplog.messages] == [
         (
@@ -178,6 +179,7 @@ def test_the_access_log_says_who_must_move_and_keeps_secrets(client, caplog):
             "agent=sdk/1.0 deprecated=true"
         ),
         "method=GET status=404 major=v3 alias=/api/v3 address=127.0.0.2",
+        "method=GET status=404 major=v3",
     ]
 
 

@@ -64,7 +64,7 @@ def _entries(
         (tool, own, called.id, bool(called.notice or own.notice), principals, fields)
         for tool, own, called, principals, fields in req.tool_calls
     ] or [("", major, operation, deprecated, req.principals, req.deprecated_fields)]
-    alias = major.prefix_of(req.path) or "/"
+    alias = None if (prefix := major.prefix_of(req.path)) is None else prefix or "/"
     address = next(iter(req.scope.get("client") or ()), "")[:_LONGEST_VALUE]
     agent = (req.user_agent or "")[:_LONGEST_VALUE]
     duration = f"{(ended - req.started) * 1000:.2f}"
