@@ -264,6 +264,11 @@ def test_values_that_other_tools_misjudge_are_no_false_fault(project):
     }
     keyed = {"type": "object", "patternProperties": {r"^\p{L}$": {}}, "minProperties": 1}
     keyed["additionalProperties"] = False
+    values["tags"] = record("a", a={"type": "string"}) | {
+        "patternProperties": {"^x$": {"type": "integer"}},
+        "additionalProperties": False,
+        "minProperties": 2,
+    }
     paths = {"/prices": echo_path(record(*values, **values)), "/keys": echo_path(keyed)}
     project.spec({"paths": paths}).generate()
     for _ in paths:

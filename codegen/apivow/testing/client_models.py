@@ -12,7 +12,10 @@ from pydantic import TypeAdapter, ValidationError
 
 from apivow.common.media_types import MediaType
 from apivow.common.statuses import status_key
+from apivow.contract.grammar import objects
 from apivow.contract.model import Major
+from apivow.contract.nodes import Node, Position, to_node
+from apivow.contract.schemas import descendants
 from apivow.testing.app_under_test import AppUnderTest
 from apivow.testing.cases import not_requiring
 from apivow.testing.exchanges import Exchange
@@ -116,6 +119,15 @@ def _events(stream: str, frames: list[Any]) -> Iterator[tuple[Any, str]]:
             yield schemas[0] if len(schemas) == 1 else {"anyOf": schemas}, fields["data"]
 
 
+def _without_key_patterns(document: Node) -> Node:
+    """The tool would refuse either the keys that a pattern allows, or those beside them."""
+    for schema in list(descendants(*objects(document, "schema"))):
+        schema.pop("unevaluatedProperties", None)
+        if schema.pop("patternProperties", None):
+            schema.pop("additionalProperties", None)
+    return document
+
+
 def _models(document: dict[str, Any], name: str) -> ModuleType:
     # Late, since it is slow to import and a project with no handlers never gets here.
     from datamodel_code_generator import DataModelType, InputFileType, generate
@@ -124,7 +136,7 @@ def _models(document: dict[str, Any], name: str) -> ModuleType:
     module = sys.modules[name] = ModuleType(name)
     with warnings.catch_warnings(action="ignore"):
         source = generate(
-            json.dumps(document),
+            json.dumps(_without_key_patterns(to_node(document, Position(name, 1)))),
             input_file_type=InputFileType.OpenAPI,
             output_model_type=DataModelType.PydanticV2BaseModel,
             type_mappings=[f"string+{format_}=string" for format_ in _NARROWED_FORMATS],
