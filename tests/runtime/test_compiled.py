@@ -394,6 +394,19 @@ def test_an_iterator_in_an_untyped_place_is_not_used_up_before_a_miss(tmp_path):
     assert response.codec.encode(typed) == {"a": {"k": [1, 2]}, "b": "a"}
 
 
+def test_a_key_with_half_a_surrogate_pair_is_refused_and_not_rewritten(tmp_path):
+    sizes = {"type": "object", "additionalProperties": WHOLE, "not": {"required": ["x"]}}
+    schemas = [sizes, record(a={"type": "array", "items": sizes})]
+    (_, bare), (_, nested) = echoes(tmp_path, schemas, {})
+    broken, whole = {f"a{chr(0xDC80 + n)}": n for n in range(2)}, {"a\ufffd\ufffd\ufffd": 1}
+    model = nested.built("{}").model_copy
+    assert bare.codec.encode(whole) == whole
+    assert nested.codec.encode(model(update={"a": [whole]})) == {"a": [whole]}
+    for response, value in ((bare, broken), (nested, model(update={"a": [broken]}))):
+        with pytest.raises(Invalid, match="half of a surrogate pair"):
+            response.codec.encode(value)
+
+
 def test_unique_items_are_not_compared_in_pairs_when_their_hashes_collide(tmp_path, monkeypatch):
     ids = {"type": "array", "items": TEXT | {"format": "uuid"}, "uniqueItems": True}
     ((_, response),) = echoes(tmp_path, [ids], {})
