@@ -4,6 +4,7 @@ import importlib
 import importlib.util
 import inspect
 import json
+import os
 import shutil
 import subprocess
 import sys
@@ -92,7 +93,8 @@ class Project:
         )
 
     def mypy(self, *arguments):
-        cache = REPOSITORY / ".mypy_cache" / "projects"
+        # Projects have the same module names, so two runs at once must not share a cache.
+        cache = REPOSITORY / ".mypy_cache" / os.environ.get("PYTEST_XDIST_WORKER", "projects")
         return self.run("--strict", "--cache-dir", cache, *arguments, module="mypy")
 
     def lint_findings(self, *paths):
