@@ -1,7 +1,11 @@
 """A body that is written in one pass is the one that the longer way gives."""
 
-import pytest
+from pathlib import Path
 
+import pytest
+from pydantic import BaseModel
+
+from apivow.runtime import ApiError
 from apivow.runtime.majors import carriers
 from tests.support.majors import NUMBER, TEXT, pair, was
 from tests.support.projects import Generated
@@ -86,3 +90,37 @@ def test_an_answer_of_the_wrong_type_is_still_a_500(module_project, wrong):
     client = generated.client(lambda request, _: request.body.model_copy(update=wrong))
 
     assert client.post("/v1/echo", json={}).status_code == 500
+
+
+class Sizes(BaseModel):
+    by_name: dict[str, int]
+
+
+def sizes(*names):
+    return Sizes(by_name=dict.fromkeys(names, 1))
+
+
+@pytest.mark.parametrize("prefix", ["/v1", "/v2"])
+def test_an_untyped_value_is_answered_whole_or_not_at_all(module_project, prefix):
+    shared = {"free": {}, "tags": {"type": "array", "items": TEXT}}
+    old, new = record(name=TEXT, **shared), record(title=was("name"), **shared)
+    generated = pair(module_project, old, new).generate()
+
+    def answer(**fields):
+        client = generated.client(lambda request, _: request.body.model_copy(update=fields))
+        response = client.post(f"{prefix}/echo", json={})
+        return response.json if response.status_code == 200 else response.status_code
+
+    replaced, halves = "\ufffd" * 3, [chr(0xDC80), chr(0xDC81)]
+    assert answer(free=sizes(replaced)) == {"free": {"by_name": {replaced: 1}}}
+    assert answer(free={"a": iter([1, 2])}) == {"free": {"a": [1, 2]}}
+    assert answer(free=sizes(*halves)) == 500
+    assert answer(free=iter([sizes(*halves)])) == 500
+    assert answer(free=dict.fromkeys(map(Path, halves), 1)) == 500
+    assert answer(tags=iter(["a"])) in (500, {"tags": ["a"]})
+    assert answer(free=iter([1]), title=b"a") in (500, {"free": [1], "name": "a"})
+
+    def refuse(*_):
+        raise ApiError(status=409, details={"sizes": sizes(*halves)})
+
+    assert generated.client(refuse).post(f"{prefix}/echo", json={}).status_code == 500

@@ -403,7 +403,7 @@ def test_a_key_with_half_a_surrogate_pair_is_refused_and_not_rewritten(tmp_path)
     assert bare.codec.encode(whole) == whole
     assert nested.codec.encode(model(update={"a": [whole]})) == {"a": [whole]}
     for response, value in ((bare, broken), (nested, model(update={"a": [broken]}))):
-        with pytest.raises(Invalid, match="half of a surrogate pair"):
+        with pytest.raises(ValueError, match="half of a surrogate pair"):
             response.codec.encode(value)
 
 

@@ -6,6 +6,7 @@ import sys
 from decimal import Decimal
 
 import pytest
+from pydantic import create_model
 
 from tests.support.commands import passes
 from tests.support.drivers import WITH_SDKS
@@ -86,6 +87,13 @@ def test_a_secret_in_a_further_key_is_not_printed(api):
     vault = api[0].lock(name="a", extra_body={"door": "hunter2"})
 
     assert (repr(vault), vault.model_extra) == ("Vault(name='a', door=...)", {"door": "hunter2"})
+
+
+def test_a_key_with_half_a_surrogate_pair_is_not_sent_rewritten(api):
+    sizes = create_model("Sizes", by_name=dict[str, int])(by_name={chr(0xDC80): 1})
+
+    with pytest.raises(ValueError, match="half of a surrogate pair"):
+        api[0].lock(name="a", extra_body={"door": sizes})
 
 
 def test_a_fetched_object_is_taken_as_input(api):

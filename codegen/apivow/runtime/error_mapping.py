@@ -6,7 +6,6 @@ from itertools import product
 from typing import Any, NamedTuple
 
 import falcon
-from pydantic_core import to_jsonable_python
 
 from apivow.common.error_templates import filled
 from apivow.common.error_watchers import ERROR_WATCHERS
@@ -17,6 +16,7 @@ from apivow.runtime.majors.served import ServedMajor
 from apivow.runtime.request_ids import request_id_of
 from apivow.runtime.requests.request import Request
 from apivow.runtime.values.codecs import SchemaRegistry
+from apivow.runtime.values.jsonable import jsonable
 
 log = logging.getLogger("apivow")
 
@@ -75,7 +75,7 @@ def error_content(
     request_id: str | None = None,
 ) -> tuple[str, Any]:
     """The media type and the JSON: the declared body, or else RFC 9457 problem details."""
-    details = to_jsonable_python(error.details, serialize_unknown=True) if error.details else {}
+    details = jsonable(error.details, serialize_unknown=True) if error.details else {}
     title = reason_phrases.get(error.status, "Error")
     known = {"title": title, "status": error.status, "code": code, "field": error.field}
     if isinstance(details.get("request_id"), str):

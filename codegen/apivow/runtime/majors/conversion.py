@@ -8,6 +8,7 @@ from uuid import UUID
 from pydantic_core import to_jsonable_python
 
 from apivow.runtime.values.fits import Choices, Fit, fit_of
+from apivow.runtime.values.jsonable import check_repeatable, jsonable
 from apivow.runtime.values.lazy import completed, wire_names
 from apivow.runtime.values.models import ApiModel, UploadedFile
 from apivow.runtime.values.numbers import with_typed_numbers
@@ -71,7 +72,8 @@ def plain(value: Any) -> Any:
         case None | str() | int() | float() | Decimal() | bytes() | UploadedFile():
             return value
         case _:
-            return to_jsonable_python(value)
+            check_repeatable(value)
+            return jsonable(value)
 
 
 def first_loss(before: Any, after: Any) -> str | None:

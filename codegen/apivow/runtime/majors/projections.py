@@ -7,13 +7,11 @@ type or rule needs more thought gets no such function, and goes that longer way.
 import datetime as dt
 from collections.abc import Callable, Iterator
 from decimal import Decimal
-from functools import partial
 from types import NoneType
 from typing import Any, get_args, get_origin
 from uuid import UUID
 
 from pydantic.fields import FieldInfo
-from pydantic_core import to_jsonable_python
 
 from apivow.runtime.majors.annotations import alternatives
 from apivow.runtime.majors.conversion import plain
@@ -26,12 +24,12 @@ from apivow.runtime.majors.rules import (
     Whole,
 )
 from apivow.runtime.steps import UNCHANGED, Rule
+from apivow.runtime.values.compiled.writers import json_copy
 from apivow.runtime.values.lazy import is_model, wire_names
 from apivow.runtime.values.models import ABSENT, Absent
 
 _NATIVE = frozenset({str, int, float, bool, NoneType})
 _SCALARS = (*_NATIVE, dt.datetime, dt.date, UUID, Decimal)
-_untyped = partial(to_jsonable_python, inf_nan_mode="null")
 
 
 class _Unsupported(Exception):
@@ -62,7 +60,7 @@ class _Compiler:
         self.tables: list[str] = []
         """For each union, its members' functions. They come last, as a member may hold it."""
         self.names: dict[str, Any] = {"ABSENT": ABSENT, "NATIVE": _NATIVE, "plain": plain}
-        self.names |= {"untyped": _untyped, "written": _written, "exact": _exact}
+        self.names |= {"untyped": json_copy, "written": _written, "exact": _exact}
         self._functions: dict[object, str] = {}
 
     def expression(self, value: str, source: Any, rule: Rule, target: Any) -> str:

@@ -25,7 +25,6 @@ from apivow.runtime.values.discreet import discreet
 from apivow.runtime.values.fits import Choices, fit_of
 from apivow.runtime.values.json_text import (
     as_array,
-    check_keys,
     check_parsed,
     has_at_most,
     map_leaves,
@@ -33,6 +32,7 @@ from apivow.runtime.values.json_text import (
     read_exact_json,
     write_json,
 )
+from apivow.runtime.values.jsonable import check_keys
 from apivow.runtime.values.lazy import new_adapter, without_values
 from apivow.runtime.values.numbers import may_hold_decimals, with_typed_numbers
 from apivow.runtime.values.pruning import MAX_CASES, Walk
@@ -45,7 +45,6 @@ from apivow.runtime.values.unions import built
 from apivow.runtime.values.validators import files_as_text
 
 _LARGE_BODY_BYTES = 4 * 1024
-_REPLACEMENT_CHARACTER = "\ufffd".encode()
 
 
 @dataclass(slots=True)
@@ -318,9 +317,7 @@ class Codec:
             )
         except PydanticSerializationError as error:
             raise Invalid(f"it is not of its declared type. {without_values(error)}") from None
-        if _REPLACEMENT_CHARACTER in write_json(plain):
-            # pydantic puts it for half a surrogate pair in a map's key, so two keys may merge.
-            check_keys(self._adapter.serializer.to_python(value, warnings=False))
+        check_keys(value, write_json(plain))
         return map_leaves(unmarked, plain) if wire.has_decimals else plain
 
     def encoded(self, value: Any) -> Encoded | None:

@@ -19,7 +19,6 @@ _AS_BRACES = bytes.maketrans(b"[", b"{")
 _NOT_MARKS = bytes(byte for byte in range(256) if byte not in b"[{:\\")
 _BACKSLASH = ord("\\")
 _HIGH, _LOW = rb"[89ab][0-9a-f]{2}", rb"[c-f][0-9a-f]{2}"
-_SURROGATE = re.compile(r"[\ud800-\udfff]")
 _LONE_SURROGATE = re.compile(
     rb"\\ud(?:%b(?!\\ud%b)|(?<!\\ud%b\\ud)%b)" % (_HIGH, _LOW, _HIGH, _LOW), re.IGNORECASE
 )
@@ -186,17 +185,6 @@ def map_leaves(function: Callable[[Any], Any], value: Any) -> Any:
     if isinstance(value, list):
         return [map_leaves(function, item) for item in value]
     return function(value)
-
-
-def check_keys(value: Any) -> None:
-    """Refuses a key that UTF-8 cannot hold, such as `os.listdir` may give."""
-    if isinstance(value, dict):
-        if any(isinstance(key, str) and _SURROGATE.search(key) for key in value):
-            raise Invalid("a key holds half of a surrogate pair")
-        value = list(value.values())
-    if isinstance(value, list | tuple):
-        for item in value:
-            check_keys(item)
 
 
 def too_deep(max_nesting: int) -> Invalid:

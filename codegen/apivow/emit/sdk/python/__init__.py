@@ -29,7 +29,7 @@ from apivow.ir.sdk.plan import Plan
 from apivow.ir.shapes.model import Record, alternatives
 
 _COMMON = ("media_types", "parameters", "paths", "statuses", "styles", "webhook_signatures")
-_VALUES = ("definitions", "discreet", "json_schemas", "lazy", "models", "scalars")
+_VALUES = ("definitions", "discreet", "json_schemas", "jsonable", "lazy", "models", "scalars")
 _SHARED = (*(f"runtime.values.{name}" for name in _VALUES), *(f"common.{name}" for name in _COMMON))
 """Modules of apivow that each SDK gets a copy of, beside its core."""
 _EXPORTS = """

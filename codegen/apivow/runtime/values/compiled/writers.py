@@ -66,7 +66,7 @@ class WriterCompiler(FunctionCompiler):
         return Case(condition, text)
 
     def untyped(self, value: str) -> str:
-        return f"({value} if type({value}) in PLAIN else {self.constant(_untyped)}({value}))"
+        return f"({value} if type({value}) in PLAIN else {self.constant(json_copy)}({value}))"
 
 
 def _moment_text(moment: datetime) -> Any:
@@ -75,17 +75,17 @@ def _moment_text(moment: datetime) -> Any:
     return to_builtins(moment)
 
 
-def _untyped(value: Any) -> Any:
+def json_copy(value: Any) -> Any:
     """A copy of plain JSON. Dumping anything else could use it up, as it would an iterator."""
     if type(value) is list:
-        return [item if type(item) in PLAIN else _untyped(item) for item in value]
+        return [item if type(item) in PLAIN else json_copy(item) for item in value]
     if type(value) is dict:
         json = {}
         for key, item in value.items():
             if type(key) is not str:
                 raise ValueError
-            json[key] = item if type(item) in PLAIN else _untyped(item)
+            json[key] = item if type(item) in PLAIN else json_copy(item)
         return json
-    if type(value) is float and isfinite(value):
+    if type(value) in PLAIN or (type(value) is float and isfinite(value)):
         return value
     raise ValueError

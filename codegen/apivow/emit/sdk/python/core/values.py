@@ -21,10 +21,11 @@ from typing import (
 )
 
 from pydantic import Field, GetCoreSchemaHandler, TypeAdapter, ValidationError
-from pydantic_core import CoreSchema, core_schema, to_jsonable_python
+from pydantic_core import CoreSchema, core_schema
 from typing_extensions import TypeAliasType
 
 import apivow.runtime.values.models as closed
+from apivow.runtime.values.jsonable import jsonable
 from apivow.runtime.values.lazy import (
     completed,
     deferred_schema,
@@ -322,4 +323,4 @@ def plain(value: Any) -> Any:
         return UploadedFile.of(value)
     if isinstance(value, list | tuple | set | frozenset):
         return [plain(item) for item in value]
-    return to_jsonable_python(value)
+    return jsonable(value)

@@ -21,12 +21,13 @@ from typing import (
 )
 
 from pydantic import Field, GetCoreSchemaHandler, TypeAdapter, ValidationError
-from pydantic_core import CoreSchema, core_schema, to_jsonable_python
+from pydantic_core import CoreSchema, core_schema
 from typing_extensions import TypeAliasType
 
 from . import models as closed
 from .fidelity import count_unlisted, holds_null, is_faithful
 from .files import UploadedFile, is_file
+from .jsonable import jsonable
 from .lazy import (
     completed,
     deferred_schema,
@@ -360,4 +361,4 @@ def plain(value: Any) -> Any:
         return UploadedFile.of(value)
     if isinstance(value, list | tuple | set | frozenset):
         return [plain(item) for item in value]
-    return to_jsonable_python(value)
+    return jsonable(value)
